@@ -1,0 +1,74 @@
+//! Kernel launches.
+
+use crate::ffi::Handle;
+use crate::ffi::call::{Call, slice, store, waiting_for};
+use crate::ffi::driver::Event;
+use crate::session::{self, Session};
+use crate::snapshot::{self, Request};
+use crate::track::kernels;
+use clreplay_format::launch::Work;
+
+pub fn nd_range(call: &Call) {
+    let [_, _, dimensions, offset, global, local] = call.first();
+    // SAFETY: the API requires that many sizes behind each pointer that is not NULL.
+    launch(call, || unsafe { work(dimensions, offset, global, local) });
+}
+
+pub fn task(call: &Call) {
+    launch(call, || Some(Work { global: vec![1], local: Some(vec![1]), offset: None }));
+}
+
+/// # Safety
+/// Each address is NULL or points to `dimensions` sizes.
+pub(super) unsafe fn work(dimensions: u64, offset: u64, global: u64, local: u64) -> Option<Work> {
+    // SAFETY: as the caller promises.
+    let sizes = |address| (address != 0).then(|| unsafe { slice::<u64>(address, dimensions) }.to_vec());
+    (1..=3).contains(&dimensions).then(|| Work {
+        global: sizes(global).unwrap_or_else(|| vec![0; dimensions as usize]),
+        local: sizes(local),
+        offset: sizes(offset),
+    })
+}
+
+#[inline]
+fn launch(call: &Call, work: impl FnOnce() -> Option<Work>) {
+    let Some(session) = session::current() else { return };
+    let counted = kernels::with(call.handle(1), |kernel| {
+        let counted = session.count(kernel)?;
+        Some((counted.is_selected().then(|| kernel.clone()), counted))
+    });
+    let Some((selected, counted)) = counted.flatten() else { return super::plain_enqueue(call) };
+    match selected.and_then(|kernel| Some((kernel, work()?))) {
+        Some((kernel, work)) => {
+            let state = crate::lock(&kernel.state).clone();
+            around(
+                call,
+                session,
+                Request { queue: call.handle(0), kernel: &kernel, state: &state, work, counted: &counted, gap: None },
+            );
+        }
+        None => super::plain_enqueue(call),
+    }
+    if call.succeeds() {
+        session.launched(&counted);
+    } else {
+        kernels::with(call.handle(1), |kernel| session.refused(kernel, &counted));
+    }
+}
+
+/// Captures the launch that `call` makes.
+pub(super) fn around(call: &Call, session: &'static Session, request: Request) {
+    let Some((at, wait_list)) = call.wait_list() else { return };
+    snapshot::capture(session, request, wait_list, &mut |wait_list: &[Handle]| {
+        let [count, list] = waiting_for(at, wait_list);
+        // SAFETY: the list and the place for the event outlive the call.
+        let enqueue =
+            |event| unsafe { call.with(&[count, list, (at + 2, event as u64)], |call| call.forward() as i32) };
+        let event = Event::of(call.entry.name, enqueue).ok()?;
+        if call.words[at + 2] != 0 {
+            // SAFETY: the application asked for the event there.
+            unsafe { store(call.words[at + 2], event.retained()) };
+        }
+        Some(event)
+    });
+}

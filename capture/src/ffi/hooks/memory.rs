@@ -1,0 +1,119 @@
+//! Buffers, images, samplers and shared allocations.
+
+use crate::ffi::Handle;
+use crate::ffi::call::{Call, guarded, properties, slice};
+use crate::ffi::driver::About;
+use crate::ffi::table::cl;
+use crate::snapshot::deferred;
+use crate::track::memory::{self, MEMS, Mem, SAMPLERS};
+use crate::track::shared;
+use clreplay_format::memory::AddressApi;
+use opencl_sys::*;
+
+const MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
+const MEM_DEVICE_ADDRESS_EXT: u32 = 0x5001;
+
+pub fn create(call: &Call) {
+    let Some(handle) = call.creates() else { return };
+    let external = call.entry.name.starts_with("clCreateFrom") || call.entry.name.starts_with("clImport");
+    MEMS.insert(handle, Mem::new(handle, external));
+    // Views and commands keep a released object alive, so only the driver knows when it ends.
+    // SAFETY: the function has the callback's signature, and the library is never unloaded.
+    unsafe { cl::clSetMemObjectDestructorCallback(handle, destroyed as *const () as usize, 0) };
+}
+
+extern "C" fn destroyed(handle: Handle, _: usize) {
+    guarded(|| memory::destroyed(handle));
+}
+
+pub fn create_with_properties(call: &Call) {
+    create(call);
+    let ([_, list, _, size], Some(handle)) = (call.first(), call.creates()) else { return };
+    // SAFETY: the driver accepted the list.
+    let list = unsafe { properties(list) };
+    if list.iter().any(|&(name, value)| name == MEM_DEVICE_PRIVATE_ADDRESS_EXT && value != 0) {
+        for address in About::Mem(handle).words(MEM_DEVICE_ADDRESS_EXT).unwrap_or_default() {
+            shared::add(call.handle(0), address, size, AddressApi::DeviceAddress, Some(handle));
+        }
+    } else if !list.is_empty() {
+        memory::expose(handle);
+    }
+}
+
+pub fn map(call: &Call) {
+    super::plain_enqueue(call);
+    memory::expose(call.handle(1));
+}
+
+pub fn create_sampler(call: &Call) {
+    if let Some(handle) = call.creates() {
+        SAMPLERS.insert(handle, memory::sampler(handle));
+    }
+}
+
+pub fn retain_sampler(call: &Call) {
+    SAMPLERS.retain(call.handle(0));
+}
+
+pub fn release_sampler(call: &Call) {
+    SAMPLERS.release(call.handle(0));
+}
+
+fn allocate(call: &Call, size: u64, api: AddressApi) {
+    if call.forward() != 0 {
+        shared::add(call.handle(0), call.forward(), size, api, None);
+    }
+}
+
+pub fn svm_alloc(call: &Call) {
+    let [_, flags, size] = call.first();
+    let api = match flags {
+        _ if flags & CL_MEM_SVM_ATOMICS != 0 => AddressApi::SvmAtomics,
+        _ if flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 => AddressApi::SvmFine,
+        _ => AddressApi::Svm,
+    };
+    allocate(call, size, api);
+}
+
+pub fn unified_svm_alloc(call: &Call) {
+    allocate(call, call.words[3], AddressApi::Svm);
+}
+
+pub fn usm_host_alloc(call: &Call) {
+    allocate(call, call.words[2], AddressApi::UsmHost);
+}
+
+pub fn usm_device_alloc(call: &Call) {
+    allocate(call, call.words[3], AddressApi::UsmDevice);
+}
+
+pub fn usm_shared_alloc(call: &Call) {
+    allocate(call, call.words[3], AddressApi::UsmShared);
+}
+
+/// A snapshot may be reading an allocation that no kernel uses; the free then happens when it has finished.
+pub fn free(call: &Call) {
+    deferred::catch_up();
+    let address = call.words[call.words.len() - 1];
+    if let Some(allocation) = shared::remove(call.handle(0), address)
+        && std::sync::Arc::strong_count(&allocation) > 1
+        && call.words[1..call.words.len() - 1].iter().all(|&word| word == 0)
+    {
+        // SAFETY: no argument points to the caller's memory, and the snapshot's queue keeps the context alive.
+        allocation.free_later(unsafe { call.postponed() });
+        call.answer(CL_SUCCESS as u64);
+    }
+}
+
+pub fn enqueue_free(call: &Call) {
+    let [_, count, list] = call.first();
+    let Ok(context) = About::Queue(call.handle(0)).handle(CL_QUEUE_CONTEXT) else { return };
+    // SAFETY: the API requires `count` pointers there.
+    let addresses: &[u64] = unsafe { slice(list, count) };
+    // Once the driver has the command, it may hand the addresses out again at any moment.
+    let removed: Vec<_> = addresses.iter().filter_map(|&address| shared::remove(context, address)).collect();
+    super::plain_enqueue(call);
+    if !call.succeeds() {
+        removed.into_iter().for_each(shared::restore);
+    }
+}

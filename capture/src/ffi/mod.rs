@@ -1,0 +1,31 @@
+//! The border with C. The application's pointers and the driver's functions stop here.
+
+mod call;
+pub mod driver;
+mod entry;
+mod hooks;
+mod kind;
+mod layer;
+pub mod names;
+mod stand_in;
+mod table;
+pub mod transfer;
+
+/// Any OpenCL object. It is the driver's own value, and is never looked through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Handle(usize);
+
+impl Handle {
+    pub const NULL: Handle = Handle(0);
+
+    pub fn word(self) -> u64 {
+        self.0 as u64
+    }
+
+    /// Spreads handles evenly over `0..slots`.
+    #[inline]
+    pub fn slot(self, slots: usize) -> usize {
+        (self.word().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize % slots
+    }
+}

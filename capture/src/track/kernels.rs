@@ -1,0 +1,173 @@
+//! Kernels, and the arguments that they were last given. Every launch passes through here, selected or not.
+
+use super::Table;
+use super::programs::{self, PROGRAMS, Program};
+use crate::ffi::Handle;
+use crate::ffi::driver::{self, About};
+use crate::lock;
+use crate::session::Interest;
+use opencl_sys::*;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+static KERNELS: Table<Kernel> = Table::new();
+static NAMES: Mutex<BTreeMap<String, Arc<Name>>> = Mutex::new(BTreeMap::new());
+
+const CACHED: usize = 64;
+
+thread_local! {
+    /// Keeps launching threads off the table's lock.
+    static CACHE: RefCell<[Option<Arc<Kernel>>; CACHED]> = const { RefCell::new([const { None }; CACHED]) };
+}
+
+/// What the kernels of one name share.
+pub struct Name {
+    pub text: String,
+    pub launches: AtomicU64,
+}
+
+pub struct Kernel {
+    handle: Handle,
+    alive: AtomicBool,
+    pub name: Arc<Name>,
+    pub program: Arc<Program>,
+    /// Whether its program has program-scope variables.
+    pub stateful: bool,
+    pub state: Mutex<State>,
+    pub interest: Interest,
+    parameters: Vec<OnceLock<Parameter>>,
+    /// For each parameter, once probed: whether it is a pointer.
+    probed: Vec<OnceLock<Option<bool>>>,
+}
+
+#[derive(Clone, Default)]
+pub struct State {
+    pub args: Vec<Arg>,
+    pub exec_info: BTreeMap<u32, Vec<u8>>,
+}
+
+/// An argument as it was set. What its bytes mean is worked out only for a selected launch.
+#[derive(Clone)]
+pub enum Arg {
+    Unset,
+    /// A size with a NULL value.
+    Empty(u64),
+    Bytes(Vec<u8>),
+    Pointer(u64),
+}
+
+/// What the driver says of a parameter, if the build kept that.
+#[derive(Default)]
+pub struct Parameter {
+    pub name: Option<String>,
+    pub type_name: Option<String>,
+    pub space: Option<u32>,
+}
+
+impl State {
+    pub fn set(&mut self, index: u64, arg: Arg) {
+        if let Some(slot) = self.args.get_mut(index as usize) {
+            *slot = arg;
+        }
+    }
+
+    #[inline]
+    pub fn set_bytes(&mut self, index: u64, bytes: &[u8]) {
+        match self.args.get_mut(index as usize) {
+            Some(Arg::Bytes(old)) if old.len() == bytes.len() => old.copy_from_slice(bytes),
+            _ => self.set(index, Arg::Bytes(bytes.into())),
+        }
+    }
+}
+
+impl Kernel {
+    pub fn parameter(&self, index: usize) -> &Parameter {
+        self.parameters[index].get_or_init(|| {
+            let about = About::Argument { kernel: self.handle, index: index as u32 };
+            // A command buffer may outlive the application's handle.
+            let space =
+                self.alive.load(Ordering::Relaxed).then(|| about.uint(CL_KERNEL_ARG_ADDRESS_QUALIFIER).ok()).flatten();
+            let text = |name| space.and_then(|_| about.text(name).ok()).filter(|text| !text.is_empty());
+            Parameter { name: text(CL_KERNEL_ARG_NAME), type_name: text(CL_KERNEL_ARG_TYPE_NAME), space }
+        })
+    }
+
+    /// Whether the parameter is a pointer to global or constant memory, if that can be found out.
+    pub fn takes_pointer(&self, index: usize) -> Option<bool> {
+        let probe = || {
+            Some(driver::takes_null(&driver::private_kernel(self.program.handle, &self.name.text).ok()?, index as u32))
+        };
+        match self.parameter(index).space {
+            Some(space) => Some(matches!(space, CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT)),
+            None => *self.probed[index].get_or_init(probe),
+        }
+    }
+}
+
+pub fn add(handle: Handle, program: Handle) {
+    let about = About::Kernel(handle);
+    let (name, count) = (about.text(CL_KERNEL_FUNCTION_NAME), about.uint(CL_KERNEL_NUM_ARGS));
+    // Without a name it is still counted, and its launches are saved with a gap.
+    let (text, count) = (name.unwrap_or_else(|_| "?".into()), count.map_or(1, |count| count as usize));
+    let name = lock(&NAMES).entry(text.clone()).or_insert_with(|| Arc::new(Name { text, launches: 0.into() })).clone();
+    insert(handle, name, programs::for_kernel(program), State { args: vec![Arg::Unset; count], ..State::default() });
+}
+
+pub fn add_clone(handle: Handle, original: Handle) {
+    if let Some(original) = KERNELS.get(original) {
+        insert(
+            handle,
+            original.name.clone(),
+            programs::for_kernel(original.program.handle),
+            lock(&original.state).clone(),
+        );
+    }
+}
+
+fn insert(handle: Handle, name: Arc<Name>, program: Arc<Program>, state: State) {
+    let kernel = Kernel {
+        handle,
+        alive: true.into(),
+        name,
+        stateful: program.has_variables(),
+        program,
+        interest: Interest::default(),
+        parameters: state.args.iter().map(|_| OnceLock::new()).collect(),
+        probed: state.args.iter().map(|_| OnceLock::new()).collect(),
+        state: Mutex::new(state),
+    };
+    KERNELS.insert(handle, kernel);
+}
+
+pub fn retain(handle: Handle) {
+    KERNELS.retain(handle);
+}
+
+pub fn release(handle: Handle) {
+    if let Some(kernel) = KERNELS.release(handle) {
+        kernel.alive.store(false, Ordering::Release);
+        PROGRAMS.release(kernel.program.handle);
+    }
+}
+
+/// `work` must not call the driver: a callback could come back in here.
+#[inline]
+pub fn with<T>(handle: Handle, mut work: impl FnMut(&Arc<Kernel>) -> T) -> Option<T> {
+    let cached = CACHE.try_with(|cache| {
+        let mut cache = cache.try_borrow_mut().ok()?;
+        let slot = &mut cache[handle.slot(CACHED)];
+        if !slot.as_ref().is_some_and(|kernel| kernel.handle == handle && kernel.alive.load(Ordering::Acquire)) {
+            *slot = KERNELS.get(handle);
+        }
+        slot.as_ref().map(&mut work)
+    });
+    // The cache is gone while a thread's destructors run.
+    cached.ok().flatten().or_else(|| KERNELS.get(handle).as_ref().map(work))
+}
+
+/// The child of a `fork` counts its launches afresh.
+pub fn restart_counts() {
+    lock(&NAMES).values().for_each(|name| name.launches.store(0, Ordering::Relaxed));
+}

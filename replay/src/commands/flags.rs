@@ -1,0 +1,122 @@
+//! Flags that several commands share.
+
+use crate::compare::Tolerance;
+use crate::replay::{Config, Edits};
+use anyhow::{Context, Result, ensure};
+use clreplay_format::select::{Glob, Numbers, Selection};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Selecting launches")]
+pub struct Select {
+    /// Launch numbers, counted from 0 in each process: 7, 10-19, 50- or a list of them
+    #[arg(short = 'n', long = "launch", value_name = "N")]
+    numbers: Vec<Numbers>,
+    /// Kernels whose name matches, such as 'blur_*'
+    #[arg(short, long = "kernel", value_name = "GLOB", value_delimiter = ',')]
+    kernels: Vec<Glob>,
+    /// Only the first launch of each kernel of each program
+    #[arg(long)]
+    unique: bool,
+    /// Pass over the first N launches that match
+    #[arg(long, value_name = "N")]
+    skip: Option<u64>,
+    /// Take at most N launches that match
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    count: Option<u64>,
+    /// Processes, counted from 0 as they first build a program
+    #[arg(short, long = "process", value_name = "N")]
+    processes: Vec<Numbers>,
+    /// MPI ranks
+    #[arg(long = "rank", value_name = "N")]
+    ranks: Vec<Numbers>,
+}
+
+impl Select {
+    pub fn into_selection(self) -> Selection {
+        Selection {
+            processes: Numbers::union(&self.processes),
+            ranks: Numbers::union(&self.ranks),
+            numbers: Numbers::union(&self.numbers),
+            kernels: self.kernels,
+            unique: self.unique,
+            skip: self.skip.unwrap_or(0),
+            count: self.count,
+        }
+    }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let parsed = text.parse().ok().filter(|seconds| (0.001..=1e9).contains(seconds));
+    parsed.map(Duration::from_secs_f64).ok_or(format!("`{text}` is not a positive number of seconds"))
+}
+
+fn limit(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|limit| (0.0..f64::INFINITY).contains(limit))
+        .ok_or(format!("`{text}` is not a finite number, 0 or above"))
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Running and comparing")]
+pub struct Replay {
+    /// An index from `clreplay devices`, or part of a name [default: the capture's device, or else the best]
+    #[arg(short, long)]
+    device: Option<String>,
+    /// Build this in place of the recorded source
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
+    /// Build with these options in place of the recorded ones; the bundle's headers are still found
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    options: Option<String>,
+    /// Build with these options as well
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    add_options: Option<String>,
+    /// Pass on recorded build options that could load a plug-in or write a file
+    #[arg(long)]
+    trust_options: bool,
+    /// How long a kernel may run
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    timeout: Duration,
+    /// Accept floats within N units in the last place
+    #[arg(long, value_name = "N")]
+    ulp: Option<u64>,
+    /// Accept floats within X of the expected value
+    #[arg(long, value_name = "X", value_parser = limit)]
+    abs: Option<f64>,
+    /// Accept floats within X times the expected value
+    #[arg(long, value_name = "X", value_parser = limit)]
+    rel: Option<f64>,
+}
+
+impl Replay {
+    pub fn into_config(self) -> Result<Config> {
+        let Replay { device, source, options, add_options, trust_options, timeout, ulp, abs, rel } = self;
+        if let Some(source) = &source {
+            ensure!(source.exists(), "--source {}: there is no such file", source.display());
+        }
+        Ok(Config {
+            device,
+            timeout,
+            edits: Edits { source, options, add_options, trust_options },
+            tolerance: Tolerance { ulp, abs, rel },
+        })
+    }
+}
+
+/// Writes a report to a file, whose folder is made if need be, or to standard output for `-`.
+pub fn write_report(path: &Path, text: &str) -> Result<()> {
+    if path == Path::new("-") {
+        crate::ui::out(text);
+        return Ok(());
+    }
+    let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    made.and_then(|()| std::fs::write(path, format!("{text}\n")))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    write_report(path, &serde_json::to_string_pretty(value)?)
+}

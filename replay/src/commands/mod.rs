@@ -1,0 +1,77 @@
+//! The command line. Each command has a file, with its flags and its `run`, which returns the exit status.
+
+mod capture;
+mod devices;
+mod flags;
+mod library;
+mod list;
+mod run;
+mod show;
+mod trigger;
+mod verify;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use std::ffi::{OsStr, OsString};
+
+const AFTER_HELP: &str = "\
+`clreplay BUNDLE...` is short for `clreplay run BUNDLE...`. Replaying runs the bundle's code.
+
+Exit status: 0 passed, 1 a launch failed, 2 bad usage or a damaged bundle, 125 not judged.";
+
+/// Records OpenCL kernel launches of unmodified applications, and replays and checks them anywhere.
+#[derive(Parser)]
+#[command(name = "clreplay", version, after_help = AFTER_HELP, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Record an application's kernel launches in a bundle
+    Capture(capture::Args),
+    /// Replay bundles and compare the outputs with the recorded ones
+    Run(run::Args),
+    /// Number an application's launches, saving no data
+    List(list::Args),
+    /// Ask a running `capture --on-demand` for the next launches
+    Trigger(trigger::Args),
+    /// Describe a bundle, without running it
+    Show(show::Args),
+    /// Check every file and hash of a bundle, without running it
+    Verify(verify::Args),
+    /// List the OpenCL devices
+    Devices(devices::Args),
+    /// Write out the capture library, for use without the launcher
+    Library(library::Args),
+    #[command(name = crate::device::WORKER_COMMAND, hide = true)]
+    Worker { folder: std::path::PathBuf },
+}
+
+fn is_command(word: &OsStr) -> bool {
+    Cli::command().find_subcommand(word).is_some()
+        || ["help", "-h", "--help", "-V", "--version"].iter().any(|it| word == *it)
+}
+
+/// The arguments, with `run` put in where no command is named.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|first| !is_command(first)) {
+        arguments.insert(1, "run".into());
+    }
+    arguments
+}
+
+pub fn run() -> anyhow::Result<u8> {
+    match Cli::parse_from(arguments()).command {
+        Command::Capture(args) => capture::run(args),
+        Command::Run(args) => run::run(args),
+        Command::List(args) => list::run(args),
+        Command::Trigger(args) => trigger::run(args),
+        Command::Show(args) => show::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Devices(args) => devices::run(args),
+        Command::Library(args) => library::run(args),
+        Command::Worker { folder } => crate::device::serve(&folder),
+    }
+}

@@ -1,0 +1,137 @@
+//! Compares elements, and sums up how they differ.
+
+use super::element::Element;
+use serde::Serialize;
+use std::ops::Range;
+
+/// How many of the first differing elements are kept.
+const SAMPLES: usize = 8;
+
+/// A float passes if it is within any one of the limits that are set.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub ulp: Option<u64>,
+    pub abs: Option<f64>,
+    /// As a fraction of the expected value.
+    pub rel: Option<f64>,
+}
+
+/// How one argument is compared.
+#[derive(Clone, Debug, Default)]
+pub struct Check {
+    /// `None` compares bytes.
+    pub element: Option<Element>,
+    pub tolerance: Tolerance,
+    /// Elements that may differ.
+    pub ignore: Vec<Range<u64>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Sample {
+    pub index: u64,
+    /// For an image: x, y and z or layer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pixel: Option<[u64; 3]>,
+    pub expected: String,
+    pub actual: String,
+}
+
+/// Counts are of elements; the largest errors are over the lanes where both values are finite.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Tally {
+    pub differing: u64,
+    pub beyond_tolerance: u64,
+    /// Where a NaN or an infinity stands against something else.
+    pub not_finite: u64,
+    /// Elements that differ where the user said that they may. They are not among `differing`.
+    pub ignored: u64,
+    pub max_abs: f64,
+    /// Infinite, and `null` in JSON, where zero was expected.
+    pub max_rel: f64,
+    pub max_ulp: u64,
+    pub first: Vec<Sample>,
+    /// The element with a NaN or an infinity, or else the one with the largest absolute error.
+    pub worst: Option<Sample>,
+    #[serde(skip)]
+    worst_error: f64,
+}
+
+impl Tally {
+    /// Adds whole elements, of which the first has the number `index`.
+    pub fn add(&mut self, check: &Check, index: u64, expected: &[u8], actual: &[u8]) {
+        let element = check.element.unwrap_or(Element::BYTE);
+        // Most of a buffer is usually equal, and whole blocks are quick to tell.
+        let block = element.size() * 256;
+        for (at, (expected, actual)) in
+            (0..).zip(expected.chunks(block).zip(actual.chunks(block))).filter(|(_, (a, b))| a != b)
+        {
+            let pairs = expected.chunks_exact(element.size()).zip(actual.chunks_exact(element.size()));
+            (index + at * 256..)
+                .zip(pairs)
+                .for_each(|(index, (expected, actual))| self.add_element(check, element, index, expected, actual));
+        }
+    }
+
+    fn add_element(&mut self, check: &Check, element: Element, index: u64, expected: &[u8], actual: &[u8]) {
+        let (scalar, Tolerance { ulp, abs, rel }) = (element.scalar, check.tolerance);
+        let lanes = (0..usize::from(element.lanes))
+            .map(|lane| [expected, actual].map(|bytes| scalar.bits(&bytes[lane * scalar.size()..])));
+        let mut lanes = lanes.filter(|[expected, actual]| expected != actual).peekable();
+        if lanes.peek().is_none() {
+            return;
+        }
+        if check.ignore.iter().any(|range| range.contains(&index)) {
+            self.ignored += 1;
+            return;
+        }
+        let (mut beyond, mut not_finite, mut largest) = (false, false, 0f64);
+        for [expected, actual] in lanes {
+            let (want, got) = (scalar.value(expected), scalar.value(actual));
+            if want.is_nan() && got.is_nan() {
+                // Drivers differ in the sign and payload of a NaN, which any tolerance forgives.
+                beyond |= check.tolerance == Tolerance::default();
+            } else if !want.is_finite() || !got.is_finite() {
+                (beyond, not_finite) = (true, true);
+            } else {
+                let steps = scalar.steps(expected, actual);
+                let error = if scalar.is_float() { (want - got).abs() } else { steps as f64 };
+                let relative = if error == 0.0 { 0.0 } else { error / want.abs() };
+                let within = ulp.is_some_and(|most| steps <= most)
+                    || abs.is_some_and(|most| error <= most)
+                    || rel.is_some_and(|most| relative <= most);
+                beyond |= !(scalar.is_float() && within);
+                (self.max_abs, self.max_rel, self.max_ulp) =
+                    (self.max_abs.max(error), self.max_rel.max(relative), self.max_ulp.max(steps));
+                largest = largest.max(error.min(f64::MAX));
+            }
+        }
+        self.differing += 1;
+        self.beyond_tolerance += u64::from(beyond);
+        self.not_finite += u64::from(not_finite);
+        let sample = || Sample { index, pixel: None, expected: element.show(expected), actual: element.show(actual) };
+        if self.first.len() < SAMPLES {
+            self.first.push(sample());
+        }
+        let error = if not_finite { f64::INFINITY } else { largest };
+        if self.worst.is_none() || error > self.worst_error {
+            (self.worst, self.worst_error) = (Some(sample()), error);
+        }
+    }
+
+    /// The tally of these elements followed by `later` ones.
+    pub fn then(mut self, later: Tally) -> Tally {
+        self.differing += later.differing;
+        self.beyond_tolerance += later.beyond_tolerance;
+        self.not_finite += later.not_finite;
+        self.ignored += later.ignored;
+        self.max_abs = self.max_abs.max(later.max_abs);
+        self.max_rel = self.max_rel.max(later.max_rel);
+        self.max_ulp = self.max_ulp.max(later.max_ulp);
+        self.first.extend(later.first);
+        self.first.truncate(SAMPLES);
+        if later.worst.is_some() && (self.worst.is_none() || later.worst_error > self.worst_error) {
+            (self.worst, self.worst_error) = (later.worst, later.worst_error);
+        }
+        self
+    }
+}

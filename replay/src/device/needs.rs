@@ -1,0 +1,177 @@
+//! Says in plain words what a device lacks.
+
+use super::cl::{self, Kernel, Session};
+use super::protocol::{DeviceInfo, Failure};
+use crate::compare::element::format_name;
+use crate::status::Verdict;
+use crate::ui;
+use clreplay_format::launch::{Device, Launch, Value, sizes};
+use clreplay_format::program::{Code, Program};
+use clreplay_format::source::options::{self, OptionKind};
+use clreplay_format::source::tokens;
+use opencl_sys::*;
+
+pub fn lacks(info: &DeviceInfo, what: impl std::fmt::Display) -> Failure {
+    Failure::new(
+        Verdict::Unsupported,
+        format!("it needs {what}, which \"{}\" lacks; pick another with --device", info.device.name),
+    )
+}
+
+fn exceeds(info: &DeviceInfo, needed: String, limit: String) -> Failure {
+    Failure::new(
+        Verdict::Unsupported,
+        format!("it needs {needed}, and \"{}\" allows {limit}; pick another with --device", info.device.name),
+    )
+}
+
+fn local_bytes(launch: &Launch) -> u64 {
+    launch
+        .arguments
+        .iter()
+        .map(|it| if let Value::Local { size } = it.value { size } else { 0 })
+        .fold(0, u64::saturating_add)
+}
+
+fn group_size(launch: &Launch) -> u64 {
+    launch.work.local.iter().flatten().fold(1, |size, &n| size.saturating_mul(n))
+}
+
+pub fn of_launch(launch: &Launch, session: &Session) -> Result<(), Failure> {
+    let (info, captured) = (&session.info, &launch.device);
+    if captured.big_endian != info.device.big_endian {
+        return Err(lacks(info, "the byte order of the device that it was captured on"));
+    }
+    if launch.allocations.iter().any(|it| it.storage.address().is_some())
+        && captured.address_bits != info.device.address_bits
+    {
+        return Err(lacks(info, format!("{}-bit addresses", captured.address_bits)));
+    }
+    // Drivers often allow more than they say, and on the capture's own device this launch has shown that.
+    if *captured != info.device {
+        let largest = launch.allocations.iter().map(|it| it.size).max().unwrap_or(0);
+        if largest > info.max_allocation {
+            return Err(exceeds(
+                info,
+                format!("an allocation of {}", ui::size(largest)),
+                ui::size(info.max_allocation),
+            ));
+        }
+    }
+    let total = launch.allocations.iter().map(|it| it.size).sum();
+    if total > info.memory.saturating_mul(if *captured == info.device { 2 } else { 1 }) {
+        return Err(exceeds(info, format!("{} of memory", ui::size(total)), ui::size(info.memory)));
+    }
+    if local_bytes(launch) > info.local_memory {
+        return Err(exceeds(
+            info,
+            format!("{} of local memory", ui::size(local_bytes(launch))),
+            ui::size(info.local_memory),
+        ));
+    }
+    if let Some(local) = &launch.work.local
+        && (group_size(launch) > info.max_work_group
+            || local.iter().zip(&info.max_work_items).any(|(n, most)| n > most))
+    {
+        let limit = format!("{} work-items, within {}", info.max_work_group, sizes(&info.max_work_items));
+        return Err(exceeds(info, format!("a work-group size of {}", sizes(local)), limit));
+    }
+    for argument in &launch.arguments {
+        match &argument.value {
+            Value::Image { .. } | Value::Sampler { .. } if !info.images => return Err(lacks(info, "images")),
+            Value::Image { shape, .. } if *captured != info.device && !session.supports(shape) => {
+                return Err(lacks(info, format!("the image format {}", format_name(shape))));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+pub fn of_program(program: &Program, info: &DeviceInfo) -> Result<(), Failure> {
+    let has_il = program.parts().iter().any(|part| matches!(part.code, Code::Il { .. }));
+    if has_il && !info.spirv { Err(lacks(info, "SPIR-V")) } else { Ok(()) }
+}
+
+/// Drops the options that only the capturing vendor's compiler knows, and says which.
+pub fn without_foreign_options(program: &Program, captured: &Device, info: &DeviceInfo) -> (Program, Vec<String>) {
+    const VENDORS: [(&str, &[&str]); 3] = [
+        ("NVIDIA", &["-cl-nv-", "-nv-"]),
+        ("Intel", &["-cl-intel-", "-ze-"]),
+        ("AMD", &["-fbin-", "-fno-bin-", "-legacy", "-frontend="]),
+    ];
+    let (mut program, mut notes) = (program.clone(), Vec::new());
+    let foreign = VENDORS
+        .iter()
+        .filter(|(vendor, _)| captured.platform != info.device.platform && !info.device.platform.contains(vendor));
+    let prefixes: Vec<_> = foreign.flat_map(|vendor| vendor.1).collect();
+    for text in program.parts_mut().into_iter().filter_map(|part| part.options.as_mut()) {
+        for option in options::split(text).into_iter().rev() {
+            if let OptionKind::Other(word) = option.kind
+                && prefixes.iter().any(|prefix| word.starts_with(**prefix))
+            {
+                text.replace_range(option.span, "");
+                notes.push(format!("built without {word}, which is another vendor's option"));
+            }
+        }
+    }
+    (program, notes)
+}
+
+/// A build that fails for want of a feature is not the kernel's failure.
+pub fn explain_build(failure: Failure, program: &Program, captured: &Device, info: &DeviceInfo) -> Failure {
+    if failure.verdict != Verdict::BuildFailed || *captured == info.device {
+        return failure;
+    }
+    let errors: Vec<_> = failure.log.lines().filter(|line| line.to_lowercase().contains("error")).collect();
+    let said = |words: &[&str]| errors.iter().any(|line| words.iter().any(|word| line.contains(word)));
+    let mut named = errors
+        .iter()
+        .flat_map(|line| line.split(|c: char| !tokens::is_identifier(&c.to_string()) && !c.is_ascii_digit()));
+    let is_extension = |word: &&str| {
+        ["cl_khr_", "cl_ext_", "cl_intel_", "cl_amd_", "cl_nv_", "cl_arm_"].iter().any(|it| word.starts_with(it))
+    };
+    let versions =
+        program.parts().into_iter().flat_map(|part| options::split(part.options.as_deref().unwrap_or_default()));
+    let mut versions = versions.filter_map(|it| {
+        if let OptionKind::Other(word) = it.kind { word.strip_prefix("-cl-std=").map(String::from) } else { None }
+    });
+    let refuses_version = failure.reason.contains("_OPTIONS")
+        || ["-cl-std", "OpenCL C version"].iter().any(|it| failure.log.contains(it));
+    let what = if program.is_tied_to_driver() {
+        let reason = format!(
+            "its program is a binary for {captured}, which this driver does not take; capture again with --reject-binaries"
+        );
+        return Failure { log: failure.log, ..Failure::new(Verdict::Unsupported, reason) };
+    } else if !info.has("cl_khr_fp64") && said(&["fp64", "'double", "Float64"]) {
+        "cl_khr_fp64 (double precision)".into()
+    } else if !info.has("cl_khr_fp16") && said(&["fp16", "'half", " half'", "Float16"]) {
+        "cl_khr_fp16 (half precision)".into()
+    } else if let Some(extension) = named.find(|word| is_extension(word) && !info.has(word)) {
+        extension.to_owned()
+    } else if let Some(version) = versions.next().filter(|_| refuses_version) {
+        format!("the language version {version}")
+    } else {
+        return failure;
+    };
+    Failure { log: failure.log, ..lacks(info, what) }
+}
+
+pub fn explain_launch(error: cl::Error, launch: &Launch, kernel: &Kernel, session: &Session) -> Failure {
+    let (info, work) = (&session.info, &launch.work);
+    if error.call != "clEnqueueNDRangeKernel" {
+        return Failure::new(Verdict::Crashed, format!("the kernel ended with {}", cl::status_name(error.code)));
+    }
+    let (most, local) = kernel.limits(session);
+    if group_size(launch) > most {
+        exceeds(info, format!("a work-group size of {}", group_size(launch)), format!("{most} for this kernel"))
+    } else if local > info.local_memory {
+        exceeds(info, format!("{} of local memory", ui::size(local)), ui::size(info.local_memory))
+    } else if work.local.iter().flatten().zip(&work.global).any(|(&local, global)| !global.is_multiple_of(local)) {
+        lacks(info, format!("work-groups of unequal size ({work})"))
+    } else if error.code == CL_MEM_OBJECT_ALLOCATION_FAILURE {
+        lacks(info, "more free memory")
+    } else {
+        error.unsupported(&format!("\"{}\" refused the launch ({work})", info.device.name))
+    }
+}

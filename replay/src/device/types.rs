@@ -1,0 +1,83 @@
+//! Asks the compiler for a kernel's parameters, and for what their typedefs stand for.
+
+use super::cl::Session;
+use crate::compare::element::{Element, Scalar};
+use crate::signature::{Signature, Space};
+use clreplay_format::launch::Work;
+use clreplay_format::program::{Code, Program};
+use clreplay_format::source::tokens;
+use std::fmt::Write;
+use std::path::Path;
+
+const PROBE: &str = "clreplay_types";
+
+pub fn signature(session: &Session, program: &Program, kernel: &str, folder: &Path) -> Option<Signature> {
+    let mut informative = program.clone();
+    for part in informative.parts_mut().into_iter().filter(|part| matches!(part.code, Code::Source(_))) {
+        part.options = Some(format!("{} -cl-kernel-arg-info", part.options.take().unwrap_or_default()));
+    }
+    let mut signature = session.build(&informative, folder).ok()?.kernel(kernel).ok()?.signature()?;
+    let mut open: Vec<_> = signature
+        .iter_mut()
+        .filter(|it| it.element.is_none() && matches!(it.space, Space::Global | Space::Constant))
+        .collect();
+    open.retain(|it| {
+        it.type_name.strip_suffix('*').is_some_and(|name| tokens::tokens(name).eq([name]) && name != "void")
+    });
+    if !open.is_empty() {
+        let names: Vec<_> = open.iter().map(|it| it.type_name.trim_end_matches('*').to_owned()).collect();
+        // Only the part that defines the kernel knows what the names mean there.
+        let parts = program.parts();
+        let owners: Vec<_> =
+            (0..parts.len()).filter(|&at| parts.len() == 1 || crate::signature::mentions(parts[at], kernel)).collect();
+        let answers: Vec<_> =
+            owners.into_iter().filter_map(|owner| resolve(session, program, owner, &names, folder)).collect();
+        if answers.windows(2).all(|pair| pair[0] == pair[1]) {
+            open.into_iter()
+                .zip(answers.into_iter().next().unwrap_or_default())
+                .for_each(|(parameter, element)| parameter.element = element);
+        }
+    }
+    Some(signature)
+}
+
+/// Appends a kernel that compares each name with every built-in type, and runs it.
+fn resolve(
+    session: &Session,
+    program: &Program,
+    part: usize,
+    names: &[String],
+    folder: &Path,
+) -> Option<Vec<Option<Element>>> {
+    let available = |element: &Element| match element.scalar {
+        Scalar::Double => session.info.has("cl_khr_fp64"),
+        Scalar::Half => session.info.has("cl_khr_fp16") || element.lanes == 1,
+        _ => true,
+    };
+    let elements: Vec<_> = Element::all().filter(available).collect();
+    let mut probe = String::from("\n\n");
+    for extension in ["cl_khr_fp64", "cl_khr_fp16"].into_iter().filter(|name| session.info.has(name)) {
+        let _ = writeln!(probe, "#pragma OPENCL EXTENSION {extension} : enable");
+    }
+    // Some programs redefine `float` or `half`.
+    probe.extend(elements.iter().map(|element| format!("#undef {element}\n")));
+    let _ = writeln!(probe, "__kernel void {PROBE}(__global unsigned char *clreplay_out) {{");
+    for (at, name) in names.iter().enumerate() {
+        let test = |(code, element)| {
+            format!("{code} * __builtin_types_compatible_p(const volatile {name} *, const volatile {element} *)")
+        };
+        let _ =
+            writeln!(probe, "clreplay_out[{at}] = {};", (1..).zip(&elements).map(test).collect::<Vec<_>>().join(" | "));
+    }
+    let mut program = program.clone();
+    let Code::Source(source) = &mut program.parts_mut().swap_remove(part).code else { return None };
+    source.text = [&source.text[..], probe.as_bytes(), b"}\n"].concat().into();
+
+    let kernel = session.build(&program, folder).ok()?.kernel(PROBE).ok()?;
+    let out = session.buffer(names.len() as u64, clreplay_format::memory::Access::ReadWrite).ok()?;
+    kernel.set_memory(0, &out).ok()?;
+    session.launch(&kernel, &Work { global: vec![1], ..Work::default() }).ok()?;
+    let mut codes = vec![0; names.len()];
+    out.read(0, &mut codes).ok()?;
+    Some(codes.iter().map(|&code| elements.get(usize::from(code).checked_sub(1)?).copied()).collect())
+}

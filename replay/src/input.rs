@@ -1,0 +1,103 @@
+//! Finds and opens the bundles that a command is given.
+
+use crate::seal::Sealer;
+use crate::seal::control::Spool;
+use crate::status::NothingToJudge;
+use crate::ui;
+use anyhow::{Result, bail, ensure};
+use clreplay_format::bundle::{self, Bundle, Entry};
+use clreplay_format::select::Selection;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+/// An open bundle, and the name that the user knows it by.
+pub struct Input {
+    pub name: PathBuf,
+    pub bundle: Bundle,
+}
+
+/// Whether a folder is a bundle, finished or not.
+pub fn is_bundle(folder: &Path) -> bool {
+    folder.join(bundle::MANIFEST).symlink_metadata().is_ok() || Spool::exists(folder)
+}
+
+/// Opens a folder or a zip. A capture that was cut short, or made by the library alone, is sealed first.
+pub fn open(path: &Path) -> Result<Input> {
+    if Spool::exists(path)
+        && let Some(sealer) = Sealer::resume(path)?
+    {
+        let bar = ui::progress("sealing", 0, true);
+        let summary = sealer.finish(true, |sealed, written| {
+            bar.set_length(written);
+            bar.set_position(sealed);
+            Ok(())
+        })?;
+        drop(bar);
+        ui::say(format_args!(
+            "sealed {} of an unfinished capture in {}",
+            ui::count(summary.saved.len(), "launch"),
+            path.display()
+        ));
+    }
+    Ok(Input { name: path.into(), bundle: Bundle::open(path)? })
+}
+
+/// Each path that is a bundle, and the bundles found in each that is a folder of other things.
+pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.is_dir() || is_bundle(path) {
+            found.push(path.clone());
+            continue;
+        }
+        let before = found.len();
+        let mut entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next().transpose()? {
+            let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
+            let is_litter = entry.depth() > 0 && (name.starts_with('.') || name == "__MACOSX");
+            // One that has lost its manifest, or a zip that is cut short, must be reported and not passed over.
+            let is_one = match path.is_dir() {
+                true => is_bundle(path) || path.join("launches").is_dir() && path.join("programs").is_dir(),
+                false => name.to_lowercase().ends_with(".zip") && !Bundle::is_other_zip(path),
+            };
+            if is_one && !is_litter {
+                found.push(path.into());
+            }
+            if (is_one || is_litter) && entry.file_type().is_dir() {
+                entries.skip_current_dir();
+            }
+        }
+        ensure!(
+            found.len() > before,
+            "{}: not a bundle (it holds no {}), and there is none inside it",
+            path.display(),
+            bundle::MANIFEST
+        );
+    }
+    Ok(found)
+}
+
+impl Input {
+    /// The selected launches; it is an error if there are none.
+    pub fn select(&self, selection: &Selection) -> Result<Vec<Entry<'_>>> {
+        let entries = self.bundle.select(selection);
+        if entries.is_empty() {
+            bail!(NothingToJudge(self.why_nothing()));
+        }
+        Ok(entries)
+    }
+
+    pub fn why_nothing(&self) -> String {
+        let all = self.bundle.manifest.entries();
+        let kernels: BTreeSet<_> = all.iter().map(|entry| entry.kernel).filter(|name| !name.is_empty()).collect();
+        match all.len() {
+            0 => format!("{} holds no launch", self.name.display()),
+            count => format!(
+                "the selection matches none of the {} in {}. Its kernels: {}",
+                ui::count(count, "launch"),
+                self.name.display(),
+                ui::some(kernels, 30)
+            ),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What the executable needs from the operating system.
+
+use rustix::fs::{FlockOperation, StatVfsMountFlags};
+use rustix::process::{Flock, FlockType, Pid, Signal};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+
+pub use std::os::unix::fs::{FileExt, symlink};
+
+/// Under `ulimit -f` a write then fails, where it would have killed us. Children do not inherit a handler.
+pub fn survive_file_size_limit() {
+    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+}
+
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| {
+    let caught = Arc::new(AtomicUsize::new(0));
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+        let _ = signal_hook::flag::register_usize(signal, caught.clone(), signal as usize);
+    }
+    caught
+});
+
+/// The signal that has asked us to end since the last call. From the first call on, such signals do not end us.
+pub fn take_signal() -> Option<i32> {
+    Some(SIGNAL.swap(0, Relaxed) as i32).filter(|&signal| signal != 0)
+}
+
+/// Whether the terminal sent `signal` to our children as well.
+pub fn reached_children(signal: i32) -> bool {
+    let stat = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
+    let fields: Vec<_> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
+    // Our process group, and the terminal's foreground group.
+    [SIGINT, SIGQUIT].contains(&signal) && fields.get(2).is_some() && fields.get(2) == fields.get(5)
+}
+
+pub fn send_signal(pid: u32, signal: i32) {
+    if let (Some(pid), Some(signal)) = (Pid::from_raw(pid as i32), Signal::from_named_raw(signal)) {
+        let _ = rustix::process::kill_process(pid, signal);
+    }
+}
+
+/// As a shell reports it.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}
+
+pub fn describe_exit(status: ExitStatus) -> String {
+    match status.signal() {
+        Some(signal) => format!("was killed by {}", signal_hook::low_level::signal_name(signal).unwrap_or("a signal")),
+        None => format!("exited with status {}", exit_code(status)),
+    }
+}
+
+/// A kernel that hangs must not outlive the command that ran it.
+pub fn end_with_parent() {
+    let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
+    let none =
+        rustix::process::Rlimit { current: Some(0), ..rustix::process::getrlimit(rustix::process::Resource::Core) };
+    let _ = rustix::process::setrlimit(rustix::process::Resource::Core, none);
+}
+
+/// Lets the application have the processor first. Threads started later inherit this.
+pub fn lower_priority() {
+    let _ = rustix::process::nice(19);
+}
+
+/// The lock lasts until this process closes any handle on the file.
+pub fn try_lock(file: &File) -> bool {
+    rustix::fs::fcntl_lock(file, FlockOperation::NonBlockingLockExclusive).is_ok()
+}
+
+/// The other process that holds a lock on the file; 0 if it is on another machine.
+pub fn lock_holder(file: &File) -> Option<u32> {
+    let lock = rustix::process::fcntl_getlk(file, &Flock::from(FlockType::WriteLock)).ok()??;
+    Some(Pid::as_raw(lock.pid).max(0) as u32)
+}
+
+pub fn free_space(path: &Path) -> Option<u64> {
+    rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// A new folder from which code can be loaded, and in which no other user can put or swap a file.
+pub fn private_folder() -> io::Result<tempfile::TempDir> {
+    let me = rustix::process::geteuid().as_raw();
+    let is_safe = |folder: &Path| {
+        const STICKY: u32 = 0o1000;
+        folder
+            .metadata()
+            .is_ok_and(|it| [0, me].contains(&it.uid()) && (it.mode() & 0o022 == 0 || it.mode() & STICKY != 0))
+    };
+    let named = ["XDG_RUNTIME_DIR", "HOME"].into_iter().filter_map(std::env::var_os).map(PathBuf::from);
+    let candidates = [std::env::temp_dir(), "/tmp".into()].into_iter().chain(named).chain(["/dev/shm".into()]);
+    let mut usable = candidates.filter_map(|folder| folder.canonicalize().ok()).filter(|folder| {
+        // Search paths have no way to escape these.
+        let fits_a_path_list = !folder.to_string_lossy().contains([':', ';', ' ', '$']);
+        let runs_code = rustix::fs::statvfs(folder).is_ok_and(|disk| !disk.f_flag.contains(StatVfsMountFlags::NOEXEC));
+        fits_a_path_list && runs_code && folder.ancestors().all(is_safe)
+    });
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("clreplay-").permissions(PermissionsExt::from_mode(0o700));
+    let made = usable.find_map(|folder| builder.tempdir_in(folder).ok());
+    made.ok_or_else(|| io::Error::other("no temporary folder is both private and able to hold programs; set TMPDIR"))
+}
+
+/// The file of a library that this process has loaded.
+pub fn loaded_library(name: &str) -> Option<PathBuf> {
+    let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
+    let mut files = maps.lines().filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
+    files.find(|file| file.file_name().is_some_and(|file| file.to_string_lossy().starts_with(name))).map(Into::into)
+}

@@ -1,0 +1,156 @@
+//! The report on the terminal.
+
+use crate::compare::{Difference, Sample};
+use crate::replay::Outcome;
+use crate::status::{self, Verdict};
+use crate::ui;
+use clreplay_format::bundle::Entry;
+use clreplay_format::launch::Device;
+use console::style;
+use std::fmt::Write;
+use std::time::Duration;
+
+const SHOWN_SAMPLES: usize = 3;
+const SHOWN_LOG_LINES: usize = 30;
+
+/// Prints one bundle's launches as they end.
+pub struct Printer {
+    /// Of the label and the kernel's name.
+    widths: (usize, usize),
+    /// Whether launches that pass get a line.
+    verbose: bool,
+    devices: Option<(Device, Device)>,
+}
+
+fn kernel_name(kernel: &str) -> String {
+    if kernel.is_empty() { "(build)".into() } else { ui::plain(kernel) }
+}
+
+impl Printer {
+    pub fn new(entries: &[Entry], verbose: bool) -> Printer {
+        let labels = entries.iter().map(|entry| super::label(entry.id.process, entry.id.number).len()).max();
+        let names = entries.iter().map(|entry| entry.kernel.len().max(7 * usize::from(entry.id.build))).max();
+        Printer { widths: (labels.unwrap_or(0), names.unwrap_or(0).min(40)), verbose, devices: None }
+    }
+
+    /// What to print for a launch; empty if nothing.
+    pub fn launch(&mut self, outcome: &Outcome) -> String {
+        let mut text = String::new();
+        if let Some(devices) =
+            outcome.captured_on.clone().zip(outcome.device.clone()).filter(|it| self.devices.as_ref() != Some(it))
+        {
+            let _ = writeln!(text, "captured on  {}\nreplaying on {}\n", ui::plain(&devices.0), ui::plain(&devices.1));
+            self.devices = Some(devices);
+        }
+        if !self.verbose && outcome.verdict.status() == status::PASSED {
+            return text;
+        }
+        let name = outcome.verdict.name();
+        let verdict = match outcome.verdict.status() {
+            status::PASSED => style(format!("{name:12}")).green(),
+            status::NOT_JUDGED => style(format!("{name:12}")).yellow(),
+            _ => style(format!("{:12}", name.to_uppercase())).red().bold(),
+        };
+        let time = outcome.seconds.map(|seconds| ui::time(Duration::from_secs_f64(seconds))).unwrap_or_default();
+        let (label, (labels, names)) = (super::label(outcome.process, outcome.number), self.widths);
+        let _ = writeln!(
+            text,
+            "{}",
+            format!("  {label:labels$}  {:names$}  {verdict}  {time}", kernel_name(&outcome.kernel)).trim_end()
+        );
+        details(outcome).lines().for_each(|line| _ = writeln!(text, "{}", ui::lines(line, labels + 4)));
+        text
+    }
+}
+
+/// All that is known of a launch beyond its verdict. It is not yet safe for a terminal.
+pub fn details(outcome: &Outcome) -> String {
+    let mut lines: Vec<String> = outcome.reason.iter().map(ui::plain).collect();
+    lines.extend(outcome.differences.iter().take(20).map(difference));
+    lines.extend(accepting_option(&outcome.differences).filter(|_| outcome.verdict == Verdict::Differs));
+    lines.extend(outcome.notes.iter().map(|note| format!("note: {}", ui::plain(note))));
+    let log: Vec<_> = outcome.log.trim_end().lines().collect();
+    lines.extend(log.iter().take(SHOWN_LOG_LINES).map(|line| format!("| {line}")));
+    if log.len() > SHOWN_LOG_LINES {
+        lines.push(format!("| ... and {} more lines, which --json has", log.len() - SHOWN_LOG_LINES));
+    }
+    lines.join("\n")
+}
+
+fn number(value: f64) -> String {
+    if value == 0.0 || (0.01..1e6).contains(&value) {
+        format!("{}", (value * 1e4).round() / 1e4)
+    } else {
+        format!("{value:.2e}")
+    }
+}
+
+pub fn difference(difference: &Difference) -> String {
+    let Difference { name, element, elements, tally, .. } = difference;
+    let what = match (element, &difference.view.shape) {
+        (Some(element), Some(_)) => format!("{element}, {}", ui::count(*elements, "pixel")),
+        (Some(element), None) => format!("{element}, {}", ui::count(*elements, "element")),
+        (None, _) => format!("unknown type, {}", ui::count(*elements, "byte")),
+    };
+    let mut text = format!("{} ({what}): ", ui::plain(name));
+    if tally.differing == 0 {
+        return text + &format!("{} ignored", ui::count(tally.ignored, "difference"));
+    }
+    let _ = write!(text, "{} {}", tally.differing, if tally.differing == 1 { "differs" } else { "differ" });
+    if element.is_some() && tally.not_finite < tally.differing {
+        let _ = write!(text, ", by at most {}", number(tally.max_abs));
+        if difference.is_float() {
+            let _ = write!(text, " (relative {}, {} ULP)", number(tally.max_rel), tally.max_ulp);
+        }
+    }
+    let beyond = if tally.beyond_tolerance < tally.differing { tally.beyond_tolerance } else { 0 };
+    for (count, what) in [
+        (tally.not_finite, "with a NaN or an infinity"),
+        (beyond, "beyond the tolerance"),
+        (tally.ignored, "more ignored"),
+    ] {
+        if count > 0 {
+            let _ = write!(text, "; {count} {what}");
+        }
+    }
+    let shown = &tally.first[..tally.first.len().min(if tally.beyond_tolerance > 0 { SHOWN_SAMPLES } else { 0 })];
+    let worst = tally.worst.iter().filter(|worst| element.is_some() && !shown.contains(worst));
+    for (sample, remark) in shown.iter().map(|sample| (sample, "")).chain(worst.map(|sample| (sample, "  (the worst)")))
+    {
+        let _ = write!(text, "\n  {}  expected {}  got {}{remark}", place(sample), sample.expected, sample.actual);
+    }
+    text
+}
+
+fn place(sample: &Sample) -> String {
+    match sample.pixel {
+        Some([x, y, 0]) => format!("[x {x}, y {y}]"),
+        Some([x, y, z]) => format!("[x {x}, y {y}, z {z}]"),
+        None => format!("[{}]", sample.index),
+    }
+}
+
+/// The least tolerance under which the launch would pass, if there is one.
+fn accepting_option(differences: &[Difference]) -> Option<String> {
+    let differing = || differences.iter().filter(|it| it.tally.differing > 0);
+    differing().all(|it| it.is_float() && it.tally.not_finite == 0).then_some(())?;
+    let (ulp, abs) =
+        (differing().map(|it| it.tally.max_ulp).max()?, differing().map(|it| it.tally.max_abs).fold(0.0, f64::max));
+    // Two digits, rounded up.
+    let rounded = (0..)
+        .map(|nudge| format!("{:.1e}", abs * (1.0 + 0.004 * f64::from(nudge))))
+        .take(40)
+        .find(|text| text.parse().is_ok_and(|it: f64| it >= abs));
+    let abs =
+        rounded.filter(|_| abs > 0.0 && abs.is_finite()).map(|abs| format!(" or --abs {abs}")).unwrap_or_default();
+    Some(format!("--ulp {ulp}{abs} would accept this"))
+}
+
+/// `3 identical, 1 differs`
+pub fn summary(outcomes: &[Outcome]) -> String {
+    super::counts(outcomes)
+        .iter()
+        .map(|(verdict, count)| format!("{count} {}", verdict.name()))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
