@@ -2,4 +2,7 @@
 
 mod harness;
 
+mod bug_reports;
 mod cases;
+mod regression;
+mod tracing;

@@ -1,18 +1,27 @@
 //! The `clreplay` executable. `docs/architecture.md` explains how the parts fit.
 
+mod bench;
 mod chunks;
 mod commands;
 mod compare;
 mod device;
+mod diagnose;
+mod diff;
+mod export;
 mod input;
+mod intercept;
 mod launcher;
 mod mirror;
 mod os;
+mod pack;
+mod reduce;
 mod replay;
 mod report;
+mod rules;
 mod seal;
 mod signature;
 mod status;
+mod trace;
 mod ui;
 
 use std::process::ExitCode;

@@ -200,3 +200,10 @@ impl Finished {
         self
     }
 }
+
+/// The fenced blocks of a Markdown file that are marked with `language`, in order.
+pub fn code_blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(repository(page)).unwrap();
+    let blocks = text.split("```").skip(1).step_by(2);
+    blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(String::from).collect()
+}

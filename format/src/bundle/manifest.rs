@@ -67,7 +67,9 @@ impl Manifest {
             FORMAT => {}
             0 => return refuse("damaged: there is no format 0".into()),
             newer => {
-                return refuse(format!("format {newer} is newer than this clreplay reads ({FORMAT}); upgrade clreplay"));
+                return refuse(format!(
+                    "format {newer} is newer than this clreplay reads ({FORMAT}); upgrade clreplay"
+                ));
             }
         }
         let manifest: Manifest = store.json(MANIFEST)?;

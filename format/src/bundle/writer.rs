@@ -195,7 +195,10 @@ fn files_under(root: &Path, folder: &str) -> Result<Vec<String>> {
                 Ok(kind) if kind.is_dir() => folders.push(name),
                 Ok(kind) if kind.is_file() => files.push(name.to_string_lossy().into_owned()),
                 Ok(_) => {
-                    return Err(Error::new(entry.path(), "it is a link or a special file, which a bundle may not hold"));
+                    return Err(Error::new(
+                        entry.path(),
+                        "it is a link or a special file, which a bundle may not hold",
+                    ));
                 }
                 Err(_) => {}
             }

@@ -1,12 +1,21 @@
 //! The command line. Each command has a file, with its flags and its `run`, which returns the exit status.
 
+mod accept;
+mod bench;
 mod capture;
+mod cliloader;
 mod devices;
+mod diagnose;
+mod diff;
+mod export;
 mod flags;
 mod library;
 mod list;
+mod pack;
+mod reduce;
 mod run;
 mod show;
+mod trace;
 mod trigger;
 mod verify;
 
@@ -40,6 +49,25 @@ enum Command {
     Show(show::Args),
     /// Check every file and hash of a bundle, without running it
     Verify(verify::Args),
+    /// Make a replay's outputs the reference
+    Accept(accept::Args),
+    /// Find the first launch at which two captures part
+    Diff(diff::Args),
+    /// Time a launch, and sweep local sizes, options and sources
+    Bench(bench::Args),
+    /// Put launches in one zip, to attach to a bug report
+    Pack(pack::Args),
+    /// Run experiments that tell whose bug it is
+    Diagnose(diagnose::Args),
+    /// Shrink a launch while it still fails
+    Reduce(reduce::Args),
+    /// Write launches as a plain C or Python program
+    Export(export::Args),
+    /// Log, time and patch an application's OpenCL calls
+    Trace(trace::Args),
+    /// Run with the Intercept Layer's flags and CLI_* variables
+    #[command(disable_help_flag = true)]
+    Cliloader(cliloader::Args),
     /// List the OpenCL devices
     Devices(devices::Args),
     /// Write out the capture library, for use without the launcher
@@ -56,7 +84,9 @@ fn is_command(word: &OsStr) -> bool {
 /// The arguments, with `run` put in where no command is named.
 fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<_> = std::env::args_os().collect();
-    if arguments.get(1).is_some_and(|first| !is_command(first)) {
+    if arguments.first().is_some_and(|name| std::path::Path::new(name).file_name() == Some("cliloader".as_ref())) {
+        arguments.insert(1, "cliloader".into());
+    } else if arguments.get(1).is_some_and(|first| !is_command(first)) {
         arguments.insert(1, "run".into());
     }
     arguments
@@ -70,6 +100,15 @@ pub fn run() -> anyhow::Result<u8> {
         Command::Trigger(args) => trigger::run(args),
         Command::Show(args) => show::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Accept(args) => accept::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Pack(args) => pack::run(args),
+        Command::Diagnose(args) => diagnose::run(args),
+        Command::Reduce(args) => reduce::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Trace(args) => trace::run(args),
+        Command::Cliloader(args) => cliloader::run(args),
         Command::Devices(args) => devices::run(args),
         Command::Library(args) => library::run(args),
         Command::Worker { folder } => crate::device::serve(&folder),
