@@ -9,6 +9,7 @@ use super::table::cl;
 use clreplay_format::launch::Device;
 use opencl_sys::*;
 use std::ffi::CString;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// A failed call of ours.
@@ -158,9 +159,12 @@ pub fn private_kernel(program: Handle, name: &str) -> Result<Owned> {
 
 /// Whether a parameter that took eight bytes is a pointer: only a pointer also takes NULL. Not for images, where
 /// some drivers crash.
-pub fn takes_null(kernel: &Owned, index: u32) -> bool {
+pub fn takes_null(kernel: &Owned, index: u32) -> Option<bool> {
     // SAFETY: a NULL value is not read.
-    unsafe { cl::clSetKernelArg(kernel.0, index, size_of::<Handle>(), 0) == CL_SUCCESS }
+    match unsafe { cl::clSetKernelArg(kernel.0, index, size_of::<Handle>(), 0) } {
+        CL_OUT_OF_RESOURCES | CL_OUT_OF_HOST_MEMORY => None,
+        status => Some(status == CL_SUCCESS),
+    }
 }
 
 pub fn retain_queue(queue: Handle) -> Owned {
@@ -171,10 +175,57 @@ pub fn retain_queue(queue: Handle) -> Owned {
 
 pub fn flush(queue: Handle) {
     // SAFETY: see the top of the file.
-    unsafe { cl::clFlush(queue) };
+    persist(|| unsafe { cl::clFlush(queue) });
 }
 
-pub struct Event(Owned);
+pub struct Event {
+    owned: Owned,
+    /// Set if a further reference could not be had, and ours went in its place.
+    given_away: AtomicBool,
+}
+
+impl From<Owned> for Event {
+    fn from(owned: Owned) -> Event {
+        Event { owned, given_away: false.into() }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if *self.given_away.get_mut() {
+            self.owned.1 = |_| CL_SUCCESS;
+        }
+    }
+}
+
+/// A user event that completes when dropped, so that no path of ours leaves a kernel waiting. The driver may run
+/// the application's callbacks inside the drop.
+pub struct Gate(Event);
+
+impl Gate {
+    pub fn new(context: Handle) -> Result<Gate> {
+        // SAFETY: see the top of the file.
+        let create = |status| unsafe { cl::clCreateUserEvent(context, status) };
+        Ok(Gate(Owned::made("clCreateUserEvent", cl::clReleaseEvent, create)?.into()))
+    }
+
+    pub fn handle(&self) -> Handle {
+        self.0.handle()
+    }
+}
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        // SAFETY: we hold a reference.
+        persist(|| unsafe { cl::clSetUserEventStatus(self.handle(), CL_COMPLETE) });
+    }
+}
+
+/// Tries again after a shortage, for calls whose failure the application would feel.
+fn persist(mut call: impl FnMut() -> i32) -> i32 {
+    let is_shortage = |status: &i32| [CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY].contains(status);
+    (0..3).map(|_| call()).find(|status| !is_shortage(status)).unwrap_or(CL_OUT_OF_RESOURCES)
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
@@ -187,7 +238,7 @@ impl Event {
     /// The event of the command that `enqueue` puts in a queue; it is given the address for it.
     pub(super) fn of(call: &'static str, enqueue: impl FnOnce(usize) -> i32) -> Result<Event> {
         let mut event = Handle::NULL;
-        check(call, enqueue(out(&mut event))).map(|()| Event(Owned(event, cl::clReleaseEvent)))
+        check(call, enqueue(out(&mut event))).map(|()| Owned(event, cl::clReleaseEvent).into())
     }
 
     /// Completes after `wait_list`, or after everything in the queue if that is empty.
@@ -198,38 +249,30 @@ impl Event {
         })
     }
 
-    pub fn user(context: Handle) -> Result<Event> {
-        // SAFETY: see the top of the file.
-        Owned::made("clCreateUserEvent", cl::clReleaseEvent, |status| unsafe { cl::clCreateUserEvent(context, status) })
-            .map(Event)
-    }
-
-    /// Completes a user event. The driver may run the application's callbacks before this returns.
-    pub fn complete(&self) {
-        // SAFETY: we hold a reference.
-        unsafe { cl::clSetUserEventStatus(self.handle(), CL_COMPLETE) };
-    }
-
     pub fn handle(&self) -> Handle {
-        self.0.0
+        self.owned.0
     }
 
     /// A further reference, for the application or for a callback to release.
     pub(super) fn retained(&self) -> Handle {
         // SAFETY: we hold a reference.
-        unsafe { cl::clRetainEvent(self.handle()) };
+        if persist(|| unsafe { cl::clRetainEvent(self.handle()) }) != CL_SUCCESS {
+            self.given_away.store(true, Ordering::Relaxed);
+        }
         self.handle()
     }
 
     pub(super) fn share(&self) -> Event {
-        Event(Owned(self.retained(), cl::clReleaseEvent))
+        Owned(self.retained(), cl::clReleaseEvent).into()
     }
 
     pub fn state(&self) -> State {
-        match About::Event(self.handle()).uint(CL_EVENT_COMMAND_EXECUTION_STATUS).map(|status| status as i32) {
-            Ok(CL_COMPLETE) => State::Complete,
-            Ok(1..) => State::Running,
-            Ok(code) | Err(Error(_, code)) => State::Failed(code),
+        let (mut status, name) = (CL_QUEUED, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        // SAFETY: `status` has room for the answer.
+        match (persist(|| unsafe { cl::clGetEventInfo(self.handle(), name, 4, out(&mut status), 0) }), status) {
+            (CL_SUCCESS, CL_COMPLETE) => State::Complete,
+            (CL_SUCCESS, 1..) => State::Running,
+            (CL_SUCCESS, code) | (code, _) => State::Failed(code),
         }
     }
 
@@ -251,14 +294,10 @@ impl Event {
     /// Waits for commands that nothing holds up.
     pub(super) fn wait_for_all(events: &[Event]) -> Result<()> {
         let handles: Vec<_> = events.iter().map(Event::handle).collect();
+        if handles.is_empty() {
+            return Ok(());
+        }
         // SAFETY: the list outlives the call.
-        check(
-            "clWaitForEvents",
-            if handles.is_empty() {
-                CL_SUCCESS
-            } else {
-                unsafe { cl::clWaitForEvents(handles.len() as u32, list(&handles)) }
-            },
-        )
+        check("clWaitForEvents", unsafe { cl::clWaitForEvents(handles.len() as u32, list(&handles)) })
     }
 }

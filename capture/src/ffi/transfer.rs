@@ -4,7 +4,7 @@ use super::Handle;
 use super::call::list;
 use super::driver::{About, Error, Event, Owned, Result, State, check};
 use super::table::{cl, clEnqueueMemcpyINTEL};
-use clreplay_format::image::ImageShape;
+use clreplay_format::image::{ImageKind, ImageShape, Rows};
 use opencl_sys::*;
 use std::ops::Range;
 
@@ -86,7 +86,7 @@ impl Landing {
         }
     }
 
-    /// Starts to read `range` of `origin` to `at`. For an image the range is whole rows.
+    /// Starts to read `range` of `origin` to `at`. For an image the range is whole rows, or in a buffer image pixels.
     pub fn read(
         &mut self,
         queue: Queue,
@@ -112,8 +112,15 @@ impl Landing {
                 })
             }
             Origin::Image { mem, hidden, ref shape } => {
-                assert_eq!(shape.whole_rows(range.clone()), range);
-                shape.boxes(range).iter().try_for_each(|rows| {
+                let boxes = if shape.kind == ImageKind::D1Buffer {
+                    let pixel = shape.pixel_size as usize;
+                    assert!(start.is_multiple_of(pixel) && length.is_multiple_of(pixel));
+                    vec![Rows { origin: [start / pixel, 0, 0], region: [length / pixel, 1, 1], bytes: range }]
+                } else {
+                    assert_eq!(shape.whole_rows(range.clone()), range);
+                    shape.boxes(range)
+                };
+                boxes.iter().try_for_each(|rows| {
                     let (origin, region) = (list(&rows.origin), list(&rows.region));
                     let (to, length) =
                         (to + rows.bytes.start as usize - start, (rows.bytes.end - rows.bytes.start) as usize);

@@ -6,7 +6,7 @@
 use super::regions::Regions;
 use super::{Enqueue, Entry, Failure, patience, stream};
 use crate::ffi::Handle;
-use crate::ffi::driver::{self, Event, Owned, State};
+use crate::ffi::driver::{self, Event, Gate, Owned, State};
 use crate::ffi::transfer::Landing;
 use crate::track::queues::Queue;
 use crate::{lock, os};
@@ -41,7 +41,7 @@ struct Progress {
     regions: Regions,
     /// How many regions are known to be the kernel's; the others count only if a pointer leads to them.
     certain: usize,
-    inputs: Option<(Staged, Event)>,
+    inputs: Option<(Staged, Gate)>,
     outputs: Option<Staged>,
     /// Once the inputs are saved: the regions that were kept.
     kept: Option<Vec<usize>>,
@@ -98,12 +98,14 @@ pub(super) fn whole(entry: Entry, mut regions: Regions, queue: &Queue, wait_list
     let certain = regions.list.len();
     regions.reach_all();
     let inputs =
-        Staged::start(&regions, queue, wait_list).and_then(|staged| Ok((staged, Event::user(queue.ids.context)?)));
+        Staged::start(&regions, queue, wait_list).and_then(|staged| Ok((staged, Gate::new(queue.ids.context)?)));
     let (staged, gate) = match inputs {
         Ok(inputs) => inputs,
         Err(error) if enqueue(wait_list).is_some() => return entry.inputs_failed(error.into()),
         Err(_) => return,
     };
+    // Some drivers report a command's end only with that of its whole batch.
+    super::flush(queue);
     let kernel = enqueue(&[wait_list, &[gate.handle()]].concat());
     if kernel.is_some() {
         entry.gap(Some("the application ended before this launch could start".into()));
@@ -142,10 +144,9 @@ fn submit(mut progress: Progress, queue: &Queue, kernel: Option<Event>) {
         Some((kernel, outputs))
     });
     let Some((kernel, outputs)) = ends else {
-        // Nothing will be saved, so the kernel need not wait.
-        return progress.inputs.iter().for_each(|(_, gate)| gate.complete());
+        return;
     };
-    if !patience::user_events_pending() && !patience::is_in_callback() {
+    if !queue.is_simulator() {
         driver::flush(queue.ids.handle);
     }
     let others = lock(&JOBS).clone();
@@ -210,9 +211,9 @@ impl Job {
                 progress.entry.inputs_failed(failure);
             }
             self.started.store(true, SeqCst);
-            // Completing the event may run callbacks, which come back here.
+            // Opening the gate may run callbacks, which come back here.
             drop(progress);
-            gate.complete();
+            drop(gate);
             return false;
         }
         if progress.inputs.is_some() || self.outputs.state() == State::Running {
@@ -273,7 +274,7 @@ fn abandon_all() {
     WATCHING.store(false, SeqCst);
     if COUNT.swap(0, SeqCst) > 0 {
         let jobs = std::mem::take(&mut *lock(&JOBS));
-        jobs.iter().filter_map(|job| lock(&job.progress).inputs.take()).for_each(|(_, gate)| gate.complete());
+        jobs.iter().filter_map(|job| lock(&job.progress).inputs.take()).for_each(drop);
         // Their commands are still in the queues.
         std::mem::forget(jobs);
     }

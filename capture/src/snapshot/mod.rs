@@ -180,14 +180,18 @@ pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle]
     }
 }
 
+/// Starts the queue's commands, unless that could wait for a user event.
+fn flush(queue: &Queue) {
+    if !queue.is_simulator() || !patience::user_events_pending() && !patience::is_in_callback() && !deferred::any() {
+        driver::flush(queue.ids.handle);
+    }
+}
+
 /// Whether the kernel could start now.
 fn wait_until_ready(queue: &Queue, wait_list: &[Handle], bytes: u64) -> driver::Result<bool> {
     let Some(patience) = patience::for_queue(queue.ids.handle, bytes) else { return Ok(false) };
     let marker = Event::marker(queue.ids.handle, wait_list)?;
-    // A simulator runs the queue inside a flush, and would wait there for a user event.
-    if !patience::user_events_pending() {
-        driver::flush(queue.ids.handle);
-    }
+    flush(queue);
     // Where an earlier command has failed, whether the kernel runs is the driver's affair.
     if marker.wait(patience) != State::Complete {
         patience::wear();

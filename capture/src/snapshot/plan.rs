@@ -4,7 +4,7 @@ use super::Request;
 use super::regions::Regions;
 use crate::ffi::{Handle, driver};
 use crate::os;
-use crate::track::kernels::Arg;
+use crate::track::kernels::{Arg, UNKNOWN};
 use crate::track::memory::{Form, MEMS, SAMPLERS};
 use crate::track::programs::Recipe;
 use crate::track::queues::{QUEUES, Queue};
@@ -34,6 +34,7 @@ impl Plan {
             gaps.push("its program was made by an extension that clreplay does not know".into());
             Recipe::empty()
         });
+        gaps.extend((kernel.name.text == UNKNOWN).then(|| "the driver would not describe its kernel".into()));
         let launch = Launch {
             process,
             number: counted.number,

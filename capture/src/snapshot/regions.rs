@@ -126,13 +126,12 @@ impl Regions {
     /// Adds a memory argument. Where it lies in a plain buffer, `merge` fills in its place.
     pub fn view(&mut self, argument: usize, mem: &Mem) -> Result<Value, String> {
         let layout = mem.layout()?;
-        let parent = layout
-            .parent
-            .map(|parent| MEMS.get(parent).ok_or("is a view of an object that we did not see made"))
-            .transpose()?;
+        // Some drivers name an object of their own as the parent, or disown one that the application has released.
+        let parent = layout.parent.and_then(|parent| MEMS.get(parent));
+        let parent = parent.filter(|parent| matches!(layout.form, Form::Buffer { .. }) || parent.answers());
         match (&layout.form, parent) {
             (&Form::Buffer { offset, size }, parent) => {
-                let root = parent.as_deref().unwrap_or(mem);
+                let root = layout.parent.unwrap_or(mem.handle);
                 // A released parent need not answer questions, so the view's own answers are used.
                 let addressed = match layout.host_address {
                     Some(address) => {
@@ -140,18 +139,19 @@ impl Regions {
                     }
                     None => None,
                 };
-                let with_address =
-                    self.shared.iter().position(|it| it.buffer == Some(root.handle)).map(|tag| (tag, offset));
+                let with_address = self.shared.iter().position(|it| it.buffer == Some(root)).map(|tag| (tag, offset));
                 if let Some((tag, offset)) = with_address.or(addressed) {
                     return Ok(Value::Buffer { allocation: self.reach(tag), offset, size });
                 }
                 let start = layout.host_address.unwrap_or(offset);
                 self.spans.push(Span {
-                    root: layout.host_address.is_none().then_some(root.handle),
+                    root: layout.host_address.is_none().then_some(root),
                     range: start..start + size,
                     origin: Origin::Buffer { mem: mem.handle, hidden: layout.hidden },
                     access: layout.access,
-                    exposed: root.is_exposed() || layout.host_address.is_some(),
+                    exposed: mem.is_exposed()
+                        || parent.is_some_and(|parent| parent.is_exposed())
+                        || layout.host_address.is_some(),
                     argument,
                 });
                 Ok(Value::Buffer { allocation: 0, offset: 0, size })
@@ -175,14 +175,13 @@ impl Regions {
                 let origin = Origin::Image { mem: mem.handle, hidden: layout.hidden, shape: shape.clone() };
                 let allocation =
                     self.list.iter().position(|region| region.pieces[0].origin == origin).unwrap_or_else(|| {
-                        let exposed = mem.is_exposed() || layout.host_address.is_some();
-                        self.list.push(Region::whole(
-                            Storage::Image { shape: shape.clone() },
-                            layout.access,
-                            shape.bytes(),
-                            origin,
-                            exposed,
-                        ));
+                        let exposed = mem.is_exposed() || layout.host_address.is_some() || layout.parent.is_some();
+                        let storage = if shape.kind == ImageKind::D1Buffer {
+                            Storage::Buffer
+                        } else {
+                            Storage::Image { shape: shape.clone() }
+                        };
+                        self.list.push(Region::whole(storage, layout.access, shape.bytes(), origin, exposed));
                         self.list.len() - 1
                     });
                 Ok(Value::Image { allocation, offset: 0, row_pitch: shape.row_bytes(), shape: shape.clone() })

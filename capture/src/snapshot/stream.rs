@@ -97,13 +97,9 @@ fn save(
         scratch::give_back(queue, landing);
         Ok(saved)
     };
-    // Oclgrind cannot be called from two threads.
     let cores = || *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from));
-    let threads = if batches.len() < 4 || queue.device.platform == "Oclgrind" {
-        1
-    } else {
-        cores().min(THREADS).min(batches.len() / 2)
-    };
+    let threads =
+        if batches.len() < 4 || queue.is_simulator() { 1 } else { cores().min(THREADS).min(batches.len() / 2) };
     let results = std::thread::scope(|scope| {
         let spawn = |_| os::without_signals(|| std::thread::Builder::new().spawn_scoped(scope, work).ok());
         let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();

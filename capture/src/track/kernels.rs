@@ -15,6 +15,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 static KERNELS: Table<Kernel> = Table::new();
 static NAMES: Mutex<BTreeMap<String, Arc<Name>>> = Mutex::new(BTreeMap::new());
 
+/// The name of a kernel that the driver would not describe. It is still counted, and saved with a gap.
+pub const UNKNOWN: &str = "?";
 const CACHED: usize = 64;
 
 thread_local! {
@@ -96,9 +98,8 @@ impl Kernel {
 
     /// Whether the parameter is a pointer to global or constant memory, if that can be found out.
     pub fn takes_pointer(&self, index: usize) -> Option<bool> {
-        let probe = || {
-            Some(driver::takes_null(&driver::private_kernel(self.program.handle, &self.name.text).ok()?, index as u32))
-        };
+        let probe =
+            || driver::takes_null(&driver::private_kernel(self.program.handle, &self.name.text).ok()?, index as u32);
         match self.parameter(index).space {
             Some(space) => Some(matches!(space, CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT)),
             None => *self.probed[index].get_or_init(probe),
@@ -109,8 +110,7 @@ impl Kernel {
 pub fn add(handle: Handle, program: Handle) {
     let about = About::Kernel(handle);
     let (name, count) = (about.text(CL_KERNEL_FUNCTION_NAME), about.uint(CL_KERNEL_NUM_ARGS));
-    // Without a name it is still counted, and its launches are saved with a gap.
-    let (text, count) = (name.unwrap_or_else(|_| "?".into()), count.map_or(1, |count| count as usize));
+    let (text, count) = name.and_then(|name| Ok((name, count? as usize))).unwrap_or((UNKNOWN.into(), 0));
     let name = lock(&NAMES).entry(text.clone()).or_insert_with(|| Arc::new(Name { text, launches: 0.into() })).clone();
     insert(handle, name, programs::for_kernel(program), State { args: vec![Arg::Unset; count], ..State::default() });
 }

@@ -43,6 +43,10 @@ impl Mem {
         Mem { handle, exposed: external.into(), layout: OnceLock::new() }
     }
 
+    pub fn answers(&self) -> bool {
+        About::Mem(self.handle).uint(CL_MEM_TYPE).is_ok()
+    }
+
     pub fn is_exposed(&self) -> bool {
         self.exposed.load(Relaxed)
     }

@@ -22,6 +22,11 @@ pub struct Queue {
 }
 
 impl Queue {
+    /// Oclgrind cannot be called from two threads, and runs a whole queue inside a flush.
+    pub fn is_simulator(&self) -> bool {
+        self.device.platform == "Oclgrind"
+    }
+
     pub fn describe(handle: Handle) -> driver::Result<Queue> {
         let about = About::Queue(handle);
         let (device, properties) = (about.handle(CL_QUEUE_DEVICE)?, about.word(CL_QUEUE_PROPERTIES)?);

@@ -9,6 +9,7 @@ use clreplay_format::image::{ImageKind, ImageShape};
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::{AddressMap, Allocation, CHUNK, ChunkId, Contents, POINTER_STEP, Storage, is_zero};
 use rayon::prelude::*;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -24,6 +25,7 @@ pub struct Placement<'a> {
     copies: Vec<Copy<'a>>,
     samplers: Vec<Sampler>,
     roots: Vec<Memory<'a>>,
+    _blocks: Vec<Memory<'a>>,
     /// The addressed allocations as they were recorded, and as they are now.
     recorded: AddressMap,
     current: AddressMap,
@@ -47,6 +49,33 @@ struct Copy<'a> {
 /// What must be read or written to reach `range` of an allocation.
 fn widen(allocation: &Allocation, range: Range<u64>) -> Range<u64> {
     if let Storage::Image { shape } = &allocation.storage { shape.whole_rows(range) } else { range }
+}
+
+/// Where allocations lay end to end, a pointer past one is also a pointer to the next. So they stay that way, as
+/// parts of a block. Returns the parts by allocation, and the blocks.
+fn adjoining<'a>(session: &'a Session, launch: &Launch) -> (HashMap<usize, Memory<'a>>, Vec<Memory<'a>>) {
+    let objects = launch.arguments.iter().filter(|it| !matches!(it.value, Value::Pointer { .. }));
+    let with_objects: Vec<_> = objects.filter_map(|it| Some(it.value.view(&launch.allocations)?.0)).collect();
+    let place = |(index, it): (usize, &Allocation)| match it.storage {
+        Storage::Addressed { address, api } if !with_objects.contains(&index) => {
+            Some((address..address + it.size, api, index))
+        }
+        _ => None,
+    };
+    let mut places: Vec<_> = launch.allocations.iter().enumerate().filter_map(place).collect();
+    places.sort_by_key(|place| place.0.start);
+    let (mut parts, mut blocks) = (HashMap::new(), Vec::new());
+    for run in places.chunk_by(|a, b| a.0.end == b.0.start && a.1 == b.1).filter(|run| run.len() > 1) {
+        let (start, end) = (run[0].0.start, run[run.len() - 1].0.end);
+        if let Some(block) = session.address_api(run[0].1).and_then(|api| session.addressed(end - start, api).ok()) {
+            parts.extend(
+                run.iter()
+                    .filter_map(|(at, _, index)| Some((*index, block.part(at.start - start, at.end - at.start)?))),
+            );
+            blocks.push(block);
+        }
+    }
+    (parts, blocks)
 }
 
 fn copy_failed(error: cl::Error) -> Failure {
@@ -78,7 +107,9 @@ impl<'a> Placement<'a> {
                 )),
             })
         };
-        let roots = launch.allocations.iter().map(allocate).collect::<Result<Vec<_>, _>>()?;
+        let (mut parts, _blocks) = adjoining(session, launch);
+        let root = |(index, allocation)| parts.remove(&index).map_or_else(|| allocate(allocation), Ok);
+        let roots = launch.allocations.iter().enumerate().map(root).collect::<Result<Vec<_>, _>>()?;
         let map = |address: &dyn Fn(usize) -> Option<u64>| {
             AddressMap::new(
                 launch.allocations.iter().enumerate().filter_map(|(index, it)| Some((address(index)?, it.size, index))),
@@ -95,6 +126,7 @@ impl<'a> Placement<'a> {
             copies,
             samplers,
             roots,
+            _blocks,
             recorded,
             current,
             relocated,

@@ -84,9 +84,8 @@ pub fn kernel(call: &Call) {
     let [.., dimensions, offset, global, local] = call.first::<8>();
     let Some(recording) = BUFFERS.get(call.handle(0)).filter(|_| call.succeeds()) else { return };
     // SAFETY: the driver has just read the sizes.
-    if let (Some(kernel), Some(work)) =
-        (kernels::with(call.handle(3), Arc::clone), unsafe { launches::work(dimensions, offset, global, local) })
-    {
+    let work = unsafe { launches::work(dimensions, offset, global, local) };
+    if let (Some(kernel), Some(work)) = (kernels::with(call.handle(3), Arc::clone), work) {
         let state = lock(&kernel.state).clone();
         lock(&recording).commands.push(Arc::new(Command::Kernel { kernel, state, work }));
     }

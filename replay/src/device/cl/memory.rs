@@ -26,6 +26,8 @@ pub struct Memory<'a> {
     object: cl_mem,
     addressing: Option<(Addressing, u64)>,
     shape: Option<ImageShape>,
+    /// Whether it is a part of another allocation, and has nothing of its own to free.
+    is_part: bool,
     size: u64,
 }
 
@@ -58,7 +60,7 @@ impl Session {
     ) -> Result<Memory<'_>> {
         let mut code = CL_INVALID_OPERATION;
         let object = create(&mut code).filter(|object| !object.is_null()).ok_or(Error { call, code })?;
-        Ok(Memory { session: self, object, addressing: None, shape: None, size })
+        Ok(Memory { session: self, object, addressing: None, shape: None, is_part: false, size })
     }
 
     pub fn buffer(&self, size: u64, access: Access) -> Result<Memory<'_>> {
@@ -221,6 +223,12 @@ impl<'a> Memory<'a> {
         self.addressing.map(|(_, address)| address)
     }
 
+    /// A part of SVM or USM, which must outlive it.
+    pub fn part(&self, offset: u64, size: u64) -> Option<Memory<'a>> {
+        let (addressing, address) = self.addressing.filter(|_| !self.is_object() && offset + size <= self.size)?;
+        Some(Memory { addressing: Some((addressing, address + offset)), shape: None, is_part: true, size, ..*self })
+    }
+
     /// Objects that share this memory; the last is the buffer or image that was asked for.
     pub fn view(
         &self,
@@ -361,6 +369,7 @@ impl Drop for Memory<'_> {
         type Free = unsafe extern "C" fn(cl_context, u64) -> i32;
         let context = self.session.context.get();
         match self.addressing {
+            _ if self.is_part => {}
             Some((Addressing::Svm(_), address)) => _ = loader().clSVMFree(context, address as _),
             // SAFETY: this is the function's type, and the allocation is ours.
             Some((Addressing::Usm(_), address)) => {
