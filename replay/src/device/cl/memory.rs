@@ -201,6 +201,7 @@ impl Session {
             object: null_mut(),
             addressing: Some((addressing, address as u64)),
             shape: None,
+            is_part: false,
             size,
         })
     }
