@@ -1,8 +1,112 @@
 //! `clreplay accept`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use super::flags::{self, Select};
+use crate::input::{self, Input};
+use crate::replay::revision::Revision;
+use crate::replay::{Outcome, Replayed, Replayer};
+use crate::report::text;
+use crate::status::{self, BAD_INPUT, FAILED, NOT_JUDGED, NothingToJudge, PASSED, Verdict};
+use crate::ui;
+use anyhow::{Context, Result, bail, ensure};
+use clreplay_format::bundle::Entry;
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
 
-pub fn run(_: Args) -> anyhow::Result<u8> {
-    anyhow::bail!("`accept` is not built yet")
+#[derive(clap::Args)]
+pub struct Args {
+    /// Bundles, or folders to search for them
+    #[arg(value_name = "BUNDLE", required = true)]
+    bundles: Vec<PathBuf>,
+    #[command(flatten)]
+    replay: flags::Replay,
+    #[command(flatten)]
+    select: Select,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let (mut config, selection) = (args.replay.into_config()?, args.select.into_selection());
+    // One run cannot show that a kernel disagrees with itself.
+    config.repeat = Some(config.repeat.unwrap_or(3).max(2));
+    let (paths, mut replayer) = (input::find(&args.bundles)?, Replayer::new(config)?);
+    let (mut statuses, mut reasons) = (Vec::new(), Vec::new());
+    for path in paths {
+        let accepted = open(&path).and_then(|(input, _lock)| match &input.bundle.select(&selection)[..] {
+            [] => Ok((reasons.push(input.why_nothing()), None).1),
+            entries => accept(&mut replayer, &input, entries).map(Some),
+        });
+        statuses.extend(accepted.unwrap_or_else(|error| (ui::error(format_args!("{error:#}")), Some(BAD_INPUT)).1));
+    }
+    if statuses.is_empty() {
+        bail!(NothingToJudge(reasons.join("\n")));
+    }
+    Ok(status::worst(statuses))
+}
+
+/// Opens a bundle that can be changed, and keeps other `accept`s away for as long as the file is open.
+fn open(path: &Path) -> Result<(Input, File)> {
+    let (input, name) = (input::open(path)?, path.display());
+    ensure!(path.is_dir(), "{name}: a zip cannot be changed; unpack it, and accept in the folder");
+    ensure!(
+        input.name == input.bundle.path(),
+        "{name} is read through a temporary copy; make a bundle of it with `clreplay pack`"
+    );
+    let lock = File::open(path).with_context(|| format!("cannot open {name}"))?;
+    // Some network file systems have no locks, which is no reason to refuse.
+    ensure!(!matches!(lock.try_lock(), Err(TryLockError::WouldBlock)), "{name}: another process is changing it");
+    // It may have changed before the lock was ours.
+    Ok((input::open(path)?, lock))
+}
+
+/// The exit status, if the launch's outputs must not become a reference.
+fn refusal(outcome: &Outcome) -> Option<u8> {
+    match outcome.verdict {
+        _ if outcome.is_erratic => Some(FAILED),
+        Verdict::Identical | Verdict::Close | Verdict::Differs | Verdict::Unchecked => None,
+        Verdict::Crashed | Verdict::TimedOut | Verdict::BuildFailed => Some(FAILED),
+        Verdict::Unsupported => Some(NOT_JUDGED),
+        Verdict::Error => Some(BAD_INPUT),
+    }
+}
+
+fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u8> {
+    let (mut printer, mut revision) = (text::Printer::new(entries, false), Revision::new()?);
+    let (mut refusals, mut known) = (Vec::new(), 0);
+    let bar = ui::progress("replaying", entries.len() as u64, false);
+    for &entry in entries {
+        let Replayed { outcome, subject, after } = replayer.replay(input, entry);
+        bar.suspend(|| flags::print_beside([], &printer.launch(&outcome)));
+        bar.inc(1);
+        match (refusal(&outcome), subject.zip(after)) {
+            // Its outputs here are known to be wrong.
+            _ if outcome.failed_as_expected() => known += 1,
+            (Some(status), _) => refusals.push(status),
+            (None, Some((subject, after))) if refusals.is_empty() && !entry.id.build => {
+                let has_new_outputs = outcome.verdict != Verdict::Identical;
+                revision.add(replayer, input, subject, has_new_outputs.then_some(after))?;
+            }
+            (None, _) => {}
+        }
+    }
+    drop(bar);
+    let name = ui::plain(input.name.display());
+    if !refusals.is_empty() {
+        let count = ui::count(refusals.len(), "launch");
+        ui::out(format_args!(
+            "{name}: not changed, since {count} gave no steady outputs; select the others with -n or -k"
+        ));
+        return Ok(status::worst(refusals));
+    }
+    let mut said = match revision.commit(input)? {
+        (0, 0) => "nothing to accept".into(),
+        (outputs, 0) => format!("accepted new outputs for {}", ui::count(outputs, "launch")),
+        (0, programs) => format!("stored a new program for {}, with the same outputs", ui::count(programs, "launch")),
+        (outputs, programs) => {
+            format!("accepted new outputs for {}, and a new program for {programs}", ui::count(outputs, "launch"))
+        }
+    };
+    if known > 0 {
+        said += &format!("; left alone {} that failed as expected", ui::count(known, "launch"));
+    }
+    ui::out(format_args!("{name}: {said}"));
+    Ok(PASSED)
 }

@@ -1,9 +1,11 @@
 //! Flags that several commands share.
 
 use crate::compare::Tolerance;
-use crate::replay::{Config, Edits};
+use crate::replay::{Config, Edits, dump};
+use crate::rules::Rule;
 use anyhow::{Context, Result, ensure};
 use clreplay_format::select::{Glob, Numbers, Selection};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -65,8 +67,8 @@ pub struct Replay {
     /// An index from `clreplay devices`, or part of a name [default: the capture's device, or else the best]
     #[arg(short, long)]
     device: Option<String>,
-    /// Build this in place of the recorded source
-    #[arg(long, value_name = "FILE")]
+    /// Build this file in place of the recorded source, or find the source and its headers in this folder
+    #[arg(long, value_name = "PATH")]
     source: Option<PathBuf>,
     /// Build with these options in place of the recorded ones; the bundle's headers are still found
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -80,6 +82,17 @@ pub struct Replay {
     /// How long a kernel may run
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     timeout: Duration,
+    /// Run each launch N times from the same inputs, and say if it disagrees with itself
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    repeat: Option<u32>,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    types: Types,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Limits {
     /// Accept floats within N units in the last place
     #[arg(long, value_name = "N")]
     ulp: Option<u64>,
@@ -91,17 +104,48 @@ pub struct Replay {
     rel: Option<f64>,
 }
 
+impl Limits {
+    pub fn into_tolerance(self) -> Tolerance {
+        Tolerance { ulp: self.ulp, abs: self.abs, rel: self.rel }
+    }
+}
+
+#[derive(Clone, clap::Args)]
+pub struct Types {
+    /// The element type of an argument, given by name or index: out=float4
+    #[arg(long = "type", value_name = "ARG=TYPE", value_parser = Rule::stating_type)]
+    pub stated: Vec<Rule>,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct DumpFormats {
+    /// With --dump, also write typed NumPy arrays
+    #[arg(long, requires = "dump")]
+    npy: bool,
+    /// With --dump, also write images as PNG
+    #[arg(long, requires = "dump")]
+    png: bool,
+}
+
+impl DumpFormats {
+    pub fn into_formats(self) -> dump::Formats {
+        dump::Formats { npy: self.npy, png: self.png }
+    }
+}
+
 impl Replay {
     pub fn into_config(self) -> Result<Config> {
-        let Replay { device, source, options, add_options, trust_options, timeout, ulp, abs, rel } = self;
+        let Replay { device, source, options, add_options, trust_options, timeout, repeat, limits, types } = self;
         if let Some(source) = &source {
-            ensure!(source.exists(), "--source {}: there is no such file", source.display());
+            ensure!(source.exists(), "--source {}: there is no such file or folder", source.display());
         }
         Ok(Config {
             device,
             timeout,
             edits: Edits { source, options, add_options, trust_options },
-            tolerance: Tolerance { ulp, abs, rel },
+            tolerance: limits.into_tolerance(),
+            types: types.stated,
+            repeat,
         })
     }
 }
@@ -112,9 +156,21 @@ pub fn write_report(path: &Path, text: &str) -> Result<()> {
         crate::ui::out(text);
         return Ok(());
     }
-    let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    made.and_then(|()| std::fs::write(path, format!("{text}\n")))
-        .with_context(|| format!("cannot write {}", path.display()))
+    let text = format!("{text}\n");
+    // A link, a pipe or a device is written through, since a rename would replace it.
+    let written = match path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        true => std::fs::write(path, text),
+        false => clreplay_format::bundle::write_atomically(path, text.as_bytes()),
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Prints text for people, which makes way for a report on standard output.
+pub fn print_beside<'a>(reports: impl IntoIterator<Item = &'a PathBuf>, text: &str) {
+    let _ = match reports.into_iter().any(|path| path == Path::new("-")) {
+        true => std::io::stderr().write_all(text.as_bytes()),
+        false => std::io::stdout().write_all(text.as_bytes()),
+    };
 }
 
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {

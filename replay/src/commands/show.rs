@@ -1,10 +1,14 @@
 //! `clreplay show`
 
-use super::flags::{Select, write_json};
+use super::flags::{DumpFormats, Select, Types, write_json};
 use super::list::{MANY, brief};
+use crate::chunks::Chunks;
+use crate::compare::Side;
 use crate::compare::element::format_name;
 use crate::input::{self, Input};
+use crate::replay::{dump, reference};
 use crate::report::label;
+use crate::rules::{Rule, Rules};
 use crate::signature::{self, Parameter};
 use crate::status::{self, BAD_INPUT, PASSED};
 use crate::ui;
@@ -15,7 +19,7 @@ use clreplay_format::memory::{CHUNK, Storage};
 use clreplay_format::program::{Code, Program};
 use clreplay_format::select::Numbers;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +30,13 @@ pub struct Args {
     /// Write the selected launches as JSON instead; - is standard output
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Write the recorded inputs and outputs of the selected launches under DIR, as raw bytes
+    #[arg(long, value_name = "DIR")]
+    dump: Option<PathBuf>,
+    #[command(flatten)]
+    formats: DumpFormats,
+    #[command(flatten)]
+    types: Types,
     #[command(flatten)]
     select: Select,
 }
@@ -33,6 +44,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     let input = input::open(&args.bundle)?;
     let (manifest, entries) = (&input.bundle.manifest, input.select(&args.select.into_selection())?);
+    if let Some(folder) = &args.dump {
+        write_recorded(&input, &entries, folder, args.formats.into_formats(), &args.types.stated)?;
+    }
     if let Some(path) = &args.json {
         let launches = entries.iter().map(|entry| input.bundle.launch(entry.id)).collect::<Result<Vec<_>, _>>()?;
         let json = serde_json::json!({"format": manifest.format, "command": manifest.command, "processes": manifest.processes, "notes": manifest.notes, "launches": launches});
@@ -71,6 +85,38 @@ pub fn run(args: Args) -> Result<u8> {
         Err(error) => (ui::error(format_args!("{error:#}")), BAD_INPUT).1,
     };
     Ok(status::worst(entries.iter().map(show)))
+}
+
+fn write_recorded(
+    input: &Input,
+    entries: &[Entry],
+    folder: &Path,
+    formats: dump::Formats,
+    types: &[Rule],
+) -> Result<()> {
+    anyhow::ensure!(
+        !input.bundle.manifest.hashes_only,
+        "{} holds hashes only, and no memory to dump",
+        input.name.display()
+    );
+    let (rules, chunks) =
+        (Rules::of(input)?.with_flags(types, Default::default()), Chunks { bundle: &input.bundle, scratch: None });
+    for entry in entries.iter().filter(|entry| !entry.id.build) {
+        let launch = input.bundle.launch(entry.id)?;
+        let signature = signature::without_device(&launch, &input.bundle.program(&launch.program)?);
+        let (checks, folder) =
+            (rules.checks(&launch, &launch.device, &signature), folder.join(dump::folder_name(&launch)));
+        let before = launch.allocations.iter().map(|allocation| allocation.before.clone()).collect();
+        for (name, contents) in [("inputs", Some(before)), ("outputs", reference(&launch))] {
+            match &contents {
+                Some(contents) => {
+                    dump::write_as(&folder.join(name), &launch, Side { chunks, contents }, formats, &checks)?
+                }
+                None => ui::say(format_args!("{} has no recorded outputs", entry.id)),
+            }
+        }
+    }
+    Ok(())
 }
 
 fn by_kernel(entries: &[Entry]) -> String {

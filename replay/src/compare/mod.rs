@@ -129,15 +129,9 @@ fn tally(launch: &Launch, view: &View, check: &Check, expected: Side, actual: Si
     let (allocation, size) =
         (&launch.allocations[view.allocation], check.element.unwrap_or(Element::BYTE).size() as u64);
     let (want, got) = (&expected.contents[view.allocation], &actual.contents[view.allocation]);
-    let step = CHUNK as u64 / size * size;
-    // The number of each window's first element, and its bytes. Equal hashes need no second look.
-    let windows = (0..).zip(view.ranges()).flat_map(|(row, range)| {
-        let first = move |start: u64| (row * view.row_bytes + start - range.start) / size;
-        (range.start..range.end)
-            .step_by(step as usize)
-            .map(move |start| (first(start), start..range.end.min(start + step)))
-    });
-    let windows: Vec<_> = windows
+    // Equal hashes need no second look.
+    let windows: Vec<_> = view
+        .windows(size as usize)
         .filter(|(_, it)| (it.start as usize / CHUNK..=(it.end - 1) as usize / CHUNK).any(|at| want[at] != got[at]))
         .collect();
     let readers =

@@ -1,8 +1,8 @@
 //! Compares elements, and sums up how they differ.
 
 use super::element::Element;
+use clreplay_format::select::Numbers;
 use serde::Serialize;
-use std::ops::Range;
 
 /// How many of the first differing elements are kept.
 const SAMPLES: usize = 8;
@@ -23,7 +23,23 @@ pub struct Check {
     pub element: Option<Element>,
     pub tolerance: Tolerance,
     /// Elements that may differ.
-    pub ignore: Vec<Range<u64>>,
+    pub ignore: Vec<Numbers>,
+}
+
+impl Check {
+    pub fn ignores(&self, index: u64) -> bool {
+        self.ignore.iter().any(|numbers| numbers.contains(index))
+    }
+}
+
+/// How one element differs. The errors are the largest among its finite lanes.
+#[derive(Clone, Copy, Default)]
+pub struct Error {
+    pub beyond: bool,
+    pub not_finite: bool,
+    pub abs: f64,
+    pub rel: f64,
+    pub ulp: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -49,6 +65,7 @@ pub struct Tally {
     /// Infinite, and `null` in JSON, where zero was expected.
     pub max_rel: f64,
     pub max_ulp: u64,
+    /// Where any element is beyond the tolerance, this and `worst` hold only those.
     pub first: Vec<Sample>,
     /// The element with a NaN or an infinity, or else the one with the largest absolute error.
     pub worst: Option<Sample>,
@@ -72,26 +89,21 @@ impl Tally {
         }
     }
 
-    fn add_element(&mut self, check: &Check, element: Element, index: u64, expected: &[u8], actual: &[u8]) {
-        let (scalar, Tolerance { ulp, abs, rel }) = (element.scalar, check.tolerance);
-        let lanes = (0..usize::from(element.lanes))
+    /// How far one element is from another; `None` if their lanes have the same bits.
+    pub fn measure(check: &Check, expected: &[u8], actual: &[u8]) -> Option<Error> {
+        let (Element { scalar, lanes, .. }, Tolerance { ulp, abs, rel }) =
+            (check.element.unwrap_or(Element::BYTE), check.tolerance);
+        let lanes = (0..usize::from(lanes))
             .map(|lane| [expected, actual].map(|bytes| scalar.bits(&bytes[lane * scalar.size()..])));
-        let mut lanes = lanes.filter(|[expected, actual]| expected != actual).peekable();
-        if lanes.peek().is_none() {
-            return;
-        }
-        if check.ignore.iter().any(|range| range.contains(&index)) {
-            self.ignored += 1;
-            return;
-        }
-        let (mut beyond, mut not_finite, mut largest) = (false, false, 0f64);
-        for [expected, actual] in lanes {
+        let mut found = None;
+        for [expected, actual] in lanes.filter(|[expected, actual]| expected != actual) {
+            let all: &mut Error = found.get_or_insert_default();
             let (want, got) = (scalar.value(expected), scalar.value(actual));
             if want.is_nan() && got.is_nan() {
                 // Drivers differ in the sign and payload of a NaN, which any tolerance forgives.
-                beyond |= check.tolerance == Tolerance::default();
+                all.beyond |= check.tolerance == Tolerance::default();
             } else if !want.is_finite() || !got.is_finite() {
-                (beyond, not_finite) = (true, true);
+                (all.beyond, all.not_finite) = (true, true);
             } else {
                 let steps = scalar.steps(expected, actual);
                 let error = if scalar.is_float() { (want - got).abs() } else { steps as f64 };
@@ -99,27 +111,47 @@ impl Tally {
                 let within = ulp.is_some_and(|most| steps <= most)
                     || abs.is_some_and(|most| error <= most)
                     || rel.is_some_and(|most| relative <= most);
-                beyond |= !(scalar.is_float() && within);
-                (self.max_abs, self.max_rel, self.max_ulp) =
-                    (self.max_abs.max(error), self.max_rel.max(relative), self.max_ulp.max(steps));
-                largest = largest.max(error.min(f64::MAX));
+                all.beyond |= !(scalar.is_float() && within);
+                (all.abs, all.rel, all.ulp) = (all.abs.max(error), all.rel.max(relative), all.ulp.max(steps));
             }
+        }
+        found
+    }
+
+    fn add_element(&mut self, check: &Check, element: Element, index: u64, expected: &[u8], actual: &[u8]) {
+        let Some(Error { beyond, not_finite, abs, rel, ulp }) = Tally::measure(check, expected, actual) else { return };
+        if check.ignores(index) {
+            self.ignored += 1;
+            return;
+        }
+        if beyond && self.beyond_tolerance == 0 {
+            (self.first, self.worst) = (Vec::new(), None);
         }
         self.differing += 1;
         self.beyond_tolerance += u64::from(beyond);
         self.not_finite += u64::from(not_finite);
+        (self.max_abs, self.max_rel, self.max_ulp) =
+            (self.max_abs.max(abs), self.max_rel.max(rel), self.max_ulp.max(ulp));
+        if !beyond && self.beyond_tolerance > 0 {
+            return;
+        }
         let sample = || Sample { index, pixel: None, expected: element.show(expected), actual: element.show(actual) };
         if self.first.len() < SAMPLES {
             self.first.push(sample());
         }
-        let error = if not_finite { f64::INFINITY } else { largest };
+        let error = if not_finite { f64::INFINITY } else { abs.min(f64::MAX) };
         if self.worst.is_none() || error > self.worst_error {
             (self.worst, self.worst_error) = (Some(sample()), error);
         }
     }
 
     /// The tally of these elements followed by `later` ones.
-    pub fn then(mut self, later: Tally) -> Tally {
+    pub fn then(mut self, mut later: Tally) -> Tally {
+        match (self.beyond_tolerance, later.beyond_tolerance) {
+            (0, 1..) => (self.first, self.worst) = (Vec::new(), None),
+            (1.., 0) => (later.first, later.worst) = (Vec::new(), None),
+            _ => {}
+        }
         self.differing += later.differing;
         self.beyond_tolerance += later.beyond_tolerance;
         self.not_finite += later.not_finite;

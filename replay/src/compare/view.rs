@@ -4,6 +4,7 @@ use crate::chunks::Reader;
 use anyhow::Result;
 use clreplay_format::image::ImageShape;
 use clreplay_format::launch::{Launch, Value};
+use clreplay_format::memory::CHUNK;
 use std::ops::Range;
 
 /// Rows of equal length in an allocation. A buffer is one row.
@@ -62,6 +63,20 @@ impl View {
     /// Where its rows lie in the allocation.
     pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
         (0..self.rows).map(|row| self.offset + row * self.row_pitch).map(|start| start..start + self.row_bytes)
+    }
+
+    /// How many whole elements of this size it holds.
+    pub fn elements(&self, size: usize) -> u64 {
+        self.row_bytes / size as u64 * self.rows
+    }
+
+    /// Runs of whole elements, of at most a chunk each: the number of the first, and their place in the allocation.
+    pub fn windows(&self, size: usize) -> impl Iterator<Item = (u64, Range<u64>)> {
+        let (each, most, size) = (self.row_bytes / size as u64, CHUNK / size, size as u64);
+        (0..).zip(self.ranges()).flat_map(move |(row, range): (u64, _)| {
+            let place = move |element: u64| range.start + element.min(each) * size;
+            (0..each).step_by(most).map(move |first| (row * each + first, place(first)..place(first + most as u64)))
+        })
     }
 
     /// Hands its bytes to `take`, tightly packed, in pieces.

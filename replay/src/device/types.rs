@@ -2,7 +2,7 @@
 
 use super::cl::Session;
 use crate::compare::element::{Element, Scalar};
-use crate::signature::{Signature, Space};
+use crate::signature::Signature;
 use clreplay_format::launch::Work;
 use clreplay_format::program::{Code, Program};
 use clreplay_format::source::tokens;
@@ -17,13 +17,9 @@ pub fn signature(session: &Session, program: &Program, kernel: &str, folder: &Pa
         part.options = Some(format!("{} -cl-kernel-arg-info", part.options.take().unwrap_or_default()));
     }
     let mut signature = session.build(&informative, folder).ok()?.kernel(kernel).ok()?.signature()?;
-    let mut open: Vec<_> = signature
-        .iter_mut()
-        .filter(|it| it.element.is_none() && matches!(it.space, Space::Global | Space::Constant))
-        .collect();
-    open.retain(|it| {
-        it.type_name.strip_suffix('*').is_some_and(|name| tokens::tokens(name).eq([name]) && name != "void")
-    });
+    let is_alias = |name: &str| tokens::tokens(name).eq([name]) && name != "void";
+    let mut open: Vec<_> = signature.iter_mut().filter(|it| it.element.is_none() && !it.is_opaque()).collect();
+    open.retain(|it| is_alias(it.type_name.strip_suffix('*').unwrap_or(&it.type_name)));
     if !open.is_empty() {
         let names: Vec<_> = open.iter().map(|it| it.type_name.trim_end_matches('*').to_owned()).collect();
         // Only the part that defines the kernel knows what the names mean there.

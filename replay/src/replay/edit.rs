@@ -1,6 +1,7 @@
 //! Other source or options in place of the recorded ones.
 
 use super::policy;
+use super::project::Project;
 use crate::signature::{self, Parameter, Signature, Space};
 use anyhow::{Context, Result, bail};
 use clreplay_format::program::{Blob, Code, Program, Source};
@@ -9,8 +10,9 @@ use clreplay_format::source::options::{self, OptionKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Edits {
+    /// A file, or a folder to find the files in.
     pub source: Option<PathBuf>,
     pub options: Option<String>,
     pub add_options: Option<String>,
@@ -22,16 +24,63 @@ fn read(path: &Path) -> Option<Blob> {
     path.is_file().then(|| std::fs::read(path).ok()).flatten().map(Blob::from)
 }
 
+/// Where an edited program's text came from.
+#[derive(Clone, Default)]
+pub struct Origin {
+    pub files: Vec<String>,
+    pub notes: Vec<String>,
+    /// Whether a file took the place of a far longer text, as when the application joins several.
+    pub is_much_shorter: bool,
+}
+
+impl Origin {
+    pub fn add_file(&mut self, path: &Path) {
+        let name = path.display().to_string();
+        if !self.files.contains(&name) {
+            self.files.push(name);
+        }
+    }
+
+    pub fn replace(&mut self, recorded: &mut Blob, text: Blob, path: &Path) {
+        self.is_much_shorter |= text.len() * 4 < recorded.len() * 3;
+        *recorded = text;
+        self.add_file(path);
+    }
+}
+
 impl Edits {
     /// The program to build for `kernel`; the recorded one itself if nothing is to change.
     pub fn apply(&self, recorded: &Arc<Program>, kernel: &str) -> Result<Arc<Program>> {
+        Ok(self.apply_with_origin(recorded, kernel, &mut None)?.0)
+    }
+
+    pub(super) fn may_change_types(&self) -> bool {
+        let sets_macros = |text: &String| ["-D", "-U", "-I", "-include"].iter().any(|flag| text.contains(flag));
+        self.source.is_some() || self.options.is_some() || self.add_options.as_ref().is_some_and(sets_macros)
+    }
+
+    /// `scanned` keeps the listing of the source folder from one call to the next.
+    pub(super) fn apply_with_origin(
+        &self,
+        recorded: &Arc<Program>,
+        kernel: &str,
+        scanned: &mut Option<Project>,
+    ) -> Result<(Arc<Program>, Origin)> {
         if !self.trust_options {
             let mut kept = recorded.try_map(&mut |_, _| anyhow::Ok(()))?;
-            kept.parts_mut().into_iter().filter(|_| self.options.is_some()).for_each(|part| part.options = None);
+            for part in kept.parts_mut().into_iter().filter(|_| self.options.is_some()) {
+                let text = part.options.take().unwrap_or_default();
+                part.options = Some(folders_in(&text).into_iter().map(|it| &text[it.0]).collect::<Vec<_>>().join(" "));
+            }
             policy::check(&kept)?;
         }
+        let mut origin = Origin::default();
         if self.source.is_none() && self.options.is_none() && self.add_options.is_none() {
-            return Ok(recorded.clone());
+            return Ok((recorded.clone(), origin));
+        }
+        let folder = self.source.as_deref().filter(|path| path.is_dir());
+        if scanned.as_ref().map(|project| &*project.root) != folder {
+            *scanned = folder.map(Project::scan).transpose()?;
         }
         let mut program = (**recorded).clone();
         let mut parts = program.parts_mut();
@@ -41,31 +90,37 @@ impl Edits {
             None => None,
         };
         for (index, part) in parts.iter_mut().enumerate() {
-            let file = self.source.as_deref().filter(|_| owner == Some(index));
-            if let Some(file) = file {
-                let text = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?.into();
-                match &mut part.code {
-                    Code::Source(source) => source.text = text,
-                    code => *code = Code::Source(Source::new(text)),
+            let (folders, is_owner) = (self.edit_options(part)?, owner == Some(index));
+            let theirs = |path: &str| {
+                folders.iter().any(|folder| path.starts_with(&join(folder, ""))).then(|| read(path.as_ref())).flatten()
+            };
+            match (&scanned, self.source.as_deref().filter(|_| is_owner)) {
+                (Some(project), _) => project.update(part, is_owner.then_some(kernel), &theirs, &mut origin)?,
+                (None, Some(file)) => {
+                    let text = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+                    if !matches!(part.code, Code::Source(_)) {
+                        part.code = Code::Source(Source::new(Blob::from([])));
+                    }
+                    if let Code::Source(source) = &mut part.code {
+                        origin.replace(&mut source.text, text.into(), file);
+                    }
+                    find_headers(part, &theirs, Some(file), &mut origin);
                 }
+                (None, None) => find_headers(part, &theirs, None, &mut origin),
             }
-            let folders = self.edit_options(part)?;
-            find_headers(part, &folders, file);
             part.variables = clreplay_format::source::variables::declared_in(part) || part.variables;
         }
-        Ok(Arc::new(program))
+        program.variables |= program.parts().iter().any(|part| part.variables);
+        Ok((Arc::new(program), origin))
     }
 
     /// Returns the folders of this machine that the user's options name.
     fn edit_options(&self, part: &mut Program) -> Result<Vec<String>> {
         let recorded = part.options.clone().unwrap_or_default();
-        let folder_of = |option: options::BuildOption| {
-            if let OptionKind::Folder(_, folder) = option.kind { Some((option.span, folder)) } else { None }
-        };
-        let recorded_folders: Vec<_> = options::split(&recorded).into_iter().filter_map(folder_of).collect();
+        let recorded_folders = folders_in(&recorded);
         let mut given = [&self.options, &self.add_options].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ");
         let mut folders = Vec::new();
-        for (span, folder) in options::split(&given).into_iter().filter_map(folder_of).rev().collect::<Vec<_>>() {
+        for (span, folder) in folders_in(&given).into_iter().rev() {
             if recorded_folders.iter().all(|known| known.1 != folder) {
                 let folder = normalize(&std::path::absolute(&folder)?.to_string_lossy());
                 given.replace_range(span, &format!("-I \"{folder}\""));
@@ -97,30 +152,45 @@ fn owner(parts: &[&mut Program], kernel: &str) -> Result<usize> {
 }
 
 /// Looks again for what the source includes: in the user's folders, beside the user's file, and in the bundle.
-fn find_headers(part: &mut Program, folders: &[String], file: Option<&Path>) {
+fn find_headers(part: &mut Program, theirs: &dyn Fn(&str) -> Option<Blob>, file: Option<&Path>, origin: &mut Origin) {
     let Code::Source(source) = &mut part.code else { return };
-    let beside = file.and_then(|file| std::path::absolute(file).ok()).and_then(|file| Some(file.parent()?.to_owned()));
     if source.working_dir.is_empty() {
-        source.working_dir = beside.as_ref().map_or("/".into(), |folder| normalize(&folder.to_string_lossy()));
+        source.working_dir = "/".into();
     }
-    let here = join(&source.working_dir, "");
-    source.headers = includes::find(source, part.options.as_deref().unwrap_or_default(), &mut |path| {
-        let theirs =
-            || folders.iter().any(|folder| path.starts_with(&join(folder, ""))).then(|| read(path.as_ref())).flatten();
-        let recorded = || {
-            source
-                .headers
-                .iter()
-                .find(|header| normalize(&header.path) == normalize(path))
-                .map(|header| header.text.clone())
+    // Whichever folder the compiler searches, a header beside the user's file wins over the bundle's.
+    let options = part.options.as_deref().unwrap_or_default();
+    let searched = folders_in(options).into_iter().map(|it| it.1).chain([String::new()]);
+    let searched: Vec<_> = searched.map(|folder| join(&join(&source.working_dir, &folder), "")).collect();
+    source.headers = includes::find(source, options, &mut |path| {
+        let mut neighbour = || {
+            let names = searched.iter().filter_map(|folder| path.strip_prefix(folder));
+            let beside = file?.parent()?;
+            names.map(|name| beside.join(name)).find_map(|path| read(&path).inspect(|_| origin.add_file(&path)))
         };
-        let neighbour = || read(&beside.as_ref()?.join(path.strip_prefix(&here)?));
-        theirs().or_else(neighbour).or_else(recorded)
+        let recorded = || source.headers.iter().find(|header| normalize(&header.path) == normalize(path));
+        theirs(path).or_else(&mut neighbour).or_else(|| recorded().map(|header| header.text.clone()))
     });
+    tidy(source);
+}
+
+/// A source with no headers has no folder, so that one which is unchanged equals the recorded one.
+pub(super) fn tidy(source: &mut Source) {
+    if source.headers.is_empty() && source.working_dir == "/" {
+        source.working_dir.clear();
+    }
+}
+
+/// Each option that names a folder to search, and the folder.
+fn folders_in(text: &str) -> Vec<(std::ops::Range<usize>, String)> {
+    let folder = |option: options::BuildOption| match option.kind {
+        OptionKind::Folder(_, folder) => Some((option.span, folder)),
+        _ => None,
+    };
+    options::split(text).into_iter().filter_map(folder).collect()
 }
 
 /// Says how two signatures differ in what the arguments mean. Names and qualifiers may change.
-pub fn same_signature(old: &Signature, new: &Signature) -> Result<(), String> {
+pub fn same_signature(old: &Signature, new: &Signature, has_signs: bool) -> Result<(), String> {
     if old.len() != new.len() {
         return Err(format!("it took {} arguments, and now takes {}", old.len(), new.len()));
     }
@@ -130,8 +200,10 @@ pub fn same_signature(old: &Signature, new: &Signature) -> Result<(), String> {
     };
     for (index, (was, is)) in old.iter().zip(new).enumerate().filter(|(_, (was, _))| !was.type_name.is_empty()) {
         let retyped = match (was.element, is.element) {
-            (Some(was), Some(is)) => was != is,
-            _ => [was, is].iter().any(|it| it.type_name.ends_with("_t")) && was.type_name != is.type_name,
+            (Some(was), Some(is)) if has_signs || was.scalar.is_float() || is.scalar.is_float() => was != is,
+            (Some(was), Some(is)) => (was.size(), was.lanes) != (is.size(), is.lanes),
+            (Some(_), None) | (None, Some(_)) => was.type_name != is.type_name,
+            (None, None) => [was, is].iter().any(|it| it.is_opaque()) && was.type_name != is.type_name,
         };
         let moved = was.name != is.name && !was.name.is_empty() && new.iter().any(|other| other.name == was.name);
         if retyped || moved || kind(was) != kind(is) {

@@ -2,30 +2,34 @@
 
 pub mod dump;
 mod edit;
+mod judge;
+mod outcome;
 mod policy;
+mod project;
+pub mod revision;
 
 pub use edit::Edits;
+pub use outcome::Outcome;
 
 use crate::chunks::Chunks;
-use crate::compare::element::Element;
 use crate::compare::{self, Check, Difference, Side, Tolerance};
 use crate::device::{Failure, Job, Ran, Runner};
 use crate::input::Input;
+use crate::rules::{Rule, Rules};
 use crate::signature::{self, Signature};
 use crate::status::Verdict;
-use anyhow::{Context, Result, anyhow};
-use clreplay_format::bundle::Entry;
-use clreplay_format::launch::{Device, Launch, LaunchId, Value};
+use anyhow::{Context, Result};
+use edit::Origin;
+
+use clreplay_format::launch::{Launch, LaunchId, Value};
 use clreplay_format::memory::Contents;
 use clreplay_format::program::Program;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 pub const UNKNOWN_VARIABLES: &str = "its program has program-scope variables, which a launch that is not in the bundle may have set; capture the earlier launches too";
-const RELOCATED: &str =
-    "pointers were found by scanning for addresses, so a number that looks like one was changed too";
 
 /// How launches are to be run and judged.
 #[derive(Clone, Default)]
@@ -34,6 +38,10 @@ pub struct Config {
     pub timeout: Duration,
     pub edits: Edits,
     pub tolerance: Tolerance,
+    /// The types that the user stated.
+    pub types: Vec<Rule>,
+    /// How often `replay` runs each launch; once by default.
+    pub repeat: Option<u32>,
 }
 
 /// A launch, and the program that it is to run with.
@@ -46,56 +54,6 @@ pub struct Subject {
     pub device: usize,
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Outcome {
-    pub bundle: String,
-    pub process: u32,
-    pub number: u64,
-    pub kernel: String,
-    pub verdict: Verdict,
-    /// Why, for every verdict but `identical`, `close` and `differs`.
-    pub reason: Option<String>,
-    pub captured_on: Option<Device>,
-    pub device: Option<Device>,
-    /// The kernel's time on the device.
-    pub seconds: Option<f64>,
-    pub differences: Vec<Difference>,
-    pub notes: Vec<String>,
-    /// The build log of a failed build, and whatever the kernel or the driver printed.
-    pub log: String,
-}
-
-impl Outcome {
-    fn new(input: &Input, entry: Entry) -> Outcome {
-        let (differences, notes, log) = Default::default();
-        let (bundle, LaunchId { process, number, .. }, kernel) =
-            (input.name.to_string_lossy().into(), entry.id, entry.kernel.into());
-        let (verdict, reason, captured_on, device, seconds) = (Verdict::Error, None, None, None, None);
-        Outcome {
-            bundle,
-            process,
-            number,
-            kernel,
-            verdict,
-            reason,
-            captured_on,
-            device,
-            seconds,
-            differences,
-            notes,
-            log,
-        }
-    }
-
-    fn fail(&mut self, failure: Failure) {
-        (self.verdict, self.reason) = (failure.verdict, Some(failure.reason));
-        if !failure.log.trim().is_empty() {
-            // Compilers print a summary of the log as well.
-            self.log = failure.log;
-        }
-    }
-}
-
 /// A replay's outcome, and what is needed to look at its memory.
 pub struct Replayed {
     pub outcome: Outcome,
@@ -104,11 +62,21 @@ pub struct Replayed {
     pub after: Option<Vec<Contents>>,
 }
 
+#[derive(Clone)]
+struct Prepared {
+    recorded: Arc<Program>,
+    program: Arc<Program>,
+    origin: Origin,
+}
+
 pub struct Replayer {
     pub runner: Runner,
     pub config: Config,
-    /// By bundle and key: the recorded program, and the edited one.
-    programs: HashMap<(PathBuf, String), (Arc<Program>, Arc<Program>)>,
+    /// By bundle, key and edits.
+    programs: HashMap<(PathBuf, String, Edits), Prepared>,
+    project: Option<project::Project>,
+    rules: Rules,
+    rules_from: PathBuf,
     /// For programs with program-scope variables: the launch that the worker ran last, in which of its lives.
     variables: HashMap<(usize, String), (PathBuf, LaunchId, u64)>,
     scratch: tempfile::TempDir,
@@ -124,7 +92,8 @@ impl Replayer {
         config.device.as_deref().map(|wanted| runner.find(wanted)).transpose()?;
         let scratch =
             tempfile::Builder::new().prefix("clreplay-").tempdir().context("cannot make a temporary folder")?;
-        Ok(Replayer { runner, config, programs: HashMap::new(), variables: HashMap::new(), scratch })
+        let (programs, project, rules, rules_from, variables) = Default::default();
+        Ok(Replayer { runner, config, programs, project, rules, rules_from, variables, scratch })
     }
 
     /// The bundle's chunks, and those that runs have made.
@@ -134,34 +103,43 @@ impl Replayer {
 
     /// Deletes the chunks that runs have made.
     pub fn clear_scratch(&self) {
-        std::fs::read_dir(self.scratch.path())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .for_each(|file| drop(std::fs::remove_file(file.path())));
+        self.keep_in_scratch(&[]);
     }
 
-    /// Reads a launch, and applies the configuration to it.
+    fn keep_in_scratch(&self, states: &[&[Contents]]) {
+        let kept: HashSet<_> = states.iter().copied().flatten().flatten().flatten().map(ToString::to_string).collect();
+        let files = std::fs::read_dir(self.scratch.path()).into_iter().flatten().flatten();
+        let unused = files.filter(|file| !kept.contains(&*file.file_name().to_string_lossy()));
+        unused.for_each(|file| drop(std::fs::remove_file(file.path())));
+    }
+
+    /// Reads a launch, and applies the configuration to it. Its bundle's rules hold until the next call.
     pub fn load(&mut self, input: &Input, id: LaunchId) -> Result<Subject> {
-        let launch = input.bundle.launch(id)?;
-        let key = (
-            input.name.clone(),
-            format!("{}/{}", launch.program, if self.config.edits.source.is_some() { &launch.kernel } else { "" }),
-        );
+        Ok(self.load_with_origin(input, id)?.0)
+    }
+
+    fn load_with_origin(&mut self, input: &Input, id: LaunchId) -> Result<(Subject, Origin)> {
+        if self.rules_from != input.name {
+            (self.rules, self.rules_from) = (Rules::of(input)?, input.name.clone());
+        }
+        let (launch, edits) = (input.bundle.launch(id)?, &self.config.edits);
+        let kernel = if edits.source.is_some() { &launch.kernel } else { "" };
+        let key = (input.name.clone(), format!("{}/{kernel}", launch.program), edits.clone());
         if !self.programs.contains_key(&key) {
             if self.programs.len() >= 256 {
                 self.programs.clear();
             }
             let recorded = Arc::new(input.bundle.program(&launch.program)?);
-            self.programs.insert(key.clone(), (recorded.clone(), self.config.edits.apply(&recorded, &launch.kernel)?));
+            let (program, origin) = edits.apply_with_origin(&recorded, &launch.kernel, &mut self.project)?;
+            self.programs.insert(key.clone(), Prepared { recorded, program, origin });
         }
-        let (recorded, program) = self.programs[&key].clone();
+        let Prepared { recorded, program, origin } = self.programs[&key].clone();
         let device = self
             .config
             .device
             .as_deref()
             .map_or(Ok(self.runner.choose(&launch.device)), |wanted| self.runner.find(wanted))?;
-        Ok(Subject { launch, program, recorded, device })
+        Ok((Subject { launch, program, recorded, device }, origin))
     }
 
     /// Runs a launch once, from its recorded inputs. Its `notes` include any doubt about program-scope variables.
@@ -242,12 +220,21 @@ impl Replayer {
     /// The name of each argument, and how it is to be compared.
     pub fn checks(&mut self, subject: &Subject) -> Vec<(String, Check)> {
         let signature = self.signature(subject);
-        let check = |(index, (parameter, value)): (usize, (&signature::Parameter, &Value))| {
-            let element =
-                if let Value::Image { shape, .. } = value { Element::of_pixel(shape) } else { parameter.element };
-            (parameter.label(index), Check { element, tolerance: self.config.tolerance, ignore: Vec::new() })
-        };
-        signature.iter().zip(subject.launch.arguments.iter().map(|it| &it.value)).enumerate().map(check).collect()
+        let rules = self.rules.with_flags(&self.config.types, self.config.tolerance);
+        rules.checks(&subject.launch, &self.runner.devices()[subject.device].device, &signature)
+    }
+
+    /// Whether the bundle has a launch and an argument that the rule is about, on whichever device.
+    pub fn can_apply(&mut self, input: &Input, rule: &Rule) -> bool {
+        let (entries, mut seen) = (input.bundle.manifest.entries(), HashSet::new());
+        let mut selected =
+            entries.iter().filter(|it| rule.selects(it.kernel, it.id.number) && seen.insert((it.kernel, it.program)));
+        selected.any(|entry| {
+            // A launch that will not load is reported as such.
+            let Some(Ok(subject)) = rule.argument.as_ref().map(|_| self.load(input, entry.id)) else { return true };
+            rule.finds_argument(&subject.launch, &signature::without_device(&subject.launch, &subject.program))
+                || rule.finds_argument(&subject.launch, &self.signature(&subject))
+        })
     }
 
     /// How `actual` differs from `expected`; both are states of the subject's allocations.
@@ -269,61 +256,6 @@ impl Replayer {
             &checks,
         )
     }
-
-    /// Fails if other source has changed what the kernel's arguments mean.
-    fn check_signature(&mut self, subject: &Subject) -> Result<()> {
-        let Subject { launch, program, recorded, device } = subject;
-        if self.config.edits.source.is_none() || program == recorded || !launch.gaps.is_empty() || launch.id().build {
-            return Ok(());
-        }
-        let Some(new) = self.runner.signature(*device, program, &launch.kernel) else { return Ok(()) };
-        // The recorded options are run only if they are harmless.
-        let old = policy::check(recorded).ok().and_then(|()| self.runner.signature(*device, recorded, &launch.kernel));
-        let old = old.map_or_else(|| signature::without_device(launch, recorded), |old| (*old).clone());
-        edit::same_signature(&old, &new)
-            .map_err(|change| anyhow!("the signature of {} has changed: {change}; capture it again", launch.kernel))
-    }
-
-    pub fn replay(&mut self, input: &Input, entry: Entry) -> Replayed {
-        self.clear_scratch();
-        let mut replayed = Replayed { outcome: Outcome::new(input, entry), subject: None, after: None };
-        match self.load(input, entry.id) {
-            Ok(subject) => {
-                replayed.outcome.captured_on = Some(subject.launch.device.clone());
-                replayed.outcome.device = Some(self.runner.devices()[subject.device].device.clone());
-                replayed.after = self
-                    .judge(input, &subject, &mut replayed.outcome)
-                    .map_err(|failure| replayed.outcome.fail(failure))
-                    .ok();
-                explain_by_doubts(&subject.launch, &mut replayed.outcome);
-                replayed.subject = Some(subject);
-            }
-            Err(error) => replayed.outcome.fail(error.into()),
-        }
-        replayed
-    }
-
-    fn judge(&mut self, input: &Input, subject: &Subject, outcome: &mut Outcome) -> Result<Vec<Contents>, Failure> {
-        self.check_signature(subject)?;
-        let ran = self.run(input, subject);
-        outcome.log = self.runner.take_output();
-        let Ran { time, after, notes, relocated } = ran?;
-        (outcome.seconds, outcome.notes) = (time.map(|time| time.as_secs_f64()), notes);
-        let Some(expected) = reference(&subject.launch) else {
-            let reason = match subject.launch.id().build {
-                true => "it builds here, and has no launch to run",
-                false => "it ran, but the application ended before its outputs were recorded",
-            };
-            outcome.fail(Failure::new(Verdict::Unchecked, reason));
-            return Ok(after);
-        };
-        outcome.differences = self.compare(input, subject, &expected, &after)?;
-        outcome.verdict = compare::verdict(&outcome.differences);
-        if outcome.verdict == Verdict::Differs && relocated {
-            outcome.notes.push(RELOCATED.into());
-        }
-        Ok(after)
-    }
 }
 
 /// What the launch left in its allocations when it was recorded.
@@ -334,22 +266,4 @@ pub fn reference(launch: &Launch) -> Option<Vec<Contents>> {
         .map(|allocation| allocation.after.clone())
         .collect::<Option<_>>()
         .filter(|_| launch.finished)
-}
-
-/// A failure that the capture itself may have caused is not held against the kernel.
-fn explain_by_doubts(launch: &Launch, outcome: &mut Outcome) {
-    let mut doubts = launch.doubts.clone();
-    doubts.extend(outcome.notes.extract_if(.., |note| note == UNKNOWN_VARIABLES));
-    let how = match outcome.verdict {
-        Verdict::Differs => "its outputs differ",
-        Verdict::Crashed if launch.finished => "it crashed",
-        Verdict::TimedOut if launch.finished => "it timed out",
-        _ => return,
-    };
-    if !doubts.is_empty() {
-        outcome.fail(Failure::new(
-            Verdict::Unsupported,
-            format!("{how}, but the capture may have a gap: {}", doubts.join("; ")),
-        ));
-    }
 }

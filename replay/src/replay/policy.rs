@@ -4,11 +4,62 @@ use anyhow::{Result, bail};
 use clreplay_format::program::{Code, Program};
 use clreplay_format::source::options::{self, OptionKind};
 
-const EXACT: [&str; 10] =
-    ["-w", "-g", "-x", "clc++", "cl", "spir", "-create-library", "-enable-link-options", "-legacy", "-frontend=edg"];
-const FAMILIES: [&str; 9] = ["-cl-", "-nv-", "-ze-", "-O", "-W", "-U", "-std=", "-spir-std=", "-gline-"];
+const EXACT: &[&str] = &[
+    "",
+    "-m32",
+    "-m64",
+    "-mcumode",
+    "-mno-cumode",
+    "-mwavefrontsize64",
+    "-mno-wavefrontsize64",
+    "-profiling",
+    "-pedantic",
+    "-g0",
+    "-g1",
+    "-g2",
+    "-g3",
+    "-xcl",
+    "-xclc++",
+    "-w",
+    "-g",
+    "-x",
+    "clc++",
+    "cl",
+    "spir",
+    "-create-library",
+    "-enable-link-options",
+    "-legacy",
+    "-frontend=edg",
+];
+const FAMILIES: &[&str] = &[
+    "-qcom-",
+    "-auto-prefetch-level=",
+    "-simd=",
+    "-cl-",
+    "-nv-",
+    "-ze-",
+    "-O",
+    "-W",
+    "-U",
+    "-std=",
+    "-spir-std=",
+    "-gline-",
+];
 /// Code generation switches, after `-f` or `-fno-`.
-const SWITCHES: [&str; 14] = [
+const SWITCHES: &[&str] = &[
+    "error-limit",
+    "color-diagnostics",
+    "reciprocal-math",
+    "associative-math",
+    "approx-func",
+    "honor-",
+    "slp-vectorize",
+    "kernel-vectorizer",
+    "kernel-unroller",
+    "single-precision-constant",
+    "uniform-work-group-size",
+    "sc-",
+    "blocks",
     "bin-",
     "fast-math",
     "finite-math",
@@ -30,8 +81,10 @@ fn is_harmless(word: &str) -> bool {
     let switch = word.strip_prefix("-fno-").or(word.strip_prefix("-f"));
     let is_known = FAMILIES.iter().any(|family| word.starts_with(family))
         || switch.is_some_and(|name| SWITCHES.iter().any(|it| name.starts_with(it)));
-    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.+".contains(c));
-    let is_name = word.starts_with("-U") || word.starts_with("-W") || word.contains("register-file");
+    // Elsewhere a comma passes options on to another tool, as in `-Wp,-MD,file`.
+    let is_list = word.starts_with("-cl-ext=");
+    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.+".contains(c) || is_list && c == ',');
+    let is_name = is_list || word.starts_with("-U") || word.starts_with("-W") || word.contains("register-file");
     EXACT.contains(&word)
         || word.parse::<u32>().is_ok()
         || is_known && is_plain && (is_name || !SUSPECT.iter().any(|it| word.contains(it)))
@@ -43,6 +96,15 @@ fn smuggles(word: &str) -> bool {
     let is_option =
         word.strip_prefix('-').is_some_and(|rest| rest.trim_start_matches('-').starts_with(char::is_alphabetic));
     word.starts_with('@') || is_option && !word.starts_with("-D") && !is_harmless(word.trim_end_matches(['"', '\'']))
+}
+
+/// Whether it is built with an option that only one vendor's compiler knows.
+pub fn has_vendor_options(program: &Program) -> bool {
+    const PREFIXES: [&str; 8] =
+        ["-cl-nv-", "-nv-", "-cl-intel-", "-ze-", "-fbin-", "-fno-bin-", "-legacy", "-frontend="];
+    let parts = program.parts();
+    let mut words = parts.iter().flat_map(|part| part.options.as_deref().unwrap_or_default().split_whitespace());
+    words.any(|word| PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
 }
 
 pub fn check<B>(program: &Program<B>) -> Result<()> {

@@ -1,5 +1,9 @@
 //! Telling people and programs how replays went.
 
+mod figures;
+pub mod html;
+pub mod junit;
+pub mod pixels;
 pub mod text;
 
 use crate::replay::Outcome;

@@ -4,12 +4,14 @@ use crate::compare::{Difference, Sample};
 use crate::replay::Outcome;
 use crate::status::{self, Verdict};
 use crate::ui;
-use clreplay_format::bundle::Entry;
+use clreplay_format::bundle::{Entry, RULES};
 use clreplay_format::launch::Device;
 use console::style;
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::time::Duration;
 
+const SHOWN_DIFFERENCES: usize = 20;
 const SHOWN_SAMPLES: usize = 3;
 const SHOWN_LOG_LINES: usize = 30;
 
@@ -20,9 +22,11 @@ pub struct Printer {
     /// Whether launches that pass get a line.
     verbose: bool,
     devices: Option<(Device, Device)>,
+    /// The notes that have been printed.
+    noted: HashSet<String>,
 }
 
-fn kernel_name(kernel: &str) -> String {
+pub fn kernel_name(kernel: &str) -> String {
     if kernel.is_empty() { "(build)".into() } else { ui::plain(kernel) }
 }
 
@@ -30,7 +34,12 @@ impl Printer {
     pub fn new(entries: &[Entry], verbose: bool) -> Printer {
         let labels = entries.iter().map(|entry| super::label(entry.id.process, entry.id.number).len()).max();
         let names = entries.iter().map(|entry| entry.kernel.len().max(7 * usize::from(entry.id.build))).max();
-        Printer { widths: (labels.unwrap_or(0), names.unwrap_or(0).min(40)), verbose, devices: None }
+        Printer {
+            widths: (labels.unwrap_or(0), names.unwrap_or(0).min(40)),
+            verbose,
+            devices: None,
+            noted: HashSet::new(),
+        }
     }
 
     /// What to print for a launch; empty if nothing.
@@ -42,11 +51,12 @@ impl Printer {
             let _ = writeln!(text, "captured on  {}\nreplaying on {}\n", ui::plain(&devices.0), ui::plain(&devices.1));
             self.devices = Some(devices);
         }
-        if !self.verbose && outcome.verdict.status() == status::PASSED {
+        let news = outcome.notes.iter().filter(|&note| self.noted.insert(note.clone())).count();
+        if !self.verbose && outcome.is_unremarkable() && news == 0 {
             return text;
         }
-        let name = outcome.verdict.name();
-        let verdict = match outcome.verdict.status() {
+        let name = verdict(outcome);
+        let verdict = match outcome.status() {
             status::PASSED => style(format!("{name:12}")).green(),
             status::NOT_JUDGED => style(format!("{name:12}")).yellow(),
             _ => style(format!("{:12}", name.to_uppercase())).red().bold(),
@@ -63,12 +73,63 @@ impl Printer {
     }
 }
 
+/// The verdict, and how it stands to an expected failure.
+pub fn verdict(outcome: &Outcome) -> String {
+    let remark = match (outcome.failed_as_expected(), outcome.passed_unexpectedly()) {
+        (true, _) => ", as expected",
+        (_, true) => ", unexpectedly",
+        _ => "",
+    };
+    format!("{}{remark}", outcome.verdict.name())
+}
+
+/// The lines that come before the differences.
+pub fn causes(outcome: &Outcome) -> Vec<String> {
+    let mut lines: Vec<_> = outcome.reason.iter().cloned().collect();
+    if let Some(expected) = &outcome.expected_failure {
+        let verdicts: Vec<_> = expected.verdicts.iter().map(|verdict| verdict.name()).collect();
+        let reason = expected.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+        let advice = if outcome.passed_unexpectedly() { ", but it passes; remove or narrow that rule" } else { "" };
+        lines.push(format!("{RULES} expects `{}` here{reason}{advice}", verdicts.join("` or `")));
+    }
+    if outcome.disagreeing_runs > 0 {
+        lines.push(format!(
+            "the kernel disagrees with itself{}: {} of {} later runs on the same inputs gave other outputs than the first",
+            if outcome.is_erratic { "" } else { ", within the tolerance" },
+            outcome.disagreeing_runs,
+            outcome.runs - 1
+        ));
+    }
+    lines.iter().map(ui::plain).collect()
+}
+
+/// The lines that come after the differences.
+pub fn remarks(outcome: &Outcome) -> Vec<String> {
+    let mut lines = Vec::new();
+    if outcome.verdict == Verdict::Differs && !outcome.failed_as_expected() {
+        lines.extend(accepting_option(&outcome.differences).filter(|_| outcome.disagreeing_runs == 0));
+        let untyped = outcome
+            .differences
+            .iter()
+            .find(|it| it.element.is_none() && it.argument.is_some() && it.tally.differing > 0);
+        lines
+            .extend(untyped.map(|it| format!("if it holds one type, state it: --type {}=float, for example", it.name)));
+    }
+    if !outcome.sources.is_empty() && !outcome.is_unremarkable() {
+        lines.push(format!("built from {}", ui::some(&outcome.sources, 6)));
+    }
+    lines.extend(outcome.notes.iter().map(|note| format!("note: {note}")));
+    lines.iter().map(ui::plain).collect()
+}
+
 /// All that is known of a launch beyond its verdict. It is not yet safe for a terminal.
 pub fn details(outcome: &Outcome) -> String {
-    let mut lines: Vec<String> = outcome.reason.iter().map(ui::plain).collect();
-    lines.extend(outcome.differences.iter().take(20).map(difference));
-    lines.extend(accepting_option(&outcome.differences).filter(|_| outcome.verdict == Verdict::Differs));
-    lines.extend(outcome.notes.iter().map(|note| format!("note: {}", ui::plain(note))));
+    let mut lines = causes(outcome);
+    lines.extend(outcome.differences.iter().take(SHOWN_DIFFERENCES).map(difference));
+    if outcome.differences.len() > SHOWN_DIFFERENCES {
+        lines.push(format!("... and {} more, which --json has", outcome.differences.len() - SHOWN_DIFFERENCES));
+    }
+    lines.extend(remarks(outcome));
     let log: Vec<_> = outcome.log.trim_end().lines().collect();
     lines.extend(log.iter().take(SHOWN_LOG_LINES).map(|line| format!("| {line}")));
     if log.len() > SHOWN_LOG_LINES {
@@ -134,23 +195,22 @@ fn place(sample: &Sample) -> String {
 fn accepting_option(differences: &[Difference]) -> Option<String> {
     let differing = || differences.iter().filter(|it| it.tally.differing > 0);
     differing().all(|it| it.is_float() && it.tally.not_finite == 0).then_some(())?;
-    let (ulp, abs) =
-        (differing().map(|it| it.tally.max_ulp).max()?, differing().map(|it| it.tally.max_abs).fold(0.0, f64::max));
-    // Two digits, rounded up.
-    let rounded = (0..)
-        .map(|nudge| format!("{:.1e}", abs * (1.0 + 0.004 * f64::from(nudge))))
-        .take(40)
-        .find(|text| text.parse().is_ok_and(|it: f64| it >= abs));
-    let abs =
-        rounded.filter(|_| abs > 0.0 && abs.is_finite()).map(|abs| format!(" or --abs {abs}")).unwrap_or_default();
-    Some(format!("--ulp {ulp}{abs} would accept this"))
+    let ulp = differing().map(|it| it.tally.max_ulp).max()?;
+    let option = |flag: &str, error: fn(&Difference) -> f64| {
+        let largest = Some(differing().map(error).fold(0.0, f64::max)).filter(|it| *it > 0.0 && it.is_finite())?;
+        // Two digits, rounded up.
+        let mut texts = (0..40).map(|nudge| format!("{:.1e}", largest * (1.0 + 0.004 * f64::from(nudge))));
+        let text = texts.find(|text| text.parse().is_ok_and(|it: f64| it >= largest && it.is_finite()))?;
+        Some(format!(" or {flag} {text}"))
+    };
+    let others = [option("--abs", |it| it.tally.max_abs), option("--rel", |it| it.tally.max_rel)];
+    Some(format!("--ulp {ulp}{} would accept this", others.into_iter().flatten().collect::<String>()))
 }
 
 /// `3 identical, 1 differs`
 pub fn summary(outcomes: &[Outcome]) -> String {
-    super::counts(outcomes)
-        .iter()
-        .map(|(verdict, count)| format!("{count} {}", verdict.name()))
-        .collect::<Vec<_>>()
-        .join(", ")
+    let mut counts = std::collections::BTreeMap::<_, u64>::new();
+    outcomes.iter().for_each(|it| *counts.entry((it.verdict, verdict(it).replace(',', ""))).or_default() += 1);
+    let counts: Vec<_> = counts.iter().map(|((_, name), count)| format!("{count} {name}")).collect();
+    if counts.is_empty() { "no launch was replayed".into() } else { counts.join(", ") }
 }

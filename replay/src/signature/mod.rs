@@ -37,6 +37,14 @@ impl Parameter {
         Parameter { element: type_name.strip_suffix('*').unwrap_or(&type_name).parse().ok(), name, type_name, space }
     }
 
+    /// Whether it is an image, a sampler or a queue, whose types the language names.
+    pub fn is_opaque(&self) -> bool {
+        let name = self.type_name.rsplit(' ').next().unwrap_or_default();
+        let is_image =
+            ["image1d", "image2d", "image3d"].iter().any(|kind| name.starts_with(kind)) && name.ends_with("_t");
+        is_image || matches!(name, "sampler_t" | "queue_t")
+    }
+
     /// What to call argument `index`.
     pub fn label(&self, index: usize) -> String {
         if self.name.is_empty() { format!("arg{index}") } else { self.name.clone() }
@@ -51,6 +59,11 @@ pub fn without_device(launch: &Launch, program: &Program) -> Signature {
         Code::Il { module, .. } => spirv::signature(module, &launch.kernel),
         Code::Binary { .. } | Code::BuiltIn { .. } | Code::Linked { .. } => None,
     });
+    merge(recorded(launch), declared.next().as_ref())
+}
+
+/// What the capturing driver told.
+pub fn recorded(launch: &Launch) -> Signature {
     let recorded = launch.arguments.iter().map(|argument| {
         let space = match argument.value {
             Value::Buffer { .. } | Value::Pointer { .. } | Value::Image { .. } | Value::Null => Space::Global,
@@ -63,7 +76,7 @@ pub fn without_device(launch: &Launch, program: &Program) -> Signature {
             space,
         )
     });
-    merge(recorded.collect(), declared.next().as_ref())
+    recorded.collect()
 }
 
 /// `first`, with what it lacks taken from `second`.

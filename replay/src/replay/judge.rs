@@ -1,0 +1,132 @@
+//! Runs a launch as often as is asked, and reaches its verdict.
+
+use super::{Outcome, Replayed, Replayer, Subject, UNKNOWN_VARIABLES, edit, policy, reference};
+use crate::compare;
+use crate::device::{Failure, Ran};
+use crate::input::Input;
+use crate::signature;
+use crate::status::Verdict;
+use anyhow::{Result, anyhow};
+use clreplay_format::bundle::Entry;
+use clreplay_format::launch::Launch;
+use clreplay_format::memory::Contents;
+use clreplay_format::program::Code;
+
+const RELOCATED: &str =
+    "pointers were found by scanning for addresses, so a number that looks like one was changed too";
+const JOINED: &str = "the file replaced the whole recorded source; if the application puts several texts together, pass one file that includes them all";
+
+impl Replayer {
+    pub fn replay(&mut self, input: &Input, entry: Entry) -> Replayed {
+        self.replay_changed(input, entry, |_| {})
+    }
+
+    /// Replays a launch after `change` has been made to it.
+    pub fn replay_changed(&mut self, input: &Input, entry: Entry, change: impl FnOnce(&mut Launch)) -> Replayed {
+        self.clear_scratch();
+        let mut outcome = Outcome::new(input, entry);
+        let (mut subject, origin) = match self.load_with_origin(input, entry.id) {
+            Ok(loaded) => loaded,
+            Err(error) => {
+                outcome.fail(error.into());
+                return Replayed { outcome, subject: None, after: None };
+            }
+        };
+        change(&mut subject.launch);
+        let device = self.runner.devices()[subject.device].device.clone();
+        outcome.expected_failure = self.rules.expectation(&subject.launch, &device);
+        (outcome.captured_on, outcome.device) = (Some(subject.launch.device.clone()), Some(device));
+        (outcome.sources, outcome.notes) = (origin.files, origin.notes);
+        let after = self.judge(input, &subject, &mut outcome).map_err(|failure| outcome.fail(failure)).ok();
+        if outcome.verdict == Verdict::BuildFailed && origin.is_much_shorter {
+            outcome.notes.push(JOINED.into());
+        }
+        explain_by_doubts(&subject.launch, &mut outcome);
+        Replayed { outcome, subject: Some(subject), after }
+    }
+
+    /// Fails if other source or other macros have changed what the kernel's arguments mean.
+    fn check_signature(&mut self, subject: &Subject) -> Result<()> {
+        let Subject { launch, program, recorded, device } = subject;
+        if !self.config.edits.may_change_types() || program == recorded || !launch.gaps.is_empty() || launch.id().build
+        {
+            return Ok(());
+        }
+        let Some(new) = self.runner.signature(*device, program, &launch.kernel) else { return Ok(()) };
+        // The recorded options are run only if they are harmless.
+        let may_build = self.config.edits.trust_options || policy::check(recorded).is_ok();
+        let old = may_build.then(|| self.runner.signature(*device, recorded, &launch.kernel)).flatten();
+        let old = old.map_or_else(|| signature::without_device(launch, recorded), |old| (*old).clone());
+        let has_signs = !recorded.parts().iter().any(|part| matches!(part.code, Code::Il { .. }));
+        edit::same_signature(&old, &new, has_signs)
+            .map_err(|change| anyhow!("the signature of {} has changed: {change}; capture it again", launch.kernel))
+    }
+
+    fn run_counted(&mut self, input: &Input, subject: &Subject, outcome: &mut Outcome) -> Result<Ran, Failure> {
+        let ran = self.run(input, subject);
+        let log = self.runner.take_output();
+        if outcome.runs == 0 || ran.is_err() {
+            outcome.log = log;
+        }
+        let ran = ran.map_err(|failure| match outcome.runs {
+            0 => failure,
+            runs => Failure { reason: format!("in run {}, {}", runs + 1, failure.reason), ..failure },
+        })?;
+        outcome.runs += 1;
+        outcome.times.extend(ran.time.map(|time| time.as_secs_f64()));
+        outcome.seconds = outcome.times.iter().copied().reduce(f64::min);
+        Ok(ran)
+    }
+
+    /// Returns the outputs of the first run with the worst verdict, which are those that `outcome` describes.
+    fn judge(&mut self, input: &Input, subject: &Subject, outcome: &mut Outcome) -> Result<Vec<Contents>, Failure> {
+        self.check_signature(subject)?;
+        let Ran { after: first, notes, relocated, .. } = self.run_counted(input, subject, outcome)?;
+        outcome.notes.extend(notes);
+        let expected = reference(&subject.launch);
+        let baseline = expected.as_ref().unwrap_or(&first);
+        let (mut worst, mut differences) = (first.clone(), self.compare(input, subject, baseline, &first)?);
+        while outcome.runs < self.config.repeat.unwrap_or(1) {
+            let after = self.run_counted(input, subject, outcome)?.after;
+            let between = self.compare(input, subject, &first, &after)?;
+            if between.iter().any(|it| it.tally.differing > 0) {
+                outcome.disagreeing_runs += 1;
+                outcome.is_erratic |= compare::verdict(&between) == Verdict::Differs;
+                let found = self.compare(input, subject, baseline, &after)?;
+                if compare::verdict(&found) > compare::verdict(&differences) {
+                    (worst, differences) = (after, found);
+                }
+            }
+            self.keep_in_scratch(&[&first, &worst]);
+        }
+        (outcome.verdict, outcome.differences) = (compare::verdict(&differences), differences);
+        if expected.is_none() {
+            let (verdict, reason) = match (outcome.is_erratic, subject.launch.id().build) {
+                (true, _) => (Verdict::Differs, "it has no reference, so later runs were compared with the first"),
+                (_, true) => (Verdict::Unchecked, "it builds here, and has no launch to run"),
+                _ => (Verdict::Unchecked, "it ran, but the application ended before its outputs were recorded"),
+            };
+            outcome.fail(Failure::new(verdict, reason));
+        }
+        if outcome.verdict == Verdict::Differs && relocated {
+            outcome.notes.push(RELOCATED.into());
+        }
+        Ok(worst)
+    }
+}
+
+/// A failure that the capture itself may have caused is not held against the kernel.
+fn explain_by_doubts(launch: &Launch, outcome: &mut Outcome) {
+    let mut doubts = launch.doubts.clone();
+    doubts.extend(outcome.notes.extract_if(.., |note| note == UNKNOWN_VARIABLES));
+    let how = match outcome.verdict {
+        Verdict::Differs => "its outputs differ",
+        Verdict::Crashed if launch.finished => "it crashed",
+        Verdict::TimedOut if launch.finished => "it timed out",
+        _ => return,
+    };
+    if !doubts.is_empty() {
+        let reason = format!("{how}, but the capture may have a gap: {}", doubts.join("; "));
+        outcome.fail(Failure::new(Verdict::Unsupported, reason));
+    }
+}
