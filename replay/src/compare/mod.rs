@@ -1,6 +1,8 @@
 //! Compares what a launch left in memory with its reference, argument by argument. Every byte is accounted for.
 
 pub mod element;
+#[cfg(test)]
+mod properties;
 mod tally;
 mod view;
 

@@ -122,3 +122,44 @@ pub fn check<B>(program: &Program<B>) -> Result<()> {
     }
     if let Code::Linked { inputs } = &program.code { inputs.iter().try_for_each(check) } else { Ok(()) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn allows(options: &str) -> bool {
+        check(&Program { options: Some(options.into()), variables: false, code: Code::Binary { binary: () } }).is_ok()
+    }
+
+    #[test]
+    fn the_options_of_applications_pass() {
+        for options in [
+            "-cl-std=CL1.2 -cl-fast-relaxed-math -cl-fp32-correctly-rounded-divide-sqrt -Werror -w -O3 -g",
+            "-D KERNEL_STATIC -D INCLUDE_PATH=/usr/share/hashcat/OpenCL -D XM2S(x)=#x -D M2S(x)=XM2S(x) -D _unroll",
+            "-D COEFF=DIG(-0.25f)DIG(0.5f) -DLOW=-1 -D \"SUM=a + b - 1\" -U NDEBUG -I \"/my dir/include\" -I.",
+            "-cl-nv-verbose -cl-nv-maxrregcount=64 -cl-intel-256-GRF-per-thread -ze-opt-large-register-file",
+            "-cl-ext=+cl_khr_fp64,-cl_khr_fp16 -x clc++ -fno-bin-source -mcumode -ffp-contract=off -include a.h",
+        ] {
+            assert!(allows(options), "{options}");
+        }
+    }
+
+    #[test]
+    fn options_that_load_or_write_do_not() {
+        for options in [
+            "-Xclang -load -Xclang a.so",
+            "-fplugin=a.so",
+            "-fpass-plugin=a.so",
+            "-mllvm -stats",
+            "-o out",
+            "-save-temps",
+            "-Wp,-MD,out",
+            "-dump-opt-asm=out",
+            "@options.txt",
+            "-D \"A=1 -load a.so\"",
+            "-I \"a -o out\"",
+        ] {
+            assert!(!allows(options), "{options}");
+        }
+    }
+}

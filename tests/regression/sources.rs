@@ -1,0 +1,112 @@
+//! `--source`, with a file and with a project's folder.
+
+use super::{SCALE, each};
+use crate::harness::Sandbox;
+use serde_json::json;
+
+const FILL: &str = "#include \"util/value.h\"\nkernel void fill(global int *out) { out[get_global_id(0)] = VALUE; }\n";
+
+/// The bundles `src/tests/{scale,fill}`, inside the project that they test.
+fn project() -> Sandbox {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.write("src/kernels/fill.cl", FILL);
+    sandbox.write("src/include/util/value.h", "#include \"base.h\"\n#define VALUE (BASE + 1)\n");
+    sandbox.write("src/include/util/base.h", "#define BASE 4\n");
+    sandbox.write("src/other/base.h", "#error another header of the same name\n");
+    sandbox.shell("mkdir src/tests; mv b src/tests/scale").exits(0);
+    sandbox.capture_steps("src/tests/fill", "src/kernels/fill.cl fill '-I src/include' 64 out");
+    sandbox.shell("mv src checkout").exits(0);
+    sandbox
+}
+
+const SUITE: &str = "checkout/tests --source checkout";
+
+#[test]
+fn a_folder_supplies_each_kernels_file_and_headers() {
+    let sandbox = project();
+    let report = sandbox.report(SUITE, 0);
+    let used = json!([
+        ["checkout/kernels/fill.cl", "checkout/include/util/value.h", "checkout/include/util/base.h"],
+        ["checkout/scale.cl"]
+    ]);
+    assert_eq!(each(&report["launches"], "sources"), used);
+    sandbox.write("checkout/include/util/base.h", "#define BASE 5\n");
+    assert_eq!(each(&sandbox.report(SUITE, 1)["launches"], "verdict"), json!(["differs", "identical"]));
+    sandbox.write("checkout/scale.cl", SCALE.replace("* 2", "* 3"));
+    assert_eq!(each(&sandbox.report(SUITE, 1)["launches"], "verdict"), json!(["differs", "differs"]));
+}
+
+#[test]
+fn a_new_header_is_found_and_a_deleted_one_is_missed() {
+    let sandbox = project();
+    sandbox.write("checkout/include/extra.h", "#define EXTRA 2\n");
+    sandbox
+        .write("checkout/kernels/fill.cl", format!("#include \"extra.h\"\n{}", FILL.replace("VALUE", "VALUE + EXTRA")));
+    sandbox.clreplay(SUITE).exits(1).says("expected 5  got 7");
+    sandbox.shell("rm checkout/include/util/base.h checkout/other/base.h").exits(0);
+    sandbox.clreplay(SUITE).exits(1).says("1 build_failed");
+}
+
+#[test]
+fn the_old_source_is_never_tested_in_place_of_a_missing_kernel() {
+    let sandbox = project();
+    sandbox.write("checkout/scale.cl", SCALE.replace("void scale", "void renamed"));
+    sandbox
+        .clreplay(&format!("{SUITE} --allow-unjudged"))
+        .exits(2)
+        .says("no file in checkout defines the kernel scale");
+    sandbox.clreplay("checkout/tests/scale --source checkout/tests").exits(2);
+}
+
+#[test]
+fn a_stale_copy_is_not_taken_for_the_edited_file() {
+    let sandbox = project();
+    sandbox.write("checkout/build/scale.cl", SCALE);
+    sandbox.clreplay(SUITE).exits(0);
+    sandbox.write("checkout/scale.cl", SCALE.replace("* 2", "* 3"));
+    sandbox.clreplay(SUITE).exits(2).says("cannot tell which of checkout/build/scale.cl, checkout/scale.cl");
+}
+
+#[test]
+fn a_kernel_that_the_main_text_only_includes_is_found() {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.write("generated.cl", "#include \"scale.cl\"\n");
+    sandbox.capture_steps("wrapped", "generated.cl scale -Isrc 64 in out count");
+    sandbox.clreplay("wrapped --source src").exits(0).says("built as it is");
+    sandbox.write("src/scale.cl", SCALE.replace("* 2", "* 3"));
+    sandbox.clreplay("wrapped --source src").exits(1).says("expected 2.0  got 3.0");
+}
+
+#[test]
+fn a_header_beside_a_source_file_wins_over_the_bundles() {
+    let sandbox = project();
+    sandbox.write("try/fill.cl", FILL);
+    sandbox.clreplay("checkout/tests/fill --source try/fill.cl").exits(0);
+    sandbox.write("try/util/value.h", "#define VALUE 9\n");
+    sandbox.clreplay("checkout/tests/fill --source try/fill.cl").exits(1).says("expected 5  got 9");
+}
+
+#[test]
+fn a_changed_signature_is_an_error_and_a_new_name_is_not() {
+    let sandbox = Sandbox::with_scale(1);
+    for (old, new, said) in [
+        ("typedef float", "typedef int", "argument 0 was `real* in` (float), and is now `real* in` (int)"),
+        ("int *count)", "int *count, int n)", "it took 3 arguments, and now takes 4"),
+        ("global const real *in, global real *out", "global real *out, global const real *in", "argument 0 was"),
+    ] {
+        sandbox.write("new.cl", SCALE.replace(old, new));
+        sandbox.clreplay("b --source new.cl").exits(2).says("the signature of scale has changed").says(said);
+    }
+    sandbox.write("new.cl", SCALE.replace("count", "tally").replace("real", "number_t"));
+    sandbox.clreplay("b --source new.cl").exits(0);
+}
+
+#[test]
+fn a_scalar_retyped_through_a_typedef_is_a_changed_signature() {
+    let (sandbox, source) =
+        (Sandbox::with_scale(1), "typedef float T; kernel void set(global float *x, T v) { *x = v; }");
+    sandbox.write("set.cl", source);
+    sandbox.capture_steps("set", "set.cl set '' 1 out =0.0");
+    sandbox.write("set.cl", source.replace("typedef float", "typedef int"));
+    sandbox.clreplay("set --source set.cl").exits(2).says("argument 1 was `T v` (float)");
+}
