@@ -10,8 +10,12 @@ fn accepting_leaves_what_a_new_capture_would_hold() {
     sandbox.write("src/scale.cl", SCALE.replace("* 2", "* 3"));
     sandbox.capture_steps("fresh", "src/scale.cl scale '' 64 in out count");
     sandbox.clreplay("accept b --source src").exits(0).says("accepted new outputs for 1 launch, and a new program");
-    let [mut accepted, mut fresh] = ["b", "fresh"].map(|bundle| sandbox.snapshot(bundle));
-    [&mut accepted, &mut fresh].map(|files| files.remove("/bundle.json").unwrap());
+    // The manifests name different processes.
+    let [accepted, fresh] = ["b", "fresh"].map(|bundle| {
+        let mut files = sandbox.snapshot(bundle);
+        files.remove("/bundle.json");
+        files
+    });
     assert_eq!(accepted, fresh);
     sandbox.shell("rm -r src; clreplay verify b; clreplay b").exits(0);
 }
