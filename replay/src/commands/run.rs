@@ -224,7 +224,7 @@ fn replay_bundle(
         let checks = if draws || formats.npy { replayer.checks(&subject) } else { Vec::new() };
         let (launch, actual) = (&subject.launch, Side { chunks: replayer.chunks(input), contents: &after });
         if let Some(folder) = dump {
-            dump::write_as(&folder.join(dump::folder_name(launch)), launch, actual, formats, &checks)?;
+            dump::write(&folder.join(dump::folder_name(launch)), launch, actual, formats, &checks)?;
         }
         if draws && let Some(contents) = &reference(launch) {
             let sides = [Side { contents, ..actual }, actual];

@@ -110,7 +110,7 @@ fn write_recorded(
         for (name, contents) in [("inputs", Some(before)), ("outputs", reference(&launch))] {
             match &contents {
                 Some(contents) => {
-                    dump::write_as(&folder.join(name), &launch, Side { chunks, contents }, formats, &checks)?
+                    dump::write(&folder.join(name), &launch, Side { chunks, contents }, formats, &checks)?
                 }
                 None => ui::say(format_args!("{} has no recorded outputs", entry.id)),
             }

@@ -44,19 +44,8 @@ fn views(launch: &Launch) -> Vec<(String, View)> {
     arguments.into_iter().filter_map(|view| Some((format!("arg{}", view.argument?), view))).chain(rest).collect()
 }
 
-/// Writes the raw bytes alone.
-pub fn write(folder: &Path, launch: &Launch, side: Side) -> Result<()> {
-    write_as(folder, launch, side, Formats::default(), &[])
-}
-
 /// `checks` gives the types for `.npy` files.
-pub fn write_as(
-    folder: &Path,
-    launch: &Launch,
-    side: Side,
-    formats: Formats,
-    checks: &[(String, Check)],
-) -> Result<()> {
+pub fn write(folder: &Path, launch: &Launch, side: Side, formats: Formats, checks: &[(String, Check)]) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot write to {}", folder.display()))?;
     for (name, view) in views(launch) {
         let path = |extension| folder.join(&name).with_extension(extension);
