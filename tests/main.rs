@@ -3,6 +3,7 @@
 mod harness;
 
 mod bug_reports;
-mod cases;
+mod bundles;
+mod capture;
 mod regression;
 mod tracing;
