@@ -8,6 +8,7 @@ mod ffi;
 mod os;
 mod session;
 mod snapshot;
+mod trace;
 mod track;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

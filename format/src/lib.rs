@@ -16,3 +16,4 @@ pub mod select;
 pub mod settings;
 pub mod source;
 pub mod spool;
+pub mod trace;

@@ -4,7 +4,7 @@ use super::Handle;
 use super::entry::Entry;
 use super::kind::{Kind, Register};
 use super::{hooks, stand_in};
-use crate::session;
+use crate::{session, trace};
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -27,16 +27,16 @@ pub unsafe fn dispatch(entry: &'static Entry, route: usize, words: &[u64]) -> u6
     let result = Cell::new(None);
     let call = Call { entry, words, next: entry.next[route].load(Ordering::Relaxed), result: &result };
     if entry.slot != Some(0) || !stand_in::is_own_probe() {
-        guarded(|| hooks::intercept(&call));
+        guarded(|| match trace::current() { None => hooks::intercept(&call), Some(tracer) => super::trace::intercept(tracer, &call), });
     }
     call.forward()
 }
 
-/// Runs our own code. After a panic, capture stops and the application runs on.
+/// Runs our own code. After a panic, capture and tracing stop, and the application runs on.
 #[inline]
 pub fn guarded(work: impl FnOnce()) {
     if catch_unwind(AssertUnwindSafe(work)).is_err() {
-        session::give_up();
+        session::give_up(); trace::give_up();
     }
 }
 

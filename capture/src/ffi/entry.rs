@@ -25,6 +25,8 @@ pub struct Entry {
     pub invoke: unsafe fn(usize, &[u64]) -> u64,
     /// Where the stand-in's exported symbol leads.
     pub export: AtomicUsize,
+/// What tracing makes of the row, once it has met it.
+pub traced: std::sync::OnceLock<super::trace::Row>,
 }
 
 impl Entry {
@@ -103,6 +105,7 @@ macro_rules! entry_points {
                 },
                 invoke,
                 export: AtomicUsize::new(0),
+                traced: std::sync::OnceLock::new(),
             };
 
             unsafe extern "C" fn wrap<const ROUTE: usize>($($parameter: c::$kind),*) -> c::$result {

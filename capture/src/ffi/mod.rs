@@ -9,6 +9,7 @@ mod layer;
 pub mod names;
 mod stand_in;
 mod table;
+mod trace;
 pub mod transfer;
 
 /// Any OpenCL object. It is the driver's own value, and is never looked through.
@@ -28,4 +29,11 @@ impl Handle {
     pub fn slot(self, slots: usize) -> usize {
         (self.word().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize % slots
     }
+}
+
+pub use trace::State as TraceState;
+
+/// The names of the entry points, in the table's order.
+pub fn entry_names() -> Vec<String> {
+    table::ENTRIES.iter().map(|entry| entry.name.into()).collect()
 }

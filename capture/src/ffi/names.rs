@@ -22,10 +22,41 @@ const STATUSES: &[(i64, &str)] = named!(
     CL_INVALID_BUFFER_SIZE CL_INVALID_MIP_LEVEL CL_INVALID_GLOBAL_WORK_SIZE CL_INVALID_PROPERTY
     CL_INVALID_IMAGE_DESCRIPTOR CL_INVALID_COMPILER_OPTIONS CL_INVALID_LINKER_OPTIONS
     CL_INVALID_DEVICE_PARTITION_COUNT CL_INVALID_PIPE_SIZE CL_INVALID_DEVICE_QUEUE CL_INVALID_SPEC_ID
-    CL_MAX_SIZE_RESTRICTION_EXCEEDED
+    CL_MAX_SIZE_RESTRICTION_EXCEEDED CL_PLATFORM_NOT_FOUND_KHR CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR
+    CL_INVALID_COMMAND_BUFFER_KHR CL_INVALID_SYNC_POINT_WAIT_LIST_KHR CL_INCOMPATIBLE_COMMAND_QUEUE_KHR
+    CL_INVALID_SEMAPHORE_KHR
 );
 
 pub fn status(code: i32) -> String {
     let known = STATUSES.iter().find(|known| known.0 == i64::from(code));
     known.map_or_else(|| format!("error {code}"), |known| known.1.into())
+}
+
+pub const MEM_FLAGS: &[(i64, &str)] = named!(
+    CL_MEM_READ_WRITE CL_MEM_WRITE_ONLY CL_MEM_READ_ONLY CL_MEM_USE_HOST_PTR CL_MEM_ALLOC_HOST_PTR CL_MEM_COPY_HOST_PTR
+    CL_MEM_HOST_WRITE_ONLY CL_MEM_HOST_READ_ONLY CL_MEM_HOST_NO_ACCESS CL_MEM_SVM_FINE_GRAIN_BUFFER CL_MEM_SVM_ATOMICS
+    CL_MEM_KERNEL_READ_AND_WRITE
+);
+pub const MAP_FLAGS: &[(i64, &str)] = named!(CL_MAP_READ CL_MAP_WRITE CL_MAP_WRITE_INVALIDATE_REGION);
+pub const QUEUE_FLAGS: &[(i64, &str)] = named!(
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE CL_QUEUE_PROFILING_ENABLE CL_QUEUE_ON_DEVICE CL_QUEUE_ON_DEVICE_DEFAULT
+);
+pub const MIGRATION_FLAGS: &[(i64, &str)] = named!(CL_MIGRATE_MEM_OBJECT_HOST CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+pub const DEVICE_TYPES: &[(i64, &str)] = named!(
+    CL_DEVICE_TYPE_ALL CL_DEVICE_TYPE_DEFAULT CL_DEVICE_TYPE_CPU CL_DEVICE_TYPE_GPU CL_DEVICE_TYPE_ACCELERATOR
+    CL_DEVICE_TYPE_CUSTOM
+);
+pub const EXECUTION_STATES: &[(i64, &str)] = named!(CL_COMPLETE CL_RUNNING CL_SUBMITTED CL_QUEUED);
+
+/// `A|B`, with any bits that have no name in hexadecimal.
+pub fn flags(known: &[(i64, &str)], mut bits: u64) -> String {
+    let mut parts = Vec::new();
+    for &(flag, name) in known {
+        if bits & flag as u64 == flag as u64 {
+            bits &= !(flag as u64);
+            parts.push(name.to_owned());
+        }
+    }
+    parts.extend((bits != 0).then(|| format!("{bits:#x}")));
+    if parts.is_empty() { "0".into() } else { parts.join("|") }
 }

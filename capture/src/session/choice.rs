@@ -150,7 +150,7 @@ impl Session {
         let mut choosers = lock(&kernel.interest.choosers);
         choosers.retain(|chooser| {
             let selection = &chooser.selection;
-            if !selection.takes_number(counted.number) {
+            if !selection.takes_number(counted.number) || !crate::trace::admits_capture() {
                 return true;
             }
             if !selection.unique || lock(&chooser.seen).insert((kernel.program.key(), kernel.name.text.clone())) {

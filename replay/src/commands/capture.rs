@@ -8,6 +8,8 @@ use crate::status::{NOT_JUDGED, PASSED};
 use crate::{input, launcher, os, ui};
 use anyhow::{Context, Result, ensure};
 use clreplay_format::settings::{ByteSize, Settings};
+use clreplay_format::select::Selection;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -56,6 +58,10 @@ pub struct Options {
     /// Save every build that fails, even if launches are saved too
     #[arg(long)]
     failed_builds: bool,
+}
+
+impl Options {
+pub fn replacing(force: bool) -> Options { Options { force, ..Options::default() } }
 }
 
 /// The bundle's folder, which is put back as it was unless something is saved.
@@ -109,7 +115,11 @@ impl Destination {
 
 pub fn run(args: Args) -> Result<u8> {
     let Args { output, options, application, select } = args;
-    let selection = select.into_selection();
+record(output, options, &application, select.into_selection(), &[])
+}
+
+/// Captures the application, which also gets the variables `more`.
+pub fn record(output: PathBuf, options: Options, application: &Application, selection: Selection, more: &[(&'static str, OsString)]) -> Result<u8> {
     let ends = options.on_demand
         || selection.count.is_some()
         || selection.numbers.as_ref().is_some_and(|it| it.last() != Some(u64::MAX));
@@ -131,7 +141,7 @@ pub fn run(args: Args) -> Result<u8> {
         failed_builds: options.failed_builds,
     };
     let started = Sealer::create(&settings, application.words())
-        .and_then(|sealer| Ok((sealer, application.start(&settings.to_environment())?)));
+        .and_then(|sealer| Ok((sealer, application.start(&[&settings.to_environment(), more].concat())?)));
     let (sealer, running) = match started {
         Ok((sealer, Ok(running))) => (sealer, running),
         Ok((_, Err(CannotStart(status)))) => return Ok((destination.undo(), status).1),

@@ -1,0 +1,68 @@
+//! The folders that a trace dumps to and injects from, before and after the run.
+
+use super::isa;
+use crate::ui;
+use anyhow::{Context, Result, ensure};
+use clreplay_format::trace::Config;
+use clreplay_format::trace::dump::{INPUT_BINARY, MODULE, OPTIONS, SOURCE};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+/// The files that could be injected from a folder, named from it.
+fn injectable(folder: &str) -> Vec<String> {
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).min_depth(2).max_depth(3).sort_by_file_name();
+    let files = entries.into_iter().flatten().filter(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        [SOURCE, MODULE, INPUT_BINARY, OPTIONS].contains(&&*name) || name.starts_with("arg") && name.ends_with(".bin")
+    });
+    files.filter_map(|file| Some(file.path().strip_prefix(folder).ok()?.to_string_lossy().into())).collect()
+}
+
+pub fn prepare(config: &Config) -> Result<()> {
+    for folder in config.dump_programs.iter().chain(config.dump_buffers.as_ref().map(|dump| &dump.folder)) {
+        let usable = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+        usable.with_context(|| format!("cannot write to {folder}"))?;
+    }
+    if let Some(folder) = config.inject.as_ref().filter(|&folder| Some(folder) != config.dump_programs.as_ref()) {
+        ensure!(Path::new(folder).is_dir(), "cannot inject from {folder}: there is no such folder");
+        ensure!(
+            !injectable(folder).is_empty(),
+            "{folder} holds nothing to inject; name the folder that was given to --dump-programs or --dump-buffers"
+        );
+    }
+    Ok(())
+}
+
+/// Disassembles what was dumped, and says what was dumped and injected. Returns what went wrong.
+pub fn finish(config: &Config, dumped: &BTreeSet<String>, injected: &BTreeMap<String, bool>) -> Vec<String> {
+    let mut problems = Vec::new();
+    let is_build = |folder: &&String| Path::new(folder).join(OPTIONS).exists();
+    let (builds, launches): (Vec<_>, Vec<_>) = dumped.iter().partition(is_build);
+    if let Some(folder) = &config.dump_programs {
+        let mut notes = BTreeSet::new();
+        builds.iter().for_each(|build| notes.extend(isa::explain(Path::new(build))));
+        notes.iter().for_each(ui::say);
+        ui::say(format_args!("dumped {} in {folder}", ui::count(builds.len(), "build")));
+    }
+    match &config.dump_buffers {
+        Some(_) if launches.is_empty() => problems.push("no memory was dumped: the selection matched no launch".into()),
+        Some(dump) => ui::say(format_args!("dumped the memory of {} in {}", ui::count(launches.len(), "launch"), dump.folder)),
+        None => {}
+    }
+    if let Some(folder) = &config.inject {
+        let changed: Vec<_> = injected.iter().filter(|file| *file.1).map(|file| file.0).collect();
+        match changed.is_empty() {
+            true => ui::say(format_args!("injected nothing: no file that was read from {folder} has been edited")),
+            false => ui::say(format_args!("injected {}", ui::some(changed, 10))),
+        }
+        let mut unused = injectable(folder);
+        unused.retain(|file| !injected.contains_key(file) && !dumped.iter().any(|it| Path::new(folder).join(file).starts_with(it)));
+        if !unused.is_empty() {
+            problems.push(format!(
+                "not injected: {}. An application that caches binaries needs --reject-binaries",
+                ui::some(unused, 10)
+            ));
+        }
+    }
+    problems
+}
