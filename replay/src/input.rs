@@ -3,8 +3,8 @@
 use crate::seal::Sealer;
 use crate::seal::control::Spool;
 use crate::status::NothingToJudge;
-use crate::ui;
-use anyhow::{Result, bail, ensure};
+use crate::{intercept, ui};
+use anyhow::{Context, Result, bail, ensure};
 use clreplay_format::bundle::{self, Bundle, Entry};
 use clreplay_format::select::Selection;
 use std::collections::BTreeSet;
@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 pub struct Input {
     pub name: PathBuf,
     pub bundle: Bundle,
+    /// Holds the bundle, where that was made from the Intercept Layer's captures.
+    _converted: Option<tempfile::TempDir>,
 }
 
 /// Whether a folder is a bundle, finished or not.
@@ -22,7 +24,21 @@ pub fn is_bundle(folder: &Path) -> bool {
 }
 
 /// Opens a folder or a zip. A capture that was cut short, or made by the library alone, is sealed first.
+/// The Intercept Layer's captures are read into a temporary bundle.
 pub fn open(path: &Path) -> Result<Input> {
+    if path.is_dir() && !is_bundle(path) {
+        let replay = path.join("Replay");
+        let found = [path, &replay].into_iter().map(intercept::captures_in).find(|captures| !captures.is_empty());
+        if let Some(captures) = found {
+            let converted = tempfile::tempdir().context("cannot make a temporary folder")?;
+            intercept::convert(&captures, converted.path())?;
+            return Ok(Input {
+                name: path.into(),
+                bundle: Bundle::open(converted.path())?,
+                _converted: Some(converted),
+            });
+        }
+    }
     if Spool::exists(path)
         && let Some(sealer) = Sealer::resume(path)?
     {
@@ -39,7 +55,7 @@ pub fn open(path: &Path) -> Result<Input> {
             path.display()
         ));
     }
-    Ok(Input { name: path.into(), bundle: Bundle::open(path)? })
+    Ok(Input { name: path.into(), bundle: Bundle::open(path)?, _converted: None })
 }
 
 /// Each path that is a bundle, and the bundles found in each that is a folder of other things.
@@ -60,6 +76,8 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
                 true => is_bundle(path) || path.join("launches").is_dir() && path.join("programs").is_dir(),
                 false => name.to_lowercase().ends_with(".zip") && !Bundle::is_other_zip(path),
             };
+            // A folder of nothing but the Intercept Layer's captures is one input, so that selections span it.
+            let is_one = is_one || path.is_dir() && is_intercept_input(path);
             if is_one && !is_litter {
                 found.push(path.into());
             }
@@ -75,6 +93,14 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         );
     }
     Ok(found)
+}
+
+fn is_intercept_input(folder: &Path) -> bool {
+    let captures = intercept::captures_in(folder);
+    let is_other_input =
+        |path: PathBuf| !captures.contains(&path) && (path.is_dir() || path.extension().is_some_and(|it| it == "zip"));
+    let mut inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    captures.first().is_some_and(|first| first == folder || !inside.any(is_other_input))
 }
 
 impl Input {

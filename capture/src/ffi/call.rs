@@ -27,7 +27,10 @@ pub unsafe fn dispatch(entry: &'static Entry, route: usize, words: &[u64]) -> u6
     let result = Cell::new(None);
     let call = Call { entry, words, next: entry.next[route].load(Ordering::Relaxed), result: &result };
     if entry.slot != Some(0) || !stand_in::is_own_probe() {
-        guarded(|| match trace::current() { None => hooks::intercept(&call), Some(tracer) => super::trace::intercept(tracer, &call), });
+        guarded(|| match trace::current() {
+            None => hooks::intercept(&call),
+            Some(tracer) => super::trace::intercept(tracer, &call),
+        });
     }
     call.forward()
 }
@@ -36,7 +39,8 @@ pub unsafe fn dispatch(entry: &'static Entry, route: usize, words: &[u64]) -> u6
 #[inline]
 pub fn guarded(work: impl FnOnce()) {
     if catch_unwind(AssertUnwindSafe(work)).is_err() {
-        session::give_up(); trace::give_up();
+        session::give_up();
+        trace::give_up();
     }
 }
 

@@ -25,8 +25,8 @@ pub struct Entry {
     pub invoke: unsafe fn(usize, &[u64]) -> u64,
     /// Where the stand-in's exported symbol leads.
     pub export: AtomicUsize,
-/// What tracing makes of the row, once it has met it.
-pub traced: std::sync::OnceLock<super::trace::Row>,
+    /// What tracing makes of the row, once it has met it.
+    pub traced: std::sync::OnceLock<super::trace::Row>,
 }
 
 impl Entry {

@@ -108,14 +108,16 @@ pub fn bounded(mut text: String) -> String {
 impl Tracer {
     fn open(folder: &Path) -> io::Result<Tracer> {
         let config = decode(&std::fs::read(folder.join(trace::CONFIG))?)?;
-        let create = |index| File::options().read(true).write(true).create_new(true).open(folder.join(trace::ring_file(index)));
-        let is_taken = |file: &io::Result<File>| file.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists);
+        let create =
+            |index| File::options().read(true).write(true).create_new(true).open(folder.join(trace::ring_file(index)));
+        let is_taken =
+            |file: &io::Result<File>| file.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists);
         let file = (0..).map(create).find(|file| !is_taken(file)).ok_or(io::ErrorKind::AlreadyExists)??;
         let out = Mutex::new((Some(os::Ring::map(file)?), Vec::new()));
         let tracer = Tracer { config, state: Default::default(), folder: folder.into(), enqueues: 0.into(), out };
         tracer.emit(&Record::Process {
             pid: std::process::id(),
-            
+
             command: crate::os::command_line().into_iter().take(1).collect(),
             entries: crate::ffi::entry_names(),
         });
@@ -123,13 +125,16 @@ impl Tracer {
     }
 
     pub fn take_number(&self) -> u32 {
-let is_taken = |number: &u32| { let claim = File::create_new(self.folder.join(format!("process-{number}"))); claim.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists) };
-let number = (0..).take_while(is_taken).count() as u32;
-self.emit(&Record::Joined { number });
-number
-}
+        let is_taken = |number: &u32| {
+            let claim = File::create_new(self.folder.join(format!("process-{number}")));
+            claim.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
+        };
+        let number = (0..).take_while(is_taken).count() as u32;
+        self.emit(&Record::Joined { number });
+        number
+    }
 
-/// How many commands were enqueued before this call, which counts if it `enqueues`.
+    /// How many commands were enqueued before this call, which counts if it `enqueues`.
     #[inline]
     pub fn count(&self, enqueues: bool) -> u64 {
         if !enqueues {

@@ -20,8 +20,21 @@ pub fn value(name: &str) -> Option<u32> {
 /// Whether the query of this name answers with a string.
 pub fn is_text(name: &str) -> bool {
     let endings = [
-        "_NAME", "_NAMES", "_VENDOR", "_PROFILE", "_EXTENSIONS", "_VERSION", "_VERSIONS", "_VERSION_PASSED", "_KHR_SUFFIX",
-        "_SUFFIX_KHR", "BUILT_IN_KERNELS", "IL_VERSION_KHR", "_OPTIONS", "_LOG", "KERNEL_ATTRIBUTES",
+        "_NAME",
+        "_NAMES",
+        "_VENDOR",
+        "_PROFILE",
+        "_EXTENSIONS",
+        "_VERSION",
+        "_VERSIONS",
+        "_VERSION_PASSED",
+        "_KHR_SUFFIX",
+        "_SUFFIX_KHR",
+        "BUILT_IN_KERNELS",
+        "IL_VERSION_KHR",
+        "_OPTIONS",
+        "_LOG",
+        "KERNEL_ATTRIBUTES",
     ];
     endings.iter().any(|ending| name.ends_with(ending)) && !name.contains("NUMERIC") && !name.contains("WITH_VERSION")
 }

@@ -69,31 +69,82 @@ pub enum Answer {
 #[derive(Debug, PartialEq, Encode, Decode)]
 pub enum Record {
     /// The first in each ring. `entries` are the names of the entry points, which other records give by number.
-    Process { pid: u32, command: Vec<String>, entries: Vec<String> },
+    Process {
+        pid: u32,
+        command: Vec<String>,
+        entries: Vec<String>,
+    },
     /// The process first builds or launches, which gives it its number in a capture.
-    Joined { number: u32 },
+    Joined {
+        number: u32,
+    },
     /// The next name for commands; they are numbered from 0.
-    Name { text: String, kernel: bool },
-    Queue { handle: u64, device: String },
+    Name {
+        text: String,
+        kernel: bool,
+    },
+    Queue {
+        handle: u64,
+        device: String,
+    },
     /// A call that is about to be made.
-    Enter { thread: u32, time: u64, enqueue: u64, call: String },
+    Enter {
+        thread: u32,
+        time: u64,
+        enqueue: u64,
+        call: String,
+    },
     /// How the call that the thread entered last has ended.
-    Leave { thread: u32, result: String },
+    Leave {
+        thread: u32,
+        result: String,
+    },
     /// Follows every call.
-    Call { thread: u32, entry: u16, start: u64, duration: u64, failed: bool },
-    BuildLog { device: String, log: String },
+    Call {
+        thread: u32,
+        entry: u16,
+        start: u64,
+        duration: u64,
+        failed: bool,
+    },
+    BuildLog {
+        device: String,
+        log: String,
+    },
     Enqueued(Command),
     /// By the device's clock; all zero where the driver gave no times.
-    Ended { enqueue: u64, queued: u64, start: u64, end: u64 },
-    Made { handle: u64, kind: String, bytes: u64, call: String, caller: String },
-    Retained { handle: u64 },
-    Released { handle: u64 },
+    Ended {
+        enqueue: u64,
+        queued: u64,
+        start: u64,
+        end: u64,
+    },
+    Made {
+        handle: u64,
+        kind: String,
+        bytes: u64,
+        call: String,
+        caller: String,
+    },
+    Retained {
+        handle: u64,
+    },
+    Released {
+        handle: u64,
+    },
     /// A program or a launch was written to this folder.
-    Dumped { folder: String },
+    Dumped {
+        folder: String,
+    },
     /// A file of the folder to inject from was read.
-    Injected { file: String, changed: bool },
+    Injected {
+        file: String,
+        changed: bool,
+    },
     /// Something that was asked for and not done.
-    Problem { text: String },
+    Problem {
+        text: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -112,8 +163,10 @@ pub struct Command {
 }
 
 impl Config {
-#[inline]
-pub fn touches_memory(&self) -> bool { self.inject.is_some() || self.dump_buffers.is_some() }
+    #[inline]
+    pub fn touches_memory(&self) -> bool {
+        self.inject.is_some() || self.dump_buffers.is_some()
+    }
 }
 
 impl Record {

@@ -7,8 +7,8 @@ use crate::seal::{Sealer, Summary};
 use crate::status::{NOT_JUDGED, PASSED};
 use crate::{input, launcher, os, ui};
 use anyhow::{Context, Result, ensure};
-use clreplay_format::settings::{ByteSize, Settings};
 use clreplay_format::select::Selection;
+use clreplay_format::settings::{ByteSize, Settings};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -61,7 +61,9 @@ pub struct Options {
 }
 
 impl Options {
-pub fn replacing(force: bool) -> Options { Options { force, ..Options::default() } }
+    pub fn replacing(force: bool) -> Options {
+        Options { force, ..Options::default() }
+    }
 }
 
 /// The bundle's folder, which is put back as it was unless something is saved.
@@ -115,11 +117,17 @@ impl Destination {
 
 pub fn run(args: Args) -> Result<u8> {
     let Args { output, options, application, select } = args;
-record(output, options, &application, select.into_selection(), &[])
+    record(output, options, &application, select.into_selection(), &[])
 }
 
 /// Captures the application, which also gets the variables `more`.
-pub fn record(output: PathBuf, options: Options, application: &Application, selection: Selection, more: &[(&'static str, OsString)]) -> Result<u8> {
+pub fn record(
+    output: PathBuf,
+    options: Options,
+    application: &Application,
+    selection: Selection,
+    more: &[(&'static str, OsString)],
+) -> Result<u8> {
     let ends = options.on_demand
         || selection.count.is_some()
         || selection.numbers.as_ref().is_some_and(|it| it.last() != Some(u64::MAX));

@@ -46,7 +46,9 @@ pub fn finish(config: &Config, dumped: &BTreeSet<String>, injected: &BTreeMap<St
     }
     match &config.dump_buffers {
         Some(_) if launches.is_empty() => problems.push("no memory was dumped: the selection matched no launch".into()),
-        Some(dump) => ui::say(format_args!("dumped the memory of {} in {}", ui::count(launches.len(), "launch"), dump.folder)),
+        Some(dump) => {
+            ui::say(format_args!("dumped the memory of {} in {}", ui::count(launches.len(), "launch"), dump.folder))
+        }
         None => {}
     }
     if let Some(folder) = &config.inject {
@@ -56,7 +58,9 @@ pub fn finish(config: &Config, dumped: &BTreeSet<String>, injected: &BTreeMap<St
             false => ui::say(format_args!("injected {}", ui::some(changed, 10))),
         }
         let mut unused = injectable(folder);
-        unused.retain(|file| !injected.contains_key(file) && !dumped.iter().any(|it| Path::new(folder).join(file).starts_with(it)));
+        unused.retain(|file| {
+            !injected.contains_key(file) && !dumped.iter().any(|it| Path::new(folder).join(file).starts_with(it))
+        });
         if !unused.is_empty() {
             problems.push(format!(
                 "not injected: {}. An application that caches binaries needs --reject-binaries",

@@ -22,7 +22,8 @@ pub fn parse(text: &str) -> Result<(u32, Answer), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as CL_DEVICE_MAX_COMPUTE_UNITS=1")?;
     let name = name.trim().to_uppercase();
     let is_query = ["CL_DEVICE_", "CL_PLATFORM_", "CL_DRIVER_"].iter().any(|prefix| name.starts_with(prefix));
-    let query = enums::value(&name).filter(|_| is_query).ok_or(format!("`{name}` is not a query of a platform or device"))?;
+    let query =
+        enums::value(&name).filter(|_| is_query).ok_or(format!("`{name}` is not a query of a platform or device"))?;
     if [CL_DEVICE_PLATFORM, CL_DEVICE_PARENT_DEVICE].contains(&query) {
         return Err(format!("{name} answers with a handle, which cannot be made up"));
     }

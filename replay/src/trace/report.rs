@@ -101,13 +101,16 @@ fn leaks(leaks: &[Leak]) -> String {
     let group = |group: &Vec<&Leak>| {
         let (first, bytes) = (group[0], group.iter().fold(0u64, |sum, leak| sum.saturating_add(leak.bytes)));
         let size = if bytes > 0 { format!(", {}", ui::size(bytes)) } else { String::new() };
-        let place = if first.caller.is_empty() { String::new() } else { format!(", made at {}", ui::plain(first.caller)) };
+        let place =
+            if first.caller.is_empty() { String::new() } else { format!(", made at {}", ui::plain(first.caller)) };
         let handles = ui::some(group.iter().map(|leak| &leak.handle), 3);
         format!("\n  {} ({handles}){size}{place}\n    {}", ui::count(group.len(), first.kind), ui::plain(first.call))
     };
     match leaks.len() {
         0 => "no leaks: every object was released".into(),
-        count => format!("{} never released:{}", ui::count(count, "object"), groups.iter().map(group).collect::<String>()),
+        count => {
+            format!("{} never released:{}", ui::count(count, "object"), groups.iter().map(group).collect::<String>())
+        }
     }
 }
 
@@ -167,7 +170,8 @@ impl<'a> Report<'a> {
             parts.push(format!("the driver gave no times for {}", ui::count(self.untimed, "command")));
         }
         if !self.unfinished_commands.is_empty() {
-            let name = |it: &Unfinished| it.launch.map_or(it.name.into(), |launch| format!("{} (launch {launch})", it.name));
+            let name =
+                |it: &Unfinished| it.launch.map_or(it.name.into(), |launch| format!("{} (launch {launch})", it.name));
             let names = ui::plain(ui::some(self.unfinished_commands.iter().map(name), 5));
             parts.push(format!("not seen to end, and so not timed: {names}"));
         }

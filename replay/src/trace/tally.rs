@@ -186,7 +186,10 @@ impl Tally {
         let text = report.text();
         let json = self.plan.json.as_deref().map(|path| {
             let mut file = Whole::create(path)?;
-            let written = std::io::Write::write_all(&mut file.out, format!("{}\n", serde_json::to_string_pretty(&report)?).as_bytes());
+            let written = std::io::Write::write_all(
+                &mut file.out,
+                format!("{}\n", serde_json::to_string_pretty(&report)?).as_bytes(),
+            );
             file.finish(written)
         });
         self.problems.extend(json.and_then(Result::err).map(|error| format!("{error:#}")));

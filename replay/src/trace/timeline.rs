@@ -50,7 +50,18 @@ impl Timeline {
         let pending = br#"{"displayTimeUnit":"ns","traceEvents":["#.to_vec();
         let (queues, lanes, queue_count, track_count, flow_count) = Default::default();
         let file = Whole::create(path)?;
-        Ok(Timeline { file, written: Ok(()), pending, tracks, origin: None, queues, lanes, queue_count, track_count, flow_count })
+        Ok(Timeline {
+            file,
+            written: Ok(()),
+            pending,
+            tracks,
+            origin: None,
+            queues,
+            lanes,
+            queue_count,
+            track_count,
+            flow_count,
+        })
     }
 
     fn text(&mut self, text: &str) -> &mut Self {
@@ -90,7 +101,9 @@ impl Timeline {
 
     fn title(&mut self, what: &str, pid: u32, track: u64, title: &str) {
         let title = quoted(title);
-        self.text(&format!("{{\"ph\":\"M\",\"name\":\"{what}\",\"pid\":{pid},\"tid\":{track},\"args\":{{\"name\":{title}}}}},\n"));
+        self.text(&format!(
+            "{{\"ph\":\"M\",\"name\":\"{what}\",\"pid\":{pid},\"tid\":{track},\"args\":{{\"name\":{title}}}}},\n"
+        ));
     }
 
     pub fn process(&mut self, pid: u32, name: &str) {
@@ -98,7 +111,8 @@ impl Timeline {
     }
 
     pub fn queue(&mut self, pid: u32, handle: u64, device: &str) {
-        self.queues.insert((pid, handle), Queue { title: format!("queue {} on {device}", self.queue_count), offset: None });
+        self.queues
+            .insert((pid, handle), Queue { title: format!("queue {} on {device}", self.queue_count), offset: None });
         self.queue_count += 1;
         self.lanes.remove(&(pid, handle));
     }
@@ -106,7 +120,10 @@ impl Timeline {
     /// `name` is quoted, here and below.
     pub fn call(&mut self, pid: u32, thread: u32, name: &str, start: u64, duration: u64) {
         if self.tracks.host {
-            self.event(r#"{"ph":"X""#, name, pid, thread.into(), start).text(r#","dur":"#).digits(duration, 3).text("},\n");
+            self.event(r#"{"ph":"X""#, name, pid, thread.into(), start)
+                .text(r#","dur":"#)
+                .digits(duration, 3)
+                .text("},\n");
         }
     }
 
@@ -139,7 +156,10 @@ impl Timeline {
             self.event(r#"{"ph":"s","cat":"cl""#, r#""enqueue""#, pid, command.thread.into(), during);
             self.text(r#","id":"#).digits(id, 0).text("},\n");
             // Without a binding point, an arrow ends at the next slice to begin on the track.
-            self.event(r#"{"ph":"f","cat":"cl""#, r#""enqueue""#, pid, track, began).text(r#","id":"#).digits(id, 0).text("},\n");
+            self.event(r#"{"ph":"f","cat":"cl""#, r#""enqueue""#, pid, track, began)
+                .text(r#","id":"#)
+                .digits(id, 0)
+                .text("},\n");
         }
         self.event(r#"{"ph":"X","cat":"device""#, name, pid, track, began).text(r#","dur":"#).digits(end - start, 3);
         match command.launch {

@@ -118,12 +118,14 @@ pub fn before_launch(traced: &Traced, call: &Call, launch: u64) {
         return;
     }
     if queues::has_open_user_events(traced) {
-        return tracer.problem(format_args!("the memory of launch {launch} was left alone: a user event may hold it up"));
+        return tracer
+            .problem(format_args!("the memory of launch {launch} was left alone: a user event may hold it up"));
     }
     super::transfer::settle(queue, call.wait_list().map_or(&[], |list| list.1));
     deferred::catch_up();
     carry::forget();
-    let memories: Vec<_> = arguments.iter().filter_map(|(&index, &value)| Some((index, memory(traced, value)?))).collect();
+    let memories: Vec<_> =
+        arguments.iter().filter_map(|(&index, &value)| Some((index, memory(traced, value)?))).collect();
     // All are read before any is written: arguments may share memory, and an unedited file must not undo an edit.
     let mut edits = Vec::new();
     for (index, memory) in memories {

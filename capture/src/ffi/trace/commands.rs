@@ -136,7 +136,9 @@ pub fn enqueue(traced: &Traced, call: &Call) {
     }
     if row.role == Role::Launch {
         traced.join();
-        if config.touches_memory() { buffers::before_launch(traced, call, launch); }
+        if config.touches_memory() {
+            buffers::before_launch(traced, call, launch);
+        }
         if let Some(at) = config.null_local_size.then(|| call.place_of("local_work_size")).flatten() {
             changes[1] = (at, 0);
         }
@@ -180,7 +182,8 @@ pub fn enqueue(traced: &Traced, call: &Call) {
         let status = unsafe { cl::clFinish(queue) };
         if status != CL_SUCCESS {
             let cause = crate::ffi::names::status(status);
-            tracer.problem(format_args!("finishing after {} (enqueue {}) gave {cause}", call.entry.name, traced.enqueue));
+            tracer
+                .problem(format_args!("finishing after {} (enqueue {}) gave {cause}", call.entry.name, traced.enqueue));
         }
     } else if config.flush_each || config.finish_each {
         flush(queue);
@@ -249,12 +252,13 @@ fn report_if_ended(tracer: &Tracer, (enqueue, event): (u64, Handle)) -> bool {
     if About::Event(event).uint(CL_EVENT_COMMAND_EXECUTION_STATUS).is_ok_and(|state| state as i32 > CL_COMPLETE) {
         return false;
     }
-    let [queued, start, end] = [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END].map(|name| {
-        let mut time = 0u64;
-        // SAFETY: we hold the event, and there is room for a `cl_ulong`.
-        unsafe { cl::clGetEventProfilingInfo(event, name, size_of::<u64>(), out(&mut time), 0) };
-        time
-    });
+    let [queued, start, end] =
+        [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END].map(|name| {
+            let mut time = 0u64;
+            // SAFETY: we hold the event, and there is room for a `cl_ulong`.
+            unsafe { cl::clGetEventProfilingInfo(event, name, size_of::<u64>(), out(&mut time), 0) };
+            time
+        });
     tracer.emit(&Record::Ended { enqueue, queued, start, end });
     // SAFETY: this is our own reference.
     unsafe { cl::clReleaseEvent(event) };

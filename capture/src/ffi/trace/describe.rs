@@ -20,8 +20,16 @@ const PAGE: u64 = 4096;
 
 /// Lists of handles or addresses that a call reads, and the parameters that may count them.
 const LISTS: [&str; 10] = [
-    "device_list", "event_list", "wait_list", "mem_objects", "mem_list", "svm_pointers", "input_programs",
-    "input_headers", "queues", "sema_objects",
+    "device_list",
+    "event_list",
+    "wait_list",
+    "mem_objects",
+    "mem_list",
+    "svm_pointers",
+    "input_programs",
+    "input_headers",
+    "queues",
+    "sema_objects",
 ];
 
 fn read<T: Copy>(address: u64, count: u64) -> Option<Vec<T>> {
@@ -140,8 +148,19 @@ fn argument(call: &Call, traced: &Traced, at: usize) -> Option<String> {
         Kind::ImageFormat => Some(braces(read::<u32>(word, 2)?.into_iter().map(|it| enumerated(it.into())))),
         Kind::ImageDesc => image_desc(word),
         Kind::Ptr | Kind::WaitList => pointee(call, at),
-        Kind::Platform | Kind::Device | Kind::Context | Kind::Queue | Kind::Mem | Kind::Sampler | Kind::Program
-        | Kind::Event | Kind::CommandBuffer | Kind::Callback | Kind::EventOut | Kind::ErrorOut | Kind::Void => None,
+        Kind::Platform
+        | Kind::Device
+        | Kind::Context
+        | Kind::Queue
+        | Kind::Mem
+        | Kind::Sampler
+        | Kind::Program
+        | Kind::Event
+        | Kind::CommandBuffer
+        | Kind::Callback
+        | Kind::EventOut
+        | Kind::ErrorOut
+        | Kind::Void => None,
     }
 }
 

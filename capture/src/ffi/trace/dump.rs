@@ -28,7 +28,8 @@ pub fn build(tracer: &Tracer, program: Handle, folder: &Path) -> bool {
     let (mut logs, mut kernels) = (String::new(), String::new());
     for (index, (&device, &state)) in devices.iter().zip(&states).enumerate().filter(|it| *it.1.1 != CL_BUILD_NONE) {
         let title = format!("device {index}: {}\n", About::Device(device).text(CL_DEVICE_NAME).unwrap_or_default());
-        logs += &format!("{title}{}\n", About::Build { program, device }.text(CL_PROGRAM_BUILD_LOG).unwrap_or_default());
+        logs +=
+            &format!("{title}{}\n", About::Build { program, device }.text(CL_PROGRAM_BUILD_LOG).unwrap_or_default());
         if state == CL_BUILD_SUCCESS {
             kernels += &(title + &figures(program, device));
         }
@@ -56,7 +57,9 @@ fn figures(program: Handle, device: Handle) -> String {
             let mut value = [0u64; 3];
             let place = value.as_mut_ptr() as usize;
             // SAFETY: there is room for three sizes.
-            if unsafe { cl::clGetKernelWorkGroupInfo(kernel.handle(), device, query, 8 * count, place, 0) } == CL_SUCCESS {
+            if unsafe { cl::clGetKernelWorkGroupInfo(kernel.handle(), device, query, 8 * count, place, 0) }
+                == CL_SUCCESS
+            {
                 let value = if count == 3 && value == [0; 3] { "none".into() } else { sizes(&value[..count]) };
                 text += &format!("  {label}: {value}\n");
             }

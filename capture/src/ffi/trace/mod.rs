@@ -26,14 +26,13 @@ use std::cell::Cell;
 use std::sync::OnceLock;
 
 #[derive(Default)]
-pub struct State { process: OnceLock<u32>,
+pub struct State {
+    process: OnceLock<u32>,
     buffers: buffers::State,
     commands: commands::State,
     programs: programs::State,
     queues: queues::State,
 }
-
-
 
 /// What tracing knows of a call, whatever its arguments are changed to.
 struct Traced {
@@ -150,7 +149,9 @@ impl Traced {
     }
 
     /// The process's number. As in a capture, it takes one when it first builds or launches.
-fn join(&self) -> u32 { *self.tracer.state.process.get_or_init(|| self.tracer.take_number()) }
+    fn join(&self) -> u32 {
+        *self.tracer.state.process.get_or_init(|| self.tracer.take_number())
+    }
 }
 
 impl Call<'_> {

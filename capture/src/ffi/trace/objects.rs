@@ -43,16 +43,20 @@ fn listed(call: &Call, count: u64, kind: &'static str) -> Vec<(Handle, &'static 
 }
 
 /// The handles and addresses that a call is about to release.
-pub fn released<'a>(traced: &Traced, call: &Call<'a>) -> &'a [u64] { match traced.row.ownership {
+pub fn released<'a>(traced: &Traced, call: &Call<'a>) -> &'a [u64] {
+    match traced.row.ownership {
         Ownership::Releases(at) => &call.words[at..=at],
         // SAFETY: the API requires that many pointers. A callback that frees them is seen doing so.
-        _ if call.entry.name == "clEnqueueSVMFree" && call.words[3] == 0 => unsafe { slice(call.words[2], call.words[1]) },
+        _ if call.entry.name == "clEnqueueSVMFree" && call.words[3] == 0 => unsafe {
+            slice(call.words[2], call.words[1])
+        },
         _ => &[],
     }
 }
 
 /// A release is reported first, since the driver may give the handle to another thread at once.
-pub fn before(traced: &Traced, call: &Call) { released(traced, call).iter().for_each(|&handle| traced.tracer.emit(&Record::Released { handle }));
+pub fn before(traced: &Traced, call: &Call) {
+    released(traced, call).iter().for_each(|&handle| traced.tracer.emit(&Record::Released { handle }));
 }
 
 pub fn after(traced: &Traced, call: &Call) {

@@ -152,7 +152,8 @@ pub fn report_logs(traced: &Traced, call: &Call, status: i32) {
     for device in About::Program(program).handles(CL_PROGRAM_DEVICES).unwrap_or_default() {
         let about = About::Build { program, device };
         // With a callback, a build that has failed may return success.
-        let failed = status != CL_SUCCESS || about.uint(CL_PROGRAM_BUILD_STATUS).is_ok_and(|it| it as i32 == CL_BUILD_ERROR);
+        let failed =
+            status != CL_SUCCESS || about.uint(CL_PROGRAM_BUILD_STATUS).is_ok_and(|it| it as i32 == CL_BUILD_ERROR);
         let log = (failed || config.build_logs).then(|| about.text(CL_PROGRAM_BUILD_LOG).ok()).flatten();
         if let Some(log) = log.filter(|log| !log.trim().is_empty()) {
             let device = About::Device(device).text(CL_DEVICE_NAME).unwrap_or_default();

@@ -36,7 +36,8 @@ fn overridden(traced: &Traced, name: u64) -> Option<&'static Answer> {
 }
 
 pub fn info(traced: &Traced, call: &Call) {
-    let Some((wanted, size)) = overridden(traced, call.words[1]).and_then(|it| Some((it, size_of_answer(call)?))) else {
+    let Some((wanted, size)) = overridden(traced, call.words[1]).and_then(|it| Some((it, size_of_answer(call)?)))
+    else {
         return traced.forward(call);
     };
     let bytes = match wanted {
@@ -50,7 +51,9 @@ pub fn info(traced: &Traced, call: &Call) {
     };
     let Some(bytes) = bytes else {
         let name = enums::name(call.words[1]).unwrap_or_default();
-        traced.tracer.problem(format_args!("{name} was not overridden: the value does not fit the answer's {size} bytes"));
+        traced
+            .tracer
+            .problem(format_args!("{name} was not overridden: the value does not fit the answer's {size} bytes"));
         return traced.forward(call);
     };
     answer(call, &bytes);
@@ -66,7 +69,9 @@ pub fn find_devices(traced: &Traced, call: &Call) {
     match call.words[at] {
         CL_DEVICE_TYPE_DEFAULT => traced.forward(call),
         // SAFETY: only flags change.
-        sought if claimed.iter().any(|it| it & sought != 0) => unsafe { traced.forward_with(call, &[(at, CL_DEVICE_TYPE_ALL)]) },
+        sought if claimed.iter().any(|it| it & sought != 0) => unsafe {
+            traced.forward_with(call, &[(at, CL_DEVICE_TYPE_ALL)])
+        },
         _ => {
             if call.entry.result == Kind::Status {
                 // SAFETY: `num_devices` is NULL or points to a `cl_uint`.
