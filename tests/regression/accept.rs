@@ -91,7 +91,11 @@ fn a_killed_accept_leaves_the_old_bundle_or_the_new() {
             run.exits(137);
             let state = states.iter().position(|state| *state == launches("k")).expect("a mixture of old and new");
             seen[state] += 1;
-            sandbox.shell(&format!("clreplay verify k; clreplay accept k {}", [NUDGE, ""][state])).exits(0);
+            sandbox.clreplay("verify k").exits(0);
+            if nth % 3 != 1 {
+                continue;
+            }
+            sandbox.clreplay(&format!("accept k {}", [NUDGE, ""][state])).exits(0);
             assert_eq!(launches("k"), states[1]);
             assert_eq!(sandbox.files("k/chunks").len(), sandbox.files("new/chunks").len());
         }

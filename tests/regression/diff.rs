@@ -58,6 +58,7 @@ fn other_inputs_are_not_blamed_on_the_kernel() {
     sandbox.capture_steps("other", "src/scale.cl scale '' 64 in out count");
     let report = sandbox.report("diff uninitialised other", 1);
     assert_eq!((&report["culprit"], &report["earlier"]["inputs"]), (&json!(null), &json!(["in"])));
+    assert_eq!(report["earlier"]["outputs"], json!(["out"]));
 }
 
 #[test]

@@ -82,8 +82,27 @@ fn a_header_beside_a_source_file_wins_over_the_bundles() {
     let sandbox = project();
     sandbox.write("try/fill.cl", FILL);
     sandbox.clreplay("checkout/tests/fill --source try/fill.cl").exits(0);
-    sandbox.write("try/util/value.h", "#define VALUE 9\n");
+    sandbox.write("try/util/value.h", "#include \"base.h\"\n#define VALUE (BASE + 5)\n");
     sandbox.clreplay("checkout/tests/fill --source try/fill.cl").exits(1).says("expected 5  got 9");
+}
+
+#[test]
+fn a_source_that_had_no_header_can_gain_one_above_its_folder() {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.write("common/count.h", "#define COUNT 8\n");
+    sandbox.write("src/scale.cl", format!("#include \"../common/count.h\"\n{SCALE}"));
+    for source in ["src/scale.cl", "."] {
+        sandbox.clreplay(&format!("b --source {source}")).exits(1).says("expected 7  got 8");
+    }
+    sandbox.shell("clreplay accept b --source .; rm -r src common; clreplay b").exits(0);
+}
+
+#[test]
+fn a_file_that_is_part_of_a_joined_source_gets_a_hint() {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.write("joined.cl", format!("#define COUNT 3\n{SCALE}"));
+    sandbox.capture_steps("joined", "joined.cl scale '' 64 in out count");
+    sandbox.clreplay("joined --source src").exits(1).says("if the application puts several texts together");
 }
 
 #[test]

@@ -42,15 +42,15 @@ typedef float3 point;
 typedef point position;
 typedef half storage;
 typedef struct { float x; int n; } pair;
-typedef short float_t;
-kernel void kinds(global position *p, global wide *w, global storage *h, global pair *s, global float_t *f, global float3 *pad) {
+typedef global short float_like;
+kernel void kinds(global position *p, global wide *w, global storage *h, global pair *s, float_like *f, global float3 *pad) {
     p[1].z = V; w[1].y = V; vstore_half((float)V, 1, h); s[1].x = V; f[1] = V;
     ((global float *)pad)[3] = V;
 }";
 
 fn kinds_are_resolved_on(driver: Driver) -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox.write("k.cl", KINDS.replace("float_t", "float_like"));
+    sandbox.write("k.cl", KINDS);
     ["p", "w", "h", "s", "f", "pad"].iter().for_each(|name| sandbox.write(name, [0; 64]));
     sandbox.capture_steps("b", "k.cl kinds -DV=1 1 p w h s f pad");
     let report = sandbox.switch_to(&[driver]).report("b --options -DV=2", 1);
@@ -69,6 +69,17 @@ fn a_struct_has_no_type_until_the_user_states_one() {
     sandbox.clreplay("b --options -DV=2 --abs 5 --type f=half --type 3=float2").exits(0).says("s (float2, 8 elements)");
     sandbox.clreplay("b --type nothing=float").exits(0).says("--type nothing=float matches no");
     sandbox.clreplay("b --type s=real").exits(2).says("`real` is not an OpenCL type");
+}
+
+#[test]
+fn a_typedef_of_an_image_does_not_hide_the_other_types() {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.write(
+        "k.cl",
+        "typedef read_only image2d_t picture; typedef float real; kernel void k(picture p, global real *x) { *x = V; }",
+    );
+    sandbox.capture_steps("c", "k.cl k -DV=1 1 in:4x4:10b5:10de out");
+    sandbox.clreplay("c --options -DV=2").exits(1).says("x (float, 64 elements)");
 }
 
 #[test]

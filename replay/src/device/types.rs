@@ -2,7 +2,7 @@
 
 use super::cl::Session;
 use crate::compare::element::{Element, Scalar};
-use crate::signature::Signature;
+use crate::signature::{Parameter, Signature};
 use clreplay_format::launch::Work;
 use clreplay_format::program::{Code, Program};
 use clreplay_format::source::tokens;
@@ -17,24 +17,38 @@ pub fn signature(session: &Session, program: &Program, kernel: &str, folder: &Pa
         part.options = Some(format!("{} -cl-kernel-arg-info", part.options.take().unwrap_or_default()));
     }
     let mut signature = session.build(&informative, folder).ok()?.kernel(kernel).ok()?.signature()?;
-    let is_alias = |name: &str| tokens::tokens(name).eq([name]) && name != "void";
-    let mut open: Vec<_> = signature.iter_mut().filter(|it| it.element.is_none() && !it.is_opaque()).collect();
-    open.retain(|it| is_alias(it.type_name.strip_suffix('*').unwrap_or(&it.type_name)));
-    if !open.is_empty() {
-        let names: Vec<_> = open.iter().map(|it| it.type_name.trim_end_matches('*').to_owned()).collect();
-        // Only the part that defines the kernel knows what the names mean there.
-        let parts = program.parts();
-        let owners: Vec<_> =
-            (0..parts.len()).filter(|&at| parts.len() == 1 || crate::signature::mentions(parts[at], kernel)).collect();
-        let answers: Vec<_> =
-            owners.into_iter().filter_map(|owner| resolve(session, program, owner, &names, folder)).collect();
-        if answers.windows(2).all(|pair| pair[0] == pair[1]) {
-            open.into_iter()
-                .zip(answers.into_iter().next().unwrap_or_default())
-                .for_each(|(parameter, element)| parameter.element = element);
-        }
+    // A name for an image or a sampler cannot be probed, which must not cost the buffers their types.
+    if !resolve_aliases(session, program, kernel, folder, signature.iter_mut().collect()) {
+        let pointers = signature.iter_mut().filter(|it| it.type_name.ends_with('*'));
+        resolve_aliases(session, program, kernel, folder, pointers.collect());
     }
     Some(signature)
+}
+
+/// Gives each parameter whose type is a bare name the element that it stands for. Returns whether the compiler answered.
+fn resolve_aliases(
+    session: &Session,
+    program: &Program,
+    kernel: &str,
+    folder: &Path,
+    mut open: Vec<&mut Parameter>,
+) -> bool {
+    let name = |it: &Parameter| it.type_name.strip_suffix('*').unwrap_or(&it.type_name).to_owned();
+    let is_alias = |name: &str| tokens::tokens(name).eq([name]) && name != "void";
+    open.retain(|it| it.element.is_none() && !it.is_opaque() && is_alias(&name(it)));
+    let names: Vec<_> = open.iter().map(|it| name(it)).collect();
+    if names.is_empty() {
+        return true;
+    }
+    // Only the part that defines the kernel knows what the names mean there.
+    let parts = program.parts();
+    let owners = (0..parts.len()).filter(|&at| parts.len() == 1 || crate::signature::mentions(parts[at], kernel));
+    let answers: Vec<_> = owners.filter_map(|owner| resolve(session, program, owner, &names, folder)).collect();
+    let Some(first) = answers.first() else { return false };
+    if answers.iter().all(|answer| answer == first) {
+        open.into_iter().zip(first).for_each(|(parameter, element)| parameter.element = *element);
+    }
+    true
 }
 
 /// Appends a kernel that compares each name with every built-in type, and runs it.
@@ -60,7 +74,11 @@ fn resolve(
     let _ = writeln!(probe, "__kernel void {PROBE}(__global unsigned char *clreplay_out) {{");
     for (at, name) in names.iter().enumerate() {
         let test = |(code, element)| {
-            format!("{code} * __builtin_types_compatible_p(const volatile {name} *, const volatile {element} *)")
+            // A typedef may hold the address space too.
+            let same = |space| {
+                format!("__builtin_types_compatible_p(const volatile {name} *, const volatile {space} {element} *)")
+            };
+            format!("{code} * ({} | {})", same(""), same("__global"))
         };
         let _ =
             writeln!(probe, "clreplay_out[{at}] = {};", (1..).zip(&elements).map(test).collect::<Vec<_>>().join(" | "));

@@ -29,8 +29,8 @@ fn read(path: &Path) -> Option<Blob> {
 pub struct Origin {
     pub files: Vec<String>,
     pub notes: Vec<String>,
-    /// Whether a file took the place of a far longer text, as when the application joins several.
-    pub is_much_shorter: bool,
+    /// Whether a file seems to be only a part of the recorded text, as when the application joins several.
+    pub seems_partial: bool,
 }
 
 impl Origin {
@@ -42,7 +42,9 @@ impl Origin {
     }
 
     pub fn replace(&mut self, recorded: &mut Blob, text: Blob, path: &Path) {
-        self.is_much_shorter |= text.len() * 4 < recorded.len() * 3;
+        let opening = &text.trim_ascii()[..text.trim_ascii().len().min(40)];
+        let starts_later = memchr::memmem::find(recorded.trim_ascii(), opening).is_some_and(|at| at > 0);
+        self.seems_partial |= starts_later || text.len() * 2 < recorded.len();
         *recorded = text;
         self.add_file(path);
     }
@@ -154,28 +156,38 @@ fn owner(parts: &[&mut Program], kernel: &str) -> Result<usize> {
 /// Looks again for what the source includes: in the user's folders, beside the user's file, and in the bundle.
 fn find_headers(part: &mut Program, theirs: &dyn Fn(&str) -> Option<Blob>, file: Option<&Path>, origin: &mut Origin) {
     let Code::Source(source) = &mut part.code else { return };
-    if source.working_dir.is_empty() {
-        source.working_dir = "/".into();
-    }
-    // Whichever folder the compiler searches, a header beside the user's file wins over the bundle's.
     let options = part.options.as_deref().unwrap_or_default();
-    let searched = folders_in(options).into_iter().map(|it| it.1).chain([String::new()]);
-    let searched: Vec<_> = searched.map(|folder| join(&join(&source.working_dir, &folder), "")).collect();
-    source.headers = includes::find(source, options, &mut |path| {
-        let mut neighbour = || {
-            let names = searched.iter().filter_map(|folder| path.strip_prefix(folder));
-            let beside = file?.parent()?;
-            names.map(|name| beside.join(name)).find_map(|path| read(&path).inspect(|_| origin.add_file(&path)))
+    include_again(source, options, file, |source, path| {
+        let recorded = |path: &str| source.headers.iter().find(|header| normalize(&header.path) == normalize(path));
+        let searched = folders_in(options).into_iter().map(|it| it.1).chain([String::new()]);
+        let searched: Vec<_> = searched.map(|folder| join(&join(&source.working_dir, &folder), "")).collect();
+        // A header beside the user's file takes the place of the bundle's, in whichever folder that is.
+        let belongs_here =
+            |name: &&str| recorded(path).is_some() || searched.iter().all(|it| recorded(&join(it, name)).is_none());
+        let neighbour = || {
+            let (beside, names) = (file?.parent()?, searched.iter().filter_map(|folder| path.strip_prefix(folder)));
+            let mut paths = names.filter(belongs_here).map(|name| beside.join(name));
+            paths.find_map(|path| read(&path).inspect(|_| origin.add_file(&path)))
         };
-        let recorded = || source.headers.iter().find(|header| normalize(&header.path) == normalize(path));
-        theirs(path).or_else(&mut neighbour).or_else(|| recorded().map(|header| header.text.clone()))
+        theirs(path).or_else(neighbour).or_else(|| recorded(path).map(|header| header.text.clone()))
     });
-    tidy(source);
 }
 
-/// A source with no headers has no folder, so that one which is unchanged equals the recorded one.
-pub(super) fn tidy(source: &mut Source) {
-    if source.headers.is_empty() && source.working_dir == "/" {
+/// Replaces the source's headers with those that `read` finds. A source that had none starts from the folder of `file`.
+pub(super) fn include_again(
+    source: &mut Source,
+    options: &str,
+    file: Option<&Path>,
+    mut read: impl FnMut(&Source, &str) -> Option<Blob>,
+) {
+    let had_folder = !source.working_dir.is_empty();
+    if !had_folder {
+        let file = file.and_then(|file| std::path::absolute(file).ok()).unwrap_or_default();
+        source.working_dir = normalize(includes::parent(&file.to_string_lossy()));
+    }
+    source.headers = includes::find(source, options, &mut |path| read(source, path));
+    // So that an unchanged source equals the recorded one.
+    if !had_folder && source.headers.is_empty() {
         source.working_dir.clear();
     }
 }

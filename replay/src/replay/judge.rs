@@ -5,7 +5,7 @@ use crate::compare;
 use crate::device::{Failure, Ran};
 use crate::input::Input;
 use crate::signature;
-use crate::status::Verdict;
+use crate::status::{FAILED, Verdict};
 use anyhow::{Result, anyhow};
 use clreplay_format::bundle::Entry;
 use clreplay_format::launch::Launch;
@@ -38,7 +38,7 @@ impl Replayer {
         (outcome.captured_on, outcome.device) = (Some(subject.launch.device.clone()), Some(device));
         (outcome.sources, outcome.notes) = (origin.files, origin.notes);
         let after = self.judge(input, &subject, &mut outcome).map_err(|failure| outcome.fail(failure)).ok();
-        if outcome.verdict == Verdict::BuildFailed && origin.is_much_shorter {
+        if outcome.verdict.status() == FAILED && origin.seems_partial {
             outcome.notes.push(JOINED.into());
         }
         explain_by_doubts(&subject.launch, &mut outcome);

@@ -3,11 +3,11 @@
 //! OpenCL hands a driver text without a file name, so the main file is known by the kernel that it defines. Where two
 //! files could be meant, that is an error: choosing the one nearer to the recording would favour a stale copy.
 
-use super::edit::Origin;
+use super::edit::{Origin, include_again};
 use crate::{input, signature, ui};
 use anyhow::{Context, Result, bail};
 use clreplay_format::program::{Blob, Code, Header, Program, Source};
-use clreplay_format::source::includes::{self, normalize, parent};
+use clreplay_format::source::includes::{normalize, parent};
 use clreplay_format::source::tokens;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -157,6 +157,7 @@ impl Project {
                 );
             }
         }
+        let file = main.as_ref().map(|main| main.path);
         match main {
             Some(main) => origin.replace(&mut source.text, main.text, main.path),
             None => origin
@@ -167,16 +168,13 @@ impl Project {
         for (header, (_, found)) in source.embedded.iter_mut().zip(embedded) {
             header.text = self.take(header, found.as_ref(), origin);
         }
-        if source.working_dir.is_empty() {
-            source.working_dir = "/".into();
-        }
         let mut failure = Ok(());
-        source.headers = includes::find(source, part.options.as_deref().unwrap_or_default(), &mut |path| {
+        include_again(source, part.options.as_deref().unwrap_or_default(), file, |_, path| {
             let included =
                 || self.included(&normalize(path), &pairs, origin).map_err(|error| failure = Err(error)).ok()?;
             theirs(path).or_else(included)
         });
-        super::edit::tidy(source);
+
         failure
     }
 
