@@ -27,7 +27,8 @@ fn any_file_missing_cut_or_altered_is_refused_by_name() {
         let mut altered = whole.clone();
         altered[whole.len() / 2] ^= 0x80;
         for damage in [None, Some(&[][..]), Some(&whole[..whole.len() / 2]), Some(&altered)] {
-            damage.map_or_else(|| std::fs::remove_file(sandbox.path(file)).unwrap(), |bytes| sandbox.write(file, bytes));
+            damage
+                .map_or_else(|| std::fs::remove_file(sandbox.path(file)).unwrap(), |bytes| sandbox.write(file, bytes));
             refused(&sandbox, "b", &[file.rsplit('/').next().unwrap()]);
             tried += 1;
         }
@@ -121,7 +122,9 @@ fn no_name_or_link_leads_outside_the_bundle() {
 fn rewrite(sandbox: &Sandbox, change: impl FnOnce(&mut Launch, &mut Option<String>, &mut Source)) {
     let bundle = Bundle::open(&sandbox.path("b")).unwrap();
     let mut launch = bundle.launch(bundle.manifest.entries()[0].id).unwrap();
-    let Program { mut options, code: Code::Source(mut source), .. } = bundle.program(&launch.program).unwrap() else { panic!() };
+    let Program { mut options, code: Code::Source(mut source), .. } = bundle.program(&launch.program).unwrap() else {
+        panic!()
+    };
     change(&mut launch, &mut options, &mut source);
     let mut writer = Writer::revise(&sandbox.path("b")).unwrap();
     launch.program = writer.program(&Program { options, variables: false, code: Code::Source(source) }).unwrap().0;
@@ -134,13 +137,17 @@ fn headers_are_neither_written_nor_read_outside_the_bundle() {
     let sandbox = with_copy("plain");
     let (planted, private) = (sandbox.path("planted.h"), sandbox.path("private.h").display().to_string());
     rewrite(&sandbox, |_, _, source| {
-        source.headers.push(Header { path: format!("{}{}", "/..".repeat(20), planted.display()), text: b"x"[..].into() });
+        source
+            .headers
+            .push(Header { path: format!("{}{}", "/..".repeat(20), planted.display()), text: b"x"[..].into() });
     });
     sandbox.clreplay("b").exits(0);
     assert!(!planted.exists());
     sandbox.write("private.h", "#error PRIVATE\n");
     for include in [format!("\"{private}\""), format!("\"{}{private}\"", "../".repeat(20)), "NAMED".into()] {
-        rewrite(&sandbox, |_, _, source| source.text = format!("#define NAMED <{private}>\n#include {include}\n").as_bytes().into());
+        rewrite(&sandbox, |_, _, source| {
+            source.text = format!("#define NAMED <{private}>\n#include {include}\n").as_bytes().into()
+        });
         let replayed = sandbox.clreplay("b");
         assert!(replayed.status != 0 && !replayed.stdout.contains("PRIVATE"), "{}", replayed.stdout);
     }
@@ -149,7 +156,16 @@ fn headers_are_neither_written_nor_read_outside_the_bundle() {
 #[test]
 fn recorded_options_cannot_load_a_plug_in_or_write_a_file_unasked() {
     let sandbox = with_copy("plain");
-    for options in ["-Xclang -load -Xclang x.so", "-fplugin=x.so", "-o x", "-MF x", "-save-temps", "@x", "-Wp,-MD,x", "-DA=\"1 -o x\""] {
+    for options in [
+        "-Xclang -load -Xclang x.so",
+        "-fplugin=x.so",
+        "-o x",
+        "-MF x",
+        "-save-temps",
+        "@x",
+        "-Wp,-MD,x",
+        "-DA=\"1 -o x\"",
+    ] {
         rewrite(&sandbox, |_, recorded, _| *recorded = Some(options.into()));
         sandbox.clreplay("b").exits(2).says("--trust-options");
     }
@@ -161,8 +177,10 @@ fn text_from_a_bundle_cannot_drive_the_terminal() {
     let sandbox = with_copy("plain");
     let hostile = "\x1b]0;title\x07\x1b[2J\u{9b}31m\r\u{202e}";
     rewrite(&sandbox, |launch, options, source| {
-        (launch.kernel, launch.device.name, launch.arguments[0].name) = (hostile.into(), hostile.into(), Some(hostile.into()));
-        (*options, source.text) = (Some(format!("-DX={}", hostile.replace('\r', ""))), format!("#error {hostile}").as_bytes().into());
+        (launch.kernel, launch.device.name, launch.arguments[0].name) =
+            (hostile.into(), hostile.into(), Some(hostile.into()));
+        (*options, source.text) =
+            (Some(format!("-DX={}", hostile.replace('\r', ""))), format!("#error {hostile}").as_bytes().into());
     });
     edit(&sandbox, "b/bundle.json", "/notes", json!([hostile]));
     edit(&sandbox, "b/bundle.json", "/command", json!([hostile]));

@@ -29,14 +29,35 @@ fn frozen_bundles_replay() {
 #[test]
 #[ignore = "needs SPIR-V and program-scope variables, from conda-forge"]
 fn frozen_bundles_replay_on_intel() {
-    let names = ["spirv_with_specialization", "program_scope_variable", "usm_pointer_in_struct", "image_2d_over_released_buffer"];
+    let names = [
+        "spirv_with_specialization",
+        "program_scope_variable",
+        "usm_pointer_in_struct",
+        "image_2d_over_released_buffer",
+    ];
     Sandbox::on(&[Driver::Intel]).clreplay(&names.map(frozen).join(" ")).exits(0).says("6 identical");
 }
 
 #[test]
 fn show_describes_every_kind_of_argument() {
-    let names = ["by_value_arguments", "local_memory_and_offsets", "sub_buffers", "normalized_sampler_to_image", "svm_pointers_in_memory", "compiled_and_linked"];
-    let show = |name| Sandbox::new().clreplay(&format!("show {}", frozen(name))).exits(0).stdout.split_once("\n\n").unwrap().1.to_owned();
+    let names = [
+        "by_value_arguments",
+        "local_memory_and_offsets",
+        "sub_buffers",
+        "normalized_sampler_to_image",
+        "svm_pointers_in_memory",
+        "compiled_and_linked",
+    ];
+    let show = |name| {
+        Sandbox::new()
+            .clreplay(&format!("show {}", frozen(name)))
+            .exits(0)
+            .stdout
+            .split_once("\n\n")
+            .unwrap()
+            .1
+            .to_owned()
+    };
     insta::assert_snapshot!(names.map(show).join("\n"));
 }
 
@@ -54,6 +75,7 @@ fn the_reader_in_the_format_page_recovers_a_buffer() {
         };
         assert!(sandbox.read(file) == (0..3 << 18).flat_map(next).collect::<Vec<_>>(), "{file}");
     }
-    let strides: std::collections::BTreeSet<_> = sandbox.files("b/chunks").iter().map(|file| sandbox.read(file)[8]).collect();
+    let strides: std::collections::BTreeSet<_> =
+        sandbox.files("b/chunks").iter().map(|file| sandbox.read(file)[8]).collect();
     assert_eq!(strides, [1, 4].into());
 }

@@ -10,7 +10,9 @@ fn it_survives_a_git_checkout_that_changes_line_endings() {
     let git = "git -c user.name=test -c user.email=test@example.com -c core.autocrlf=true";
     // Also where the bundle's own attributes were not committed.
     sandbox.shell(&format!("git init -q r; cp -r b r/kept; cp -r b r/bare; rm r/bare/.gitattributes; cd r; {git} add .; {git} commit -qm b; {git} clone -q . ../c")).exits(0);
-    assert!(sandbox.read("c/bare/bundle.json").contains(&b'\r') && !sandbox.read("c/kept/bundle.json").contains(&b'\r'));
+    assert!(
+        sandbox.read("c/bare/bundle.json").contains(&b'\r') && !sandbox.read("c/kept/bundle.json").contains(&b'\r')
+    );
     sandbox.clreplay("c").exits(0).says("2 identical");
 }
 
@@ -18,7 +20,8 @@ fn it_survives_a_git_checkout_that_changes_line_endings() {
 fn it_survives_editors_that_add_a_byte_order_mark() {
     let sandbox = with_copy("headers_on_disk");
     for file in sandbox.files("b").iter().filter(|file| !file.ends_with(".zst")) {
-        sandbox.write(file, format!("\u{feff}{}", String::from_utf8(sandbox.read(file)).unwrap().replace('\n', "\r\n")));
+        sandbox
+            .write(file, format!("\u{feff}{}", String::from_utf8(sandbox.read(file)).unwrap().replace('\n', "\r\n")));
     }
     sandbox.clreplay("b").exits(0);
 }
@@ -26,10 +29,15 @@ fn it_survives_editors_that_add_a_byte_order_mark() {
 #[test]
 fn it_survives_being_zipped_by_windows_or_macos() {
     let sandbox = with_copy("headers_on_disk");
-    for (name, top, separator) in [("flat.zip", "", "/"), ("mac.zip", "my bündle/", "/"), ("windows.ZIP", "a\\b\\", "\\")] {
+    for (name, top, separator) in
+        [("flat.zip", "", "/"), ("mac.zip", "my bündle/", "/"), ("windows.ZIP", "a\\b\\", "\\")]
+    {
         let mut zip = zip::ZipWriter::new(std::fs::File::create(sandbox.path(name)).unwrap());
         for file in sandbox.files("b") {
-            for (entry, bytes) in [(format!("__MACOSX/{}", &file[2..]), b"litter".into()), (format!("{top}{}", file[2..].replace('/', separator)), sandbox.read(&file))] {
+            for (entry, bytes) in [
+                (format!("__MACOSX/{}", &file[2..]), b"litter".into()),
+                (format!("{top}{}", file[2..].replace('/', separator)), sandbox.read(&file)),
+            ] {
                 zip.start_file(entry, zip::write::SimpleFileOptions::default()).unwrap();
                 zip.write_all(&bytes).unwrap();
             }
@@ -60,7 +68,10 @@ fn file_names_are_short_and_valid_on_windows() {
     let headers = ["/aux.h", "/a/X.h", "/b/x.h", "/what?<*>:é.", &"/long".repeat(99).replace("g/", "g")];
     let headers = headers.map(|path| Header { path: path.into(), text: path.as_bytes().into() }).into();
     let code = Code::Source(Source { headers, ..Source::new(b""[..].into()) });
-    Writer::create(&sandbox.path("c"), Manifest::default()).unwrap().program(&Program { options: None, variables: false, code }).unwrap();
+    Writer::create(&sandbox.path("c"), Manifest::default())
+        .unwrap()
+        .program(&Program { options: None, variables: false, code })
+        .unwrap();
     let files: std::collections::BTreeSet<_> = sandbox.files("").iter().map(|file| file.to_lowercase()).collect();
     assert_eq!(files.len(), sandbox.files("").len());
     for file in files {

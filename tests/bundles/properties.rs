@@ -21,7 +21,9 @@ fn program() -> impl Strategy<Value = Program> {
     let headers = || vec((any::<String>(), blob()).prop_map(|(path, text)| Header { path, text }), 0..4);
     let constants = vec(any::<(u32, Vec<u8>)>().prop_map(|(id, bytes)| Constant { id, bytes }), 0..3);
     let code = prop_oneof![
-        (blob(), any::<String>(), headers(), headers()).prop_map(|(text, working_dir, headers, embedded)| Code::Source(Source { text, working_dir, headers, embedded })),
+        (blob(), any::<String>(), headers(), headers()).prop_map(
+            |(text, working_dir, headers, embedded)| Code::Source(Source { text, working_dir, headers, embedded })
+        ),
         (blob(), constants).prop_map(|(module, constants)| Code::Il { module, constants }),
         blob().prop_map(|binary| Code::Binary { binary }),
         any::<String>().prop_map(|kernels| Code::BuiltIn { kernels }),
@@ -33,8 +35,9 @@ fn program() -> impl Strategy<Value = Program> {
 }
 
 fn shape() -> impl Strategy<Value = ImageShape> {
-    (any::<(u32, u32)>(), 1..17u64, [1..40u64, 1..9, 1..5])
-        .prop_map(|((order, channel_type), pixel_size, region)| ImageShape { kind: ImageKind::D3, order, channel_type, pixel_size, region })
+    (any::<(u32, u32)>(), 1..17u64, [1..40u64, 1..9, 1..5]).prop_map(|((order, channel_type), pixel_size, region)| {
+        ImageShape { kind: ImageKind::D3, order, channel_type, pixel_size, region }
+    })
 }
 
 /// Noise, counting numbers and zeros, across the borders of chunks.
@@ -55,9 +58,16 @@ fn value() -> impl Strategy<Value = (Value, Option<(Storage, u64)>)> {
         vec(any::<u8>(), 1..99).prop_map(|bytes| (Value::Bytes { bytes }, None)),
         any::<u64>().prop_map(|size| (Value::Local { size }, None)),
         Just((Value::Null, None)),
-        any::<(bool, u32, u32)>().prop_map(|(normalized, addressing, filter)| (Value::Sampler { normalized, addressing, filter }, None)),
-        (0..99u64, size).prop_map(|(offset, size)| (Value::Buffer { allocation: 0, offset, size }, Some((Storage::Buffer, offset + size)))),
-        (1..u64::MAX - 99, 0..99u64).prop_map(move |(address, offset)| (Value::Pointer { allocation: 0, offset }, Some((addressed(address), 99)))),
+        any::<(bool, u32, u32)>()
+            .prop_map(|(normalized, addressing, filter)| (Value::Sampler { normalized, addressing, filter }, None)),
+        (0..99u64, size).prop_map(|(offset, size)| (
+            Value::Buffer { allocation: 0, offset, size },
+            Some((Storage::Buffer, offset + size))
+        )),
+        (1..u64::MAX - 99, 0..99u64).prop_map(move |(address, offset)| (
+            Value::Pointer { allocation: 0, offset },
+            Some((addressed(address), 99))
+        )),
         shape().prop_map(|shape| {
             let value = Value::Image { allocation: 0, offset: 0, row_pitch: shape.row_bytes(), shape: shape.clone() };
             (value, Some((Storage::Image { shape: shape.clone() }, shape.bytes())))
@@ -146,10 +156,29 @@ proptest! {
 #[test]
 fn program_scope_variables_are_told_from_other_declarations() {
     let has = |text: &str| {
-        variables::declared_in(&Program { options: Some("-cl-std=CL2.0".into()), variables: false, code: Code::Source(Source::new(text.as_bytes().into())) })
+        variables::declared_in(&Program {
+            options: Some("-cl-std=CL2.0".into()),
+            variables: false,
+            code: Code::Source(Source::new(text.as_bytes().into())),
+        })
     };
-    let variables = ["global int n;", "int n = 1;", "global const int *p;", "struct S { int a; } s;", "void f() { static global int n; }", "void f() {} float t[2] = {1, 2};"];
-    let others = ["constant int n = 1;", "#define K __constant\nK int t[] = {1};", "typedef struct { int a; } S;", "struct S { int a; };", "int f(global int *p);", "enum { A };", "void f() { int n; }"];
+    let variables = [
+        "global int n;",
+        "int n = 1;",
+        "global const int *p;",
+        "struct S { int a; } s;",
+        "void f() { static global int n; }",
+        "void f() {} float t[2] = {1, 2};",
+    ];
+    let others = [
+        "constant int n = 1;",
+        "#define K __constant\nK int t[] = {1};",
+        "typedef struct { int a; } S;",
+        "struct S { int a; };",
+        "int f(global int *p);",
+        "enum { A };",
+        "void f() { int n; }",
+    ];
     variables.iter().for_each(|text| assert!(has(text), "{text}"));
     others.iter().for_each(|text| assert!(!has(text), "{text}"));
 }

@@ -33,7 +33,8 @@ fn a_refused_launch_takes_no_number_and_no_place() {
 #[test]
 fn list_numbers_launches_and_groups_many() {
     let (sandbox, scenes) = (Sandbox::new(), app("scenes"));
-    let [few, many] = [4, 100].map(|count| sandbox.clreplay(&format!("list -- {scenes} sequence {count}")).exits(0).stdout);
+    let [few, many] =
+        [4, 100].map(|count| sandbox.clreplay(&format!("list -- {scenes} sequence {count}")).exits(0).stdout);
     insta::assert_snapshot!(few + &many);
     assert!(sandbox.files("").is_empty());
 }
@@ -73,7 +74,9 @@ fn stop_ends_an_application_that_would_wait_for_ever() {
     let sandbox = Sandbox::new();
     sandbox.write("go-0", "");
     for selection in ["-n 3-4", "--skip 3 --count 2"] {
-        sandbox.clreplay(&format!("capture -f -o b --stop {selection} -- sh -c '{} service 30; true'", app("scenes"))).exits(0);
+        sandbox
+            .clreplay(&format!("capture -f -o b --stop {selection} -- sh -c '{} service 30; true'", app("scenes")))
+            .exits(0);
         assert_eq!(saved(&sandbox, "b"), [3, 4]);
     }
 }
@@ -82,7 +85,8 @@ fn stop_ends_an_application_that_would_wait_for_ever() {
 fn last_keeps_the_launches_before_a_crash_and_nothing_older() {
     let sandbox = Sandbox::new();
     sandbox.clreplay(&format!("capture -o b --last 3 -- {} noise -60", app("scenes"))).exits(139);
-    let expected = [(57, "identical"), (58, "identical"), (59, "crashed")].map(|(number, verdict)| (number, verdict.into()));
+    let expected =
+        [(57, "identical"), (58, "identical"), (59, "crashed")].map(|(number, verdict)| (number, verdict.into()));
     assert_eq!(sandbox.verdicts("b", 1), expected);
     assert_eq!(sandbox.files("b/chunks").len(), 3);
 }
@@ -90,7 +94,10 @@ fn last_keeps_the_launches_before_a_crash_and_nothing_older() {
 #[test]
 fn max_size_bounds_the_bundle_and_says_what_is_left_out() {
     let sandbox = Sandbox::new();
-    sandbox.clreplay(&format!("capture -o b --max-size 4.5M -- {} noise 20", app("scenes"))).exits(125).says("left out 16 selected");
+    sandbox
+        .clreplay(&format!("capture -o b --max-size 4.5M -- {} noise 20", app("scenes")))
+        .exits(125)
+        .says("left out 16 selected");
     assert!(sandbox.files("b").iter().map(|file| sandbox.read(file).len()).sum::<usize>() <= 9 << 19);
     assert_eq!(saved(&sandbox, "b"), [0, 1, 2, 3]);
 }
@@ -99,7 +106,8 @@ fn max_size_bounds_the_bundle_and_says_what_is_left_out() {
 fn the_application_waits_while_sealing_is_behind() {
     use rustix::process::{Signal, kill_process};
     let sandbox = Sandbox::new();
-    let script = format!("touch started; until [ -e go ]; do sleep 0.01; done; {} noise 30; touch ended", app("scenes"));
+    let script =
+        format!("touch started; until [ -e go ]; do sleep 0.01; done; {} noise 30; touch ended", app("scenes"));
     let capture = sandbox.start_clreplay(&format!("capture -o b --spool-size 3M -- sh -c '{script}'"));
     wait_for("the application", || sandbox.path("started").exists());
     kill_process(capture.pid(), Signal::STOP).unwrap();

@@ -10,7 +10,10 @@ fn three_good_then(last: &str) -> Vec<(u64, String)> {
 #[test]
 fn a_kernel_that_kills_the_application_replays_as_crashed() {
     let sandbox = Sandbox::new();
-    sandbox.clreplay(&format!("capture -o b -- {} crash", app("workloads"))).exits(139).says("launch 3 (target): saved without outputs");
+    sandbox
+        .clreplay(&format!("capture -o b -- {} crash", app("workloads")))
+        .exits(139)
+        .says("launch 3 (target): saved without outputs");
     assert_eq!(sandbox.verdicts("b", 1), three_good_then("crashed"));
     // The launches after a crash still run.
     assert_eq!(sandbox.verdicts("b b", 1).len(), 8);

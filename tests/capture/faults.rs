@@ -33,9 +33,13 @@ fn a_kill_at_any_moment_leaves_only_whole_launches() {
         // The moment is one of the capture's own, however fast the machine is.
         let random = (seed + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
         let (reached, delay) = (random as usize % LAUNCHES, std::time::Duration::from_micros(random / 32 % 3000));
-        wait_for("the moment", || sandbox.path("pid").metadata().is_ok_and(|file| file.len() > 0) && sandbox.files("b/chunks").len() >= reached);
+        wait_for("the moment", || {
+            sandbox.path("pid").metadata().is_ok_and(|file| file.len() > 0)
+                && sandbox.files("b/chunks").len() >= reached
+        });
         std::thread::sleep(delay);
-        let application = Pid::from_raw(String::from_utf8(sandbox.read("pid")).unwrap().trim().parse().unwrap()).unwrap();
+        let application =
+            Pid::from_raw(String::from_utf8(sandbox.read("pid")).unwrap().trim().parse().unwrap()).unwrap();
         let _ = match seed % 4 {
             0 if sandbox.path("status").exists() => Ok(()),
             0 => kill_process(application, Signal::KILL),
@@ -46,12 +50,19 @@ fn a_kill_at_any_moment_leaves_only_whole_launches() {
         let said = capture.finish().stderr;
         if seed % 4 == 1 {
             wait_for("the application", || sandbox.path("status").metadata().is_ok_and(|file| file.len() > 0));
-            assert_eq!((sandbox.read("status"), sandbox.read("output")), (b"0\n".into(), alone.clone().into()), "seed {seed}");
+            assert_eq!(
+                (sandbox.read("status"), sandbox.read("output")),
+                (b"0\n".into(), alone.clone().into()),
+                "seed {seed}"
+            );
             assert_eq!(saved(&sandbox, "b").len(), LAUNCHES, "seed {seed}");
             continue;
         }
         let count = only_whole_launches(&sandbox);
-        assert!(!said.contains(": saved") || said.contains(&format!("saved {count} launch")), "seed {seed}: {count} launches, but {said}");
+        assert!(
+            !said.contains(": saved") || said.contains(&format!("saved {count} launch")),
+            "seed {seed}: {count} launches, but {said}"
+        );
         cut_short += usize::from(count < LAUNCHES);
     }
     assert!(cut_short > 0, "no kill came in time");
@@ -73,20 +84,32 @@ fn when_writes_fail_the_application_runs_on_and_the_loss_is_named() {
 fn when_sealing_cannot_write_the_application_runs_on() {
     let sandbox = Sandbox::new();
     let script = format!("touch b/chunks; {} noise 20", app("scenes"));
-    sandbox.clreplay(&format!("capture -o b --spool-size 1M -- sh -c '{script}'")).exits(125).says("noise ").says("cannot write");
+    sandbox
+        .clreplay(&format!("capture -o b --spool-size 1M -- sh -c '{script}'"))
+        .exits(125)
+        .says("noise ")
+        .says("cannot write");
 }
 
 #[test]
 fn a_driver_error_at_any_call_harms_no_one_and_passes_nothing_wrong() {
     let layer = compile("faulty_layer", &["-shared", "-fPIC"]);
-    let scenes = [("cases", "behind_user_event"), ("cases", "host_no_access"), ("cases", "normalized_sampler_to_image"), ("cases", "svm_pointers_in_memory"), ("patterns", "gated_across_queues")];
+    let scenes = [
+        ("cases", "behind_user_event"),
+        ("cases", "host_no_access"),
+        ("cases", "normalized_sampler_to_image"),
+        ("cases", "svm_pointers_in_memory"),
+        ("patterns", "gated_across_queues"),
+    ];
     for (name, case) in scenes.into_iter().take(seeds(1).end as usize) {
         let (sandbox, app) = (Sandbox::new(), app(name));
         sandbox.clreplay("library lib").exits(0);
         let (mut ours, mut call, mut polls) = (0, 0, 0);
         loop {
             let _ = std::fs::remove_dir_all(sandbox.path("b"));
-            let ran = sandbox.shell(&format!("FAIL_CALL={call} OPENCL_LAYERS={layer}:$PWD/lib/libclreplay.so CLREPLAY_OUTPUT=b {app} {case}"));
+            let ran = sandbox.shell(&format!(
+                "FAIL_CALL={call} OPENCL_LAYERS={layer}:$PWD/lib/libclreplay.so CLREPLAY_OUTPUT=b {app} {case}"
+            ));
             if !ran.stderr.contains("failing") {
                 break;
             }
@@ -99,8 +122,16 @@ fn a_driver_error_at_any_call_harms_no_one_and_passes_nothing_wrong() {
             }
             let said = ran.exits(0).stderr;
             let replayed = sandbox.clreplay("b --dump out");
-            assert!([0, 125].contains(&replayed.status), "{case}, call {call}: {said}{}{}", replayed.stdout, replayed.stderr);
-            assert!(replayed.status != 0 || sandbox.files("out").iter().any(|file| sandbox.read(file) == sandbox.read("result.bin")));
+            assert!(
+                [0, 125].contains(&replayed.status),
+                "{case}, call {call}: {said}{}{}",
+                replayed.stdout,
+                replayed.stderr
+            );
+            assert!(
+                replayed.status != 0
+                    || sandbox.files("out").iter().any(|file| sandbox.read(file) == sandbox.read("result.bin"))
+            );
             let _ = std::fs::remove_dir_all(sandbox.path("out"));
             ours += 1;
         }

@@ -34,14 +34,20 @@ fn program_scope_variables_need_the_earlier_launches() {
     let (sandbox, patterns) = (Sandbox::on(&[Driver::Intel]), app("patterns"));
     sandbox.clreplay(&format!("capture -o all -- {patterns} program_scope_variable")).exits(0);
     assert_eq!(saved(&sandbox, "all -n 2"), [2]);
-    sandbox.clreplay(&format!("capture -o last -n 2 -- {patterns} program_scope_variable")).says("program-scope variables");
+    sandbox
+        .clreplay(&format!("capture -o last -n 2 -- {patterns} program_scope_variable"))
+        .says("program-scope variables");
     sandbox.clreplay("last").exits(125).says("program-scope variables");
 }
 
 #[test]
 fn another_device_says_what_it_lacks() {
     let mut sandbox = Sandbox::new();
-    let needs = [("scenes", "doubles", "cl_khr_fp64"), ("scenes", "wide_group", "work-group size of 4096"), ("cases", "svm_pointers_in_memory", "shared virtual memory")];
+    let needs = [
+        ("scenes", "doubles", "cl_khr_fp64"),
+        ("scenes", "wide_group", "work-group size of 4096"),
+        ("cases", "svm_pointers_in_memory", "shared virtual memory"),
+    ];
     for (name, scene, words) in needs {
         sandbox.switch_to(&[Driver::Pocl]).clreplay(&format!("capture -o {scene} -- {} {scene}", app(name))).exits(0);
         sandbox.switch_to(&[Driver::Rusticl]).clreplay(scene).exits(125).says(words).says("llvmpipe");

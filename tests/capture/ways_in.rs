@@ -6,9 +6,16 @@ use crate::harness::{Sandbox, app, compile};
 #[test]
 fn linked_and_dlopen_users_are_recorded_once_by_each_way_in() {
     let (sandbox, user) = (Sandbox::new(), compile("dlopen_user", &["-ldl"]));
-    let commands = [format!("{} sequence 1", app("scenes")), format!("{user} libOpenCL.so.1"), format!("{user} libOpenCL.so")];
-    for (via, command) in ["auto", "layer", "shim"].iter().flat_map(|via| commands.iter().map(move |command| (via, command))) {
-        let said = sandbox.clreplay(&format!("capture -f -o b --via {via} -- {command}")).exits(0).says("saved 1 launch ").stderr;
+    let commands =
+        [format!("{} sequence 1", app("scenes")), format!("{user} libOpenCL.so.1"), format!("{user} libOpenCL.so")];
+    for (via, command) in
+        ["auto", "layer", "shim"].iter().flat_map(|via| commands.iter().map(move |command| (via, command)))
+    {
+        let said = sandbox
+            .clreplay(&format!("capture -f -o b --via {via} -- {command}"))
+            .exits(0)
+            .says("saved 1 launch ")
+            .stderr;
         assert!(said.lines().all(|line| line.starts_with("clreplay: ")), "{said}");
     }
 }
@@ -34,12 +41,18 @@ fn the_library_works_from_the_environment_alone() {
     sandbox.clreplay("library lib").exits(0);
     let (layer, shim) = ("OPENCL_LAYERS=$PWD/lib/libclreplay.so", "LD_LIBRARY_PATH=$PWD/lib/shim");
     for (index, way) in [layer, shim, &format!("{layer} {shim}")].iter().enumerate() {
-        let ran = sandbox.shell(&format!("{way} CLREPLAY_OUTPUT=b{index} CLREPLAY_KERNEL='add*' CLREPLAY_SKIP=1 {scenes} sequence 4"));
+        let ran = sandbox.shell(&format!(
+            "{way} CLREPLAY_OUTPUT=b{index} CLREPLAY_KERNEL='add*' CLREPLAY_SKIP=1 {scenes} sequence 4"
+        ));
         assert_eq!((&*ran.stdout, &*ran.stderr), ("sum 42\n", ""));
         assert_eq!(saved(&sandbox, &format!("b{index}")), [1, 3]);
         assert!(!sandbox.path(&format!("b{index}/spool")).exists());
     }
-    sandbox.shell(&format!("{layer} CLREPLAY_OUTPUT=c CLREPLAY_LAUNCH=9-2 {scenes} sequence 4")).exits(0).says("CLREPLAY_LAUNCH").says("sum 42");
+    sandbox
+        .shell(&format!("{layer} CLREPLAY_OUTPUT=c CLREPLAY_LAUNCH=9-2 {scenes} sequence 4"))
+        .exits(0)
+        .says("CLREPLAY_LAUNCH")
+        .says("sum 42");
     sandbox.shell(&format!("{layer} CLREPLAY_OUTPUT=b0 {scenes} sequence 4")).exits(0).says("not empty").says("sum 42");
     assert_eq!(sandbox.shell(&format!("{shim} {scenes} sequence 4")).exits(0).stderr, "");
 }

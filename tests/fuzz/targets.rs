@@ -25,7 +25,11 @@ pub const ALL: [Target; 5] = [
     Target { name: "bundle", seeds: bundle_seeds, run: bundle },
     Target { name: "spool", seeds: spool_seeds, run: spool },
     Target { name: "includes", seeds: || texts(&[SOURCE]), run: includes },
-    Target { name: "options", seeds: || texts(&["-I \"a b\" -Ic -D X='1 2' -DY=\\\"z\\\" -include f.h -w"]), run: options },
+    Target {
+        name: "options",
+        seeds: || texts(&["-I \"a b\" -Ic -D X='1 2' -DY=\\\"z\\\" -include f.h -w"]),
+        run: options,
+    },
     Target {
         name: "selection",
         seeds: || texts(&["1,3-9,20-", "CLREPLAY_LAUNCH=4-5\nCLREPLAY_KERNEL=a*,[b-c]?\nCLREPLAY_MAX_SIZE=1.5G\n"]),
@@ -41,7 +45,8 @@ fn model(contents: impl Fn(&[u8]) -> clreplay_format::memory::Contents) -> (Laun
     let header = Header { path: "/work/a.h".into(), text: b"#define A 1\n"[..].into() };
     let source = Source { working_dir: "/work".into(), headers: vec![header], ..Source::new(SOURCE.as_bytes().into()) };
     let part = Program { options: Some("-I .".into()), variables: false, code: Code::Source(source) };
-    let shape = ImageShape { kind: ImageKind::D2, order: 0x10B5, channel_type: 0x10DA, pixel_size: 4, region: [4, 4, 1] };
+    let shape =
+        ImageShape { kind: ImageKind::D2, order: 0x10B5, channel_type: 0x10DA, pixel_size: 4, region: [4, 4, 1] };
     let allocation = |storage| {
         let (before, after) = (contents(&[7; 64]), Some(contents(&[9; 64])));
         Allocation { storage, access: Access::ReadWrite, size: 64, before, after }
@@ -52,7 +57,8 @@ fn model(contents: impl Fn(&[u8]) -> clreplay_format::memory::Contents) -> (Laun
         Value::Image { allocation: 1, offset: 0, row_pitch: 16, shape: shape.clone() },
         Value::Pointer { allocation: 2, offset: 64 },
     ];
-    let storages = [Storage::Buffer, Storage::Image { shape }, Storage::Addressed { address: 4096, api: AddressApi::Svm }];
+    let storages =
+        [Storage::Buffer, Storage::Image { shape }, Storage::Addressed { address: 4096, api: AddressApi::Svm }];
     let launch = Launch {
         kernel: "k".into(),
         work: Work { global: vec![4, 4], local: Some(vec![2, 2]), offset: None },
@@ -150,7 +156,11 @@ fn includes(data: &[u8]) {
         ["/work/a.h", "/work/dir/b.h", "/a.h"].contains(&&*includes::normalize(path)).then(|| data.into())
     };
     assert!(includes::find(&source, "-I dir -DQ=1", &mut read).len() <= 3);
-    variables::declared_in(&Program { options: Some("-cl-std=CL2.0".into()), variables: false, code: Code::Source(source) });
+    variables::declared_in(&Program {
+        options: Some("-cl-std=CL2.0".into()),
+        variables: false,
+        code: Code::Source(source),
+    });
     variables::spirv_instructions(&[&0x0723_0203u32.to_le_bytes(), data].concat());
 }
 

@@ -33,8 +33,13 @@ pub fn prepare(config: &Config) -> Result<()> {
     Ok(())
 }
 
-/// Disassembles what was dumped, and says what was dumped and injected. Returns what went wrong.
-pub fn finish(config: &Config, dumped: &BTreeSet<String>, injected: &BTreeMap<String, bool>) -> Vec<String> {
+/// Disassembles what was dumped, and says what was dumped and injected. Returns what went wrong and is not `known`.
+pub fn finish(
+    config: &Config,
+    dumped: &BTreeSet<String>,
+    injected: &BTreeMap<String, bool>,
+    known: &BTreeSet<String>,
+) -> Vec<String> {
     let mut problems = Vec::new();
     let is_build = |folder: &&String| Path::new(folder).join(OPTIONS).exists();
     let (builds, launches): (Vec<_>, Vec<_>) = dumped.iter().partition(is_build);
@@ -61,6 +66,7 @@ pub fn finish(config: &Config, dumped: &BTreeSet<String>, injected: &BTreeMap<St
         unused.retain(|file| {
             !injected.contains_key(file) && !dumped.iter().any(|it| Path::new(folder).join(file).starts_with(it))
         });
+        unused.retain(|file| !known.iter().any(|problem| problem.starts_with(file)));
         if !unused.is_empty() {
             problems.push(format!(
                 "not injected: {}. An application that caches binaries needs --reject-binaries",

@@ -216,7 +216,7 @@ impl Tally {
         let timeline = self.timeline.take().filter(|_| !self.processes.is_empty()).map(Timeline::finish);
         self.problems.extend(timeline.and_then(Result::err).map(|error| format!("{error:#}")));
         if !self.processes.is_empty() {
-            self.problems.extend(dumps::finish(&self.plan.library, &self.dumped, &self.injected));
+            self.problems.extend(dumps::finish(&self.plan.library, &self.dumped, &self.injected, &self.problems));
         }
         self.report(Some(status));
         self.problems.extend(self.plan.reports.iter_mut().chain([&mut self.log.out]).filter_map(|out| out.trouble()));
