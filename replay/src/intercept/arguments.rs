@@ -113,7 +113,7 @@ fn plain(folder: &Folder, index: usize, type_name: &str) -> Result<Result<Value,
 
 pub fn read(folder: &Folder, writer: &Writer, launch: &mut Launch) -> Result<()> {
     let types = folder.text("ArgumentDataTypes.txt")?.unwrap_or_default();
-    let types: Vec<_> = types.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let types: Vec<_> = types.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
     let (before, after) = (dumps(folder, "Pre")?, dumps(folder, "Post")?);
     let index_in =
         |name: &String| PREFIXES.iter().find_map(|it| name.strip_prefix(it)?.split('.').next()?.parse::<usize>().ok());

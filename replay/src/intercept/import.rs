@@ -83,7 +83,8 @@ fn launch(folder: &Folder, writer: &Writer, notes: &mut BTreeSet<String>) -> Res
 /// Three lines: the global size, the local size and the offset. Zeros stand for NULL.
 fn work(folder: &Folder) -> Result<Work> {
     let lines = folder.required(WORK_SIZES)?;
-    let widths: Vec<_> = lines.lines().map(|line| line.split_whitespace().count()).filter(|&width| width > 0).collect();
+    let widths: Vec<_> =
+        lines.split(['\r', '\n']).map(|line| line.split_whitespace().count()).filter(|&width| width > 0).collect();
     let (numbers, dimensions) = (folder.numbers(WORK_SIZES)?.unwrap_or_default(), widths.first().copied().unwrap_or(0));
     if widths != [dimensions; 3] || numbers.len() != 3 * dimensions {
         return Err(folder.damaged(WORK_SIZES, "it should hold three lines with as many numbers in each"));

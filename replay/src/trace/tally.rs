@@ -135,7 +135,8 @@ impl Tally {
             Record::Enqueued(command) => _ = process.running.insert(command.enqueue, command),
             Record::Ended { enqueue, queued, start, end } => {
                 let Some(command) = process.running.remove(&enqueue) else { return };
-                let Some(&row) = process.names.get(command.name as usize).filter(|_| start > 0 && start <= end) else {
+                // Older rusticl answers the four queries with 0, 1, 2 and 3.
+                let Some(&row) = process.names.get(command.name as usize).filter(|_| start > 3 && start <= end) else {
                     return self.untimed += 1;
                 };
                 let row = &mut self.commands[row];
