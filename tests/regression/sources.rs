@@ -106,6 +106,16 @@ fn a_file_that_is_part_of_a_joined_source_gets_a_hint() {
 }
 
 #[test]
+fn each_part_of_a_linked_program_is_found() {
+    let sandbox = Sandbox::new();
+    sandbox.clreplay(&format!("capture -o b -- {} compiled_and_linked", crate::harness::app("cases"))).exits(0);
+    sandbox.shell("mkdir src; cp b/programs/*/*.cl src; cp b/programs/*/*scale.h src/scale.h").exits(0);
+    let launch = &sandbox.report("b --source src", 0)["launches"][0];
+    assert_eq!((launch["sources"].as_array().unwrap().len(), &launch["notes"]), (3, &json!([])));
+    sandbox.shell("sed -i 's/return /return 1 + /' src/*.cl; clreplay b --source src").exits(1).says("1 differs");
+}
+
+#[test]
 fn a_changed_signature_is_an_error_and_a_new_name_is_not() {
     let sandbox = Sandbox::with_scale(1);
     for (old, new, said) in [

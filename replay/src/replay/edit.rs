@@ -97,7 +97,9 @@ impl Edits {
                 folders.iter().any(|folder| path.starts_with(&join(folder, ""))).then(|| read(path.as_ref())).flatten()
             };
             match (&scanned, self.source.as_deref().filter(|_| is_owner)) {
-                (Some(project), _) => project.update(part, is_owner.then_some(kernel), &theirs, &mut origin)?,
+                (Some(project), _) => {
+                    project.update(recorded, part, is_owner.then_some(kernel), &theirs, &mut origin)?
+                }
                 (None, Some(file)) => {
                     let text = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
                     if !matches!(part.code, Code::Source(_)) {

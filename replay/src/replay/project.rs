@@ -94,8 +94,18 @@ impl Project {
         only(found, recorded, &format!("the header {path}"), origin)
     }
 
-    fn main_file(&self, source: &Source, kernel: Option<&str>, origin: &mut Origin) -> Result<Option<Found<'_>>> {
-        let headers = source.headers.iter().chain(&source.embedded);
+    fn main_file(
+        &self,
+        whole: &Program,
+        source: &Source,
+        kernel: Option<&str>,
+        origin: &mut Origin,
+    ) -> Result<Option<Found<'_>>> {
+        let sources = whole
+            .parts()
+            .into_iter()
+            .filter_map(|part| if let Code::Source(it) = &part.code { Some(it) } else { None });
+        let headers = sources.flat_map(|it| it.headers.iter().chain(&it.embedded));
         let headers: HashSet<_> = headers.flat_map(|it| self.by_name(&normalize(&it.path)).0).collect();
         let kernel = kernel.filter(|kernel| signature::defines(&source.text, kernel));
         let mut found = Vec::new();
@@ -122,10 +132,11 @@ impl Project {
         )
     }
 
-    /// Replaces each text of `part` with the project's. `kernel` is given for the part that defines it, and `theirs`
-    /// reads from the folders that the user named with `-I`.
+    /// Replaces each text of a `part` of `whole` with the project's. `kernel` is given for the part that defines it, and
+    /// `theirs` reads from the folders that the user named with `-I`.
     pub fn update(
         &self,
+        whole: &Program,
         part: &mut Program,
         kernel: Option<&str>,
         theirs: &dyn Fn(&str) -> Option<Blob>,
@@ -138,7 +149,7 @@ impl Project {
                 "{kernel} was recorded without source, so nothing in {root} can be matched to it; pass --source a file"
             );
         };
-        let main = self.main_file(source, kernel, origin)?;
+        let main = self.main_file(whole, source, kernel, origin)?;
         let mut pairs = Vec::new();
         for header in source.headers.iter().chain(&source.embedded) {
             pairs.push((header.clone(), self.header(&normalize(&header.path), &header.text, origin)?));
