@@ -1,0 +1,13 @@
+#!/bin/sh
+# C-Vise's test: leaves the variant for `clreplay reduce`, and exits with the status that it answers.
+set -e
+request=$(mktemp -d "${REQUESTS:?}/XXXXXXXX")
+cp kernel.cl "$request/partial"
+mv "$request/partial" "$request/variant"
+until [ -e "$request/status" ]; do
+    kill -0 "${REDUCER:?}"
+    sleep 0.02
+done
+status=$(cat "$request/status")
+rm -r "$request"
+exit "$status"
