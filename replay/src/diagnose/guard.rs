@@ -7,6 +7,7 @@ use crate::replay::{Replayer, Subject};
 use anyhow::Result;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::{AddressMap, CHUNK, Contents, POINTER_STEP, Storage};
+use std::collections::HashSet;
 
 /// As floats, a NaN and a small number; as integers, -1 and a large one. No write or use leaves both unnoticed.
 const FILLS: [u8; 2] = [0xFF, 0x3C];
@@ -40,7 +41,15 @@ fn has_bands(launch: &Launch) -> Vec<bool> {
     for (index, _) in launch.arguments.iter().filter_map(|it| it.value.view(&launch.allocations)) {
         wanted[index] = true;
     }
-    let is_linear = launch.allocations.iter().map(|it| !matches!(it.storage, Storage::Image { .. }));
+    // A pointer to the border of two allocations that lie end to end may be meant for either, so they stay together.
+    let spans =
+        || launch.allocations.iter().filter_map(|it| it.storage.address().map(|start| (start, start + it.size)));
+    let (starts, ends): (HashSet<_>, HashSet<_>) = spans().unzip();
+    let is_linear = launch.allocations.iter().map(|it| match it.storage {
+        Storage::Buffer => true,
+        Storage::Addressed { address, .. } => !ends.contains(&address) && !starts.contains(&(address + it.size)),
+        Storage::Image { .. } => false,
+    });
     is_linear.zip(wanted).map(|(is_linear, wanted)| is_linear && wanted).collect()
 }
 
@@ -59,8 +68,8 @@ fn with_bands(launch: &Launch, chunks: Chunks, fill: u8, reach: &[u64]) -> Resul
             allocation.size = allocation.size.max(*reach.get(index).unwrap_or(&0)).next_multiple_of(BAND) + 2 * BAND;
             allocation.before.resize((allocation.size / BAND) as usize, band);
         }
-        starts.push(next + BAND * u64::from(banded[index]));
-        if let Storage::Addressed { address, .. } = &mut allocation.storage {
+        starts.push(if banded[index] { next + BAND } else { allocation.storage.address().unwrap_or_default() });
+        if let (true, Storage::Addressed { address, .. }) = (banded[index], &mut allocation.storage) {
             *address = next;
             next += (allocation.size + 1).next_multiple_of(4096);
         }

@@ -36,6 +36,10 @@ struct Memory {
     access: Access,
     image: Option<Image>,
     address: Option<(String, AddressApi)>,
+    /// Its size, with that of the memory that lay right after it and must still.
+    room: u64,
+    /// The memory that it lies right after.
+    adjoins: Option<String>,
     before: Data,
     after: Option<Data>,
 }
@@ -205,6 +209,23 @@ fn spans(Item { launch, checks, .. }: &Item, names: &[String]) -> Vec<Span> {
     spans
 }
 
+/// Where allocations lay end to end, a pointer past one is also a pointer to the next, so they must again.
+fn in_blocks(launch: &Launch, memory: Vec<Memory>) -> Vec<Memory> {
+    let mut placed: Vec<_> = launch.allocations.iter().map(|it| it.storage.address()).zip(memory).collect();
+    placed.sort_by_key(|(address, _)| *address);
+    let api = |memory: &Memory| memory.address.as_ref().map(|it| it.1).filter(|&api| api != AddressApi::DeviceAddress);
+    for at in (1..placed.len()).rev() {
+        if let [.., (Some(start), first), (Some(next), second)] = &mut placed[..=at]
+            && *start + first.size == *next
+            && api(first).is_some_and(|own| Some(own) == api(second))
+        {
+            first.room += second.room;
+            second.adjoins = Some(first.name.clone());
+        }
+    }
+    placed.into_iter().map(|(_, memory)| memory).collect()
+}
+
 pub fn plan(item: &Item, program: usize, store: &mut Store) -> Result<Planned> {
     let (Item { launch, checks, .. }, name) = (item, item.launch.id().to_string().replace(' ', "_"));
     let mut memory = Vec::new();
@@ -227,12 +248,15 @@ pub fn plan(item: &Item, program: usize, store: &mut Store) -> Result<Planned> {
             after: allocation.after.as_ref().map(|after| side("after", after)).transpose()?,
             name: own,
             size: allocation.size,
+            room: allocation.size,
+            adjoins: None,
             access: allocation.access,
             image,
             address,
         });
     }
     let names: Vec<_> = memory.iter().map(|memory| memory.name.clone()).collect();
+    let memory = in_blocks(launch, memory);
     let argument = |(index, (label, check)): (usize, &(String, Check))| {
         Ok(Argument { label: label.clone(), binding: binding(launch, index, check, &names)? })
     };

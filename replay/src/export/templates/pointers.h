@@ -21,8 +21,8 @@ static inline void *pointer(const Memory *m) {
     return (void *)(uintptr_t)m->address;
 }
 
-/* By the application's own API if the device has it, or else as coarse-grained SVM. */
-static inline Memory addressed(int api, uint64_t recorded, size_t size, Data data) {
+/* By the application's own API if the device has it, or else as coarse-grained SVM. `room` may be more than `size`. */
+static inline Memory addressed(int api, uint64_t recorded, size_t size, size_t room, Data data) {
     Memory m = {.size = size, .flags = CL_MEM_READ_WRITE, .bytes = load(size, data), .recorded = recorded, .api = api};
     cl_device_svm_capabilities svm = 0;
     clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
@@ -32,17 +32,23 @@ static inline Memory addressed(int api, uint64_t recorded, size_t size, Data dat
         CHECK(clGetMemObjectInfo(m.object, MEM_ADDRESS, sizeof m.address, &m.address, NULL));
     } else if (api >= USM_HOST && api <= USM_SHARED && has_extension("cl_intel_unified_shared_memory")) {
         const char *name = api == USM_SHARED ? "clSharedMemAllocINTEL" : "clDeviceMemAllocINTEL";
-        if (api == USM_HOST) m.address = (uintptr_t)((HostAlloc)extension("clHostMemAllocINTEL"))(context, NULL, size, 0, &err);
-        else m.address = (uintptr_t)((DeviceAlloc)extension(name))(context, device, NULL, size, 0, &err);
+        if (api == USM_HOST) m.address = (uintptr_t)((HostAlloc)extension("clHostMemAllocINTEL"))(context, NULL, room, 0, &err);
+        else m.address = (uintptr_t)((DeviceAlloc)extension(name))(context, device, NULL, room, 0, &err);
     } else {
         cl_svm_mem_flags flags = m.flags;
         require(svm != 0, "the device lacks", "shared virtual memory");
         if ((api == SVM_FINE || api == SVM_ATOMICS) && svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
             flags |= CL_MEM_SVM_FINE_GRAIN_BUFFER | (api == SVM_ATOMICS && svm & CL_DEVICE_SVM_ATOMICS ? CL_MEM_SVM_ATOMICS : 0);
-        m.api = SVM, m.address = (uintptr_t)clSVMAlloc(context, flags, size, 0);
+        m.api = SVM, m.address = (uintptr_t)clSVMAlloc(context, flags, room, 0);
     }
     require(m.address != 0, "cannot allocate", "shared memory");
     return m;
+}
+
+/* Memory that lay right after `before`, which has room for it. */
+static inline Memory adjoining(const Memory *before, size_t size, Data data) {
+    return (Memory){.size = size, .flags = before->flags, .bytes = load(size, data), .api = before->api,
+                    .address = before->address + before->size, .recorded = before->recorded + before->size};
 }
 
 /* Looks at the words that start at multiples of `step`. `all` ends with NULL. */

@@ -57,6 +57,17 @@ class Memory:
         self.recorded, self.address = recorded, handle.mem.ctypes.data if recorded else 0
         # Views that the device could not make, each with the places of its bytes.
         self.stand_ins: list[tuple[Memory, Any]] = []
+        self.rest = NOTHING
+
+    @staticmethod
+    def in_svm(array: Any, host: Any, recorded: int) -> Memory:
+        memory = Memory(cl.SVM(array[: len(host)]), host, cl.mem_flags.READ_WRITE, recorded=recorded)
+        memory.rest = array[len(host) :]
+        return memory
+
+    def adjoining(self, host: Any) -> Memory:
+        """SVM that lay right after this, which has room for it."""
+        return Memory.in_svm(self.rest, host, self.recorded + len(self.host))
 
 
 def relocate(host: Any, step: int, targets: list[Memory], back: bool = False) -> Any:
@@ -142,14 +153,14 @@ class Session:
             sys.exit("FAILED: an image's pixels have another size here")
         return Memory(image, host, flags, shape)
 
-    def svm(self, api: str, recorded: int, host: Any) -> Memory:
+    def svm(self, api: str, recorded: int, room: int, host: Any) -> Memory:
         flags, has = cl.svm_mem_flags.READ_WRITE, self.device.svm_capabilities
         if api != "svm" and has & cl.device_svm_capabilities.FINE_GRAIN_BUFFER:
             flags |= cl.svm_mem_flags.SVM_FINE_GRAIN_BUFFER
             if api == "svm_atomics" and has & cl.device_svm_capabilities.ATOMICS:
                 flags |= cl.svm_mem_flags.SVM_ATOMICS
-        array = cl.svm_empty(self.context, flags, len(host), np.uint8, alignment=128)
-        return Memory(cl.SVM(array), host, cl.mem_flags.READ_WRITE, recorded=recorded)
+        array = cl.svm_empty(self.context, flags, room, np.uint8, alignment=128)
+        return Memory.in_svm(array, host, recorded)
 
     def copy(self, memory: Memory, to: Any, source: Any) -> None:
         box = {"origin": (0, 0, 0), "region": memory.shape.region} if memory.shape else {}
