@@ -11,12 +11,12 @@ use clreplay_format::bundle::Entry;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+/// How often a launch is run in search of results that vary, unless `--repeat` says.
+const RUNS: u32 = 10;
+
 #[derive(clap::Args)]
 pub struct Args {
     bundle: PathBuf,
-    /// How often to run the launch in search of results that vary
-    #[arg(long, value_name = "N", default_value = "10", value_parser = clap::value_parser!(u32).range(2..))]
-    repeat: u32,
     #[command(flatten)]
     replay: flags::Replay,
     #[command(flatten)]
@@ -46,7 +46,7 @@ fn suspects<'a>(replayer: &mut Replayer, input: &Input, mut entries: Vec<Entry<'
 }
 
 /// The `clreplay run` that replays the subject as this replayer does, on a machine that has the bundle beside it.
-pub(super) fn reproduction(replayer: &Replayer, bundle: &Path, subject: &Subject) -> String {
+fn reproduction(replayer: &Replayer, bundle: &Path, subject: &Subject) -> String {
     let (config, launch, runner) = (&replayer.config, &subject.launch, &replayer.runner);
     let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
     let device = &runner.devices()[subject.device].device;
@@ -64,6 +64,7 @@ pub(super) fn reproduction(replayer: &Replayer, bundle: &Path, subject: &Subject
     ];
     let mut words = vec!["clreplay".into(), "run".into(), name(bundle)];
     words.extend(flags.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
+    words.extend(config.types.iter().flat_map(|rule| rule.origin.splitn(2, ' ')).map(String::from));
     words.extend(config.edits.trust_options.then(|| "--trust-options".into()));
     ui::command_line(&words)
 }
@@ -73,10 +74,12 @@ pub fn run(args: Args) -> Result<u8> {
     let entries = input.select(&args.select.into_selection())?;
     ensure!(!input.bundle.manifest.hashes_only, NothingToJudge("the bundle holds hashes only, and cannot run".into()));
     let mut replayer = Replayer::new(args.replay.into_config()?)?;
+    // The choice of launches needs one run of each.
+    let runs = replayer.config.repeat.take().unwrap_or(RUNS).max(2);
     let mut statuses = Vec::new();
     for entry in suspects(&mut replayer, &input, entries) {
         let subject = replayer.load(&input, entry.id)?;
-        let evidence = diagnose::examine(&mut replayer, &input, &subject, args.repeat)?;
+        let evidence = diagnose::examine(&mut replayer, &input, &subject, runs)?;
         let report = markdown::report(&evidence, &reproduction(&replayer, &input.name, &subject));
         ui::out(format_args!("{}{report}", if statuses.is_empty() { "" } else { "\n" }));
         statuses.push(evidence.status());

@@ -2,16 +2,15 @@
 
 use super::flags::{self, Select};
 use crate::chunks::Chunks;
-use crate::compare::Check;
-use crate::compare::element::Element;
 use crate::export::{self, Format, Item};
 use crate::input::{self, Input};
 use crate::pack::{self, Staged};
 use crate::replay::{Config, Replayer};
+use crate::rules::Rules;
 use crate::status::{NothingToJudge, PASSED};
 use crate::{signature, ui};
 use anyhow::Result;
-use clreplay_format::launch::{Launch, Value};
+use clreplay_format::launch::Launch;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -34,12 +33,8 @@ pub struct Args {
 fn without_device(input: &Input, launch: Launch, config: &Config) -> Result<Item> {
     let program = config.edits.apply(&Arc::new(input.bundle.program(&launch.program)?), &launch.kernel)?;
     let signature = signature::without_device(&launch, &program);
-    let checks = signature.iter().zip(&launch.arguments).enumerate().map(|(index, (parameter, argument))| {
-        let element =
-            if let Value::Image { shape, .. } = &argument.value { Element::of_pixel(shape) } else { parameter.element };
-        (parameter.label(index), Check { element, tolerance: config.tolerance, ..Check::default() })
-    });
-    Ok(Item { checks: checks.collect(), launch, program })
+    let rules = Rules::of(input)?.with_flags(&config.types, config.tolerance);
+    Ok(Item { checks: rules.checks(&launch, &launch.device, &signature), launch, program })
 }
 
 pub fn run(args: Args) -> Result<u8> {

@@ -50,6 +50,10 @@ fn with_span(launch: &Launch, dimension: usize, items: Range<u64>) -> Launch {
 
 /// Moves these work-items to the start, together with their share of memory, and drops the rest of both.
 fn slide(reducer: &mut Reducer, layout: &Layout, items: Range<u64>, margin: u64) -> Result<bool> {
+    // Elements that may differ are known by their numbers, which would change.
+    if items.start > 0 && reducer.checks.iter().any(|(_, check)| !check.ignore.is_empty()) {
+        return Ok(false);
+    }
     let old = reducer.launch();
     let mut launch = with_span(old, layout.dimension, 0..items.end - items.start);
     for index in (0..old.allocations.len()).filter(|&it| !matches!(old.allocations[it].storage, Storage::Image { .. }))
