@@ -92,6 +92,7 @@ fn the_best_result_is_kept_when_time_is_up_and_on_ctrl_c() {
 
 /// A failed build makes for quick trials.
 #[test]
+#[ignore = "C-Vise asks for hundreds of builds"]
 fn cvise_goes_on_into_the_body() {
     let sandbox = captured("healthy");
     sandbox.write("k.cl", "kernel void target() {\nint kept = nonsense;\n}\n");
