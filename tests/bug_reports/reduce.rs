@@ -98,5 +98,5 @@ fn cvise_goes_on_into_the_body() {
     sandbox.write("k.cl", "kernel void target() {\nint kept = nonsense;\n}\n");
     sandbox.clreplay("reduce bundle --source k.cl --cvise -o small.zip").exits(0).says("with C-Vise");
     let source = contents(&sandbox).0;
-    assert!(source.contains("nonsense") && !source.contains("kept"), "{source}");
+    assert!(source.contains("nonsense") && !source.contains("kernel"), "{source}");
 }

@@ -5,7 +5,8 @@ request=$(mktemp -d "${REQUESTS:?}/XXXXXXXX")
 cp kernel.cl "$request/partial"
 mv "$request/partial" "$request/variant"
 until [ -e "$request/status" ]; do
-    kill -0 "${REDUCER:?}"
+    # Were the reducer killed, C-Vise would go on alone. It has a process group of its own.
+    kill -0 "${REDUCER:?}" || kill 0
     sleep 0.02
 done
 status=$(cat "$request/status")
