@@ -65,6 +65,11 @@ impl Launch {
     }
 }
 
+/// The doubt about a by-value argument that holds an address of the application's.
+pub fn stray_pointer_doubt(argument: usize) -> String {
+    format!("argument {argument} holds what may be a pointer to system memory, or an object of an unknown extension")
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
 pub struct Device {
     pub name: String,

@@ -5,6 +5,7 @@ Choose the device with the loader's variables; the workloads take the first one.
 """
 
 import argparse
+import hashlib
 import os
 import shutil
 import statistics
@@ -51,6 +52,10 @@ def run(command: list[str], cwd: Path, env: dict[str, str] | None = None, status
 def disk_usage(folder: Path) -> float:
     """In MiB, counting whole blocks and folders, as du does."""
     return sum(path.stat().st_blocks for path in folder.rglob("*")) * 512 / MIB
+
+
+def figure(value: float) -> str:
+    return f"{value:.4g}" if value < 1e4 else f"{value:.0f}"
 
 
 class Bench:
@@ -126,7 +131,7 @@ class Bench:
         return ours, self.peer([], {"CLI_CaptureReplay": "1", "CLI_CaptureReplayKernelName": "nothing"})
 
     def instructions(self) -> None:
-        """What each tool's own code and its callees add, on the thread that launches, by callgrind."""
+        """On the thread that launches, by callgrind. Two lengths of run cancel the start-up."""
         ours, peer = self.idle_tools()
         tools = {"alone": ([], {}), "clreplay": (ours, {}), **({"peer": peer} if self.cliloader else {})}
         for tool, (prefix, env) in tools.items():
@@ -151,8 +156,6 @@ class Bench:
 
     def limits(self) -> None:
         """What the machine can do at best, in one thread."""
-        import hashlib
-
         data = os.urandom(256 * MIB)
         tasks: dict[str, Callable[[], object]] = {
             "SHA-256": lambda: hashlib.sha256(data).digest(),
@@ -170,7 +173,7 @@ class Bench:
     def print_table(self) -> None:
         for (workload, measure), tools in self.figures.items():
             medians = {tool: statistics.median(values) for tool, values in tools.items()}
-            cells = [f"{medians[tool]:.4g}" if medians.get(tool, 0) < 1e4 and tool in medians else f"{medians[tool]:.0f}" if tool in medians else "" for tool in ("alone", "clreplay", "peer")]
+            cells = [figure(medians[tool]) if tool in medians else "" for tool in ("alone", "clreplay", "peer")]
             ratio = f"{medians['peer'] / medians['clreplay']:.3g}" if "peer" in medians else ""
             print(f"| `{workload}` | {measure} | {' | '.join(cells)} | {ratio} |", flush=True)
         self.figures.clear()

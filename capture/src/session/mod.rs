@@ -90,3 +90,8 @@ pub fn give_up() {
     }
     SESSION.set(None);
 }
+
+#[cfg(test)]
+pub fn resume_for_test(session: &'static Session) {
+    SESSION.set(Some(session));
+}

@@ -9,7 +9,7 @@ use crate::track::memory::{Form, MEMS, SAMPLERS};
 use crate::track::programs::Recipe;
 use crate::track::queues::{QUEUES, Queue};
 use crate::track::unknown;
-use clreplay_format::launch::{Argument, Launch, Value};
+use clreplay_format::launch::{Argument, Launch, Value, stray_pointer_doubt};
 use opencl_sys::*;
 use std::sync::Arc;
 
@@ -113,9 +113,7 @@ impl Plan {
         if bytes.as_chunks().0.iter().any(|word| is_foreign(u64::from_ne_bytes(*word)))
             && MEMS.find(first_word(bytes)).is_none()
         {
-            self.launch.doubts.push(format!(
-                "argument {index} holds what may be a pointer to system memory, or an object of an unknown extension"
-            ));
+            self.launch.doubts.push(stray_pointer_doubt(index));
         }
         Ok(Value::Bytes { bytes: bytes.clone() })
     }

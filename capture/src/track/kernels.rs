@@ -7,7 +7,7 @@ use crate::ffi::driver::{self, About};
 use crate::lock;
 use crate::session::Interest;
 use opencl_sys::*;
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -21,7 +21,7 @@ const CACHED: usize = 64;
 
 thread_local! {
     /// Keeps launching threads off the table's lock.
-    static CACHE: RefCell<[Option<Arc<Kernel>>; CACHED]> = const { RefCell::new([const { None }; CACHED]) };
+    static CACHE: [Cell<Option<Arc<Kernel>>>; CACHED] = const { [const { Cell::new(None) }; CACHED] };
 }
 
 /// What the kernels of one name share.
@@ -37,7 +37,9 @@ pub struct Kernel {
     pub program: Arc<Program>,
     /// Whether its program has program-scope variables.
     pub stateful: bool,
-    pub state: Mutex<State>,
+    state: Mutex<State>,
+    /// The length and value of each argument of 4 or 8 bytes. With a length of 0, `state` has the argument.
+    words: Vec<[AtomicU64; 2]>,
     pub interest: Interest,
     parameters: Vec<OnceLock<Parameter>>,
     /// For each parameter, once probed: whether it is a pointer.
@@ -68,23 +70,55 @@ pub struct Parameter {
     pub space: Option<u32>,
 }
 
-impl State {
-    pub fn set(&mut self, index: u64, arg: Arg) {
-        if let Some(slot) = self.args.get_mut(index as usize) {
-            *slot = arg;
-        }
-    }
-
-    #[inline]
-    pub fn set_bytes(&mut self, index: u64, bytes: &[u8]) {
-        match self.args.get_mut(index as usize) {
-            Some(Arg::Bytes(old)) if old.len() == bytes.len() => old.copy_from_slice(bytes),
-            _ => self.set(index, Arg::Bytes(bytes.into())),
-        }
-    }
-}
-
 impl Kernel {
+    /// Most arguments fit a word, and setting those takes no lock.
+    #[inline]
+    pub fn set_bytes(&self, index: u64, bytes: &[u8]) {
+        let word = match *bytes {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+            _ => return self.set_other_bytes(index, bytes),
+        };
+        if let Some([length, value]) = self.words.get(index as usize) {
+            value.store(word, Ordering::Relaxed);
+            length.store(bytes.len() as u64, Ordering::Relaxed);
+        }
+    }
+
+    #[inline(never)]
+    fn set_other_bytes(&self, index: u64, bytes: &[u8]) {
+        self.update(index, |arg| match arg {
+            Arg::Bytes(old) if old.len() == bytes.len() => old.copy_from_slice(bytes),
+            _ => *arg = Arg::Bytes(bytes.into()),
+        });
+    }
+
+    #[inline(never)]
+    pub fn set(&self, index: u64, new: Arg) {
+        self.update(index, |arg| *arg = new);
+    }
+
+    fn update(&self, index: u64, change: impl FnOnce(&mut Arg)) {
+        if let Some([length, _]) = self.words.get(index as usize) {
+            change(&mut lock(&self.state).args[index as usize]);
+            length.store(0, Ordering::Relaxed);
+        }
+    }
+
+    pub fn set_exec_info(&self, name: u32, value: &[u8]) {
+        lock(&self.state).exec_info.insert(name, value.into());
+    }
+
+    pub fn state(&self) -> State {
+        let mut state = lock(&self.state).clone();
+        for (arg, [length, value]) in state.args.iter_mut().zip(&self.words) {
+            if let length @ 1.. = length.load(Ordering::Relaxed) as usize {
+                *arg = Arg::Bytes(value.load(Ordering::Relaxed).to_le_bytes()[..length].into());
+            }
+        }
+        state
+    }
+
     pub fn parameter(&self, index: usize) -> &Parameter {
         self.parameters[index].get_or_init(|| {
             let about = About::Argument { kernel: self.handle, index: index as u32 };
@@ -117,12 +151,7 @@ pub fn add(handle: Handle, program: Handle) {
 
 pub fn add_clone(handle: Handle, original: Handle) {
     if let Some(original) = KERNELS.get(original) {
-        insert(
-            handle,
-            original.name.clone(),
-            programs::for_kernel(original.program.handle),
-            lock(&original.state).clone(),
-        );
+        insert(handle, original.name.clone(), programs::for_kernel(original.program.handle), original.state());
     }
 }
 
@@ -136,6 +165,7 @@ fn insert(handle: Handle, name: Arc<Name>, program: Arc<Program>, state: State) 
         interest: Interest::default(),
         parameters: state.args.iter().map(|_| OnceLock::new()).collect(),
         probed: state.args.iter().map(|_| OnceLock::new()).collect(),
+        words: state.args.iter().map(|_| Default::default()).collect(),
         state: Mutex::new(state),
     };
     KERNELS.insert(handle, kernel);
@@ -152,19 +182,22 @@ pub fn release(handle: Handle) {
     }
 }
 
-/// `work` must not call the driver: a callback could come back in here.
-#[inline]
-pub fn with<T>(handle: Handle, mut work: impl FnMut(&Arc<Kernel>) -> T) -> Option<T> {
-    let cached = CACHE.try_with(|cache| {
-        let mut cache = cache.try_borrow_mut().ok()?;
-        let slot = &mut cache[handle.slot(CACHED)];
-        if !slot.as_ref().is_some_and(|kernel| kernel.handle == handle && kernel.alive.load(Ordering::Acquire)) {
-            *slot = KERNELS.get(handle);
-        }
-        slot.as_ref().map(&mut work)
-    });
+#[inline(always)]
+pub fn with<T>(handle: Handle, work: impl FnOnce(&Arc<Kernel>) -> T) -> Option<T> {
     // The cache is gone while a thread's destructors run.
-    cached.ok().flatten().or_else(|| KERNELS.get(handle).as_ref().map(work))
+    let cached = CACHE.try_with(|cache| cache[handle.slot(CACHED)].take()).ok().flatten();
+    let kernel = match cached {
+        Some(kernel) if kernel.handle == handle && kernel.alive.load(Ordering::Acquire) => kernel,
+        stale => look_up(handle, stale)?,
+    };
+    let result = work(&kernel);
+    let _ = CACHE.try_with(|cache| cache[handle.slot(CACHED)].set(Some(kernel)));
+    Some(result)
+}
+
+#[cold]
+fn look_up(handle: Handle, _stale: Option<Arc<Kernel>>) -> Option<Arc<Kernel>> {
+    KERNELS.get(handle)
 }
 
 /// The child of a `fork` counts its launches afresh.

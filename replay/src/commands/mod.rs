@@ -11,6 +11,7 @@ mod export;
 mod flags;
 mod library;
 mod list;
+mod manual;
 mod pack;
 mod reduce;
 mod run;
@@ -72,6 +73,8 @@ enum Command {
     Devices(devices::Args),
     /// Write out the capture library, for use without the launcher
     Library(library::Args),
+    /// Write the man pages and shell completions
+    Manual(manual::Args),
     #[command(name = crate::device::WORKER_COMMAND, hide = true)]
     Worker { folder: std::path::PathBuf },
 }
@@ -111,6 +114,7 @@ pub fn run() -> anyhow::Result<u8> {
         Command::Cliloader(args) => cliloader::run(args),
         Command::Devices(args) => devices::run(args),
         Command::Library(args) => library::run(args),
+        Command::Manual(args) => manual::run(args, Cli::command()),
         Command::Worker { folder } => crate::device::serve(&folder),
     }
 }

@@ -40,6 +40,10 @@ fn verify(input: &Input, selection: &Selection) -> u8 {
         ui::error(input.why_nothing());
         return NOT_JUDGED;
     }
+    if let Err(error) = crate::rules::Rules::of(input) {
+        ui::error(format_args!("{error:#}"));
+        return BAD_INPUT;
+    }
     let (mut errors, mut programs, mut chunks) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for batch in entries.chunks(1024) {
         for launch in batch.par_iter().map(|entry| bundle.launch(entry.id)).collect::<Vec<_>>() {

@@ -10,8 +10,9 @@ mod runner;
 mod server;
 mod types;
 
+pub use needs::VENDOR_OPTIONS;
 pub use protocol::{DeviceInfo, Failure, Job, Ran};
 pub use runner::Runner;
 pub use server::serve;
 
-pub const WORKER_COMMAND: &str = "__worker";
+pub const WORKER_COMMAND: &str = "internal-worker";

@@ -93,15 +93,17 @@ pub fn of_program(program: &Program, info: &DeviceInfo) -> Result<(), Failure> {
     if has_il && !info.spirv { Err(lacks(info, "SPIR-V")) } else { Ok(()) }
 }
 
+/// How the options start that only one vendor's compiler knows.
+pub const VENDOR_OPTIONS: [(&str, &[&str]); 3] = [
+    ("NVIDIA", &["-cl-nv-", "-nv-"]),
+    ("Intel", &["-cl-intel-", "-ze-"]),
+    ("AMD", &["-fbin-", "-fno-bin-", "-legacy", "-frontend="]),
+];
+
 /// Drops the options that only the capturing vendor's compiler knows, and says which.
 pub fn without_foreign_options(program: &Program, captured: &Device, info: &DeviceInfo) -> (Program, Vec<String>) {
-    const VENDORS: [(&str, &[&str]); 3] = [
-        ("NVIDIA", &["-cl-nv-", "-nv-"]),
-        ("Intel", &["-cl-intel-", "-ze-"]),
-        ("AMD", &["-fbin-", "-fno-bin-", "-legacy", "-frontend="]),
-    ];
     let (mut program, mut notes) = (program.clone(), Vec::new());
-    let foreign = VENDORS
+    let foreign = VENDOR_OPTIONS
         .iter()
         .filter(|(vendor, _)| captured.platform != info.device.platform && !info.device.platform.contains(vendor));
     let prefixes: Vec<_> = foreign.flat_map(|vendor| vendor.1).collect();
@@ -147,6 +149,10 @@ pub fn explain_build(failure: Failure, program: &Program, captured: &Device, inf
         "cl_khr_fp64 (double precision)".into()
     } else if !info.has("cl_khr_fp16") && said(&["fp16", "'half", " half'", "Float16"]) {
         "cl_khr_fp16 (half precision)".into()
+    } else if said(&["kernel parameters may not contain pointers"]) {
+        "pointers in by-value structs".into()
+    } else if program.variables && said(&["constant address space"]) {
+        "program-scope variables".into()
     } else if let Some(extension) = named.find(|word| is_extension(word) && !info.has(word)) {
         extension.to_owned()
     } else if let Some(version) = versions.next().filter(|_| refuses_version) {

@@ -27,8 +27,7 @@ pub fn file_name(text: &str) -> String {
 
 /// The folder for a launch's files: `42-blur`, or `p1-42-blur` outside the first process.
 pub fn folder_name(launch: &Launch) -> String {
-    let process = if launch.process > 0 { format!("p{}-", launch.process) } else { String::new() };
-    format!("{process}{}-{}", launch.number, file_name(&launch.kernel))
+    clreplay_format::trace::dump::launch_folder(launch.process, launch.number, &launch.kernel)
 }
 
 /// Each memory argument, and each allocation with an address that no one argument holds whole.

@@ -100,11 +100,11 @@ fn smuggles(word: &str) -> bool {
 
 /// Whether it is built with an option that only one vendor's compiler knows.
 pub fn has_vendor_options(program: &Program) -> bool {
-    const PREFIXES: [&str; 8] =
-        ["-cl-nv-", "-nv-", "-cl-intel-", "-ze-", "-fbin-", "-fno-bin-", "-legacy", "-frontend="];
     let parts = program.parts();
     let mut words = parts.iter().flat_map(|part| part.options.as_deref().unwrap_or_default().split_whitespace());
-    words.any(|word| PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
+    words.any(|word| {
+        crate::device::VENDOR_OPTIONS.iter().flat_map(|vendor| vendor.1).any(|prefix| word.starts_with(prefix))
+    })
 }
 
 pub fn check<B>(program: &Program<B>) -> Result<()> {

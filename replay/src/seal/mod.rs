@@ -8,7 +8,7 @@ pub use summary::Summary;
 
 use anyhow::{Context, Result};
 use clreplay_format::bundle::{self, Manifest, Writer};
-use clreplay_format::launch::Launch;
+use clreplay_format::launch::{Launch, stray_pointer_doubt};
 use clreplay_format::memory::ChunkId;
 use clreplay_format::program::Program;
 use clreplay_format::settings::Settings;
@@ -138,6 +138,7 @@ impl Sealer {
     fn commit(&mut self, ready: Vec<Ready>) -> Result<()> {
         let mut launches = Vec::new();
         for Ready { mut launch, program, chunks, failure } in ready {
+            dismiss_doubts(&mut launch, &program);
             let mut size = 0;
             if !self.programs.contains_key(&launch.program) {
                 let (key, bytes) = self.writer.program(&program)?;
@@ -235,6 +236,17 @@ impl Sealer {
             self.untidy = true;
         }
         held
+    }
+}
+
+/// Unused lanes of a vector often hold an old address, but floats and narrow integers are not pointers.
+fn dismiss_doubts(launch: &mut Launch, program: &Program) {
+    if !launch.doubts.is_empty() {
+        for (index, parameter) in crate::signature::without_device(launch, program).iter().enumerate() {
+            if parameter.element.is_some_and(|element| element.scalar.is_float() || element.scalar.size() < 8) {
+                launch.doubts.retain(|doubt| *doubt != stray_pointer_doubt(index));
+            }
+        }
     }
 }
 

@@ -86,7 +86,7 @@ pub fn kernel(call: &Call) {
     // SAFETY: the driver has just read the sizes.
     let work = unsafe { launches::work(dimensions, offset, global, local) };
     if let (Some(kernel), Some(work)) = (kernels::with(call.handle(3), Arc::clone), work) {
-        let state = lock(&kernel.state).clone();
+        let state = kernel.state();
         lock(&recording).commands.push(Arc::new(Command::Kernel { kernel, state, work }));
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::ffi::Handle;
 use crate::ffi::call::{Call, out, slice, store};
-use crate::lock;
 use crate::track::kernels::{self, Arg};
 
 pub fn create(call: &Call) {
@@ -43,9 +42,9 @@ pub fn set_arg(call: &Call) {
     let [_, index, size, value] = call.first();
     if call.succeeds() {
         kernels::with(call.handle(0), |kernel| match value {
-            0 => lock(&kernel.state).set(index, Arg::Empty(size)),
+            0 => kernel.set(index, Arg::Empty(size)),
             // SAFETY: the driver has just read as much.
-            _ => lock(&kernel.state).set_bytes(index, unsafe { slice(value, size) }),
+            _ => kernel.set_bytes(index, unsafe { slice(value, size) }),
         });
     }
 }
@@ -53,7 +52,7 @@ pub fn set_arg(call: &Call) {
 pub fn set_pointer(call: &Call) {
     let [_, index, address] = call.first();
     if call.succeeds() {
-        kernels::with(call.handle(0), |kernel| lock(&kernel.state).set(index, Arg::Pointer(address)));
+        kernels::with(call.handle(0), |kernel| kernel.set(index, Arg::Pointer(address)));
     }
 }
 
@@ -62,6 +61,6 @@ pub fn set_exec_info(call: &Call) {
     if call.succeeds() {
         // SAFETY: the driver has just read as much.
         let bytes = unsafe { slice::<u8>(value, size) };
-        kernels::with(call.handle(0), |kernel| lock(&kernel.state).exec_info.insert(name as u32, bytes.into()));
+        kernels::with(call.handle(0), |kernel| kernel.set_exec_info(name as u32, bytes));
     }
 }

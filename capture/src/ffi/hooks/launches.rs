@@ -3,9 +3,9 @@
 use crate::ffi::Handle;
 use crate::ffi::call::{Call, slice, store, waiting_for};
 use crate::ffi::driver::Event;
-use crate::session::{self, Session};
+use crate::session::{self, Counted, Session};
 use crate::snapshot::{self, Request};
-use crate::track::kernels;
+use crate::track::kernels::{self, Kernel};
 use clreplay_format::launch::Work;
 
 pub fn nd_range(call: &Call) {
@@ -33,27 +33,19 @@ pub(super) unsafe fn work(dimensions: u64, offset: u64, global: u64, local: u64)
 #[inline]
 fn launch(call: &Call, work: impl FnOnce() -> Option<Work>) {
     let Some(session) = session::current() else { return };
-    let counted = kernels::with(call.handle(1), |kernel| {
-        let counted = session.count(kernel)?;
-        Some((counted.is_selected().then(|| kernel.clone()), counted))
-    });
-    let Some((selected, counted)) = counted.flatten() else { return super::plain_enqueue(call) };
-    match selected.and_then(|kernel| Some((kernel, work()?))) {
-        Some((kernel, work)) => {
-            let state = crate::lock(&kernel.state).clone();
-            around(
-                call,
-                session,
-                Request { queue: call.handle(0), kernel: &kernel, state: &state, work, counted: &counted, gap: None },
-            );
+    kernels::with(call.handle(1), |kernel| {
+        let Some(counted) = session.count(kernel) else { return };
+        match counted.is_selected().then(work).flatten() {
+            Some(work) => selected(call, session, kernel, work, &counted),
+            None => super::plain_enqueue(call),
         }
-        None => super::plain_enqueue(call),
-    }
-    if call.succeeds() {
-        session.launched(&counted);
-    } else {
-        kernels::with(call.handle(1), |kernel| session.refused(kernel, &counted));
-    }
+        if call.succeeds() { session.launched(&counted) } else { session.refused(kernel, &counted) }
+    });
+}
+
+#[inline(never)]
+fn selected(call: &Call, session: &'static Session, kernel: &Kernel, work: Work, counted: &Counted) {
+    around(call, session, Request { queue: call.handle(0), kernel, state: &kernel.state(), work, counted, gap: None });
 }
 
 /// Captures the launch that `call` makes.

@@ -11,6 +11,8 @@ pub mod launches;
 pub mod memory;
 pub mod programs;
 pub mod queues;
+#[cfg(test)]
+mod tests;
 
 use super::call::{Call, waiting_for};
 use super::kind::Kind;
@@ -34,6 +36,7 @@ pub fn intercept(call: &Call) {
     }
 }
 
+#[inline(never)]
 fn enqueue(call: &Call) {
     let run = |call: &Call| call.entry.hook.unwrap_or(plain_enqueue)(call);
     if !deferred::any() {

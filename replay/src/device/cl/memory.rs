@@ -372,8 +372,8 @@ impl Drop for Memory<'_> {
         match self.addressing {
             _ if self.is_part => {}
             Some((Addressing::Svm(_), address)) => _ = loader().clSVMFree(context, address as _),
-            // SAFETY: this is the function's type, and the allocation is ours.
             Some((Addressing::Usm(_), address)) => {
+                // SAFETY: this is the function's type, and the allocation is ours.
                 _ = unsafe {
                     self.session.extension::<Free>(c"clMemBlockingFreeINTEL").map(|free| free(context, address))
                 }
