@@ -38,6 +38,10 @@ impl Numbers {
         self.0.iter().flat_map(|range| range.0..=range.1)
     }
 
+    pub fn ranges(&self) -> impl Iterator<Item = std::ops::Range<u64>> {
+        self.0.iter().map(|range| range.0..range.1.saturating_add(1))
+    }
+
     /// The numbers of all the sets, or `None` if there is no set.
     pub fn union(sets: &[Numbers]) -> Option<Numbers> {
         let mut all = sets.first()?.clone();

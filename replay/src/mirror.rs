@@ -41,7 +41,9 @@ impl Rewriter {
                 let quoted = text[at..].split(|byte| b"\">\\".contains(byte)).next().unwrap_or_default();
                 let known = |path: &[u8]| self.recorded.contains(&normalize(&String::from_utf8_lossy(path)));
                 let is_comment = matches!(text.get(at + 1), Some(b'/' | b'*'));
-                if all && b"\"<".contains(&text[at - 1]) || !is_comment && (known(path) || known(quoted)) {
+                // In `a /tmp`, the slash divides.
+                let divides = text[at - 1].is_ascii_whitespace() && !path[1..].contains(&b'/');
+                if all && b"\"<".contains(&text[at - 1]) || !is_comment && !divides && (known(path) || known(quoted)) {
                     self.needs_root = true;
                     continue;
                 }

@@ -34,7 +34,7 @@ fn any_file_missing_cut_or_altered_is_refused_by_name() {
         }
         sandbox.write(file, whole);
     }
-    assert_eq!(tried, 36);
+    assert_eq!(tried, 32);
     sandbox.clreplay("b").exits(0);
 }
 

@@ -18,7 +18,7 @@ fn frozen_bundles_replay() {
             "unfinished" => &["unchecked"],
             "gap" | "spirv_with_specialization" => &["unsupported"],
             // These depend on the driver's release, and the binary also on the processor.
-            "binary" | "program_scope_variable" => &["identical", "unsupported"],
+            "binary" | "program_scope_variable" | "usm_pointer_in_struct" => &["identical", "unsupported"],
             _ => &["identical"],
         };
         assert!(expected.contains(&launch["verdict"].as_str().unwrap()), "{launch:#}");

@@ -38,8 +38,11 @@ fn with_an_unwritable_folder_the_application_still_runs() {
 fn nothing_is_overwritten_unasked_or_for_nothing() {
     let (sandbox, scenes) = (Sandbox::new(), app("scenes"));
     sandbox.write("thesis/chapter", "words");
+    sandbox.write("thesis/bundle.json", "{}");
+    sandbox.clreplay("capture -o out -- touch out/result").exits(125);
+    assert_eq!(sandbox.files("out"), ["out/result"]);
     sandbox.clreplay(&format!("capture -f -o thesis -- {scenes} sequence 1")).exits(2).says("is not a bundle");
-    assert_eq!(sandbox.files("thesis"), ["thesis/chapter"]);
+    assert_eq!(sandbox.files("thesis"), ["thesis/bundle.json", "thesis/chapter"]);
     sandbox.clreplay(&format!("capture -o b -- {scenes} sequence 2")).exits(0);
     sandbox.clreplay(&format!("capture -o b -- {scenes} sequence 1")).exits(2).says("--force");
     sandbox.clreplay("capture -f -o b -- true").exits(125);
@@ -47,7 +50,7 @@ fn nothing_is_overwritten_unasked_or_for_nothing() {
     sandbox.write("b/clreplay.toml", "# mine\n");
     sandbox.clreplay(&format!("capture -f -o b -- {scenes} sequence 1")).exits(0);
     assert_eq!((saved(&sandbox, "b"), sandbox.read("b/clreplay.toml")), (vec![0], b"# mine\n".into()));
-    assert_eq!(sandbox.path("").read_dir().unwrap().count(), 3);
+    assert!(!sandbox.files("").iter().any(|file| file.contains("replaced")));
 }
 
 #[test]

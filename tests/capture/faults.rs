@@ -72,12 +72,23 @@ fn a_kill_at_any_moment_leaves_only_whole_launches() {
 fn when_writes_fail_the_application_runs_on_and_the_loss_is_named() {
     let scenes = app("scenes");
     let sandbox = Sandbox::new();
-    let alone = sandbox.run(&scenes, &["sequence", "20000"]).exits(0).stdout;
-    // A file-size limit stands in for a full disk, which only root could arrange.
-    let captured = sandbox.clreplay(&format!("capture -o b -- bash -c 'ulimit -f 256; exec {scenes} sequence 20000'"));
+    let alone = sandbox.run(&scenes, &["sequence", "1000"]).exits(0).stdout;
+    let captured = sandbox.clreplay(&format!("capture -o b -- {scenes} limited 1000"));
     assert_eq!(captured.exits(125).says("could not be written: File too large").stdout, alone);
-    assert!((1..20000).contains(&only_whole_launches(&sandbox)));
+    assert!((10..1000).contains(&only_whole_launches(&sandbox)));
     sandbox.clreplay("show b").says("could not be written");
+}
+
+#[test]
+fn without_the_launcher_a_failed_sealing_can_be_repeated_and_losses_are_never_a_pass() {
+    let (sandbox, scenes) = (Sandbox::new(), app("scenes"));
+    let library = "clreplay library lib; export OPENCL_LAYERS=$PWD/lib/libclreplay.so";
+    sandbox.shell(&format!("{library}; CLREPLAY_OUTPUT=b {scenes} limited 1000")).exits(0).says("being lost");
+    sandbox.write("b/chunks", "in the way");
+    sandbox.clreplay("verify b").exits(2).says("left as it was");
+    std::fs::remove_file(sandbox.path("b/chunks")).unwrap();
+    sandbox.clreplay("b").exits(125).says("its capture lost launches");
+    assert!(only_whole_launches(&sandbox) > 10);
 }
 
 #[test]

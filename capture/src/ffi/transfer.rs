@@ -199,7 +199,10 @@ impl Landing {
 
     /// Waits for the reads, which nothing may be holding up, and returns the memory.
     pub fn finish(&mut self) -> Result<&[u8]> {
-        Event::wait_for_all(&self.reads)?;
+        // A wait can block even on finished commands, where the application's own wait holds the driver's lock.
+        if !self.reads.iter().rev().all(|read| read.state() == State::Complete) {
+            Event::wait_for_all(&self.reads)?;
+        }
         self.reads.clear();
         self.detours.clear();
         Ok(match &self.host {

@@ -94,6 +94,10 @@ impl Drop for Staged {
 
 /// Defers a launch that cannot start yet.
 pub(super) fn whole(entry: Entry, mut regions: Regions, queue: &Queue, wait_list: &[Handle], enqueue: &mut Enqueue) {
+    if EXITING.load(SeqCst) {
+        // Our thread has stopped, so nothing would open the gate.
+        return enqueue(wait_list).into_iter().for_each(|_| entry.gap(Some("it was launched during exit".into())));
+    }
     relieve_backlog();
     let certain = regions.list.len();
     regions.reach_all();
@@ -149,6 +153,7 @@ fn submit(mut progress: Progress, queue: &Queue, kernel: Option<Event>) {
     if !queue.is_simulator() {
         driver::flush(queue.ids.handle);
     }
+    progress.doubts.extend(super::turn::doubt().filter(|_| progress.inputs.is_none()));
     let others = lock(&JOBS).clone();
     let rivals = others.iter().filter(|other| !queue.in_order || other.queue.handle() != queue.ids.handle);
     if rivals
@@ -216,7 +221,10 @@ impl Job {
             drop(gate);
             return false;
         }
-        if progress.inputs.is_some() || self.outputs.state() == State::Running {
+        if progress.inputs.is_some()
+            || self.outputs.state() == State::Running
+            || progress.outputs.as_ref().is_some_and(Staged::is_busy)
+        {
             return false;
         }
         let Some(mut staged) = progress.outputs.take() else { return true };

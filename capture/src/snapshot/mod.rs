@@ -150,12 +150,12 @@ pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle]
     let carried = carried.filter(|carried| carried.suits(&entry.volume) && regions.is_private() && queue.in_order);
 
     let ready = if carried.is_some() { Ok(true) } else { wait_until_ready(&queue, wait_list, regions.bytes()) };
-    if let Ok(false) = ready {
-        return deferred::whole(entry, regions, &queue, wait_list, enqueue);
-    }
-    let before = ready
-        .map_err(Failure::from)
-        .and_then(|_| stream::inputs(&queue, &mut regions, &entry.volume, carried.as_ref()));
+    let before = match ready {
+        Ok(true) => turn::reading(|| stream::inputs(&queue, &mut regions, &entry.volume, carried.as_ref())),
+        Ok(false) => None,
+        Err(error) => Some(Err(error.into())),
+    };
+    let Some(before) = before else { return deferred::whole(entry, regions, &queue, wait_list, enqueue) };
     let began = before.map(|before| entry.began(regions.allocations(0.., before)));
     let Some(kernel) = enqueue(wait_list) else { return entry.cancel() };
     match began {
@@ -171,11 +171,13 @@ pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle]
         }
         State::Failed(code) => entry.ended(Err(driver::Error("the kernel", code).into()), Vec::new()),
         State::Complete => {
-            let after = stream::outputs(&queue, &regions, &entry.volume);
+            let Some(after) = turn::reading(|| stream::outputs(&queue, &regions, &entry.volume)) else {
+                return deferred::outputs(entry, regions, &queue, kernel);
+            };
             if let Ok(after) = &after {
                 carry::keep(request.queue, &entry.volume, &regions, after);
             }
-            entry.ended(after, Vec::new());
+            entry.ended(after, turn::doubt().into_iter().collect());
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::ffi::Handle;
 use crate::lock;
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,9 @@ static WAITING: AtomicU64 = AtomicU64::new(0);
 /// Tickets in order of arrival; the first has the turn.
 static LINE: Mutex<VecDeque<u64>> = Mutex::new(VecDeque::new());
 static MOVED: Condvar = Condvar::new();
+/// Whether the capture is streaming memory, and whether a callback has gone ahead of it.
+static READING: AtomicBool = AtomicBool::new(false);
+static OVERTAKEN: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static HAS_TURN: Cell<bool> = const { Cell::new(false) });
 
@@ -63,19 +66,25 @@ fn line_up() -> Turn {
     let (ticket, mut line) = (TICKETS.fetch_add(1, Relaxed), lock(&LINE));
     line.push_back(ticket);
     WAITING.store(line.len() as u64, SeqCst);
-    // The capture may be waiting for this very callback to return.
-    let patience = Duration::from_millis(if patience::is_in_callback() { 100 } else { 600_000 });
-    drop(
-        MOVED
-            .wait_timeout_while(line, patience, |line| line.front() != Some(&ticket))
-            .unwrap_or_else(PoisonError::into_inner),
-    );
+    // The capture may be waiting for this very callback to return. Its reads seldom do, so those get longer.
+    let start = Instant::now();
+    let is_impatient = || start.elapsed() > Duration::from_millis(if READING.load(SeqCst) { 10_000 } else { 100 });
+    while line.front() != Some(&ticket) {
+        if patience::is_in_callback() && is_impatient() {
+            OVERTAKEN.store(true, SeqCst);
+            break;
+        }
+        line = MOVED.wait_timeout(line, Duration::from_millis(20)).unwrap_or_else(PoisonError::into_inner).0;
+    }
     Turn(Some(ticket))
 }
 
 /// To be held around a capture.
 pub fn take() -> Turn {
     let turn = line_up();
+    if !patience::is_in_callback() {
+        OVERTAKEN.store(false, SeqCst);
+    }
     let start = Instant::now();
     for lane in &LANES {
         while let calls = lane.calls.load(SeqCst)
@@ -89,6 +98,22 @@ pub fn take() -> Turn {
         }
     }
     turn
+}
+
+/// Runs reads that wait without limit. It does not if a callback has overtaken the capture: the callback's command
+/// is ahead of them in the queue, and may be waiting for this thread.
+pub fn reading<T>(read: impl FnOnce() -> T) -> Option<T> {
+    let line = lock(&LINE);
+    READING.store(true, SeqCst);
+    let is_clear = !OVERTAKEN.load(SeqCst);
+    drop(line);
+    let result = is_clear.then(read);
+    READING.store(false, SeqCst);
+    result
+}
+
+pub fn doubt() -> Option<String> {
+    OVERTAKEN.load(SeqCst).then(|| "a callback enqueued a command while it was being captured".into())
 }
 
 impl Drop for Turn {

@@ -22,6 +22,9 @@ pub struct Manifest {
     pub processes: Vec<Process>,
     /// What the capture left out, or what else a reader should know.
     pub notes: Vec<String>,
+    /// Whether launches were lost with no exit status to say so. The bundle as a whole is then not judged.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub incomplete: bool,
     kernels: Vec<Kernel>,
 }
 
@@ -51,6 +54,7 @@ impl Default for Manifest {
             hashes_only: false,
             processes: Vec::new(),
             notes: Vec::new(),
+            incomplete: false,
             kernels: Vec::new(),
         }
     }

@@ -15,6 +15,7 @@ const RUNS: u32 = 10;
 #[derive(clap::Args)]
 #[command(mut_arg("repeat", |arg| arg.help(format!("Time N runs of each variant, after one that warms up [default: {RUNS}]"))))]
 pub struct Args {
+    /// A bundle: a folder or a zip
     bundle: PathBuf,
     /// Also try these local sizes: 64,16x8; `auto` is the driver's choice, and `all` the usual powers of two
     #[arg(long, value_name = "SIZES", value_delimiter = ',')]

@@ -5,7 +5,7 @@ use crate::launcher::{Application, CannotStart};
 use crate::seal::control::Spool;
 use crate::seal::{Sealer, Summary};
 use crate::status::{NOT_JUDGED, PASSED};
-use crate::{input, launcher, os, ui};
+use crate::{launcher, os, ui};
 use anyhow::{Context, Result, ensure};
 use clreplay_format::select::Selection;
 use clreplay_format::settings::{ByteSize, Settings};
@@ -85,34 +85,43 @@ impl Destination {
         if is_empty || !path.exists() {
             return Ok(Destination { path, existed: is_empty, previous: None });
         }
-        ensure!(input::is_bundle(&path), "{} exists and is not a bundle; choose another name", name.display());
+        let is_bundle = path.is_dir() && (Spool::exists(&path) || clreplay_format::bundle::Bundle::open(&path).is_ok());
+        ensure!(is_bundle, "{} exists and is not a bundle; choose another name", name.display());
         ensure!(force, "{} exists already; choose another name, or replace it with --force", name.display());
         ensure!(
             !Spool::open(&path).is_ok_and(|spool| spool.has_sealer()),
             "another capture is writing to {}",
             name.display()
         );
-        let previous = PathBuf::from(format!("{}.replaced-{}", path.display(), std::process::id()));
-        fs::rename(&path, &previous).with_context(|| format!("cannot replace {}", name.display()))?;
-        Ok(Destination { path, existed: false, previous: Some(previous) })
+        let previous = path.join(format!("replaced-{}", std::process::id()));
+        fs::create_dir(&previous)
+            .and_then(|()| move_recorded(&path, &previous))
+            .with_context(|| format!("cannot replace {}", name.display()))?;
+        Ok(Destination { path, existed: true, previous: Some(previous) })
     }
 
     fn keep(self) {
-        let Some(previous) = self.previous else { return };
-        // People wrote the rules, and they are not ours to throw away.
-        let _ =
-            fs::rename(previous.join(clreplay_format::bundle::RULES), self.path.join(clreplay_format::bundle::RULES));
-        let _ = fs::remove_dir_all(previous);
+        self.previous.into_iter().for_each(|previous| drop(fs::remove_dir_all(previous)));
     }
 
     fn undo(self) {
-        let _ = fs::remove_dir_all(&self.path);
-        let _ = match self.previous {
-            Some(previous) => fs::rename(previous, &self.path),
-            None if self.existed => fs::create_dir(&self.path),
-            None => Ok(()),
-        };
+        for path in RECORDED.map(|name| self.path.join(name)) {
+            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
+        }
+        if let Some(previous) = self.previous {
+            let _ = move_recorded(&previous, &self.path).and_then(|()| fs::remove_dir(previous));
+        } else if !self.existed {
+            let _ = fs::remove_dir(self.path);
+        }
     }
+}
+
+/// What a capture writes. Anything else in the folder, such as the rules or the application's output, is not ours.
+const RECORDED: [&str; 7] = ["bundle.json", ".gitattributes", "launches", "programs", "chunks", "spool", "pending"];
+
+fn move_recorded(from: &Path, to: &Path) -> std::io::Result<()> {
+    let mut present = RECORDED.iter().filter(|name| from.join(name).symlink_metadata().is_ok());
+    present.try_for_each(|name| fs::rename(from.join(name), to.join(name)))
 }
 
 pub fn run(args: Args) -> Result<u8> {
@@ -131,7 +140,10 @@ pub fn record(
     let ends = options.on_demand
         || selection.count.is_some()
         || selection.numbers.as_ref().is_some_and(|it| it.last() != Some(u64::MAX));
-    ensure!(!options.stop || ends, "--stop needs a selection that ends: --count, --launch or --on-demand");
+    ensure!(
+        !options.stop || ends,
+        "--stop needs a selection that ends: --count, --on-demand, or --launch with a last number"
+    );
     let destination = Destination::claim(&output, options.force)?;
     let free = destination.path.ancestors().find_map(os::free_space).unwrap_or(u64::MAX);
     let spool_size = options.spool_size.map_or(SPOOL_SIZE.min(free / 4), |ByteSize(bytes)| bytes);

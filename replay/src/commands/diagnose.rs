@@ -16,6 +16,7 @@ const RUNS: u32 = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A bundle: a folder or a zip
     bundle: PathBuf,
     #[command(flatten)]
     replay: flags::Replay,

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A bundle: a folder or a zip
     bundle: PathBuf,
     /// The folder to write, which must be new or empty
     #[arg(short, long, value_name = "DIR")]

@@ -62,7 +62,9 @@ pub fn run(args: Args) -> Result<u8> {
     if one_process {
         rows.iter_mut().for_each(|row| drop(row.remove(0)));
     }
-    ui::out(ui::table(&rows));
+    if args.json.as_deref() != Some("-".as_ref()) {
+        ui::out(ui::table(&rows));
+    }
     let process = if one_process { String::new() } else { format!(" -p {}", first.process) };
     let command = ui::command_line(&args.application.words());
     ui::say(format_args!(

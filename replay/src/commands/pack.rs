@@ -13,6 +13,7 @@ const ATTACHMENT_BYTES: u64 = 25_000_000;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A bundle: a folder or a zip
     bundle: PathBuf,
     /// The zip to write
     #[arg(short, long, value_name = "FILE", required_unless_present = "dry_run")]

@@ -16,6 +16,7 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A bundle: a folder or a zip
     bundle: PathBuf,
     /// The bundle to write: a zip if its name ends in .zip, or else a folder
     #[arg(short, long, value_name = "SMALL")]

@@ -120,6 +120,10 @@ pub fn run(args: Args) -> Result<u8> {
         let inputs = input::find(&bundles)?;
         let inputs: Vec<_> =
             inputs.iter().filter_map(|it| open(it).map_err(|error| results.fail(error)).ok()).collect();
+        for input in inputs.iter().filter(|input| input.bundle.manifest.incomplete && !output.allow_unjudged) {
+            let cause = format!("{}: its capture lost launches; --allow-unjudged accepts that", input.name.display());
+            results.fail(status::NothingToJudge(cause).into());
+        }
         replay_suite(config, &inputs, &select.into_selection(), shard, &output, &mut results)
     });
     ran.unwrap_or_else(|error| results.fail(error));

@@ -23,6 +23,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A bundle: a folder or a zip
     bundle: PathBuf,
     /// Describe every launch, however many there are
     #[arg(long)]

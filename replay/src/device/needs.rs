@@ -49,6 +49,10 @@ pub fn of_launch(launch: &Launch, session: &Session) -> Result<(), Failure> {
     }
     // Drivers often allow more than they say, and on the capture's own device this launch has shown that.
     if *captured != info.device {
+        // Some drivers build such a program, but start each kernel with fresh variables.
+        if launch.follows.is_some() && !info.program_scope_variables {
+            return Err(lacks(info, "program-scope variables"));
+        }
         let largest = launch.allocations.iter().map(|it| it.size).max().unwrap_or(0);
         if largest > info.max_allocation {
             return Err(exceeds(
@@ -88,7 +92,18 @@ pub fn of_launch(launch: &Launch, session: &Session) -> Result<(), Failure> {
     Ok(())
 }
 
-pub fn of_program(program: &Program, info: &DeviceInfo) -> Result<(), Failure> {
+fn foreign_binary(captured: &Device) -> Failure {
+    let reason = format!(
+        "its program is a binary for {captured}, which this driver does not take; capture again with --reject-binaries"
+    );
+    Failure::new(Verdict::Unsupported, reason)
+}
+
+pub fn of_program(program: &Program, captured: &Device, info: &DeviceInfo) -> Result<(), Failure> {
+    // Some drivers crash on another's binary. An imported launch does not know its driver, so that must be tried.
+    if program.is_tied_to_driver() && !captured.driver.is_empty() && captured.platform != info.device.platform {
+        return Err(foreign_binary(captured));
+    }
     let has_il = program.parts().iter().any(|part| matches!(part.code, Code::Il { .. }));
     if has_il && !info.spirv { Err(lacks(info, "SPIR-V")) } else { Ok(()) }
 }
@@ -141,10 +156,7 @@ pub fn explain_build(failure: Failure, program: &Program, captured: &Device, inf
     let refuses_version = failure.reason.contains("_OPTIONS")
         || ["-cl-std", "OpenCL C version"].iter().any(|it| failure.log.contains(it));
     let what = if program.is_tied_to_driver() {
-        let reason = format!(
-            "its program is a binary for {captured}, which this driver does not take; capture again with --reject-binaries"
-        );
-        return Failure { log: failure.log, ..Failure::new(Verdict::Unsupported, reason) };
+        return Failure { log: failure.log, ..foreign_binary(captured) };
     } else if !info.has("cl_khr_fp64") && said(&["fp64", "'double", "Float64"]) {
         "cl_khr_fp64 (double precision)".into()
     } else if !info.has("cl_khr_fp16") && said(&["fp16", "'half", " half'", "Float16"]) {

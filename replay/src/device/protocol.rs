@@ -35,6 +35,7 @@ pub struct DeviceInfo {
     pub images: bool,
     pub svm: u64,
     pub spirv: bool,
+    pub program_scope_variables: bool,
     pub extensions: Vec<String>,
 }
 

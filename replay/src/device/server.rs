@@ -91,7 +91,7 @@ impl Server<'_> {
         let build =
             cached.filter(|_| !program.variables || job.keeps_variables).map(|build| build.1).unwrap_or_else(|| {
                 self.announce(Stage::Building);
-                needs::of_program(program, &session.info)?;
+                needs::of_program(program, &job.launch.device, &session.info)?;
                 let (program, notes) = needs::without_foreign_options(program, &job.launch.device, &session.info);
                 let built = session.build(&program, self.folder);
                 built

@@ -150,15 +150,6 @@ fn binding(launch: &Launch, index: usize, check: &Check, names: &[String]) -> Re
     })
 }
 
-/// From its text, such as `1-3,7,9-`: a range may be too long to count through.
-fn ranges(numbers: &select::Numbers) -> Vec<Range<u64>> {
-    let range = |text: &str| {
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
-        Some(first.trim().parse().ok()?..last.parse().unwrap_or(u64::MAX).saturating_add(1))
-    };
-    String::from(numbers.clone()).split(',').filter_map(range).collect()
-}
-
 /// The parts of `whole` that none of `holes` covers.
 fn without(whole: Range<u64>, holes: &[Range<u64>]) -> Vec<Range<u64>> {
     let (mut holes, mut parts, mut at) = (holes.to_vec(), Vec::new(), whole.start);
@@ -203,7 +194,7 @@ fn spans(Item { launch, checks, .. }: &Item, names: &[String]) -> Vec<Span> {
         if view.rows > 1 && check.tolerance == Tolerance::default() && check.ignore.is_empty() {
             continue;
         }
-        let ignored: Vec<_> = check.ignore.iter().flat_map(ranges).collect();
+        let ignored: Vec<_> = check.ignore.iter().flat_map(select::Numbers::ranges).collect();
         for (row, range) in (0..).zip(view.ranges()) {
             let (first, count) = (row * (length / size), length / size);
             covered[view.allocation].push(range.start..range.start + count * size);

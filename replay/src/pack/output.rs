@@ -22,7 +22,12 @@ impl Staged {
     /// Fails now, before any work is done, if `target` is taken. A folder with anything in it is never replaced.
     pub fn new(target: &Path, replaces_file: bool) -> Result<Staged> {
         let name = target.display();
-        ensure!(is_free(target) || replaces_file && target.is_file(), "{name} exists already; choose another name");
+        let force =
+            if target.is_file() && target.extension().is_some_and(|it| it == "zip") { ", or pass --force" } else { "" };
+        ensure!(
+            is_free(target) || replaces_file && target.is_file(),
+            "{name} exists already; choose another name{force}"
+        );
         let target = if target.is_dir() { target.canonicalize()? } else { std::path::absolute(target)? };
         let parent = target.parent().with_context(|| format!("cannot write to {name}"))?;
         let holder = fs::create_dir_all(parent)

@@ -113,9 +113,10 @@ pub fn first(
     bail!(NothingToJudge(match reference {
         Some(_) => "there is nothing to reduce: both configurations give the same outputs".into(),
         None if !recorded_end => "there is nothing to reduce: it builds and runs here".into(),
-        None => "it builds and runs here. To reduce wrong results, name a configuration that is right, with \
+        None =>
+            "it builds and runs here. To reduce wrong results, name another configuration, one that is right, with \
                  --good-device or --good-options: the recorded outputs do not hold for other inputs"
-            .into(),
+                .into(),
     }))
 }
 

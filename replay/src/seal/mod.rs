@@ -45,6 +45,8 @@ pub struct Sealer {
     published: Option<Instant>,
     /// Whether there may be files that no launch uses.
     untidy: bool,
+    /// Whether another process began the capture, and so no exit status will tell of its losses.
+    resumed: bool,
     pub summary: Summary,
 }
 
@@ -66,14 +68,26 @@ impl Sealer {
             let command = spool.members().first().map(|member| member.process.command.clone());
             Writer::create(root, manifest(&spool.settings, command.unwrap_or_default()))?;
         }
-        Ok(Some(Sealer { untidy: true, ..Sealer::new(spool, Writer::resume(root)?) }))
+        Ok(Some(Sealer { untidy: true, resumed: true, ..Sealer::new(spool, Writer::resume(root)?) }))
     }
 
     fn new(spool: Spool, writer: Writer) -> Sealer {
         let (volumes, held, programs, counted) = Default::default();
         let mut summary = Summary::default();
         summary.hashes_only = spool.settings.hashes_only;
-        Sealer { spool, writer, volumes, held, programs, counted, size: 4096, published: None, untidy: false, summary }
+        Sealer {
+            spool,
+            writer,
+            volumes,
+            held,
+            programs,
+            counted,
+            size: 1024,
+            published: None,
+            untidy: false,
+            resumed: false,
+            summary,
+        }
     }
 
     /// Seals some of what has arrived, and says whether there was any.
@@ -175,8 +189,10 @@ impl Sealer {
 
     /// Stops the capture after a failure of ours, so that the application neither waits nor fills the disk.
     pub fn give_up(&mut self, error: anyhow::Error) {
-        self.spool.set(Control::Full, 1);
-        self.spool.set(Control::Sealed, u64::MAX / 2);
+        if !self.resumed {
+            self.spool.set(Control::Full, 1);
+            self.spool.set(Control::Sealed, u64::MAX / 2);
+        }
         self.summary.error.get_or_insert(format!("{error:#}"));
         self.untidy = true;
     }
@@ -194,12 +210,20 @@ impl Sealer {
                 break;
             }
         }
+        // A process that dies while it writes a launch's inputs leaves chunks that nothing names.
+        self.untidy |= failed;
         let held = self.choose_held(failed);
         self.commit(held).unwrap_or_else(|error| self.give_up(error));
         self.summary.read_counters(&self.spool);
         self.writer.manifest.processes = self.spool.members().into_iter().map(|member| member.process).collect();
         self.writer.manifest.notes = self.summary.omissions();
-        if self.summary.error.is_some() {
+        self.writer.manifest.incomplete |= self.resumed && self.summary.has_losses();
+        if let Some(error) = &self.summary.error {
+            anyhow::ensure!(
+                !self.resumed,
+                "cannot finish the capture in {}, which is left as it was: {error}",
+                self.writer.root().display()
+            );
             // The disk is probably full, and the manifest needs room.
             self.spool.volumes().into_iter().for_each(|key| self.spool.retire(key, true));
         }

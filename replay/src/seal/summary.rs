@@ -100,6 +100,11 @@ impl Summary {
         notes
     }
 
+    /// Whether launches are missing that the user did not mean to leave out.
+    pub(super) fn has_losses(&self) -> bool {
+        !self.damage.is_empty() || self.lost.is_some() || self.panicked
+    }
+
     /// Why there is no launch to show.
     pub fn why_nothing(&self) -> String {
         let total = self.launches.values().fold(0u64, |total, &count| total.saturating_add(count));

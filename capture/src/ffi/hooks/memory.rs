@@ -9,6 +9,7 @@ use crate::track::memory::{self, MEMS, Mem, SAMPLERS};
 use crate::track::shared;
 use clreplay_format::memory::AddressApi;
 use opencl_sys::*;
+use std::sync::Arc;
 
 const MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
 const MEM_DEVICE_ADDRESS_EXT: u32 = 0x5001;
@@ -96,7 +97,7 @@ pub fn free(call: &Call) {
     deferred::catch_up();
     let address = call.words[call.words.len() - 1];
     if let Some(allocation) = shared::remove(call.handle(0), address)
-        && std::sync::Arc::strong_count(&allocation) > 1
+        && Arc::strong_count(&allocation) > 1
         && call.words[1..call.words.len() - 1].iter().all(|&word| word == 0)
     {
         // SAFETY: no argument points to the caller's memory, and the snapshot's queue keeps the context alive.
@@ -106,14 +107,42 @@ pub fn free(call: &Call) {
 }
 
 pub fn enqueue_free(call: &Call) {
-    let [_, count, list] = call.first();
-    let Ok(context) = About::Queue(call.handle(0)).handle(CL_QUEUE_CONTEXT) else { return };
+    let [_, count, list, function] = call.first();
+    // The application's own function will call `clSVMFree`, or keep the memory.
+    let context = About::Queue(call.handle(0)).handle(CL_QUEUE_CONTEXT).ok().filter(|_| function == 0);
+    let Some(context) = context else { return super::plain_enqueue(call) };
     // SAFETY: the API requires `count` pointers there.
     let addresses: &[u64] = unsafe { slice(list, count) };
     // Once the driver has the command, it may hand the addresses out again at any moment.
     let removed: Vec<_> = addresses.iter().filter_map(|&address| shared::remove(context, address)).collect();
-    super::plain_enqueue(call);
+    if removed.len() == addresses.len() && removed.iter().any(|allocation| Arc::strong_count(allocation) > 1) {
+        let held = Box::into_raw(Box::new((context, removed.clone())));
+        // SAFETY: `free_when_unread` has the callback's signature and frees its data; a refused one is never called.
+        unsafe {
+            call.with(&[(3, free_when_unread as *const () as u64), (4, held as u64)], super::plain_enqueue);
+            if !call.succeeds() {
+                drop(Box::from_raw(held));
+            }
+        }
+    } else {
+        super::plain_enqueue(call);
+    }
     if !call.succeeds() {
         removed.into_iter().for_each(shared::restore);
+    }
+}
+
+unsafe extern "C" fn free_when_unread(
+    _queue: Handle,
+    _count: u32,
+    _list: usize,
+    held: *mut (Handle, Vec<Arc<shared::Shared>>),
+) {
+    // SAFETY: the driver calls this once, with the box from `enqueue_free`.
+    let (context, allocations) = *unsafe { Box::from_raw(held) };
+    for allocation in allocations {
+        let address = allocation.address as usize;
+        // SAFETY: the application asked for this free, and the snapshot's queue keeps the context alive.
+        allocation.free_later(Box::new(move || unsafe { cl::clSVMFree(context, address) }));
     }
 }

@@ -25,6 +25,7 @@ fn after_a_panic_in_a_hook_the_driver_is_called_once_and_capture_stops() {
             hook: Some(hook),
             next: Default::default(),
             export: 0.into(),
+            traced: Default::default(),
             ..clFinish::ENTRY
         }));
         entry.bind(driver as *const () as usize);

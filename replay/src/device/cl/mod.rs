@@ -122,6 +122,7 @@ fn describe(device: &opencl3::device::Device, platform: &str) -> opencl3::Result
         images: device.image_support()?,
         svm: device.svm_capabilities().unwrap_or(0),
         spirv: device.il_version().is_ok_and(|versions| versions.contains("SPIR-V")),
+        program_scope_variables: device.max_global_variable_size().is_ok_and(|size| size > 0),
         extensions,
     })
 }

@@ -69,6 +69,7 @@ static inline void open_device(const char *wanted, const char *recorded_device, 
             int score = 1 + 4 * !strcmp(name, recorded_device) + 2 * !strcmp(family, recorded_platform) +
                         ((type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU));
             if (wanted) score = by_index ? atoi(wanted) == index : 2 * contains(name, wanted) + contains(family, wanted);
+            if (wanted && !strcmp(wanted, "pocl") && contains(family, "Portable")) score = 1;
             if (score > best) best = score, chosen = index, platform = platforms[p], device = devices[d];
         }
     }

@@ -112,6 +112,7 @@ class Session:
         elif wanted.isdigit() and len(wanted) < 3:
             found = [index for index in range(len(devices)) if index == int(wanted)]
         else:
+            wanted = "portable computing" if wanted == "pocl" else wanted
             found = [index for index, it in enumerate(devices) if wanted in f"{it.name} {it.platform.name}".lower()]
         if not found:
             sys.exit(f"FAILED: there is no OpenCL device {wanted or ''}")
