@@ -114,7 +114,7 @@ impl Sandbox {
     /// Starts a program in a process group of its own.
     pub fn start(&self, program: &str, arguments: &[impl AsRef<OsStr>]) -> Started {
         // Tests that run in the background inherit an ignored SIGINT.
-        let mut command = Command::new("env");
+        let mut command = Command::new("/usr/bin/env");
         command.args(["--default-signal=INT", program]);
         let outputs = [(); 2].map(|()| tempfile::NamedTempFile::new_in(self.root.path()).unwrap());
         let [stdout, stderr] = [0, 1].map(|at| File::options().append(true).open(outputs[at].path()).unwrap());

@@ -8,7 +8,7 @@ use clreplay_format::launch::Value;
 use clreplay_format::memory::Access;
 use opencl_sys::*;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 pub static MEMS: Table<Mem> = Table::new();
 /// Each sampler as an argument, or why it cannot be one.
@@ -16,6 +16,7 @@ pub static SAMPLERS: Table<Result<Value, String>> = Table::new();
 
 pub struct Mem {
     pub handle: Handle,
+    serial: usize,
     /// Whether it can change without a call that we see: it has been mapped, or belongs to another API too.
     exposed: AtomicBool,
     /// Asked for when a selected launch first uses it.
@@ -39,10 +40,6 @@ pub enum Form {
 }
 
 impl Mem {
-    pub fn new(handle: Handle, external: bool) -> Mem {
-        Mem { handle, exposed: external.into(), layout: OnceLock::new() }
-    }
-
     pub fn answers(&self) -> bool {
         About::Mem(self.handle).uint(CL_MEM_TYPE).is_ok()
     }
@@ -114,9 +111,20 @@ pub fn expose(handle: Handle) {
     }
 }
 
-pub fn destroyed(handle: Handle) {
-    MEMS.release(handle);
+/// Returns the object's serial number.
+pub fn add(handle: Handle, external: bool) -> usize {
+    static SERIAL: AtomicUsize = AtomicUsize::new(0);
+    let serial = SERIAL.fetch_add(1, Relaxed);
     shared::remove_buffer(handle);
+    MEMS.insert(handle, Mem { handle, serial, exposed: external.into(), layout: OnceLock::new() });
+    serial
+}
+
+/// NVIDIA's driver may call back only after it has given the handle to a new object.
+pub fn destroyed(handle: Handle, serial: usize) {
+    if MEMS.remove_if(handle, |mem| mem.serial == serial) {
+        shared::remove_buffer(handle);
+    }
 }
 
 pub fn sampler(handle: Handle) -> Result<Value, String> {

@@ -55,6 +55,10 @@ impl<T> Table<T> {
         self.with(|entries| entries.get_mut(&handle.word()).map(|entry| entry.0 += 1));
     }
 
+    pub fn remove_if(&self, handle: Handle, is_it: impl FnOnce(&T) -> bool) -> bool {
+        self.with(|entries| is_it(&entries.get(&handle.word())?.1).then(|| entries.remove(&handle.word()))).is_some()
+    }
+
     /// Returns the object if this was the last reference.
     pub fn release(&self, handle: Handle) -> Option<Arc<T>> {
         self.with(|entries| {

@@ -267,7 +267,8 @@ impl Sealer {
 fn dismiss_doubts(launch: &mut Launch, program: &Program) {
     if !launch.doubts.is_empty() {
         for (index, parameter) in crate::signature::without_device(launch, program).iter().enumerate() {
-            if parameter.element.is_some_and(|element| element.scalar.is_float() || element.scalar.size() < 8) {
+            let by_value = parameter.element.filter(|_| !parameter.type_name.ends_with('*'));
+            if by_value.is_some_and(|element| element.scalar.is_float() || element.scalar.size() < 8) {
                 launch.doubts.retain(|doubt| *doubt != stray_pointer_doubt(index));
             }
         }

@@ -5,7 +5,7 @@ use crate::ffi::call::{Call, guarded, properties, slice};
 use crate::ffi::driver::About;
 use crate::ffi::table::cl;
 use crate::snapshot::deferred;
-use crate::track::memory::{self, MEMS, Mem, SAMPLERS};
+use crate::track::memory::{self, SAMPLERS};
 use crate::track::shared;
 use clreplay_format::memory::AddressApi;
 use opencl_sys::*;
@@ -17,14 +17,14 @@ const MEM_DEVICE_ADDRESS_EXT: u32 = 0x5001;
 pub fn create(call: &Call) {
     let Some(handle) = call.creates() else { return };
     let external = call.entry.name.starts_with("clCreateFrom") || call.entry.name.starts_with("clImport");
-    MEMS.insert(handle, Mem::new(handle, external));
+    let serial = memory::add(handle, external);
     // Views and commands keep a released object alive, so only the driver knows when it ends.
     // SAFETY: the function has the callback's signature, and the library is never unloaded.
-    unsafe { cl::clSetMemObjectDestructorCallback(handle, destroyed as *const () as usize, 0) };
+    unsafe { cl::clSetMemObjectDestructorCallback(handle, destroyed as *const () as usize, serial) };
 }
 
-extern "C" fn destroyed(handle: Handle, _: usize) {
-    guarded(|| memory::destroyed(handle));
+extern "C" fn destroyed(handle: Handle, serial: usize) {
+    guarded(|| memory::destroyed(handle, serial));
 }
 
 pub fn create_with_properties(call: &Call) {
