@@ -58,10 +58,12 @@ fn cases_from_pocl_replay_on_rusticl_unless_they_need_svm() {
 
 #[test]
 fn deferred_launches_do_not_deadlock_a_driver_that_batches_commands() {
-    for case in ["gated_across_queues", "launched_from_a_callback"] {
+    for (case, launches) in
+        [("gated_across_queues", 1), ("launched_from_a_callback", 1), ("many_launches_behind_one_event_then_exit", 50)]
+    {
         let sandbox = Sandbox::on(&[Driver::Rusticl]);
         sandbox.clreplay(&format!("capture -o b -- {} {case}", app("patterns"))).exits(0);
-        assert_eq!(super::saved(&sandbox, "b"), [0]);
+        assert_eq!(super::saved(&sandbox, "b").len(), launches);
     }
 }
 

@@ -167,12 +167,6 @@ pub fn takes_null(kernel: &Owned, index: u32) -> Option<bool> {
     }
 }
 
-pub fn retain_queue(queue: Handle) -> Owned {
-    // SAFETY: see the top of the file.
-    let retained = unsafe { cl::clRetainCommandQueue(queue) } == CL_SUCCESS;
-    Owned(queue, if retained { cl::clReleaseCommandQueue } else { |_| CL_SUCCESS })
-}
-
 pub fn flush(queue: Handle) {
     // SAFETY: see the top of the file.
     persist(|| unsafe { cl::clFlush(queue) });

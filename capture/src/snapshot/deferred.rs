@@ -6,7 +6,7 @@
 use super::regions::Regions;
 use super::{Enqueue, Entry, Failure, patience, stream};
 use crate::ffi::Handle;
-use crate::ffi::driver::{self, Event, Gate, Owned, State};
+use crate::ffi::driver::{self, Event, Gate, State};
 use crate::ffi::transfer::Landing;
 use crate::track::queues::Queue;
 use crate::{lock, os};
@@ -27,13 +27,15 @@ static EXITING: AtomicBool = AtomicBool::new(false);
 const BACKLOG: u64 = 128 << 20;
 
 pub struct Job {
+    /// Dropped first, while the events still keep the context alive for postponed frees.
+    progress: Mutex<Progress>,
     pub kernel: Event,
     /// Ends once the outputs have been read.
     pub outputs: Event,
     in_order: bool,
     started: AtomicBool,
-    progress: Mutex<Progress>,
-    queue: Owned,
+    /// Not retained: releasing a queue flushes it, which can block behind the application's own wait.
+    queue: Handle,
 }
 
 struct Progress {
@@ -155,7 +157,7 @@ fn submit(mut progress: Progress, queue: &Queue, kernel: Option<Event>) {
     }
     progress.doubts.extend(super::turn::doubt().filter(|_| progress.inputs.is_none()));
     let others = lock(&JOBS).clone();
-    let rivals = others.iter().filter(|other| !queue.in_order || other.queue.handle() != queue.ids.handle);
+    let rivals = others.iter().filter(|other| !queue.in_order || other.queue != queue.ids.handle);
     if rivals
         .rev()
         .take(16)
@@ -165,14 +167,7 @@ fn submit(mut progress: Progress, queue: &Queue, kernel: Option<Event>) {
     }
     progress.entry.session.begin();
     let (started, in_order) = (progress.inputs.is_none().into(), queue.in_order);
-    let job = Job {
-        kernel,
-        outputs,
-        in_order,
-        started,
-        progress: Mutex::new(progress),
-        queue: driver::retain_queue(queue.ids.handle),
-    };
+    let job = Job { kernel, outputs, in_order, started, progress: Mutex::new(progress), queue: queue.ids.handle };
     let mut jobs = lock(&JOBS);
     // A child of `fork` finds its parent's jobs here, and must not touch their objects.
     if COUNT.fetch_add(1, SeqCst) == 0 {
@@ -249,10 +244,10 @@ fn advance_all(prepare: impl Fn(&Job)) {
     let mut held = HashSet::new();
     let jobs = lock(&JOBS).clone();
     for job in jobs {
-        if !held.contains(&job.queue.handle()) {
+        if !held.contains(&job.queue) {
             prepare(&job);
             if !job.advance() && job.in_order {
-                held.insert(job.queue.handle());
+                held.insert(job.queue);
             }
         }
     }
@@ -319,7 +314,7 @@ fn relieve_backlog() {
 
 /// Whether an earlier launch in the queue has yet to start.
 pub fn is_held_up(queue: Handle) -> bool {
-    any() && lock(&JOBS).iter().rev().any(|job| job.queue.handle() == queue && !job.started.load(SeqCst))
+    any() && lock(&JOBS).iter().rev().any(|job| job.queue == queue && !job.started.load(SeqCst))
 }
 
 pub fn of_kernel(event: Handle) -> Option<Arc<Job>> {

@@ -100,7 +100,7 @@ pub fn free(call: &Call) {
         && Arc::strong_count(&allocation) > 1
         && call.words[1..call.words.len() - 1].iter().all(|&word| word == 0)
     {
-        // SAFETY: no argument points to the caller's memory, and the snapshot's queue keeps the context alive.
+        // SAFETY: no argument points to the caller's memory, and the snapshot's events keep the context alive.
         allocation.free_later(unsafe { call.postponed() });
         call.answer(CL_SUCCESS as u64);
     }
@@ -142,7 +142,7 @@ unsafe extern "C" fn free_when_unread(
     let (context, allocations) = *unsafe { Box::from_raw(held) };
     for allocation in allocations {
         let address = allocation.address as usize;
-        // SAFETY: the application asked for this free, and the snapshot's queue keeps the context alive.
+        // SAFETY: the application asked for this free, and the snapshot's events keep the context alive.
         allocation.free_later(Box::new(move || unsafe { cl::clSVMFree(context, address) }));
     }
 }
