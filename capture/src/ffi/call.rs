@@ -1,7 +1,7 @@
 //! One call from the application, on its way to the driver.
 
 use super::Handle;
-use super::entry::Entry;
+use super::entry::{Entry, Invoke};
 use super::kind::{Kind, Register};
 use super::{hooks, stand_in};
 use crate::{session, trace};
@@ -18,14 +18,16 @@ pub struct Call<'a> {
     pub entry: &'static Entry,
     pub words: &'a [u64],
     next: usize,
+    invoke: Invoke,
     result: &'a Cell<Option<u64>>,
 }
 
 /// # Safety
 /// `words` are the arguments of a call of `entry`, and `route` has been bound.
+#[inline(never)]
 pub unsafe fn dispatch(entry: &'static Entry, route: usize, words: &[u64]) -> u64 {
-    let result = Cell::new(None);
-    let call = Call { entry, words, next: entry.next[route].load(Ordering::Relaxed), result: &result };
+    let (result, next) = (Cell::new(None), entry.next[route].load(Ordering::Relaxed));
+    let call = Call { entry, words, next, invoke: entry.invoke, result: &result };
     if entry.slot != Some(0) || !stand_in::is_own_probe() {
         guarded(|| match trace::current() {
             None => hooks::intercept(&call),
@@ -35,8 +37,35 @@ pub unsafe fn dispatch(entry: &'static Entry, route: usize, words: &[u64]) -> u6
     call.forward()
 }
 
+/// `dispatch` for the calls that every launch makes. Where only the hook has work, it is compiled into the wrapper.
+///
+/// # Safety
+/// As for `dispatch`. The entry is inert or `enqueues`, and `invoke` and `hook` are its own.
+#[inline(always)]
+pub unsafe fn dispatch_hot<const N: usize>(
+    entry: &'static Entry,
+    route: usize,
+    words: [u64; N],
+    enqueues: bool,
+    invoke: Invoke,
+    hook: impl FnOnce(&Call),
+) -> u64 {
+    if !(trace::is_off() && hooks::is_direct(enqueues)) {
+        std::hint::cold_path();
+        // SAFETY: as the caller promises. The copy lets `words` stay in registers on the other path.
+        return unsafe { dispatch(entry, route, &{ words }) };
+    }
+    let (result, next) = (Cell::new(None), entry.next[route].load(Ordering::Relaxed));
+    let call = Call { entry, words: &words, next, invoke, result: &result };
+    guarded(
+        #[inline(always)]
+        || hook(&call),
+    );
+    call.forward()
+}
+
 /// Runs our own code. After a panic, capture and tracing stop, and the application runs on.
-#[inline]
+#[inline(always)]
 pub fn guarded(work: impl FnOnce()) {
     if catch_unwind(AssertUnwindSafe(work)).is_err() {
         session::give_up();
@@ -58,18 +87,18 @@ pub unsafe fn refusal(entry: &Entry, words: &[u64], code: i32) -> u64 {
 
 impl Call<'_> {
     /// Calls the driver, unless that has been done, and returns its answer.
-    #[inline]
+    #[inline(always)]
     pub fn forward(&self) -> u64 {
         self.result.get().unwrap_or_else(|| {
             // SAFETY: these are the application's arguments, or what a hook has put in their place.
-            let result = unsafe { (self.entry.invoke)(self.next, self.words) };
+            let result = unsafe { (self.invoke)(self.next, self.words) };
             self.result.set(Some(result));
             result
         })
     }
 
     /// Forwards a call that returns a status.
-    #[inline]
+    #[inline(always)]
     pub fn succeeds(&self) -> bool {
         self.forward() as i32 == opencl_sys::CL_SUCCESS
     }
@@ -107,7 +136,7 @@ impl Call<'_> {
     /// # Safety
     /// The arguments stay valid until then.
     pub unsafe fn postponed(&self) -> Box<dyn FnOnce() + Send> {
-        let (invoke, next, words) = (self.entry.invoke, self.next, self.words.to_vec());
+        let (invoke, next, words) = (self.invoke, self.next, self.words.to_vec());
         // SAFETY: as the caller promises.
         Box::new(move || _ = unsafe { invoke(next, &words) })
     }

@@ -8,6 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// extension, for each platform. Each has a wrapper of its own.
 pub const ROUTES: usize = 8;
 
+/// Calls the function at an address with arguments as words.
+pub type Invoke = unsafe fn(usize, &[u64]) -> u64;
+
 pub struct Entry {
     pub name: &'static str,
     /// The place in the loader's dispatch table; extensions have none.
@@ -21,8 +24,7 @@ pub struct Entry {
     pub inert: bool,
     pub next: [AtomicUsize; ROUTES],
     pub wrappers: fn() -> [usize; ROUTES],
-    /// Calls the function at an address with arguments as words.
-    pub invoke: unsafe fn(usize, &[u64]) -> u64,
+    pub invoke: Invoke,
     /// Where the stand-in's exported symbol leads.
     pub export: AtomicUsize,
     /// What tracing makes of the row, once it has met it.
@@ -58,11 +60,11 @@ pub const fn starts_with(name: &str, prefix: &str) -> bool {
 
 macro_rules! entry_points {
     (
-        core { $($slot:literal $core:ident $core_parameters:tt -> $core_result:ident $(=> $core_hook:path)?;)* }
-        extensions { $($extension:ident $parameters:tt -> $result:ident $(=> $hook:path)?;)* }
+        core { $($slot:literal $core:ident $core_parameters:tt -> $core_result:ident $(=> $core_hook:path $(, $core_hot:ident)?)?;)* }
+        extensions { $($extension:ident $parameters:tt -> $result:ident $(=> $hook:path $(, $hot:ident)?)?;)* }
     ) => {
-        $(super::entry::entry_points!(@row Some($slot), $core $core_parameters -> $core_result $(, $core_hook)?);)*
-        $(super::entry::entry_points!(@row None, $extension $parameters -> $result $(, $hook)?);)*
+        $(super::entry::entry_points!(@row Some($slot), $core $core_parameters -> $core_result $(, $core_hook $(, $core_hot)?)?);)*
+        $(super::entry::entry_points!(@row None, $extension $parameters -> $result $(, $hook $(, $hot)?)?);)*
         $(super::entry::entry_points!(@export $core $core_parameters -> $core_result);)*
 
         pub static ENTRIES: &[&super::entry::Entry] = &[$(&$core::ENTRY,)* $(&$extension::ENTRY,)*];
@@ -73,7 +75,7 @@ macro_rules! entry_points {
             $(super::super::entry::entry_points!(@direct $core $core_parameters -> $core_result);)*
         }
     };
-    (@row $slot:expr, $name:ident($($parameter:ident: $kind:ident),*) -> $result:ident $(, $hook:path)?) => {
+    (@row $slot:expr, $name:ident($($parameter:ident: $kind:ident),*) -> $result:ident $(, $hook:path $(, $hot:ident)?)?) => {
         #[allow(non_snake_case, unused_variables, clippy::too_many_arguments)]
         pub mod $name {
             #[allow(unused_imports)]
@@ -84,6 +86,12 @@ macro_rules! entry_points {
 
             pub type Function = unsafe extern "C" fn($(c::$kind),*) -> c::$result;
             const NAME: &str = stringify!($name);
+            const ENQUEUES: bool = starts_with(NAME, "clEnqueue");
+            const INERT: bool = starts_with(NAME, "clSetKernelArg")
+                || starts_with(NAME, "clGetKernel")
+                || starts_with(NAME, "clGetDevice")
+                || starts_with(NAME, "clReleaseEvent")
+                || starts_with(NAME, "clFlush");
 
             pub static ENTRY: Entry = Entry {
                 name: NAME,
@@ -91,12 +99,8 @@ macro_rules! entry_points {
                 parameters: &[$((stringify!($parameter), Kind::$kind)),*],
                 result: Kind::$result,
                 hook: [$(Some($hook as fn(&crate::ffi::call::Call)),)? None][0],
-                enqueues: starts_with(NAME, "clEnqueue"),
-                inert: starts_with(NAME, "clSetKernelArg")
-                    || starts_with(NAME, "clGetKernel")
-                    || starts_with(NAME, "clGetDevice")
-                    || starts_with(NAME, "clReleaseEvent")
-                    || starts_with(NAME, "clFlush"),
+                enqueues: ENQUEUES,
+                inert: INERT,
                 next: [const { AtomicUsize::new(0) }; ROUTES],
                 wrappers: || {
                     let all: [Function; ROUTES] =
@@ -109,10 +113,12 @@ macro_rules! entry_points {
             };
 
             unsafe extern "C" fn wrap<const ROUTE: usize>($($parameter: c::$kind),*) -> c::$result {
+                let words = [$($parameter.to_word()),*];
                 // SAFETY: the words are the arguments of a call of this entry point.
-                Register::from_word(unsafe { crate::ffi::call::dispatch(&ENTRY, ROUTE, &[$($parameter.to_word()),*]) })
+                Register::from_word(unsafe { crate::ffi::entry::entry_points!(@dispatch words $(, $hook $(, $hot)?)?) })
             }
 
+            #[inline]
             pub unsafe fn invoke(function: usize, words: &[u64]) -> u64 {
                 let &[$($parameter),*] = words else { unreachable!("a call has its row's parameters") };
                 // SAFETY: the caller passes this entry point's address, and arguments that suit it.
@@ -120,6 +126,13 @@ macro_rules! entry_points {
             }
         }
     };
+    (@dispatch $words:ident $(, $hook:path)?) => {
+        crate::ffi::call::dispatch(&ENTRY, ROUTE, &$words)
+    };
+    (@dispatch $words:ident, $hook:path, hot) => {{
+        const { assert!(ENQUEUES || INERT) };
+        crate::ffi::call::dispatch_hot(&ENTRY, ROUTE, $words, ENQUEUES, invoke, #[inline(always)] |call| $hook(call))
+    }};
     (@export $name:ident($($parameter:ident: $kind:ident),*) -> $result:ident) => {
         #[unsafe(no_mangle)]
         #[allow(clippy::too_many_arguments)]

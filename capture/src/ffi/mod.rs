@@ -4,6 +4,7 @@ mod call;
 pub mod driver;
 mod entry;
 mod hooks;
+pub mod index;
 mod kind;
 mod layer;
 pub mod names;

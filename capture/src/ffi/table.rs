@@ -1,5 +1,6 @@
 //! The one table of OpenCL entry points. A row gives the wrapper, the exported symbol, the way to call the driver,
 //! and the hook, if the call needs one. The numbers are slots of `cl_icd_dispatch`; the missing ones are Direct3D's.
+//! A `hot` hook runs for every launch, and is compiled into its wrapper.
 
 use super::hooks::{command_buffers, events, extensions, kernels, launches, memory, programs, queues};
 
@@ -61,7 +62,7 @@ super::entry::entry_points! {
         36 clRetainKernel(kernel: Kernel) -> Status => kernels::retain;
         37 clReleaseKernel(kernel: Kernel) -> Status => kernels::release;
         38 clSetKernelArg(kernel: Kernel, arg_index: Uint, arg_size: Size, arg_value: Ptr) -> Status
-            => kernels::set_arg;
+            => kernels::set_arg, hot;
         39 clGetKernelInfo(kernel: Kernel, name: Enum, size: Size, value: Ptr, size_ret: Ptr) -> Status;
         40 clGetKernelWorkGroupInfo(kernel: Kernel, device: Device, name: Enum, size: Size, value: Ptr, size_ret: Ptr)
             -> Status;
@@ -100,7 +101,7 @@ super::entry::entry_points! {
             wait_list: WaitList, event: EventOut) -> Status;
         59 clEnqueueNDRangeKernel(queue: Queue, kernel: Kernel, work_dim: Uint, global_work_offset: WorkSizes,
             global_work_size: WorkSizes, local_work_size: WorkSizes, num_events: WaitCount, wait_list: WaitList,
-            event: EventOut) -> Status => launches::nd_range;
+            event: EventOut) -> Status => launches::nd_range, hot;
         60 clEnqueueTask(queue: Queue, kernel: Kernel, num_events: WaitCount, wait_list: WaitList, event: EventOut)
             -> Status => launches::task;
         61 clEnqueueNativeKernel(queue: Queue, user_func: Callback, args: Ptr, cb_args: Size, num_mem_objects: Uint,
@@ -201,7 +202,7 @@ super::entry::entry_points! {
             -> Status;
         133 clCreateSamplerWithProperties(context: Context, sampler_properties: Ptr, error: ErrorOut) -> Sampler
             => memory::create_sampler;
-        134 clSetKernelArgSVMPointer(kernel: Kernel, arg_index: Uint, arg_value: Ptr) -> Status => kernels::set_pointer;
+        134 clSetKernelArgSVMPointer(kernel: Kernel, arg_index: Uint, arg_value: Ptr) -> Status => kernels::set_pointer, hot;
         135 clSetKernelExecInfo(kernel: Kernel, name: Enum, size: Size, value: Ptr) -> Status => kernels::set_exec_info;
         136 clGetKernelSubGroupInfoKHR(in_kernel: Kernel, in_device: Device, name: Enum, input_value_size: Size,
             input_value: Ptr, size: Size, value: Ptr, size_ret: Ptr) -> Status;
@@ -247,7 +248,7 @@ super::entry::entry_points! {
         clMemBlockingFreeINTEL(context: Context, ptr: Ptr) -> Status => memory::free;
         clGetMemAllocInfoINTEL(context: Context, ptr: Ptr, name: Enum, size: Size, value: Ptr, size_ret: Ptr) -> Status;
         clSetKernelArgMemPointerINTEL(kernel: Kernel, arg_index: Uint, arg_value: Ptr) -> Status
-            => kernels::set_pointer;
+            => kernels::set_pointer, hot;
         clEnqueueMemFillINTEL(queue: Queue, dst_ptr: Ptr, pattern: Ptr, pattern_size: Size, size: Size,
             num_events: WaitCount, wait_list: WaitList, event: EventOut) -> Status;
         clEnqueueMemsetINTEL(queue: Queue, dst_ptr: Ptr, value: Int, size: Size, num_events: WaitCount,
@@ -263,7 +264,7 @@ super::entry::entry_points! {
         clSVMFreeWithPropertiesKHR(context: Context, properties: Properties, flags: Ulong, ptr: Ptr) -> Status
             => memory::free;
         clSetKernelArgDevicePointerEXT(kernel: Kernel, arg_index: Uint, arg_value: Ulong) -> Status
-            => kernels::set_pointer;
+            => kernels::set_pointer, hot;
         clEnqueueAcquireExternalMemObjectsKHR(queue: Queue, num_mem_objects: Uint, mem_objects: Ptr,
             num_events: WaitCount, wait_list: WaitList, event: EventOut) -> Status;
         clEnqueueReleaseExternalMemObjectsKHR(queue: Queue, num_mem_objects: Uint, mem_objects: Ptr,

@@ -95,7 +95,7 @@ impl Session {
     }
 
     /// Must be followed by `launched` or `refused`.
-    #[inline]
+    #[inline(always)]
     pub fn count(&'static self, kernel: &Kernel) -> Option<Counted> {
         let number = self.spool.member()?.word(Progress::Launches).fetch_add(1, Relaxed);
         let occurrence = kernel.name.launches.fetch_add(1, Relaxed);
@@ -146,6 +146,7 @@ impl Session {
         }
     }
 
+    #[inline(never)]
     fn choose(&self, kernel: &Kernel, counted: &mut Counted) {
         let mut choosers = lock(&kernel.interest.choosers);
         choosers.retain(|chooser| {
@@ -170,7 +171,7 @@ impl Session {
     }
 
     /// The driver took the launch.
-    #[inline]
+    #[inline(always)]
     pub fn launched(&self, counted: &Counted) {
         if counted.passed.iter().any(|chooser| chooser.is_spent()) {
             self.choices.end.store(0, Relaxed);
@@ -215,6 +216,7 @@ impl Session {
         self.report_if_done();
     }
 
+    #[inline(never)]
     fn report_if_done(&self) {
         let Some(member) = self.spool.member() else { return };
         let past = member.word(Progress::Launches).load(Relaxed) >= self.choices.end.load(Relaxed);

@@ -32,6 +32,12 @@ pub fn current() -> Option<&'static Session> {
     SESSION.get().or_else(|| if OFF.load(Ordering::Relaxed) { None } else { start() })
 }
 
+/// The session, without starting one.
+#[inline]
+pub fn running() -> Option<&'static Session> {
+    SESSION.get()
+}
+
 #[cold]
 fn start() -> Option<&'static Session> {
     static FIRST: Once = Once::new();

@@ -43,16 +43,22 @@ impl Drop for Pass {
 }
 
 /// To be held around a call that uses `queue` and is not captured.
-#[inline]
+#[inline(always)]
 pub fn pass(queue: Handle) -> Pass {
     let lane = &LANES[queue.slot(LANES.len())];
     lane.calls.fetch_add(BEGIN, SeqCst);
     if WAITING.load(SeqCst) > 0 {
-        lane.calls.fetch_sub(1, SeqCst);
-        let _turn = line_up();
-        lane.calls.fetch_add(BEGIN, SeqCst);
+        stand_back(lane);
     }
     Pass(lane)
+}
+
+#[cold]
+#[inline(never)]
+fn stand_back(lane: &Lane) {
+    lane.calls.fetch_sub(1, SeqCst);
+    let _turn = line_up();
+    lane.calls.fetch_add(BEGIN, SeqCst);
 }
 
 pub struct Turn(Option<u64>);

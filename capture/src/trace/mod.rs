@@ -42,6 +42,12 @@ pub fn current() -> Option<&'static Tracer> {
     if OFF.load(Relaxed) { None } else { TRACER.get().or_else(start) }
 }
 
+/// Whether it is known that nothing is being traced.
+#[inline]
+pub fn is_off() -> bool {
+    OFF.load(Relaxed)
+}
+
 #[cold]
 fn start() -> Option<&'static Tracer> {
     static FIRST: Once = Once::new();

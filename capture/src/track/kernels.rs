@@ -4,25 +4,26 @@ use super::Table;
 use super::programs::{self, PROGRAMS, Program};
 use crate::ffi::Handle;
 use crate::ffi::driver::{self, About};
+use crate::ffi::index::Index;
 use crate::lock;
 use crate::session::Interest;
 use opencl_sys::*;
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 static KERNELS: Table<Kernel> = Table::new();
+/// Keeps launching threads off the table's lock.
+pub static INDEX: Index<Kernel> = Index::new();
 static NAMES: Mutex<BTreeMap<String, Arc<Name>>> = Mutex::new(BTreeMap::new());
 
 /// The name of a kernel that the driver would not describe. It is still counted, and saved with a gap.
 pub const UNKNOWN: &str = "?";
-const CACHED: usize = 64;
 
-thread_local! {
-    /// Keeps launching threads off the table's lock.
-    static CACHE: [Cell<Option<Arc<Kernel>>>; CACHED] = const { [const { Cell::new(None) }; CACHED] };
-}
+/// The tags of arguments that fit a word, beside the lengths 4 and 8. With `IN_STATE`, `Kernel::state` has the argument.
+const IN_STATE: u64 = 0;
+const EMPTY: u64 = 1;
+const POINTER: u64 = 2;
 
 /// What the kernels of one name share.
 pub struct Name {
@@ -38,7 +39,7 @@ pub struct Kernel {
     /// Whether its program has program-scope variables.
     pub stateful: bool,
     state: Mutex<State>,
-    /// The length and value of each argument of 4 or 8 bytes. With a length of 0, `state` has the argument.
+    /// The tag and value of each argument.
     words: Vec<[AtomicU64; 2]>,
     pub interest: Interest,
     parameters: Vec<OnceLock<Parameter>>,
@@ -72,37 +73,43 @@ pub struct Parameter {
 
 impl Kernel {
     /// Most arguments fit a word, and setting those takes no lock.
-    #[inline]
-    pub fn set_bytes(&self, index: u64, bytes: &[u8]) {
-        let word = match *bytes {
-            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-            [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
-            _ => return self.set_other_bytes(index, bytes),
-        };
-        if let Some([length, value]) = self.words.get(index as usize) {
+    #[inline(always)]
+    fn set_word(&self, index: u64, new_tag: u64, word: u64) {
+        if let Some([tag, value]) = self.words.get(index as usize) {
             value.store(word, Ordering::Relaxed);
-            length.store(bytes.len() as u64, Ordering::Relaxed);
+            tag.store(new_tag, Ordering::Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_empty(&self, index: u64, size: u64) {
+        self.set_word(index, EMPTY, size);
+    }
+
+    #[inline(always)]
+    pub fn set_pointer(&self, index: u64, address: u64) {
+        self.set_word(index, POINTER, address);
+    }
+
+    #[inline(always)]
+    pub fn set_bytes(&self, index: u64, bytes: &[u8]) {
+        if let Ok(&word) = bytes.try_into() {
+            self.set_word(index, 8, u64::from_le_bytes(word));
+        } else if let Ok(&word) = bytes.try_into() {
+            self.set_word(index, 4, u32::from_le_bytes(word).into());
+        } else {
+            self.set_other_bytes(index, bytes);
         }
     }
 
     #[inline(never)]
     fn set_other_bytes(&self, index: u64, bytes: &[u8]) {
-        self.update(index, |arg| match arg {
-            Arg::Bytes(old) if old.len() == bytes.len() => old.copy_from_slice(bytes),
-            _ => *arg = Arg::Bytes(bytes.into()),
-        });
-    }
-
-    #[inline(never)]
-    pub fn set(&self, index: u64, new: Arg) {
-        self.update(index, |arg| *arg = new);
-    }
-
-    fn update(&self, index: u64, change: impl FnOnce(&mut Arg)) {
-        if let Some([length, _]) = self.words.get(index as usize) {
-            change(&mut lock(&self.state).args[index as usize]);
-            length.store(0, Ordering::Relaxed);
+        match lock(&self.state).args.get_mut(index as usize) {
+            Some(Arg::Bytes(old)) if old.len() == bytes.len() => old.copy_from_slice(bytes),
+            Some(arg) => *arg = Arg::Bytes(bytes.into()),
+            None => {}
         }
+        self.set_word(index, IN_STATE, 0);
     }
 
     pub fn set_exec_info(&self, name: u32, value: &[u8]) {
@@ -111,9 +118,13 @@ impl Kernel {
 
     pub fn state(&self) -> State {
         let mut state = lock(&self.state).clone();
-        for (arg, [length, value]) in state.args.iter_mut().zip(&self.words) {
-            if let length @ 1.. = length.load(Ordering::Relaxed) as usize {
-                *arg = Arg::Bytes(value.load(Ordering::Relaxed).to_le_bytes()[..length].into());
+        for (arg, [tag, value]) in state.args.iter_mut().zip(&self.words) {
+            let value = value.load(Ordering::Relaxed);
+            match tag.load(Ordering::Relaxed) {
+                IN_STATE => {}
+                EMPTY => *arg = Arg::Empty(value),
+                POINTER => *arg = Arg::Pointer(value),
+                length => *arg = Arg::Bytes(value.to_le_bytes()[..length as usize].into()),
             }
         }
         state
@@ -169,6 +180,7 @@ fn insert(handle: Handle, name: Arc<Name>, program: Arc<Program>, state: State) 
         state: Mutex::new(state),
     };
     KERNELS.insert(handle, kernel);
+    INDEX.set(handle, KERNELS.get(handle));
 }
 
 pub fn retain(handle: Handle) {
@@ -177,26 +189,13 @@ pub fn retain(handle: Handle) {
 
 pub fn release(handle: Handle) {
     if let Some(kernel) = KERNELS.release(handle) {
+        INDEX.set(handle, None);
         kernel.alive.store(false, Ordering::Release);
         PROGRAMS.release(kernel.program.handle);
     }
 }
 
-#[inline(always)]
-pub fn with<T>(handle: Handle, work: impl FnOnce(&Arc<Kernel>) -> T) -> Option<T> {
-    // The cache is gone while a thread's destructors run.
-    let cached = CACHE.try_with(|cache| cache[handle.slot(CACHED)].take()).ok().flatten();
-    let kernel = match cached {
-        Some(kernel) if kernel.handle == handle && kernel.alive.load(Ordering::Acquire) => kernel,
-        stale => look_up(handle, stale)?,
-    };
-    let result = work(&kernel);
-    let _ = CACHE.try_with(|cache| cache[handle.slot(CACHED)].set(Some(kernel)));
-    Some(result)
-}
-
-#[cold]
-fn look_up(handle: Handle, _stale: Option<Arc<Kernel>>) -> Option<Arc<Kernel>> {
+pub fn get(handle: Handle) -> Option<Arc<Kernel>> {
     KERNELS.get(handle)
 }
 

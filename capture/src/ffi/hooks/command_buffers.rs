@@ -85,7 +85,7 @@ pub fn kernel(call: &Call) {
     let Some(recording) = BUFFERS.get(call.handle(0)).filter(|_| call.succeeds()) else { return };
     // SAFETY: the driver has just read the sizes.
     let work = unsafe { launches::work(dimensions, offset, global, local) };
-    if let (Some(kernel), Some(work)) = (kernels::with(call.handle(3), Arc::clone), work) {
+    if let (Some(kernel), Some(work)) = (kernels::get(call.handle(3)), work) {
         let state = kernel.state();
         lock(&recording).commands.push(Arc::new(Command::Kernel { kernel, state, work }));
     }

@@ -2,7 +2,7 @@
 
 use crate::ffi::Handle;
 use crate::ffi::call::{Call, out, slice, store};
-use crate::track::kernels::{self, Arg};
+use crate::track::kernels::{self, Kernel};
 
 pub fn create(call: &Call) {
     if let Some(kernel) = call.creates() {
@@ -38,29 +38,51 @@ pub fn release(call: &Call) {
     kernels::release(call.handle(0));
 }
 
-pub fn set_arg(call: &Call) {
-    let [_, index, size, value] = call.first();
-    if call.succeeds() {
-        kernels::with(call.handle(0), |kernel| match value {
-            0 => kernel.set(index, Arg::Empty(size)),
-            // SAFETY: the driver has just read as much.
-            _ => kernel.set_bytes(index, unsafe { slice(value, size) }),
-        });
+/// Works on the kernel that is the call's argument at `position`.
+///
+/// # Safety
+/// `work` ends before the driver's call could let the application release the kernel.
+#[inline(always)]
+pub(super) unsafe fn with<T>(call: &Call, position: usize, work: impl FnOnce(&Kernel) -> T) -> Option<T> {
+    #[cold]
+    #[inline(never)]
+    fn from_table<T>(handle: Handle, work: impl FnOnce(&Kernel) -> T) -> Option<T> {
+        kernels::get(handle).map(|kernel| work(&kernel))
+    }
+    // SAFETY: an entry changes only as its kernel is made or released, and the application holds this one.
+    match unsafe { kernels::INDEX.get(call.handle(position)) } {
+        Some(kernel) => Some(work(kernel)),
+        None => from_table(call.handle(position), work),
     }
 }
 
+#[inline(always)]
+pub fn set_arg(call: &Call) {
+    let [_, index, size, value] = call.first();
+    if call.succeeds() {
+        // SAFETY: setting an argument starts nothing, and the driver has just read `size` bytes.
+        unsafe {
+            with(call, 0, move |kernel| match value {
+                0 => kernel.set_empty(index, size),
+                _ => kernel.set_bytes(index, slice(value, size)),
+            })
+        };
+    }
+}
+
+#[inline(always)]
 pub fn set_pointer(call: &Call) {
     let [_, index, address] = call.first();
     if call.succeeds() {
-        kernels::with(call.handle(0), |kernel| kernel.set(index, Arg::Pointer(address)));
+        // SAFETY: setting an argument starts nothing.
+        unsafe { with(call, 0, move |kernel| kernel.set_pointer(index, address)) };
     }
 }
 
 pub fn set_exec_info(call: &Call) {
     let [_, name, size, value] = call.first();
     if call.succeeds() {
-        // SAFETY: the driver has just read as much.
-        let bytes = unsafe { slice::<u8>(value, size) };
-        kernels::with(call.handle(0), |kernel| kernel.set_exec_info(name as u32, bytes));
+        // SAFETY: this starts nothing, and the driver has just read `size` bytes.
+        unsafe { with(call, 0, |kernel| kernel.set_exec_info(name as u32, slice(value, size))) };
     }
 }

@@ -5,9 +5,10 @@ use crate::ffi::call::{Call, slice, store, waiting_for};
 use crate::ffi::driver::Event;
 use crate::session::{self, Counted, Session};
 use crate::snapshot::{self, Request};
-use crate::track::kernels::{self, Kernel};
+use crate::track::kernels;
 use clreplay_format::launch::Work;
 
+#[inline(always)]
 pub fn nd_range(call: &Call) {
     let [_, _, dimensions, offset, global, local] = call.first();
     // SAFETY: the API requires that many sizes behind each pointer that is not NULL.
@@ -30,22 +31,35 @@ pub(super) unsafe fn work(dimensions: u64, offset: u64, global: u64, local: u64)
     })
 }
 
-#[inline]
+#[inline(always)]
 fn launch(call: &Call, work: impl FnOnce() -> Option<Work>) {
     let Some(session) = session::current() else { return };
-    kernels::with(call.handle(1), |kernel| {
-        let Some(counted) = session.count(kernel) else { return };
-        match counted.is_selected().then(work).flatten() {
-            Some(work) => selected(call, session, kernel, work, &counted),
-            None => super::plain_enqueue(call),
-        }
-        if call.succeeds() { session.launched(&counted) } else { session.refused(kernel, &counted) }
-    });
+    // SAFETY: the kernel is counted before it is enqueued.
+    let counted = unsafe {
+        super::kernels::with(
+            call,
+            1,
+            #[inline(always)]
+            |kernel| session.count(kernel),
+        )
+    };
+    let Some(counted) = counted.flatten() else { return };
+    if counted.is_selected() {
+        selected(*call, session, work(), &counted);
+    } else {
+        super::plain_enqueue(call);
+    }
+    if call.succeeds() {
+        session.launched(&counted);
+    } else if let Some(kernel) = kernels::get(call.handle(1)) {
+        session.refused(&kernel, &counted);
+    }
 }
 
 #[inline(never)]
-fn selected(call: &Call, session: &'static Session, kernel: &Kernel, work: Work, counted: &Counted) {
-    around(call, session, Request { queue: call.handle(0), kernel, state: &kernel.state(), work, counted, gap: None });
+fn selected(call: Call, session: &'static Session, work: Option<Work>, counted: &Counted) {
+    let (Some(kernel), Some(work)) = (&kernels::get(call.handle(1)), work) else { return super::plain_enqueue(&call) };
+    around(&call, session, Request { queue: call.handle(0), kernel, state: &kernel.state(), work, counted, gap: None });
 }
 
 /// Captures the launch that `call` makes.

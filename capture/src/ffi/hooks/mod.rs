@@ -19,6 +19,12 @@ use super::kind::Kind;
 use crate::session;
 use crate::snapshot::{carry, deferred, turn};
 
+/// Whether `intercept` has no more to do than to run the hook of a row that is inert or enqueues.
+#[inline(always)]
+pub fn is_direct(enqueues: bool) -> bool {
+    session::running().is_some() && !(enqueues && deferred::any())
+}
+
 #[inline]
 pub fn intercept(call: &Call) {
     if session::current().is_none() {
@@ -54,6 +60,7 @@ fn enqueue(call: &Call) {
 }
 
 /// Forwards a command that is not to be captured.
+#[inline(always)]
 fn plain_enqueue(call: &Call) {
     let _pass = turn::pass(call.handle(0));
     carry::forget();
