@@ -4,6 +4,7 @@ use crate::image::ImageShape;
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::ops::Range;
 
 /// Memory is cut into chunks of this many bytes; an allocation's last chunk may be shorter.
 pub const CHUNK: usize = 1 << 20;
@@ -48,6 +49,11 @@ impl Storage {
             Storage::Addressed { address, .. } => Some(*address),
             Storage::Buffer | Storage::Image { .. } => None,
         }
+    }
+
+    /// What must be read or written to reach `range`.
+    pub fn widen(&self, range: Range<u64>) -> Range<u64> {
+        if let Storage::Image { shape } = self { shape.whole_rows(range) } else { range }
     }
 }
 

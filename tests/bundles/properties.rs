@@ -40,11 +40,12 @@ fn shape() -> impl Strategy<Value = ImageShape> {
     })
 }
 
-/// Noise, counting numbers and zeros, across the borders of chunks.
+/// Zeros, counting numbers, noise, and words of 255 to 257 levels, across the borders of chunks.
 fn memory(size: u64, seed: u64) -> Vec<u8> {
-    let byte = |at: u64| match seed.wrapping_add(at / CHUNK as u64) % 3 {
+    let byte = |at: u64| match seed.wrapping_add(at / CHUNK as u64) % 4 {
         0 => 0,
         1 => ((at / 4) as u32).to_le_bytes()[at as usize % 4],
+        2 => ((at / 4 % (255 + seed / 4 % 3)) as f32 / 255.0).to_le_bytes()[at as usize % 4],
         _ => (at.wrapping_add(seed).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8,
     };
     (0..size).map(byte).collect()
@@ -52,7 +53,7 @@ fn memory(size: u64, seed: u64) -> Vec<u8> {
 
 /// A value, and the storage and size of its allocation if it has one.
 fn value() -> impl Strategy<Value = (Value, Option<(Storage, u64)>)> {
-    let size = prop_oneof![20 => 1..70_000u64, 1 => CHUNK as u64 - 2..CHUNK as u64 + 9];
+    let size = prop_oneof![10 => 1..70_000u64, 10 => (4096..20_000u64).prop_map(|words| words * 4), 1 => CHUNK as u64 - 2..CHUNK as u64 + 9];
     let addressed = |address| Storage::Addressed { address, api: AddressApi::UsmShared };
     prop_oneof![
         vec(any::<u8>(), 1..99).prop_map(|bytes| (Value::Bytes { bytes }, None)),
@@ -60,7 +61,7 @@ fn value() -> impl Strategy<Value = (Value, Option<(Storage, u64)>)> {
         Just((Value::Null, None)),
         any::<(bool, u32, u32)>()
             .prop_map(|(normalized, addressing, filter)| (Value::Sampler { normalized, addressing, filter }, None)),
-        (0..99u64, size).prop_map(|(offset, size)| (
+        ((0..25u64).prop_map(|words| words * 4), size).prop_map(|(offset, size)| (
             Value::Buffer { allocation: 0, offset, size },
             Some((Storage::Buffer, offset + size))
         )),

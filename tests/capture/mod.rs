@@ -7,6 +7,7 @@ mod choosing;
 mod crashes;
 mod faults;
 mod gaps;
+mod rare;
 mod ways_in;
 
 use crate::harness::Sandbox;

@@ -24,7 +24,7 @@ pub struct Piece {
 }
 
 pub struct Region {
-    storage: Storage,
+    pub storage: Storage,
     access: Access,
     pub size: u64,
     pub pieces: Vec<Piece>,
@@ -35,11 +35,6 @@ pub struct Region {
 impl Region {
     fn whole(storage: Storage, access: Access, size: u64, origin: Origin, exposed: bool) -> Region {
         Region { storage, access, size, pieces: vec![Piece { range: 0..size, base: 0, origin }], exposed }
-    }
-
-    /// What must be read to have `range`.
-    pub fn widen(&self, range: Range<u64>) -> Range<u64> {
-        if let Storage::Image { shape } = &self.storage { shape.whole_rows(range) } else { range }
     }
 
     /// Starts to read a widened range to `at`.

@@ -77,7 +77,7 @@ fn save(
     static CORES: OnceLock<usize> = OnceLock::new();
     let batches = batches(regions, BATCH[usize::from(queue.is_cpu)] as u64);
     let length = |(index, run): &(usize, Range<u64>)| {
-        let wide = regions[*index].widen(run.clone());
+        let wide = regions[*index].storage.widen(run.clone());
         (wide.end - wide.start) as usize
     };
     let Some(size) = batches.iter().map(|batch| batch.iter().map(length).sum()).max() else {
@@ -124,7 +124,7 @@ fn read<'a>(
 ) -> Result<Vec<&'a [u8]>, Failure> {
     let (mut places, mut at) = (Vec::new(), 0);
     for (index, run) in batch {
-        let wide = regions[*index].widen(run.clone());
+        let wide = regions[*index].storage.widen(run.clone());
         regions[*index].read(wide.clone(), landing, at, queue.ids, &[])?;
         places.push(at + (run.start - wide.start) as usize..at + (run.end - wide.start) as usize);
         at += (wide.end - wide.start) as usize;

@@ -1,19 +1,18 @@
-//! Chunk files: a zstd skippable frame that gives the stride, then the shuffled bytes, compressed.
-//!
-//! Shuffling gathers byte 0 of every element, then byte 1, and so on. The exponents of floats then lie together,
-//! where they compress.
+//! Chunk files: a zstd skippable frame that gives the layout, then the bytes in that layout, compressed.
 
-use super::Result;
 use super::store::Store;
+use super::{Result, layout};
 use crate::memory::{CHUNK, ChunkId};
 use std::cell::RefCell;
 use std::io;
 use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::{CParameter, ParamSwitch};
 
-/// The frame's magic number and length; the stride follows.
+/// The frame's magic number and length. One byte follows: `PALETTE`, or the stride of a shuffle.
 const PREFIX: [u8; 8] = [0x50, 0x2A, 0x4D, 0x18, 1, 0, 0, 0];
+const PALETTE: u8 = 0;
 pub const FILE_BYTES: u64 = CHUNK as u64 + (64 << 10);
-/// How much of a chunk is compressed on trial to choose the stride.
+/// How much of a chunk is compressed on trial to choose the layout.
 const SAMPLE: usize = 16 << 10;
 
 pub fn file(id: ChunkId) -> String {
@@ -23,53 +22,68 @@ pub fn file(id: ChunkId) -> String {
 
 #[derive(Default)]
 struct Scratch {
-    compressor: Option<Compressor<'static>>,
+    encoder: Option<Encoder>,
     decompressor: Decompressor<'static>,
-    shuffled: Vec<u8>,
+    arranged: Vec<u8>,
     file: Vec<u8>,
 }
 
 thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
 
-fn shuffle(bytes: &[u8], out: &mut Vec<u8>) {
-    out.resize(bytes.len(), 0);
-    let (low, high) = out.split_at_mut(bytes.len() / 2);
-    let ((a, b), (c, d)) = (low.split_at_mut(bytes.len() / 4), high.split_at_mut(bytes.len() / 4));
-    for ((((element, a), b), c), d) in bytes.as_chunks::<4>().0.iter().zip(a).zip(b).zip(c).zip(d) {
-        let word = u32::from_le_bytes(*element);
-        (*a, *b, *c, *d) = (word as u8, (word >> 8) as u8, (word >> 16) as u8, (word >> 24) as u8);
-    }
+struct Encoder {
+    thorough: Compressor<'static>,
+    /// Barely looks for repeats. In noisy exponents the search finds only short ones, which cost time and room.
+    hasty: Compressor<'static>,
 }
 
-fn unshuffle(bytes: &[u8], out: &mut [u8]) {
-    let (low, high) = bytes.split_at(bytes.len() / 2);
-    let ((a, b), (c, d)) = (low.split_at(bytes.len() / 4), high.split_at(bytes.len() / 4));
-    for ((((element, a), b), c), d) in out.as_chunks_mut::<4>().0.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-        *element = (u32::from(*a) | u32::from(*b) << 8 | u32::from(*c) << 16 | u32::from(*d) << 24).to_le_bytes();
+impl Encoder {
+    fn new() -> io::Result<Encoder> {
+        let mut hasty = Compressor::new(1)?;
+        hasty.set_parameter(CParameter::TargetLength(1024))?;
+        hasty.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
+        Ok(Encoder { thorough: Compressor::new(1)?, hasty })
+    }
+
+    /// Returns the layout, and the length of the frame.
+    fn compress(&mut self, bytes: &[u8], arranged: &mut Vec<u8>, frame: &mut [u8]) -> io::Result<(u8, usize)> {
+        if bytes.len() < SAMPLE || !bytes.len().is_multiple_of(4) {
+            return Ok((1, self.thorough.compress_to_buffer(bytes, frame)?));
+        }
+        if let Some(indexed) = layout::to_palette(bytes, arranged) {
+            return Ok((PALETTE, self.thorough.compress_to_buffer(indexed, frame)?));
+        }
+        let (sample, mut planes) = (&bytes[(bytes.len() - SAMPLE) / 8 * 4..][..SAMPLE], Vec::new());
+        layout::shuffle(sample, &mut planes);
+        let plain = self.thorough.compress_to_buffer(sample, frame)?;
+        let shuffled = self.thorough.compress_to_buffer(&planes, frame)?;
+        let coded = planes.chunks(SAMPLE / 4).map(layout::coded_size).sum::<f32>() as usize;
+        if plain * 49 <= shuffled.min(coded) * 50 {
+            return Ok((1, self.thorough.compress_to_buffer(bytes, frame)?));
+        }
+        layout::shuffle(bytes, arranged);
+        if coded < shuffled {
+            let length = self.hasty.compress_to_buffer(arranged, frame)?;
+            // Far less than the sample promised means that the chunk has repeats worth looking for.
+            if length * 10 > bytes.len() * coded / SAMPLE * 9 {
+                return Ok((4, length));
+            }
+        }
+        Ok((4, self.thorough.compress_to_buffer(arranged, frame)?))
     }
 }
 
 /// Hands the chunk's file to `write`.
 pub fn encode<T>(bytes: &[u8], write: impl FnOnce(&[u8]) -> io::Result<T>) -> io::Result<T> {
-    SCRATCH.with_borrow_mut(|Scratch { compressor, shuffled, file, .. }| {
-        let compressor = match compressor {
-            Some(compressor) => compressor,
-            None => compressor.insert(Compressor::new(1)?),
+    SCRATCH.with_borrow_mut(|Scratch { encoder, arranged, file, .. }| {
+        let encoder = match encoder {
+            Some(encoder) => encoder,
+            None => encoder.insert(Encoder::new()?),
         };
         file.resize(FILE_BYTES as usize, 0);
-        let (header, body) = file.split_at_mut(PREFIX.len() + 1);
-        let mut stride = 1;
-        if bytes.len() >= SAMPLE && bytes.len().is_multiple_of(4) {
-            let sample = &bytes[(bytes.len() - SAMPLE) / 8 * 4..][..SAMPLE];
-            shuffle(sample, shuffled);
-            if compressor.compress_to_buffer(shuffled, body)? < compressor.compress_to_buffer(sample, body)? {
-                stride = 4;
-                shuffle(bytes, shuffled);
-            }
-        }
-        header.copy_from_slice(&[&PREFIX[..], &[stride]].concat());
-        let length = header.len() + compressor.compress_to_buffer(if stride == 1 { bytes } else { shuffled }, body)?;
-        write(&file[..length])
+        let (header, frame) = file.split_at_mut(PREFIX.len() + 1);
+        let (layout, length) = encoder.compress(bytes, arranged, frame)?;
+        header.copy_from_slice(&[&PREFIX[..], &[layout]].concat());
+        write(&file[..PREFIX.len() + 1 + length])
     })
 }
 
@@ -82,7 +96,7 @@ pub fn read(store: &Store, id: ChunkId, out: &mut [u8]) -> Result<()> {
     }
     let name = file(id);
     let damaged = |cause: String| store.error(&name, format!("damaged chunk: {cause}"));
-    SCRATCH.with_borrow_mut(|Scratch { decompressor, shuffled, file, .. }| {
+    SCRATCH.with_borrow_mut(|Scratch { decompressor, arranged, file, .. }| {
         store.read_into(&name, FILE_BYTES, file)?;
         let mut inflate = |body: &[u8], into: &mut [u8]| match decompressor.decompress_to_buffer(body, into) {
             Ok(length) if length == into.len() => Ok(()),
@@ -91,9 +105,13 @@ pub fn read(store: &Store, id: ChunkId, out: &mut [u8]) -> Result<()> {
         };
         match file.strip_prefix(&PREFIX) {
             Some([1, body @ ..]) => inflate(body, out),
-            Some([4, body @ ..]) if out.len().is_multiple_of(4) => {
-                shuffled.resize(out.len(), 0);
-                inflate(body, shuffled).map(|()| unshuffle(shuffled, out))
+            Some([PALETTE, body @ ..]) if out.len().is_multiple_of(4) => {
+                arranged.resize(layout::TABLE + out.len() / 4, 0);
+                inflate(body, arranged).map(|()| layout::from_palette(arranged, out))
+            }
+            Some(&[stride @ 2..=u8::MAX, ref body @ ..]) if out.len().is_multiple_of(stride.into()) => {
+                arranged.resize(out.len(), 0);
+                inflate(body, arranged).map(|()| layout::unshuffle(arranged, stride.into(), out))
             }
             _ => Err(damaged("it does not start as a chunk does".into())),
         }

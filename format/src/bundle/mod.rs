@@ -1,6 +1,7 @@
 //! Sealed bundles, as `docs/format.md` specifies them.
 
 mod chunks;
+mod layout;
 mod manifest;
 mod programs;
 mod store;

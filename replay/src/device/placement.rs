@@ -46,11 +46,6 @@ struct Copy<'a> {
     initial: Vec<u8>,
 }
 
-/// What must be read or written to reach `range` of an allocation.
-fn widen(allocation: &Allocation, range: Range<u64>) -> Range<u64> {
-    if let Storage::Image { shape } = &allocation.storage { shape.whole_rows(range) } else { range }
-}
-
 /// Where allocations lay end to end, a pointer past one is also a pointer to the next. So they stay that way, as
 /// parts of a block. Returns the parts by allocation, and the blocks.
 fn adjoining<'a>(session: &'a Session, launch: &Launch) -> (HashMap<usize, Memory<'a>>, Vec<Memory<'a>>) {
@@ -303,7 +298,7 @@ impl<'a> Placement<'a> {
     ) -> Result<Option<ChunkId>, Failure> {
         let (allocation, start) = (&self.launch.allocations[index], (chunk * CHUNK) as u64);
         let length = allocation.chunk_len(chunk);
-        let range = widen(allocation, start..start + length as u64);
+        let range = allocation.storage.widen(start..start + length as u64);
         wide.resize((range.end - range.start) as usize, 0);
         self.roots[index].read(range.start, wide).map_err(copy_failed)?;
         let bytes = &mut wide[(start - range.start) as usize..][..length];

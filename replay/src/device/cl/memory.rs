@@ -70,13 +70,13 @@ impl Session {
     }
 
     pub fn supports(&self, shape: &ImageShape) -> bool {
-        let formats = [CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY]
-            .map(|flags| self.context.get_supported_image_formats(flags, shape.kind.code()));
-        formats
-            .into_iter()
-            .flatten()
-            .flatten()
-            .any(|it| (it.image_channel_order, it.image_channel_data_type) == (shape.order, shape.channel_type))
+        self.allows(shape, Access::ReadOnly) || self.allows(shape, Access::WriteOnly)
+    }
+
+    fn allows(&self, shape: &ImageShape, access: Access) -> bool {
+        let formats = self.context.get_supported_image_formats(flags(access), shape.kind.code());
+        let mut formats = formats.into_iter().flatten();
+        formats.any(|it| (it.image_channel_order, it.image_channel_data_type) == (shape.order, shape.channel_type))
     }
 
     /// An image of its own, or one that lies in `parent` with a row pitch.
@@ -85,6 +85,10 @@ impl Session {
             // The image keeps its buffer alive.
             return self.image(shape, access, Some((&self.buffer(shape.bytes(), access)?, 0)));
         }
+        // A view has its parent's access on record, and its own format may allow less: sRGB is seldom writable.
+        let choices =
+            if access == Access::ReadWrite { &[access, Access::ReadOnly, Access::WriteOnly][..] } else { &[] };
+        let access = choices.iter().copied().find(|&access| self.allows(shape, access)).unwrap_or(access);
         let [width, height, depth] = shape.region.map(|size| size as usize);
         let (image_height, image_depth, image_array_size) = match shape.kind {
             ImageKind::D1 | ImageKind::D1Buffer => (0, 0, 0),

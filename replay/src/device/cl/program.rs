@@ -122,8 +122,12 @@ impl Session {
                 });
                 let built =
                     built.map_err(|error| error.unsupported(&format!("it needs the built-in kernels {kernels}")))?;
-                // Some drivers want this and others refuse it.
-                loader().clBuildProgram(built.0, 1, &device, null(), None, null_mut());
+                // Some drivers want this and others refuse it. PoCL can list kernels whose code is not installed.
+                let code = loader().clBuildProgram(built.0, 1, &device, null(), None, null_mut());
+                if code == Some(CL_BUILD_PROGRAM_FAILURE) {
+                    let reason = format!("it needs the built-in kernels {kernels}, which this driver fails to load");
+                    return Err(Failure::new(Verdict::Unsupported, reason));
+                }
                 return Ok(built);
             }
             Code::Linked { inputs } => {

@@ -1,0 +1,49 @@
+//! The cases of `rare.c`, each of which needs a particular driver or moment.
+
+use super::saved;
+use crate::harness::{Driver, Sandbox, app, repository};
+
+/// The replay must reproduce the result that the application checked against the host.
+#[track_caller]
+fn replays(sandbox: &Sandbox, case: &str) {
+    sandbox.clreplay(&format!("capture -o b -- {} {case}", app("rare"))).exits(0);
+    assert_eq!(sandbox.verdicts("b --dump out", 0), [(0, "identical".into())]);
+    assert!(sandbox.files("out").iter().any(|file| sandbox.read(file) == sandbox.read("result.bin")));
+}
+
+#[test]
+fn a_kernel_that_the_index_has_no_room_for_is_captured() {
+    replays(&Sandbox::new(), "thousands_of_kernels");
+}
+
+#[test]
+fn a_launch_on_the_second_device_of_a_context_is_captured() {
+    let mut sandbox = Sandbox::new();
+    replays(sandbox.set("POCL_DEVICES", "basic pthread"), "second_of_two_devices");
+    sandbox.clreplay("show b").says("captured on  pthread");
+}
+
+#[test]
+fn a_callback_that_enqueues_during_a_capture_does_not_deadlock_it() {
+    for driver in [Driver::Pocl, Driver::Rusticl] {
+        replays(&Sandbox::on(&[driver]), "callback_during_capture");
+    }
+}
+
+#[test]
+fn a_launch_that_would_be_staged_during_exit_runs_and_is_a_gap() {
+    let sandbox = Sandbox::new();
+    let captured = sandbox.clreplay(&format!("capture -o b -- {} launched_during_exit", app("rare")));
+    captured.exits(125).says("launch 2 (target): cannot be replayed: it was launched during exit");
+    assert_eq!(saved(&sandbox, "b -n 0-1"), [0, 1]);
+}
+
+#[test]
+#[ignore = "needs SPIR-V and images of images, from conda-forge"]
+fn il_through_the_extension_and_images_of_images_replay_on_intel() {
+    replays(&Sandbox::on(&[Driver::Intel]), "image_of_an_image");
+    let sandbox = Sandbox::on(&[Driver::Intel]);
+    let bundle = repository("fixtures/format-1/spirv_with_specialization");
+    sandbox.shell(&format!("cp '{}'/programs/*/*.spv module.spv", bundle.display())).exits(0);
+    replays(&sandbox, "il_through_the_extension");
+}
