@@ -16,9 +16,9 @@ fn frozen_bundles_replay() {
     for launch in launches {
         let expected: &[&str] = match launch["bundle"].as_str().unwrap().rsplit('/').next().unwrap() {
             "unfinished" => &["unchecked"],
-            "gap" | "spirv_with_specialization" => &["unsupported"],
+            "built_in" | "gap" | "spirv_with_specialization" => &["unsupported"],
             // These depend on the driver's release, and the binary also on the processor.
-            "binary" | "built_in" | "program_scope_variable" | "usm_pointer_in_struct" => &["identical", "unsupported"],
+            "binary" | "program_scope_variable" | "usm_pointer_in_struct" => &["identical", "unsupported"],
             _ => &["identical"],
         };
         assert!(expected.contains(&launch["verdict"].as_str().unwrap()), "{launch:#}");

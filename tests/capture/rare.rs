@@ -1,12 +1,13 @@
 //! The cases of `rare.c`, each of which needs a particular driver or moment.
 
 use super::saved;
-use crate::harness::{Driver, Sandbox, app, repository};
+use crate::harness::{Driver, Sandbox, app, compile, repository};
 
 /// The replay must reproduce the result that the application checked against the host.
 #[track_caller]
 fn replays(sandbox: &Sandbox, case: &str) {
-    sandbox.clreplay(&format!("capture -o b -- {} {case}", app("rare"))).exits(0);
+    // As the stand-in we are above any layer.
+    sandbox.clreplay(&format!("capture -o b --via shim -- {} {case}", app("rare"))).exits(0);
     assert_eq!(sandbox.verdicts("b --dump out", 0), [(0, "identical".into())]);
     assert!(sandbox.files("out").iter().any(|file| sandbox.read(file) == sandbox.read("result.bin")));
 }
@@ -21,6 +22,15 @@ fn a_launch_on_the_second_device_of_a_context_is_captured() {
     let mut sandbox = Sandbox::new();
     replays(sandbox.set("POCL_DEVICES", "basic pthread"), "second_of_two_devices");
     sandbox.clreplay("show b").says("captured on  pthread");
+}
+
+#[test]
+fn a_built_in_kernel_replays_where_the_device_has_it() {
+    let (mut sandbox, frozen) = (Sandbox::new(), repository("fixtures/format-1/built_in").display().to_string());
+    sandbox.clreplay(&frozen).exits(125).says("it needs the built-in kernels add_bytes");
+    replays(sandbox.set("OPENCL_LAYERS", &compile("built_in_layer", &["-shared", "-fPIC"])), "built_in_kernel");
+    assert_eq!(saved(&sandbox, &frozen), [0]);
+    sandbox.clreplay("show b").says("built-in");
 }
 
 #[test]
