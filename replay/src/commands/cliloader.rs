@@ -190,7 +190,6 @@ fn request(controls: &mut Controls, application: &Path) -> Result<Request> {
 /// The controls that we have.
 fn supported() -> Result<Vec<String>> {
     let mut controls = Controls::default();
-
     request(&mut controls, "".as_ref())?;
     Ok(controls.asked_for.into_iter().collect())
 }

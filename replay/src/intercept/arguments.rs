@@ -9,11 +9,15 @@ use clreplay_format::limits::ALLOCATION_BYTES;
 use clreplay_format::memory::{Access, AddressApi, AddressMap, Allocation, CHUNK, Contents, POINTER_STEP, Storage};
 use clreplay_format::trace::enums;
 use opencl_sys::{CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 const ARGUMENTS: usize = 4096;
 const VALUE_BYTES: u64 = 1 << 20;
+/// The least that drivers align SVM and USM to. Their handles come from `malloc`, and mostly have less.
+const SVM_ALIGNMENT: u64 = 64;
+/// Ordinary numbers often lie below this, and so does the heap of an executable that is not position-independent.
+const TELLING_ADDRESS: u64 = 1 << 32;
 /// What comes before an argument's index in the names of its files.
 const PREFIXES: [&str; 5] = ["Argument", "Local", "Sampler", "Image_MetaData_", "SVM_Arg_Offset_"];
 
@@ -111,7 +115,7 @@ fn plain(folder: &Folder, index: usize, type_name: &str) -> Result<Result<Value,
     })
 }
 
-pub fn read(folder: &Folder, writer: &Writer, launch: &mut Launch) -> Result<()> {
+pub fn read(folder: &Folder, writer: &Writer, launch: &mut Launch, notes: &mut BTreeSet<String>) -> Result<()> {
     let types = folder.text("ArgumentDataTypes.txt")?.unwrap_or_default();
     let types: Vec<_> = types.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
     let (before, after) = (dumps(folder, "Pre")?, dumps(folder, "Post")?);
@@ -124,7 +128,11 @@ pub fn read(folder: &Folder, writer: &Writer, launch: &mut Launch) -> Result<()>
         return Err(folder.damaged("", format_args!("it has more than {ARGUMENTS} arguments")));
     }
     // The reference is whole, or there is none.
-    launch.finished = !before.is_empty() && before.keys().all(|index| after.contains_key(index));
+    let lost = before.iter().find(|(index, _)| !after.contains_key(index)).map(|(_, dump)| &dump.file);
+    launch.finished = !before.is_empty() && lost.is_none();
+    let note =
+        |file: &String| format!("launch {} has no reference: Post{} is missing", launch.number, &file["Pre".len()..]);
+    notes.extend(lost.map(note));
 
     // For each allocation, its first argument, and the address that it had if it was SVM or USM.
     let mut origins = Vec::<(usize, Option<u64>)>::new();
@@ -150,10 +158,18 @@ pub fn read(folder: &Folder, writer: &Writer, launch: &mut Launch) -> Result<()>
         launch.arguments.push(Argument { name: None, type_name: type_name.map(String::from), value });
     }
 
-    // A buffer and an SVM allocation look alike, until something points into one.
-    let candidates =
-        origins.iter().enumerate().filter_map(|(at, origin)| Some((origin.1?, before[&origin.0].size, at)));
-    let (addresses, mut pointed_to) = (AddressMap::new(candidates), vec![false; origins.len()]);
+    // A buffer and an SVM allocation look alike, unless an argument has an offset. Else a word that points into one is
+    // a hint.
+    let mut is_svm = vec![false; origins.len()];
+    for argument in &launch.arguments {
+        if let Value::Pointer { allocation, .. } = argument.value {
+            is_svm[allocation] = true;
+        }
+    }
+    let ranges = origins.iter().enumerate().filter_map(|(at, origin)| Some((origin.1?, before[&origin.0].size, at)));
+    let (certain, mut possible): (Vec<_>, Vec<_>) = ranges.partition(|range| is_svm[range.2]);
+    possible.retain(|range| range.0 % SVM_ALIGNMENT == 0 && !overlaps(range, &certain));
+    let (addresses, mut pointed_to) = (AddressMap::new(possible.clone()), vec![false; origins.len()]);
     let mut look =
         |bytes: &[u8]| addresses.pointers_in(bytes, POINTER_STEP).iter().for_each(|it| pointed_to[it.1] = true);
     for (allocation, (index, _)) in launch.allocations.iter_mut().zip(&origins) {
@@ -171,22 +187,32 @@ pub fn read(folder: &Folder, writer: &Writer, launch: &mut Launch) -> Result<()>
             look(bytes)
         }
     });
-    launch.arguments.iter().for_each(|it| {
-        if let Value::Pointer { allocation, .. } = it.value {
-            pointed_to[allocation] = true
-        }
-    });
-    for (at, (_, address)) in origins.iter().enumerate().filter(|(at, _)| pointed_to[*at]) {
+    for range @ &(address, _, at) in possible.iter().filter(|range| pointed_to[range.2]) {
+        is_svm[at] = address >= TELLING_ADDRESS && !overlaps(range, &possible);
+        launch.doubts.push(format!(
+            "the Intercept Layer does not record whether argument {} is SVM that the data points into; it was \
+             taken for {}",
+            origins[at].0,
+            if is_svm[at] { "SVM" } else { "a buffer" }
+        ));
+    }
+    for (at, (_, address)) in origins.iter().enumerate().filter(|(at, _)| is_svm[*at]) {
         launch.allocations[at].storage = Storage::Addressed { address: address.unwrap_or(0), api: AddressApi::Svm };
     }
     for argument in &mut launch.arguments {
         if let Value::Buffer { allocation, .. } = argument.value
-            && pointed_to[allocation]
+            && is_svm[allocation]
         {
             argument.value = Value::Pointer { allocation, offset: 0 };
         }
     }
     check_copies(folder, writer, launch, [&before, &after])
+}
+
+/// Whether a range shares a byte with another one. Each is an address, a size and an allocation.
+fn overlaps(&(address, size, at): &(u64, u64, usize), others: &[(u64, u64, usize)]) -> bool {
+    let end = address.saturating_add(size);
+    others.iter().any(|other| other.2 != at && other.0 < end && address < other.0.saturating_add(other.1))
 }
 
 /// A memory argument, how its memory is stored, and where that would start if it were SVM.
@@ -200,7 +226,8 @@ fn view(folder: &Folder, index: usize, dump: &Dump, allocation: usize) -> Result
     }
     let offset = folder.number(&format!("SVM_Arg_Offset_{index}.txt"))?.unwrap_or(0);
     let word = folder.bytes(&format!("Argument{index}.bin"), VALUE_BYTES)?.and_then(|bytes| bytes.try_into().ok());
-    let address = word.and_then(|word| u64::from_le_bytes(word).checked_sub(offset)).filter(|&address| address > 0);
+    // It is the handle of a buffer, or the start of an allocation whatever the offset.
+    let address = word.map(u64::from_le_bytes).filter(|&address| address > 0);
     let value = if offset > 0 {
         Value::Pointer { allocation, offset }
     } else {

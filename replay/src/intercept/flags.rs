@@ -38,10 +38,13 @@ pub const FLAGS: &[Flag] = &[
     flag(&["--mdapi-device"], &["DevicePerfCounterAdapterIndex="]),
     flag(&["-h", "--host-timing"], &["HostPerformanceTiming"]),
     flag(&["-l", "--leak-checking"], &["LeakChecking"]),
-    flag(&["--capture-enqueue"], &["CaptureReplay", "CaptureReplayMinEnqueue=", "CaptureReplayMaxEnqueue="]),
+    flag(
+        &["--capture-enqueue"],
+        &["CaptureReplay", "InitializeBuffers", "CaptureReplayMinEnqueue=", "CaptureReplayMaxEnqueue="],
+    ),
     flag(
         &["--capture-kernel"],
-        &["CaptureReplay", "CaptureReplayKernelName=", "CaptureReplayNumKernelEnqueuesCapture"],
+        &["CaptureReplay", "InitializeBuffers", "CaptureReplayKernelName=", "CaptureReplayNumKernelEnqueuesCapture"],
     ),
     flag(&["-f", "--output-to-file"], &["LogToFile"]),
     flag(&["--dump-dir"], &["DumpDir="]),

@@ -2,7 +2,7 @@
 
 use super::arguments;
 use super::folder::Folder;
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use clreplay_format::bundle::{Manifest, Writer};
 use clreplay_format::launch::{Device, Launch, Process, Work};
 use clreplay_format::limits::{self, PROGRAM_BYTES};
@@ -19,21 +19,26 @@ const ENQUEUE_NUMBER: &str = "enqueueNumber.txt";
 const WORKING_DIR: &str = "/capture";
 const HEADER_BYTES: u64 = 16 << 20;
 
-fn is_capture(folder: &Path) -> bool {
-    let is_named = folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("Enqueue_"));
-    let holds = |name: &str| folder.join(name).symlink_metadata().is_ok();
-    // One that has lost files must be reported and not passed over.
-    [KERNEL_NAME, WORK_SIZES, ENQUEUE_NUMBER].into_iter().any(holds)
-        || is_named && ["kernel.cl", "Pre"].into_iter().any(holds)
+/// One that has lost its files, or is no longer a folder, must be reported and not passed over.
+fn is_capture(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let rest = name.strip_prefix("Enqueue_");
+    // Dumps of memory, and archives of captures, are files with such a name and an ending.
+    let is_numbered = rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        && !(name.contains('.') && path.is_file());
+    let holds = |name: &str| path.join(name).symlink_metadata().is_ok();
+    is_numbered
+        || [KERNEL_NAME, WORK_SIZES, ENQUEUE_NUMBER].into_iter().any(holds)
+        || rest.is_some() && ["kernel.cl", "Pre", "Post"].into_iter().any(holds)
 }
 
 /// The folder itself if it is a capture, or else the captures directly in it.
 pub fn captures_in(folder: &Path) -> Vec<PathBuf> {
     if is_capture(folder) {
-        return vec![folder.into()];
+        // With a closing slash, a link that the user has named is followed.
+        return vec![folder.join("")];
     }
-    let inside = folder.read_dir().into_iter().flatten().flatten();
-    let inside = inside.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path());
+    let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut captures: Vec<_> = inside.filter(|path| is_capture(path)).collect();
     captures.sort();
     captures
@@ -45,6 +50,8 @@ pub fn convert(captures: &[PathBuf], root: &Path) -> Result<()> {
     let (mut notes, mut taken) = (BTreeSet::new(), BTreeMap::<u64, u32>::new());
     let mut launches = Vec::new();
     for path in captures {
+        let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
+        ensure!(is_folder, "{}: damaged: it is a link or a file, and a capture is a folder", path.display());
         let mut launch = launch(&Folder(path.clone()), &writer, &mut notes)?;
         // Runs that shared a dump directory may each have used a number.
         launch.process = *taken.entry(launch.number).and_modify(|process| *process += 1).or_default();
@@ -76,7 +83,7 @@ fn launch(folder: &Folder, writer: &Writer, notes: &mut BTreeSet<String>) -> Res
     };
     let program = program(folder, &mut launch, notes)?;
     launch.program = writer.program(&program)?.0;
-    arguments::read(folder, writer, &mut launch)?;
+    arguments::read(folder, writer, &mut launch, notes)?;
     Ok(launch)
 }
 

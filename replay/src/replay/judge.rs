@@ -104,7 +104,10 @@ impl Replayer {
             let (verdict, reason) = match (outcome.is_erratic, subject.launch.id().build) {
                 (true, _) => (Verdict::Differs, "it has no reference, so later runs were compared with the first"),
                 (_, true) => (Verdict::Unchecked, "it builds here, and has no launch to run"),
-                _ => (Verdict::Unchecked, "it ran, but the application ended before its outputs were recorded"),
+                _ => (
+                    Verdict::Unchecked,
+                    "it ran, but the capture ended before its outputs were recorded, or has lost them",
+                ),
             };
             outcome.fail(Failure::new(verdict, reason));
         }
