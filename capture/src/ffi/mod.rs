@@ -1,5 +1,6 @@
 //! The border with C. The application's pointers and the driver's functions stop here.
 
+mod building;
 mod call;
 pub mod driver;
 mod entry;

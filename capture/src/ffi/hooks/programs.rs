@@ -1,13 +1,13 @@
 //! Programs, from their creation to their build.
 
 use crate::ffi::Handle;
-use crate::ffi::call::{Call, c_bytes, guarded, slice, store, text};
+use crate::ffi::building;
+use crate::ffi::call::{Call, c_bytes, out, slice, store, text};
 use crate::ffi::driver::About;
 use crate::session::{self, builds};
-use crate::track::programs::{self, Origin, PROGRAMS, Recipes};
+use crate::track::programs::{self, Origin, PROGRAMS};
 use clreplay_format::program::{Blob, Header};
 use opencl_sys::*;
-use std::sync::{Arc, Once};
 
 pub fn from_source(call: &Call) {
     let ([_, count, strings, lengths], Some(program)) = (call.first(), call.creates()) else { return };
@@ -126,7 +126,7 @@ fn build_with(call: &Call, embedded: Vec<Header>) {
     let all = About::Program(handle).handles(CL_PROGRAM_DEVICES).unwrap_or_default();
     let recipes = program.recipes(if devices.is_empty() { &all } else { devices }, options, embedded);
     let watch = builds::begin(&recipes);
-    let previous = program.adopt(recipes);
+    let (previous, _kept) = (program.adopt(recipes), building::keep(call));
     let status = call.forward() as i32;
     if ![CL_SUCCESS, CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE].contains(&status) {
         program.revert(previous);
@@ -134,48 +134,18 @@ fn build_with(call: &Call, embedded: Vec<Header>) {
     watch.end(handle, status);
 }
 
-struct Link {
-    recipes: Recipes,
-    registered: Once,
-    callback: (usize, usize),
-}
-
-impl Link {
-    fn register(&self, program: Handle) {
-        if program != Handle::NULL {
-            self.registered.call_once(|| programs::add_linked(program, self.recipes.clone()));
-        }
-    }
-}
-
 pub fn link(call: &Call) {
     let (devices, options) = devices_and_options(call);
-    let [.., count, inputs, function, data, status_ret] = call.first::<9>();
+    let [.., count, inputs, _, _, status_ret] = call.first::<9>();
     // SAFETY: the API requires `count` programs.
     let recipes = programs::link_recipes(unsafe { slice(inputs, count) }, devices, options);
     let watch = builds::begin(&recipes);
-    let link = Arc::new(Link { recipes, registered: Once::new(), callback: (function as usize, data as usize) });
     let mut status = CL_SUCCESS;
-    let mut changes = vec![(8, crate::ffi::call::out(&mut status) as u64)];
-    if function != 0 {
-        changes.extend([(6, linked as *const () as u64), (7, Arc::into_raw(link.clone()) as u64)]);
-    }
-    // SAFETY: `linked` has the callback's signature and takes over its reference; `status` outlives the call.
-    let program = unsafe {
-        let program = call.with(&changes, |call| call.creates());
-        store(status_ret, status);
-        program.unwrap_or(Handle::NULL)
-    };
-    link.register(program);
-    watch.end(program, status);
-}
-
-unsafe extern "C" fn linked(program: Handle, link: *const Link) {
-    // SAFETY: the driver calls this once, with the reference from `link`.
-    let link = unsafe { Arc::from_raw(link) };
-    guarded(|| link.register(program));
-    // SAFETY: this is the call that the application asked for.
-    unsafe {
-        std::mem::transmute::<usize, unsafe extern "C" fn(Handle, usize)>(link.callback.0)(program, link.callback.1)
-    };
+    let changes = [(8, out(&mut status) as u64)];
+    // SAFETY: `status` outlives the call.
+    let forward = |call: &Call| _ = unsafe { call.with(&changes, |call| call.forward()) };
+    let _kept = building::link(call, |program| programs::add_linked(program, recipes), forward);
+    // SAFETY: it is NULL or points to a `cl_int`.
+    unsafe { store(status_ret, status) };
+    watch.end(call.creates().unwrap_or(Handle::NULL), status);
 }
