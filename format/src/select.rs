@@ -180,7 +180,7 @@ impl Selection {
     }
 
     /// A filter to be shown launches in order, as process, rank, number, kernel and program.
-    pub fn filter(&self) -> impl FnMut(u32, Option<u64>, u64, &str, &str) -> bool {
+    pub fn filter(&self) -> impl FnMut(u32, Option<u64>, u64, &str, &str) -> bool + Clone {
         let mut seen = HashSet::new();
         let mut places = HashMap::<u32, u64>::new();
         move |process, rank, number, kernel, program| {

@@ -38,7 +38,8 @@ fn a_trace_and_a_capture_share_one_run() {
 #[test]
 fn profiling_does_not_show_in_the_applications_queries() {
     let sandbox = Sandbox::new();
-    let alone = sandbox.shell(&traced("queries")).exits(0).says("flags 1,").says("profiling -7");
+    let alone =
+        sandbox.shell(&traced("queries")).exits(0).says("flags 1,").says("profiling -7").says("the child sees 1");
     for flags in ["--timing", "--finish-each --in-order"] {
         assert_eq!(sandbox.clreplay(&format!("trace {flags} -- {}", traced("queries"))).exits(0).stdout, alone.stdout);
     }
@@ -106,7 +107,54 @@ fn names_are_demangled_and_the_applications_text_stays_inert() {
     let run = Sandbox::new().clreplay(&format!("trace -- {}", traced("hostile"))).exits(0);
     let ours = &run.stderr[run.stderr.find("clBuildProgram(").unwrap()..];
     assert!(!ours.contains('\x1b'), "{ours}");
-    run.says("void scale<float>()").says("build log on");
+    run.says("void scale<float>()").says("build log on").says("CL_INVALID_ARG_SIZE");
+}
+
+#[test]
+fn a_program_may_be_released_by_the_callback_of_its_build() {
+    let mut sandbox = Sandbox::new();
+    // Freed memory is overwritten, so that using it crashes.
+    sandbox.set("MALLOC_PERTURB_", "165");
+    let app = traced("released_by_callbacks");
+    sandbox
+        .clreplay(&format!("trace --errors --leaks --dump-programs d --json t.json -- {app}"))
+        .exits(0)
+        .says("build log on");
+    let report = sandbox.json("t.json");
+    assert_eq!(report["leaks"].as_array().unwrap().iter().filter(|leak| leak["kind"] == "program").count(), 1);
+    sandbox.clreplay(&format!("capture -o b -- {app}")).exits(0);
+}
+
+fn a_callback_may_ask_and_enqueue(driver: Driver) {
+    let (sandbox, app) = (Sandbox::on(&[driver]), traced("calls_from_a_callback"));
+    sandbox.clreplay(&format!("trace --timing --finish-each --json t.json -- {app}")).exits(0);
+    assert_eq!(sandbox.json("t.json")["unfinished_commands"], serde_json::json!([]));
+    sandbox.clreplay(&format!("trace --dump-buffers d -n 1 -- {app}")).exits(125).says("enqueued from a callback");
+}
+
+#[test]
+fn a_callback_may_ask_and_enqueue_on_rusticl() {
+    a_callback_may_ask_and_enqueue(Driver::Rusticl);
+}
+
+#[test]
+#[ignore = "needs Intel's runtime from conda-forge"]
+fn a_callback_may_ask_and_enqueue_on_intel() {
+    a_callback_may_ask_and_enqueue(Driver::Intel);
+}
+
+#[test]
+fn timing_does_not_hold_destructors_back() {
+    let sandbox = Sandbox::new();
+    sandbox.clreplay(&format!("trace --json t.json -- {}", traced("destructors"))).exits(0);
+    assert_eq!(row(&sandbox.json("t.json"), "transfers", "clEnqueueFillBuffer")["count"], 4);
+}
+
+#[test]
+fn a_log_that_cannot_be_written_is_a_problem_in_the_json() {
+    let sandbox = Sandbox::new();
+    sandbox.clreplay(&format!("trace --json t.json --log /dev/full -- {}", traced("leaks"))).exits(125);
+    assert!(sandbox.json("t.json")["problems"][0].as_str().unwrap().starts_with("cannot write /dev/full"));
 }
 
 #[test]

@@ -131,6 +131,15 @@ impl Call<'_> {
         inner(&Call { words, ..*self })
     }
 
+    /// A further call of the same function, of our own, with some arguments replaced. Returns its status.
+    ///
+    /// # Safety
+    /// As for `with`, and the new call must change nothing.
+    pub unsafe fn ask_again(&self, changes: &[(usize, u64)]) -> i32 {
+        // SAFETY: as the caller promises.
+        unsafe { self.with(changes, |call| (self.invoke)(self.next, call.words)) as i32 }
+    }
+
     /// The call as something to do later.
     ///
     /// # Safety

@@ -1,7 +1,9 @@
 //! Writing a dump, and reading what is to be injected.
 
 use super::Tracer;
+use crate::os::read_regular_file;
 use clreplay_format::trace::Record;
+use clreplay_format::trace::dump::{is_unedited, receipt, receipt_path};
 use std::fs;
 use std::io;
 use std::path::Path;
@@ -20,15 +22,37 @@ impl Tracer {
         }
     }
 
-    /// For a file that can be injected: one that is there may have been edited, and stays.
+    /// For a file that can be injected, in a folder that is named after its contents. So one that differs was edited.
     pub fn save_original(&self, path: &Path, bytes: &[u8]) {
-        if !path.exists() {
-            self.save(path, bytes);
+        match read_regular_file(path, u64::MAX) {
+            None => self.save(path, bytes),
+            Some(found) if found != bytes => self.emit(&Record::Kept { file: path.to_string_lossy().into() }),
+            Some(_) => {}
         }
     }
 
+    /// For memory, which may differ from run to run. Returns false where an edited file stays in its place.
+    pub fn save_memory(&self, path: &Path, bytes: &[u8]) -> bool {
+        if read_regular_file(path, u64::MAX).is_some_and(|found| !is_unedited(path, &found)) {
+            self.emit(&Record::Kept { file: path.to_string_lossy().into() });
+            return false;
+        }
+        // In this order, a crash leaves nothing that looks edited.
+        let _ = fs::remove_file(path);
+        self.save(&receipt_path(path), receipt(path, bytes).as_bytes());
+        self.save(path, bytes);
+        true
+    }
+
+    /// The contents of a file of memory in the folder to inject from, if it has been edited. One that has not is what
+    /// an earlier run computed, and would undo every edit that came before its launch.
+    pub fn edited_memory(&self, name: &str) -> Option<Vec<u8>> {
+        let path = Path::new(self.config.inject.as_ref()?).join(name);
+        self.injection(name).filter(|bytes| !is_unedited(&path, bytes))
+    }
+
     /// The contents of a file in the folder to inject from, if it is there.
-    pub fn injection(&self, name: &str) -> Option<Vec<u8>> {
+    fn injection(&self, name: &str) -> Option<Vec<u8>> {
         let path = Path::new(self.config.inject.as_ref()?).join(name);
         let read = path.metadata().and_then(|found| match found.is_file() {
             true => fs::read(&path),

@@ -17,6 +17,8 @@ use std::sync::{Mutex, Once};
 use std::time::Duration;
 
 static TRACER: Slot<Tracer> = Slot::new();
+/// In the child of a `fork`, the last tracer of its forebears.
+static PARENT: Slot<Tracer> = Slot::new();
 static OFF: AtomicBool = AtomicBool::new(false);
 /// Held while a tracer is made. The child of a `fork` gets a new one, since the parent's may be held for ever.
 static STARTING: Slot<Mutex<()>> = Slot::new();
@@ -74,6 +76,7 @@ fn start() -> Option<&'static Tracer> {
 
 extern "C" fn reset() {
     STARTING.set(Some(Box::leak(Box::default())));
+    PARENT.set(TRACER.get().or(PARENT.get()));
     TRACER.set(None);
     THREAD.set(0);
 }
@@ -120,10 +123,10 @@ impl Tracer {
             |file: &io::Result<File>| file.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists);
         let file = (0..).map(create).find(|file| !is_taken(file)).ok_or(io::ErrorKind::AlreadyExists)??;
         let out = Mutex::new((Some(os::Ring::map(file)?), Vec::new()));
-        let tracer = Tracer { config, state: Default::default(), folder: folder.into(), enqueues: 0.into(), out };
+        let state = PARENT.get().map(|parent| parent.state.inherited()).unwrap_or_default();
+        let tracer = Tracer { config, state, folder: folder.into(), enqueues: 0.into(), out };
         tracer.emit(&Record::Process {
             pid: std::process::id(),
-
             command: crate::os::command_line().into_iter().take(1).collect(),
             entries: crate::ffi::entry_names(),
         });

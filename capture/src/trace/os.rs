@@ -78,6 +78,25 @@ pub fn thread_id() -> u32 {
     unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }
 
+/// Reads up to a page of this process's memory, unless that would fault.
+pub fn copy_from(address: u64, to: &mut [u8]) -> bool {
+    let [local, remote] =
+        [to.as_mut_ptr() as u64, address].map(|at| libc::iovec { iov_base: at as _, iov_len: to.len() });
+    // SAFETY: the kernel checks the source, and there is room for what is asked for.
+    let copied = unsafe { libc::process_vm_readv(thread_id() as _, &local, 1, &remote, 1, 0) };
+    if copied >= 0 || io::Error::last_os_error().raw_os_error() == Some(libc::EFAULT) {
+        return copied == to.len() as isize;
+    }
+    // A sandbox forbids the call. What is mapped is nearly always readable.
+    let last = address.checked_add(to.len().saturating_sub(1) as u64);
+    let is_mapped = crate::os::is_mapped(address) && last.is_some_and(crate::os::is_mapped);
+    if is_mapped {
+        // SAFETY: both ends are mapped, and no other page lies between them.
+        unsafe { to.as_mut_ptr().copy_from(address as *const u8, to.len()) };
+    }
+    is_mapped
+}
+
 /// Where the application made the current call, as `file+offset`, which `addr2line` takes.
 pub fn caller() -> String {
     let place = |address: usize| {

@@ -1,9 +1,12 @@
 //! The names of the files in a dump, which are also those that are injected.
 
 use crate::memory::ChunkId;
+use std::path::{Path, PathBuf};
 
 pub const SOURCE: &str = "source.cl";
 pub const MODULE: &str = "module.spv";
+/// Its disassembly, which is not injected.
+pub const MODULE_TEXT: &str = "module.spvasm";
 /// What the application gave to `clCreateProgramWithBinary`.
 pub const INPUT_BINARY: &str = "input.bin";
 pub const OPTIONS: &str = "options.txt";
@@ -19,6 +22,22 @@ pub fn program_folder(contents: &[u8]) -> String {
 
 pub fn build_folder(options: &[u8]) -> String {
     format!("build-{}", &ChunkId::fast(options).to_string()[..8])
+}
+
+/// What tells whether a dumped file has been edited. It names the folder as well, since to copy one launch's files
+/// to another is to edit it.
+pub fn receipt(file: &Path, contents: &[u8]) -> String {
+    let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
+    format!("{} {}\n", ChunkId::fast(contents), folder.display())
+}
+
+pub fn receipt_path(file: &Path) -> PathBuf {
+    file.with_file_name(format!(".{}.hash", file.file_name().unwrap_or_default().display()))
+}
+
+/// Whether a file with these contents is as it was dumped.
+pub fn is_unedited(file: &Path, contents: &[u8]) -> bool {
+    std::fs::read_to_string(receipt_path(file)).is_ok_and(|found| found == receipt(file, contents))
 }
 
 /// Text as an editor saved it, without a byte-order mark, and in UTF-8 if it was in UTF-16.

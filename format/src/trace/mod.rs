@@ -136,6 +136,14 @@ pub enum Record {
     Dumped {
         folder: String,
     },
+    /// A file was not dumped, since an edited one is in its place.
+    Kept {
+        file: String,
+    },
+    /// The driver refused the launch with a folder of this name, so what was said of that does not count.
+    Refused {
+        folder: String,
+    },
     /// A file of the folder to inject from was read.
     Injected {
         file: String,

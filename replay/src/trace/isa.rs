@@ -1,7 +1,7 @@
 //! Turns the binaries of a dump into text, where their form allows it and the tool is installed.
 
 use clreplay_format::bundle::write_atomically;
-use clreplay_format::trace::dump::{DEVICE_BINARY, MODULE};
+use clreplay_format::trace::dump::{DEVICE_BINARY, MODULE, MODULE_TEXT, receipt, receipt_path};
 use memchr::memmem;
 use std::io::{self, Write};
 use std::path::Path;
@@ -73,7 +73,16 @@ pub fn explain(build: &Path) -> Vec<String> {
         let Ok(bytes) = std::fs::read(&file) else { return Ok(()) };
         let (ending, text) = text_of(&bytes)?;
         let target = file.with_extension(ending);
-        let written = if text.is_empty() { Ok(()) } else { write_atomically(&target, &text) };
+        let may_be_edited = target.ends_with(MODULE_TEXT);
+        if may_be_edited && target.exists() && !super::dumps::is_as_dumped(&target) {
+            return Err(format!("kept {}, which has been edited", target.display()));
+        } else if text.is_empty() {
+            return Ok(());
+        }
+        let written = write_atomically(&target, &text).and_then(|()| match may_be_edited {
+            true => write_atomically(&receipt_path(&target), receipt(&target, &text).as_bytes()),
+            false => Ok(()),
+        });
         written.map_err(|error| format!("cannot write {}: {error}", target.display()))
     };
     binaries.chain([build.with_file_name(MODULE)]).filter_map(|file| explain_one(file).err()).collect()

@@ -54,8 +54,7 @@ pub struct Tally {
     pub problems: BTreeSet<String>,
     pub unfinished_calls: Vec<String>,
     rows_by_name: BTreeMap<(String, bool), usize>,
-    dumped: BTreeSet<String>,
-    injected: BTreeMap<String, bool>,
+    files: dumps::Files,
     log: Log,
     timeline: Option<Timeline>,
     /// When the last report was made, and how many commands have been enqueued since.
@@ -91,8 +90,7 @@ impl Tally {
             problems: BTreeSet::new(),
             unfinished_calls: Vec::new(),
             rows_by_name: BTreeMap::new(),
-            dumped: BTreeSet::new(),
-            injected: BTreeMap::new(),
+            files: dumps::Files::default(),
             last_report: (Instant::now(), 0),
         })
     }
@@ -154,8 +152,10 @@ impl Tally {
             }
             Record::Retained { handle } => process.objects.retained(handle),
             Record::Released { handle } => process.objects.released(handle),
-            Record::Dumped { folder } => _ = self.dumped.insert(folder),
-            Record::Injected { file, changed } => *self.injected.entry(file).or_default() |= changed,
+            Record::Dumped { folder } => _ = self.files.dumped.insert(folder),
+            Record::Kept { file } => _ = self.files.kept.insert(file),
+            Record::Refused { folder } => self.files.forget_launch(&folder),
+            Record::Injected { file, changed } => *self.files.injected.entry(file).or_default() |= changed,
             Record::Problem { text } if self.problems.len() < MOST_PROBLEMS => _ = self.problems.insert(text),
             Record::Problem { .. } => {}
         }
@@ -183,22 +183,18 @@ impl Tally {
 
     /// `status`: the application's, once it has ended.
     fn report(&mut self, status: Option<u8>) {
-        let report = Report::new(self, status);
-        let text = report.text();
+        let text = Report::new(self, status).text();
+        let log = self.plan.reports.is_empty().then_some(&mut self.log.out);
+        self.plan.reports.iter_mut().chain(log).filter(|_| !text.is_empty()).for_each(|out| out.line(&text));
+        // The JSON comes last, so that it can say what went wrong with the text.
+        self.problems.extend(self.plan.reports.iter_mut().chain([&mut self.log.out]).filter_map(|out| out.trouble()));
         let json = self.plan.json.as_deref().map(|path| {
+            let text = serde_json::to_string_pretty(&Report::new(self, status))? + "\n";
             let mut file = Whole::create(path)?;
-            let written = std::io::Write::write_all(
-                &mut file.out,
-                format!("{}\n", serde_json::to_string_pretty(&report)?).as_bytes(),
-            );
+            let written = std::io::Write::write_all(&mut file.out, text.as_bytes());
             file.finish(written)
         });
         self.problems.extend(json.and_then(Result::err).map(|error| format!("{error:#}")));
-        let log = self.plan.reports.is_empty().then_some(&mut self.log.out);
-        for out in self.plan.reports.iter_mut().chain(log).filter(|_| !text.is_empty()) {
-            out.line(&text);
-            out.flush();
-        }
     }
 
     /// Makes the last report, and returns whether all that was asked for was done.
@@ -217,10 +213,9 @@ impl Tally {
         let timeline = self.timeline.take().filter(|_| !self.processes.is_empty()).map(Timeline::finish);
         self.problems.extend(timeline.and_then(Result::err).map(|error| format!("{error:#}")));
         if !self.processes.is_empty() {
-            self.problems.extend(dumps::finish(&self.plan.library, &self.dumped, &self.injected, &self.problems));
+            self.problems.extend(dumps::finish(&self.plan.library, &self.files, &self.problems));
         }
         self.report(Some(status));
-        self.problems.extend(self.plan.reports.iter_mut().chain([&mut self.log.out]).filter_map(|out| out.trouble()));
         self.problems.iter().for_each(ui::error);
         self.problems.is_empty()
     }

@@ -9,19 +9,30 @@ use crate::ffi::driver::About;
 use crate::ffi::kind::{Kind, Register};
 use crate::lock;
 use crate::snapshot::{carry, deferred};
+use crate::trace::Tracer;
 use crate::track::Table;
 use clreplay_format::select::Selection;
 use clreplay_format::settings::Settings;
 use clreplay_format::trace::Record;
-use clreplay_format::trace::dump::{argument_file, launch_folder};
+use clreplay_format::trace::dump::{argument_file, launch_folder, receipt_path};
 use opencl_sys::*;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 static MEMS: Table<()> = Table::new();
 
-type Filter = Box<dyn FnMut(u32, Option<u64>, u64, &str, &str) -> bool + Send>;
+/// It counts the launches that it is shown, so a copy is kept for one that the driver refuses.
+trait Filter: FnMut(u32, Option<u64>, u64, &str, &str) -> bool + Send {
+    fn copy(&self) -> Box<dyn Filter>;
+}
+
+impl<F: FnMut(u32, Option<u64>, u64, &str, &str) -> bool + Send + Clone + 'static> Filter for F {
+    fn copy(&self) -> Box<dyn Filter> {
+        Box::new(self.clone())
+    }
+}
 
 #[derive(Default)]
 pub struct State {
@@ -29,7 +40,7 @@ pub struct State {
     arguments: Mutex<BTreeMap<Handle, BTreeMap<u64, u64>>>,
     /// SVM and USM, by address.
     allocations: Mutex<BTreeMap<u64, Memory>>,
-    filter: Mutex<Option<Filter>>,
+    filter: Mutex<Option<Box<dyn Filter>>>,
 }
 
 pub fn create(traced: &Traced, call: &Call) {
@@ -95,69 +106,118 @@ fn memory(traced: &Traced, value: u64) -> Option<Memory> {
     allocations.range(..=value).next_back().filter(|(address, it)| value - **address < it.size()).map(|it| *it.1)
 }
 
-fn is_selected(traced: &Traced, kernel: Handle, name: &str, launch: u64) -> Option<&'static str> {
-    let dump = traced.tracer.config.dump_buffers.as_ref()?;
-    dump.enqueues.is_none_or(|(first, last)| (first..=last).contains(&traced.enqueue)).then_some(())?;
-    let program = About::Kernel(kernel).word(CL_KERNEL_PROGRAM).unwrap_or(0).to_string();
-    let mut filter = lock(&traced.tracer.state.buffers.filter);
-    let filter = filter.get_or_insert_with(|| {
-        let selection = Settings::from_lines(&dump.selection).unwrap_or_default().selection;
-        Box::new(Selection::filter(Box::leak(Box::new(selection))))
-    });
-    filter(traced.join(), None, launch, name, &program).then_some(&dump.folder)
+/// What was done to a launch's memory. It must be done before the driver is called, which may then refuse the launch.
+#[derive(Default)]
+pub struct Visit {
+    folder: String,
+    filter_before: Option<Box<dyn Filter>>,
+    written: Vec<PathBuf>,
+    /// With what it held.
+    replaced: Vec<(Memory, Vec<u8>)>,
+    problems: Vec<String>,
 }
 
-pub fn before_launch(traced: &Traced, call: &Call, launch: u64) {
+pub fn before_launch(traced: &Traced, call: &Call, launch: u64) -> Option<Visit> {
     let (tracer, queue, kernel) = (traced.tracer, call.handle(0), call.handle(1));
-    let Some(arguments) = lock(&tracer.state.buffers.arguments).get(&kernel).cloned() else { return };
+    let arguments = lock(&tracer.state.buffers.arguments).get(&kernel).cloned()?;
     let name = commands::known_name(traced, kernel).unwrap_or_default();
-    let folder = launch_folder(traced.join(), launch, &name);
-    let dump = is_selected(traced, kernel, &name, launch).map(|root| Path::new(root).join(&folder));
-    let injects = tracer.config.inject.as_ref().is_some_and(|root| Path::new(root).join(&folder).is_dir());
-    if dump.is_none() && !injects {
-        return;
+    let mut visit = Visit { folder: launch_folder(traced.join(), launch, &name), ..Visit::default() };
+    let dump = visit.select(traced, kernel, &name, launch);
+    let injects = tracer.config.inject.as_ref().is_some_and(|root| Path::new(root).join(&visit.folder).is_dir());
+    let file = |index| format!("{}/{}", visit.folder, argument_file(index));
+    let wanted = arguments.iter().filter_map(|(&index, &value)| {
+        let edited = injects.then(|| tracer.edited_memory(&file(index))).flatten();
+        (dump.is_some() || edited.is_some()).then_some(())?;
+        Some(Wanted { index, file: file(index), memory: memory(traced, value)?, edited })
+    });
+    let wanted: Vec<_> = wanted.collect();
+    if dump.is_none() && wanted.is_empty() {
+        return Some(visit);
     }
-    if queues::has_open_user_events(traced) {
-        return tracer
-            .problem(format_args!("the memory of launch {launch} was left alone: a user event may hold it up"));
+    if let Some(cause) = queues::why_not_wait(traced) {
+        visit.problems.push(format!("the memory of launch {launch} was left alone: {cause}"));
+        return Some(visit);
     }
     super::transfer::settle(queue, call.wait_list().map_or(&[], |list| list.1));
     deferred::catch_up();
     carry::forget();
-    let memories: Vec<_> =
-        arguments.iter().filter_map(|(&index, &value)| Some((index, memory(traced, value)?))).collect();
-    // All are read before any is written: arguments may share memory, and an unedited file must not undo an edit.
+    // All are read before any is written: arguments may share memory.
     let mut edits = Vec::new();
-    for (index, memory) in memories {
-        let file = format!("{folder}/{}", argument_file(index));
-        let edited = tracer.injection(&file);
-        if dump.is_none() && edited.is_none() {
-            continue;
-        }
+    for Wanted { index, file, memory, edited } in wanted {
         let original = match memory.read(queue) {
             Ok(original) => original,
             Err(error) => {
-                tracer.problem(format_args!("cannot read argument {index} of launch {launch}: {error}"));
+                visit.problems.push(format!("cannot read argument {index} of launch {launch}: {error}"));
                 continue;
             }
         };
-        dump.iter().for_each(|dump| tracer.save_original(&dump.join(argument_file(index)), &original));
+        let path = dump.as_ref().map(|dump| dump.join(argument_file(index)));
+        visit.written.extend(path.filter(|path| tracer.save_memory(path, &original)));
         match edited {
             Some(edited) if edited == original => tracer.emit(&Record::Injected { file, changed: false }),
-            Some(edited) => edits.push((file, memory, edited)),
+            Some(edited) => edits.push((file, memory, edited, original)),
             None => {}
         }
     }
     dump.iter().for_each(|dump| tracer.emit(&Record::Dumped { folder: dump.to_string_lossy().into() }));
-    for (file, memory, edited) in edits {
+    for (file, memory, edited, original) in edits {
         match (edited.len() as u64 == memory.size()).then(|| memory.write(queue, &edited)) {
-            Some(Ok(())) => tracer.emit(&Record::Injected { file, changed: true }),
-            Some(Err(error)) => tracer.problem(format_args!("{file} was not injected: {error}")),
-            None => tracer.problem(format_args!(
+            Some(Ok(())) => {
+                visit.replaced.push((memory, original));
+                tracer.emit(&Record::Injected { file, changed: true });
+            }
+            Some(Err(error)) => visit.problems.push(format!("{file} was not injected: {error}")),
+            None => visit.problems.push(format!(
                 "{file} was not injected: it has {} bytes, and the argument has {}",
                 edited.len(),
                 memory.size()
             )),
         }
+    }
+    Some(visit)
+}
+
+/// An argument to dump or to inject.
+struct Wanted {
+    index: u64,
+    file: String,
+    memory: Memory,
+    edited: Option<Vec<u8>>,
+}
+
+impl Visit {
+    /// The folder to dump to, if the launch is selected.
+    fn select(&mut self, traced: &Traced, kernel: Handle, name: &str, launch: u64) -> Option<PathBuf> {
+        let dump = traced.tracer.config.dump_buffers.as_ref()?;
+        dump.enqueues.is_none_or(|(first, last)| (first..=last).contains(&traced.enqueue)).then_some(())?;
+        let program = About::Kernel(kernel).word(CL_KERNEL_PROGRAM).unwrap_or(0).to_string();
+        let mut filter = lock(&traced.tracer.state.buffers.filter);
+        let filter = filter.get_or_insert_with(|| {
+            let selection = Settings::from_lines(&dump.selection).unwrap_or_default().selection;
+            Box::new(Selection::filter(Box::leak(Box::new(selection))))
+        });
+        self.filter_before = Some((**filter).copy());
+        filter(traced.join(), None, launch, name, &program).then(|| Path::new(&dump.folder).join(&self.folder))
+    }
+
+    pub fn confirm(self, tracer: &Tracer) {
+        self.problems.iter().for_each(|problem| tracer.problem(problem));
+    }
+
+    /// `is_last`: no other launch has been made since.
+    pub fn undo(self, tracer: &Tracer, queue: Handle, is_last: bool) {
+        if let Some(filter) = self.filter_before.filter(|_| is_last) {
+            *lock(&tracer.state.buffers.filter) = Some(filter);
+        }
+        for file in &self.written {
+            let _ = fs::remove_file(file).and(fs::remove_file(receipt_path(file)));
+            file.parent().map(fs::remove_dir);
+        }
+        for (memory, original) in &self.replaced {
+            if let Err(error) = memory.write(queue, original) {
+                tracer.problem(format_args!("{} was injected into a launch that was refused: {error}", self.folder));
+            }
+        }
+        tracer.emit(&Record::Refused { folder: self.folder });
     }
 }

@@ -1,24 +1,21 @@
-//! Enqueued commands: their numbers, their names, and their times on the device.
-//!
-//! We hold each command's event, and look at the oldest ones whenever the application waits, and now and then when
-//! it enqueues. Callbacks would cost more, and can come after the application has exited.
+//! Enqueued commands: their numbers, their names, and the events that give their times on the device.
 
-use super::row::Role;
-use super::{Traced, buffers};
+use super::row::{Ownership, Role};
+use super::{Traced, buffers, running};
 use crate::ffi::Handle;
-use crate::ffi::call::{Call, guarded, out, slice, store};
+use crate::ffi::call::{Call, out, slice, store};
 use crate::ffi::driver::{About, flush};
 use crate::ffi::kind::{Kind, Register};
 use crate::ffi::table::cl;
 use crate::lock;
-use crate::trace::{self, Tracer, bounded};
+use crate::trace::{Tracer, bounded};
 use clreplay_format::launch::sizes;
 use clreplay_format::trace::{Command, Record};
 use opencl_sys::*;
 use std::cell::Cell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex};
 
 /// How long an application that only enqueues goes without our looking for ended commands, in nanoseconds.
 const LOOK_EVERY: u64 = 1_000_000;
@@ -33,8 +30,6 @@ thread_local! {
 pub struct State {
     launches: AtomicU64,
     last_look: AtomicU64,
-    /// For each queue, the enqueue number and event of the commands not yet seen to end, oldest first.
-    running: Mutex<BTreeMap<Handle, VecDeque<(u64, Handle)>>>,
     kernels: Mutex<BTreeMap<Handle, Arc<str>>>,
     names: Mutex<[BTreeMap<String, u32>; 2]>,
     /// How many launches each command buffer makes.
@@ -134,10 +129,11 @@ pub fn enqueue(traced: &Traced, call: &Call) {
     if let Some(at) = row.event.filter(|&at| wants_event && call.words[at] == 0) {
         changes[0] = (at, out(&mut own_event) as u64);
     }
+    let mut visit = None;
     if row.role == Role::Launch {
         traced.join();
         if config.touches_memory() {
-            buffers::before_launch(traced, call, launch);
+            visit = buffers::before_launch(traced, call, launch);
         }
         if let Some(at) = config.null_local_size.then(|| call.place_of("local_work_size")).flatten() {
             changes[1] = (at, 0);
@@ -147,9 +143,10 @@ pub fn enqueue(traced: &Traced, call: &Call) {
     unsafe { traced.forward_with(call, &changes) };
     if traced.status(call) != CL_SUCCESS {
         // As in a capture, the number is used again unless another was taken since.
-        let _ = state.launches.compare_exchange(launch + launches, launch, Relaxed, Relaxed);
-        return;
+        let is_last = state.launches.compare_exchange(launch + launches, launch, Relaxed, Relaxed).is_ok();
+        return visit.into_iter().for_each(|visit| visit.undo(tracer, call.handle(0), is_last));
     }
+    visit.into_iter().for_each(|visit| visit.confirm(tracer));
     LAST_LAUNCH.set(launch);
     let (called, duration) = traced.span.get();
     let event = wants_event.then(|| held(call, own_event)).flatten();
@@ -170,13 +167,9 @@ pub fn enqueue(traced: &Traced, call: &Call) {
             called,
             duration,
         }));
-        lock(&state.running).entry(queue).or_default().push_back((traced.enqueue, event));
-        // Only now, so that the handler runs before any of the driver's.
-        static AT_EXIT: Once = Once::new();
-        AT_EXIT.call_once(|| crate::os::at_exit(at_exit));
+        running::add(tracer, queue, traced.enqueue, event);
     }
-    // Waiting for a command that a user event holds up would never end.
-    let finishes = config.finish_each && !super::queues::has_open_user_events(traced);
+    let finishes = config.finish_each && super::queues::why_not_wait(traced).is_none();
     if finishes {
         // SAFETY: the driver has just accepted the queue.
         let status = unsafe { cl::clFinish(queue) };
@@ -191,7 +184,7 @@ pub fn enqueue(traced: &Traced, call: &Call) {
     let has_waited = finishes || row.blocking.is_some_and(|at| call.words[at] != 0);
     if has_waited || called.saturating_sub(state.last_look.load(Relaxed)) > LOOK_EVERY {
         state.last_look.store(called, Relaxed);
-        collect(tracer, false);
+        running::collect(tracer);
     }
 }
 
@@ -204,63 +197,22 @@ fn held(call: &Call, own: Handle) -> Option<Handle> {
 
 pub fn wait(traced: &Traced, call: &Call) {
     if traced.row.role == Role::Lifetime {
-        collect(traced.tracer, false);
+        running::collect(traced.tracer);
     }
     traced.forward(call);
-    collect(traced.tracer, false);
+    running::collect(traced.tracer);
+    if matches!(traced.row.ownership, Ownership::Releases(_)) {
+        running::released(traced.tracer);
+    }
 }
 
 /// An application may wait by polling. Our reference does not show in the count.
 pub fn event_info(traced: &Traced, call: &Call) {
     let [_, name, _, value] = call.first();
     traced.forward(call);
-    if name == u64::from(CL_EVENT_REFERENCE_COUNT) && call.succeeds() {
-        let running = lock(&traced.tracer.state.commands.running);
-        if running.values().flatten().any(|command| command.1 == call.handle(0)) {
-            // SAFETY: the driver has just written a `cl_uint` there, unless it is NULL.
-            unsafe { store(value, slice::<u32>(value, 1).first().map_or(0, |count| count.saturating_sub(1))) };
-        }
+    if name == u64::from(CL_EVENT_REFERENCE_COUNT) && call.succeeds() && running::holds(traced.tracer, call.handle(0)) {
+        // SAFETY: the driver has just written a `cl_uint` there, unless it is NULL.
+        unsafe { store(value, slice::<u32>(value, 1).first().map_or(0, |count| count.saturating_sub(1))) };
     }
-    collect(traced.tracer, false);
-}
-
-extern "C" fn at_exit() {
-    guarded(|| trace::running().into_iter().for_each(|tracer| collect(tracer, true)));
-}
-
-/// Reports the commands that have ended: in each queue those before the first that has not, or else `all`.
-pub fn collect(tracer: &Tracer, all: bool) {
-    let running = &tracer.state.commands.running;
-    // Taken out, so that no lock is held while the driver is asked.
-    let mut taken = std::mem::take(&mut *lock(running));
-    for commands in taken.values_mut() {
-        while commands.front().is_some_and(|&command| report_if_ended(tracer, command)) {
-            commands.pop_front();
-        }
-        if all {
-            commands.retain(|&command| !report_if_ended(tracer, command));
-        }
-    }
-    for (queue, mut older) in taken.into_iter().filter(|(_, commands)| !commands.is_empty()) {
-        let mut running = lock(running);
-        older.extend(running.remove(&queue).unwrap_or_default());
-        running.insert(queue, older);
-    }
-}
-
-fn report_if_ended(tracer: &Tracer, (enqueue, event): (u64, Handle)) -> bool {
-    if About::Event(event).uint(CL_EVENT_COMMAND_EXECUTION_STATUS).is_ok_and(|state| state as i32 > CL_COMPLETE) {
-        return false;
-    }
-    let [queued, start, end] =
-        [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END].map(|name| {
-            let mut time = 0u64;
-            // SAFETY: we hold the event, and there is room for a `cl_ulong`.
-            unsafe { cl::clGetEventProfilingInfo(event, name, size_of::<u64>(), out(&mut time), 0) };
-            time
-        });
-    tracer.emit(&Record::Ended { enqueue, queued, start, end });
-    // SAFETY: this is our own reference.
-    unsafe { cl::clReleaseEvent(event) };
-    true
+    running::collect(traced.tracer);
 }

@@ -1,15 +1,15 @@
 //! Calls and their results as text.
 //!
 //! A call is described before the driver has checked it, and a bad pointer is the driver's to refuse or to crash on.
-//! So memory is read only where it is mapped.
+//! So memory is read only where it can be.
 
 use super::row::{Ownership, Role};
 use super::{Traced, commands};
 use crate::ffi::call::{Call, slice};
 use crate::ffi::kind::Kind;
 use crate::ffi::names;
-use crate::os::is_mapped;
 use crate::trace::bounded;
+use crate::trace::os::copy_from;
 use clreplay_format::trace::enums;
 use opencl_sys::*;
 
@@ -32,11 +32,12 @@ const LISTS: [&str; 10] = [
     "sema_objects",
 ];
 
-fn read<T: Copy>(address: u64, count: u64) -> Option<Vec<T>> {
-    let last = address.checked_add((count * size_of::<T>() as u64).saturating_sub(1))?;
-    // SAFETY: no more than a page is asked for, and both of its ends are mapped.
-    let item = |index| unsafe { (address as *const T).add(index as usize).read_unaligned() };
-    (address != 0 && is_mapped(address) && is_mapped(last)).then(|| (0..count).map(item).collect())
+/// `T` is an integer.
+fn read<T: Copy + Default>(address: u64, count: u64) -> Option<Vec<T>> {
+    let mut items = vec![T::default(); count as usize];
+    // SAFETY: any bytes make an integer.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size_of_val(&items[..])) };
+    (address != 0 && copy_from(address, bytes)).then_some(items)
 }
 
 fn string(address: u64, most: u64) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Logs, times and patches the application's calls. It sits above capture, which sees the patched call.
 
 mod buffers;
+mod callbacks;
 mod commands;
 mod describe;
 mod dump;
@@ -9,10 +10,12 @@ mod programs;
 mod queries;
 mod queues;
 mod row;
+mod running;
 mod transfer;
 
 pub use row::Row;
 
+use super::building::Kept;
 use super::call::{Call, out, slice};
 use super::kind::Kind;
 use super::{Handle, hooks};
@@ -32,6 +35,14 @@ pub struct State {
     commands: commands::State,
     programs: programs::State,
     queues: queues::State,
+    running: running::State,
+}
+
+impl State {
+    /// For the child of a `fork`, which still has its parent's queues.
+    pub fn inherited(&self) -> State {
+        State { queues: self.queues.inherited(), ..State::default() }
+    }
 }
 
 /// What tracing knows of a call, whatever its arguments are changed to.
@@ -42,13 +53,15 @@ struct Traced {
     enqueue: u64,
     /// When the driver was called, and for how long.
     span: Cell<(u64, u64)>,
+    /// The program of a build, until its logs have been read.
+    program: Cell<Option<Kept>>,
 }
 
 #[inline(never)]
 pub fn intercept(tracer: &'static Tracer, call: &Call) {
     let row = call.entry.traced.get_or_init(|| Row::of(call.entry));
     let (config, thread, enqueue) = (&tracer.config, trace::thread(), tracer.count(call.entry.enqueues));
-    let traced = Traced { tracer, row, thread, enqueue, span: Cell::new((0, 0)) };
+    let traced = Traced { tracer, row, thread, enqueue, span: Cell::new((0, 0)), program: Cell::new(None) };
     let enter = |time| tracer.emit(&Record::Enter { thread, time, enqueue, call: describe::call(call, &traced) });
     if config.calls {
         enter(now());
@@ -91,6 +104,7 @@ impl Traced {
             Role::Plain => commands::plain(self, call),
             Role::Enqueue | Role::Launch => commands::enqueue(self, call),
             Role::Wait | Role::Lifetime => commands::wait(self, call),
+            Role::SetCallback => callbacks::set(self, call),
             Role::EventInfo => commands::event_info(self, call),
             Role::ProfilingInfo => queues::profiling_info(self, call),
             Role::CreateQueue => queues::create(self, call),

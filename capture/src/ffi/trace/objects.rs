@@ -1,9 +1,9 @@
 //! The application's references, for finding leaks. The launcher keeps the counts.
 
-use super::row::Ownership;
+use super::row::{Ownership, Role};
 use super::{Traced, describe};
 use crate::ffi::Handle;
-use crate::ffi::call::{Call, slice};
+use crate::ffi::call::{Call, out, slice};
 use crate::ffi::driver::About;
 use crate::ffi::kind::{Kind, Register};
 use crate::trace::os::caller;
@@ -26,9 +26,11 @@ pub fn made(call: &Call) -> Vec<(Handle, &'static str)> {
             return listed(call, count, "kernel");
         }
         _ if call.entry.name.starts_with("clCreateSubDevices") => {
-            // SAFETY: the driver has just written a count there, unless it is NULL.
-            let count = unsafe { slice::<u32>(call.words[4], 1) }.first().map_or(call.words[2], |&count| count.into());
-            return listed(call, count, "sub-device");
+            // The application need not have asked for the count.
+            let mut count = 0u32;
+            // SAFETY: without a list, the call makes nothing and only writes the count.
+            unsafe { call.ask_again(&[(2, 0), (3, 0), (4, out(&mut count) as u64)]) };
+            return listed(call, count.into(), "sub-device");
         }
         _ => return call.event().map(|event| (event, "event")).into_iter().collect(),
     };
@@ -67,6 +69,8 @@ pub fn after(traced: &Traced, call: &Call) {
             let kind = if call.entry.name.contains("SVM") { "SVM allocation" } else { "USM allocation" };
             vec![(Handle::from_word(call.forward()), kind)]
         }
+        // It was reported before its callback could release it.
+        Ownership::Unchanged if traced.row.role == Role::Link => return,
         Ownership::Unchanged => made(call),
     };
     for (object, kind) in objects {
@@ -74,12 +78,14 @@ pub fn after(traced: &Traced, call: &Call) {
             Kind::Mem => About::Mem(object).word(CL_MEM_SIZE).ok(),
             _ => call.named("size").filter(|_| traced.row.ownership == Ownership::Allocates),
         };
-        traced.tracer.emit(&Record::Made {
-            handle: object.word(),
-            kind: kind.into(),
-            bytes: bytes.unwrap_or(0),
-            call: describe::call(call, traced),
-            caller: caller(),
-        });
+        maker(traced, call)(object, kind, bytes.unwrap_or(0));
+    }
+}
+
+/// What reports an object, its kind and its size as made by this call, from any thread.
+pub fn maker(traced: &Traced, call: &Call) -> impl FnOnce(Handle, &str, u64) + use<> {
+    let (tracer, call, caller) = (traced.tracer, describe::call(call, traced), caller());
+    move |object, kind, bytes| {
+        tracer.emit(&Record::Made { handle: object.word(), kind: kind.into(), bytes, call, caller });
     }
 }

@@ -1,10 +1,10 @@
 //! Programs: putting edits in their place, and reporting how they were built.
 
 use super::row::Role;
-use super::{Traced, dump};
-use crate::ffi::Handle;
+use super::{Traced, dump, objects};
 use crate::ffi::call::{Call, c_bytes, slice, store};
 use crate::ffi::driver::About;
+use crate::ffi::{Handle, building};
 use crate::lock;
 use crate::trace::bounded;
 use clreplay_format::trace::Record;
@@ -121,8 +121,17 @@ pub fn build(traced: &Traced, call: &Call) {
         options = Some([options.as_deref().unwrap_or(original), b" ", more.as_bytes()].concat());
     }
     let options = options.map(|options| [options.trim_ascii(), b"\0"].concat());
+    let changes = [(3, options.as_ref().map_or(call.words[3], |it| it.as_ptr() as u64))];
     // SAFETY: the options outlive the call.
-    unsafe { traced.forward_with(call, &[(3, options.as_ref().map_or(call.words[3], |it| it.as_ptr() as u64))]) };
+    let forward = |call: &Call| unsafe { traced.forward_with(call, &changes) };
+    if traced.row.role == Role::Link {
+        let made = config.leaks.then(|| objects::maker(traced, call));
+        let announce = move |program| made.into_iter().for_each(|made| made(program, "program", 0));
+        traced.program.set(Some(building::link(call, announce, forward)));
+    } else {
+        traced.program.set(Some(building::keep(call)));
+        forward(call);
+    }
     let Some(program) = subject(traced, call).filter(|_| was_tried(traced.status(call))) else { return };
     lock(&tracer.state.programs.folders).extend(names.map(|names| (program, names)));
     if let Some(dump) = dump.filter(|dump| !dump::build(tracer, program, dump)) {

@@ -5,15 +5,18 @@ use crate::ffi::call::{Call, out, store};
 use crate::ffi::kind::Kind;
 use clreplay_format::trace::{Answer, enums};
 use opencl_sys::*;
-use std::sync::atomic::Ordering::Relaxed;
+
+/// The queries of `cl_nv_device_attribute_query`, which all answer with four bytes.
+const NVIDIAS: std::ops::RangeInclusive<u64> = 0x4000..=0x4006;
 
 /// The size of the driver's own answer to a query of the form (object, name, size, value, size_ret).
-pub fn size_of_answer(call: &Call) -> Option<usize> {
+pub fn size_of_answer(call: &Call) -> Result<usize, i32> {
     let mut size = 0usize;
-    let words = [call.words[0], call.words[1], 0, 0, out(&mut size) as u64];
     // SAFETY: this is the application's query, asking for the size alone.
-    let status = unsafe { (call.entry.invoke)(call.entry.next[0].load(Relaxed), &words) };
-    (status as i32 == CL_SUCCESS).then_some(size)
+    match unsafe { call.ask_again(&[(2, 0), (3, 0), (4, out(&mut size) as u64)]) } {
+        CL_SUCCESS => Ok(size),
+        status => Err(status),
+    }
 }
 
 /// Answers such a query in the driver's place.
@@ -36,9 +39,19 @@ fn overridden(traced: &Traced, name: u64) -> Option<&'static Answer> {
 }
 
 pub fn info(traced: &Traced, call: &Call) {
-    let Some((wanted, size)) = overridden(traced, call.words[1]).and_then(|it| Some((it, size_of_answer(call)?)))
-    else {
-        return traced.forward(call);
+    let [_, query, room, value] = call.first();
+    let Some(wanted) = overridden(traced, query) else { return traced.forward(call) };
+    let name = enums::name(query).unwrap_or_default();
+    let suits_call = name.starts_with("CL_PLATFORM_") == (call.entry.name == "clGetPlatformInfo");
+    let size = match size_of_answer(call) {
+        Ok(size) => size,
+        Err(status) if !suits_call || [CL_INVALID_DEVICE, CL_INVALID_PLATFORM].contains(&status) => {
+            return traced.forward(call);
+        }
+        // The driver does not know the query.
+        Err(_) if NVIDIAS.contains(&query) => 4,
+        Err(_) if value != 0 => room as usize,
+        Err(_) => 0,
     };
     let bytes = match wanted {
         Answer::Text(text) => Some(text.bytes().chain([0]).collect()),
@@ -50,10 +63,10 @@ pub fn info(traced: &Traced, call: &Call) {
         Answer::Numbers(_) => None,
     };
     let Some(bytes) = bytes else {
-        let name = enums::name(call.words[1]).unwrap_or_default();
-        traced
-            .tracer
-            .problem(format_args!("{name} was not overridden: the value does not fit the answer's {size} bytes"));
+        traced.tracer.problem(match size {
+            0 => format!("{name} was not overridden: neither the driver nor the application gave the answer's size"),
+            _ => format!("{name} was not overridden: the value does not fit the answer's {size} bytes"),
+        });
         return traced.forward(call);
     };
     answer(call, &bytes);

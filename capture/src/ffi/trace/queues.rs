@@ -1,12 +1,13 @@
 //! Queues whose properties we change, and the queries that must not show it.
 
-use super::{Traced, commands, queries};
+use super::{Traced, queries, running};
 use crate::ffi::Handle;
 use crate::ffi::call::{Call, properties, store};
 use crate::ffi::driver::About;
 use crate::ffi::kind::Kind;
 use crate::ffi::table::{clCreateUserEvent, clSetUserEventStatus};
 use crate::lock;
+use crate::snapshot::patience::is_in_callback;
 use clreplay_format::trace::Record;
 use opencl_sys::*;
 use std::collections::BTreeMap;
@@ -20,6 +21,14 @@ pub struct State {
     /// An entry lasts until its handle is used again, since events outlive their queue.
     changed: Mutex<BTreeMap<Handle, Asked>>,
     open_user_events: AtomicI64,
+}
+
+impl State {
+    pub fn inherited(&self) -> State {
+        // A thread that held the lock at the `fork` is not there to give it up.
+        let changed = self.changed.try_lock().map(|changed| changed.clone()).unwrap_or_default();
+        State { changed: changed.into(), open_user_events: self.open_user_events.load(Relaxed).into() }
+    }
 }
 
 /// A queue as the application asked for it.
@@ -63,7 +72,7 @@ pub fn create(traced: &Traced, call: &Call) {
 }
 
 pub fn info(traced: &Traced, call: &Call) {
-    commands::collect(traced.tracer, false);
+    running::collect(traced.tracer);
     let [_, name, _, value] = call.first();
     match (asked(traced, call.handle(0)), name as u32) {
         (Some(asked), CL_QUEUE_PROPERTIES) => {
@@ -74,7 +83,7 @@ pub fn info(traced: &Traced, call: &Call) {
             }
         }
         // Drivers before OpenCL 3.0 refuse the query.
-        (Some(asked), CL_QUEUE_PROPERTIES_ARRAY) if queries::size_of_answer(call).is_some() => {
+        (Some(asked), CL_QUEUE_PROPERTIES_ARRAY) if queries::size_of_answer(call).is_ok() => {
             queries::answer(call, &asked.list.iter().flat_map(|word| word.to_ne_bytes()).collect::<Vec<_>>());
         }
         _ => traced.forward(call),
@@ -119,6 +128,9 @@ pub fn count_user_events(traced: &Traced, call: &Call) {
     }
 }
 
-pub fn has_open_user_events(traced: &Traced) -> bool {
-    traced.tracer.state.queues.open_user_events.load(Relaxed) > 0
+/// What could make a wait of ours last for ever.
+pub fn why_not_wait(traced: &Traced) -> Option<&'static str> {
+    let has_open_user_events = traced.tracer.state.queues.open_user_events.load(Relaxed) > 0;
+    let from_callback = is_in_callback().then_some("it was enqueued from a callback");
+    from_callback.or(has_open_user_events.then_some("a user event may hold it up"))
 }

@@ -14,6 +14,7 @@ pub enum Role {
     Wait,
     /// It shows or ends the life of something that our events keep alive.
     Lifetime,
+    SetCallback,
     EventInfo,
     ProfilingInfo,
     CreateQueue,
@@ -58,7 +59,8 @@ impl Row {
             "clEnqueueNDRangeKernel" | "clEnqueueTask" => Role::Launch,
             _ if entry.enqueues => Role::Enqueue,
             "clFinish" | "clWaitForEvents" => Role::Wait,
-            "clReleaseCommandQueue" | "clReleaseContext" | "clGetContextInfo" => Role::Lifetime,
+            "clReleaseCommandQueue" | "clReleaseContext" | "clReleaseMemObject" | "clGetContextInfo" => Role::Lifetime,
+            _ if name == "clSetEventCallback" || name.ends_with("DestructorCallback") => Role::SetCallback,
             "clGetEventInfo" => Role::EventInfo,
             "clGetEventProfilingInfo" => Role::ProfilingInfo,
             _ if entry.result == Kind::Queue => Role::CreateQueue,
