@@ -49,6 +49,10 @@ fn processes_land_in_one_bundle_and_can_be_told_apart() {
     assert_eq!((0..3).map(|process| saved(&sandbox, &format!("all -p {process}")).len()).product::<usize>(), 6);
     sandbox.clreplay("capture -o one --rank 3 -- sh job").exits(0);
     assert_eq!(saved(&sandbox, "one"), [0, 1, 2]);
+    sandbox
+        .clreplay(&format!("capture -o none --rank 0 -- {scenes} sequence"))
+        .exits(125)
+        .says("no process has an MPI");
 }
 
 #[test]

@@ -30,6 +30,8 @@ pub struct Summary {
     pub refused: u64,
     lost: Option<(u64, std::io::Error)>,
     panicked: bool,
+    /// Whether `--rank` was asked of processes that have none.
+    lacks_ranks: bool,
     /// Launches with program-scope variables, as process and number, and those that follow another.
     stateful: HashSet<(u32, u64)>,
     followers: Vec<((u32, u64), String)>,
@@ -67,6 +69,8 @@ impl Summary {
     pub(super) fn read_counters(&mut self, spool: &Spool) {
         self.launches = spool.members().iter().map(|member| (member.process.index, member.launches)).collect();
         self.listed.retain(|(process, number), _| self.launches.get(process).is_some_and(|count| number < count));
+        self.lacks_ranks =
+            spool.settings.selection.ranks.is_some() && spool.members().iter().all(|it| it.process.rank.is_none());
         self.loaded = spool.get(Control::Loaded);
         self.refused = spool.get(Control::Refused);
         self.dropped = self.dropped.saturating_add(spool.get(Control::Dropped));
@@ -116,6 +120,7 @@ impl Summary {
             0 => "the application made no OpenCL call that we could see. Is a driver installed (`clreplay devices`)? If the \
                   application has a loader of its own, try --via shim"
                 .into(),
+            _ if self.lacks_ranks => "--rank was given, but no process has an MPI rank; --process needs none".into(),
             _ => format!(
                 "the selection matched none of the application's {}{}. Its kernels: {}. `clreplay list` shows every launch",
                 ui::count(total, "launch"),
