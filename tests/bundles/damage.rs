@@ -54,6 +54,8 @@ fn a_launch_that_contradicts_itself_or_overflows_is_refused() {
         ("plain", "/work/global", json!([u64::MAX, 2]), "overflows"),
         ("plain", "/work/local", json!([1, 1]), "differ in dimensions"),
         ("plain", "/number", json!(5), "it holds launch 5"),
+        ("plain", "/kernel", json!("other"), "bundle.json lists \"target\""),
+        ("plain", "/program", json!("other"), "bundle.json lists \"target\""),
         ("image_3d", "/arguments/0/shape/region/1", json!(u64::MAX), "impossible size"),
         ("image_3d", "/arguments/0/shape/region/2", json!(0), "impossible size"),
         ("svm_interior_pointer", "/arguments/0/offset", json!(4000), "points outside"),
@@ -72,6 +74,9 @@ fn newer_formats_deep_nesting_and_endless_indexes_are_refused() {
     let recipe = sandbox.files("b/programs").into_iter().find(|file| file.ends_with("program.json")).unwrap();
     sandbox.write(&recipe, r#"{"code":{"kind":"linked","inputs":["#.repeat(100_000));
     refused(&sandbox, "b", &["program.json", "recursion limit"]);
+    let listed = sandbox.json("b/bundle.json")["kernels"][0].clone();
+    edit(&sandbox, "b/bundle.json", "/kernels", json!([listed, listed]));
+    refused(&sandbox, "b", &["bundle.json", "lists launch 0 twice"]);
     edit(&sandbox, "b/bundle.json", "/kernels/0/launches", json!("0-"));
     refused(&sandbox, "b", &["bundle.json", "more than 5000000 launches"]);
     sandbox.write("b/bundle.json", r#"{"format": 2, "everything": "is different"}"#);
@@ -113,6 +118,7 @@ fn no_name_or_link_leads_outside_the_bundle() {
     refused(&sandbox, "linked.zip", &["missing"]);
     sandbox.shell("rm b/chunks; mv outside b/chunks; cp -r b/programs/* outside").exits(0);
     edit(&sandbox, LAUNCH, "/program", json!("../../outside"));
+    edit(&sandbox, "b/bundle.json", "/kernels/0/program", json!("../../outside"));
     refused(&sandbox, "b", &["not a name that a bundle may use"]);
     sandbox.shell(&format!("rm {LAUNCH}; mkfifo {LAUNCH}")).exits(0);
     refused(&sandbox, "b", &["special file"]);
@@ -175,18 +181,21 @@ fn recorded_options_cannot_load_a_plug_in_or_write_a_file_unasked() {
 #[test]
 fn text_from_a_bundle_cannot_drive_the_terminal() {
     let sandbox = with_copy("plain");
-    let hostile = "\x1b]0;title\x07\x1b[2J\u{9b}31m\r\u{202e}";
+    let hostile = "\x1b]0;title\x07\x1b[2J\u{9b}31m\r\u{202e}\n::error";
     rewrite(&sandbox, |launch, options, source| {
         (launch.kernel, launch.device.name, launch.arguments[0].name) =
             (hostile.into(), hostile.into(), Some(hostile.into()));
         (*options, source.text) =
-            (Some(format!("-DX={}", hostile.replace('\r', ""))), format!("#error {hostile}").as_bytes().into());
+            (Some(format!("-DX={}", hostile.replace(['\r', '\n'], ""))), format!("#error {hostile}").as_bytes().into());
     });
     edit(&sandbox, "b/bundle.json", "/notes", json!([hostile]));
     edit(&sandbox, "b/bundle.json", "/command", json!([hostile]));
-    for command in ["b", "show b", "b -k nothing"] {
+    for command in ["b", "show b", "b -k nothing", "b --json -", "show b --json -"] {
         let said = sandbox.clreplay(command).says("title");
         let acts = |c: char| c.is_control() && c != '\n' || c == '\u{202e}';
         assert!(!said.stdout.contains(acts) && !said.stderr.contains(acts), "{command}: {:?}", said.stdout);
+        assert!(!said.stdout.contains("\n::error") && !said.stderr.contains("\n::error"), "{command}");
     }
+    sandbox.clreplay("show b --json shown.json").exits(0);
+    assert_eq!(sandbox.json("shown.json")["launches"][0]["kernel"], hostile);
 }

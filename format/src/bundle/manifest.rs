@@ -45,6 +45,9 @@ pub struct Entry<'a> {
     pub program: &'a str,
 }
 
+/// The index as runs of launches, in order: the first, the number after the last, and the place of their kernel.
+pub(super) struct Runs(Vec<(LaunchId, u64, usize)>);
+
 impl Default for Manifest {
     fn default() -> Self {
         Manifest {
@@ -100,6 +103,26 @@ impl Manifest {
         }
         entries.sort_by_key(|entry| entry.id);
         entries
+    }
+
+    /// Fails with a launch that is listed twice.
+    pub(super) fn runs(&self) -> std::result::Result<Runs, LaunchId> {
+        let mut runs = Vec::new();
+        for (place, Kernel { process, name, launches, .. }) in self.kernels.iter().enumerate() {
+            let id = |number| LaunchId { process: *process, build: name.is_empty(), number };
+            runs.extend(launches.ranges().map(|range| (id(range.start), range.end, place)));
+        }
+        runs.sort_unstable();
+        let twice = runs.windows(2).find(|pair| pair[1].0 < LaunchId { number: pair[0].1, ..pair[0].0 });
+        twice.map(|pair| pair[1].0).map_or(Ok(Runs(runs)), Err)
+    }
+
+    /// What the index says of one launch.
+    pub(super) fn entry(&self, Runs(runs): &Runs, id: LaunchId) -> Option<Entry<'_>> {
+        let &(first, end, place) = runs[..runs.partition_point(|run| run.0 <= id)].last()?;
+        let Kernel { name, program, .. } =
+            self.kernels.get(place).filter(|_| id < LaunchId { number: end, ..first })?;
+        Some(Entry { id, kernel: name, program })
     }
 
     /// Replaces the index, given the kernel and program of each launch.

@@ -52,6 +52,14 @@ fn launch_file(id: LaunchId) -> String {
     format!("launches/{}-{}{:06}.json", id.process, if id.build { "build-" } else { "" }, id.number)
 }
 
+/// The launch that a file of this name holds.
+fn launch_in(name: &str) -> Option<LaunchId> {
+    let (process, rest) = name.strip_prefix("launches/")?.strip_suffix(".json")?.split_once('-')?;
+    let number = rest.trim_start_matches("build-");
+    let id = LaunchId { process: process.parse().ok()?, build: number != rest, number: number.parse().ok()? };
+    (launch_file(id) == name).then_some(id)
+}
+
 fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
@@ -67,12 +75,15 @@ impl Store {
 pub struct Bundle {
     store: Store,
     pub manifest: Manifest,
+    runs: manifest::Runs,
 }
 
 impl Bundle {
     pub fn open(path: &Path) -> Result<Bundle> {
         let store = Store::open(path)?;
-        Ok(Bundle { manifest: Manifest::read(&store)?, store })
+        let manifest = Manifest::read(&store)?;
+        let runs = manifest.runs().map_err(|id| store.error(MANIFEST, format!("damaged: it lists {id} twice")))?;
+        Ok(Bundle { store, manifest, runs })
     }
 
     /// Whether `path` is a whole zip file with no bundle in it.
@@ -103,7 +114,23 @@ impl Bundle {
         if launch.id() != id {
             return Err(damaged(&format!("it holds {}", launch.id())));
         }
+        // Launches are selected, and reported, by what the index says of them.
+        let listed = self.manifest.entry(&self.runs, id).ok_or_else(|| damaged(&format!("{MANIFEST} omits it")))?;
+        if (listed.kernel, listed.program) != (&launch.kernel, &launch.program) {
+            return Err(damaged(&format!(
+                "it holds {:?} of the program {:?}, and {MANIFEST} lists {:?} of {:?}",
+                launch.kernel, launch.program, listed.kernel, listed.program
+            )));
+        }
         Ok(launch)
+    }
+
+    /// The files of launches that the index omits, and that are thus no part of the bundle.
+    pub fn unlisted(&self) -> Vec<String> {
+        let mut names = self.store.names_in("launches");
+        names.retain(|name| launch_in(name).is_some_and(|id| self.manifest.entry(&self.runs, id).is_none()));
+        names.sort();
+        names
     }
 
     pub fn program(&self, key: &str) -> Result<Program> {

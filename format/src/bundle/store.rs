@@ -67,6 +67,18 @@ impl Store {
         }
     }
 
+    /// The names in a folder, in no order.
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let inside = format!("{folder}/");
+        match &self.zip {
+            Some(zip) => zip.entries.keys().filter(|name| name.starts_with(&inside)).cloned().collect(),
+            None => {
+                let entries = fs::read_dir(self.path.join(folder)).into_iter().flatten().flatten();
+                entries.map(|entry| format!("{inside}{}", entry.file_name().display())).collect()
+            }
+        }
+    }
+
     pub fn read(&self, name: &str, limit: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.read_into(name, limit, &mut bytes).map(|()| bytes)

@@ -1,10 +1,10 @@
 //! Writing a bundle's folder. A launch is part of the bundle only once [`Writer::publish`] has listed it.
 
-use super::{Bundle, Error, MANIFEST, Manifest, PENDING, Result, chunks, launch_file, programs};
+use super::{Bundle, Error, MANIFEST, Manifest, PENDING, Result, chunks, launch_file, launch_in, programs};
 use crate::launch::{Launch, LaunchId};
 use crate::memory::{CHUNK, ChunkId, Contents, is_zero};
 use crate::program::Program;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -39,14 +39,38 @@ pub struct Writer {
     root: PathBuf,
     pub manifest: Manifest,
     index: Mutex<Index>,
-    /// Whether launches are held back, so that all replace the old ones in one step.
-    revising: bool,
+    /// If set, launches are held back, so that all replace the old ones in one step.
+    revising: Option<Revising>,
+}
+
+/// A finished bundle may be the only copy, so a change to it trusts no leftover file, and outlasts a loss of power.
+struct Revising {
+    old: Bundle,
+    /// The files and folders that must be on disk before the change takes effect, named from the root.
+    needed: Mutex<BTreeSet<PathBuf>>,
+}
+
+impl Revising {
+    fn need(&self, name: &str) {
+        let mut needed = self.needed.lock().unwrap_or_else(PoisonError::into_inner);
+        needed.extend(Path::new(name).ancestors().map(PathBuf::from));
+    }
+}
+
+/// Waits until a file, or a folder's list of names, is on disk. Not every file system can say.
+fn sync(path: &Path) -> Result<()> {
+    match fs::File::open(path).and_then(|file| file.sync_all()) {
+        Err(error) if !matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
+            Err(Error::new(path, format!("cannot write: {error}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl Writer {
     /// Starts an empty bundle in `root`.
     pub fn create(root: &Path, manifest: Manifest) -> Result<Writer> {
-        let mut writer = Writer { root: root.into(), manifest, index: Mutex::default(), revising: false };
+        let mut writer = Writer { root: root.into(), manifest, index: Mutex::default(), revising: None };
         writer.write(".gitattributes", b"# Git must not change line endings here.\n* -text\n")?;
         writer.publish()?;
         Ok(writer)
@@ -58,14 +82,20 @@ impl Writer {
         // Writing through a link would leave the bundle.
         files_under(root, "")?;
         let index = manifest.entries().iter().map(|e| (e.id, Arc::new((e.kernel.into(), e.program.into())))).collect();
-        let writer = Writer { root: root.into(), manifest, index: Mutex::new(index), revising: false };
+        let writer = Writer { root: root.into(), manifest, index: Mutex::new(index), revising: None };
         writer.apply_pending()?;
         Ok(writer)
     }
 
     /// Changes a finished bundle. Readers see no change until `publish`, and then all of it.
     pub fn revise(root: &Path) -> Result<Writer> {
-        Ok(Writer { revising: true, ..Writer::resume(root)? })
+        let writer = Writer::resume(root)?;
+        Ok(Writer { revising: Some(Revising { old: Bundle::open(root)?, needed: Mutex::default() }), ..writer })
+    }
+
+    /// Whether a revision was cut short. Its pending folder stays, if only empty, until `sweep` has cleared up.
+    pub fn was_interrupted(root: &Path) -> bool {
+        root.join(PENDING).exists()
     }
 
     pub fn root(&self) -> &Path {
@@ -78,7 +108,14 @@ impl Writer {
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.root.join(name);
+        self.revising.iter().for_each(|revising| revising.need(name));
         write_atomically(&path, bytes).map_err(|error| Error::new(path, format!("cannot write: {error}")))
+    }
+
+    /// Whether the file need not be written. In a revision, `is_whole` must say so too.
+    fn has(&self, name: &str, is_whole: impl FnOnce(&Bundle) -> bool) -> bool {
+        self.revising.iter().for_each(|revising| revising.need(name));
+        self.root.join(name).exists() && self.revising.as_ref().is_none_or(|revising| is_whole(&revising.old))
     }
 
     /// Stores a chunk in the bundle at `root`, and returns its name and the size of its file.
@@ -101,17 +138,22 @@ impl Writer {
     /// Checks a chunk of another bundle, and copies its file.
     pub fn copy_chunk(&self, from: &Bundle, id: ChunkId, length: usize) -> Result<()> {
         let name = chunks::file(id);
-        if matches!(id, ChunkId::Fast(_)) || self.root.join(&name).exists() {
+        let read = |bundle: &Bundle| bundle.chunk(Some(id), &mut vec![0; length]);
+        if matches!(id, ChunkId::Fast(_)) || self.has(&name, |old| read(old).is_ok()) {
             return Ok(());
         }
-        from.chunk(Some(id), &mut vec![0; length])?;
+        read(from)?;
         self.write(&name, &from.store.read(&name, chunks::FILE_BYTES)?)
     }
 
     /// Returns the program's key and the size of its files.
     pub fn program(&self, program: &Program) -> Result<(String, u64)> {
         let (key, files) = programs::files(program);
-        if !files.last().is_some_and(|(recipe, _)| self.root.join(recipe).exists()) {
+        let mut whole = None;
+        let mut is_whole = |old: &Bundle| {
+            *whole.get_or_insert_with(|| old.program(&key).is_ok_and(|it| programs::files(&it).0 == key))
+        };
+        if !files.iter().all(|(name, _)| self.has(name, &mut is_whole)) {
             files.iter().try_for_each(|(name, bytes)| self.write(name, bytes))?;
         }
         Ok((key, files.iter().map(|file| file.1.len() as u64).sum()))
@@ -120,7 +162,7 @@ impl Writer {
     /// Adds or replaces a launch whose program and chunks are stored, and returns the size of its file.
     pub fn launch(&self, launch: &Launch) -> Result<u64> {
         let (name, json) = (launch_file(launch.id()), pretty(launch));
-        self.write(&if self.revising { format!("{PENDING}/{name}") } else { name }, &json)?;
+        self.write(&if self.revising.is_some() { format!("{PENDING}/{name}") } else { name }, &json)?;
         self.index().insert(launch.id(), Arc::new((launch.kernel.clone(), launch.program.clone())));
         Ok(json.len() as u64)
     }
@@ -137,27 +179,36 @@ impl Writer {
     pub fn publish(&mut self) -> Result<()> {
         let index = self.index.get_mut().unwrap_or_else(PoisonError::into_inner);
         self.manifest.index(index.iter().map(|(id, names)| (*id, names.0.as_str(), names.1.as_str())));
-        if !self.revising {
-            return self.write(MANIFEST, &pretty(&self.manifest));
-        }
+        let Some(revising) = &self.revising else { return self.write(MANIFEST, &pretty(&self.manifest)) };
+        let draft = format!("{PENDING}/{MANIFEST}.partial");
+        self.write(&draft, &pretty(&self.manifest))?;
+        let needed = std::mem::take(&mut *revising.needed.lock().unwrap_or_else(PoisonError::into_inner));
+        needed.iter().try_for_each(|name| sync(&self.root.join(name)))?;
         // With its manifest, the pending folder takes effect.
-        self.write(&format!("{PENDING}/{MANIFEST}"), &pretty(&self.manifest))?;
+        self.rename(&draft, &format!("{PENDING}/{MANIFEST}"))?;
         self.apply_pending()
     }
 
-    /// Moves a complete pending folder into place, its manifest last, and discards an incomplete one.
+    fn rename(&self, from: &str, to: &str) -> Result<()> {
+        fs::rename(self.root.join(from), self.root.join(to)).map_err(|error| Error::new(self.root.join(to), error))
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        fs::remove_file(self.root.join(name)).map_err(|error| Error::new(self.root.join(name), error))
+    }
+
+    /// Moves a complete pending folder into place, its manifest last, and empties an incomplete one.
     fn apply_pending(&self) -> Result<()> {
         let pending = self.root.join(PENDING);
         if pending.join(MANIFEST).exists() {
-            for name in files_under(&pending, "launches")?.iter().map(String::as_str).chain([MANIFEST]) {
-                let to = self.root.join(name);
-                fs::rename(pending.join(name), &to).map_err(|error| Error::new(to, error))?;
-            }
+            let apply = |name: &str| self.rename(&format!("{PENDING}/{name}"), name);
+            sync(&pending)?;
+            files_under(&pending, "launches")?.iter().try_for_each(|name| apply(name))?;
+            sync(&self.root.join("launches"))?;
+            apply(MANIFEST)?;
+            sync(&self.root)?;
         }
-        match fs::remove_dir_all(&pending) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::new(pending, error)),
-            _ => Ok(()),
-        }
+        files_under(&self.root, PENDING)?.iter().try_for_each(|name| self.remove(name))
     }
 
     /// Removes the launches, programs and chunks that the published manifest does not lead to.
@@ -172,15 +223,28 @@ impl Writer {
         for folder in ["launches", "programs", "chunks"] {
             for name in files_under(&self.root, folder)? {
                 let parent = crate::source::includes::parent(&name);
-                if !used.contains(&name) && !used.contains(parent) {
-                    let path = self.root.join(&name);
-                    fs::remove_file(&path).map_err(|error| Error::new(path, error))?;
+                if !used.contains(&name) && !used.contains(parent) && is_ours(&name) {
+                    self.remove(&name)?;
                     // This fails, as it should, until the folder is empty.
                     let _ = fs::remove_dir(self.root.join(parent));
                 }
             }
         }
+        let _ = fs::remove_dir_all(self.root.join(PENDING));
         Ok(())
+    }
+}
+
+/// Whether a writer could have given a file this name. People keep notes and drafts in bundles too.
+fn is_ours(name: &str) -> bool {
+    let is_hex = |text: &str, digits| text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_numbered = |file: &str| file.split_once('-').is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+    match name.split('/').collect::<Vec<_>>()[..] {
+        [.., file] if file.ends_with(".partial") => is_numbered(file),
+        ["chunks", folder, file] => is_hex(folder, 2) && file.strip_suffix(".zst").is_some_and(|id| is_hex(id, 64)),
+        ["programs", key, "program.json" | "source.cl" | "module.spv" | "binary.bin"] => is_hex(key, 16),
+        ["programs", key, file] => is_hex(key, 16) && is_numbered(file),
+        _ => launch_in(name).is_some(),
     }
 }
 

@@ -40,11 +40,15 @@ pub fn edited_options(bytes: &[u8]) -> Vec<u8> {
     lines.collect::<Vec<_>>().join(&b' ')
 }
 
+/// A short name that is valid on every system.
+pub fn file_name(text: &str) -> String {
+    text.chars().take(48).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+}
+
 /// The folder for a launch's memory, as `clreplay run --dump` names it too.
 pub fn launch_folder(process: u32, number: u64, kernel: &str) -> String {
     let process = if process > 0 { format!("p{process}-") } else { String::new() };
-    let name = kernel.chars().take(48).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
-    format!("{process}{number}-{}", name.collect::<String>())
+    format!("{process}{number}-{}", file_name(kernel))
 }
 
 pub fn argument_file(index: u64) -> String {
