@@ -7,13 +7,17 @@ use crate::{intercept, ui};
 use anyhow::{Context, Result, bail, ensure};
 use clreplay_format::bundle::{self, Bundle, Entry};
 use clreplay_format::select::Selection;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+
+const LIVE: &str = "the capture had not ended when the bundle was read, so later launches are missing";
 
 /// An open bundle, and the name that the user knows it by.
 pub struct Input {
     pub name: PathBuf,
     pub bundle: Bundle,
+    /// Whether a capture is still writing it.
+    pub is_live: bool,
     /// Holds the bundle, where that was made from the Intercept Layer's captures.
     _converted: Option<tempfile::TempDir>,
 }
@@ -26,8 +30,18 @@ pub fn is_bundle(folder: &Path) -> bool {
 /// Opens a folder or a zip. A capture that was cut short, or made by the library alone, is sealed first.
 /// The Intercept Layer's captures are read into a temporary bundle.
 pub fn open(path: &Path) -> Result<Input> {
+    if let Ok(target) = path.read_link() {
+        ensure!(path.exists(), "{}: a link to {}, where there is nothing", path.display(), target.display());
+    }
     if path.is_dir() && !is_bundle(path) {
         let replay = path.join("Replay");
+        // `clreplay cliloader` captures into Replay, then Replay-1, and so on.
+        if is_bundle(&replay) {
+            if is_bundle(&path.join("Replay-1")) {
+                ui::warn(format_args!("{} holds later captures too; this reads {}", path.display(), replay.display()));
+            }
+            return open(&replay);
+        }
         let found = [path, &replay].into_iter().map(intercept::captures_in).find(|captures| !captures.is_empty());
         if let Some(captures) = found {
             let converted = tempfile::tempdir().context("cannot make a temporary folder")?;
@@ -35,6 +49,7 @@ pub fn open(path: &Path) -> Result<Input> {
             return Ok(Input {
                 name: path.into(),
                 bundle: Bundle::open(converted.path())?,
+                is_live: false,
                 _converted: Some(converted),
             });
         }
@@ -55,22 +70,41 @@ pub fn open(path: &Path) -> Result<Input> {
             path.display()
         ));
     }
-    Ok(Input { name: path.into(), bundle: Bundle::open(path)?, _converted: None })
+    // Asked first: a manifest that is read after the spool has gone is the last.
+    let is_live = Spool::exists(path);
+    let mut bundle = Bundle::open(path)?;
+    bundle.manifest.notes.extend(is_live.then(|| LIVE.into()));
+    Ok(Input { name: path.into(), bundle, is_live, _converted: None })
 }
 
 /// Each path that is a bundle, and the bundles found in each that is a folder of other things.
-pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub fn find(paths: &[PathBuf], mut warn: impl FnMut(String)) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths {
         if !path.is_dir() || is_bundle(path) {
             found.push(path.clone());
             continue;
         }
-        let before = found.len();
-        let mut entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
-        while let Some(entry) = entries.next().transpose()? {
+        let (before, mut seen) = (found.len(), HashSet::new());
+        let is_litter = |path: &Path| {
+            let name = path.file_name().unwrap_or_default();
+            name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
+        };
+        let mut entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    match error.path() {
+                        Some(path) if error.loop_ancestor().is_some() || error.depth() > 0 && is_litter(path) => {}
+                        // It may have led to a bundle, so opening it must fail.
+                        Some(link) if link.is_symlink() && !link.exists() => found.push(link.into()),
+                        _ => return Err(error.into()),
+                    }
+                    continue;
+                }
+            };
             let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
-            let is_litter = entry.depth() > 0 && (name.starts_with('.') || name == "__MACOSX");
             // One that has lost its manifest, or a zip that is cut short, must be reported and not passed over.
             let is_one = match path.is_dir() {
                 true => is_bundle(path) || path.join("launches").is_dir() && path.join("programs").is_dir(),
@@ -78,10 +112,22 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             };
             // A folder of nothing but the Intercept Layer's captures is one input, so that selections span it.
             let is_one = is_one || path.is_dir() && is_intercept_input(path);
-            if is_one && !is_litter {
+            let is_wanted = (is_one || path.is_dir())
+                && !(entry.depth() > 0 && is_litter(path))
+                // Links may lead to one place by several ways.
+                && seen.insert(path.canonicalize()?);
+            if is_wanted && is_one {
                 found.push(path.into());
             }
-            if (is_one || is_litter) && entry.file_type().is_dir() {
+            let rules = path.join(bundle::RULES);
+            if is_wanted && !is_bundle(path) && rules.exists() {
+                warn(format!(
+                    "{} is not read: rules apply only beside a bundle's {}",
+                    rules.display(),
+                    bundle::MANIFEST
+                ));
+            }
+            if (is_one || !is_wanted) && entry.file_type().is_dir() {
                 entries.skip_current_dir();
             }
         }
@@ -113,16 +159,31 @@ impl Input {
         Ok(entries)
     }
 
+    /// Whether a running capture may yet add a launch that the selection takes.
+    pub fn is_awaited(&self, selection: &Selection) -> bool {
+        let has_all = || {
+            let (manifest, wanted) = (&self.bundle.manifest, selection.numbers.as_ref()?);
+            let entries = manifest.entries();
+            let count = |process| {
+                let ids = entries.iter().map(|entry| entry.id);
+                ids.filter(|id| id.process == process && !id.build && wanted.contains(id.number)).count() as u64
+            };
+            let processes = manifest.processes.iter().filter(|it| selection.takes_process(it.index, it.rank));
+            Some(processes.map(|it| count(it.index)).min()? == wanted.count())
+        };
+        self.is_live && has_all() != Some(true)
+    }
+
     pub fn why_nothing(&self) -> String {
         let all = self.bundle.manifest.entries();
         let kernels: BTreeSet<_> = all.iter().map(|entry| entry.kernel).filter(|name| !name.is_empty()).collect();
         match all.len() {
-            0 => format!("{} holds no launch", self.name.display()),
+            0 => format!("{} holds no launch", ui::plain(self.name.display())),
             count => format!(
                 "the selection matches none of the {} in {}. Its kernels: {}",
                 ui::count(count, "launch"),
-                self.name.display(),
-                ui::some(kernels, 30)
+                ui::plain(self.name.display()),
+                ui::some(kernels.into_iter().map(ui::plain), 30)
             ),
         }
     }

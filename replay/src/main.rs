@@ -30,7 +30,7 @@ fn main() -> ExitCode {
     os::survive_file_size_limit();
     let status = commands::run().unwrap_or_else(|error| {
         ui::error(format_args!("{error:#}"));
-        if error.is::<status::NothingToJudge>() { status::NOT_JUDGED } else { status::BAD_INPUT }
+        status::of_error(&error)
     });
     ExitCode::from(status)
 }

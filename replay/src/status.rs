@@ -54,6 +54,10 @@ pub fn worst(statuses: impl IntoIterator<Item = u8>) -> u8 {
     statuses.into_iter().max_by_key(rank).unwrap_or(PASSED)
 }
 
+pub fn of_error(error: &anyhow::Error) -> u8 {
+    if error.is::<NothingToJudge>() { NOT_JUDGED } else { BAD_INPUT }
+}
+
 /// No device or no launch: an error that ends a command with [`NOT_JUDGED`].
 #[derive(Debug)]
 pub struct NothingToJudge(pub String);

@@ -6,11 +6,13 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-/// One line with nothing that a terminal would act on, or that would reorder what follows.
+/// Whether a terminal would act on the character, or reorder what follows it.
+pub fn acts(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+/// One line with nothing that [`acts`].
 pub fn plain(text: impl Display) -> String {
-    let acts = |c: char| {
-        c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
-    };
     text.to_string().chars().flat_map(|c| if acts(c) { c.escape_default().collect() } else { vec![c] }).collect()
 }
 
@@ -28,6 +30,10 @@ pub fn out(line: impl Display) {
 /// Prints a message about the work, on standard error.
 pub fn say(message: impl Display) {
     let _ = writeln!(std::io::stderr(), "clreplay: {}", lines(&message.to_string(), 0));
+}
+
+pub fn warn(message: impl Display) {
+    say(format_args!("warning: {}", plain(message)));
 }
 
 pub fn error(message: impl Display) {

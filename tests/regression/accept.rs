@@ -50,6 +50,8 @@ fn nothing_but_a_steady_new_result_changes_a_bundle() {
         ("accept b --source erratic.cl --repeat 1", 1, "disagrees with itself"),
         ("accept b --source crash.cl", 1, "CRASHED"),
         ("accept b --add-options -DBIAS=nonsense", 1, "not changed"),
+        ("accept b --add-options -fno-common", 2, "not changed: with these options"),
+        ("accept b --help", 0, "[default: 3]"),
         ("accept b --source src", 0, "nothing to accept"),
         ("accept b -k other", 125, "matches none"),
         ("b --add-options -DCOUNT=1 --dump d", 1, "1 differs"),
@@ -72,6 +74,47 @@ fn one_bad_launch_holds_back_the_whole_bundle_unless_it_is_expected() {
     sandbox.write("two/clreplay.toml", "[[rule]]\nkernel = 'other'\nexpect = 'build_failed'");
     sandbox.clreplay("accept two --add-options -DCOUNT=1").exits(0).says("left alone 1 launch");
     assert_eq!(sandbox.read("two/launches/0-000001.json"), before["/launches/0-000001.json"]);
+}
+
+#[test]
+fn leftover_files_are_checked_before_they_are_used_and_synced_before_they_count() {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.shell(&format!("cp -r b new; clreplay accept new {NUDGE}")).exits(0);
+    let (old, new) = (sandbox.snapshot("b"), sandbox.snapshot("new"));
+    let added: Vec<_> = new.keys().filter(|name| !old.contains_key(*name)).collect();
+    for name in added.iter().filter(|name| !name.ends_with("source.cl")) {
+        sandbox.write(&format!("b{name}"), if name.ends_with(".zst") { &[][..] } else { &new[*name] });
+    }
+    sandbox.shell(&format!("strace -y -o calls -e trace=fsync,/^rename {CLREPLAY} accept b {NUDGE}")).exits(0);
+    assert_eq!(sandbox.snapshot("b"), new);
+    let calls = String::from_utf8(sandbox.read("calls")).unwrap();
+    let (before, _) = calls.split_once("b/pending/bundle.json\"").unwrap();
+    assert!(added.len() == 3 && added.iter().all(|name| before.contains(&format!("{name}>)"))), "{calls}");
+}
+
+#[test]
+fn only_a_change_deletes_files_and_never_those_of_people() {
+    let sandbox = Sandbox::with_scale(2);
+    let program = sandbox.json("b/launches/0-000000.json")["program"].as_str().unwrap().to_owned();
+    let theirs = ["programs/try.cl", "launches/NOTES.md", "chunks/00/list.txt", &format!("programs/{program}/try.cl")];
+    theirs.iter().for_each(|name| sandbox.write(&format!("b/{name}"), "mine"));
+    sandbox.edit_json("b/bundle.json", |manifest| manifest["kernels"][0]["launches"] = "0".into());
+    sandbox.clreplay("verify b").exits(0).says("does not list launches/0-000001.json, which");
+    let before = sandbox.snapshot("b");
+    sandbox.clreplay("accept b").exits(0).says("nothing to accept");
+    assert_eq!(sandbox.snapshot("b"), before);
+    sandbox.clreplay(&format!("accept b {NUDGE}")).exits(0);
+    assert!(theirs.iter().all(|name| sandbox.read(&format!("b/{name}")) == b"mine"));
+    assert!(!sandbox.path(&format!("b/programs/{program}/source.cl")).exists());
+}
+
+#[test]
+fn a_damaged_launch_holds_back_the_bundle_even_if_it_is_not_selected() {
+    let sandbox = Sandbox::with_scale(2);
+    sandbox.write("b/launches/0-000001.json", "{");
+    let before = sandbox.snapshot("b");
+    sandbox.clreplay(&format!("accept b -n 0 {NUDGE}")).exits(2).says("not changed").says("0-000001.json");
+    assert_eq!(sandbox.snapshot("b"), before);
 }
 
 /// `strace` sends SIGKILL as the process enters its Nth rename or unlink, so every step of the change is reached.

@@ -47,6 +47,8 @@ fn the_swept_local_size_reaches_the_kernel() {
         .collect();
     found.sort();
     assert_eq!(found, [(7, "unsupported"), (16, "identical"), (32, "identical"), (64, "differs")]);
+    let refused = variants(&report).iter().find_map(|it| it["reason"].as_str()).unwrap();
+    assert!(refused.ends_with("sweep another local size"), "{refused}");
     sandbox.clreplay("bench c --sweep-local 4x4").exits(2).says("so many dimensions");
     sandbox.clreplay("bench c --sweep-local 0").exits(2).says("is not a size");
 }

@@ -46,6 +46,20 @@ fn launches_are_matched_by_kernel_and_occurrence() {
     sandbox.capture_steps("wrong", &format!("probe.cl probe '' 1 + {scale} + {}", scale.replace("''", "-DCOUNT=1")));
     assert_eq!(sandbox.report("diff b wrong", 1)["culprit"]["numbers"], json!([1, 2]));
     sandbox.clreplay("diff longer b -k probe").exits(125);
+    sandbox.clreplay("diff b longer -k scale").exits(0);
+    sandbox.clreplay("diff b longer -n 1").exits(0);
+    sandbox.capture_steps("shorter", &format!("probe.cl probe '' 1 + {scale}"));
+    sandbox.clreplay("diff shorter longer -k scale").exits(125).says("only in B: 1 launch (#2 scale)");
+}
+
+#[test]
+fn outputs_that_differ_do_not_agree_because_they_were_there_before() {
+    let (sandbox, step) = (Sandbox::with_scale(2), "src/scale.cl scale -DCOUNT=1 64 in out count");
+    sandbox.capture_steps("c", &format!("{step} + {step}"));
+    let unjudged = &sandbox.report("diff b c -n 1", 125)["unjudged"];
+    assert_eq!(each(unjudged, "reason"), json!(["count differed before the launch, and still does"]));
+    sandbox.write("b/clreplay.toml", "[[rule]]\nargument = 'count'\nignore = true");
+    sandbox.clreplay("diff b c -n 1").exits(0);
 }
 
 #[test]

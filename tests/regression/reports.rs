@@ -27,6 +27,50 @@ fn shards_cover_a_suite_once_and_evenly() {
     sandbox.clreplay("suite --shard 0/3").exits(2).says("I from 1 to N");
 }
 
+#[test]
+fn a_search_follows_links_once_and_names_what_it_cannot_use() {
+    let sandbox = Sandbox::with_scale(1);
+    let links =
+        "mkdir suite far; mv b far; cd suite; ln -s ../far more; ln -s ../far same; ln -s . loop; ln -s no .#lock";
+    sandbox.shell(links).exits(0);
+    sandbox.write("suite/clreplay.toml", "[[rule]]\nulp = 1");
+    let report = sandbox.report("suite", 0);
+    assert_eq!(each(&report["launches"], "bundle"), json!(["suite/more/b"]));
+    assert!(report["warnings"][0].as_str().unwrap().starts_with("suite/clreplay.toml is not read"));
+    sandbox.shell("ln -s ../gone suite/lost; clreplay suite").exits(2).says("a link to ../gone").says("1 identical");
+    sandbox.shell("mv far/b far/Replay; clreplay show far").exits(0).says("far/Replay (format 1, 1 launch)");
+}
+
+#[test]
+fn each_part_of_a_selection_that_matches_nothing_gets_a_warning() {
+    let sandbox = suite();
+    let report = sandbox.report("suite -k scale,typo -n 2,3 -p 0", 0);
+    assert_eq!(report["warnings"], json!(["-n 3 matches no launch", "-k typo matches no launch"]));
+    for command in ["verify c", "show c", "diff c c", "accept c", "bench c"] {
+        sandbox.clreplay(&format!("{command} -k scale,typo")).exits(0).says("warning: -k typo matches no launch");
+    }
+}
+
+#[test]
+fn no_report_is_left_stale_lost_in_silence_or_written_over_a_bundle() {
+    let sandbox = suite();
+    sandbox.clreplay("c --json /dev/full --junit j.xml").exits(2).says("cannot write /dev/full");
+    assert_eq!(cases(&sandbox, "j.xml").len(), 2);
+    sandbox.shell("clreplay c --json - >/dev/full").exits(2).says("standard output");
+    for command in ["diff c nothing", "bench nothing"] {
+        sandbox.write("old.json", "{}");
+        sandbox.clreplay(&format!("{command} --json old.json")).exits(2);
+        assert_eq!(sandbox.json("old.json")["status"], 2);
+    }
+    let before = sandbox.snapshot("");
+    for line in
+        ["--junit suite/c.zip c", "--html suite/deep/b c", "show --json suite/c.zip c", "c --json c/bundle.json"]
+    {
+        sandbox.clreplay(line).exits(2).says("name the report's file");
+    }
+    assert_eq!(sandbox.snapshot(""), before);
+}
+
 /// Each test case's class, name and first child.
 fn cases(sandbox: &Sandbox, file: &str) -> Vec<String> {
     let text = String::from_utf8(sandbox.read(file)).unwrap();

@@ -1,7 +1,7 @@
 //! `--source`, with a file and with a project's folder.
 
 use super::{SCALE, each};
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, repository};
 use serde_json::json;
 
 const FILL: &str = "#include \"util/value.h\"\nkernel void fill(global int *out) { out[get_global_id(0)] = VALUE; }\n";
@@ -63,8 +63,50 @@ fn a_stale_copy_is_not_taken_for_the_edited_file() {
     let sandbox = project();
     sandbox.write("checkout/build/scale.cl", SCALE);
     sandbox.clreplay(SUITE).exits(0);
-    sandbox.write("checkout/scale.cl", SCALE.replace("* 2", "* 3"));
-    sandbox.clreplay(SUITE).exits(2).says("cannot tell which of checkout/build/scale.cl, checkout/scale.cl");
+    for edited in
+        [SCALE.replace("* 2", "* 3"), "kernel void scale(global float *a, global float *b, global int *c) {}".into()]
+    {
+        sandbox.write("checkout/scale.cl", edited);
+        sandbox.clreplay(SUITE).exits(2).says("cannot tell which of checkout/build/scale.cl, checkout/scale.cl");
+    }
+}
+
+/// The bundle `fill`, whose one header was `src/include/util/value.h`.
+fn with_one_header() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("out", [0; 256]);
+    sandbox.write("src/fill.cl", FILL);
+    sandbox.write("src/include/util/value.h", "#define VALUE 5\n");
+    sandbox.capture_steps("fill", "src/fill.cl fill '-I src/include' 64 out");
+    sandbox
+}
+
+#[test]
+fn a_header_that_has_gone_from_the_project_is_missed_and_a_foreign_one_is_not() {
+    let sandbox = with_one_header();
+    sandbox.shell("rm -r src/include; mkdir moved; cp -r src moved; cp -r src kernels").exits(0);
+    for line in ["clreplay fill --source $PWD/src", "cd moved; clreplay ../fill --source src"] {
+        sandbox.shell(line).exits(1).says("value.h has gone from");
+    }
+    sandbox.clreplay("fill --source kernels").exits(0).says("so the recorded one was used");
+}
+
+#[test]
+fn a_typed_include_folder_wins_if_it_is_here() {
+    let sandbox = with_one_header();
+    sandbox.write("src/include/util/value.h", "#define VALUE 6\n");
+    sandbox.write("other/util/value.h", "#define VALUE 7\n");
+    sandbox.clreplay("fill --options '-I src/include'").exits(1).says("expected 5  got 6");
+    sandbox.clreplay("fill --add-options -Iother").exits(1).says("expected 5  got 7");
+    sandbox.shell("rm -r src; clreplay fill --options '-I src/include'").exits(0);
+}
+
+#[test]
+fn options_are_refused_for_a_program_that_is_not_compiled() {
+    let (sandbox, binary) = (Sandbox::new(), repository("fixtures/format-1/binary"));
+    for line in ["run --add-options -DX=1", "bench --sweep-options -DX=1"] {
+        sandbox.clreplay(&format!("{line} '{}'", binary.display())).exits(2).says("build options cannot change");
+    }
 }
 
 #[test]

@@ -72,6 +72,21 @@ fn a_struct_has_no_type_until_the_user_states_one() {
 }
 
 #[test]
+fn a_fourth_lane_is_skipped_only_where_it_is_sure_to_be_padding() {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.write("k.cl", "kernel void k(global float3 *p, global float *x) { ((global int *)p)[31] = P; x[3] = X; }");
+    sandbox.capture_steps("c", "k.cl k '-DP=1 -DX=1' 1 @count out");
+    sandbox
+        .clreplay("c --options '-DP=2 -DX=1'")
+        .exits(1)
+        .says("p (float3, 16 elements): 1 differs")
+        .says("--type p=float3");
+    for line in ["c --options '-DP=2 -DX=1' --type p=float3", "c --options '-DP=1 -DX=2' --type x=float3"] {
+        sandbox.clreplay(line).exits(0).says("1 close").says("1 difference ignored; 1 in the fourth lane alone");
+    }
+}
+
+#[test]
 fn a_typedef_of_an_image_does_not_hide_the_other_types() {
     let sandbox = Sandbox::with_scale(1);
     sandbox.write(

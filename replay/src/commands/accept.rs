@@ -1,6 +1,7 @@
 //! `clreplay accept`
 
 use super::flags::{self, Select};
+use super::reports::print_beside;
 use crate::input::{self, Input};
 use crate::replay::revision::Revision;
 use crate::replay::{Outcome, Replayed, Replayer};
@@ -12,7 +13,10 @@ use clreplay_format::bundle::Entry;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
+const RUNS: u32 = 3;
+
 #[derive(clap::Args)]
+#[command(mut_arg("repeat", |arg| arg.help(format!("Run each launch N times, at least 2, to see that its outputs are steady [default: {RUNS}]"))))]
 pub struct Args {
     /// Bundles, or folders to search for them
     #[arg(value_name = "BUNDLE", required = true)]
@@ -24,21 +28,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
+    let mut unmatched = args.select.parts();
     let (mut config, selection) = (args.replay.into_config()?, args.select.into_selection());
     // One run cannot show that a kernel disagrees with itself.
-    config.repeat = Some(config.repeat.unwrap_or(3).max(2));
-    let (paths, mut replayer) = (input::find(&args.bundles)?, Replayer::new(config)?);
+    config.repeat = Some(config.repeat.unwrap_or(RUNS).max(2));
+    let (paths, mut replayer) = (input::find(&args.bundles, ui::warn)?, Replayer::new(config)?);
     let (mut statuses, mut reasons) = (Vec::new(), Vec::new());
     for path in paths {
-        let accepted = open(&path).and_then(|(input, _lock)| match &input.bundle.select(&selection)[..] {
-            [] => Ok((reasons.push(input.why_nothing()), None).1),
-            entries => accept(&mut replayer, &input, entries).map(Some),
+        let accepted = open(&path).and_then(|(input, _lock)| {
+            unmatched.strike(&input);
+            match &input.bundle.select(&selection)[..] {
+                [] => Ok((reasons.push(input.why_nothing()), None).1),
+                entries => accept(&mut replayer, &input, entries).map(Some),
+            }
         });
         statuses.extend(accepted.unwrap_or_else(|error| (ui::error(format_args!("{error:#}")), Some(BAD_INPUT)).1));
     }
     if statuses.is_empty() {
         bail!(NothingToJudge(reasons.join("\n")));
     }
+    unmatched.warnings().for_each(ui::warn);
     Ok(status::worst(statuses))
 }
 
@@ -54,7 +63,9 @@ fn open(path: &Path) -> Result<(Input, File)> {
     // Some network file systems have no locks, which is no reason to refuse.
     ensure!(!matches!(lock.try_lock(), Err(TryLockError::WouldBlock)), "{name}: another process is changing it");
     // It may have changed before the lock was ours.
-    Ok((input::open(path)?, lock))
+    let input = input::open(path)?;
+    ensure!(!input.is_live, "{name}: not changed, since its capture is still running");
+    Ok((input, lock))
 }
 
 /// The exit status, if the launch's outputs must not become a reference.
@@ -69,12 +80,14 @@ fn refusal(outcome: &Outcome) -> Option<u8> {
 }
 
 fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u8> {
-    let (mut printer, mut revision) = (text::Printer::new(entries, false), Revision::new()?);
+    let name = ui::plain(input.name.display());
+    let mut revision = Revision::new(replayer, input, entries).with_context(|| format!("{name}: not changed"))?;
+    let mut printer = text::Printer::new(entries, false);
     let (mut refusals, mut known) = (Vec::new(), 0);
     let bar = ui::progress("replaying", entries.len() as u64, false);
     for &entry in entries {
         let Replayed { outcome, subject, after } = replayer.replay(input, entry);
-        bar.suspend(|| flags::print_beside([], &printer.launch(&outcome)));
+        bar.suspend(|| print_beside([], &printer.launch(&outcome)));
         bar.inc(1);
         match (refusal(&outcome), subject.zip(after)) {
             // Its outputs here are known to be wrong.
@@ -88,7 +101,6 @@ fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u
         }
     }
     drop(bar);
-    let name = ui::plain(input.name.display());
     if !refusals.is_empty() {
         let count = ui::count(refusals.len(), "launch");
         ui::out(format_args!(
@@ -96,7 +108,8 @@ fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u
         ));
         return Ok(status::worst(refusals));
     }
-    let mut said = match revision.commit(input)? {
+    let (counts, swept) = revision.commit(input)?;
+    let mut said = match counts {
         (0, 0) => "nothing to accept".into(),
         (outputs, 0) => format!("accepted new outputs for {}", ui::count(outputs, "launch")),
         (0, programs) => format!("stored a new program for {}, with the same outputs", ui::count(programs, "launch")),
@@ -108,5 +121,6 @@ fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u
         said += &format!("; left alone {} that failed as expected", ui::count(known, "launch"));
     }
     ui::out(format_args!("{name}: {said}"));
+    swept.with_context(|| format!("{name}: unused files are left in it"))?;
     Ok(PASSED)
 }

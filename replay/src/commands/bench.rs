@@ -1,11 +1,12 @@
 //! `clreplay bench`
 
-use super::flags::{self, Select, print_beside, write_json};
+use super::flags::{self, Select};
+use super::reports::{conclude, print_beside, report_path};
 use crate::bench::{self, Local, Sweep, Variant, text};
-use crate::input;
 use crate::replay::Replayer;
 use crate::rules::Rules;
-use crate::status::{self, NOT_JUDGED, NothingToJudge};
+use crate::status::{self, NothingToJudge};
+use crate::{input, ui};
 use anyhow::{Result, bail, ensure};
 use clreplay_format::launch::sizes;
 use std::path::PathBuf;
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     sweep_source: Vec<PathBuf>,
     /// Write the results as JSON; - is standard output
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
     json: Option<PathBuf>,
     /// Exit with 0 where variants are unchecked or unsupported, and none fails
     #[arg(long)]
@@ -39,6 +40,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
+    conclude(args.json.clone().as_deref(), time(args))
+}
+
+fn time(args: Args) -> Result<(u8, serde_json::Value)> {
     let (mut config, input) = (args.replay.into_config()?, input::open(&args.bundle)?);
     config.repeat = Some(config.repeat.unwrap_or(RUNS) + 1);
     Rules::of(&input)?;
@@ -46,7 +51,7 @@ pub fn run(args: Args) -> Result<u8> {
     for source in &sweep.sources {
         ensure!(source.exists(), "--sweep-source {}: there is no such file or folder", source.display());
     }
-    let mut entries = input.select(&args.select.into_selection())?;
+    let mut entries = args.select.of(&input)?;
     entries.retain(|entry| !entry.id.build);
     let launches = entries.iter().filter(|_| !sweep.locals.is_empty()).filter_map(|it| input.bundle.launch(it.id).ok());
     let dimensions = launches.map(|launch| launch.work.global.len()).max().unwrap_or(3);
@@ -56,16 +61,18 @@ pub fn run(args: Args) -> Result<u8> {
     if entries.is_empty() {
         bail!(NothingToJudge(format!("{} holds a build, and no launch to time", input.name.display())));
     }
+    input
+        .bundle
+        .manifest
+        .notes
+        .iter()
+        .for_each(|note| print_beside(&args.json, &format!("note: {}\n", ui::plain(note))));
     let (mut replayer, mut rankings) = (Replayer::new(config)?, Vec::new());
     for entry in entries {
         let ranking = bench::rank(&mut replayer, &input, entry, &sweep);
         print_beside(&args.json, &text::ranking(&ranking));
         rankings.push(ranking);
     }
-    let statuses = rankings.iter().flat_map(|it| &it.variants).map(Variant::status);
-    let status = status::worst(statuses.filter(|&status| status != NOT_JUDGED || !args.allow_unjudged));
-    if let Some(path) = &args.json {
-        write_json(path, &serde_json::json!({"status": status, "launches": rankings}))?;
-    }
-    Ok(status)
+    let judged = rankings.iter().flat_map(|it| &it.variants).filter(|it| !(args.allow_unjudged && it.is_excusable()));
+    Ok((status::worst(judged.map(Variant::status)), serde_json::json!({"launches": rankings})))
 }

@@ -1,6 +1,6 @@
 //! `clreplay devices`
 
-use super::flags::write_json;
+use super::reports::write_json;
 use crate::device::{DeviceInfo, Runner};
 use crate::status::PASSED;
 use crate::ui;

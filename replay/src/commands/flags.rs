@@ -1,19 +1,21 @@
 //! Flags that several commands share.
 
 use crate::compare::Tolerance;
+use crate::input::Input;
 use crate::replay::{Config, Edits, dump};
 use crate::rules::Rule;
-use anyhow::{Context, Result, ensure};
+use crate::ui;
+use anyhow::{Result, ensure};
+use clreplay_format::bundle::Entry;
 use clreplay_format::select::{Glob, Numbers, Selection};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Selecting launches")]
 pub struct Select {
     /// Launch numbers, counted from 0 in each process: 7, 10-19, 50- or a list of them
-    #[arg(short = 'n', long = "launch", value_name = "N")]
+    #[arg(short = 'n', long = "launch", value_name = "N", value_delimiter = ',')]
     numbers: Vec<Numbers>,
     /// Kernels whose name matches, such as 'blur_*'
     #[arg(short, long = "kernel", value_name = "GLOB", value_delimiter = ',')]
@@ -28,10 +30,10 @@ pub struct Select {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     count: Option<u64>,
     /// Processes, counted from 0 as they first build a program
-    #[arg(short, long = "process", value_name = "N")]
+    #[arg(short, long = "process", value_name = "N", value_delimiter = ',')]
     processes: Vec<Numbers>,
     /// MPI ranks
-    #[arg(long = "rank", value_name = "N")]
+    #[arg(long = "rank", value_name = "N", value_delimiter = ',')]
     ranks: Vec<Numbers>,
 }
 
@@ -46,6 +48,45 @@ impl Select {
             skip: self.skip.unwrap_or(0),
             count: self.count,
         }
+    }
+
+    /// The selected launches of one bundle, of which there must be some.
+    pub fn of<'a>(&self, input: &'a Input) -> Result<Vec<Entry<'a>>> {
+        let (entries, mut unmatched) = (input.select(&self.clone().into_selection())?, self.parts());
+        unmatched.strike(input);
+        unmatched.warnings().for_each(ui::warn);
+        Ok(entries)
+    }
+
+    pub fn parts(&self) -> Unmatched {
+        let (all, one) = (Selection::default, |numbers: &Numbers| Some(numbers.clone()));
+        let numbers = self.numbers.iter().map(|it| (format!("-n {it}"), Selection { numbers: one(it), ..all() }));
+        let kernels =
+            self.kernels.iter().map(|it| (format!("-k {it}"), Selection { kernels: vec![it.clone()], ..all() }));
+        let processes = self.processes.iter().map(|it| (format!("-p {it}"), Selection { processes: one(it), ..all() }));
+        let ranks = self.ranks.iter().map(|it| (format!("--rank {it}"), Selection { ranks: one(it), ..all() }));
+        Unmatched(numbers.chain(kernels).chain(processes).chain(ranks).collect())
+    }
+}
+
+/// The numbers, ranges and patterns of a selection that no launch has matched so far. The others would hide a typo.
+pub struct Unmatched(Vec<(String, Selection)>);
+
+impl Unmatched {
+    pub fn strike(&mut self, input: &Input) {
+        let manifest = &input.bundle.manifest;
+        let entries = if self.0.is_empty() { Vec::new() } else { manifest.entries() };
+        self.0.retain(|(_, part)| {
+            !entries.iter().any(|Entry { id, kernel, .. }| {
+                part.takes_number(id.number)
+                    && part.takes_kernel(kernel)
+                    && part.takes_process(id.process, manifest.rank(id.process))
+            })
+        });
+    }
+
+    pub fn warnings(self) -> impl Iterator<Item = String> {
+        self.0.into_iter().map(|(flag, _)| format!("{flag} matches no launch"))
     }
 }
 
@@ -148,31 +189,4 @@ impl Replay {
             repeat,
         })
     }
-}
-
-/// Writes a report to a file, whose folder is made if need be, or to standard output for `-`.
-pub fn write_report(path: &Path, text: &str) -> Result<()> {
-    if path == Path::new("-") {
-        crate::ui::out(text);
-        return Ok(());
-    }
-    let text = format!("{text}\n");
-    // A link, a pipe or a device is written through, since a rename would replace it.
-    let written = match path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        true => std::fs::write(path, text),
-        false => clreplay_format::bundle::write_atomically(path, text.as_bytes()),
-    };
-    written.with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Prints text for people, which makes way for a report on standard output.
-pub fn print_beside<'a>(reports: impl IntoIterator<Item = &'a PathBuf>, text: &str) {
-    let _ = match reports.into_iter().any(|path| path == Path::new("-")) {
-        true => std::io::stderr().write_all(text.as_bytes()),
-        false => std::io::stdout().write_all(text.as_bytes()),
-    };
-}
-
-pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    write_report(path, &serde_json::to_string_pretty(value)?)
 }

@@ -1,7 +1,8 @@
 //! `clreplay list`
 
 use super::capture::unless_failed;
-use super::flags::{Select, write_json};
+use super::flags::Select;
+use super::reports::write_json;
 use crate::launcher::{self, Application, CannotStart};
 use crate::seal::Sealer;
 use crate::status::{NOT_JUDGED, PASSED};

@@ -14,6 +14,7 @@ mod list;
 mod manual;
 mod pack;
 mod reduce;
+mod reports;
 mod run;
 mod show;
 mod trace;

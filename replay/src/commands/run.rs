@@ -1,13 +1,14 @@
 //! `clreplay run`
 
-use super::flags::{self, Select, write_json, write_report};
+use super::flags::{self, Select};
 use super::list::MANY;
+use super::reports::{print_beside, report_path, write_json, write_report};
 use crate::compare::Side;
 use crate::input::{self, Input};
 use crate::replay::{Config, Outcome, Replayed, Replayer, dump, reference};
 use crate::report::{self, html, junit, text};
 use crate::rules::Rules;
-use crate::status::{self, BAD_INPUT, NOT_JUDGED, NothingToJudge};
+use crate::status::{self, NothingToJudge};
 use crate::ui;
 use anyhow::{Result, bail, ensure};
 use clreplay_format::bundle::Entry;
@@ -39,13 +40,13 @@ struct Output {
     #[command(flatten)]
     formats: flags::DumpFormats,
     /// Write the report as JSON; - is standard output
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
     json: Option<PathBuf>,
     /// Write the report as JUnit XML
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
     junit: Option<PathBuf>,
     /// Write the report as one web page, with pictures of what differs
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
     html: Option<PathBuf>,
     /// Exit with 0 where launches are unchecked or unsupported, and none fails
     #[arg(long)]
@@ -61,7 +62,7 @@ impl Output {
     }
 
     fn print(&self, text: &str) {
-        flags::print_beside(self.reports(), text);
+        print_beside(self.reports(), text);
     }
 }
 
@@ -97,14 +98,39 @@ struct Results {
 
 impl Results {
     fn fail(&mut self, error: anyhow::Error) {
-        self.statuses.push(if error.is::<NothingToJudge>() { NOT_JUDGED } else { BAD_INPUT });
+        self.statuses.push(status::of_error(&error));
         self.errors.push(format!("{error:#}"));
         ui::error(format_args!("{error:#}"));
     }
 
     fn warn(&mut self, warning: String) {
-        ui::say(format_args!("warning: {}", ui::plain(&warning)));
+        ui::warn(&warning);
         self.warnings.push(warning);
+    }
+
+    fn status(&self, allow_unjudged: bool) -> u8 {
+        let judged = self.outcomes.iter().filter(|it| !(allow_unjudged && it.is_excusable())).map(Outcome::status);
+        status::worst(judged.chain(self.statuses.iter().copied()))
+    }
+
+    /// A report that cannot be written does not stop the others. Scripts read the JSON's status, so that comes last.
+    fn write(&mut self, output: &Output) {
+        let allow = output.allow_unjudged;
+        if let Some(path) = &output.junit {
+            let text = junit::document(&self.outcomes, &self.errors, allow);
+            text.and_then(|text| write_report(path, text.trim_end())).unwrap_or_else(|error| self.fail(error));
+        }
+        if let Some(path) = &output.html {
+            let text = html::page(&self.outcomes, &self.errors, &self.warnings, self.status(allow), &self.gallery);
+            text.and_then(|text| write_report(path, &text)).unwrap_or_else(|error| self.fail(error));
+        }
+        if let Some(path) = &output.json {
+            let json = serde_json::json!({
+                "status": self.status(allow), "summary": report::counts(&self.outcomes),
+                "errors": self.errors, "warnings": self.warnings, "launches": self.outcomes
+            });
+            write_json(path, &json).unwrap_or_else(|error| self.fail(error));
+        }
     }
 }
 
@@ -117,34 +143,30 @@ pub fn run(args: Args) -> Result<u8> {
     let ran = replay.into_config().and_then(|config| {
         // One bundle that will not open does not stop the others.
         let open = |path: &PathBuf| input::open(path).and_then(|input| Rules::of(&input).map(|_| input));
-        let inputs = input::find(&bundles)?;
+        let inputs = input::find(&bundles, |warning| results.warn(warning))?;
         let inputs: Vec<_> =
             inputs.iter().filter_map(|it| open(it).map_err(|error| results.fail(error)).ok()).collect();
-        for input in inputs.iter().filter(|input| input.bundle.manifest.incomplete && !output.allow_unjudged) {
-            let cause = format!("{}: its capture lost launches; --allow-unjudged accepts that", input.name.display());
-            results.fail(status::NothingToJudge(cause).into());
+        let (mut unmatched, selection) = (select.parts(), select.into_selection());
+        for input in &inputs {
+            let mut lacks = |cause| results.fail(NothingToJudge(format!("{}: {cause}", input.name.display())).into());
+            if input.bundle.manifest.incomplete && !output.allow_unjudged {
+                lacks("its capture lost launches; --allow-unjudged accepts that");
+            }
+            if input.is_awaited(&selection) {
+                lacks("its capture is still running; wait for it, or name launches that are there with -n");
+            }
+            unmatched.strike(input);
         }
-        replay_suite(config, &inputs, &select.into_selection(), shard, &output, &mut results)
+        if inputs.is_empty() {
+            return Ok(());
+        }
+        let work = plan(&inputs, &selection, shard)?;
+        unmatched.warnings().for_each(|warning| results.warn(warning));
+        replay_suite(config, &inputs, &work, &output, &mut results)
     });
     ran.unwrap_or_else(|error| results.fail(error));
-
-    let Results { outcomes, errors, warnings, statuses, gallery } = results;
-    let judged = outcomes.iter().map(Outcome::status).filter(|&status| status != NOT_JUDGED || !output.allow_unjudged);
-    let status = status::worst(judged.chain(statuses));
-    if let Some(path) = &output.json {
-        let summary = report::counts(&outcomes);
-        let json = serde_json::json!({
-            "status": status, "summary": summary, "errors": errors, "warnings": warnings, "launches": outcomes
-        });
-        write_json(path, &json)?;
-    }
-    if let Some(path) = &output.junit {
-        write_report(path, junit::document(&outcomes, &errors, output.allow_unjudged)?.trim_end())?;
-    }
-    if let Some(path) = &output.html {
-        write_report(path, &html::page(&outcomes, &errors, &warnings, status, &gallery)?)?;
-    }
-    Ok(status)
+    results.write(&output);
+    Ok(results.status(output.allow_unjudged))
 }
 
 /// The launches to replay from each bundle.
@@ -165,18 +187,13 @@ fn plan<'a>(inputs: &'a [Input], selection: &Selection, shard: Option<Shard>) ->
 fn replay_suite(
     config: Config,
     inputs: &[Input],
-    selection: &Selection,
-    shard: Option<Shard>,
+    work: &[Vec<Entry>],
     output: &Output,
     results: &mut Results,
 ) -> Result<()> {
-    if inputs.is_empty() {
-        return Ok(());
-    }
-    let work = plan(inputs, selection, shard)?;
     let mut replayer = Replayer::new(config)?;
     let mut idle_types = replayer.config.types.clone();
-    for (index, (input, entries)) in inputs.iter().zip(&work).enumerate() {
+    for (index, (input, entries)) in inputs.iter().zip(work).enumerate() {
         if input.bundle.manifest.count() == 0 {
             results.fail(NothingToJudge(input.why_nothing()).into());
         }

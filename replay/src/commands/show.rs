@@ -1,7 +1,8 @@
 //! `clreplay show`
 
-use super::flags::{DumpFormats, Select, Types, write_json};
+use super::flags::{DumpFormats, Select, Types};
 use super::list::{MANY, brief};
+use super::reports::write_json;
 use crate::chunks::Chunks;
 use crate::compare::Side;
 use crate::compare::element::format_name;
@@ -44,7 +45,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let input = input::open(&args.bundle)?;
-    let (manifest, entries) = (&input.bundle.manifest, input.select(&args.select.into_selection())?);
+    let (manifest, entries) = (&input.bundle.manifest, args.select.of(&input)?);
     if let Some(folder) = &args.dump {
         write_recorded(&input, &entries, folder, args.formats.into_formats(), &args.types.stated)?;
     }

@@ -5,6 +5,7 @@ use crate::input::{self, Input};
 use crate::status::{self, BAD_INPUT, NOT_JUDGED, PASSED};
 use crate::ui;
 use anyhow::Result;
+use clreplay_format::bundle::MANIFEST;
 use clreplay_format::memory::ChunkId;
 use clreplay_format::select::Selection;
 use rayon::prelude::*;
@@ -23,19 +24,34 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let selection = args.select.into_selection();
+    let (mut unmatched, selection) = (args.select.parts(), args.select.into_selection());
     let verify = |path: &PathBuf| match input::open(path) {
-        Ok(input) => verify(&input, &selection),
+        Ok(input) => (unmatched.strike(&input), verify(&input, &selection)).1,
         Err(error) => {
             ui::error(format_args!("{error:#}"));
             BAD_INPUT
         }
     };
-    Ok(status::worst(input::find(&args.bundles)?.iter().map(verify)))
+    let status = status::worst(input::find(&args.bundles, ui::warn)?.iter().map(verify));
+    unmatched.warnings().for_each(ui::warn);
+    Ok(status)
+}
+
+/// What is missing from a bundle, even if all that it lists is whole.
+fn remarks(input: &Input) -> Vec<String> {
+    let (manifest, unlisted) = (&input.bundle.manifest, input.bundle.unlisted());
+    let mut remarks = manifest.notes.clone();
+    remarks.extend(manifest.incomplete.then(|| "its capture lost launches, so a replay exits with 125 at best".into()));
+    remarks.extend((!unlisted.is_empty() && !input.is_live).then(|| {
+        format!("{MANIFEST} does not list {}, which no replay runs, and `accept` may delete", ui::some(unlisted, 4))
+    }));
+    remarks
 }
 
 fn verify(input: &Input, selection: &Selection) -> u8 {
     let (bundle, entries) = (&input.bundle, input.bundle.select(selection));
+    let name = ui::plain(input.name.display());
+    remarks(input).iter().for_each(|remark| ui::out(format_args!("{name}: note: {}", ui::plain(remark))));
     if entries.is_empty() {
         ui::error(input.why_nothing());
         return NOT_JUDGED;
@@ -72,7 +88,6 @@ fn verify(input: &Input, selection: &Selection) -> u8 {
     );
     drop(bar);
     errors.iter().take(SHOWN_ERRORS).for_each(ui::error);
-    let name = ui::plain(input.name.display());
     if !errors.is_empty() {
         ui::out(format_args!("{name}: damaged, in {}", ui::count(errors.len(), "file")));
         return BAD_INPUT;

@@ -6,7 +6,7 @@ mod properties;
 mod tally;
 mod view;
 
-pub use tally::{Check, Sample, Tally, Tolerance};
+pub use tally::{Check, Padding, Sample, Tally, Tolerance};
 pub use view::View;
 
 use crate::chunks::Chunks;

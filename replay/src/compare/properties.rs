@@ -89,7 +89,7 @@ proptest! {
         cut: prop::sample::Index,
     ) {
         let element = Element { scalar: format.scalar, lanes, packed: false };
-        let check = Check { element: Some(element), tolerance, ignore: vec![[ignored].into_iter().collect()] };
+        let check = Check { element: Some(element), tolerance, ignore: vec![[ignored].into_iter().collect()], ..Check::default() };
         let found = tally(&check, &pairs, cut);
 
         let (mut differing, mut failing, mut largest) = (Vec::new(), Vec::new(), (0f64, 0f64, 0));
@@ -125,7 +125,7 @@ proptest! {
             (Scalar::Int, (a as i32).abs_diff(b as i32).into()),
             (Scalar::Char, (a as i8).abs_diff(b as i8).into()),
         ] {
-            let check = Check { element: Some(Element { scalar, ..Element::BYTE }), tolerance, ignore: Vec::new() };
+            let check = Check { element: Some(Element { scalar, ..Element::BYTE }), tolerance, ..Check::default() };
             let found = tally(&check, &[(a as u64, b as u64)], cut);
             prop_assert_eq!((found.beyond_tolerance, found.max_ulp), (u64::from(distance > 0), distance));
         }

@@ -16,6 +16,18 @@ pub struct Tolerance {
     pub rel: Option<f64>,
 }
 
+/// What a difference in the fourth lane of a 3-vector means.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Padding {
+    /// Nothing: the kernel gives the type, and a buffer its extent.
+    #[default]
+    Skipped,
+    /// It is padding on the user's word.
+    Ignored,
+    /// It may be other data, since nothing says where a pointer's elements end.
+    Compared,
+}
+
 /// How one argument is compared.
 #[derive(Clone, Debug, Default)]
 pub struct Check {
@@ -24,9 +36,20 @@ pub struct Check {
     pub tolerance: Tolerance,
     /// Elements that may differ.
     pub ignore: Vec<Numbers>,
+    pub padding: Padding,
 }
 
 impl Check {
+    /// The element, with the lanes that are compared.
+    fn compared(&self) -> Element {
+        match self.element.unwrap_or(Element::BYTE) {
+            it @ Element { lanes: 3, packed: false, .. } if self.padding == Padding::Compared => {
+                Element { lanes: 4, ..it }
+            }
+            element => element,
+        }
+    }
+
     pub fn ignores(&self, index: u64) -> bool {
         self.ignore.iter().any(|numbers| numbers.contains(index))
     }
@@ -61,6 +84,8 @@ pub struct Tally {
     pub not_finite: u64,
     /// Elements that differ where the user said that they may. They are not among `differing`.
     pub ignored: u64,
+    /// Among `differing` and `ignored`, the 3-vectors that differ in their fourth lane alone.
+    pub in_padding: u64,
     pub max_abs: f64,
     /// Infinite, and `null` in JSON, where zero was expected.
     pub max_rel: f64,
@@ -76,7 +101,7 @@ pub struct Tally {
 impl Tally {
     /// Adds whole elements, of which the first has the number `index`.
     pub fn add(&mut self, check: &Check, index: u64, expected: &[u8], actual: &[u8]) {
-        let element = check.element.unwrap_or(Element::BYTE);
+        let element = check.compared();
         // Most of a buffer is usually equal, and whole blocks are quick to tell.
         let block = element.size() * 256;
         for (at, (expected, actual)) in
@@ -91,8 +116,7 @@ impl Tally {
 
     /// How far one element is from another; `None` if their lanes have the same bits.
     pub fn measure(check: &Check, expected: &[u8], actual: &[u8]) -> Option<Error> {
-        let (Element { scalar, lanes, .. }, Tolerance { ulp, abs, rel }) =
-            (check.element.unwrap_or(Element::BYTE), check.tolerance);
+        let (Element { scalar, lanes, .. }, Tolerance { ulp, abs, rel }) = (check.compared(), check.tolerance);
         let lanes = (0..usize::from(lanes))
             .map(|lane| [expected, actual].map(|bytes| scalar.bits(&bytes[lane * scalar.size()..])));
         let mut found = None;
@@ -119,6 +143,12 @@ impl Tally {
     }
 
     fn add_element(&mut self, check: &Check, element: Element, index: u64, expected: &[u8], actual: &[u8]) {
+        let used = check.element.map_or(1, |it| it.scalar.size() * usize::from(it.lanes));
+        if check.padding != Padding::Skipped && expected[used..] != actual[used..] && expected[..used] == actual[..used]
+        {
+            self.in_padding += 1;
+            self.ignored += u64::from(check.padding == Padding::Ignored);
+        }
         let Some(Error { beyond, not_finite, abs, rel, ulp }) = Tally::measure(check, expected, actual) else { return };
         if check.ignores(index) {
             self.ignored += 1;
@@ -156,6 +186,7 @@ impl Tally {
         self.beyond_tolerance += later.beyond_tolerance;
         self.not_finite += later.not_finite;
         self.ignored += later.ignored;
+        self.in_padding += later.in_padding;
         self.max_abs = self.max_abs.max(later.max_abs);
         self.max_rel = self.max_rel.max(later.max_rel);
         self.max_ulp = self.max_ulp.max(later.max_ulp);

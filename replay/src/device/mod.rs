@@ -10,8 +10,8 @@ mod runner;
 mod server;
 mod types;
 
-pub use needs::VENDOR_OPTIONS;
-pub use protocol::{DeviceInfo, Failure, Job, Ran};
+pub use needs::{OTHER_DEVICE, VENDOR_OPTIONS};
+pub use protocol::{DeviceInfo, Failure, Job, Obstacle, Ran};
 pub use runner::Runner;
 pub use server::serve;
 

@@ -2,26 +2,24 @@
 
 use super::cl::{self, Kernel, Session};
 use super::protocol::{DeviceInfo, Failure};
-use crate::compare::element::format_name;
+use crate::compare::element::{Element, Scalar, format_name};
 use crate::status::Verdict;
 use crate::ui;
 use clreplay_format::launch::{Device, Launch, Value, sizes};
 use clreplay_format::program::{Code, Program};
 use clreplay_format::source::options::{self, OptionKind};
-use clreplay_format::source::tokens;
 use opencl_sys::*;
 
+pub const OTHER_DEVICE: &str = "pick another with --device";
+
 pub fn lacks(info: &DeviceInfo, what: impl std::fmt::Display) -> Failure {
-    Failure::new(
-        Verdict::Unsupported,
-        format!("it needs {what}, which \"{}\" lacks; pick another with --device", info.device.name),
-    )
+    Failure::new(Verdict::Unsupported, format!("it needs {what}, which \"{}\" lacks; {OTHER_DEVICE}", info.device.name))
 }
 
 fn exceeds(info: &DeviceInfo, needed: String, limit: String) -> Failure {
     Failure::new(
         Verdict::Unsupported,
-        format!("it needs {needed}, and \"{}\" allows {limit}; pick another with --device", info.device.name),
+        format!("it needs {needed}, and \"{}\" allows {limit}; {OTHER_DEVICE}", info.device.name),
     )
 }
 
@@ -135,16 +133,28 @@ pub fn without_foreign_options(program: &Program, captured: &Device, info: &Devi
     (program, notes)
 }
 
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
 /// A build that fails for want of a feature is not the kernel's failure.
 pub fn explain_build(failure: Failure, program: &Program, captured: &Device, info: &DeviceInfo) -> Failure {
     if failure.verdict != Verdict::BuildFailed || *captured == info.device {
         return failure;
     }
-    let errors: Vec<_> = failure.log.lines().filter(|line| line.to_lowercase().contains("error")).collect();
+    let errors = failure.log.lines().filter(|line| line.to_lowercase().contains("error"));
+    // The compiler's guess at a misspelt name is not what the source asks for.
+    let errors: Vec<_> = errors.filter_map(|line| line.split("did you mean").next()).collect();
     let said = |words: &[&str]| errors.iter().any(|line| words.iter().any(|word| line.contains(word)));
-    let mut named = errors
-        .iter()
-        .flat_map(|line| line.split(|c: char| !tokens::is_identifier(&c.to_string()) && !c.is_ascii_digit()));
+    let named = || errors.iter().flat_map(|line| words(line));
+    let lacks_floats = |bits: u8, scalar: Scalar| {
+        let mut quoted = errors.iter().flat_map(|line| line.split('\'').skip(1).step_by(2)).flat_map(words);
+        let features =
+            ["fp", "cl_khr_fp", "__opencl_c_fp", "Float", "SpvCapabilityFloat"].map(|it| format!("{it}{bits}"));
+        !info.has(&format!("cl_khr_fp{bits}"))
+            && (named().any(|word| features.iter().any(|feature| feature == word))
+                || quoted.any(|word| word.parse().is_ok_and(|it: Element| it.scalar == scalar)))
+    };
     let is_extension = |word: &&str| {
         ["cl_khr_", "cl_ext_", "cl_intel_", "cl_amd_", "cl_nv_", "cl_arm_"].iter().any(|it| word.starts_with(it))
     };
@@ -157,15 +167,15 @@ pub fn explain_build(failure: Failure, program: &Program, captured: &Device, inf
         || ["-cl-std", "OpenCL C version"].iter().any(|it| failure.log.contains(it));
     let what = if program.is_tied_to_driver() {
         return Failure { log: failure.log, ..foreign_binary(captured) };
-    } else if !info.has("cl_khr_fp64") && said(&["fp64", "'double", "Float64"]) {
+    } else if lacks_floats(64, Scalar::Double) {
         "cl_khr_fp64 (double precision)".into()
-    } else if !info.has("cl_khr_fp16") && said(&["fp16", "'half", " half'", "Float16"]) {
+    } else if lacks_floats(16, Scalar::Half) {
         "cl_khr_fp16 (half precision)".into()
     } else if said(&["kernel parameters may not contain pointers"]) {
         "pointers in by-value structs".into()
     } else if program.variables && said(&["constant address space"]) {
         "program-scope variables".into()
-    } else if let Some(extension) = named.find(|word| is_extension(word) && !info.has(word)) {
+    } else if let Some(extension) = named().find(|word| is_extension(word) && !info.has(word)) {
         extension.to_owned()
     } else if let Some(version) = versions.next().filter(|_| refuses_version) {
         format!("the language version {version}")

@@ -70,17 +70,36 @@ pub struct Ran {
     pub relocated: bool,
 }
 
+/// Where an `unsupported` launch was stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+pub enum Obstacle {
+    /// No kernel at all could have run: there is no device, or no memory to give it.
+    Everything,
+    Build,
+    Argument,
+    Launch,
+}
+
 #[derive(Clone, Debug, Encode, Decode)]
 pub struct Failure {
     pub verdict: Verdict,
     pub reason: String,
     /// The compiler's words.
     pub log: String,
+    pub obstacle: Obstacle,
 }
 
 impl Failure {
     pub fn new(verdict: Verdict, reason: impl ToString) -> Failure {
-        Failure { verdict, reason: reason.to_string(), log: String::new() }
+        Failure { verdict, reason: reason.to_string(), log: String::new(), obstacle: Obstacle::Launch }
+    }
+
+    pub fn at(self, obstacle: Obstacle) -> Failure {
+        Failure { obstacle, ..self }
+    }
+
+    pub fn nothing_runs(reason: impl ToString) -> Failure {
+        Failure::new(Verdict::Unsupported, reason).at(Obstacle::Everything)
     }
 }
 

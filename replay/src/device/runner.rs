@@ -165,10 +165,10 @@ impl Runner {
 
     fn ask(&mut self, program: &Arc<Program>, request: &Request) -> Result<Reply, Failure> {
         if self.worker.is_none() {
-            let devices = self.spawn().map_err(|error| Failure::new(Verdict::Unsupported, format!("{error:#}")))?;
+            let devices = self.spawn().map_err(|error| Failure::nothing_runs(format!("{error:#}")))?;
             if !devices.iter().map(|info| &info.device).eq(self.devices.iter().map(|info| &info.device)) {
                 self.worker = None;
-                return Err(Failure::new(Verdict::Unsupported, "a device has gone since the last crash"));
+                return Err(Failure::nothing_runs("a device has gone since the last crash"));
             }
         }
         let mut worker = self.worker.take().expect("it was just started");

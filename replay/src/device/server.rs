@@ -2,7 +2,7 @@
 
 use super::cl::{self, Built, Session};
 use super::placement::Placement;
-use super::protocol::{self, Failure, Job, Ran, Reply, Request, Stage};
+use super::protocol::{self, Failure, Job, Obstacle, Ran, Reply, Request, Stage};
 use super::{needs, types};
 use crate::chunks::Chunks;
 use crate::status::Verdict;
@@ -78,7 +78,7 @@ impl Server<'_> {
     fn session(&mut self, device: usize) -> Result<Rc<Session>, Failure> {
         if !self.sessions.contains_key(&device) {
             let session = Session::open(&self.devices[device])
-                .map_err(|error| error.unsupported("the device cannot be opened"))?;
+                .map_err(|error| Failure::nothing_runs(format!("the device cannot be opened: {error}")))?;
             self.sessions.insert(device, Rc::new(session));
         }
         Ok(self.sessions[&device].clone())
@@ -106,7 +106,7 @@ impl Server<'_> {
     fn run(&mut self, job: &Job) -> Result<Ran, Failure> {
         let (session, launch) = (self.session(job.device)?, &job.launch);
         needs::of_launch(launch, &session)?;
-        let build = self.build(&session, job)?;
+        let build = self.build(&session, job).map_err(|failure| failure.at(Obstacle::Build))?;
         let (built, notes) = &*build;
         if launch.id().build {
             return Ok(Ran::default());
@@ -125,7 +125,7 @@ impl Server<'_> {
 
         self.announce(Stage::Copying);
         let mut placement = Placement::restore(&session, launch, chunks)?;
-        placement.bind(&kernel)?;
+        placement.bind(&kernel).map_err(|failure| failure.at(Obstacle::Argument))?;
         self.announce(Stage::Running);
         let time = session
             .launch(&kernel, &launch.work)

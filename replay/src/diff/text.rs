@@ -4,6 +4,7 @@ use super::{Named, Parting, Report};
 use crate::input::Input;
 use crate::report::{label, text};
 use crate::ui;
+use std::collections::BTreeMap;
 
 const SIDES: [&str; 2] = ["A", "B"];
 
@@ -46,7 +47,7 @@ fn describe(parting: &Parting, lines: &mut Vec<String>) {
     lines.push(String::new());
 }
 
-fn listed(launches: &[Named]) -> String {
+fn listed(launches: &[&Named]) -> String {
     let each = launches.iter().map(|it| format!("{} {}", label(it.process, it.number), ui::plain(&it.kernel)));
     format!("{} ({})", ui::count(launches.len(), "launch"), ui::some(each, 4))
 }
@@ -56,6 +57,9 @@ pub fn report(inputs: [&Input; 2], report: &Report) -> String {
     for ((side, input), device) in SIDES.iter().zip(inputs).zip(&report.devices) {
         let device = device.as_ref().map(|device| format!(", captured on {device}")).unwrap_or_default();
         lines.push(ui::plain(format!("{side}  {}{device}", input.name.display())));
+    }
+    for (side, notes) in SIDES.iter().zip(&report.notes) {
+        lines.extend(notes.iter().map(|note| ui::plain(format!("note on {side}: {note}"))));
     }
     lines.push(String::new());
     if let Some(culprit) = &report.culprit {
@@ -84,10 +88,14 @@ pub fn report(inputs: [&Input; 2], report: &Report) -> String {
         lines.push(String::new());
     }
     for (side, launches) in SIDES.iter().zip(&report.unmatched).filter(|it| !it.1.is_empty()) {
-        lines.push(format!("only in {side}: {}", listed(launches)));
+        lines.push(format!("only in {side}: {}", listed(&launches.iter().collect::<Vec<_>>())));
     }
-    if !report.unjudged.is_empty() {
-        lines.push(format!("not judged, for a gap or for want of outputs: {}", listed(&report.unjudged)));
+    let mut unjudged = BTreeMap::<_, Vec<_>>::new();
+    report.unjudged.iter().for_each(|it| unjudged.entry(&it.reason).or_default().push(&it.launch));
+    lines.extend(unjudged.iter().map(|(why, all)| format!("not judged, since {}: {}", ui::plain(why), listed(all))));
+    for side in (0..2).filter(|&side| report.incomplete[side]) {
+        let cause = if inputs[side].bundle.manifest.incomplete { "lost launches" } else { "is still running" };
+        lines.push(format!("not judged as a whole, since the capture of {} {cause}", SIDES[side]));
     }
     let stop = if report.culprit.is_some() { ", up to the culprit" } else { "" };
     lines.push(format!(

@@ -1,5 +1,7 @@
 //! Writes a launch's memory to files.
 
+pub use clreplay_format::trace::dump::file_name;
+
 use crate::chunks::Reader;
 use crate::compare::element::{Element, Scalar};
 use crate::compare::{Check, Side, View};
@@ -18,11 +20,6 @@ use std::path::Path;
 pub struct Formats {
     pub npy: bool,
     pub png: bool,
-}
-
-/// A short name that is valid on every system.
-pub fn file_name(text: &str) -> String {
-    text.chars().take(48).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }
 
 /// The folder for a launch's files: `42-blur`, or `p1-42-blur` outside the first process.

@@ -3,7 +3,7 @@
 use super::policy;
 use super::project::Project;
 use crate::signature::{self, Parameter, Signature, Space};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clreplay_format::program::{Blob, Code, Program, Source};
 use clreplay_format::source::includes::{self, join, normalize};
 use clreplay_format::source::options::{self, OptionKind};
@@ -114,31 +114,42 @@ impl Edits {
             }
             part.variables = clreplay_format::source::variables::declared_in(part) || part.variables;
         }
+        let is_compiled_here = |part: &&Program| matches!(part.code, Code::Source(_) | Code::Il { .. });
+        ensure!(
+            program.parts().iter().any(is_compiled_here) || self.typed_options().trim().is_empty(),
+            "build options cannot change {kernel}, whose program was recorded already compiled; capture again with \
+             --reject-binaries, or pass --source a file"
+        );
         program.variables |= program.parts().iter().any(|part| part.variables);
         Ok((Arc::new(program), origin))
     }
 
-    /// Returns the folders of this machine that the user's options name.
+    fn typed_options(&self) -> String {
+        [&self.options, &self.add_options].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Returns the folders of this machine that the user's options name. They are searched before the recorded ones.
     fn edit_options(&self, part: &mut Program) -> Result<Vec<String>> {
         let recorded = part.options.clone().unwrap_or_default();
+        let (mut given, mut folders) = (self.typed_options(), Vec::new());
         let recorded_folders = folders_in(&recorded);
-        let mut given = [&self.options, &self.add_options].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ");
-        let mut folders = Vec::new();
         for (span, folder) in folders_in(&given).into_iter().rev() {
-            if recorded_folders.iter().all(|known| known.1 != folder) {
-                let folder = normalize(&std::path::absolute(&folder)?.to_string_lossy());
-                given.replace_range(span, &format!("-I \"{folder}\""));
-                folders.push(folder);
+            // A recorded folder that is not here stands for the bundle's copy.
+            if Path::new(&folder).is_dir() || recorded_folders.iter().all(|known| known.1 != folder) {
+                given.replace_range(span, "");
+                folders.insert(0, normalize(&std::path::absolute(&folder)?.to_string_lossy()));
             }
         }
-        let words = match self.options {
+        let searched: Vec<_> = folders.iter().map(|folder| format!("-I \"{folder}\"")).collect();
+        let mut words: Vec<_> = searched.iter().map(String::as_str).collect();
+        match self.options {
             // The bundle's headers are still found.
-            Some(_) => [given.as_str()]
-                .into_iter()
-                .chain(recorded_folders.into_iter().map(|(span, _)| &recorded[span]))
-                .collect(),
-            None => vec![recorded.as_str(), &given],
-        };
+            Some(_) => {
+                words.extend([given.trim()].into_iter().chain(recorded_folders.into_iter().map(|it| &recorded[it.0])))
+            }
+            None => words.extend([recorded.as_str(), given.trim()]),
+        }
+        words.retain(|word| !word.is_empty());
         if self.options.is_some() || self.add_options.is_some() {
             part.options = Some(words.join(" ").trim().into());
         }

@@ -2,15 +2,15 @@
 
 use super::{Outcome, Replayed, Replayer, Subject, UNKNOWN_VARIABLES, edit, policy, reference};
 use crate::compare;
-use crate::device::{Failure, Ran};
+use crate::device::{Failure, OTHER_DEVICE, Obstacle, Ran};
 use crate::input::Input;
 use crate::signature;
-use crate::status::{FAILED, Verdict};
+use crate::status::{FAILED, PASSED, Verdict};
 use anyhow::{Result, anyhow};
 use clreplay_format::bundle::Entry;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::Contents;
-use clreplay_format::program::Code;
+use clreplay_format::program::{Code, Program};
 
 const RELOCATED: &str =
     "pointers were found by scanning for addresses, so a number that looks like one was changed too";
@@ -32,17 +32,67 @@ impl Replayer {
                 return Replayed { outcome, subject: None, after: None };
             }
         };
+        let recorded = Subject { program: subject.recorded.clone(), ..subject.clone() };
         change(&mut subject.launch);
+        let (is_edited, is_changed) = (subject.program != recorded.program, subject.launch != recorded.launch);
         let device = self.runner.devices()[subject.device].device.clone();
         outcome.expected_failure = self.rules.expectation(&subject.launch, &device);
         (outcome.captured_on, outcome.device) = (Some(subject.launch.device.clone()), Some(device));
         (outcome.sources, outcome.notes) = (origin.files, origin.notes);
-        let after = self.judge(input, &subject, &mut outcome).map_err(|failure| outcome.fail(failure)).ok();
+        let after = match self.judge(input, &subject, &mut outcome) {
+            Ok(after) => Some(after),
+            // A device may well refuse other work sizes than the recorded ones.
+            Err(failure) if is_edited && !is_changed => {
+                (outcome.fail(self.blame_edit(input, &recorded, failure)), None).1
+            }
+            Err(failure) => (outcome.fail(failure), None).1,
+        };
         if outcome.verdict.status() == FAILED && origin.seems_partial {
             outcome.notes.push(JOINED.into());
         }
-        explain_by_doubts(&subject.launch, &mut outcome);
+        // A match of the launch as it was recorded disproves the doubts.
+        if let Some(doubted) = explain_by_doubts(&subject.launch, &mut outcome)
+            && !((is_edited || is_changed) && self.control(input, &recorded).is_some_and(|it| it.status() == PASSED))
+        {
+            outcome.fail(doubted);
+        }
         Replayed { outcome, subject: Some(subject), after }
+    }
+
+    /// The verdict of one run of the launch as it was recorded, unless its options need consent.
+    fn control(&mut self, input: &Input, recorded: &Subject) -> Option<Verdict> {
+        self.may_build(&recorded.program).then_some(())?;
+        let ran = self.run(input, recorded);
+        self.runner.take_output();
+        Some(match (ran, reference(&recorded.launch)) {
+            (Err(failure), _) => failure.verdict,
+            (Ok(_), None) => Verdict::Unchecked,
+            (Ok(ran), Some(expected)) => compare::verdict(&self.compare(input, recorded, &expected, &ran.after).ok()?),
+        })
+    }
+
+    /// Where the device runs the recorded program and not the edited one, it is the edit that has failed.
+    fn blame_edit(&mut self, input: &Input, recorded: &Subject, failure: Failure) -> Failure {
+        let (verdict, advice) = match (failure.verdict, failure.obstacle) {
+            (Verdict::Unsupported, Obstacle::Build) => (Verdict::BuildFailed, ""),
+            (Verdict::Unsupported, Obstacle::Argument) => {
+                (Verdict::Error, "; if its signature has changed, capture it again")
+            }
+            (Verdict::Unsupported, Obstacle::Launch) => (Verdict::Crashed, ""),
+            _ => return failure,
+        };
+        if let None | Some(Verdict::Unsupported | Verdict::BuildFailed | Verdict::Error) = self.control(input, recorded)
+        {
+            return failure;
+        }
+        let cause = failure.reason.replace(&format!("; {OTHER_DEVICE}"), "");
+        let reason = format!("the device takes the recorded program, but not the edited one: {cause}{advice}");
+        Failure { verdict, reason, ..failure }
+    }
+
+    /// Beside an edited program, the recorded one is built only if its options are harmless.
+    fn may_build(&self, recorded: &Program) -> bool {
+        self.config.edits.trust_options || policy::check(recorded).is_ok()
     }
 
     /// Fails if other source or other macros have changed what the kernel's arguments mean.
@@ -53,9 +103,7 @@ impl Replayer {
             return Ok(());
         }
         let Some(new) = self.runner.signature(*device, program, &launch.kernel) else { return Ok(()) };
-        // The recorded options are run only if they are harmless.
-        let may_build = self.config.edits.trust_options || policy::check(recorded).is_ok();
-        let old = may_build.then(|| self.runner.signature(*device, recorded, &launch.kernel)).flatten();
+        let old = self.may_build(recorded).then(|| self.runner.signature(*device, recorded, &launch.kernel)).flatten();
         let old = old.map_or_else(|| signature::without_device(launch, recorded), |old| (*old).clone());
         let has_signs = !recorded.parts().iter().any(|part| matches!(part.code, Code::Il { .. }));
         edit::same_signature(&old, &new, has_signs)
@@ -116,17 +164,15 @@ impl Replayer {
 }
 
 /// A failure that the capture itself may have caused is not held against the kernel.
-fn explain_by_doubts(launch: &Launch, outcome: &mut Outcome) {
+fn explain_by_doubts(launch: &Launch, outcome: &mut Outcome) -> Option<Failure> {
     let mut doubts = launch.doubts.clone();
     doubts.extend(outcome.notes.extract_if(.., |note| note == UNKNOWN_VARIABLES));
     let how = match outcome.verdict {
         Verdict::Differs => "its outputs differ",
         Verdict::Crashed if launch.finished => "it crashed",
         Verdict::TimedOut if launch.finished => "it timed out",
-        _ => return,
+        _ => return None,
     };
-    if !doubts.is_empty() {
-        let reason = format!("{how}, but the capture may have a gap: {}", doubts.join("; "));
-        outcome.fail(Failure::new(Verdict::Unsupported, reason));
-    }
+    let reason = format!("{how}, but the capture may have a gap: {}", doubts.join("; "));
+    (!doubts.is_empty()).then(|| Failure::new(Verdict::Unsupported, reason))
 }

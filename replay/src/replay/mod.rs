@@ -152,8 +152,7 @@ impl Replayer {
             ));
         }
         if input.bundle.manifest.hashes_only {
-            return Err(Failure::new(
-                Verdict::Unsupported,
+            return Err(Failure::nothing_runs(
                 "the bundle holds hashes only, for `clreplay diff`; capture without --hashes-only",
             ));
         }

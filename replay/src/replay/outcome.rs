@@ -1,10 +1,10 @@
 //! What came of replaying one launch. Its fields are those of the JSON report.
 
 use crate::compare::Difference;
-use crate::device::Failure;
+use crate::device::{Failure, Obstacle};
 use crate::input::Input;
 use crate::rules::Expectation;
-use crate::status::{FAILED, PASSED, Verdict};
+use crate::status::{FAILED, NOT_JUDGED, PASSED, Verdict};
 use clreplay_format::bundle::Entry;
 use clreplay_format::launch::Device;
 
@@ -39,6 +39,9 @@ pub struct Outcome {
     /// Whether two runs differ by more than the tolerance.
     #[serde(skip)]
     pub is_erratic: bool,
+    /// Whether no kernel at all could have run, which neither a flag nor a rule accepts.
+    #[serde(skip)]
+    pub nothing_runs: bool,
 }
 
 impl Outcome {
@@ -62,10 +65,12 @@ impl Outcome {
             log: String::new(),
             times: Vec::new(),
             is_erratic: false,
+            nothing_runs: false,
         }
     }
 
     pub(super) fn fail(&mut self, failure: Failure) {
+        self.nothing_runs = failure.obstacle == Obstacle::Everything;
         (self.verdict, self.reason) = (failure.verdict, Some(failure.reason));
         if !failure.log.trim().is_empty() {
             // Compilers print a summary of the log as well.
@@ -74,7 +79,8 @@ impl Outcome {
     }
 
     pub fn failed_as_expected(&self) -> bool {
-        self.expected_failure.as_ref().is_some_and(|expected| expected.verdicts.contains(&self.verdict))
+        !self.nothing_runs
+            && self.expected_failure.as_ref().is_some_and(|expected| expected.verdicts.contains(&self.verdict))
     }
 
     pub fn passed_unexpectedly(&self) -> bool {
@@ -88,6 +94,11 @@ impl Outcome {
             (_, true) => FAILED,
             _ => self.verdict.status(),
         }
+    }
+
+    /// Whether `--allow-unjudged` accepts it.
+    pub fn is_excusable(&self) -> bool {
+        self.status() == NOT_JUDGED && !self.nothing_runs
     }
 
     /// Whether it passed with nothing that a reader needs to be told.

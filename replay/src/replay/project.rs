@@ -46,16 +46,12 @@ fn read(path: &Path) -> Result<Found<'_>> {
 }
 
 /// The one file that can be meant. Files with the same text count as one.
-fn only<'a>(mut found: Vec<Found<'a>>, recorded: &[u8], what: &str, origin: &mut Origin) -> Result<Option<Found<'a>>> {
+fn only<'a>(mut found: Vec<Found<'a>>, what: &str) -> Result<Option<Found<'a>>> {
     let mut seen = HashSet::new();
     found.retain(|it| seen.insert(it.text.clone()));
     if found.len() > 1 {
         let names = ui::some(found.iter().map(|it| it.path.display()), 6);
-        found.retain(|it| likeness(recorded, &it.text) >= ALIKE);
-        let [chosen] = &found[..] else {
-            bail!("--source cannot tell which of {names} is {what}; pass a narrower folder, or a file");
-        };
-        origin.notes.push(format!("of {names}, only {} resembles {what}", chosen.path.display()));
+        bail!("--source cannot tell which of {names} is {what}; pass a narrower folder, or a file");
     }
     Ok(found.pop())
 }
@@ -89,18 +85,12 @@ impl Project {
         )
     }
 
-    fn header(&self, path: &str, recorded: &[u8], origin: &mut Origin) -> Result<Option<Found<'_>>> {
+    fn header(&self, path: &str) -> Result<Option<Found<'_>>> {
         let found = self.by_name(path).0.into_iter().map(read).collect::<Result<_>>()?;
-        only(found, recorded, &format!("the header {path}"), origin)
+        only(found, &format!("the header {path}"))
     }
 
-    fn main_file(
-        &self,
-        whole: &Program,
-        source: &Source,
-        kernel: Option<&str>,
-        origin: &mut Origin,
-    ) -> Result<Option<Found<'_>>> {
+    fn main_file(&self, whole: &Program, source: &Source, kernel: Option<&str>) -> Result<Option<Found<'_>>> {
         let sources = whole
             .parts()
             .into_iter()
@@ -124,12 +114,7 @@ impl Project {
             };
             found.extend(fits.then_some(file));
         }
-        only(
-            found,
-            &source.text,
-            &kernel.map_or("the recorded source".into(), |it| format!("the source of {it}")),
-            origin,
-        )
+        only(found, &kernel.map_or("the recorded source".into(), |it| format!("the source of {it}")))
     }
 
     /// Replaces each text of a `part` of `whole` with the project's. `kernel` is given for the part that defines it, and
@@ -149,10 +134,10 @@ impl Project {
                 "{kernel} was recorded without source, so nothing in {root} can be matched to it; pass --source a file"
             );
         };
-        let main = self.main_file(whole, source, kernel, origin)?;
+        let main = self.main_file(whole, source, kernel)?;
         let mut pairs = Vec::new();
         for header in source.headers.iter().chain(&source.embedded) {
-            pairs.push((header.clone(), self.header(&normalize(&header.path), &header.text, origin)?));
+            pairs.push((header.clone(), self.header(&normalize(&header.path))?));
         }
         if let Some(kernel) = kernel {
             let in_headers: Vec<_> = pairs.iter().filter(|it| signature::defines(&it.0.text, kernel)).collect();
@@ -180,9 +165,10 @@ impl Project {
             header.text = self.take(header, found.as_ref(), origin);
         }
         let mut failure = Ok(());
-        include_again(source, part.options.as_deref().unwrap_or_default(), file, |_, path| {
-            let included =
-                || self.included(&normalize(path), &pairs, origin).map_err(|error| failure = Err(error)).ok()?;
+        include_again(source, part.options.as_deref().unwrap_or_default(), file, |source, path| {
+            let included = || {
+                self.included(source, &normalize(path), &pairs, origin).map_err(|error| failure = Err(error)).ok()?
+            };
             theirs(path).or_else(included)
         });
 
@@ -201,13 +187,35 @@ impl Project {
         found.map_or(&header.text, |found| &found.text).clone()
     }
 
+    /// Whether a recorded header is known to have lain in the project: beside one that was found in it, or under its
+    /// root. That may have moved, but a found header's path shows from where, and so does a relative name such as `src`.
+    fn held(&self, source: &Source, path: &str, pairs: &[(Header, Option<Found>)]) -> bool {
+        let found = || pairs.iter().filter_map(|(header, found)| Some((normalize(&header.path), found.as_ref()?.path)));
+        let then = found().filter_map(|(recorded, file)| {
+            let inside = file.strip_prefix(&self.root).ok()?.to_string_lossy();
+            recorded.strip_suffix(&format!("/{inside}")).map(String::from)
+        });
+        let is_named = self.root.is_relative() && self.root.file_name().is_some();
+        let named = is_named.then(|| Path::new(&source.working_dir).join(&self.root));
+        let now = [self.root.canonicalize().ok(), std::path::absolute(&self.root).ok(), named].into_iter().flatten();
+        // The search passes over hidden folders, so what lay in one may be there still.
+        let is_under =
+            |root: String| path.strip_prefix(&root).is_some_and(|it| it.starts_with('/') && !it.contains("/."));
+        found().any(|(recorded, _)| parent(&recorded) == parent(path))
+            || now.map(|root| normalize(&root.to_string_lossy())).chain(then).any(is_under)
+    }
+
     /// What an `#include` finds at a path of the capturing machine.
-    fn included(&self, path: &str, pairs: &[(Header, Option<Found>)], origin: &mut Origin) -> Result<Option<Blob>> {
+    fn included(
+        &self,
+        source: &Source,
+        path: &str,
+        pairs: &[(Header, Option<Found>)],
+        origin: &mut Origin,
+    ) -> Result<Option<Blob>> {
         if let Some((header, found)) = pairs.iter().find(|it| normalize(&it.0.path) == path) {
-            // Where its neighbours are the project's, so was this one, and it has been deleted.
-            let is_neighbour =
-                |it: &(Header, Option<Found>)| it.1.is_some() && parent(&it.0.path) == parent(&header.path);
-            let is_deleted = found.is_none() && pairs.iter().any(is_neighbour);
+            let is_deleted = found.is_none() && self.held(source, path, pairs);
+            origin.notes.extend(is_deleted.then(|| format!("{path} has gone from {}", self.root.display())));
             return Ok((!is_deleted).then(|| self.take(header, found.as_ref(), origin)));
         }
         // A place that the compiler passes on its way to a recorded header stays empty.
@@ -216,6 +224,6 @@ impl Project {
         if files.is_empty() || pairs.iter().any(is_elsewhere) {
             return Ok(None);
         }
-        Ok(self.header(path, &[], origin)?.inspect(|found| origin.add_file(found.path)).map(|found| found.text))
+        Ok(self.header(path)?.inspect(|found| origin.add_file(found.path)).map(|found| found.text))
     }
 }

@@ -3,11 +3,11 @@
 use super::{Replayer, Subject, policy};
 use crate::input::Input;
 use anyhow::{Context, Result};
-use clreplay_format::bundle::{Bundle, Manifest, Writer};
+use clreplay_format::bundle::{Bundle, Entry, Manifest, Writer};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{ChunkId, Contents};
 use clreplay_format::program::Program;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 pub struct Revision {
@@ -20,7 +20,17 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub fn new() -> Result<Revision> {
+    /// Fails, before anything runs, if revising these launches could not leave a bundle that replays.
+    pub fn new(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<Revision> {
+        // Only all the launches together tell which files are still used.
+        input.bundle.manifest.entries().iter().try_for_each(|entry| input.bundle.launch(entry.id).map(drop))?;
+        let (edits, mut seen) = (replayer.config.edits.clone(), HashSet::new());
+        if !edits.trust_options && (edits.options.is_some() || edits.add_options.is_some()) {
+            let firsts = entries.iter().filter(|entry| !entry.id.build && seen.insert(entry.program));
+            // The replay reports a launch that will not load.
+            let mut subjects = firsts.filter_map(|entry| replayer.load(input, entry.id).ok());
+            subjects.try_for_each(|it| policy::check(&it.program)).context("with these options, a replay would say")?;
+        }
         let staging =
             tempfile::Builder::new().prefix("clreplay-").tempdir().context("cannot make a temporary folder")?;
         Writer::create(staging.path(), Manifest::default())?;
@@ -70,9 +80,12 @@ impl Revision {
         Ok(())
     }
 
-    /// Returns how many launches got new outputs, and how many a new program. It also clears away what an interrupted
-    /// revision left.
-    pub fn commit(mut self, input: &Input) -> Result<(usize, usize)> {
+    /// Returns how many launches got new outputs and how many a new program, and whether the files that this or an
+    /// interrupted revision left unused could be deleted.
+    pub fn commit(mut self, input: &Input) -> Result<((usize, usize), Result<()>)> {
+        if self.launches.is_empty() && !Writer::was_interrupted(input.bundle.path()) {
+            return Ok(((0, 0), Ok(())));
+        }
         let (mut writer, staged) = (Writer::revise(input.bundle.path())?, Bundle::open(self.staging.path())?);
         self.chunks.iter().try_for_each(|(&id, &length)| writer.copy_chunk(&staged, id, length))?;
         let mut new_programs = 0;
@@ -86,7 +99,6 @@ impl Revision {
         if !self.launches.is_empty() {
             writer.publish()?;
         }
-        writer.sweep()?;
-        Ok((self.new_outputs, new_programs))
+        Ok(((self.new_outputs, new_programs), writer.sweep().map_err(Into::into)))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{label, text};
 use crate::replay::Outcome;
-use crate::status::{FAILED, NOT_JUDGED, PASSED};
+use crate::status::{FAILED, PASSED};
 use crate::ui;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -18,7 +18,7 @@ fn case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
     let mut status = match outcome.status() {
         PASSED if outcome.failed_as_expected() => TestCaseStatus::skipped(),
         PASSED => TestCaseStatus::success(),
-        NOT_JUDGED if allow_unjudged => TestCaseStatus::skipped(),
+        _ if allow_unjudged && outcome.is_excusable() => TestCaseStatus::skipped(),
         FAILED => TestCaseStatus::non_success(NonSuccessKind::Failure),
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };

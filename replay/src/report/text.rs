@@ -14,6 +14,7 @@ use std::time::Duration;
 const SHOWN_DIFFERENCES: usize = 20;
 const SHOWN_SAMPLES: usize = 3;
 const SHOWN_LOG_LINES: usize = 30;
+const IN_PADDING: &str = "in the fourth lane alone";
 
 /// Prints one bundle's launches as they end.
 pub struct Printer {
@@ -114,6 +115,11 @@ pub fn remarks(outcome: &Outcome) -> Vec<String> {
             .find(|it| it.element.is_none() && it.argument.is_some() && it.tally.differing > 0);
         lines
             .extend(untyped.map(|it| format!("if it holds one type, state it: --type {}=float, for example", it.name)));
+        let padded = outcome.differences.iter().find(|it| it.tally.in_padding > it.tally.ignored);
+        lines.extend(padded.and_then(|it| {
+            let (name, element) = (&it.name, it.element?);
+            Some(format!("if all that follows this pointer is {element}, --type {name}={element} ignores the padding"))
+        }));
     }
     if !outcome.sources.is_empty() && !outcome.is_unremarkable() {
         lines.push(format!("built from {}", ui::some(&outcome.sources, 6)));
@@ -155,7 +161,8 @@ pub fn difference(difference: &Difference) -> String {
     };
     let mut text = format!("{} ({what}): ", ui::plain(name));
     if tally.differing == 0 {
-        return text + &format!("{} ignored", ui::count(tally.ignored, "difference"));
+        let padding = if tally.in_padding > 0 { format!("; {} {IN_PADDING}", tally.in_padding) } else { String::new() };
+        return text + &format!("{} ignored{padding}", ui::count(tally.ignored, "difference"));
     }
     let _ = write!(text, "{} {}", tally.differing, if tally.differing == 1 { "differs" } else { "differ" });
     if element.is_some() && tally.not_finite < tally.differing {
@@ -169,6 +176,7 @@ pub fn difference(difference: &Difference) -> String {
         (tally.not_finite, "with a NaN or an infinity"),
         (beyond, "beyond the tolerance"),
         (tally.ignored, "more ignored"),
+        (tally.in_padding, IN_PADDING),
     ] {
         if count > 0 {
             let _ = write!(text, "; {count} {what}");
