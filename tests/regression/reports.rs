@@ -46,7 +46,7 @@ fn each_part_of_a_selection_that_matches_nothing_gets_a_warning() {
     let sandbox = suite();
     let report = sandbox.report("suite -k scale,typo -n 2,3 -p 0", 0);
     assert_eq!(report["warnings"], json!(["-n 3 matches no launch", "-k typo matches no launch"]));
-    for command in ["verify c", "show c", "diff c c", "accept c", "bench c"] {
+    for command in ["verify c", "show c", "diff c c", "accept c", "bench c", "pack c --dry-run"] {
         sandbox.clreplay(&format!("{command} -k scale,typo")).exits(0).says("warning: -k typo matches no launch");
     }
 }

@@ -33,7 +33,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<u8> {
     let input = input::open(&args.bundle)?;
-    let entries = input.select(&args.select.into_selection())?;
+    let entries = args.select.of(&input)?;
     let output = args.output.filter(|_| !args.dry_run);
     ensure!(!output.as_ref().is_some_and(|path| path.is_dir()), "-o names a folder; name the zip, such as bug.zip");
     let staged = output.as_ref().map(|path| Staged::new(path, args.force)).transpose()?;

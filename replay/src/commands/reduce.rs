@@ -130,7 +130,7 @@ fn confirm(path: &Path, id: LaunchId, config: Config) -> Result<u8> {
 
 pub fn run(args: Args) -> Result<u8> {
     let (input, config) = (input::open(&args.bundle)?, args.replay.into_config()?);
-    let entries = input.select(&args.select.into_selection())?;
+    let entries = args.select.of(&input)?;
     let is_zip = args.output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
     // A name that is taken is refused now, and nothing is left behind should the search be killed.
     drop(Staged::new(&args.output, args.force && is_zip)?);
