@@ -171,7 +171,9 @@ impl Input {
             let processes = manifest.processes.iter().filter(|it| selection.takes_process(it.index, it.rank));
             Some(processes.map(|it| count(it.index)).min()? == wanted.count())
         };
-        self.is_live && has_all() != Some(true)
+        // On demand, what has been saved so far is all that there is to judge.
+        let is_on_demand = || Spool::open(&self.name).is_ok_and(|spool| spool.settings.on_demand);
+        self.is_live && has_all() != Some(true) && !is_on_demand()
     }
 
     pub fn why_nothing(&self) -> String {

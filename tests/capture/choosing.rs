@@ -64,9 +64,7 @@ fn on_demand_saves_only_what_triggers_ask_for() {
         trigger.into_iter().for_each(|line| drop(sandbox.clreplay(line).exits(0)));
         if at == 20 {
             sandbox.clreplay("trigger b -n 3").exits(2).says("launch 3 has passed");
-            wait_for("the first trigger's launch, while the application runs", || {
-                sandbox.clreplay("b -n 10").status == 0
-            });
+            wait_for("the first trigger's launch, while the application runs", || sandbox.clreplay("b").status == 0);
         }
         sandbox.write(&format!("go-{at}"), "");
     }

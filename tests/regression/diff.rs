@@ -1,7 +1,7 @@
 //! `clreplay diff`
 
 use super::{SCALE, each, floats};
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, app};
 use serde_json::json;
 
 const CHURN: &str =
@@ -93,4 +93,17 @@ fn a_launch_that_crashes_in_one_capture_is_the_culprit() {
         .clreplay(&format!("capture -o c -- {} src/scale.cl scale '' 64 in out count", crate::harness::app("steps")));
     sandbox.clreplay("diff b c").exits(1).says("it was not seen to end in B");
     sandbox.clreplay("diff c c").exits(125).says("not judged");
+}
+
+#[test]
+fn pointers_are_compared_by_where_they_lead() {
+    let sandbox = Sandbox::new();
+    for case in ["svm_chain_and_written_pointer", "svm_begin_and_end"] {
+        for name in ["a", "b"] {
+            sandbox.clreplay(&format!("capture -f -o {name} -- {} {case}", app("patterns"))).exits(0);
+        }
+        let storage = |name| sandbox.json(&format!("{name}/launches/0-000000.json"))["allocations"].to_string();
+        assert_ne!(storage("a"), storage("b"), "the addresses were not randomized");
+        sandbox.clreplay("diff a b").exits(0).says("1 with outputs that agree");
+    }
 }
