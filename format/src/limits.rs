@@ -1,8 +1,12 @@
-//! What a launch must satisfy before anything acts on it. The limits lie far above what applications use.
+//! What a launch and a program must satisfy before anything acts on them. The limits lie far above what applications
+//! use.
 
 use crate::image::{ImageKind, ImageShape};
-use crate::launch::{Launch, Value};
+use crate::launch::{Launch, Value, Work};
 use crate::memory::{Allocation, CHUNK, Storage};
+use crate::program::{Code, Program};
+use crate::source::includes::join;
+use crate::source::options::{self, OptionKind};
 
 pub const JSON_BYTES: u64 = 64 << 20;
 /// All the files of one program together.
@@ -10,6 +14,11 @@ pub const PROGRAM_BYTES: u64 = 512 << 20;
 pub const PROGRAM_FILES: usize = 20_000;
 pub const LAUNCHES: u64 = 5_000_000;
 pub const ALLOCATION_BYTES: u64 = 256 << 30;
+const OPTIONS_BYTES: usize = 4 << 20;
+/// Replay keeps every folder on the way to a path, so these three bound its memory together.
+const PATH_BYTES: usize = 4096;
+const PATH_PARTS: usize = 128;
+const ALL_PATHS_BYTES: usize = 2 << 20;
 const ALLOCATIONS: usize = 100_000;
 const ARGUMENTS: usize = 4096;
 const VALUE_BYTES: usize = 1 << 20;
@@ -32,7 +41,10 @@ pub fn check(launch: &Launch) -> Result<(), String> {
     require!(launch.arguments.len() <= ARGUMENTS, "it has more than {ARGUMENTS} arguments");
     require!(launch.allocations.len() <= ALLOCATIONS, "it has more than {ALLOCATIONS} allocations");
     require!(launch.follows.is_none_or(|earlier| earlier < launch.number), "it follows a launch that is not earlier");
-    if !launch.kernel.is_empty() {
+    if launch.kernel.is_empty() {
+        let is_bare = launch.work == Work::default() && launch.arguments.is_empty() && launch.allocations.is_empty();
+        require!(is_bare, "it names no kernel, yet has a work size, arguments or memory");
+    } else {
         let (work, dimensions) = (&launch.work, launch.work.global.len());
         require!((1..=3).contains(&dimensions), "its work size has {dimensions} dimensions");
         let agree = [&work.local, &work.offset].into_iter().flatten().all(|sizes| sizes.len() == dimensions);
@@ -49,6 +61,37 @@ pub fn check(launch: &Launch) -> Result<(), String> {
         check_value(&argument.value, launch).map_err(|cause| format!("argument {index} {cause}"))?;
     }
     Ok(())
+}
+
+/// Says what is wrong with a program whose options or paths exceed a limit.
+pub fn check_program<B>(program: &Program<B>) -> Result<(), String> {
+    check_recipe(program, &mut 0)
+}
+
+fn check_recipe<B>(program: &Program<B>, path_bytes: &mut usize) -> Result<(), String> {
+    let given = program.options.as_deref().unwrap_or_default();
+    require!(given.len() <= OPTIONS_BYTES, "its options have more than {OPTIONS_BYTES} bytes");
+    match &program.code {
+        Code::Source(source) => {
+            let headers = source.headers.iter().chain(&source.embedded).map(|header| header.path.clone());
+            let in_options = options::split(given).into_iter().filter_map(|option| match option.kind {
+                OptionKind::Folder(_, path) | OptionKind::File(_, path) => Some(path),
+                OptionKind::Define(_) | OptionKind::Other(_) => None,
+            });
+            // Replay leads to an option's path from the working directory, even to an absolute one.
+            let in_options = in_options.map(|path| join(&source.working_dir, path.trim_start_matches('/')));
+            for path in std::iter::once(source.working_dir.clone()).chain(headers).chain(in_options) {
+                *path_bytes += path.len();
+                require!(path.len() <= PATH_BYTES, "a path has more than {PATH_BYTES} bytes");
+                require!(path.split('/').count() <= PATH_PARTS, "a path has more than {PATH_PARTS} parts");
+                require!(!path.contains('\0'), "a path holds a NUL");
+                require!(*path_bytes <= ALL_PATHS_BYTES, "its paths have more than {ALL_PATHS_BYTES} bytes together");
+            }
+            Ok(())
+        }
+        Code::Linked { inputs } => inputs.iter().try_for_each(|input| check_recipe(input, path_bytes)),
+        Code::Il { .. } | Code::Binary { .. } | Code::BuiltIn { .. } => Ok(()),
+    }
 }
 
 fn check_allocation(allocation: &Allocation, finished: bool) -> Result<(), String> {
