@@ -1,6 +1,7 @@
 //! The files of a bundle, in a folder or a zip. Nothing read here can lie outside it.
 
 use super::{Error, MANIFEST, PENDING, Result};
+use crate::spool;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
@@ -32,6 +33,11 @@ impl Zip {
             Some((String::from_utf8_lossy(archive.by_index_raw(index).ok()?.name_raw()).replace('\\', "/"), index))
         });
         let names: Vec<_> = names.filter(|(name, _)| !name.starts_with("__MACOSX/")).collect();
+        // Sealing writes to the bundle, and without it the launches in the spool would be passed over.
+        let control = Path::new(spool::FOLDER).join(spool::CONTROL);
+        if names.iter().any(|(name, _)| Path::new(name).ends_with(&control)) {
+            return Err("the zip holds an unfinished capture; unpack it and run `clreplay verify` on the folder".into());
+        }
         let tops = names.iter().filter_map(|(name, _)| name.strip_suffix(MANIFEST));
         let mut tops: Vec<_> = tops.filter(|top| top.is_empty() || top.ends_with('/')).collect();
         tops.sort_by_key(|top| top.len());
