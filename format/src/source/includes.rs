@@ -5,10 +5,11 @@
 
 use super::macros::Macros;
 use super::options::{self, OptionKind};
-use super::tokens::{clean, directive, live_lines};
+use super::tokens::{clean, directive, live_lines, without_trigraphs};
 use crate::limits;
 use crate::program::{Blob, Header, Source};
 use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
 
 /// `path` without `.` and `..`, as an absolute path. Links are not followed.
 pub fn normalize(path: &str) -> String {
@@ -33,7 +34,7 @@ pub fn parent(path: &str) -> &str {
 }
 
 /// An `#include`: the folder of the file that holds it, what follows the directive, and whether it is `#include_next`.
-type Include = (Option<String>, String, bool);
+type Include = (Option<Rc<str>>, String, bool);
 
 struct Scanner<'a> {
     source: &'a Source,
@@ -89,10 +90,13 @@ pub fn find(source: &Source, options: &str, read: &mut dyn FnMut(&str) -> Option
 
 impl Scanner<'_> {
     fn scan(&mut self, text: &[u8], folder: Option<&str>) {
-        let mut add = |text: &str, next| self.includes.insert((folder.map(String::from), text.trim().into(), next));
-        for (name, rest) in live_lines(&clean(text)).filter_map(directive) {
+        let folder = folder.map(Rc::from);
+        let mut add = |text: &str, next| self.includes.insert((folder.clone(), text.trim().into(), next));
+        // Compilers differ on trigraphs, so both readings count.
+        let readings = [Some(clean(text)), without_trigraphs(text).as_deref().map(clean)];
+        for (name, rest) in readings.iter().flatten().flat_map(|text| live_lines(text)).filter_map(directive) {
             match name {
-                "include" | "import" | "include_next" => drop(add(rest, name == "include_next")),
+                "include" | "import" | "embed" | "include_next" => drop(add(rest, name == "include_next")),
                 "define" => self.macros.define(rest),
                 "if" | "elif" => {
                     let operands = rest.split("__has_include").skip(1).filter_map(|test| test.split_once('('));

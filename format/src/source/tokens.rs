@@ -3,7 +3,10 @@
 /// The source with comments removed and continued lines joined.
 pub fn clean(source: &[u8]) -> String {
     let text = String::from_utf8_lossy(source);
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace("\\\n", "");
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    // Compilers allow white space after the backslash.
+    let text: String =
+        text.split_inclusive('\n').map(|line| line.trim_end().strip_suffix('\\').unwrap_or(line)).collect();
     let mut out = String::with_capacity(text.len());
     let mut rest = text.as_str();
     while let Some(at) = rest.find(['/', '"', '\'']) {
@@ -21,6 +24,14 @@ pub fn clean(source: &[u8]) -> String {
         }
     }
     out + rest
+}
+
+/// The source as a compiler that knows trigraphs reads it, if it has any.
+pub fn without_trigraphs(source: &[u8]) -> Option<Vec<u8>> {
+    let text = String::from_utf8_lossy(source);
+    let replace = |text: String, (mark, meaning): (char, &str)| text.replace(&format!("??{mark}"), meaning);
+    let trigraphs = "=/'()!<>-".chars().zip(["#", "\\", "^", "[", "]", "|", "{", "}", "~"]);
+    text.contains("??").then(|| trigraphs.fold(text.to_string(), replace).into())
 }
 
 /// The length of the string or character literal that starts `text`, if it ends on its line.
@@ -45,13 +56,17 @@ pub fn is_identifier(token: &str) -> bool {
     token.starts_with(|c: char| is_word_char(c) && !c.is_ascii_digit())
 }
 
-/// Words, literals, `##`, single marks, and a `" "` for each run of white space.
+/// Words, literals, `##`, single marks, and a `" "` for each run of white space. The digraph `%:` is given as `#`.
 pub fn spaced(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let first = text.chars().next()?;
         if first.is_whitespace() {
             text = text.trim_start();
             return Some(" ");
+        }
+        if let Some(rest) = text.strip_prefix("%:") {
+            text = rest.strip_prefix("%:").unwrap_or(rest);
+            return Some(if text.len() < rest.len() { "##" } else { "#" });
         }
         let length = match first {
             _ if is_word_char(first) => text.find(|c| !is_word_char(c)).unwrap_or(text.len()),
@@ -70,7 +85,8 @@ pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
 
 /// The name of a line's directive, and what follows it.
 pub fn directive(line: &str) -> Option<(&str, &str)> {
-    let line = line.trim_start().strip_prefix('#')?.trim_start();
+    let line = line.trim_start();
+    let line = ["#", "%:", "??="].into_iter().find_map(|mark| line.strip_prefix(mark))?.trim_start();
     let (name, rest) = line.split_at(line.find(|c| !is_word_char(c)).unwrap_or(line.len()));
     Some((name, rest.trim()))
 }
@@ -87,10 +103,11 @@ pub fn live_lines(cleaned: &str) -> impl Iterator<Item = &str> {
                 let literal = if name == "if" { condition } else { "" };
                 open.push((dead || literal == "0", dead || literal == "1"));
             }
-            Some(("elif" | "else", condition)) => {
+            Some((name @ ("elif" | "elifdef" | "elifndef" | "else"), condition)) => {
+                let literal = if name == "elif" { condition } else { "" };
                 if let Some((dead, taken)) = open.last_mut() {
-                    *dead = *taken || condition == "0";
-                    *taken |= condition == "1";
+                    *dead = *taken || literal == "0";
+                    *taken |= literal == "1";
                 }
             }
             Some(("endif", _)) => drop(open.pop()),
