@@ -7,7 +7,7 @@ use crate::{os, ui};
 use anyhow::{Context, Result, bail};
 use clreplay_format::launch::Device;
 use clreplay_format::program::Program;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
@@ -27,6 +27,8 @@ struct Worker {
     channel: BufReader<UnixStream>,
     /// The program that it is using.
     program: Option<Arc<Program>>,
+    /// The programs with program-scope variables that it has run, by device and fingerprint.
+    with_state: HashSet<(usize, String)>,
 }
 
 impl Drop for Worker {
@@ -85,7 +87,12 @@ impl Runner {
             .spawn()
             .context("cannot start the worker process")?;
         ours.set_read_timeout(Some(SLOW_STEP))?;
-        let worker = self.worker.insert(Worker { child, channel: BufReader::new(ours), program: None });
+        let worker = self.worker.insert(Worker {
+            child,
+            channel: BufReader::new(ours),
+            program: None,
+            with_state: HashSet::new(),
+        });
         self.generation += 1;
         let cause = match protocol::receive(&mut worker.channel) {
             Ok(Reply::Devices(Ok(devices))) => return Ok((self.take_output(), devices).1),
@@ -138,10 +145,14 @@ impl Runner {
     }
 
     pub fn run(&mut self, program: &Arc<Program>, job: Job) -> Result<Ran, Failure> {
+        // On PoCL 3.1 program-scope variables outlive their program, so only a new process has fresh ones.
+        let state = program.variables.then(|| (job.device, program.fingerprint()));
+        self.worker.take_if(|it| !job.keeps_variables && state.as_ref().is_some_and(|key| it.with_state.contains(key)));
         let result = match self.ask(program, &Request::Run(job.into()))? {
             Reply::Ran(result) => result,
             _ => Err(Failure::new(Verdict::Crashed, "the worker's memory was corrupted")),
         };
+        self.worker.iter_mut().for_each(|worker| worker.with_state.extend(state.clone()));
         // After a fault, a driver may refuse everything until its process ends.
         if result.as_ref().is_err_and(|failure| failure.verdict == Verdict::Crashed) {
             self.worker = None;
