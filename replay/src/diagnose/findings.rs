@@ -64,6 +64,14 @@ impl Evidence {
             Complaint::Read,
             "The outputs depend on what the guard bands hold",
         );
+        if found.is_empty()
+            && self.replay.is_ok()
+            && self.guarded.as_ref().is_err_and(|it| it.verdict.status() == FAILED)
+        {
+            let text = "The launch runs to its end, but not with guard bands round its buffers. The usual cause is a \
+                        read out of bounds, whose value becomes an index or a loop's limit.";
+            found.push(fault("A failure between guard bands", text));
+        }
         let varies = self.repeats.as_ref().filter(|repeats| repeats.unlike > 0);
         if self.complains(Complaint::Race) {
             let effect = match varies {
@@ -147,7 +155,22 @@ impl Evidence {
         (fails || elsewhere).then(|| Finding { title: "A rounding difference", text: text.into(), status })
     }
 
+    /// Whether the capture itself may have made the replay fail. A match on any device disproves that.
+    fn is_in_doubt(&self) -> bool {
+        let matches = |it: &Compared| matches!(it.recording, Some(Agreement::Same | Agreement::Close));
+        let fails = match &self.replay {
+            Ok(compared) => compared.recording.is_some() && !matches(compared),
+            Err(failure) => self.launch.finished && matches!(failure.verdict, Verdict::Crashed | Verdict::TimedOut),
+        };
+        fails && !self.doubts.is_empty() && !self.witnesses().chain(&self.unoptimized).any(matches)
+    }
+
     pub fn findings(&self) -> Vec<Finding> {
+        if self.is_in_doubt() {
+            let text = "The replay does not match the recording, but what the capture may have missed would explain \
+                        that, and whatever else the experiments show.";
+            return vec![Finding { title: "Not judged", text: text.into(), status: NOT_JUDGED }];
+        }
         let mut found = self.own_faults();
         // A race that did not show explains no disagreement.
         let is_steady = self.repeats.as_ref().is_none_or(|repeats| repeats.unlike == 0);

@@ -136,7 +136,7 @@ pub fn report(evidence: &Evidence, command: &str) -> String {
         false => format!("## Diagnosis of {}, {}", code(&launch.kernel), launch.id()),
     }];
     parts.extend(evidence.findings().iter().map(|finding| format!("**{}.** {}", finding.title, finding.text)));
-    parts.extend(launch.doubts.iter().map(|doubt| format!("The capture may have a gap: {}", code(doubt))));
+    parts.extend(evidence.doubts.iter().map(|doubt| format!("The capture may have a gap: {}", code(doubt))));
 
     let mut rows = vec![("Replay".to_owned(), trial(&evidence.replay))];
     rows.push(("Repeats".into(), evidence.repeats.as_ref().map_or("not run".into(), repeats)));

@@ -46,7 +46,7 @@ impl Replayer {
     }
 
     /// Fails if other source or other macros have changed what the kernel's arguments mean.
-    fn check_signature(&mut self, subject: &Subject) -> Result<()> {
+    pub fn check_signature(&mut self, subject: &Subject) -> Result<()> {
         let Subject { launch, program, recorded, device } = subject;
         if !self.config.edits.may_change_types() || program == recorded || !launch.gaps.is_empty() || launch.id().build
         {
