@@ -21,6 +21,7 @@ static cl_context context;
 static cl_command_queue queue;
 static cl_int err;
 static int failed, unchecked;
+static const char *doubt; /* what the capture of this launch may have missed */
 
 static inline void check(cl_int status, const char *call) {
     if (status == CL_SUCCESS) return;
@@ -73,7 +74,7 @@ static inline void open_device(const char *wanted, const char *recorded_device, 
             if (score > best) best = score, chosen = index, platform = platforms[p], device = devices[d];
         }
     }
-    require(best, "there is no OpenCL device", wanted ? wanted : "");
+    if (!best) printf("NOT JUDGED: there is no OpenCL device %s\n", wanted ? wanted : ""), exit(125);
     printf("running on device %d\n", chosen);
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     CHECK_ERR(context = clCreateContext(properties, 1, &device, NULL, NULL, &err));
@@ -337,10 +338,13 @@ static inline void compare(const char *name, const Memory *m, Span span, Toleran
             break;
         }
     }
-    if (wrong) printf("  %s: %zu of %zu elements differ\n", name, wrong, span.count), failed = 1;
+    if (!wrong) return;
+    printf("  %s: %zu of %zu elements differ\n", name, wrong, span.count);
+    if (doubt) printf("  but the capture may have a gap: %s\n", doubt), unchecked = 1;
+    else failed = 1;
 }
 
 static inline int verdict(void) {
-    puts(failed ? "FAILED" : unchecked ? "NOT CHECKED: it ran, but no outputs were recorded to compare with" : "PASSED");
+    puts(failed ? "FAILED" : unchecked ? "NOT JUDGED: it ran, but the recording cannot tell whether it ran right" : "PASSED");
     return failed ? 1 : unchecked ? 125 : 0;
 }

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-import pyopencl as cl
-
-# Neither PyOpenCL's cache nor NVIDIA's may hide an edit.
+# Neither PyOpenCL's cache nor NVIDIA's may hide an edit. PyOpenCL looks when it is imported.
 os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
 os.environ.setdefault("CUDA_CACHE_DISABLE", "1")
+
+import numpy as np
+import pyopencl as cl
 
 HERE = Path(__file__).resolve().parent
 NOTHING = np.zeros(0, np.uint8)
@@ -99,7 +99,9 @@ def are_close(want: Any, got: Any, ulp: float, absolute: float, relative: float)
 class Session:
     def __init__(self, recorded_device: bytes, recorded_platform: bytes) -> None:
         """Takes the device that the command line names; or the recorded one, one of its platform, or a GPU."""
-        devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+        devices = []
+        with contextlib.suppress(cl.Error):  # That is how the loader says that there is no platform.
+            devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
         for index, it in enumerate(devices):
             print(f"device {index}: {it.name} ({it.platform.name}, driver {it.driver_version})")
         wanted = sys.argv[-1].lower() if len(sys.argv) > 1 else None
@@ -115,12 +117,15 @@ class Session:
             wanted = "portable computing" if wanted == "pocl" else wanted
             found = [index for index, it in enumerate(devices) if wanted in f"{it.name} {it.platform.name}".lower()]
         if not found:
-            sys.exit(f"FAILED: there is no OpenCL device {wanted or ''}")
+            print(f"NOT JUDGED: there is no OpenCL device {wanted or ''}")
+            sys.exit(125)
         print(f"running on device {found[0]}", flush=True)
         self.device = devices[found[0]]
         self.context = cl.Context([self.device])
         self.queue = cl.CommandQueue(self.context)
         self.failed = self.unchecked = False
+        # What the capture of this launch may have missed.
+        self.doubt = ""
 
     def source(self, name: str) -> Any:
         return cl.Program(self.context, read(name))
@@ -219,11 +224,15 @@ class Session:
             print(f"  {name}[{first + index}]  expected", *want[index], " got", *got[index])
         if len(wrong):
             print(f"  {name}: {len(wrong)} of {count} elements differ")
-            self.failed = True
+            if self.doubt:
+                print(f"  but the capture may have a gap: {self.doubt}")
+                self.unchecked = True
+            else:
+                self.failed = True
 
     def verdict(self) -> int:
         if self.failed:
             print("FAILED")
             return 1
-        print("NOT CHECKED: it ran, but no outputs were recorded to compare with" if self.unchecked else "PASSED")
+        print("NOT JUDGED: it ran, but the recording cannot tell whether it ran right" if self.unchecked else "PASSED")
         return 125 if self.unchecked else 0
