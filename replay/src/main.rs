@@ -30,6 +30,9 @@ fn main() -> ExitCode {
     os::survive_file_size_limit();
     let status = commands::run().unwrap_or_else(|error| {
         ui::error(format_args!("{error:#}"));
+        if let Some(status::Interrupted(signal)) = error.downcast_ref() {
+            return 128 + *signal as u8;
+        }
         if error.is::<status::NothingToJudge>() { status::NOT_JUDGED } else { status::BAD_INPUT }
     });
     ExitCode::from(status)

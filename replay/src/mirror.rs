@@ -4,14 +4,19 @@
 //! The paths are relative to the mirrored working directory. So they are the same on every run, and drivers' caches
 //! still work.
 
+use crate::replay::policy;
 use anyhow::{Context, Result, bail};
 use clreplay_format::memory::ChunkId;
 use clreplay_format::program::{Blob, Header, Source};
 use clreplay_format::source::includes::{self, join, normalize, parent};
 use clreplay_format::source::options::{self, OptionKind};
 use clreplay_format::source::tokens::directive;
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+/// Where embedded headers lie, if the driver cannot be given their names.
+const EMBEDDED: &str = "/clreplay-embedded";
 
 /// Paths are absolute within the mirror.
 pub struct Mirror {
@@ -25,13 +30,21 @@ pub struct Mirror {
 }
 
 struct Rewriter {
-    /// The recorded headers, and every folder above one.
+    /// The recorded headers.
     recorded: BTreeSet<String>,
     /// Whether an absolute path was made relative to the mirror's root.
     needs_root: bool,
 }
 
 impl Rewriter {
+    /// Whether `path` is a recorded header, or a folder above one.
+    fn knows(&self, path: &[u8]) -> bool {
+        let path = normalize(&String::from_utf8_lossy(path));
+        let folder = format!("{path}/");
+        self.recorded.contains(&path)
+            || self.recorded.range(folder.clone()..).next().is_some_and(|it| it.starts_with(&folder))
+    }
+
     /// Drops the leading slash of each path in `text` that leads to a recorded header, or of any path if `all`.
     fn paths(&mut self, text: &[u8], all: bool) -> Vec<u8> {
         let mut out = Vec::with_capacity(text.len());
@@ -39,11 +52,12 @@ impl Rewriter {
             if byte == b'/' && at > 0 && b"\"<'= \t(,".contains(&text[at - 1]) {
                 let path = text[at..].split(|byte| b"\">' \t\r\n),\\".contains(byte)).next().unwrap_or_default();
                 let quoted = text[at..].split(|byte| b"\">\\".contains(byte)).next().unwrap_or_default();
-                let known = |path: &[u8]| self.recorded.contains(&normalize(&String::from_utf8_lossy(path)));
                 let is_comment = matches!(text.get(at + 1), Some(b'/' | b'*'));
                 // In `a /tmp`, the slash divides.
                 let divides = text[at - 1].is_ascii_whitespace() && !path[1..].contains(&b'/');
-                if all && b"\"<".contains(&text[at - 1]) || !is_comment && !divides && (known(path) || known(quoted)) {
+                if all && b"\"<".contains(&text[at - 1])
+                    || !is_comment && !divides && (self.knows(path) || self.knows(quoted))
+                {
                     self.needs_root = true;
                     continue;
                 }
@@ -55,7 +69,7 @@ impl Rewriter {
 
     fn source(&mut self, text: &Blob) -> Blob {
         let line = |line: &[u8]| match directive(&String::from_utf8_lossy(line)).map(|(name, _)| name) {
-            Some("include" | "include_next" | "import") => self.paths(line, true),
+            Some("include" | "include_next" | "import" | "embed") => self.paths(line, true),
             Some("define" | "if" | "elif") => self.paths(line, false),
             _ => line.into(),
         };
@@ -72,22 +86,39 @@ fn relative(from: &str, to: &str) -> String {
     if parts.is_empty() { ".".into() } else { parts.join("/") }
 }
 
+/// A relative path as an option's value.
 fn quoted(path: String) -> String {
+    let path = if path.starts_with(['-', '@']) { format!("./{path}") } else { path };
     if path.contains([' ', '\t', '\'']) { format!("\"{path}\"") } else { path }
 }
 
+/// PoCL writes an embedded header wherever its name leads. So if one name may lead out of the driver's folder, all of
+/// them become files of the mirror, in a folder so deep that none climbs out. That folder is returned, to be searched.
+fn with_safe_names(source: &Source) -> (Cow<'_, Source>, Option<String>) {
+    let climbs = |header: &Header| header.path.split(['/', '\\']).filter(|part| *part == "..").count();
+    if source.embedded.iter().all(|header| climbs(header) == 0 && !header.path.starts_with(['/', '\\'])) {
+        return (Cow::Borrowed(source), None);
+    }
+    let folder = format!("{EMBEDDED}{}", "/_".repeat(source.embedded.iter().map(climbs).max().unwrap_or(0)));
+    let mut source = source.clone();
+    // Of two with one name, the first counts.
+    let moved = source.embedded.drain(..).rev();
+    source.headers.extend(moved.map(|header| Header { path: format!("{folder}/{}", header.path), ..header }));
+    (Cow::Owned(source), Some(folder))
+}
+
 impl Mirror {
-    pub fn new(source: &Source, options: Option<&str>) -> Mirror {
+    /// Fails if making the options lead here would turn part of a value into an option.
+    pub fn new(source: &Source, options: Option<&str>) -> Result<Mirror> {
+        let absolute = source.headers.iter().chain(source.embedded.iter().filter(|it| it.path.starts_with('/')));
+        let mut rewriter = Rewriter { recorded: absolute.map(|it| normalize(&it.path)).collect(), needs_root: false };
+        let (source, searched_first) = with_safe_names(source);
         let working_dir = normalize(&source.working_dir);
         let mut folders = BTreeSet::from([working_dir.clone()]);
         for header in &source.headers {
-            folders.extend(header.path.match_indices('/').map(|(at, _)| normalize(&header.path[..at])));
+            let passed = header.path.match_indices("/..").map(|(at, _)| &header.path[..at]);
+            folders.extend(passed.chain([parent(&header.path)]).map(normalize));
         }
-        let above = |path: String| {
-            std::iter::successors(Some(path), |path| Some(parent(path).to_owned()).filter(|it| !it.is_empty()))
-        };
-        let recorded = source.headers.iter().flat_map(|header| above(normalize(&header.path))).collect();
-        let mut rewriter = Rewriter { recorded, needs_root: false };
         let files: BTreeMap<_, _> =
             source.headers.iter().map(|it| (normalize(&it.path), rewriter.source(&it.text))).collect();
         let embedded = source
@@ -98,6 +129,7 @@ impl Mirror {
         let text = rewriter.source(&source.text);
 
         let given = options.unwrap_or_default();
+        let given = &searched_first.map_or(given.into(), |folder| format!("-I {folder} {given}"));
         let (mut rewritten, mut copied) = (String::new(), 0);
         for option in options::split(given) {
             let place = |path: &str| normalize(&join(&working_dir, path));
@@ -126,8 +158,9 @@ impl Mirror {
         if rewriter.needs_root {
             rewritten += &format!(" -I {}", relative(&working_dir, "/"));
         }
+        policy::check_rewritten(given, &rewritten)?;
         let options = (options.is_some() || !rewritten.is_empty()).then_some(rewritten);
-        Mirror { working_dir, options, text, embedded, files, folders }
+        Ok(Mirror { working_dir, options, text, embedded, files, folders })
     }
 
     /// Writes the mirror under `root`, and returns the folder to compile in.
@@ -143,7 +176,7 @@ impl Mirror {
         Ok(under(&self.working_dir))
     }
 
-    /// Fails if an `#include` would reach a file of this machine from the mirror under `root`.
+    /// Fails if an `#include` would reach a file of this machine from the mirror under `root`, which need not exist.
     pub fn check_contained(&self, root: &Path) -> Result<()> {
         let root = root.to_string_lossy();
         let working_dir = format!("{root}{}", self.working_dir);
@@ -152,7 +185,8 @@ impl Mirror {
         includes::find(&source, self.options.as_deref().unwrap_or_default(), &mut |path| {
             let normal = normalize(path);
             let inside = normal.strip_prefix(&*root).filter(|rest| rest.starts_with('/'));
-            if inside.is_none() && Path::new(path).metadata().is_ok_and(|found| !found.is_dir()) {
+            let is_file = |path: &str| Path::new(path).metadata().is_ok_and(|found| !found.is_dir());
+            if inside.is_none() && (is_file(path) || is_file(&normal)) {
                 outside = Some(normal.clone());
             }
             self.files.get(inside?).cloned()

@@ -65,3 +65,15 @@ impl std::fmt::Display for NothingToJudge {
 }
 
 impl std::error::Error for NothingToJudge {}
+
+/// A signal asked us to end: an error that ends a command as a shell would report that signal.
+#[derive(Debug)]
+pub struct Interrupted(pub i32);
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("interrupted")
+    }
+}
+
+impl std::error::Error for Interrupted {}

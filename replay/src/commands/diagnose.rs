@@ -1,12 +1,13 @@
 //! `clreplay diagnose`
 
+use super::cautions;
 use super::flags::{self, Select};
-use crate::diagnose::{self, markdown};
+use crate::diagnose::{self, Evidence, markdown};
 use crate::input::{self, Input};
 use crate::replay::{Replayer, Subject};
-use crate::status::{self, NothingToJudge};
+use crate::status::{self, BAD_INPUT, PASSED};
 use crate::ui;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clreplay_format::bundle::Entry;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -19,25 +20,44 @@ pub struct Args {
     /// A bundle: a folder or a zip
     bundle: PathBuf,
     #[command(flatten)]
-    replay: flags::Replay,
+    replay: flags::Run,
+    /// Run the launch N times in search of results that vary
+    #[arg(long, value_name = "N", default_value_t = RUNS, value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
+    repeat: u32,
     #[command(flatten)]
     select: Select,
 }
 
-/// Of several launches, the first of each kernel that fails; if none does, the first of each kernel.
-fn suspects<'a>(replayer: &mut Replayer, input: &Input, mut entries: Vec<Entry<'a>>) -> Vec<Entry<'a>> {
+/// Of several launches, the first of each kernel that fails; if none does, the first of each kernel. One that is
+/// damaged is reported, and does not stand for its kernel.
+fn suspects<'a>(
+    replayer: &mut Replayer,
+    input: &Input,
+    mut entries: Vec<Entry<'a>>,
+    statuses: &mut Vec<u8>,
+) -> Vec<Entry<'a>> {
     let selected = entries.len();
     if selected == 1 {
         return entries;
     }
     let (bar, mut seen) = (ui::progress("replaying", selected as u64, false), HashSet::new());
-    let mut failing = entries.clone();
-    failing.retain(|&entry| {
+    let mut failing = Vec::new();
+    entries.retain(|&entry| {
         bar.inc(1);
         let key = (entry.program, entry.kernel);
-        !seen.contains(&key)
-            && replayer.replay(input, entry).outcome.verdict.status() != status::PASSED
-            && seen.insert(key)
+        if seen.contains(&key) {
+            return false;
+        }
+        let outcome = replayer.replay(input, entry).outcome;
+        match outcome.verdict.status() {
+            PASSED => return true,
+            BAD_INPUT => {
+                bar.suspend(|| ui::error(format_args!("{}: {}", entry.id, outcome.reason.unwrap_or_default())));
+                statuses.push(BAD_INPUT);
+            }
+            _ => failing.extend(seen.insert(key).then_some(entry)),
+        }
+        false
     });
     drop(bar);
     entries.retain(|entry| seen.insert((entry.program, entry.kernel)));
@@ -47,11 +67,12 @@ fn suspects<'a>(replayer: &mut Replayer, input: &Input, mut entries: Vec<Entry<'
 }
 
 /// The `clreplay run` that replays the subject as this replayer does, on a machine that has the bundle beside it.
-fn reproduction(replayer: &Replayer, bundle: &Path, subject: &Subject) -> String {
+fn reproduction(replayer: &Replayer, bundle: &Path, subject: &Subject, evidence: &Evidence, runs: u32) -> String {
     let (config, launch, runner) = (&replayer.config, &subject.launch, &replayer.runner);
     let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
     let device = &runner.devices()[subject.device].device;
     let device = [&device.platform, &device.name].into_iter().find(|it| runner.find(it).ok() == Some(subject.device));
+    let varies = evidence.repeats.as_ref().is_some_and(|repeats| repeats.unlike > 0);
     let flags = [
         ("-n", Some(launch.number.to_string())),
         ("-p", (launch.process > 0).then(|| launch.process.to_string())),
@@ -59,6 +80,8 @@ fn reproduction(replayer: &Replayer, bundle: &Path, subject: &Subject) -> String
         ("--source", config.edits.source.as_deref().map(name)),
         ("--options", config.edits.options.clone()),
         ("--add-options", config.edits.add_options.clone()),
+        ("--timeout", Some(config.timeout.as_secs_f64().to_string()).filter(|it| it != flags::DEFAULT_TIMEOUT)),
+        ("--repeat", (varies || runs != RUNS).then(|| runs.to_string())),
         ("--ulp", config.tolerance.ulp.map(|it| it.to_string())),
         ("--abs", config.tolerance.abs.map(|it| it.to_string())),
         ("--rel", config.tolerance.rel.map(|it| it.to_string())),
@@ -73,17 +96,19 @@ fn reproduction(replayer: &Replayer, bundle: &Path, subject: &Subject) -> String
 pub fn run(args: Args) -> Result<u8> {
     let input = input::open(&args.bundle)?;
     let entries = input.select(&args.select.into_selection())?;
-    ensure!(!input.bundle.manifest.hashes_only, NothingToJudge("the bundle holds hashes only, and cannot run".into()));
+    let mut statuses = vec![cautions::of_capture(&input)?];
     let mut replayer = Replayer::new(args.replay.into_config()?)?;
-    // The choice of launches needs one run of each.
-    let runs = replayer.config.repeat.take().unwrap_or(RUNS).max(2);
-    let mut statuses = Vec::new();
-    for entry in suspects(&mut replayer, &input, entries) {
-        let subject = replayer.load(&input, entry.id)?;
-        let evidence = diagnose::examine(&mut replayer, &input, &subject, runs)?;
-        let report = markdown::report(&evidence, &reproduction(&replayer, &input.name, &subject));
-        ui::out(format_args!("{}{report}", if statuses.is_empty() { "" } else { "\n" }));
-        statuses.push(evidence.status());
+    cautions::of_rules(&mut replayer, &input)?;
+    let mut gap = "";
+    for entry in suspects(&mut replayer, &input, entries, &mut statuses) {
+        let examined = replayer.load(&input, entry.id).and_then(|subject| {
+            let evidence = diagnose::examine(&mut replayer, &input, &subject, args.repeat)?;
+            let command = reproduction(&replayer, &input.name, &subject, &evidence, args.repeat);
+            ui::out(format_args!("{}{}", std::mem::replace(&mut gap, "\n"), markdown::report(&evidence, &command)));
+            Ok(evidence.status())
+        });
+        let report = |error: &anyhow::Error| ui::error(format_args!("{}: {error:#}", entry.id));
+        statuses.push(examined.inspect_err(report).unwrap_or(BAD_INPUT));
     }
     Ok(status::worst(statuses))
 }

@@ -1,15 +1,17 @@
 //! `clreplay export`
 
+use super::cautions;
 use super::flags::{self, Select};
 use crate::chunks::Chunks;
+use crate::device::without_foreign_options;
 use crate::export::{self, Format, Item};
 use crate::input::{self, Input};
 use crate::pack::{self, Staged};
-use crate::replay::{Config, Replayer};
+use crate::replay::{Config, Replayer, policy};
 use crate::rules::Rules;
-use crate::status::{NothingToJudge, PASSED};
+use crate::status::NothingToJudge;
 use crate::{signature, ui};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clreplay_format::launch::Launch;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,7 +27,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "c")]
     format: Format,
     #[command(flatten)]
-    replay: flags::Replay,
+    replay: flags::Build,
     #[command(flatten)]
     select: Select,
 }
@@ -38,25 +40,54 @@ fn without_device(input: &Input, launch: Launch, config: &Config) -> Result<Item
     Ok(Item { checks: rules.checks(&launch, &launch.device, &signature), launch, program })
 }
 
+fn with_device(replayer: &mut Replayer, input: &Input, launch: &Launch) -> Result<Item> {
+    let mut subject = replayer.load(input, launch.id())?;
+    replayer.check_signature(&subject).with_context(|| launch.id())?;
+    if replayer.config.device.is_some() {
+        let info = &replayer.runner.devices()[subject.device];
+        let (program, notes) = without_foreign_options(&subject.program, &launch.device, info);
+        if !notes.is_empty() {
+            ui::say(format_args!("{} is {}", launch.id(), notes.join(", and ")));
+            subject.program = program.into();
+        }
+        subject.launch.device = info.device.clone();
+    }
+    Ok(Item { checks: replayer.checks(&subject), launch: subject.launch, program: subject.program })
+}
+
 pub fn run(args: Args) -> Result<u8> {
     let (input, config) = (input::open(&args.bundle)?, args.replay.into_config()?);
     let entries = input.select(&args.select.into_selection())?;
-    let staged = Staged::new(&args.output, false)?;
+    Staged::check(&args.output, false)?;
+    let status = cautions::of_capture(&input)?;
     let mut replayer = match Replayer::new(config.clone()) {
         Err(error) if error.is::<NothingToJudge>() && config.device.is_none() => None,
         started => Some(started?),
     };
-    let item = |launch: Launch| {
-        let Some(replayer) = &mut replayer else { return without_device(&input, launch, &config) };
-        let mut subject = replayer.load(&input, launch.id())?;
-        if config.device.is_some() {
-            subject.launch.device = replayer.runner.devices()[subject.device].device.clone();
-        }
-        Ok(Item { checks: replayer.checks(&subject), launch: subject.launch, program: subject.program })
+    let item = |launch: Launch| match &mut replayer {
+        Some(replayer) => with_device(replayer, &input, &launch),
+        None => without_device(&input, launch, &config),
     };
     let launches = pack::with_earlier(&input.bundle, entries.iter().map(|entry| entry.id))?;
     let items: Vec<_> = launches.into_iter().map(item).collect::<Result<_>>()?;
-    export::write(&items, Chunks { bundle: &input.bundle, scratch: None }, args.format, &staged.folder())?;
+    match &mut replayer {
+        Some(replayer) => cautions::of_rules(replayer, &input)?,
+        None => {
+            cautions::of_types(&config.types, |rule| {
+                items
+                    .iter()
+                    .any(|it| rule.finds_argument(&it.launch, &signature::without_device(&it.launch, &it.program)))
+            });
+            if config.edits.source.is_some() || config.edits.options.is_some() || config.edits.add_options.is_some() {
+                ui::say("warning: with no device, it is not known whether the kernel still takes the same arguments");
+            }
+        }
+    }
+    if config.device.is_none() && items.iter().any(|item| policy::has_vendor_options(&item.program)) {
+        ui::say("note: it is built with one vendor's own options; for another vendor's device, export with --device");
+    }
+    let staged = Staged::new(&args.output, false)?;
+    export::write(&items, Chunks { bundle: &input.bundle, scratch: None }, args.format, &staged)?;
     staged.finish_as_folder()?;
     let unchecked = items.iter().filter(|item| !item.launch.finished).map(|item| item.launch.id());
     if unchecked.clone().next().is_some() {
@@ -71,5 +102,5 @@ pub fn run(args: Args) -> Result<u8> {
         ui::count(items.len(), "launch"),
         args.format.command()
     ));
-    Ok(PASSED)
+    Ok(status)
 }

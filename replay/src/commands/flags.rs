@@ -61,9 +61,11 @@ fn limit(text: &str) -> Result<f64, String> {
         .ok_or(format!("`{text}` is not a finite number, 0 or above"))
 }
 
+pub const DEFAULT_TIMEOUT: &str = "60";
+
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Running and comparing")]
-pub struct Replay {
+pub struct Build {
     /// An index from `clreplay devices`, or part of a name [default: the capture's device, or else the best]
     #[arg(short, long)]
     device: Option<String>,
@@ -79,16 +81,28 @@ pub struct Replay {
     /// Pass on recorded build options that could load a plug-in or write a file
     #[arg(long)]
     trust_options: bool,
-    /// How long a kernel may run
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    timeout: Duration,
-    /// Run each launch N times from the same inputs, and say if it disagrees with itself
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
-    repeat: Option<u32>,
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
     types: Types,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    build: Build,
+    /// How long a kernel may run
+    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
+    timeout: Duration,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct Replay {
+    #[command(flatten)]
+    run: Run,
+    /// Run each launch N times from the same inputs, and say if it disagrees with itself
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    repeat: Option<u32>,
 }
 
 #[derive(Clone, Copy, clap::Args)]
@@ -135,17 +149,29 @@ impl DumpFormats {
 
 impl Replay {
     pub fn into_config(self) -> Result<Config> {
-        let Replay { device, source, options, add_options, trust_options, timeout, repeat, limits, types } = self;
+        Ok(Config { repeat: self.repeat, ..self.run.into_config()? })
+    }
+}
+
+impl Run {
+    pub fn into_config(self) -> Result<Config> {
+        Ok(Config { timeout: self.timeout, ..self.build.into_config()? })
+    }
+}
+
+impl Build {
+    pub fn into_config(self) -> Result<Config> {
+        let Build { device, source, options, add_options, trust_options, limits, types } = self;
         if let Some(source) = &source {
             ensure!(source.exists(), "--source {}: there is no such file or folder", source.display());
         }
         Ok(Config {
             device,
-            timeout,
             edits: Edits { source, options, add_options, trust_options },
             tolerance: limits.into_tolerance(),
             types: types.stated,
-            repeat,
+            timeout: seconds(DEFAULT_TIMEOUT).map_err(anyhow::Error::msg)?,
+            repeat: None,
         })
     }
 }

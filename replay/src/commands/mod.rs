@@ -3,6 +3,7 @@
 mod accept;
 mod bench;
 mod capture;
+mod cautions;
 mod cliloader;
 mod devices;
 mod diagnose;

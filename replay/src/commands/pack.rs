@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<u8> {
     let entries = input.select(&args.select.into_selection())?;
     let output = args.output.filter(|_| !args.dry_run);
     ensure!(!output.as_ref().is_some_and(|path| path.is_dir()), "-o names a folder; name the zip, such as bug.zip");
-    let staged = output.as_ref().map(|path| Staged::new(path, args.force)).transpose()?;
+    output.iter().try_for_each(|path| Staged::check(path, args.force))?;
     let mut parcel = Parcel::gather(&input.bundle, entries.iter().map(|entry| entry.id))?;
     if args.anonymize {
         let remaining = anonymous::parcel(&mut parcel).context("cannot take the paths out of a program")?;
@@ -52,8 +52,9 @@ pub fn run(args: Args) -> Result<u8> {
     if !args.anonymize {
         ui::out("--anonymize leaves out the paths and the command line.");
     }
-    let Some((staged, output)) = staged.zip(output) else { return Ok(PASSED) };
-    parcel.write(Chunks { bundle: &input.bundle, scratch: None }, &staged.folder())?;
+    let Some(output) = output else { return Ok(PASSED) };
+    let staged = Staged::new(&output, args.force)?;
+    parcel.write(Chunks { bundle: &input.bundle, scratch: None }, &staged)?;
     let size = staged.finish_as_zip()?;
     ui::out(format_args!("\nwrote {} ({})", ui::plain(output.display()), ui::size(size)));
     if size > ATTACHMENT_BYTES {

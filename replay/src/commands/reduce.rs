@@ -1,14 +1,16 @@
 //! `clreplay reduce`
 
+use super::cautions;
 use super::flags::{self, Select, seconds};
+use crate::device::without_foreign_options;
 use crate::input::{self, Input};
 use crate::pack::{Parcel, Staged};
 use crate::reduce::{self, Case, Reducer, Setup, Stop};
 use crate::replay::{Config, Edits, Replayer, Subject};
 use crate::report::text;
-use crate::status::{FAILED, NOT_JUDGED, NothingToJudge, PASSED};
-use crate::ui;
-use anyhow::{Context, Result};
+use crate::status::{self, BAD_INPUT, FAILED, Interrupted, NOT_JUDGED, PASSED};
+use crate::{os, ui};
+use anyhow::{Context, Result, bail};
 use clreplay_format::bundle::Entry;
 use clreplay_format::launch::LaunchId;
 use std::path::{Path, PathBuf};
@@ -33,7 +35,7 @@ pub struct Args {
     #[command(flatten)]
     good: Good,
     #[command(flatten)]
-    replay: flags::Replay,
+    replay: flags::Run,
     #[command(flatten)]
     select: Select,
 }
@@ -54,29 +56,45 @@ struct Good {
 
 impl Good {
     /// `None` if it would be the failing configuration again.
-    fn setup(&self, replayer: &Replayer, bad: &Subject) -> Result<Option<Setup>> {
+    fn setup(&self, replayer: &mut Replayer, bad: &Subject) -> Result<Option<Setup>> {
         let (options, add_options) = (self.good_options.clone(), self.good_add_options.clone());
         let edits = Edits { options, add_options, ..replayer.config.edits.clone() };
         let program = edits.apply(&bad.recorded, &bad.launch.kernel)?;
         let device = self.good_device.as_deref().map_or(Ok(bad.device), |wanted| replayer.runner.find(wanted))?;
+        let failing = std::mem::replace(&mut replayer.config.edits, edits);
+        let checked = replayer.check_signature(&Subject { program: program.clone(), device, ..bad.clone() });
+        replayer.config.edits = failing;
+        checked.context("in the good configuration")?;
         Ok((device != bad.device || program != bad.program).then_some(Setup { program, device }))
     }
 }
 
-/// The one selected launch, or else the first that fails, or that the two configurations disagree on.
-fn choose(replayer: &mut Replayer, input: &Input, entries: &[Entry], good: &Good) -> Result<LaunchId> {
+/// The one selected launch, or else the first that fails, or that the two configurations disagree on. Damage on the
+/// way is reported, and added to `statuses`.
+fn choose(
+    replayer: &mut Replayer,
+    input: &Input,
+    entries: &[Entry],
+    good: &Good,
+    statuses: &mut Vec<u8>,
+) -> Result<Option<LaunchId>> {
     if let [only] = entries {
-        return Ok(only.id);
+        return Ok(Some(only.id));
     }
     for &entry in entries {
         let replayed = replayer.replay(input, entry);
-        let Some(bad) = replayed.subject else { continue };
+        let status = replayed.outcome.verdict.status();
+        let Some(bad) = replayed.subject.filter(|_| status != BAD_INPUT) else {
+            ui::error(format_args!("{}: {}", entry.id, replayed.outcome.reason.unwrap_or_default()));
+            statuses.push(BAD_INPUT);
+            continue;
+        };
         let fails = match (replayed.after, good.setup(replayer, &bad)?) {
             (Some(after), Some(Setup { program, device })) => {
                 let Ok(right) = replayer.run(input, &Subject { program, device, ..bad.clone() }) else { continue };
                 crate::compare::verdict(&replayer.compare(input, &bad, &right.after, &after)?).status() == FAILED
             }
-            _ => replayed.outcome.verdict.status() == FAILED,
+            _ => status == FAILED,
         };
         if fails {
             ui::say(format_args!(
@@ -84,10 +102,10 @@ fn choose(replayer: &mut Replayer, input: &Input, entries: &[Entry], good: &Good
                 entry.id,
                 ui::plain(entry.kernel)
             ));
-            return Ok(entry.id);
+            return Ok(Some(entry.id));
         }
     }
-    Err(NothingToJudge(format!("there is nothing to reduce: none of the {} launches fails", entries.len())).into())
+    Ok(None)
 }
 
 /// The best case as a bundle that fails when it is run with no option.
@@ -95,11 +113,13 @@ fn parcel(reducer: &Reducer, input: &Input) -> Result<Parcel> {
     let (Case { bad, good }, devices) = (reducer.best(), reducer.replayer.runner.devices());
     let mut parcel = Parcel::gather(&input.bundle, [bad.launch.id()])?;
     let mut launch = bad.launch;
+    // Another vendor's options were left out for the launch's own device, which is about to be forgotten.
+    let (program, _) = without_foreign_options(&bad.program, &launch.device, &devices[bad.device]);
     launch.device = devices[bad.device].device.clone();
+    let has_reference = good.is_some();
+    parcel.manifest.incomplete = false;
     parcel.manifest.notes = vec![match good {
         Some(good) => {
-            // The reference now comes from these very inputs, whatever the capture missed.
-            launch.doubts.clear();
             let options = good.program.parts().first().and_then(|part| part.options.clone()).unwrap_or_default();
             format!("reduced; the reference comes from {}, with the options \"{options}\"", devices[good.device].device)
         }
@@ -107,25 +127,42 @@ fn parcel(reducer: &Reducer, input: &Input) -> Result<Parcel> {
     }];
     // They speak of elements and verdicts that are no longer there.
     parcel.rules = None;
-    parcel.programs.insert(launch.program.clone(), (*bad.program).clone());
+    parcel.programs.insert(launch.program.clone(), program);
     parcel.launches.retain(|earlier| earlier.id() != launch.id());
     parcel.launches.push(launch);
+    if has_reference {
+        // It comes from these very inputs and earlier launches, whatever the capture missed.
+        let first = parcel.launches.iter().rposition(|it| !it.gaps.is_empty()).map_or(0, |at| at + 1);
+        parcel.launches.drain(..first);
+        parcel.launches.first_mut().into_iter().for_each(|first| first.follows = None);
+        parcel.launches.last_mut().into_iter().for_each(|last| last.doubts.clear());
+    }
     Ok(parcel)
 }
 
 /// Replays what was written, as its receiver will.
-fn confirm(path: &Path, id: LaunchId, config: Config) -> Result<u8> {
+fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Result<u8> {
     let input = input::open(path)?;
     let mut replayer = Replayer::new(Config { edits: Edits { trust_options: true, ..Edits::default() }, ..config })?;
     let entries = input.bundle.manifest.entries();
     let entry = entries.into_iter().find(|entry| entry.id == id).context("the result lacks its launch")?;
-    let mut outcomes = (0..5).map(|_| replayer.replay(&input, entry).outcome);
-    let Some(outcome) = outcomes.find(|outcome| outcome.verdict.status() == FAILED) else {
-        ui::error("the result did not fail when it was replayed; the failure may come and go");
-        return Ok(NOT_JUDGED);
-    };
-    ui::out(format_args!("it still fails: {}\n{}", outcome.verdict.name(), ui::lines(&text::details(&outcome), 2)));
-    Ok(PASSED)
+    let mut last = String::new();
+    for _ in 0..5 {
+        let replayed = replayer.replay(&input, entry);
+        // Ctrl-C reaches the worker too, and its death is not the kernel's doing.
+        if let Some(signal) = os::take_signal() {
+            bail!(Interrupted(signal));
+        }
+        last = format!("{}\n{}", replayed.outcome.verdict.name(), ui::lines(&text::details(&replayed.outcome), 2));
+        if reducer.recognizes(&replayed, &replayer, &input)? {
+            ui::out(format_args!("it still fails: {last}"));
+            return Ok(PASSED);
+        }
+    }
+    ui::error(format_args!(
+        "the result does not fail in the same way, so the failure may come and go. It gave: {last}"
+    ));
+    Ok(NOT_JUDGED)
 }
 
 pub fn run(args: Args) -> Result<u8> {
@@ -133,20 +170,30 @@ pub fn run(args: Args) -> Result<u8> {
     let entries = input.select(&args.select.into_selection())?;
     let is_zip = args.output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
     // A name that is taken is refused now, and nothing is left behind should the search be killed.
-    drop(Staged::new(&args.output, args.force && is_zip)?);
+    Staged::check(&args.output, args.force && is_zip)?;
+    // Launches that the capture lost take nothing from a failure that is found.
+    cautions::of_capture(&input)?;
     args.cvise.then(reduce::check_body_tools).transpose()?;
     let mut replayer = Replayer::new(config.clone())?;
-    let id = choose(&mut replayer, &input, &entries, &args.good)?;
+    cautions::of_rules(&mut replayer, &input)?;
+    let mut statuses = Vec::new();
+    let Some(id) = choose(&mut replayer, &input, &entries, &args.good, &mut statuses)? else {
+        let intact =
+            ui::count(entries.len() - statuses.len(), if statuses.is_empty() { "launch" } else { "other launch" });
+        ui::error(format_args!("there is nothing to reduce: of {intact}, none fails"));
+        return Ok(status::worst(statuses.into_iter().chain([NOT_JUDGED])));
+    };
     let bad = replayer.load(&input, id)?;
-    let case = Case { good: args.good.setup(&replayer, &bad)?, bad };
+    replayer.check_signature(&bad)?;
+    let case = Case { good: args.good.setup(&mut replayer, &bad)?, bad };
     let before = case.size();
     let mut reducer = Reducer::start(replayer, &input, case, args.budget)?;
     ui::say(format_args!("{}; starting from {before}", reducer.symptom()));
     // Whatever ends the search, the best case is kept.
     let ended = reducer.run(args.cvise);
 
-    let staged = Staged::new(&args.output, args.force && is_zip)?;
-    parcel(&reducer, &input)?.write(reducer.replayer.chunks(&input), &staged.folder())?;
+    let staged = Staged::new(&args.output, args.force && is_zip)?.uninterruptible();
+    parcel(&reducer, &input)?.write(reducer.replayer.chunks(&input), &staged)?;
     let size = match is_zip {
         true => format!(" ({})", ui::size(staged.finish_as_zip()?)),
         false => staged.finish_as_folder().map(|()| String::new())?,
@@ -154,11 +201,13 @@ pub fn run(args: Args) -> Result<u8> {
     reducer.caveats().iter().for_each(|caveat| ui::say(format_args!("note: {caveat}")));
     let (name, trials) = (ui::plain(args.output.display()), ui::count(reducer.trials, "trial"));
     ui::out(format_args!("wrote {name}{size} after {trials}: {}", reducer.best().size()));
-    drop(reducer);
     let stop = ended?;
     stop.inspect(|stop| ui::say(format_args!("{stop}; reduce {name} again to go on")));
     match stop {
         Some(Stop::Signal(signal)) => Ok(128 + signal as u8),
-        Some(Stop::Budget) | None => confirm(&args.output, id, config),
+        Some(Stop::Budget) | None => {
+            statuses.push(confirm(&reducer, &args.output, id, config)?);
+            Ok(status::worst(statuses))
+        }
     }
 }

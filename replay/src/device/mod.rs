@@ -10,7 +10,7 @@ mod runner;
 mod server;
 mod types;
 
-pub use needs::VENDOR_OPTIONS;
+pub use needs::{VENDOR_OPTIONS, without_foreign_options};
 pub use protocol::{DeviceInfo, Failure, Job, Ran};
 pub use runner::Runner;
 pub use server::serve;

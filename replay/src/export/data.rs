@@ -2,13 +2,13 @@
 
 use crate::chunks::Chunks;
 use crate::compare::element::{Element, Scalar};
+use crate::pack::Staged;
 use anyhow::{Context, Result};
 use clreplay_format::memory::{Allocation, CHUNK, Contents};
 use serde::Serialize;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::Path;
 
 const INLINE_BYTES: u64 = 2048;
 /// What is kept starts and ends at a multiple of this, so that it is whole numbers.
@@ -79,14 +79,14 @@ impl Numbers {
 
 pub struct Store<'a> {
     chunks: Chunks<'a>,
-    folder: &'a Path,
+    staged: &'a Staged,
     known: HashMap<(u64, Contents), Data>,
     pub inline: Vec<Inline>,
 }
 
 impl<'a> Store<'a> {
-    pub fn new(chunks: Chunks<'a>, folder: &'a Path) -> Self {
-        Store { chunks, folder, known: HashMap::new(), inline: Vec::new() }
+    pub fn new(chunks: Chunks<'a>, staged: &'a Staged) -> Self {
+        Store { chunks, staged, known: HashMap::new(), inline: Vec::new() }
     }
 
     /// `contents` is one side of `allocation`. `name` is an identifier that nothing else has.
@@ -119,9 +119,13 @@ impl<'a> Store<'a> {
         } else {
             let name = format!("data/{name}.bin");
             let unwritable = || format!("cannot write {name}");
-            fs::create_dir_all(self.folder.join("data")).with_context(unwritable)?;
-            let mut file = File::create(self.folder.join(&name)).with_context(unwritable)?;
-            reader.stream(kept, |piece| file.write_all(piece).with_context(unwritable))?;
+            let folder = self.staged.folder();
+            fs::create_dir_all(folder.join("data")).with_context(unwritable)?;
+            let mut file = File::create(folder.join(&name)).with_context(unwritable)?;
+            reader.stream(kept, |piece| {
+                self.staged.check_signal()?;
+                file.write_all(piece).with_context(unwritable)
+            })?;
             data.file = Some(name);
         }
         self.known.insert(key, data.clone());

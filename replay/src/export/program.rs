@@ -2,7 +2,7 @@
 
 use super::write_file;
 use crate::mirror::Mirror;
-use crate::pack::anonymous;
+use crate::pack::Staged;
 use anyhow::Result;
 use clreplay_format::program::{Code, Program};
 use serde::Serialize;
@@ -44,6 +44,8 @@ enum Origin {
 
 struct Planner<'a> {
     folder: &'a Path,
+    /// Where `folder` will be when the program runs.
+    target: &'a Path,
     number: usize,
     steps: Vec<Step>,
 }
@@ -69,9 +71,16 @@ impl Planner<'_> {
     fn add(&mut self, program: &Program, to_link: bool) -> Result<usize> {
         let origin = match &program.code {
             Code::Source(source) => {
-                let mirror = Mirror::new(source, program.options.as_deref());
+                let mut mirror = Mirror::new(source, program.options.as_deref())?;
                 let root = self.name("headers");
-                let folder = (!mirror.files.is_empty() || mirror.folders.len() > 1).then(|| {
+                let is_laid_out = !mirror.files.is_empty() || mirror.folders.len() > 1;
+                if is_laid_out {
+                    mirror.check_contained(&self.target.join(&root))?;
+                } else {
+                    mirror.working_dir = "/".into();
+                    mirror.check_contained(self.target)?;
+                }
+                let folder = is_laid_out.then(|| {
                     mirror.write(&self.folder.join(&root))?;
                     // Archives and repositories drop empty folders.
                     for folder in &mirror.folders {
@@ -109,10 +118,8 @@ impl Planner<'_> {
     }
 }
 
-pub fn plan(program: &Program, number: usize, folder: &Path) -> Result<Vec<Step>> {
-    // The headers' folders mean nothing to a maintainer, and say who captured them.
-    let program = anonymous::program(program).unwrap_or_else(|_| program.clone());
-    let mut planner = Planner { folder, number, steps: Vec::new() };
-    planner.add(&program, false)?;
+pub fn plan(program: &Program, number: usize, staged: &Staged) -> Result<Vec<Step>> {
+    let mut planner = Planner { folder: &staged.folder(), target: &staged.target()?, number, steps: Vec::new() };
+    planner.add(program, false)?;
     Ok(planner.steps)
 }

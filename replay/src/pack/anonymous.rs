@@ -8,13 +8,22 @@ use anyhow::{Result, ensure};
 use clreplay_format::program::{Blob, Code, Program, Role, Source};
 use clreplay_format::source::includes::{self, join, normalize};
 use clreplay_format::source::options::{self, OptionKind};
-use clreplay_format::source::tokens::{clean, directive};
-use std::collections::{BTreeSet, HashMap};
+use clreplay_format::source::tokens::{clean, directive, tokens};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::convert::Infallible;
 use std::ops::Range;
 
 const BEFORE_PATH: &[u8] = b"\"<'`= \t(,:*";
 const AFTER_PATH: &[u8] = b"\">'` \t\r\n),;:\\";
+
+/// What a text is, which decides whether a slash in it may divide.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Prose,
+    /// A `-D` option.
+    Define,
+    Code,
+}
 
 #[derive(Default)]
 struct Renamer {
@@ -22,6 +31,8 @@ struct Renamer {
     known: BTreeSet<String>,
     /// What each name becomes.
     names: HashMap<String, String>,
+    /// The names of the programs' macros.
+    macros: HashSet<String>,
 }
 
 impl Renamer {
@@ -32,8 +43,17 @@ impl Renamer {
         }
     }
 
-    /// The absolute paths in a line. In `code`, a slash may be a division, so only a known or quoted path counts.
-    fn find(&self, line: &[u8], code: bool) -> Vec<Range<usize>> {
+    /// Whether the slash between `head` and `rest` follows an operand, or comes before a number or a macro.
+    fn may_divide(&self, head: &[u8], rest: &[u8]) -> bool {
+        let before = head.trim_ascii_end().iter().rev().find(|byte| **byte != b'\'');
+        let rest = String::from_utf8_lossy(rest);
+        let is_operand =
+            |word: &str| word.starts_with(|c: char| c.is_ascii_digit() || c == '(') || self.macros.contains(word);
+        before.is_some_and(|byte| !b"=(,<".contains(byte)) || tokens(&rest).next().is_some_and(is_operand)
+    }
+
+    /// The absolute paths in a line. Where a slash may be a division, only a known or quoted path counts.
+    fn find(&self, line: &[u8], kind: Kind) -> Vec<Range<usize>> {
         let (mut found, mut from) = (Vec::new(), 0);
         let is_directive = line.trim_ascii_start().starts_with(b"#");
         for at in memchr::memchr_iter(b'/', line) {
@@ -54,7 +74,12 @@ impl Renamer {
             let is_deep = rest[1..length].contains(&b'/');
             let is_surely_one = known.is_some_and(|path| path[1..].contains('/'))
                 || [&b"/home/"[..], b"/Users/"].iter().any(|home| rest.starts_with(home));
-            if is_surely_one || (!code || is_directive && is_quoted) && (is_deep || known.is_some()) {
+            let can_be_one = match kind {
+                Kind::Prose => true,
+                Kind::Define => is_quoted || !self.may_divide(head, &rest[1..length]),
+                Kind::Code => is_directive && is_quoted,
+            };
+            if is_surely_one || can_be_one && (is_deep || known.is_some()) {
                 from = at + length;
                 found.push(at..from);
             }
@@ -70,11 +95,11 @@ impl Renamer {
         path.split('/').map(rename).collect::<Vec<_>>().join("/")
     }
 
-    fn text(&mut self, text: &[u8], code: bool) -> Vec<u8> {
+    fn text(&mut self, text: &[u8], kind: Kind) -> Vec<u8> {
         let mut out = Vec::with_capacity(text.len());
         for line in text.split_inclusive(|&byte| byte == b'\n') {
             let mut copied = 0;
-            for span in self.find(line, code) {
+            for span in self.find(line, kind) {
                 out.extend(&line[copied..span.start]);
                 copied = span.end;
                 out.extend(self.path(&String::from_utf8_lossy(&line[span])).bytes());
@@ -85,7 +110,7 @@ impl Renamer {
     }
 
     fn prose(&mut self, text: &mut String) {
-        *text = String::from_utf8_lossy(&self.text(text.as_bytes(), false)).into();
+        *text = String::from_utf8_lossy(&self.text(text.as_bytes(), Kind::Prose)).into();
     }
 
     /// Learns a program's paths. Headers keep their own names, as do folders that a relative `#include` may name.
@@ -94,13 +119,17 @@ impl Renamer {
             let Code::Source(source) = &part.code else { continue };
             let mut spelled = Vec::new();
             self.learn(&source.working_dir);
-            source.headers.iter().for_each(|header| self.learn(&header.path));
+            let headers = || source.headers.iter().chain(&source.embedded);
+            headers().for_each(|header| self.learn(&header.path));
             for option in options::split(part.options.as_deref().unwrap_or_default()) {
                 match option.kind {
                     OptionKind::Folder(_, path) | OptionKind::File(_, path) => {
                         self.learn(&join(&source.working_dir, &path))
                     }
-                    OptionKind::Define(text) => spelled.push(text),
+                    OptionKind::Define(text) => {
+                        self.macros.extend(tokens(&options::unquote(&text)).next().map(String::from));
+                        spelled.push(text);
+                    }
                     OptionKind::Other(_) => {}
                 }
             }
@@ -108,7 +137,10 @@ impl Renamer {
                 spelled.extend(text.lines().filter(|line| directive(line).is_some()).map(String::from));
             }
             for line in &mut spelled {
-                self.find(line.as_bytes(), false).into_iter().rev().for_each(|span| line.replace_range(span, ""));
+                if let Some(("define", rest)) = directive(line) {
+                    self.macros.extend(tokens(rest).next().map(String::from));
+                }
+                self.find(line.as_bytes(), Kind::Prose).into_iter().rev().for_each(|span| line.replace_range(span, ""));
             }
             let is_spelled = |name: &str| {
                 let is_whole = |line: &str, at: usize| {
@@ -118,8 +150,8 @@ impl Renamer {
                 };
                 spelled.iter().any(|line| line.match_indices(name).any(|(at, _)| is_whole(line, at)))
             };
-            let files = source.headers.iter().filter_map(|header| header.path.rsplit('/').next());
-            let names: BTreeSet<_> = source.headers.iter().flat_map(|header| header.path.split('/')).collect();
+            let files = headers().filter_map(|header| header.path.rsplit('/').next());
+            let names: BTreeSet<_> = headers().flat_map(|header| header.path.split('/')).collect();
             let kept = names.into_iter().filter(|name| !name.is_empty() && is_spelled(name)).chain(files);
             self.names.extend(kept.map(|name| (name.into(), name.into())));
         }
@@ -132,7 +164,8 @@ impl Renamer {
                 path => format!("{flag} {path}"),
             },
             OptionKind::Define(_) | OptionKind::Other(_) => {
-                String::from_utf8_lossy(&self.text(given[option.span].as_bytes(), false)).into()
+                let kind = if matches!(option.kind, OptionKind::Define(_)) { Kind::Define } else { Kind::Prose };
+                String::from_utf8_lossy(&self.text(given[option.span].as_bytes(), kind)).into()
             }
         };
         options::split(given).into_iter().map(rename).collect::<Vec<_>>().join(" ")
@@ -144,7 +177,7 @@ impl Renamer {
         match &mut program.code {
             Code::Source(source) => {
                 let reached = headers_reached(source, &options).len();
-                source.text = self.text(&source.text, true).into();
+                source.text = self.text(&source.text, Kind::Code).into();
                 source.working_dir = self.path(&source.working_dir);
                 for header in &mut source.headers {
                     header.path = self.path(&header.path);
@@ -153,7 +186,7 @@ impl Renamer {
                     header.path = self.path(&header.path);
                 }
                 for header in source.headers.iter_mut().chain(&mut source.embedded) {
-                    header.text = self.text(&header.text, true).into();
+                    header.text = self.text(&header.text, Kind::Code).into();
                 }
                 ensure!(
                     headers_reached(source, program.options.as_deref().unwrap_or_default()).len() == reached,
@@ -173,10 +206,12 @@ pub fn headers_reached(source: &Source, options: &str) -> Vec<clreplay_format::p
     includes::find(source, options, &mut |path| files.get(&normalize(path)).map(|&text| text.clone()))
 }
 
-pub fn program(program: &Program) -> Result<Program> {
+/// `None` if it names no folder.
+pub fn program(program: &Program) -> Result<Option<Program>> {
     let (mut renamer, mut program) = (Renamer::default(), program.clone());
     renamer.study(&program);
-    renamer.program(&mut program).map(|()| program)
+    renamer.program(&mut program)?;
+    Ok(renamer.names.iter().any(|(old, new)| old != new).then_some(program))
 }
 
 /// Returns the paths that remain in compiled code, which cannot be edited.
@@ -192,7 +227,7 @@ pub fn parcel(parcel: &mut Parcel) -> Result<BTreeSet<String>> {
         let Ok(_) = program.try_map(&mut |role, blob: &Blob| {
             if matches!(role, Role::Il | Role::Binary) {
                 for text in blob.split(|byte| !(b' '..=b'~').contains(byte)).filter(|text| text.len() > 8) {
-                    let paths = renamer.find(text, false).into_iter().filter(|span| span.len() > 8);
+                    let paths = renamer.find(text, Kind::Prose).into_iter().filter(|span| span.len() > 8);
                     remaining.extend(paths.map(|span| String::from_utf8_lossy(&text[span]).into_owned()));
                 }
             }
@@ -201,6 +236,6 @@ pub fn parcel(parcel: &mut Parcel) -> Result<BTreeSet<String>> {
     }
     let remarks = parcel.launches.iter_mut().flat_map(|launch| launch.gaps.iter_mut().chain(&mut launch.doubts));
     remarks.chain(&mut manifest.notes).for_each(|text| renamer.prose(text));
-    parcel.rules = parcel.rules.as_ref().map(|rules| renamer.text(rules, false));
+    parcel.rules = parcel.rules.as_ref().map(|rules| renamer.text(rules, Kind::Prose));
     Ok(remaining)
 }

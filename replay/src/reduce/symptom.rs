@@ -5,7 +5,7 @@ use crate::compare::{self, Check, Difference, Side};
 use crate::device::Failure;
 use crate::diagnose::rounding;
 use crate::input::Input;
-use crate::replay::Replayer;
+use crate::replay::{self, Replayed, Replayer};
 use crate::status::{FAILED, NOT_JUDGED, NothingToJudge, Verdict};
 use crate::ui;
 use anyhow::{Result, anyhow, bail};
@@ -95,6 +95,13 @@ pub fn first(
     for _ in 0..CHANCES {
         match (replayer.run(input, &case.bad), &reference) {
             (Err(failure), _) if failure.verdict.status() == FAILED => {
+                // It ended when it was recorded, and no configuration shows that its inputs are whole.
+                let doubts = &case.bad.launch.doubts;
+                if recorded_end && reference.is_none() && failure.verdict != Verdict::BuildFailed && !doubts.is_empty()
+                {
+                    let (how, doubts) = (failure.reason, doubts.join("; "));
+                    bail!(NothingToJudge(format!("{how}, but the capture may have a gap: {doubts}")));
+                }
                 return Ok((stop(&failure), Seen { reference, ..Seen::default() }));
             }
             (Err(failure), _) => return Err(unusable("failing", failure)),
@@ -142,6 +149,28 @@ impl Symptom {
                 format!("{} differs{how}", argument.map_or("memory".into(), |index| ui::plain(&checks[index].0)))
             }
         }
+    }
+
+    /// Whether a replay of a reduced launch, against its own reference, fails in this way.
+    pub fn is_in(
+        &self,
+        replayed: &Replayed,
+        replayer: &Replayer,
+        input: &Input,
+        checks: &[(String, Check)],
+    ) -> Result<bool> {
+        let (outcome, Some(bad)) = (&replayed.outcome, replayed.subject.clone()) else { return Ok(false) };
+        Ok(match (replay::reference(&bad.launch), &replayed.after) {
+            (Some(reference), Some(after)) if outcome.verdict == Verdict::Differs => {
+                let found = differences(replayer, input, &Case { bad, good: None }, checks, [&reference, after])?;
+                found.iter().any(|(severity, it)| Symptom::Differs(it.argument, *severity) == *self)
+            }
+            _ => {
+                let failure = Failure::new(outcome.verdict, outcome.reason.as_deref().unwrap_or_default());
+                // The outcome's log is the compiler's, or else whatever the worker printed.
+                stop(&failure) == *self || stop(&Failure { log: outcome.log.clone(), ..failure }) == *self
+            }
+        })
     }
 
     pub fn shown_by(

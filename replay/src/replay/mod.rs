@@ -4,7 +4,7 @@ pub mod dump;
 mod edit;
 mod judge;
 mod outcome;
-mod policy;
+pub mod policy;
 mod project;
 pub mod revision;
 

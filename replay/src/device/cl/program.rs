@@ -80,7 +80,7 @@ impl Session {
         let mut _mirror = None;
         let built = match &program.code {
             Code::Source(source) => {
-                let mirror = Mirror::new(source, program.options.as_deref());
+                let mirror = Mirror::new(source, program.options.as_deref())?;
                 let root = _mirror.insert(tempfile::tempdir_in(folder).map_err(anyhow::Error::from)?).path();
                 std::env::set_current_dir(mirror.write(root)?).map_err(anyhow::Error::from)?;
                 mirror.check_contained(root)?;
