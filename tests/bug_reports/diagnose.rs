@@ -1,4 +1,4 @@
-use super::{captured, edit_launch};
+use super::{captured, edit_launch, without_oclgrind};
 use crate::harness::{Driver, Sandbox, app};
 
 /// The titles of the findings.
@@ -26,11 +26,9 @@ fn guard_bands_find_accesses_out_of_bounds_without_oclgrind() {
     for (case, words) in [
         ("writes_out_of_bounds", "**4 bytes written** outside `out` (1020 bytes), from byte 1020"),
         ("reads_out_of_bounds", "**A read out of bounds.**"),
+        ("crashes_between_bands", "**A failure between guard bands.**"),
     ] {
-        let mut sandbox = captured(case);
-        // PoCL needs the linker.
-        sandbox.shell("mkdir bin; ln -s $(command -v ld) bin/").exits(0);
-        sandbox.set("PATH", &sandbox.path("bin").to_string_lossy());
+        let sandbox = without_oclgrind(captured(case));
         sandbox.clreplay("diagnose bundle").exits(1).says(words).says("not run: it is not installed");
     }
 }
@@ -40,7 +38,8 @@ fn nothing_is_found_in_a_healthy_kernel_on_any_device() {
     let mut sandbox = captured("healthy");
     sandbox.switch_to(&[Driver::Pocl, Driver::Rusticl]);
     assert_eq!(findings(&sandbox, "", 0), ["Nothing found"]);
-    let report = sandbox.clreplay("diagnose bundle").says("llvmpipe").says("no complaint").stdout;
+    let diagnosed = sandbox.clreplay("diagnose bundle --timeout 90.5 --repeat 3").says("--timeout 90.5 --repeat 3");
+    let report = diagnosed.says("llvmpipe").says("no complaint").stdout;
     sandbox.shell(report.lines().find(|line| line.starts_with("clreplay run")).unwrap()).exits(0).says("1 identical");
 }
 

@@ -1,4 +1,4 @@
-use super::{captured, captured_on, edit_launch};
+use super::{captured, captured_on, edit_launch, edit_program, pretend_nvidia};
 use crate::harness::{Driver, Sandbox, app};
 use rayon::prelude::*;
 
@@ -80,7 +80,7 @@ fn the_device_can_be_chosen() {
     let mut sandbox = captured("differs_by_driver");
     sandbox.switch_to(&[Driver::Rusticl, Driver::Pocl]);
     export_both(&sandbox, "");
-    for (device, status) in [("", 0), ("portable", 0), ("LLVMpipe", 1), ("9", 1)] {
+    for (device, status) in [("", 0), ("portable", 0), ("LLVMpipe", 1), ("9", 125)] {
         assert_eq!(run_both(&sandbox, device), [status; 2], "{device}");
     }
 }
@@ -104,6 +104,7 @@ fn large_data_goes_in_files_and_no_device_is_needed_to_export() {
     export_both(sandbox.switch_to(&[]), "");
     assert_eq!(sandbox.files("c/data").len(), 2);
     assert!(sandbox.read("c/main.c").len() < 4000);
+    assert_eq!(run_both(&sandbox, ""), [125, 125]);
     assert_eq!(run_both(sandbox.switch_to(&[Driver::Pocl]), ""), [0, 0]);
     sandbox.clreplay("export bundle -o c").exits(2).says("exists already");
 }
@@ -120,6 +121,44 @@ fn a_launch_without_a_reference_never_passes_and_one_with_a_gap_is_refused() {
     edit_launch(&sandbox, |launch| launch["gaps"] = ["a pipe"].into());
     sandbox.clreplay("export bundle -o gap").exits(125).says("a pipe");
     assert!(!sandbox.path("gap").exists());
+}
+
+#[test]
+fn a_mismatch_that_a_doubt_would_explain_is_not_judged() {
+    let sandbox = captured("rounding");
+    edit_launch(&sandbox, |launch| launch["doubts"] = ["a stray pointer"].into());
+    export_both(&sandbox, "--options -DRECIPROCAL");
+    for script in ["cd c; ./a.out".into(), format!("{PYTHON} python/main.py")] {
+        sandbox.shell(&script).exits(125).says("a stray pointer");
+    }
+}
+
+#[test]
+fn another_vendors_options_are_left_out_for_the_device_and_pyopencl_keeps_no_cache() {
+    let sandbox = captured("healthy");
+    pretend_nvidia(&sandbox);
+    sandbox.clreplay("export bundle -o as_recorded").exits(0).says("export with --device");
+    export_both(&sandbox, "-d pocl");
+    sandbox.shell("sed -i 's/^sys.exit/assert cl._PYOPENCL_NO_CACHE\\n&/' python/main.py").exits(0);
+    assert_eq!(run_both(&sandbox, ""), [0, 0]);
+}
+
+#[test]
+fn embedded_headers_of_any_name_are_found_and_written_nowhere() {
+    let sandbox = captured("embedded_headers");
+    let absolute = sandbox.path("secret/absolute.h").display().to_string();
+    let up = format!("{}{}", "../".repeat(20), &sandbox.path("planted.h").display().to_string()[1..]);
+    edit_program(&sandbox, |program| {
+        let part = &mut program["code"]["inputs"][0];
+        part["options"] = format!("-DUP=<{up}> -DABSOLUTE=<{absolute}>").into();
+        part["code"]["embedded"][0]["path"] = up.into();
+        part["code"]["embedded"][1]["path"] = absolute.into();
+    });
+    sandbox.shell("clreplay bundle; clreplay pack bundle --anonymize -o bug.zip; clreplay bug.zip").exits(0);
+    assert!(!sandbox.clreplay("pack bug.zip --dry-run").says("absolute.h").stdout.contains("secret"));
+    export_both(&sandbox, "");
+    assert_eq!(run_both(&sandbox, ""), [0, 0]);
+    assert!(!sandbox.path("planted.h").exists());
 }
 
 #[test]

@@ -35,7 +35,16 @@ fn anonymize_leaves_no_path_or_command_line_and_the_zip_still_builds() {
     assert_eq!(told("closed.zip"), [""; 0]);
     sandbox
         .shell("rm -r secret*; clreplay closed.zip; clreplay export bundle -o c; cd c; cc main.c -lOpenCL; ./a.out")
-        .exits(0);
+        .exits(0)
+        .says("neutral names");
+}
+
+#[test]
+fn anonymize_tells_a_division_from_a_path() {
+    let sandbox = captured("divides_in_its_options");
+    let listing = sandbox.clreplay("pack bundle --anonymize -o bug.zip").exits(0).says("(W /2/2)\" -DHALF=/W/2").stdout;
+    assert!(!listing.contains("secret"), "{listing}");
+    sandbox.clreplay("bug.zip").exits(0);
 }
 
 #[test]
@@ -56,7 +65,7 @@ fn nothing_is_overwritten_unasked_or_written_from_a_damaged_bundle() {
 }
 
 #[test]
-fn a_large_zip_gets_a_warning_and_a_killed_pack_leaves_none() {
+fn a_large_zip_gets_a_warning_and_an_interrupted_command_leaves_none() {
     let mut sandbox = Sandbox::new();
     sandbox.set("MIB", "32");
     let sandbox = captured_on(sandbox, "needle_by_value");
@@ -73,6 +82,14 @@ fn a_large_zip_gets_a_warning_and_a_killed_pack_leaves_none() {
         if sandbox.path(&folder).join("bug.zip").exists() {
             sandbox.clreplay(&format!("verify {folder}/bug.zip")).exits(0);
         }
+    }
+    for command in ["pack", "export"] {
+        let started = sandbox.start_clreplay(&format!("{command} bundle -o {command}/out"));
+        wait_for("files", || !sandbox.files(command).is_empty());
+        kill_process(started.pid(), Signal::INT).unwrap();
+        let (status, left) = (started.finish().status, std::fs::read_dir(sandbox.path(command)).unwrap());
+        let left: Vec<_> = left.map(|entry| entry.unwrap().file_name()).collect();
+        assert!(status == 130 && left.is_empty() || status == 0 && left == ["out"], "{status}: {left:?}");
     }
     sandbox.clreplay("pack bundle -o out7/bug.zip --force").exits(0).says("25 MB");
 }

@@ -1,4 +1,4 @@
-use super::{captured, captured_on, unzip};
+use super::{captured, captured_on, pretend_nvidia, unzip, without_oclgrind};
 use crate::harness::{Driver, Sandbox, wait_for};
 use rustix::process::{Signal, kill_process_group};
 
@@ -31,8 +31,7 @@ fn the_bug_is_not_traded_for_an_access_out_of_bounds() {
     for has_oclgrind in [true, false] {
         let mut sandbox = captured("indexes_by_its_input");
         if !has_oclgrind {
-            sandbox.shell("mkdir bin; ln -s $(command -v ld) bin/").exits(0);
-            sandbox.set("PATH", &sandbox.path("bin").to_string_lossy());
+            sandbox = without_oclgrind(sandbox);
         }
         let reduced = sandbox.clreplay("reduce bundle --options -DFAULT -o small.zip").exits(0);
         assert_eq!(reduced.stderr.contains("Oclgrind is not installed"), !has_oclgrind);
@@ -63,6 +62,26 @@ fn a_crash_and_a_failed_build_are_reduced() {
     sandbox.clreplay("reduce bundle --add-options -DFAULT=nonsense -o small.zip").exits(0);
     sandbox.clreplay("small.zip").exits(1).says("undeclared identifier 'nonsense'");
     assert!(!contents(&sandbox).0.contains("other"));
+}
+
+#[test]
+fn the_result_is_built_without_another_vendors_options() {
+    let sandbox = without_oclgrind(captured("indexes_by_its_input"));
+    pretend_nvidia(&sandbox);
+    sandbox
+        .clreplay("reduce bundle --add-options -DFAULT --budget 0.001 -o small")
+        .exits(0)
+        .says("still fails: differs");
+    assert_eq!(sandbox.verdicts("small", 1), [(0, "differs".into())]);
+}
+
+#[test]
+fn a_result_that_fails_in_another_way_is_not_confirmed() {
+    let sandbox = without_oclgrind(captured("healthy"));
+    // PoCL gives the source a new name for each build.
+    sandbox.write("k.cl", "_Static_assert(0, __FILE__);");
+    let reduced = sandbox.clreplay("reduce bundle --source k.cl --budget 0.001 -o small").exits(125);
+    reduced.says("does not fail in the same way");
 }
 
 #[test]

@@ -53,6 +53,7 @@ fn a_launch_that_contradicts_itself_or_overflows_is_refused() {
         ("plain", "/arguments/0/kind", json!("hologram"), "unknown variant"),
         ("plain", "/work/global", json!([u64::MAX, 2]), "overflows"),
         ("plain", "/work/local", json!([1, 1]), "differ in dimensions"),
+        ("plain", "/kernel", json!(""), "names no kernel, yet has a work size"),
         ("plain", "/number", json!(5), "it holds launch 5"),
         ("image_3d", "/arguments/0/shape/region/1", json!(u64::MAX), "impossible size"),
         ("image_3d", "/arguments/0/shape/region/2", json!(0), "impossible size"),
@@ -97,6 +98,16 @@ fn compression_bombs_are_refused() {
 }
 
 #[test]
+fn a_zip_of_an_unfinished_capture_is_refused() {
+    let sandbox = with_copy("plain");
+    sandbox.write("b/spool/control", "");
+    sandbox.shell("mkdir zips; zip -qr zips/killed.zip b; zip -qr zips/library.zip b/spool").exits(0);
+    for zip in ["killed.zip", "library.zip"] {
+        refused(&sandbox, "zips", &[&format!("{zip}: the zip holds an unfinished capture; unpack it")]);
+    }
+}
+
+#[test]
 fn one_damaged_launch_or_bundle_does_not_stop_the_others() {
     let sandbox = with_copy("sequence");
     sandbox.write("b/launches/0-000001.json", "{");
@@ -133,6 +144,25 @@ fn rewrite(sandbox: &Sandbox, change: impl FnOnce(&mut Launch, &mut Option<Strin
 }
 
 #[test]
+fn paths_and_options_beyond_the_limits_are_refused() {
+    let deep = "/a".repeat(100);
+    for (working_dir, path, options, words) in [
+        ("/".into(), "/a".repeat(40_000), String::new(), "more than 4096 bytes"),
+        ("a".repeat(4097), "/h".into(), String::new(), "more than 4096 bytes"),
+        ("/".into(), deep.repeat(2), String::new(), "more than 128 parts"),
+        (deep, "/h".into(), "-I/ ".repeat(20_000), "bytes together"),
+        ("/".into(), "/h".into(), " ".repeat(5 << 20), "its options have more than"),
+    ] {
+        let sandbox = with_copy("plain");
+        rewrite(&sandbox, |_, recorded, source| {
+            (*recorded, source.working_dir) = (Some(options), working_dir);
+            source.headers.push(Header { path, text: [].into() });
+        });
+        refused(&sandbox, "b", &["program.json", words]);
+    }
+}
+
+#[test]
 fn headers_are_neither_written_nor_read_outside_the_bundle() {
     let sandbox = with_copy("plain");
     let (planted, private) = (sandbox.path("planted.h"), sandbox.path("private.h").display().to_string());
@@ -144,13 +174,18 @@ fn headers_are_neither_written_nor_read_outside_the_bundle() {
     sandbox.clreplay("b").exits(0);
     assert!(!planted.exists());
     sandbox.write("private.h", "#error PRIVATE\n");
-    for include in [format!("\"{private}\""), format!("\"{}{private}\"", "../".repeat(20)), "NAMED".into()] {
+    let (absolute, climbing) = (format!("\"{private}\""), format!("\"{}{private}\"", "../".repeat(20)));
+    let names = [&absolute, &climbing, "NAMED"].map(|name| format!("#include {name}"));
+    let spellings = ["%:include", "??=include", "#inc??/\nlude", "#inc\\ \nlude", "#if 0\n#else 0\n#include"];
+    for include in names.into_iter().chain(spellings.map(|directive| format!("{directive} {absolute}"))) {
         rewrite(&sandbox, |_, _, source| {
-            source.text = format!("#define NAMED <{private}>\n#include {include}\n").as_bytes().into()
+            source.text = format!("#define NAMED <{private}>\n{include}\n").as_bytes().into()
         });
         let replayed = sandbox.clreplay("b");
         assert!(replayed.status != 0 && !replayed.stdout.contains("PRIVATE"), "{}", replayed.stdout);
     }
+    rewrite(&sandbox, |_, _, source| *source = Source::new(b"%:include \"../private.h\""[..].into()));
+    sandbox.clreplay("export b -o c").exits(2).says("private.h, which is outside the bundle");
 }
 
 #[test]
@@ -165,10 +200,16 @@ fn recorded_options_cannot_load_a_plug_in_or_write_a_file_unasked() {
         "@x",
         "-Wp,-MD,x",
         "-DA=\"1 -o x\"",
+        "-I \"a\n-\"dependency-file\"\nx\n-\"MT\"\nx\"",
     ] {
         rewrite(&sandbox, |_, recorded, _| *recorded = Some(options.into()));
         sandbox.clreplay("b").exits(2).says("--trust-options");
     }
+    rewrite(&sandbox, |_, recorded, source| {
+        *recorded = Some("-DA=\"1 /-o/x\"".into());
+        source.headers.push(Header { path: "/-o/x".into(), text: [].into() });
+    });
+    sandbox.clreplay("b").exits(2).says("would become an option");
     sandbox.clreplay("b --options ''").exits(0);
 }
 
