@@ -21,7 +21,11 @@ pub fn survive_file_size_limit() {
 
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| {
     let caught = Arc::new(AtomicUsize::new(0));
-    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+    // One that is ignored, as under `nohup`, stays so.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let is_heeded = |signal: &i32| ignored.unwrap_or(0) & (1 << (signal - 1)) == 0;
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(is_heeded) {
         let _ = signal_hook::flag::register_usize(signal, caught.clone(), signal as usize);
     }
     caught

@@ -91,6 +91,10 @@ fn a_large_zip_gets_a_warning_and_an_interrupted_command_leaves_none() {
         let left: Vec<_> = left.map(|entry| entry.unwrap().file_name()).collect();
         assert!(status == 130 && left.is_empty() || status == 0 && left == ["out"], "{status}: {left:?}");
     }
+    let started = sandbox.start("nohup", &[crate::harness::CLREPLAY, "export", "bundle", "-o", "nohup/out"]);
+    wait_for("files", || !sandbox.files("nohup").is_empty());
+    kill_process(started.pid(), Signal::HUP).unwrap();
+    started.finish().exits(0);
     sandbox.clreplay("pack bundle -o out7/bug.zip --force").exits(0).says("25 MB");
 }
 

@@ -223,7 +223,9 @@ mod tests {
         })]
 
         #[test]
-        fn what_passes_hides_no_option_in_the_text_that_a_driver_gets(options in proptest::collection::vec(option(), 1..3)) {
+        fn what_passes_hides_no_option_in_the_text_that_a_driver_gets(
+            options in proptest::collection::vec(option(), 1..3),
+        ) {
             let headers = ["/-load/h", "/@f/h"].map(|path| Header { path: path.into(), text: [].into() }).into();
             let source = Source { working_dir: "/w".into(), headers, ..Source::new([].into()) };
             let recorded = Program { options: Some(options.join(" ")), variables: false, code: Code::Source(source) };
