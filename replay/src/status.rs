@@ -55,7 +55,11 @@ pub fn worst(statuses: impl IntoIterator<Item = u8>) -> u8 {
 }
 
 pub fn of_error(error: &anyhow::Error) -> u8 {
-    if error.is::<NothingToJudge>() { NOT_JUDGED } else { BAD_INPUT }
+    match error.downcast_ref() {
+        Some(Interrupted(signal)) => 128 + *signal as u8,
+        None if error.is::<NothingToJudge>() => NOT_JUDGED,
+        None => BAD_INPUT,
+    }
 }
 
 /// No device or no launch: an error that ends a command with [`NOT_JUDGED`].
@@ -69,3 +73,15 @@ impl std::fmt::Display for NothingToJudge {
 }
 
 impl std::error::Error for NothingToJudge {}
+
+/// A signal asked us to end: an error that ends a command as a shell would report that signal.
+#[derive(Debug)]
+pub struct Interrupted(pub i32);
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("interrupted")
+    }
+}
+
+impl std::error::Error for Interrupted {}
