@@ -11,7 +11,6 @@ fn findings(sandbox: &Sandbox, flags: &str, status: i32) -> Vec<String> {
 #[test]
 fn planted_faults_are_told_apart() {
     for (case, flags, title) in [
-        ("race", "", "A data race"),
         ("writes_out_of_bounds", "", "A write out of bounds"),
         ("reads_out_of_bounds", "", "A read out of bounds"),
         ("rounding", "--options -DRECIPROCAL", "A rounding difference"),
@@ -19,6 +18,9 @@ fn planted_faults_are_told_apart() {
     ] {
         assert_eq!(findings(&captured(case), flags, 1), [title]);
     }
+    // Whether the race shows, in the recording or in a replay, is chance.
+    let raced = findings(&captured("race"), "", 1);
+    assert!(raced[0] == "A data race" && !raced.iter().any(|title| title.contains("bounds")), "{raced:?}");
 }
 
 #[test]

@@ -29,9 +29,9 @@ impl Evidence {
         self.simulated.as_ref().is_some_and(|(it, _)| it.after.is_ok() && it.coverage.all_groups && it.coverage.races)
     }
 
-    /// Each other device that ran the launch to its end.
+    /// Each other device that ran the launch to its end. What Oclgrind computes in a race is chance.
     fn witnesses(&self) -> impl Iterator<Item = &Compared> {
-        let simulated = self.simulated.iter().filter_map(|(_, compared)| compared.as_ref());
+        let simulated = self.simulated.iter().filter_map(|it| it.1.as_ref()).filter(|_| !self.complains(Complaint::Race));
         self.others.iter().filter_map(|(_, trial)| trial.as_ref().ok()).chain(simulated)
     }
 
@@ -99,6 +99,7 @@ impl Evidence {
     /// What comparing builds and devices shows, once the kernel has no known fault that would explain it.
     fn disagreements(&self) -> Vec<Finding> {
         let caveat = match self.is_simulated_whole() {
+            _ if self.complains(Complaint::Race) => "The race that Oclgrind reports may be the cause",
             true => {
                 "Oclgrind found no fault in the kernel, though it does not see signed overflow, unset variables \
                      or reliance on what OpenCL leaves to each device"
