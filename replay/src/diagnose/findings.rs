@@ -31,7 +31,8 @@ impl Evidence {
 
     /// Each other device that ran the launch to its end. What Oclgrind computes in a race is chance.
     fn witnesses(&self) -> impl Iterator<Item = &Compared> {
-        let simulated = self.simulated.iter().filter_map(|it| it.1.as_ref()).filter(|_| !self.complains(Complaint::Race));
+        let simulated =
+            self.simulated.iter().filter_map(|it| it.1.as_ref()).filter(|_| !self.complains(Complaint::Race));
         self.others.iter().filter_map(|(_, trial)| trial.as_ref().ok()).chain(simulated)
     }
 
