@@ -30,8 +30,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<u8> {
     let mut unmatched = args.select.parts();
     let (mut config, selection) = (args.replay.into_config()?, args.select.into_selection());
-    // One run cannot show that a kernel disagrees with itself.
-    config.repeat = Some(config.repeat.unwrap_or(RUNS).max(2));
+    let runs = *config.repeat.get_or_insert(RUNS);
+    ensure!(runs >= 2, "--repeat must be at least 2: one run cannot show that a kernel disagrees with itself");
     let (paths, mut replayer) = (input::find(&args.bundles, ui::warn)?, Replayer::new(config)?);
     let (mut statuses, mut reasons) = (Vec::new(), Vec::new());
     for path in paths {

@@ -23,7 +23,7 @@ pub struct Args {
     /// Show every launch, however many there are
     #[arg(long)]
     all: bool,
-    /// Also write the launches to FILE
+    /// Also write the launches to FILE; - is standard output, after the application's own
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
     #[command(flatten)]

@@ -117,12 +117,16 @@ fn leaks(leaks: &[Leak]) -> String {
 impl<'a> Report<'a> {
     pub fn new(tally: &'a Tally, status: Option<u8>) -> Report<'a> {
         let several = tally.processes.values().filter(|process| process.number.is_some()).count() > 1;
+        let verb = match &super::patches::flags(&tally.plan.library)[..] {
+            [] => "capture -o".into(),
+            flags => format!("trace {} --capture", ui::command_line(flags)),
+        };
         let slowest = |row: &Row| {
             let (process, launch) = row.slowest?;
             let only = if several { format!(" -p {process}") } else { String::new() };
             let name = crate::replay::dump::file_name(row.raw_name.split(' ').next().unwrap_or_default());
             let application = ui::command_line(&tally.command);
-            let capture = format!("clreplay capture -o {name}-{launch}{only} -n {launch} -- {application}");
+            let capture = format!("clreplay {verb} {name}-{launch}{only} -n {launch} -- {application}");
             Some(Slowest { process, launch, capture })
         };
         let commands = |kernels: bool| tally.commands.iter().filter(move |row| row.is_kernel == kernels);
