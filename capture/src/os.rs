@@ -61,10 +61,24 @@ fn whole_file_lock() -> libc::flock {
     libc::flock { l_type: libc::F_WRLCK as _, ..unsafe { std::mem::zeroed() } }
 }
 
-/// Takes a lock that ends with this process, and that its children do not inherit.
+/// Takes locks that end with this process, and that its children do not inherit.
+///
+/// The one on byte 0 tells others our id, but ends when the application closes any descriptor of the file, as a
+/// scan of its folders would. The one on byte 1 belongs to a mapping, which nothing closes.
 pub fn lock_for_life(file: &File) {
+    let byte = |at| libc::flock { l_start: at, l_len: 1, ..whole_file_lock() };
+    if let Ok(own) = File::options().read(true).write(true).open(format!("/proc/self/fd/{}", file.as_raw_fd())) {
+        // SAFETY: the structure outlives the call, and the new mapping is never touched.
+        unsafe {
+            libc::fcntl(own.as_raw_fd(), libc::F_OFD_SETLK, &byte(1));
+            let page = libc::mmap(std::ptr::null_mut(), 1, libc::PROT_NONE, libc::MAP_SHARED, own.as_raw_fd(), 0);
+            if page != libc::MAP_FAILED {
+                libc::madvise(page, 1, libc::MADV_DONTFORK);
+            }
+        }
+    }
     // SAFETY: the structure outlives the call.
-    unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLK, &whole_file_lock()) };
+    unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLK, &byte(0)) };
 }
 
 pub fn is_locked(file: &File) -> bool {
@@ -109,6 +123,30 @@ pub fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
     }
 }
 
+/// Holds `pthread_cancel` off: our waits and writes would act on it, and our frames cannot be unwound that way.
+pub struct Uncancelled(libc::c_int);
+
+unsafe extern "C" {
+    fn pthread_setcancelstate(state: libc::c_int, previous: *mut libc::c_int) -> libc::c_int;
+}
+
+impl Uncancelled {
+    pub fn new() -> Uncancelled {
+        const DISABLE: libc::c_int = 1;
+        let mut previous = 0;
+        // SAFETY: `previous` outlives the call.
+        unsafe { pthread_setcancelstate(DISABLE, &mut previous) };
+        Uncancelled(previous)
+    }
+}
+
+impl Drop for Uncancelled {
+    fn drop(&mut self) {
+        // SAFETY: this is the state that the thread had.
+        unsafe { pthread_setcancelstate(self.0, &mut 0) };
+    }
+}
+
 pub fn in_forked_child(handler: extern "C" fn()) {
     // SAFETY: the library is never unloaded, so the handler stays.
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
@@ -125,9 +163,17 @@ pub fn is_mapped(word: u64) -> bool {
     unsafe { libc::mincore((word & !(libc::sysconf(libc::_SC_PAGESIZE) as u64 - 1)) as _, 1, &mut 0) == 0 }
 }
 
-pub fn physical_memory() -> u64 {
-    // SAFETY: `sysconf` has no precondition.
-    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+/// The machine's memory, or what a container or a batch job may have of it.
+pub fn memory_limit() -> u64 {
+    static LIMIT: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| {
+        // SAFETY: `sysconf` has no precondition.
+        let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 };
+        let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+        let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
+        let limit = |group: &Path| std::fs::read_to_string(Path::new("/sys/fs/cgroup").join(group).join("memory.max"));
+        Path::new(own).ancestors().filter_map(|group| limit(group).ok()?.trim().parse().ok()).fold(physical, u64::min)
+    });
+    *LIMIT
 }
 
 pub fn command_line() -> Vec<String> {

@@ -27,7 +27,7 @@ mod ui;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    os::survive_file_size_limit();
+    os::prepare_signals();
     let status = commands::run().unwrap_or_else(|error| {
         ui::error(format_args!("{error:#}"));
         status::of_error(&error)

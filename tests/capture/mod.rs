@@ -7,6 +7,7 @@ mod choosing;
 mod crashes;
 mod faults;
 mod gaps;
+mod launcher;
 mod rare;
 mod ways_in;
 

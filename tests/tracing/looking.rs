@@ -25,6 +25,14 @@ fn timing_counts_everything_and_its_command_captures_the_launch() {
     sandbox.shell(kernel["slowest"]["capture"].as_str().unwrap()).exits(0);
     let launch = kernel["slowest"]["launch"].as_u64().unwrap();
     assert_eq!(sandbox.verdicts(&format!("target-{launch}"), 0), [(launch, "identical".into())]);
+
+    let patches = "--add-options -DPATCHED --in-order --override CL_DEVICE_MAX_COMPUTE_UNITS=1";
+    sandbox
+        .shell(&format!("rm -r target-*; clreplay trace {patches} --json t.json -- {}", traced("sequence")))
+        .exits(0);
+    let command = row(&sandbox.json("t.json"), "kernels", "target")["slowest"]["capture"].as_str().unwrap().to_owned();
+    assert!(command.replace('\'', "").contains(patches), "{command}");
+    sandbox.shell(&format!("{command}; clreplay show target-*")).exits(0).says("-DPATCHED");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::Handle;
 use super::entry::{Entry, Invoke};
 use super::kind::{Kind, Register};
 use super::{hooks, stand_in};
-use crate::{session, trace};
+use crate::{os, session, trace};
 use std::cell::Cell;
 use std::ffi::CStr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -26,6 +26,7 @@ pub struct Call<'a> {
 /// `words` are the arguments of a call of `entry`, and `route` has been bound.
 #[inline(never)]
 pub unsafe fn dispatch(entry: &'static Entry, route: usize, words: &[u64]) -> u64 {
+    let _uncancelled = os::Uncancelled::new();
     let (result, next) = (Cell::new(None), entry.next[route].load(Ordering::Relaxed));
     let call = Call { entry, words, next, invoke: entry.invoke, result: &result };
     if entry.slot != Some(0) || !stand_in::is_own_probe() {

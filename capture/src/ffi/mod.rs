@@ -2,6 +2,7 @@
 
 mod building;
 mod call;
+mod destructors;
 pub mod driver;
 mod entry;
 mod hooks;

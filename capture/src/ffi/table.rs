@@ -72,7 +72,7 @@ super::entry::entry_points! {
         44 clReleaseEvent(event: Event) -> Status => events::release;
         45 clGetEventProfilingInfo(event: Event, name: Enum, size: Size, value: Ptr, size_ret: Ptr) -> Status;
         46 clFlush(queue: Queue) -> Status;
-        47 clFinish(queue: Queue) -> Status => events::wait;
+        47 clFinish(queue: Queue) -> Status => events::finish;
         48 clEnqueueReadBuffer(queue: Queue, buffer: Mem, blocking_read: Blocking, offset: Size, size: Size, ptr: Ptr,
             num_events: WaitCount, wait_list: WaitList, event: EventOut) -> Status;
         49 clEnqueueWriteBuffer(queue: Queue, buffer: Mem, blocking_write: Blocking, offset: Size, size: Size, ptr: Ptr,
@@ -129,7 +129,8 @@ super::entry::entry_points! {
             -> Status => events::set_callback;
         82 clCreateSubBuffer(buffer: Mem, flags: MemFlags, buffer_create_type: Enum, buffer_create_info: Ptr,
             error: ErrorOut) -> Mem => memory::create;
-        83 clSetMemObjectDestructorCallback(memobj: Mem, pfn_notify: Callback, user_data: Ptr) -> Status;
+        83 clSetMemObjectDestructorCallback(memobj: Mem, pfn_notify: Callback, user_data: Ptr) -> Status
+            => events::set_destructor;
         84 clCreateUserEvent(context: Context, error: ErrorOut) -> Event => events::create_user;
         85 clSetUserEventStatus(event: Event, execution_status: Int) -> Status => events::set_user;
         86 clEnqueueReadBufferRect(queue: Queue, buffer: Mem, blocking_read: Blocking, buffer_origin: Triple,
@@ -223,7 +224,8 @@ super::entry::entry_points! {
             host_ptr: Ptr, error: ErrorOut) -> Mem => memory::create_with_properties;
         147 clCreateImageWithProperties(context: Context, properties: Properties, flags: MemFlags,
             image_format: ImageFormat, image_desc: ImageDesc, host_ptr: Ptr, error: ErrorOut) -> Mem => memory::create;
-        148 clSetContextDestructorCallback(context: Context, pfn_notify: Callback, user_data: Ptr) -> Status;
+        148 clSetContextDestructorCallback(context: Context, pfn_notify: Callback, user_data: Ptr) -> Status
+            => events::set_destructor;
         149 clGetKernelSuggestedLocalWorkSize(queue: Queue, kernel: Kernel, work_dim: Uint, global_work_offset: Ptr,
             global_work_size: Ptr, suggested_local_work_size: Ptr) -> Status;
     }

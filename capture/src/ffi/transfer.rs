@@ -4,6 +4,7 @@ use super::Handle;
 use super::call::list;
 use super::driver::{About, Error, Event, Owned, Result, State, check};
 use super::table::{cl, clEnqueueMemcpyINTEL};
+use crate::snapshot::parked;
 use clreplay_format::image::{ImageKind, ImageShape, Rows};
 use opencl_sys::*;
 use std::ops::Range;
@@ -216,6 +217,8 @@ impl Landing {
 impl Drop for Landing {
     fn drop(&mut self) {
         if self.is_busy() {
+            let detours = self.detours.drain(..).map(|(_, copy)| copy);
+            self.reads.drain(..).chain(detours).for_each(|event| parked::keep(Handle::NULL, event));
             // The driver may yet write here.
             return std::mem::forget(std::mem::replace(&mut self.host, Host::Heap(Vec::new())));
         }

@@ -1,8 +1,8 @@
 //! Numbers each launch, and decides whether it is selected. A launch that is not takes no lock.
 
 use super::{Session, Volume};
-use crate::lock;
 use crate::track::kernels::Kernel;
+use crate::{lock, os};
 use clreplay_format::select::Selection;
 use clreplay_format::settings::Settings;
 use clreplay_format::spool::{self, Control, Progress, Record};
@@ -117,6 +117,7 @@ impl Session {
 
     #[cold]
     fn read_triggers(&self) {
+        let _uncancelled = os::Uncancelled::new();
         let (choosers, read) = &mut *lock(&self.choices.choosers);
         choosers.retain(|chooser| !chooser.is_spent());
         for index in *read..self.spool.word(Control::Triggers).load(Relaxed) {
@@ -131,6 +132,7 @@ impl Session {
 
     #[cold]
     fn consider(&'static self, kernel: &Kernel) {
+        let _uncancelled = os::Uncancelled::new();
         let (Some(member), name) = (self.spool.member(), &kernel.name.text) else { return };
         let generation = self.choices.generation.load(Relaxed);
         let wants = |selection: &Selection| {

@@ -117,22 +117,22 @@ impl Volume {
         self.spool.make_room(self.settings);
         let (small, large): (Vec<_>, Vec<_>) = new.iter().copied().partition(|chunk| chunk.1.len() < INLINE);
         let mut records: Vec<_> = small.iter().map(|&(id, bytes)| Record::Chunk { id, bytes: bytes.into() }).collect();
-        if !large.is_empty() {
-            records.push(self.data_file(&large)?);
+        if large.is_empty() {
+            self.write(&records)?;
+        } else {
+            let (number, size) = (self.ticket(), large.iter().map(|chunk| chunk.1.len() as u64).sum());
+            let (path, chunks) =
+                (spool::data_file(&self.folder, number), large.iter().map(|it| (it.0, it.1.len() as u32)));
+            records.push(Record::Data { file: number, chunks: chunks.collect() });
+            os::may_write(size)?;
+            let mut file = File::create(&path)?;
+            let written = large.iter().try_for_each(|chunk| file.write_all(chunk.1));
+            written.and_then(|()| self.write(&records)).inspect_err(|_| drop(fs::remove_file(&path)))?;
+            // Only now: the application waits for the sealer to deal with what is counted.
+            self.account(size);
         }
-        self.write(&records)?;
         lock(&self.chunks).extend(new.iter().map(|chunk| chunk.0));
         Ok(contents)
-    }
-
-    fn data_file(&self, chunks: &[(ChunkId, &[u8])]) -> io::Result<Record> {
-        let (number, size) = (self.ticket(), chunks.iter().map(|chunk| chunk.1.len() as u64).sum());
-        let path = spool::data_file(&self.folder, number);
-        os::may_write(size)?;
-        let mut file = File::create(&path)?;
-        chunks.iter().try_for_each(|chunk| file.write_all(chunk.1)).inspect_err(|_| drop(fs::remove_file(&path)))?;
-        self.account(size);
-        Ok(Record::Data { file: number, chunks: chunks.iter().map(|&(id, bytes)| (id, bytes.len() as u32)).collect() })
     }
 }
 

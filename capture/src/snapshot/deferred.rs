@@ -34,6 +34,8 @@ pub struct Job {
     pub outputs: Event,
     in_order: bool,
     started: AtomicBool,
+    /// Whether a user event failed before it started.
+    terminated: AtomicBool,
     /// Not retained: releasing a queue flushes it, which can block behind the application's own wait.
     queue: Handle,
 }
@@ -57,7 +59,7 @@ impl Staged {
     fn start(regions: &Regions, queue: &Queue, after: &[Handle]) -> driver::Result<Staged> {
         let mut staged = Staged(Vec::new());
         for region in &regions.list {
-            if STAGED_BYTES.load(SeqCst) + region.size > os::physical_memory() / 2 {
+            if STAGED_BYTES.load(SeqCst) + region.size > os::memory_limit() / 2 {
                 return Err(driver::Error(
                     "staging it in half of the host's memory",
                     opencl_sys::CL_OUT_OF_HOST_MEMORY,
@@ -167,7 +169,8 @@ fn submit(mut progress: Progress, queue: &Queue, kernel: Option<Event>) {
     }
     progress.entry.session.begin();
     let (started, in_order) = (progress.inputs.is_none().into(), queue.in_order);
-    let job = Job { kernel, outputs, in_order, started, progress: Mutex::new(progress), queue: queue.ids.handle };
+    let (terminated, progress) = (false.into(), Mutex::new(progress));
+    let job = Job { kernel, outputs, in_order, started, terminated, progress, queue: queue.ids.handle };
     let mut jobs = lock(&JOBS);
     // A child of `fork` finds its parent's jobs here, and must not touch their objects.
     if COUNT.fetch_add(1, SeqCst) == 0 {
@@ -197,6 +200,7 @@ impl Progress {
             next += 1;
         }
         let before = staged.store(&kept, &self.entry)?;
+        self.entry.volume.count_launch();
         self.kept = self.entry.began(self.regions.allocations(kept.iter().copied(), before)).then_some(kept);
         Ok(())
     }
@@ -207,7 +211,9 @@ impl Job {
     fn advance(self: &Arc<Self>) -> bool {
         let mut progress = lock(&self.progress);
         if let Some((mut staged, gate)) = progress.inputs.take_if(|(staged, _)| !staged.is_busy()) {
-            if let Err(failure) = progress.save_inputs(&mut staged) {
+            if self.terminated.load(SeqCst) {
+                progress.entry.gap(Some("a user event that it may depend on failed".into()));
+            } else if let Err(failure) = progress.save_inputs(&mut staged) {
                 progress.entry.inputs_failed(failure);
             }
             self.started.store(true, SeqCst);
@@ -235,6 +241,8 @@ impl Job {
         let mut jobs = lock(&JOBS);
         jobs.retain(|job| !Arc::ptr_eq(job, self));
         COUNT.store(jobs.len(), SeqCst);
+        drop(jobs);
+        super::parked::sweep();
         true
     }
 }
@@ -309,6 +317,13 @@ fn relieve_backlog() {
         if std::mem::replace(&mut bytes, STAGED_BYTES.load(SeqCst)) != bytes {
             since = Instant::now();
         }
+    }
+}
+
+/// A user event is about to fail. Intel's driver then reports the commands behind it as complete, though none ran.
+pub fn terminate() {
+    if any() {
+        lock(&JOBS).iter().for_each(|job| job.terminated.store(true, SeqCst));
     }
 }
 

@@ -7,8 +7,10 @@
 
 pub mod carry;
 pub mod deferred;
+pub mod parked;
 pub mod patience;
 mod plan;
+mod ready;
 mod regions;
 pub mod scratch;
 mod stream;
@@ -23,10 +25,9 @@ use clreplay_format::launch::{Launch, Work};
 use clreplay_format::memory::{Allocation, Contents};
 use clreplay_format::spool::{Listed, Record};
 use plan::Plan;
+use ready::Readiness;
 use regions::Regions;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 /// A selected launch.
 pub struct Request<'a> {
@@ -74,7 +75,6 @@ impl Entry {
     }
 
     fn began(&self, allocations: Vec<Allocation>) -> bool {
-        self.volume.count_launch();
         let launch = Launch { allocations, ..self.launch.clone() };
         self.write(Record::Began { ticket: self.ticket, launch: Box::new(launch) })
     }
@@ -140,7 +140,7 @@ pub fn note(session: &'static Session, request: &Request) {
 pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle], enqueue: &mut Enqueue) {
     let _turn = turn::take();
     let carried = carry::take(request.queue, wait_list);
-    let Some((entry, mut regions, queue)) = open(session, &request) else { return drop(enqueue(wait_list)) };
+    let Some((mut entry, mut regions, queue)) = open(session, &request) else { return drop(enqueue(wait_list)) };
     let Some(queue) = queue.filter(|_| entry.launch.gaps.is_empty()) else {
         entry.gap(None);
         return if enqueue(wait_list).is_none() {
@@ -149,17 +149,19 @@ pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle]
     };
     let carried = carried.filter(|carried| carried.suits(&entry.volume) && regions.is_private() && queue.in_order);
 
-    let ready = if carried.is_some() { Ok(true) } else { wait_until_ready(&queue, wait_list, regions.bytes()) };
+    let ready = if carried.is_some() { Ok(Readiness::Ready) } else { ready::wait(&queue, wait_list, regions.bytes()) };
+    let is_settled = !matches!(ready, Ok(Readiness::Unsettled));
+    entry.launch.doubts.extend((!is_settled).then(|| ready::UNSETTLED.into()));
     let before = match ready {
-        Ok(true) => turn::reading(|| stream::inputs(&queue, &mut regions, &entry.volume, carried.as_ref())),
-        Ok(false) => None,
+        Ok(Readiness::NotYet) => None,
+        Ok(_) => turn::reading(|| stream::inputs(&queue, &mut regions, &entry.volume, carried.as_ref())),
         Err(error) => Some(Err(error.into())),
     };
     let Some(before) = before else { return deferred::whole(entry, regions, &queue, wait_list, enqueue) };
     let began = before.map(|before| entry.began(regions.allocations(0.., before)));
     let Some(kernel) = enqueue(wait_list) else { return entry.cancel() };
     match began {
-        Ok(true) => {}
+        Ok(true) => entry.volume.count_launch(),
         Ok(false) => return,
         Err(failure) => return entry.inputs_failed(failure),
     }
@@ -174,7 +176,7 @@ pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle]
             let Some(after) = turn::reading(|| stream::outputs(&queue, &regions, &entry.volume)) else {
                 return deferred::outputs(entry, regions, &queue, kernel);
             };
-            if let Ok(after) = &after {
+            if let (Ok(after), true) = (&after, is_settled) {
                 carry::keep(request.queue, &entry.volume, &regions, after);
             }
             entry.ended(after, turn::doubt().into_iter().collect());
@@ -189,41 +191,10 @@ fn flush(queue: &Queue) {
     }
 }
 
-/// Whether the kernel could start now.
-fn wait_until_ready(queue: &Queue, wait_list: &[Handle], bytes: u64) -> driver::Result<bool> {
-    let Some(patience) = patience::for_queue(queue.ids.handle, bytes) else { return Ok(false) };
-    let marker = Event::marker(queue.ids.handle, wait_list)?;
-    flush(queue);
-    // Where an earlier command has failed, whether the kernel runs is the driver's affair.
-    if marker.wait(patience) != State::Complete {
-        patience::wear();
-        return Ok(false);
-    }
-    settle(queue);
-    // Earlier deferred launches come first in the journal, and give their memory back.
-    deferred::catch_up();
-    Ok(true)
-}
-
-/// Lets other commands in flight end: they may be writing to other parts of this launch's buffers.
-fn settle(own: &Queue) {
-    const PATIENCE: Duration = Duration::from_secs(1);
-    if patience::user_events_pending() {
-        return;
-    }
-    for queue in QUEUES.all() {
-        let (ids, is_settled) = (queue.ids, queue.ids.handle == own.ids.handle && own.in_order);
-        if ids.context == own.ids.context && !is_settled && !queue.on_device && !queue.stuck.load(Relaxed) {
-            let Ok(marker) = Event::marker(ids.handle, &[]) else { continue };
-            driver::flush(ids.handle);
-            queue.stuck.store(marker.wait(PATIENCE) == State::Running, Relaxed);
-        }
-    }
-}
-
 /// In the child of a `fork`, the parent's threads and launches are gone. Takes no lock.
 pub fn after_fork() {
     deferred::after_fork();
+    parked::after_fork();
     turn::after_fork();
     carry::forget();
 }

@@ -18,10 +18,13 @@ struct Lane {
     calls: AtomicU64,
     /// `calls` when a capture last gave up on them: they are blocked in the driver, with their commands queued.
     blocked: AtomicU64,
+    /// `calls` as the last `clFinish` began.
+    drained: AtomicU64,
 }
 
 const BEGIN: u64 = 1 << 32 | 1;
-static LANES: [Lane; 64] = [const { Lane { calls: AtomicU64::new(0), blocked: AtomicU64::new(0) } }; 64];
+static LANES: [Lane; 64] =
+    [const { Lane { calls: AtomicU64::new(0), blocked: AtomicU64::new(0), drained: AtomicU64::new(0) } }; 64];
 /// The length of the line.
 static WAITING: AtomicU64 = AtomicU64::new(0);
 /// Tickets in order of arrival; the first has the turn.
@@ -56,9 +59,25 @@ pub fn pass(queue: Handle) -> Pass {
 #[cold]
 #[inline(never)]
 fn stand_back(lane: &Lane) {
+    let _uncancelled = crate::os::Uncancelled::new();
     lane.calls.fetch_sub(1, SeqCst);
     let _turn = line_up();
     lane.calls.fetch_add(BEGIN, SeqCst);
+}
+
+/// To be run around a `clFinish`, which says whether it succeeded.
+pub fn draining(queue: Handle, finish: impl FnOnce() -> bool) {
+    let lane = &LANES[queue.slot(LANES.len())];
+    let calls = lane.calls.load(Relaxed);
+    if finish() {
+        lane.drained.store(calls, Relaxed);
+    }
+}
+
+/// Whether the queue has had no command since it was last finished. Queues that share a lane blur the answer.
+pub fn is_drained(queue: Handle) -> bool {
+    let lane = &LANES[queue.slot(LANES.len())];
+    lane.calls.load(Relaxed) == lane.drained.load(Relaxed)
 }
 
 pub struct Turn(Option<u64>);

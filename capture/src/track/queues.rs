@@ -5,7 +5,6 @@ use crate::ffi::driver::{self, About};
 use crate::ffi::{Handle, transfer};
 use clreplay_format::launch::Device;
 use opencl_sys::*;
-use std::sync::atomic::AtomicBool;
 
 pub static QUEUES: Table<Queue> = Table::new();
 
@@ -17,8 +16,6 @@ pub struct Queue {
     pub on_device: bool,
     /// Whether its device works in the host's memory.
     pub is_cpu: bool,
-    /// Set once it has kept a capture waiting in vain.
-    pub stuck: AtomicBool,
 }
 
 impl Queue {
@@ -36,7 +33,6 @@ impl Queue {
             in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
             on_device: properties & CL_QUEUE_ON_DEVICE != 0,
             is_cpu: About::Device(device).word(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_CPU != 0,
-            stuck: AtomicBool::new(false),
         })
     }
 }

@@ -8,6 +8,7 @@ pub use supervise::supervise;
 use crate::{os, ui};
 use anyhow::Result;
 use clreplay_format::settings::LOADER;
+use signal_hook::consts::{SIGUSR1, SIGUSR2};
 use std::ffi::{OsStr, OsString};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -38,8 +39,9 @@ pub struct Application {
 pub struct Running {
     child: Child,
     status: Option<u8>,
-    /// A signal that we are about to pass on, and when it came.
-    signal: Option<(i32, Instant)>,
+    /// Signals that we are about to pass on, and when they came.
+    signals: Vec<(i32, Instant)>,
+    witness: os::Witness,
     _library: Option<tempfile::TempDir>,
 }
 
@@ -102,13 +104,19 @@ impl Application {
 }
 
 fn spawn(mut command: Command, library: Option<tempfile::TempDir>) -> Result<Running, CannotStart> {
+    os::inherit_ignored_signals(&mut command);
+    // Caught from here on, so that none ends us and leaves the application behind.
+    let signals = caught().collect();
+    let witness = os::Witness::new();
     let child = command.spawn().map_err(|error| {
         ui::error(format_args!("cannot start {}: {error}", command.get_program().display()));
         CannotStart(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 })
     })?;
-    // Only now, so that the application inherits our dispositions as they were.
-    let signal = os::take_signal().map(|signal| (signal, Instant::now()));
-    Ok(Running { child, status: None, signal, _library: library })
+    Ok(Running { child, status: None, signals, witness, _library: library })
+}
+
+fn caught() -> impl Iterator<Item = (i32, Instant)> {
+    [os::take_signal(), os::take_user_signal()].into_iter().flatten().map(|signal| (signal, Instant::now()))
 }
 
 impl Running {
@@ -122,14 +130,18 @@ impl Running {
         if self.status.is_some() {
             return self.status;
         }
-        if let Some(signal) = os::take_signal().filter(|&signal| !os::reached_children(signal)) {
-            self.signal = Some((signal, Instant::now()));
-        }
+        self.signals.extend(caught());
+        // `timeout` signals us, and then the group.
+        self.signals.dedup_by_key(|it| it.0);
         self.status = self.child.try_wait().map_or(Some(1), |status| status.map(os::exit_code));
-        // A signal sent to the whole group has ended the application by now, and is not delivered twice.
-        let is_due = |(_, since): &mut (i32, Instant)| since.elapsed() > Duration::from_millis(200);
-        if let Some((signal, _)) = self.signal.take_if(is_due).filter(|_| self.status.is_none()) {
-            self.send(signal, others());
+        // A signal sent to the whole group has ended the witness by now, and is not delivered twice.
+        if self.status.is_none() && self.signals.first().is_some_and(|it| it.1.elapsed() > Duration::from_millis(200)) {
+            let signal = self.signals.remove(0).0;
+            match self.witness.saw(signal) {
+                true if os::is_in_our_group(self.pid()) => {}
+                false if ![SIGUSR1, SIGUSR2].contains(&signal) => self.send(signal, others()),
+                _ => self.send(signal, Vec::new()),
+            }
         }
         self.status
     }

@@ -1,10 +1,10 @@
 //! Events: the ways in which an application holds kernels up, and learns that they have ended.
 
-use crate::ffi::Handle;
 use crate::ffi::call::{Call, guarded, store};
 use crate::ffi::driver::Owned;
 use crate::ffi::table::cl;
-use crate::snapshot::{carry, deferred, patience};
+use crate::ffi::{Handle, destructors};
+use crate::snapshot::{carry, deferred, patience, turn};
 use crate::track::Table;
 use opencl_sys::{CL_COMPLETE, CL_EVENT_COMMAND_TYPE};
 
@@ -14,6 +14,11 @@ pub(super) static DISGUISED: Table<u32> = Table::new();
 /// Once the application knows that a kernel has ended, it may overwrite the outputs, or exit.
 pub fn wait(call: &Call) {
     call.forward();
+    deferred::catch_up();
+}
+
+pub fn finish(call: &Call) {
+    turn::draining(call.handle(0), || call.succeeds());
     deferred::catch_up();
 }
 
@@ -44,9 +49,16 @@ pub fn create_user(call: &Call) {
 }
 
 pub fn set_user(call: &Call) {
+    if (call.words[1] as i32) < 0 {
+        deferred::terminate();
+    }
     if call.succeeds() {
         patience::count_user_event(-1);
     }
+}
+
+pub fn set_destructor(call: &Call) {
+    destructors::set(call, |call| _ = call.forward());
 }
 
 struct Callback {

@@ -58,6 +58,7 @@ fn launch(call: &Call, work: impl FnOnce() -> Option<Work>) {
 
 #[inline(never)]
 fn selected(call: Call, session: &'static Session, work: Option<Work>, counted: &Counted) {
+    let _uncancelled = crate::os::Uncancelled::new();
     let (Some(kernel), Some(work)) = (&kernels::get(call.handle(1)), work) else { return super::plain_enqueue(&call) };
     around(&call, session, Request { queue: call.handle(0), kernel, state: &kernel.state(), work, counted, gap: None });
 }

@@ -4,7 +4,7 @@ use crate::ffi::Handle;
 use crate::ffi::call::{Call, guarded, properties, slice};
 use crate::ffi::driver::About;
 use crate::ffi::table::cl;
-use crate::snapshot::deferred;
+use crate::snapshot::{deferred, patience};
 use crate::track::memory::{self, SAMPLERS};
 use crate::track::shared;
 use clreplay_format::memory::AddressApi;
@@ -107,29 +107,47 @@ pub fn free(call: &Call) {
 }
 
 pub fn enqueue_free(call: &Call) {
-    let [_, count, list, function] = call.first();
-    // The application's own function will call `clSVMFree`, or keep the memory.
-    let context = About::Queue(call.handle(0)).handle(CL_QUEUE_CONTEXT).ok().filter(|_| function == 0);
-    let Some(context) = context else { return super::plain_enqueue(call) };
+    let [_, count, list, function, data] = call.first();
+    if function != 0 {
+        // The application's own function will call `clSVMFree`, or keep the memory.
+        // SAFETY: `own_free` has the callback's signature, and takes this data.
+        return unsafe { enqueue_with(call, own_free as *const (), (function as usize, data as usize)) };
+    }
+    let Ok(context) = About::Queue(call.handle(0)).handle(CL_QUEUE_CONTEXT) else { return super::plain_enqueue(call) };
     // SAFETY: the API requires `count` pointers there.
     let addresses: &[u64] = unsafe { slice(list, count) };
     // Once the driver has the command, it may hand the addresses out again at any moment.
     let removed: Vec<_> = addresses.iter().filter_map(|&address| shared::remove(context, address)).collect();
     if removed.len() == addresses.len() && removed.iter().any(|allocation| Arc::strong_count(allocation) > 1) {
-        let held = Box::into_raw(Box::new((context, removed.clone())));
-        // SAFETY: `free_when_unread` has the callback's signature and frees its data; a refused one is never called.
-        unsafe {
-            call.with(&[(3, free_when_unread as *const () as u64), (4, held as u64)], super::plain_enqueue);
-            if !call.succeeds() {
-                drop(Box::from_raw(held));
-            }
-        }
+        // SAFETY: `free_when_unread` has the callback's signature, and takes this data.
+        unsafe { enqueue_with(call, free_when_unread as *const (), (context, removed.clone())) };
     } else {
         super::plain_enqueue(call);
     }
     if !call.succeeds() {
         removed.into_iter().for_each(shared::restore);
     }
+}
+
+/// # Safety
+/// `function` suits `clEnqueueSVMFree`, and takes over a box of `data`.
+unsafe fn enqueue_with<T>(call: &Call, function: *const (), data: T) {
+    let data = Box::into_raw(Box::new(data));
+    // SAFETY: as the caller promises; a refused function is never called.
+    unsafe {
+        call.with(&[(3, function as u64), (4, data as u64)], super::plain_enqueue);
+        if !call.succeeds() {
+            drop(Box::from_raw(data));
+        }
+    }
+}
+
+unsafe extern "C" fn own_free(queue: Handle, count: u32, list: usize, callback: *mut (usize, usize)) {
+    type Function = unsafe extern "C" fn(Handle, u32, usize, usize);
+    // SAFETY: the driver calls this once, with the box from `enqueue_free`.
+    let (function, data) = *unsafe { Box::from_raw(callback) };
+    // SAFETY: this is the call that the application asked for.
+    patience::in_callback(|| unsafe { std::mem::transmute::<usize, Function>(function)(queue, count, list, data) });
 }
 
 unsafe extern "C" fn free_when_unread(

@@ -1,7 +1,7 @@
 //! Queues and contexts.
 
 use crate::ffi::call::Call;
-use crate::snapshot::{deferred, scratch, turn};
+use crate::snapshot::{deferred, parked, scratch, turn};
 use crate::track::queues::{QUEUES, Queue};
 use opencl_sys::CL_CONTEXT_REFERENCE_COUNT;
 
@@ -28,6 +28,7 @@ pub fn release(call: &Call) {
 pub fn context_in_question(call: &Call) {
     if call.words.get(1).is_none_or(|&name| name == u64::from(CL_CONTEXT_REFERENCE_COUNT)) {
         deferred::catch_up();
+        parked::sweep();
         scratch::release(call.handle(0));
     }
 }

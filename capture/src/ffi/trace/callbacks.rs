@@ -2,8 +2,8 @@
 //! inside one we neither ask about events nor wait for them.
 
 use super::{Traced, running};
-use crate::ffi::Handle;
 use crate::ffi::call::{Call, guarded};
+use crate::ffi::{Handle, destructors};
 use crate::snapshot::patience::in_callback;
 use crate::trace::Tracer;
 
@@ -20,22 +20,18 @@ pub fn set(traced: &Traced, call: &Call) {
     if function == 0 {
         return traced.forward(call);
     }
-    let is_of_event = call.entry.name == "clSetEventCallback";
-    let relay = if is_of_event { of_event as *const () } else { of_destructor as *const () };
-    if is_of_event {
-        running::count_callback(tracer, call.handle(0), 1);
-    } else {
+    if call.entry.name != "clSetEventCallback" {
         running::expect_destructor(tracer);
+        return destructors::set(call, |call| traced.forward(call));
     }
+    running::count_callback(tracer, call.handle(0), 1);
     let callback = Box::into_raw(Box::new(Callback { tracer, function, data }));
     // SAFETY: the relay has the callback's signature, and frees its data.
-    unsafe { traced.forward_with(call, &[(at, relay as u64), (at + 1, callback as u64)]) };
+    unsafe { traced.forward_with(call, &[(at, of_event as *const () as u64), (at + 1, callback as u64)]) };
     if !call.succeeds() {
         // SAFETY: a refused callback is never called.
         drop(unsafe { Box::from_raw(callback) });
-        if is_of_event {
-            running::count_callback(tracer, call.handle(0), -1);
-        }
+        running::count_callback(tracer, call.handle(0), -1);
     }
 }
 
@@ -47,13 +43,4 @@ unsafe extern "C" fn of_event(event: Handle, status: i32, callback: *mut Callbac
         std::mem::transmute::<usize, unsafe extern "C" fn(Handle, i32, usize)>(function)(event, status, data)
     });
     guarded(|| running::count_callback(tracer, event, -1));
-}
-
-unsafe extern "C" fn of_destructor(object: Handle, callback: *mut Callback) {
-    // SAFETY: the driver calls this once, with the box from `set`.
-    let Callback { function, data, .. } = *unsafe { Box::from_raw(callback) };
-    // SAFETY: this is the call that the application asked for.
-    in_callback(|| unsafe {
-        std::mem::transmute::<usize, unsafe extern "C" fn(Handle, usize)>(function)(object, data)
-    });
 }

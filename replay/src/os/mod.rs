@@ -1,54 +1,19 @@
 //! What the executable needs from the operating system.
 
+#[allow(unsafe_code)]
+mod signals;
+
 use rustix::fs::{FlockOperation, StatVfsMountFlags};
 use rustix::process::{Flock, FlockType, Pid, Signal};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
 
+pub use signals::*;
 pub use std::os::unix::fs::{FileExt, symlink};
-
-/// Under `ulimit -f` a write then fails, where it would have killed us. Children do not inherit a handler.
-pub fn survive_file_size_limit() {
-    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
-}
-
-static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| {
-    let caught = Arc::new(AtomicUsize::new(0));
-    // One that is ignored, as under `nohup`, stays so.
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    let is_heeded = |signal: &i32| ignored.unwrap_or(0) & (1 << (signal - 1)) == 0;
-    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(is_heeded) {
-        let _ = signal_hook::flag::register_usize(signal, caught.clone(), signal as usize);
-    }
-    caught
-});
-
-/// The signal that has asked us to end since the last call. From the first call on, such signals do not end us.
-pub fn take_signal() -> Option<i32> {
-    Some(SIGNAL.swap(0, Relaxed) as i32).filter(|&signal| signal != 0)
-}
-
-/// Whether the terminal sent `signal` to our children as well.
-pub fn reached_children(signal: i32) -> bool {
-    let stat = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
-    let fields: Vec<_> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
-    // Our process group, and the terminal's foreground group.
-    [SIGINT, SIGQUIT].contains(&signal) && fields.get(2).is_some() && fields.get(2) == fields.get(5)
-}
-
-pub fn send_signal(pid: u32, signal: i32) {
-    if let (Some(pid), Some(signal)) = (Pid::from_raw(pid as i32), Signal::from_named_raw(signal)) {
-        let _ = rustix::process::kill_process(pid, signal);
-    }
-}
 
 /// As a shell reports it.
 pub fn exit_code(status: ExitStatus) -> u8 {
@@ -80,10 +45,23 @@ pub fn try_lock(file: &File) -> bool {
     rustix::fs::fcntl_lock(file, FlockOperation::NonBlockingLockExclusive).is_ok()
 }
 
-/// The other process that holds a lock on the file; 0 if it is on another machine.
+/// The other process that holds a lock on the file; 0 if it is on another machine, or cannot be told.
 pub fn lock_holder(file: &File) -> Option<u32> {
-    let lock = rustix::process::fcntl_getlk(file, &Flock::from(FlockType::WriteLock)).ok()??;
+    let ask = |start| rustix::process::fcntl_getlk(file, &Flock { start, length: 1, ..FlockType::WriteLock.into() });
+    let lock = [0, 1].into_iter().find_map(|byte| ask(byte).ok()?)?;
     Some(Pid::as_raw(lock.pid).max(0) as u32)
+}
+
+/// The other processes that were started with this variable.
+pub fn processes_with(name: &str, value: &Path) -> Vec<u32> {
+    let wanted = [name.as_bytes(), b"=", value.as_os_str().as_encoded_bytes()].concat();
+    let has_it = |pid: &u32| {
+        std::fs::read(format!("/proc/{pid}/environ"))
+            .is_ok_and(|all| all.split(|&byte| byte == 0).any(|it| it == wanted))
+    };
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(|&pid| pid != std::process::id()).filter(has_it).collect()
 }
 
 pub fn free_space(path: &Path) -> Option<u64> {
