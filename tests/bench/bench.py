@@ -146,7 +146,8 @@ class Bench:
             self.note("small, nothing selected", "instructions a launch", tool, (totals[1] - totals[0]) / 4000)
 
     def growth(self) -> None:
-        for workload in ("small 10000", "small 100000", "big 32", "big 320"):
+        run([self.app, "small", "1"], self.work)
+        for workload in ("small 10000", "small 100000", "big 32", "big 320") * self.rounds:
             self.clear()
             commands = {"capture, s": ["capture", "-o", "bundle", "--", self.app, *workload.split()], "replay, s": ["bundle"]}
             if workload.startswith("small"):
