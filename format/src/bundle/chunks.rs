@@ -1,4 +1,4 @@
-//! Chunk files: a zstd skippable frame that gives the layout, then the bytes in that layout, compressed.
+//! Chunk files: a zstd skippable frame that gives the layout, then the bytes in that layout, in zstd frames.
 
 use super::store::Store;
 use super::{Result, layout};
@@ -34,41 +34,52 @@ struct Encoder {
     thorough: Compressor<'static>,
     /// Barely looks for repeats. In noisy exponents the search finds only short ones, which cost time and room.
     hasty: Compressor<'static>,
+    /// Nor does it code bytes. The low bytes of floats would shrink by a few hundredths, in most of the time.
+    bare: Compressor<'static>,
 }
 
 impl Encoder {
     fn new() -> io::Result<Encoder> {
-        let mut hasty = Compressor::new(1)?;
-        hasty.set_parameter(CParameter::TargetLength(1024))?;
-        hasty.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
-        Ok(Encoder { thorough: Compressor::new(1)?, hasty })
+        let skipping = |coding| {
+            let mut compressor = Compressor::new(1)?;
+            compressor.set_parameter(CParameter::TargetLength(1024))?;
+            compressor.set_parameter(CParameter::LiteralCompressionMode(coding))?;
+            io::Result::Ok(compressor)
+        };
+        let (hasty, bare) = (skipping(ParamSwitch::Enable)?, skipping(ParamSwitch::Disable)?);
+        Ok(Encoder { thorough: Compressor::new(1)?, hasty, bare })
     }
 
-    /// Returns the layout, and the length of the frame.
-    fn compress(&mut self, bytes: &[u8], arranged: &mut Vec<u8>, frame: &mut [u8]) -> io::Result<(u8, usize)> {
+    /// Returns the layout, and the length of the frames.
+    fn compress(&mut self, bytes: &[u8], arranged: &mut Vec<u8>, out: &mut [u8]) -> io::Result<(u8, usize)> {
         if bytes.len() < SAMPLE || !bytes.len().is_multiple_of(4) {
-            return Ok((1, self.thorough.compress_to_buffer(bytes, frame)?));
+            return Ok((1, self.thorough.compress_to_buffer(bytes, out)?));
         }
         if let Some(indexed) = layout::to_palette(bytes, arranged) {
-            return Ok((PALETTE, self.thorough.compress_to_buffer(indexed, frame)?));
+            return Ok((PALETTE, self.thorough.compress_to_buffer(indexed, out)?));
         }
         let (sample, mut planes) = (&bytes[(bytes.len() - SAMPLE) / 8 * 4..][..SAMPLE], Vec::new());
         layout::shuffle(sample, &mut planes);
-        let plain = self.thorough.compress_to_buffer(sample, frame)?;
-        let shuffled = self.thorough.compress_to_buffer(&planes, frame)?;
-        let coded = planes.chunks(SAMPLE / 4).map(layout::coded_size).sum::<f32>() as usize;
+        let plain = self.thorough.compress_to_buffer(sample, out)?;
+        let shuffled = self.thorough.compress_to_buffer(&planes, out)?;
+        let by_plane: Vec<_> = planes.chunks(SAMPLE / 4).map(|plane| layout::coded_size(plane) as usize).collect();
+        let coded = by_plane.iter().sum();
         if plain * 49 <= shuffled.min(coded) * 50 {
-            return Ok((1, self.thorough.compress_to_buffer(bytes, frame)?));
+            return Ok((1, self.thorough.compress_to_buffer(bytes, out)?));
         }
         layout::shuffle(bytes, arranged);
         if coded < shuffled {
-            let length = self.hasty.compress_to_buffer(arranged, frame)?;
+            let mut length = 0;
+            for (plane, coded) in arranged.chunks(bytes.len() / 4).zip(by_plane) {
+                let compressor = if coded * 100 > SAMPLE / 4 * 94 { &mut self.bare } else { &mut self.hasty };
+                length += compressor.compress_to_buffer(plane, &mut out[length..])?;
+            }
             // Far less than the sample promised means that the chunk has repeats worth looking for.
             if length * 10 > bytes.len() * coded / SAMPLE * 9 {
                 return Ok((4, length));
             }
         }
-        Ok((4, self.thorough.compress_to_buffer(arranged, frame)?))
+        Ok((4, self.thorough.compress_to_buffer(arranged, out)?))
     }
 }
 
@@ -80,8 +91,8 @@ pub fn encode<T>(bytes: &[u8], write: impl FnOnce(&[u8]) -> io::Result<T>) -> io
             None => encoder.insert(Encoder::new()?),
         };
         file.resize(FILE_BYTES as usize, 0);
-        let (header, frame) = file.split_at_mut(PREFIX.len() + 1);
-        let (layout, length) = encoder.compress(bytes, arranged, frame)?;
+        let (header, frames) = file.split_at_mut(PREFIX.len() + 1);
+        let (layout, length) = encoder.compress(bytes, arranged, frames)?;
         header.copy_from_slice(&[&PREFIX[..], &[layout]].concat());
         write(&file[..PREFIX.len() + 1 + length])
     })
