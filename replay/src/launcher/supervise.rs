@@ -24,7 +24,12 @@ pub fn supervise(mut running: Running, mut sealer: Sealer, stop: bool) -> (u8, R
             // A script may leave its application running in the background.
             let left = sealer.spool.pids();
             deserted = left.is_empty().then(|| deserted.unwrap_or_else(Instant::now));
-            let is_done = |since| status != 0 || stopped.is_some() || !awaits_heirs(&sealer, since);
+            // A driver's clean-up can hold a process's lock for a moment after it has ended.
+            let is_locked = || sealer.spool.members().iter().any(|member| member.pid.is_some());
+            let is_done = |since: Instant| {
+                (since.elapsed() > Duration::from_millis(200) || !is_locked())
+                    && (status != 0 || stopped.is_some() || !awaits_heirs(&sealer, since))
+            };
             if deserted.is_some_and(is_done) || os::take_signal().is_some() {
                 break status;
             }

@@ -52,16 +52,28 @@ pub fn lock_holder(file: &File) -> Option<u32> {
     Some(Pid::as_raw(lock.pid).max(0) as u32)
 }
 
-/// The other processes that were started with this variable.
+/// The processes that were started with this variable, and not before us.
 pub fn processes_with(name: &str, value: &Path) -> Vec<u32> {
     let wanted = [name.as_bytes(), b"=", value.as_os_str().as_encoded_bytes()].concat();
     let has_it = |pid: &u32| {
         std::fs::read(format!("/proc/{pid}/environ"))
             .is_ok_and(|all| all.split(|&byte| byte == 0).any(|it| it == wanted))
     };
+    // Asked first: the environment of a process that is stuck in a driver may never be read.
+    let start = |pid: u32| -> Option<u64> {
+        std::fs::read_to_string(format!("/proc/{pid}/stat"))
+            .ok()?
+            .rsplit(')')
+            .next()?
+            .split_whitespace()
+            .nth(19)?
+            .parse()
+            .ok()
+    };
+    let (own, own_start) = (std::process::id(), start(std::process::id()));
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.filter(|&pid| pid != std::process::id()).filter(has_it).collect()
+    pids.filter(|&pid| pid != own && start(pid) >= own_start).filter(has_it).collect()
 }
 
 pub fn free_space(path: &Path) -> Option<u64> {
