@@ -56,7 +56,15 @@ fn cases() -> Vec<String> {
 }
 
 #[test]
-fn every_case_passes_and_fails_once_its_kernel_is_broken() {
+fn each_kind_of_case_passes_and_fails_once_its_kernel_is_broken() {
+    let cases = ["by_value_arguments", "sub_buffers", "headers_on_disk", "compiled_and_linked", "from_binary"];
+    let cases = cases.into_iter().chain(["normalized_sampler_to_image", "svm_pointers_in_memory"]);
+    cases.for_each(|case| check_case(case, Driver::Pocl));
+}
+
+#[test]
+#[ignore = "slow"]
+fn exhaustive_every_case_passes_and_fails_once_its_kernel_is_broken() {
     cases().par_iter().filter(|case| !needs_pocl_7(case)).for_each(|case| check_case(case, Driver::Pocl));
 }
 

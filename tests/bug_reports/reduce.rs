@@ -11,19 +11,31 @@ fn contents(sandbox: &Sandbox) -> (String, Vec<u64>) {
     (String::from_utf8_lossy(file("source.cl")).into(), sizes.collect())
 }
 
+fn shrinks(case: &str, most_bytes: u64) {
+    let sandbox = captured(case);
+    // The default budget may run out on a busy machine.
+    let reduced = sandbox.clreplay("reduce bundle --add-options -DFAULT --budget 230 -o small.zip");
+    reduced.exits(0).says("it still fails: differs");
+    assert!(sandbox.read("small.zip").len() < 5000);
+    let (source, sizes) = contents(&sandbox);
+    assert!(source.contains("helper7"), "{source}");
+    assert!(["other", "helper8", "unused.h"].iter().all(|it| !source.contains(it)), "{source}");
+    assert!(sizes.iter().all(|&size| size <= most_bytes), "{case}: {sizes:?}");
+    assert!(!sandbox.clreplay("pack small.zip --dry-run").says("-DSALT=5 -DFAULT").stdout.contains("UNUSED"));
+    sandbox.clreplay("small.zip").exits(1).says("1 differs");
+    sandbox.clreplay("small.zip --options -DSALT=5").exits(0);
+}
+
 #[test]
-fn a_haystack_shrinks_to_its_needle_however_the_kernel_finds_its_place() {
-    for (case, most_bytes) in [("needle_by_value", 256), ("needle_by_group", 256), ("needle_by_index", 2 << 20)] {
-        let sandbox = captured(case);
-        sandbox.clreplay("reduce bundle --add-options -DFAULT -o small.zip").exits(0).says("it still fails: differs");
-        assert!(sandbox.read("small.zip").len() < 5000);
-        let (source, sizes) = contents(&sandbox);
-        assert!(source.contains("helper7") && ["other", "helper8", "unused.h"].iter().all(|it| !source.contains(it)));
-        assert!(sizes.iter().all(|&size| size <= most_bytes), "{case}: {sizes:?}");
-        assert!(!sandbox.clreplay("pack small.zip --dry-run").says("-DSALT=5 -DFAULT").stdout.contains("UNUSED"));
-        sandbox.clreplay("small.zip").exits(1).says("1 differs");
-        sandbox.clreplay("small.zip --options -DSALT=5").exits(0);
-    }
+fn a_haystack_shrinks_to_its_needle() {
+    shrinks("needle_by_value", 256);
+}
+
+#[test]
+#[ignore = "slow"]
+fn exhaustive_a_haystack_shrinks_however_the_kernel_finds_its_place() {
+    shrinks("needle_by_group", 256);
+    shrinks("needle_by_index", 2 << 20);
 }
 
 #[test]
@@ -112,7 +124,7 @@ fn the_best_result_is_kept_when_time_is_up_and_on_ctrl_c() {
 /// A failed build makes for quick trials.
 #[test]
 #[ignore = "C-Vise asks for hundreds of builds"]
-fn cvise_goes_on_into_the_body() {
+fn exhaustive_cvise_goes_on_into_the_body() {
     let sandbox = captured("healthy");
     sandbox.write("k.cl", "kernel void target() {\nint kept = nonsense;\n}\n");
     sandbox.clreplay("reduce bundle --source k.cl --cvise -o small.zip").exits(0).says("with C-Vise");

@@ -5,10 +5,14 @@ use crate::harness::{Driver, Sandbox, app};
 
 const LACKS_FEATURE: i32 = 77;
 
-/// Checks every case of an application, and returns those that the driver lacks a feature for.
 fn check_all(name: &str, via: &str, capture_on: Driver, replay_on: Driver) -> Vec<String> {
+    let cases = Sandbox::new().run(&app(name), &[] as &[&str]).exits(0).stdout;
+    check(name, &cases.lines().collect::<Vec<_>>(), via, capture_on, replay_on)
+}
+
+/// Checks cases of an application, and returns those that the driver lacks a feature for.
+fn check(name: &str, cases: &[&str], via: &str, capture_on: Driver, replay_on: Driver) -> Vec<String> {
     let app = app(name);
-    let cases = Sandbox::new().run(&app, &[] as &[&str]).exits(0).stdout;
     let is_lacking = |case: &&str| {
         println!("case {case}");
         let (there, here) = (Sandbox::on(&[capture_on]), Sandbox::on(&[replay_on]));
@@ -31,7 +35,7 @@ fn check_all(name: &str, via: &str, capture_on: Driver, replay_on: Driver) -> Ve
         assert!(here.files("out").iter().any(|file| memchr::memmem::find(&here.read(file), &result).is_some()));
         false
     };
-    cases.lines().filter(is_lacking).map(String::from).collect()
+    cases.iter().copied().filter(is_lacking).map(String::from).collect()
 }
 
 /// Fails if a case was passed over that the driver should be able to run.
@@ -75,7 +79,14 @@ fn sub_buffers_replay_on_a_device_with_coarser_alignment() {
 
 #[test]
 #[ignore = "needs SPIR-V and USM, from conda-forge"]
-fn cases_from_intel_replay_on_pocl_7() {
+fn spirv_and_usm_from_intel_replay_on_pocl_7() {
+    let cases = ["spirv_with_specialization", "usm_pointer_in_struct"];
+    lacks_only(check("cases", &cases, "layer", Driver::Intel, Driver::Pocl7), &[]);
+}
+
+#[test]
+#[ignore = "slow, and needs drivers from conda-forge"]
+fn exhaustive_cases_from_intel_replay_on_pocl_7() {
     lacks_only(check_all("cases", "layer", Driver::Intel, Driver::Pocl7), &[]);
 }
 

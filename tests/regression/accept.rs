@@ -47,7 +47,8 @@ fn nothing_but_a_steady_new_result_changes_a_bundle() {
     sandbox.write("crash.cl", SCALE.replace("count[i] =", "count[i + (1L << 44)] ="));
     let before = sandbox.snapshot("b");
     for (line, status, said) in [
-        ("accept b --source erratic.cl --repeat 1", 1, "disagrees with itself"),
+        ("accept b --source erratic.cl --repeat 2", 1, "disagrees with itself"),
+        ("accept b --source erratic.cl --repeat 1", 2, "must be at least 2"),
         ("accept b --source crash.cl", 1, "CRASHED"),
         ("accept b --add-options -DBIAS=nonsense", 1, "not changed"),
         ("accept b --add-options -fno-common", 2, "not changed: with these options"),
