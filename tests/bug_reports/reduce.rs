@@ -12,10 +12,11 @@ fn contents(sandbox: &Sandbox) -> (String, Vec<u64>) {
 }
 
 fn shrinks(case: &str, most_bytes: u64) {
-    let sandbox = captured(case);
-    // The default budget may run out on a busy machine.
-    let reduced = sandbox.clreplay("reduce bundle --add-options -DFAULT --budget 230 -o small.zip");
-    reduced.exits(0).says("it still fails: differs");
+    let mut sandbox = captured(case);
+    // Other tests build the same source at the same time, and one is killed as it does.
+    let cache = sandbox.path("cache");
+    sandbox.set("POCL_CACHE_DIR", &cache.to_string_lossy());
+    sandbox.clreplay("reduce bundle --add-options -DFAULT -o small.zip").exits(0).says("it still fails: differs");
     assert!(sandbox.read("small.zip").len() < 5000);
     let (source, sizes) = contents(&sandbox);
     assert!(source.contains("helper7"), "{source}");
