@@ -43,7 +43,7 @@ fn launch(call: &Call, work: impl FnOnce() -> Option<Work>) {
             |kernel| session.count(kernel),
         )
     };
-    let Some(counted) = counted.flatten() else { return };
+    let Some(counted) = counted.flatten() else { return super::plain_enqueue(call) };
     if counted.is_selected() {
         selected(*call, session, work(), &counted);
     } else {
