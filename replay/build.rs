@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn run(command: &mut Command) {
-    let status = command.status().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let status = command
+        .status()
+        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(status.success(), "{command:?} failed");
 }
 
@@ -21,7 +23,10 @@ fn main() {
     }
 
     // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. One folder beside the profiles serves them all.
-    let shared = out.ancestors().nth(4).filter(|folder| folder.join("CACHEDIR.TAG").exists());
+    let shared = out
+        .ancestors()
+        .nth(4)
+        .filter(|folder| folder.join("CACHEDIR.TAG").exists());
     let target_dir = shared.unwrap_or(&out).join("capture-library");
     run(Command::new(variable("CARGO"))
         .args([
@@ -41,10 +46,17 @@ fn main() {
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .stdout(std::io::stderr()));
 
-    let versions = ["1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"].map(|version| format!("OPENCL_{version} {{}};\n"));
+    let versions = ["1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"]
+        .map(|version| format!("OPENCL_{version} {{}};\n"));
     let script = out.join("versions.map");
-    std::fs::write(&script, format!("OPENCL_1.0 {{ local: _*; rust_*; DW.*; anon.*; }};\n{}", versions.concat()))
-        .unwrap();
+    std::fs::write(
+        &script,
+        format!(
+            "OPENCL_1.0 {{ local: _*; rust_*; DW.*; anon.*; }};\n{}",
+            versions.concat()
+        ),
+    )
+    .unwrap();
     run(Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()))
         .args(["-shared", "-o"])
         .arg(out.join("libclreplay.so"))

@@ -20,5 +20,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Standard error may be closed, and `eprintln!` would then panic.
 fn warn(message: impl std::fmt::Display) {
-    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("clreplay: {message}\n").as_bytes());
+    let _ = std::io::Write::write_all(
+        &mut std::io::stderr(),
+        format!("clreplay: {message}\n").as_bytes(),
+    );
 }

@@ -21,7 +21,14 @@ pub enum ImageKind {
 }
 
 impl ImageKind {
-    const ALL: [ImageKind; 6] = [Self::D2, Self::D3, Self::D2Array, Self::D1, Self::D1Array, Self::D1Buffer];
+    const ALL: [ImageKind; 6] = [
+        Self::D2,
+        Self::D3,
+        Self::D2Array,
+        Self::D1,
+        Self::D1Array,
+        Self::D1Buffer,
+    ];
 
     /// The `cl_mem_object_type`.
     pub fn code(self) -> u32 {
@@ -87,8 +94,11 @@ impl ImageShape {
         let mut boxes = Vec::new();
         while at < end {
             let (y, z, left) = (at % height, at / height, end - at);
-            let (rows, slices) =
-                if y == 0 && left >= height { (height, left / height) } else { (left.min(height - y), 1) };
+            let (rows, slices) = if y == 0 && left >= height {
+                (height, left / height)
+            } else {
+                (left.min(height - y), 1)
+            };
             boxes.push(Rows {
                 origin: [0, y as usize, z as usize],
                 region: [self.region[0] as usize, rows as usize, slices as usize],

@@ -17,8 +17,17 @@ pub struct LaunchId {
 
 impl fmt::Display for LaunchId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", if self.build { "build" } else { "launch" }, self.number)?;
-        if self.process > 0 { write!(f, " of process {}", self.process) } else { Ok(()) }
+        write!(
+            f,
+            "{} {}",
+            if self.build { "build" } else { "launch" },
+            self.number
+        )?;
+        if self.process > 0 {
+            write!(f, " of process {}", self.process)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -52,7 +61,11 @@ pub struct Launch {
 
 impl Launch {
     pub fn id(&self) -> LaunchId {
-        LaunchId { process: self.process, build: self.kernel.is_empty(), number: self.number }
+        LaunchId {
+            process: self.process,
+            build: self.kernel.is_empty(),
+            number: self.number,
+        }
     }
 
     /// Every chunk that is not all zeros, with its length, as often as it is used.
@@ -67,7 +80,9 @@ impl Launch {
 
 /// The doubt about a by-value argument that holds an address of the application's.
 pub fn stray_pointer_doubt(argument: usize) -> String {
-    format!("argument {argument} holds what may be a pointer to system memory, or an object of an unknown extension")
+    format!(
+        "argument {argument} holds what may be a pointer to system memory, or an object of an unknown extension"
+    )
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
@@ -84,7 +99,11 @@ impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.driver.is_empty() {
             true => write!(f, "{}", self.name),
-            false => write!(f, "{} ({}, driver {})", self.name, self.platform, self.driver),
+            false => write!(
+                f,
+                "{} ({}, driver {})",
+                self.name, self.platform, self.driver
+            ),
         }
     }
 }
@@ -105,7 +124,9 @@ impl fmt::Display for Work {
             write!(f, ", local {}", sizes(local))?;
         }
         match &self.offset {
-            Some(offset) if offset.iter().any(|&n| n > 0) => write!(f, ", offset {}", sizes(offset)),
+            Some(offset) if offset.iter().any(|&n| n > 0) => {
+                write!(f, ", offset {}", sizes(offset))
+            }
             _ => Ok(()),
         }
     }
@@ -113,7 +134,11 @@ impl fmt::Display for Work {
 
 /// Work sizes as people write them: `16x4x4`.
 pub fn sizes(sizes: &[u64]) -> String {
-    sizes.iter().map(u64::to_string).collect::<Vec<_>>().join("x")
+    sizes
+        .iter()
+        .map(u64::to_string)
+        .collect::<Vec<_>>()
+        .join("x")
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
@@ -129,7 +154,11 @@ pub struct Argument {
 
 impl From<Value> for Argument {
     fn from(value: Value) -> Self {
-        Argument { name: None, type_name: None, value }
+        Argument {
+            name: None,
+            type_name: None,
+            value,
+        }
     }
 }
 
@@ -177,13 +206,30 @@ impl Value {
     /// The allocation that the argument leads to, and the bytes of it that the kernel may use.
     pub fn view(&self, allocations: &[Allocation]) -> Option<(usize, std::ops::Range<u64>)> {
         match *self {
-            Value::Buffer { allocation, offset, size } => Some((allocation, offset..offset.saturating_add(size))),
-            Value::Pointer { allocation, .. } => Some((allocation, 0..allocations.get(allocation)?.size)),
-            Value::Image { allocation, offset, row_pitch, ref shape } => {
-                let size = row_pitch.saturating_mul(shape.rows().saturating_sub(1)).saturating_add(shape.row_bytes());
+            Value::Buffer {
+                allocation,
+                offset,
+                size,
+            } => Some((allocation, offset..offset.saturating_add(size))),
+            Value::Pointer { allocation, .. } => {
+                Some((allocation, 0..allocations.get(allocation)?.size))
+            }
+            Value::Image {
+                allocation,
+                offset,
+                row_pitch,
+                ref shape,
+            } => {
+                let size = row_pitch
+                    .saturating_mul(shape.rows().saturating_sub(1))
+                    .saturating_add(shape.row_bytes());
                 Some((allocation, offset..offset.saturating_add(size)))
             }
-            Value::Bytes { .. } | Value::Local { .. } | Value::Null | Value::Sampler { .. } | Value::Missing => None,
+            Value::Bytes { .. }
+            | Value::Local { .. }
+            | Value::Null
+            | Value::Sampler { .. }
+            | Value::Missing => None,
         }
     }
 }

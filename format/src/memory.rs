@@ -24,7 +24,9 @@ pub struct Allocation {
 
 impl Allocation {
     pub fn chunk_len(&self, index: usize) -> usize {
-        self.size.saturating_sub((index * CHUNK) as u64).min(CHUNK as u64) as usize
+        self.size
+            .saturating_sub((index * CHUNK) as u64)
+            .min(CHUNK as u64) as usize
     }
 }
 
@@ -53,7 +55,11 @@ impl Storage {
 
     /// What must be read or written to reach `range`.
     pub fn widen(&self, range: Range<u64>) -> Range<u64> {
-        if let Storage::Image { shape } = self { shape.whole_rows(range) } else { range }
+        if let Storage::Image { shape } = self {
+            shape.whole_rows(range)
+        } else {
+            range
+        }
     }
 }
 
@@ -80,7 +86,9 @@ pub enum Access {
 }
 
 /// The hash of a chunk's contents.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, Serialize, Deserialize,
+)]
 #[serde(try_from = "String", into = "String")]
 pub enum ChunkId {
     /// The name of a stored chunk.
@@ -121,13 +129,16 @@ impl TryFrom<String> for ChunkId {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         use hex::FromHex;
         let id = <[u8; 32]>::from_hex(&text).map(ChunkId::Sha256);
-        id.or_else(|_| <[u8; 16]>::from_hex(&text).map(ChunkId::Fast)).map_err(|_| "a hash is not 64 or 32 hex digits")
+        id.or_else(|_| <[u8; 16]>::from_hex(&text).map(ChunkId::Fast))
+            .map_err(|_| "a hash is not 64 or 32 hex digits")
     }
 }
 
 pub fn is_zero(bytes: &[u8]) -> bool {
     static ZEROS: [u8; 4096] = [0; 4096];
-    bytes.chunks(ZEROS.len()).all(|page| page == &ZEROS[..page.len()])
+    bytes
+        .chunks(ZEROS.len())
+        .all(|page| page == &ZEROS[..page.len()])
 }
 
 /// Address ranges, for telling which allocation a word points into.
@@ -142,12 +153,22 @@ pub struct AddressMap {
 impl AddressMap {
     /// Takes the address, size and tag of each allocation.
     pub fn new(allocations: impl IntoIterator<Item = (u64, u64, usize)>) -> Self {
-        let mut ranges: Vec<_> =
-            allocations.into_iter().map(|(at, size, tag)| (at, at.saturating_add(size), tag)).collect();
+        let mut ranges: Vec<_> = allocations
+            .into_iter()
+            .map(|(at, size, tag)| (at, at.saturating_add(size), tag))
+            .collect();
         ranges.sort_unstable();
         let lowest = ranges.first().map_or(0, |range| range.0);
-        let span = ranges.iter().map(|range| range.1 - lowest).max().unwrap_or(0);
-        AddressMap { ranges, lowest, span }
+        let span = ranges
+            .iter()
+            .map(|range| range.1 - lowest)
+            .max()
+            .unwrap_or(0);
+        AddressMap {
+            ranges,
+            lowest,
+            span,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -160,7 +181,10 @@ impl AddressMap {
         if word.wrapping_sub(self.lowest) > self.span {
             return None;
         }
-        let (start, end, tag) = self.ranges[self.ranges.partition_point(|range| range.0 <= word).checked_sub(1)?];
+        let (start, end, tag) = self.ranges[self
+            .ranges
+            .partition_point(|range| range.0 <= word)
+            .checked_sub(1)?];
         (word <= end).then_some((tag, word - start))
     }
 
@@ -168,7 +192,11 @@ impl AddressMap {
     pub fn pointers_in(&self, bytes: &[u8], step: usize) -> Vec<(usize, usize, u64)> {
         let mut found = Vec::new();
         let mut at = 0;
-        while let Some(word) = bytes.get(at..).and_then(<[u8]>::first_chunk).filter(|_| !self.is_empty()) {
+        while let Some(word) = bytes
+            .get(at..)
+            .and_then(<[u8]>::first_chunk)
+            .filter(|_| !self.is_empty())
+        {
             match self.find(u64::from_le_bytes(*word)) {
                 Some((tag, offset)) => {
                     found.push((at, tag, offset));

@@ -50,12 +50,22 @@ pub struct Source<B = Blob> {
 
 impl Source {
     pub fn new(text: Blob) -> Self {
-        Source { text, working_dir: String::new(), headers: Vec::new(), embedded: Vec::new() }
+        Source {
+            text,
+            working_dir: String::new(),
+            headers: Vec::new(),
+            embedded: Vec::new(),
+        }
     }
 
     /// The main text, then every header.
     pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
-        std::iter::once(&*self.text).chain(self.headers.iter().chain(&self.embedded).map(|header| &*header.text))
+        std::iter::once(&*self.text).chain(
+            self.headers
+                .iter()
+                .chain(&self.embedded)
+                .map(|header| &*header.text),
+        )
     }
 }
 
@@ -84,29 +94,52 @@ pub enum Role<'a> {
 
 impl<B> Program<B> {
     /// The same recipe with each file replaced.
-    pub fn try_map<C, E>(&self, file: &mut impl FnMut(Role, &B) -> Result<C, E>) -> Result<Program<C>, E> {
+    pub fn try_map<C, E>(
+        &self,
+        file: &mut impl FnMut(Role, &B) -> Result<C, E>,
+    ) -> Result<Program<C>, E> {
         let code = match &self.code {
             Code::Source(source) => {
                 let text = file(Role::Source, &source.text)?;
                 let mut map = |headers: &[Header<B>]| -> Result<Vec<Header<C>>, E> {
                     let header = |h: &Header<B>| {
-                        Ok(Header { path: h.path.clone(), text: file(Role::Header(&h.path), &h.text)? })
+                        Ok(Header {
+                            path: h.path.clone(),
+                            text: file(Role::Header(&h.path), &h.text)?,
+                        })
                     };
                     headers.iter().map(header).collect()
                 };
                 let (headers, embedded) = (map(&source.headers)?, map(&source.embedded)?);
-                Code::Source(Source { text, working_dir: source.working_dir.clone(), headers, embedded })
+                Code::Source(Source {
+                    text,
+                    working_dir: source.working_dir.clone(),
+                    headers,
+                    embedded,
+                })
             }
-            Code::Il { module, constants } => {
-                Code::Il { module: file(Role::Il, module)?, constants: constants.clone() }
-            }
-            Code::Binary { binary } => Code::Binary { binary: file(Role::Binary, binary)? },
-            Code::BuiltIn { kernels } => Code::BuiltIn { kernels: kernels.clone() },
-            Code::Linked { inputs } => {
-                Code::Linked { inputs: inputs.iter().map(|input| input.try_map(file)).collect::<Result<_, _>>()? }
-            }
+            Code::Il { module, constants } => Code::Il {
+                module: file(Role::Il, module)?,
+                constants: constants.clone(),
+            },
+            Code::Binary { binary } => Code::Binary {
+                binary: file(Role::Binary, binary)?,
+            },
+            Code::BuiltIn { kernels } => Code::BuiltIn {
+                kernels: kernels.clone(),
+            },
+            Code::Linked { inputs } => Code::Linked {
+                inputs: inputs
+                    .iter()
+                    .map(|input| input.try_map(file))
+                    .collect::<Result<_, _>>()?,
+            },
         };
-        Ok(Program { options: self.options.clone(), variables: self.variables, code })
+        Ok(Program {
+            options: self.options.clone(),
+            variables: self.variables,
+            code,
+        })
     }
 
     /// The programs that are not links: this one, or all that went into it.
@@ -119,14 +152,18 @@ impl<B> Program<B> {
 
     pub fn parts_mut(&mut self) -> Vec<&mut Self> {
         match self.code {
-            Code::Linked { ref mut inputs } => inputs.iter_mut().flat_map(Self::parts_mut).collect(),
+            Code::Linked { ref mut inputs } => {
+                inputs.iter_mut().flat_map(Self::parts_mut).collect()
+            }
             _ => vec![self],
         }
     }
 
     /// Whether only the driver that made it can run it.
     pub fn is_tied_to_driver(&self) -> bool {
-        self.parts().iter().any(|part| matches!(part.code, Code::Binary { .. }))
+        self.parts()
+            .iter()
+            .any(|part| matches!(part.code, Code::Binary { .. }))
     }
 }
 

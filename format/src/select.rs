@@ -12,7 +12,9 @@ pub struct Numbers(Vec<(u64, u64)>);
 impl Numbers {
     #[inline]
     pub fn contains(&self, number: u64) -> bool {
-        self.0.get(self.0.partition_point(|range| range.1 < number)).is_some_and(|range| range.0 <= number)
+        self.0
+            .get(self.0.partition_point(|range| range.1 < number))
+            .is_some_and(|range| range.0 <= number)
     }
 
     pub fn insert(&mut self, number: u64) {
@@ -20,9 +22,15 @@ impl Numbers {
     }
 
     fn add(&mut self, first: u64, last: u64) {
-        let from = self.0.partition_point(|range| range.1.saturating_add(1) < first);
-        let to = self.0.partition_point(|range| range.0 <= last.saturating_add(1));
-        let merged = self.0[from..to].iter().fold((first, last), |all, range| (all.0.min(range.0), all.1.max(range.1)));
+        let from = self
+            .0
+            .partition_point(|range| range.1.saturating_add(1) < first);
+        let to = self
+            .0
+            .partition_point(|range| range.0 <= last.saturating_add(1));
+        let merged = self.0[from..to].iter().fold((first, last), |all, range| {
+            (all.0.min(range.0), all.1.max(range.1))
+        });
         self.0.splice(from..to, [merged]);
     }
 
@@ -31,7 +39,9 @@ impl Numbers {
     }
 
     pub fn count(&self) -> u64 {
-        self.0.iter().fold(0, |count, range| count.saturating_add(range.1 - range.0).saturating_add(1))
+        self.0.iter().fold(0, |count, range| {
+            count.saturating_add(range.1 - range.0).saturating_add(1)
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u64> {
@@ -39,13 +49,18 @@ impl Numbers {
     }
 
     pub fn ranges(&self) -> impl Iterator<Item = std::ops::Range<u64>> {
-        self.0.iter().map(|range| range.0..range.1.saturating_add(1))
+        self.0
+            .iter()
+            .map(|range| range.0..range.1.saturating_add(1))
     }
 
     /// The numbers of all the sets, or `None` if there is no set.
     pub fn union(sets: &[Numbers]) -> Option<Numbers> {
         let mut all = sets.first()?.clone();
-        sets[1..].iter().flat_map(|set| &set.0).for_each(|range| all.add(range.0, range.1));
+        sets[1..]
+            .iter()
+            .flat_map(|set| &set.0)
+            .for_each(|range| all.add(range.0, range.1));
         Some(all)
     }
 }
@@ -65,7 +80,10 @@ impl FromStr for Numbers {
         let mut ranges = Vec::new();
         for part in text.split(',').map(str::trim) {
             let number = |digits: &str| {
-                digits.trim().parse::<u64>().map_err(|_| format!("`{part}` is not a number or a range such as 10-19"))
+                digits
+                    .trim()
+                    .parse::<u64>()
+                    .map_err(|_| format!("`{part}` is not a number or a range such as 10-19"))
             };
             let (first, last) = match part.split_once('-') {
                 Some((first, "")) => (number(first)?, u64::MAX),
@@ -79,7 +97,9 @@ impl FromStr for Numbers {
         }
         ranges.sort_unstable();
         let mut set = Numbers::default();
-        ranges.into_iter().for_each(|(first, last)| set.add(first, last));
+        ranges
+            .into_iter()
+            .for_each(|(first, last)| set.add(first, last));
         Ok(set)
     }
 }
@@ -127,7 +147,9 @@ impl FromStr for Glob {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        glob::Pattern::new(text).map(Glob).map_err(|error| format!("`{text}` is not a pattern: {}", error.msg))
+        glob::Pattern::new(text)
+            .map(Glob)
+            .map_err(|error| format!("`{text}` is not a pattern: {}", error.msg))
     }
 }
 
@@ -161,8 +183,13 @@ pub struct Selection {
 
 impl Selection {
     pub fn takes_process(&self, index: u32, rank: Option<u64>) -> bool {
-        self.processes.as_ref().is_none_or(|set| set.contains(index.into()))
-            && self.ranks.as_ref().is_none_or(|set| rank.is_some_and(|rank| set.contains(rank)))
+        self.processes
+            .as_ref()
+            .is_none_or(|set| set.contains(index.into()))
+            && self
+                .ranks
+                .as_ref()
+                .is_none_or(|set| rank.is_some_and(|rank| set.contains(rank)))
     }
 
     #[inline]
@@ -176,7 +203,9 @@ impl Selection {
 
     /// Whether `skip` and `count` take the launch that is number `place` among those that passed the other filters.
     pub fn takes_place(&self, place: u64) -> bool {
-        place.checked_sub(self.skip).is_some_and(|taken| self.count.is_none_or(|count| taken < count))
+        place
+            .checked_sub(self.skip)
+            .is_some_and(|taken| self.count.is_none_or(|count| taken < count))
     }
 
     /// A filter to be shown launches in order, as process, rank, number, kernel and program.
@@ -184,8 +213,12 @@ impl Selection {
         let mut seen = HashSet::new();
         let mut places = HashMap::<u32, u64>::new();
         move |process, rank, number, kernel, program| {
-            let passes = self.takes_process(process, rank) && self.takes_number(number) && self.takes_kernel(kernel);
-            if !passes || self.unique && !seen.insert((process, kernel.to_owned(), program.to_owned())) {
+            let passes = self.takes_process(process, rank)
+                && self.takes_number(number)
+                && self.takes_kernel(kernel);
+            if !passes
+                || self.unique && !seen.insert((process, kernel.to_owned(), program.to_owned()))
+            {
                 return false;
             }
             let place = places.entry(process).or_default();

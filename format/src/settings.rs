@@ -47,7 +47,13 @@ pub struct Variables<'a>(pub &'a dyn Fn(&str) -> Option<String>);
 impl Variables<'_> {
     pub fn parse<T: FromStr<Err: ToString>>(&self, name: &str) -> Result<Option<T>, String> {
         let value = (self.0)(name).filter(|value| !value.is_empty());
-        value.map(|value| value.parse().map_err(|error: T::Err| format!("{name}: {}", error.to_string()))).transpose()
+        value
+            .map(|value| {
+                value
+                    .parse()
+                    .map_err(|error: T::Err| format!("{name}: {}", error.to_string()))
+            })
+            .transpose()
     }
 
     pub fn flag(&self, name: &str) -> Result<bool, String> {
@@ -70,13 +76,17 @@ fn flag(on: bool) -> String {
 impl Settings {
     /// `None` where no capture is asked for.
     pub fn from_environment() -> Result<Option<Self>, String> {
-        let Some(output) = std::env::var_os(OUTPUT).filter(|path| !path.is_empty()) else { return Ok(None) };
+        let Some(output) = std::env::var_os(OUTPUT).filter(|path| !path.is_empty()) else {
+            return Ok(None);
+        };
         Self::from_variables(output.into(), &Variables(&|name| std::env::var(name).ok())).map(Some)
     }
 
     fn from_variables(output: PathBuf, variables: &Variables) -> Result<Self, String> {
         let kernels = variables.parse::<String>(KERNEL)?.unwrap_or_default();
-        let kernels = kernels.split_terminator(',').map(|glob| glob.parse().map_err(|e| format!("{KERNEL}: {e}")));
+        let kernels = kernels
+            .split_terminator(',')
+            .map(|glob| glob.parse().map_err(|e| format!("{KERNEL}: {e}")));
         Ok(Settings {
             output,
             selection: Selection {
@@ -105,7 +115,15 @@ impl Settings {
             (PROCESS, text(&selection.processes)),
             (RANK, text(&selection.ranks)),
             (LAUNCH, text(&selection.numbers)),
-            (KERNEL, selection.kernels.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")),
+            (
+                KERNEL,
+                selection
+                    .kernels
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>()
+                    .join(","),
+            ),
             (UNIQUE, flag(selection.unique)),
             (SKIP, text(&Some(selection.skip).filter(|&skip| skip > 0))),
             (COUNT, text(&selection.count)),
@@ -122,8 +140,13 @@ impl Settings {
 
     /// Every variable; those with an empty value are to be unset.
     pub fn to_environment(&self) -> Vec<(&'static str, OsString)> {
-        let variables = self.variables().into_iter().map(|(name, value)| (name, value.into()));
-        variables.chain([(OUTPUT, self.output.clone().into())]).collect()
+        let variables = self
+            .variables()
+            .into_iter()
+            .map(|(name, value)| (name, value.into()));
+        variables
+            .chain([(OUTPUT, self.output.clone().into())])
+            .collect()
     }
 
     /// All but the output, as `NAME=value` lines.
@@ -136,7 +159,11 @@ impl Settings {
     }
 
     pub fn from_lines(lines: &str) -> Result<Self, String> {
-        let find = |name: &str| lines.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.into()));
+        let find = |name: &str| {
+            lines
+                .lines()
+                .find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.into()))
+        };
         Self::from_variables(PathBuf::new(), &Variables(&find))
     }
 }
@@ -151,9 +178,19 @@ impl FromStr for ByteSize {
     fn from_str(text: &str) -> Result<Self, String> {
         let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
         let unit = unit.to_lowercase();
-        let unit = unit.strip_suffix("ib").or(unit.strip_suffix('b')).unwrap_or(&unit);
-        match (number.trim().parse::<f64>(), ["", "k", "m", "g", "t"].iter().position(|&known| known == unit)) {
-            (Ok(number), Some(power)) if number >= 0.0 => Ok(ByteSize((number * 1024f64.powi(power as i32)) as u64)),
+        let unit = unit
+            .strip_suffix("ib")
+            .or(unit.strip_suffix('b'))
+            .unwrap_or(&unit);
+        match (
+            number.trim().parse::<f64>(),
+            ["", "k", "m", "g", "t"]
+                .iter()
+                .position(|&known| known == unit),
+        ) {
+            (Ok(number), Some(power)) if number >= 0.0 => {
+                Ok(ByteSize((number * 1024f64.powi(power as i32)) as u64))
+            }
             _ => Err(format!("`{text}` is not a size such as 500M or 2G")),
         }
     }

@@ -133,12 +133,18 @@ const RECORD_BYTES: usize = 1 << 30;
 const HEADER: usize = 8;
 
 pub fn encode(value: &impl Encode) -> Vec<u8> {
-    bincode::encode_to_vec(value, bincode::config::standard()).expect("encoding to memory cannot fail")
+    bincode::encode_to_vec(value, bincode::config::standard())
+        .expect("encoding to memory cannot fail")
 }
 
 pub fn decode<T: Decode<()>>(bytes: &[u8]) -> io::Result<T> {
-    let decoded = bincode::decode_from_slice(bytes, bincode::config::standard().with_limit::<RECORD_BYTES>());
-    decoded.map(|(value, _)| value).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error.to_string()))
+    let decoded = bincode::decode_from_slice(
+        bytes,
+        bincode::config::standard().with_limit::<RECORD_BYTES>(),
+    );
+    decoded
+        .map(|(value, _)| value)
+        .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error.to_string()))
 }
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {
@@ -164,27 +170,44 @@ pub struct Frames<R> {
 
 impl<R: Read> Frames<R> {
     pub fn new(reader: R) -> Self {
-        Frames { reader, buffer: Vec::new(), start: 0, consumed: 0 }
+        Frames {
+            reader,
+            buffer: Vec::new(),
+            start: 0,
+            consumed: 0,
+        }
     }
 
     /// `None` if no whole record is there yet.
     pub fn read<T: Decode<()>>(&mut self) -> io::Result<Option<T>> {
         let damaged = || io::Error::new(io::ErrorKind::InvalidData, "a record is damaged");
         loop {
-            if let Some((&[a, b, c, d, ref sum @ ..], rest)) = self.buffer[self.start..].split_first_chunk::<HEADER>() {
+            if let Some((&[a, b, c, d, ref sum @ ..], rest)) =
+                self.buffer[self.start..].split_first_chunk::<HEADER>()
+            {
                 let length = u32::from_le_bytes([a, b, c, d]) as usize;
                 if length > RECORD_BYTES {
                     return Err(damaged());
                 }
                 if let Some(body) = rest.get(..length) {
-                    let record = if checksum(body) == *sum { decode(body)? } else { return Err(damaged()) };
+                    let record = if checksum(body) == *sum {
+                        decode(body)?
+                    } else {
+                        return Err(damaged());
+                    };
                     self.start += HEADER + length;
                     self.consumed += (HEADER + length) as u64;
                     return Ok(Some(record));
                 }
             }
             self.buffer.drain(..std::mem::take(&mut self.start));
-            if self.reader.by_ref().take(1 << 18).read_to_end(&mut self.buffer)? == 0 {
+            if self
+                .reader
+                .by_ref()
+                .take(1 << 18)
+                .read_to_end(&mut self.buffer)?
+                == 0
+            {
                 return Ok(None);
             }
         }

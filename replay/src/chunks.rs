@@ -17,7 +17,10 @@ pub struct Chunks<'a> {
 impl Chunks<'_> {
     /// Fills `out`, which has the chunk's length.
     pub fn chunk(&self, id: Option<ChunkId>, out: &mut [u8]) -> Result<()> {
-        let made = self.scratch.zip(id).and_then(|(folder, id)| std::fs::File::open(folder.join(id.to_string())).ok());
+        let made = self
+            .scratch
+            .zip(id)
+            .and_then(|(folder, id)| std::fs::File::open(folder.join(id.to_string())).ok());
         match made {
             Some(mut file) => file.read_exact(out).context("cannot read a temporary file"),
             None => Ok(self.bundle.chunk(id, out)?),
@@ -30,16 +33,30 @@ impl Chunks<'_> {
             return Ok(None);
         }
         let id = ChunkId::sha256(bytes);
-        let path = self.scratch.context("there is no scratch folder")?.join(id.to_string());
+        let path = self
+            .scratch
+            .context("there is no scratch folder")?
+            .join(id.to_string());
         let written = clreplay_format::bundle::write_atomically(&path, bytes);
         written
-            .with_context(|| format!("cannot write {}; set TMPDIR to a folder with room", path.display()))
+            .with_context(|| {
+                format!(
+                    "cannot write {}; set TMPDIR to a folder with room",
+                    path.display()
+                )
+            })
             .map(|()| Some(id))
     }
 
     /// A reader of `contents`, which is one side of `allocation`.
     pub fn reader<'a>(&'a self, allocation: &'a Allocation, contents: &'a Contents) -> Reader<'a> {
-        Reader { chunks: *self, allocation, contents, loaded: None, buffer: Vec::new() }
+        Reader {
+            chunks: *self,
+            allocation,
+            contents,
+            loaded: None,
+            buffer: Vec::new(),
+        }
     }
 }
 
@@ -54,7 +71,11 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     /// Hands `range` to `take`, in pieces of at most a chunk.
-    pub fn stream(&mut self, range: Range<u64>, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub fn stream(
+        &mut self,
+        range: Range<u64>,
+        mut take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
         let mut at = range.start;
         while at < range.end {
             let (index, start) = (at as usize / CHUNK, at as usize % CHUNK);
@@ -63,7 +84,8 @@ impl Reader<'_> {
                 self.chunks.chunk(self.contents[index], &mut self.buffer)?;
             }
             self.loaded = Some(index);
-            let piece = &self.buffer[start..self.buffer.len().min(start + (range.end - at) as usize)];
+            let piece =
+                &self.buffer[start..self.buffer.len().min(start + (range.end - at) as usize)];
             take(piece)?;
             at += piece.len() as u64;
         }

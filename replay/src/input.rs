@@ -10,7 +10,8 @@ use clreplay_format::select::Selection;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-const LIVE: &str = "the capture had not ended when the bundle was read, so later launches are missing";
+const LIVE: &str =
+    "the capture had not ended when the bundle was read, so later launches are missing";
 
 /// An open bundle, and the name that the user knows it by.
 pub struct Input {
@@ -31,18 +32,30 @@ pub fn is_bundle(folder: &Path) -> bool {
 /// The Intercept Layer's captures are read into a temporary bundle.
 pub fn open(path: &Path) -> Result<Input> {
     if let Ok(target) = path.read_link() {
-        ensure!(path.exists(), "{}: a link to {}, where there is nothing", path.display(), target.display());
+        ensure!(
+            path.exists(),
+            "{}: a link to {}, where there is nothing",
+            path.display(),
+            target.display()
+        );
     }
     if path.is_dir() && !is_bundle(path) {
         let replay = path.join("Replay");
         // `clreplay cliloader` captures into Replay, then Replay-1, and so on.
         if is_bundle(&replay) {
             if is_bundle(&path.join("Replay-1")) {
-                ui::warn(format_args!("{} holds later captures too; this reads {}", path.display(), replay.display()));
+                ui::warn(format_args!(
+                    "{} holds later captures too; this reads {}",
+                    path.display(),
+                    replay.display()
+                ));
             }
             return open(&replay);
         }
-        let found = [path, &replay].into_iter().map(intercept::captures_in).find(|captures| !captures.is_empty());
+        let found = [path, &replay]
+            .into_iter()
+            .map(intercept::captures_in)
+            .find(|captures| !captures.is_empty());
         if let Some(captures) = found {
             let converted = tempfile::tempdir().context("cannot make a temporary folder")?;
             intercept::convert(&captures, converted.path())?;
@@ -74,7 +87,12 @@ pub fn open(path: &Path) -> Result<Input> {
     let is_live = Spool::exists(path);
     let mut bundle = Bundle::open(path)?;
     bundle.manifest.notes.extend(is_live.then(|| LIVE.into()));
-    Ok(Input { name: path.into(), bundle, is_live, _converted: None })
+    Ok(Input {
+        name: path.into(),
+        bundle,
+        is_live,
+        _converted: None,
+    })
 }
 
 /// Each path that is a bundle, and the bundles found in each that is a folder of other things.
@@ -90,15 +108,22 @@ pub fn find(paths: &[PathBuf], mut warn: impl FnMut(String)) -> Result<Vec<PathB
             let name = path.file_name().unwrap_or_default();
             name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
         };
-        let mut entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        let mut entries = walkdir::WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
         while let Some(entry) = entries.next() {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
                     match error.path() {
-                        Some(path) if error.loop_ancestor().is_some() || error.depth() > 0 && is_litter(path) => {}
+                        Some(path)
+                            if error.loop_ancestor().is_some()
+                                || error.depth() > 0 && is_litter(path) => {}
                         // It may have led to a bundle, so opening it must fail.
-                        Some(link) if link.is_symlink() && !link.exists() => found.push(link.into()),
+                        Some(link) if link.is_symlink() && !link.exists() => {
+                            found.push(link.into())
+                        }
                         _ => return Err(error.into()),
                     }
                     continue;
@@ -107,7 +132,10 @@ pub fn find(paths: &[PathBuf], mut warn: impl FnMut(String)) -> Result<Vec<PathB
             let (name, path) = (entry.file_name().to_string_lossy(), entry.path());
             // One that has lost its manifest, or a zip that is cut short, must be reported and not passed over.
             let is_one = match path.is_dir() {
-                true => is_bundle(path) || path.join("launches").is_dir() && path.join("programs").is_dir(),
+                true => {
+                    is_bundle(path)
+                        || path.join("launches").is_dir() && path.join("programs").is_dir()
+                }
                 false => name.to_lowercase().ends_with(".zip") && !Bundle::is_other_zip(path),
             };
             // A folder of nothing but the Intercept Layer's captures is one input, so that selections span it.
@@ -143,10 +171,19 @@ pub fn find(paths: &[PathBuf], mut warn: impl FnMut(String)) -> Result<Vec<PathB
 
 fn is_intercept_input(folder: &Path) -> bool {
     let captures = intercept::captures_in(folder);
-    let is_other_input =
-        |path: PathBuf| !captures.contains(&path) && (path.is_dir() || path.extension().is_some_and(|it| it == "zip"));
-    let mut inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    captures.first().is_some_and(|first| first == folder || !inside.any(is_other_input))
+    let is_other_input = |path: PathBuf| {
+        !captures.contains(&path)
+            && (path.is_dir() || path.extension().is_some_and(|it| it == "zip"))
+    };
+    let mut inside = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    captures
+        .first()
+        .is_some_and(|first| first == folder || !inside.any(is_other_input))
 }
 
 impl Input {
@@ -166,9 +203,13 @@ impl Input {
             let entries = manifest.entries();
             let count = |process| {
                 let ids = entries.iter().map(|entry| entry.id);
-                ids.filter(|id| id.process == process && !id.build && wanted.contains(id.number)).count() as u64
+                ids.filter(|id| id.process == process && !id.build && wanted.contains(id.number))
+                    .count() as u64
             };
-            let processes = manifest.processes.iter().filter(|it| selection.takes_process(it.index, it.rank));
+            let processes = manifest
+                .processes
+                .iter()
+                .filter(|it| selection.takes_process(it.index, it.rank));
             Some(processes.map(|it| count(it.index)).min()? == wanted.count())
         };
         // On demand, what has been saved so far is all that there is to judge.
@@ -178,7 +219,11 @@ impl Input {
 
     pub fn why_nothing(&self) -> String {
         let all = self.bundle.manifest.entries();
-        let kernels: BTreeSet<_> = all.iter().map(|entry| entry.kernel).filter(|name| !name.is_empty()).collect();
+        let kernels: BTreeSet<_> = all
+            .iter()
+            .map(|entry| entry.kernel)
+            .filter(|name| !name.is_empty())
+            .collect();
         match all.len() {
             0 => format!("{} holds no launch", ui::plain(self.name.display())),
             count => format!(

@@ -8,7 +8,19 @@ pub const BAD_INPUT: u8 = 2;
 /// What `git bisect run` takes as "skip".
 pub const NOT_JUDGED: u8 = 125;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize, Encode, Decode)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    Encode,
+    Decode,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Identical,
@@ -41,7 +53,9 @@ impl Verdict {
     pub fn status(self) -> u8 {
         match self {
             Verdict::Identical | Verdict::Close => PASSED,
-            Verdict::Differs | Verdict::Crashed | Verdict::TimedOut | Verdict::BuildFailed => FAILED,
+            Verdict::Differs | Verdict::Crashed | Verdict::TimedOut | Verdict::BuildFailed => {
+                FAILED
+            }
             Verdict::Unchecked | Verdict::Unsupported => NOT_JUDGED,
             Verdict::Error => BAD_INPUT,
         }
@@ -50,7 +64,11 @@ impl Verdict {
 
 /// Bad input outranks a failure, which outranks a launch that was not judged.
 pub fn worst(statuses: impl IntoIterator<Item = u8>) -> u8 {
-    let rank = |status: &u8| [PASSED, NOT_JUDGED, FAILED, BAD_INPUT].iter().position(|known| known == status);
+    let rank = |status: &u8| {
+        [PASSED, NOT_JUDGED, FAILED, BAD_INPUT]
+            .iter()
+            .position(|known| known == status)
+    };
     statuses.into_iter().max_by_key(rank).unwrap_or(PASSED)
 }
 

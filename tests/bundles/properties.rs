@@ -18,26 +18,55 @@ fn blob() -> impl Strategy<Value = Blob> {
 }
 
 fn program() -> impl Strategy<Value = Program> {
-    let headers = || vec((any::<String>(), blob()).prop_map(|(path, text)| Header { path, text }), 0..4);
-    let constants = vec(any::<(u32, Vec<u8>)>().prop_map(|(id, bytes)| Constant { id, bytes }), 0..3);
+    let headers = || {
+        vec(
+            (any::<String>(), blob()).prop_map(|(path, text)| Header { path, text }),
+            0..4,
+        )
+    };
+    let constants = vec(
+        any::<(u32, Vec<u8>)>().prop_map(|(id, bytes)| Constant { id, bytes }),
+        0..3,
+    );
     let code = prop_oneof![
         (blob(), any::<String>(), headers(), headers()).prop_map(
-            |(text, working_dir, headers, embedded)| Code::Source(Source { text, working_dir, headers, embedded })
+            |(text, working_dir, headers, embedded)| Code::Source(Source {
+                text,
+                working_dir,
+                headers,
+                embedded
+            })
         ),
         (blob(), constants).prop_map(|(module, constants)| Code::Il { module, constants }),
         blob().prop_map(|binary| Code::Binary { binary }),
         any::<String>().prop_map(|kernels| Code::BuiltIn { kernels }),
     ];
-    let program = |(code, (options, variables))| Program { options, variables, code };
-    (code, any::<(Option<String>, bool)>()).prop_map(program).prop_recursive(3, 8, 3, move |inner| {
-        (vec(inner, 1..3).prop_map(|inputs| Code::Linked { inputs }), any::<(Option<String>, bool)>()).prop_map(program)
-    })
+    let program = |(code, (options, variables))| Program {
+        options,
+        variables,
+        code,
+    };
+    (code, any::<(Option<String>, bool)>())
+        .prop_map(program)
+        .prop_recursive(3, 8, 3, move |inner| {
+            (
+                vec(inner, 1..3).prop_map(|inputs| Code::Linked { inputs }),
+                any::<(Option<String>, bool)>(),
+            )
+                .prop_map(program)
+        })
 }
 
 fn shape() -> impl Strategy<Value = ImageShape> {
-    (any::<(u32, u32)>(), 1..17u64, [1..40u64, 1..9, 1..5]).prop_map(|((order, channel_type), pixel_size, region)| {
-        ImageShape { kind: ImageKind::D3, order, channel_type, pixel_size, region }
-    })
+    (any::<(u32, u32)>(), 1..17u64, [1..40u64, 1..9, 1..5]).prop_map(
+        |((order, channel_type), pixel_size, region)| ImageShape {
+            kind: ImageKind::D3,
+            order,
+            channel_type,
+            pixel_size,
+            region,
+        },
+    )
 }
 
 /// Zeros, counting numbers, noise, and words of 255 to 257 levels, across the borders of chunks.
@@ -54,24 +83,53 @@ fn memory(size: u64, seed: u64) -> Vec<u8> {
 /// A value, and the storage and size of its allocation if it has one.
 fn value() -> impl Strategy<Value = (Value, Option<(Storage, u64)>)> {
     let size = prop_oneof![10 => 1..70_000u64, 10 => (4096..20_000u64).prop_map(|words| words * 4), 1 => CHUNK as u64 - 2..CHUNK as u64 + 9];
-    let addressed = |address| Storage::Addressed { address, api: AddressApi::UsmShared };
+    let addressed = |address| Storage::Addressed {
+        address,
+        api: AddressApi::UsmShared,
+    };
     prop_oneof![
         vec(any::<u8>(), 1..99).prop_map(|bytes| (Value::Bytes { bytes }, None)),
         any::<u64>().prop_map(|size| (Value::Local { size }, None)),
         Just((Value::Null, None)),
-        any::<(bool, u32, u32)>()
-            .prop_map(|(normalized, addressing, filter)| (Value::Sampler { normalized, addressing, filter }, None)),
+        any::<(bool, u32, u32)>().prop_map(|(normalized, addressing, filter)| (
+            Value::Sampler {
+                normalized,
+                addressing,
+                filter
+            },
+            None
+        )),
         ((0..25u64).prop_map(|words| words * 4), size).prop_map(|(offset, size)| (
-            Value::Buffer { allocation: 0, offset, size },
+            Value::Buffer {
+                allocation: 0,
+                offset,
+                size
+            },
             Some((Storage::Buffer, offset + size))
         )),
         (1..u64::MAX - 99, 0..99u64).prop_map(move |(address, offset)| (
-            Value::Pointer { allocation: 0, offset },
+            Value::Pointer {
+                allocation: 0,
+                offset
+            },
             Some((addressed(address), 99))
         )),
         shape().prop_map(|shape| {
-            let value = Value::Image { allocation: 0, offset: 0, row_pitch: shape.row_bytes(), shape: shape.clone() };
-            (value, Some((Storage::Image { shape: shape.clone() }, shape.bytes())))
+            let value = Value::Image {
+                allocation: 0,
+                offset: 0,
+                row_pitch: shape.row_bytes(),
+                shape: shape.clone(),
+            };
+            (
+                value,
+                Some((
+                    Storage::Image {
+                        shape: shape.clone(),
+                    },
+                    shape.bytes(),
+                )),
+            )
         }),
     ]
 }
@@ -180,6 +238,8 @@ fn program_scope_variables_are_told_from_other_declarations() {
         "enum { A };",
         "void f() { int n; }",
     ];
-    variables.iter().for_each(|text| assert!(has(text), "{text}"));
+    variables
+        .iter()
+        .for_each(|text| assert!(has(text), "{text}"));
     others.iter().for_each(|text| assert!(!has(text), "{text}"));
 }

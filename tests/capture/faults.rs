@@ -7,15 +7,26 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 /// Whatever the bundle lists must be whole. Only the last launch may lack its outputs.
 #[track_caller]
 fn only_whole_launches(sandbox: &Sandbox) -> usize {
-    if !sandbox.path("b").exists() || sandbox.clreplay("verify b").stderr.contains("holds no launch") {
+    if !sandbox.path("b").exists()
+        || sandbox
+            .clreplay("verify b")
+            .stderr
+            .contains("holds no launch")
+    {
         return 0;
     }
-    let replayed = sandbox.clreplay("b --allow-unjudged --json report.json").exits(0);
+    let replayed = sandbox
+        .clreplay("b --allow-unjudged --json report.json")
+        .exits(0);
     let report = sandbox.json("report.json");
     let launches = report["launches"].as_array().unwrap();
     for (index, launch) in launches.iter().enumerate() {
         let may_be_cut = index + 1 == launches.len() && launch["verdict"] == "unchecked";
-        assert!(launch["verdict"] == "identical" || may_be_cut, "{}", replayed.stdout);
+        assert!(
+            launch["verdict"] == "identical" || may_be_cut,
+            "{}",
+            replayed.stdout
+        );
     }
     launches.len()
 }
@@ -24,22 +35,42 @@ fn only_whole_launches(sandbox: &Sandbox) -> usize {
 fn a_kill_at_any_moment_leaves_only_whole_launches() {
     const LAUNCHES: usize = 24;
     let scenes = app("scenes");
-    let alone = Sandbox::new().run(&scenes, &["noise", &LAUNCHES.to_string()]).exits(0).stdout;
+    let alone = Sandbox::new()
+        .run(&scenes, &["noise", &LAUNCHES.to_string()])
+        .exits(0)
+        .stdout;
     let mut cut_short = 0;
     for seed in seeds(8) {
         let sandbox = Sandbox::new();
-        sandbox.write("job", format!("{scenes} noise {LAUNCHES} > output & echo $! > pid; wait $!; echo $? > status"));
+        sandbox.write(
+            "job",
+            format!(
+                "{scenes} noise {LAUNCHES} > output & echo $! > pid; wait $!; echo $? > status"
+            ),
+        );
         let capture = sandbox.start_clreplay("capture -o b --spool-size 4M -- sh job");
         // The moment is one of the capture's own, however fast the machine is.
         let random = (seed + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-        let (reached, delay) = (random as usize % LAUNCHES, std::time::Duration::from_micros(random / 32 % 3000));
+        let (reached, delay) = (
+            random as usize % LAUNCHES,
+            std::time::Duration::from_micros(random / 32 % 3000),
+        );
         wait_for("the moment", || {
-            sandbox.path("pid").metadata().is_ok_and(|file| file.len() > 0)
+            sandbox
+                .path("pid")
+                .metadata()
+                .is_ok_and(|file| file.len() > 0)
                 && sandbox.files("b/chunks").len() >= reached
         });
         std::thread::sleep(delay);
-        let application =
-            Pid::from_raw(String::from_utf8(sandbox.read("pid")).unwrap().trim().parse().unwrap()).unwrap();
+        let application = Pid::from_raw(
+            String::from_utf8(sandbox.read("pid"))
+                .unwrap()
+                .trim()
+                .parse()
+                .unwrap(),
+        )
+        .unwrap();
         let _ = match seed % 4 {
             0 if sandbox.path("status").exists() => Ok(()),
             0 => kill_process(application, Signal::KILL),
@@ -49,7 +80,12 @@ fn a_kill_at_any_moment_leaves_only_whole_launches() {
         };
         let said = capture.finish().stderr;
         if seed % 4 == 1 {
-            wait_for("the application", || sandbox.path("status").metadata().is_ok_and(|file| file.len() > 0));
+            wait_for("the application", || {
+                sandbox
+                    .path("status")
+                    .metadata()
+                    .is_ok_and(|file| file.len() > 0)
+            });
             assert_eq!(
                 (sandbox.read("status"), sandbox.read("output")),
                 (b"0\n".into(), alone.clone().into()),
@@ -74,7 +110,13 @@ fn when_writes_fail_the_application_runs_on_and_the_loss_is_named() {
     let sandbox = Sandbox::new();
     let alone = sandbox.run(&scenes, &["sequence", "1000"]).exits(0).stdout;
     let captured = sandbox.clreplay(&format!("capture -o b -- {scenes} limited 1000"));
-    assert_eq!(captured.exits(125).says("could not be written: File too large").stdout, alone);
+    assert_eq!(
+        captured
+            .exits(125)
+            .says("could not be written: File too large")
+            .stdout,
+        alone
+    );
     assert!((10..1000).contains(&only_whole_launches(&sandbox)));
     sandbox.clreplay("show b").says("could not be written");
 }
@@ -83,11 +125,19 @@ fn when_writes_fail_the_application_runs_on_and_the_loss_is_named() {
 fn without_the_launcher_a_failed_sealing_can_be_repeated_and_losses_are_never_a_pass() {
     let (sandbox, scenes) = (Sandbox::new(), app("scenes"));
     let library = "clreplay library lib; export OPENCL_LAYERS=$PWD/lib/libclreplay.so";
-    sandbox.shell(&format!("{library}; CLREPLAY_OUTPUT=b {scenes} limited 1000")).exits(0).says("being lost");
+    sandbox
+        .shell(&format!(
+            "{library}; CLREPLAY_OUTPUT=b {scenes} limited 1000"
+        ))
+        .exits(0)
+        .says("being lost");
     sandbox.write("b/chunks", "in the way");
     sandbox.clreplay("verify b").exits(2).says("left as it was");
     std::fs::remove_file(sandbox.path("b/chunks")).unwrap();
-    sandbox.clreplay("b").exits(125).says("its capture lost launches");
+    sandbox
+        .clreplay("b")
+        .exits(125)
+        .says("its capture lost launches");
     assert!(only_whole_launches(&sandbox) > 10);
 }
 
@@ -125,7 +175,11 @@ fn a_driver_error_at_any_call_harms_no_one_and_passes_nothing_wrong() {
                 break;
             }
             // Polls come in long runs, and are all alike.
-            polls = if ran.stderr.contains("failing clGetEventInfo") { polls + 1 } else { 0 };
+            polls = if ran.stderr.contains("failing clGetEventInfo") {
+                polls + 1
+            } else {
+                0
+            };
             call += 1 << (polls / 2);
             // The application's own failed call reaches it, as it must.
             if ran.stderr.contains("returned -5") || ran.status == 77 {
@@ -141,7 +195,10 @@ fn a_driver_error_at_any_call_harms_no_one_and_passes_nothing_wrong() {
             );
             assert!(
                 replayed.status != 0
-                    || sandbox.files("out").iter().any(|file| sandbox.read(file) == sandbox.read("result.bin"))
+                    || sandbox
+                        .files("out")
+                        .iter()
+                        .any(|file| sandbox.read(file) == sandbox.read("result.bin"))
             );
             let _ = std::fs::remove_dir_all(sandbox.path("out"));
             ours += 1;

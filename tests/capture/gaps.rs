@@ -6,13 +6,25 @@ use crate::harness::{Driver, Sandbox, app};
 #[track_caller]
 fn is_a_named_gap(driver: Driver, scene: &str, status: i32, words: &str) {
     let sandbox = Sandbox::on(&[driver]);
-    sandbox.clreplay(&format!("capture -o b -- {} {scene}", app("scenes"))).exits(status).says(words);
-    sandbox.clreplay("b --timeout 3").exits(125).says("1 unsupported").says(words);
+    sandbox
+        .clreplay(&format!("capture -o b -- {} {scene}", app("scenes")))
+        .exits(status)
+        .says(words);
+    sandbox
+        .clreplay("b --timeout 3")
+        .exits(125)
+        .says("1 unsupported")
+        .says(words);
 }
 
 #[test]
 fn a_pointer_to_the_applications_own_memory_explains_the_crash() {
-    is_a_named_gap(Driver::Pocl, "host_pointer_in_struct", 0, "pointer to system memory");
+    is_a_named_gap(
+        Driver::Pocl,
+        "host_pointer_in_struct",
+        0,
+        "pointer to system memory",
+    );
 }
 
 #[test]
@@ -32,12 +44,21 @@ fn pipes_device_enqueue_and_system_svm_are_gaps() {
 #[ignore = "needs program-scope variables, from conda-forge"]
 fn program_scope_variables_need_the_earlier_launches() {
     let (sandbox, patterns) = (Sandbox::on(&[Driver::Intel]), app("patterns"));
-    sandbox.clreplay(&format!("capture -o all -- {patterns} program_scope_variable")).exits(0);
+    sandbox
+        .clreplay(&format!(
+            "capture -o all -- {patterns} program_scope_variable"
+        ))
+        .exits(0);
     assert_eq!(saved(&sandbox, "all -n 2"), [2]);
     sandbox
-        .clreplay(&format!("capture -o last -n 2 -- {patterns} program_scope_variable"))
+        .clreplay(&format!(
+            "capture -o last -n 2 -- {patterns} program_scope_variable"
+        ))
         .says("program-scope variables");
-    sandbox.clreplay("last").exits(125).says("program-scope variables");
+    sandbox
+        .clreplay("last")
+        .exits(125)
+        .says("program-scope variables");
 }
 
 #[test]
@@ -49,22 +70,47 @@ fn another_device_says_what_it_lacks() {
         ("cases", "svm_pointers_in_memory", "shared virtual memory"),
     ];
     for (name, scene, words) in needs {
-        sandbox.switch_to(&[Driver::Pocl]).clreplay(&format!("capture -o {scene} -- {} {scene}", app(name))).exits(0);
-        sandbox.switch_to(&[Driver::Rusticl]).clreplay(scene).exits(125).says(words).says("llvmpipe");
+        sandbox
+            .switch_to(&[Driver::Pocl])
+            .clreplay(&format!("capture -o {scene} -- {} {scene}", app(name)))
+            .exits(0);
+        sandbox
+            .switch_to(&[Driver::Rusticl])
+            .clreplay(scene)
+            .exits(125)
+            .says(words)
+            .says("llvmpipe");
     }
     // With both at hand, the capture's own device is the default.
-    sandbox.switch_to(&[Driver::Rusticl, Driver::Pocl]).clreplay("doubles").exits(0);
+    sandbox
+        .switch_to(&[Driver::Rusticl, Driver::Pocl])
+        .clreplay("doubles")
+        .exits(0);
     sandbox.clreplay("doubles -d LLVMpipe").exits(125);
-    sandbox.clreplay("doubles -d voodoo").exits(125).says("no device matches `voodoo`");
+    sandbox
+        .clreplay("doubles -d voodoo")
+        .exits(125)
+        .says("no device matches `voodoo`");
 }
 
 #[test]
 fn a_cached_binary_ties_the_bundle_to_its_driver_unless_it_is_rejected() {
     let (mut sandbox, scenes) = (Sandbox::new(), app("scenes"));
     sandbox.run(&scenes, &["cached"]).exits(0);
-    sandbox.clreplay(&format!("capture -o tied -- {scenes} cached")).exits(0).says("--reject-binaries");
-    sandbox.clreplay(&format!("capture -o free --reject-binaries -- {scenes} cached")).exits(0);
+    sandbox
+        .clreplay(&format!("capture -o tied -- {scenes} cached"))
+        .exits(0)
+        .says("--reject-binaries");
+    sandbox
+        .clreplay(&format!(
+            "capture -o free --reject-binaries -- {scenes} cached"
+        ))
+        .exits(0);
     assert_eq!(saved(&sandbox, "tied"), [0]);
-    sandbox.switch_to(&[Driver::Rusticl]).clreplay("tied").exits(125).says("its program is a binary");
+    sandbox
+        .switch_to(&[Driver::Rusticl])
+        .clreplay("tied")
+        .exits(125)
+        .says("its program is a binary");
     assert_eq!(saved(&sandbox, "free"), [0]);
 }

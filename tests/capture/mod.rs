@@ -17,7 +17,10 @@ use crate::harness::Sandbox;
 #[track_caller]
 fn saved(sandbox: &Sandbox, bundle: &str) -> Vec<u64> {
     let verdicts = sandbox.verdicts(bundle, 0);
-    assert!(verdicts.iter().all(|(_, verdict)| verdict == "identical"), "{verdicts:?}");
+    assert!(
+        verdicts.iter().all(|(_, verdict)| verdict == "identical"),
+        "{verdicts:?}"
+    );
     verdicts.into_iter().map(|(number, _)| number).collect()
 }
 

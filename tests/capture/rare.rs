@@ -7,9 +7,22 @@ use crate::harness::{Driver, Finished, Sandbox, app, compile, repository};
 #[track_caller]
 fn replays(sandbox: &Sandbox, case: &str) {
     // As the stand-in we are above any layer.
-    sandbox.clreplay(&format!("capture -o b --via shim -- {} {case}", app("rare"))).exits(0);
-    assert_eq!(sandbox.verdicts("b --dump out", 0), [(0, "identical".into())]);
-    assert!(sandbox.files("out").iter().any(|file| sandbox.read(file) == sandbox.read("result.bin")));
+    sandbox
+        .clreplay(&format!(
+            "capture -o b --via shim -- {} {case}",
+            app("rare")
+        ))
+        .exits(0);
+    assert_eq!(
+        sandbox.verdicts("b --dump out", 0),
+        [(0, "identical".into())]
+    );
+    assert!(
+        sandbox
+            .files("out")
+            .iter()
+            .any(|file| sandbox.read(file) == sandbox.read("result.bin"))
+    );
 }
 
 #[test]
@@ -20,15 +33,32 @@ fn a_kernel_that_the_index_has_no_room_for_is_captured() {
 #[test]
 fn a_launch_on_the_second_device_of_a_context_is_captured() {
     let mut sandbox = Sandbox::new();
-    replays(sandbox.set("POCL_DEVICES", "basic pthread"), "second_of_two_devices");
+    replays(
+        sandbox.set("POCL_DEVICES", "basic pthread"),
+        "second_of_two_devices",
+    );
     sandbox.clreplay("show b").says("captured on  pthread");
 }
 
 #[test]
 fn a_built_in_kernel_replays_where_the_device_has_it() {
-    let (mut sandbox, frozen) = (Sandbox::new(), repository("fixtures/format-1/built_in").display().to_string());
-    sandbox.clreplay(&frozen).exits(125).says("it needs the built-in kernels add_bytes");
-    replays(sandbox.set("OPENCL_LAYERS", &compile("built_in_layer", &["-shared", "-fPIC"])), "built_in_kernel");
+    let (mut sandbox, frozen) = (
+        Sandbox::new(),
+        repository("fixtures/format-1/built_in")
+            .display()
+            .to_string(),
+    );
+    sandbox
+        .clreplay(&frozen)
+        .exits(125)
+        .says("it needs the built-in kernels add_bytes");
+    replays(
+        sandbox.set(
+            "OPENCL_LAYERS",
+            &compile("built_in_layer", &["-shared", "-fPIC"]),
+        ),
+        "built_in_kernel",
+    );
     assert_eq!(saved(&sandbox, &frozen), [0]);
     sandbox.clreplay("show b").says("built-in");
 }
@@ -43,8 +73,13 @@ fn a_callback_that_enqueues_during_a_capture_does_not_deadlock_it() {
 #[test]
 fn a_launch_that_would_be_staged_during_exit_runs_and_is_a_gap() {
     let sandbox = Sandbox::new();
-    let captured = sandbox.clreplay(&format!("capture -o b -- {} launched_during_exit", app("rare")));
-    captured.exits(125).says("launch 2 (target): cannot be replayed: it was launched during exit");
+    let captured = sandbox.clreplay(&format!(
+        "capture -o b -- {} launched_during_exit",
+        app("rare")
+    ));
+    captured
+        .exits(125)
+        .says("launch 2 (target): cannot be replayed: it was launched during exit");
     assert_eq!(saved(&sandbox, "b -n 0-1"), [0, 1]);
 }
 
@@ -55,8 +90,17 @@ fn capture(sandbox: &Sandbox, flags: &str, case: &str) -> Finished {
 #[track_caller]
 fn a_failed_user_event_is_a_gap(driver: Driver) {
     let sandbox = Sandbox::on(&[driver]);
-    let alone = sandbox.run(&app("rare"), &["user_event_fails"]).exits(0).stdout;
-    assert_eq!(capture(&sandbox, "", "user_event_fails").exits(125).says("depend on failed").stdout, alone);
+    let alone = sandbox
+        .run(&app("rare"), &["user_event_fails"])
+        .exits(0)
+        .stdout;
+    assert_eq!(
+        capture(&sandbox, "", "user_event_fails")
+            .exits(125)
+            .says("depend on failed")
+            .stdout,
+        alone
+    );
     sandbox.clreplay("b").exits(125).says("1 unsupported");
 }
 
@@ -87,7 +131,13 @@ fn refused_launches_do_not_push_the_last_one_out() {
 
 #[test]
 fn the_application_does_not_wait_for_the_sealing_of_what_was_lost() {
-    capture(&Sandbox::new(), "--spool-size 1M", "journal_outgrows_a_limit").exits(125).says("could not be written");
+    capture(
+        &Sandbox::new(),
+        "--spool-size 1M",
+        "journal_outgrows_a_limit",
+    )
+    .exits(125)
+    .says("could not be written");
 }
 
 #[test]
@@ -101,14 +151,24 @@ fn a_thread_may_be_cancelled_while_it_is_captured() {
 fn a_queue_that_could_not_be_waited_for_is_a_doubt() {
     let sandbox = Sandbox::new();
     capture(&sandbox, "", "beside_a_busy_queue").exits(0);
-    let has_doubt = |number| !sandbox.json(&format!("b/launches/0-00000{number}.json"))["doubts"].is_null();
+    let has_doubt =
+        |number| !sandbox.json(&format!("b/launches/0-00000{number}.json"))["doubts"].is_null();
     assert_eq!([0, 1, 2].map(has_doubt), [false, true, false]);
 }
 
 #[test]
 fn a_destructor_that_frees_svm_does_not_wait_for_its_own_thread() {
     let mut sandbox = Sandbox::new();
-    assert_eq!(capture(sandbox.set("POCL_MAX_PTHREAD_COUNT", "1"), "", "destructor_frees_svm").exits(0).stdout, "");
+    assert_eq!(
+        capture(
+            sandbox.set("POCL_MAX_PTHREAD_COUNT", "1"),
+            "",
+            "destructor_frees_svm"
+        )
+        .exits(0)
+        .stdout,
+        ""
+    );
     assert_eq!(saved(&sandbox, "b"), [0, 1]);
 }
 
@@ -118,6 +178,11 @@ fn il_through_the_extension_and_images_of_images_replay_on_intel() {
     replays(&Sandbox::on(&[Driver::Intel]), "image_of_an_image");
     let sandbox = Sandbox::on(&[Driver::Intel]);
     let bundle = repository("fixtures/format-1/spirv_with_specialization");
-    sandbox.shell(&format!("cp '{}'/programs/*/*.spv module.spv", bundle.display())).exits(0);
+    sandbox
+        .shell(&format!(
+            "cp '{}'/programs/*/*.spv module.spv",
+            bundle.display()
+        ))
+        .exits(0);
     replays(&sandbox, "il_through_the_extension");
 }

@@ -10,7 +10,9 @@ use std::sync::LazyLock;
 fn target() -> &'static targets::Target {
     let name = std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET names a target");
     let mut all = targets::ALL.iter().chain([&intercept::TARGET]);
-    let target = all.find(|target| target.name == name).expect("there is no such target");
+    let target = all
+        .find(|target| target.name == name)
+        .expect("there is no such target");
     for (index, seed) in (target.seeds)().iter().enumerate() {
         std::fs::write(format!("corpus/seed-{index}"), seed).unwrap();
     }

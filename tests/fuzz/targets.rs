@@ -22,9 +22,21 @@ fn texts(texts: &[&str]) -> Vec<Vec<u8>> {
 }
 
 pub const ALL: [Target; 5] = [
-    Target { name: "bundle", seeds: bundle_seeds, run: bundle },
-    Target { name: "spool", seeds: spool_seeds, run: spool },
-    Target { name: "includes", seeds: || texts(&[SOURCE]), run: includes },
+    Target {
+        name: "bundle",
+        seeds: bundle_seeds,
+        run: bundle,
+    },
+    Target {
+        name: "spool",
+        seeds: spool_seeds,
+        run: spool,
+    },
+    Target {
+        name: "includes",
+        seeds: || texts(&[SOURCE]),
+        run: includes,
+    },
     Target {
         name: "options",
         seeds: || texts(&["-I \"a b\" -Ic -D X='1 2' -DY=\\\"z\\\" -include f.h -w"]),
@@ -32,7 +44,12 @@ pub const ALL: [Target; 5] = [
     },
     Target {
         name: "selection",
-        seeds: || texts(&["1,3-9,20-", "CLREPLAY_LAUNCH=4-5\nCLREPLAY_KERNEL=a*,[b-c]?\nCLREPLAY_MAX_SIZE=1.5G\n"]),
+        seeds: || {
+            texts(&[
+                "1,3-9,20-",
+                "CLREPLAY_LAUNCH=4-5\nCLREPLAY_KERNEL=a*,[b-c]?\nCLREPLAY_MAX_SIZE=1.5G\n",
+            ])
+        },
         run: selection,
     },
 ];
@@ -42,32 +59,83 @@ const SOURCE: &str = "#define S(x) #x\n#define X(x) S(x)\n#define J(a, ...) a##_
                       global int v = {1};\nkernel void k(global int *p) { static int s; }\n";
 
 fn model(contents: impl Fn(&[u8]) -> clreplay_format::memory::Contents) -> (Launch, Program) {
-    let header = Header { path: "/work/a.h".into(), text: b"#define A 1\n"[..].into() };
-    let source = Source { working_dir: "/work".into(), headers: vec![header], ..Source::new(SOURCE.as_bytes().into()) };
-    let part = Program { options: Some("-I .".into()), variables: false, code: Code::Source(source) };
-    let shape =
-        ImageShape { kind: ImageKind::D2, order: 0x10B5, channel_type: 0x10DA, pixel_size: 4, region: [4, 4, 1] };
+    let header = Header {
+        path: "/work/a.h".into(),
+        text: b"#define A 1\n"[..].into(),
+    };
+    let source = Source {
+        working_dir: "/work".into(),
+        headers: vec![header],
+        ..Source::new(SOURCE.as_bytes().into())
+    };
+    let part = Program {
+        options: Some("-I .".into()),
+        variables: false,
+        code: Code::Source(source),
+    };
+    let shape = ImageShape {
+        kind: ImageKind::D2,
+        order: 0x10B5,
+        channel_type: 0x10DA,
+        pixel_size: 4,
+        region: [4, 4, 1],
+    };
     let allocation = |storage| {
         let (before, after) = (contents(&[7; 64]), Some(contents(&[9; 64])));
-        Allocation { storage, access: Access::ReadWrite, size: 64, before, after }
+        Allocation {
+            storage,
+            access: Access::ReadWrite,
+            size: 64,
+            before,
+            after,
+        }
     };
     let values = [
         Value::Bytes { bytes: vec![1, 2] },
-        Value::Buffer { allocation: 0, offset: 8, size: 16 },
-        Value::Image { allocation: 1, offset: 0, row_pitch: 16, shape: shape.clone() },
-        Value::Pointer { allocation: 2, offset: 64 },
+        Value::Buffer {
+            allocation: 0,
+            offset: 8,
+            size: 16,
+        },
+        Value::Image {
+            allocation: 1,
+            offset: 0,
+            row_pitch: 16,
+            shape: shape.clone(),
+        },
+        Value::Pointer {
+            allocation: 2,
+            offset: 64,
+        },
     ];
-    let storages =
-        [Storage::Buffer, Storage::Image { shape }, Storage::Addressed { address: 4096, api: AddressApi::Svm }];
+    let storages = [
+        Storage::Buffer,
+        Storage::Image { shape },
+        Storage::Addressed {
+            address: 4096,
+            api: AddressApi::Svm,
+        },
+    ];
     let launch = Launch {
         kernel: "k".into(),
-        work: Work { global: vec![4, 4], local: Some(vec![2, 2]), offset: None },
+        work: Work {
+            global: vec![4, 4],
+            local: Some(vec![2, 2]),
+            offset: None,
+        },
         arguments: values.map(Into::into).into(),
         allocations: storages.map(allocation).into(),
         finished: true,
         ..Launch::default()
     };
-    (launch, Program { options: None, variables: false, code: Code::Linked { inputs: vec![part] } })
+    (
+        launch,
+        Program {
+            options: None,
+            variables: false,
+            code: Code::Linked { inputs: vec![part] },
+        },
+    )
 }
 
 /// A whole bundle, and its files.
@@ -94,27 +162,54 @@ thread_local!(static SAMPLE: Sample = {
 });
 
 fn bundle_seeds() -> Vec<Vec<u8>> {
-    SAMPLE.with(|sample| (0..).zip(&sample.files).map(|(index, file)| [&[index][..], &file.1].concat()).collect())
+    SAMPLE.with(|sample| {
+        (0..)
+            .zip(&sample.files)
+            .map(|(index, file)| [&[index][..], &file.1].concat())
+            .collect()
+    })
 }
 
 /// The first byte picks a file, and the rest replaces it. Whatever is accepted must be safe to act on.
 fn bundle(data: &[u8]) {
-    let Some((&which, contents)) = data.split_first() else { return };
+    let Some((&which, contents)) = data.split_first() else {
+        return;
+    };
     SAMPLE.with(|sample| {
         let (path, original) = &sample.files[usize::from(which) % sample.files.len()];
-        let replace = |bytes| std::fs::remove_file(path).and_then(|()| std::fs::write(path, bytes)).unwrap();
+        let replace = |bytes| {
+            std::fs::remove_file(path)
+                .and_then(|()| std::fs::write(path, bytes))
+                .unwrap()
+        };
         replace(contents);
         if let Ok(bundle) = Bundle::open(sample.folder.path())
             && bundle.manifest.count() < 1000
         {
-            for launch in bundle.manifest.entries().iter().filter_map(|entry| bundle.launch(entry.id).ok()) {
+            for launch in bundle
+                .manifest
+                .entries()
+                .iter()
+                .filter_map(|entry| bundle.launch(entry.id).ok())
+            {
                 let _ = bundle.program(&launch.program);
-                for (allocation, bytes) in launch.arguments.iter().filter_map(|it| it.value.view(&launch.allocations)) {
-                    assert!(bytes.start <= bytes.end && bytes.end <= launch.allocations[allocation].size);
+                for (allocation, bytes) in launch
+                    .arguments
+                    .iter()
+                    .filter_map(|it| it.value.view(&launch.allocations))
+                {
+                    assert!(
+                        bytes.start <= bytes.end
+                            && bytes.end <= launch.allocations[allocation].size
+                    );
                 }
                 for (id, length) in launch.chunks() {
                     let mut bytes = vec![0; length];
-                    assert!(bundle.chunk(Some(id), &mut bytes).is_err() || bytes == [7; 64] || bytes == [9; 64]);
+                    assert!(
+                        bundle.chunk(Some(id), &mut bytes).is_err()
+                            || bytes == [7; 64]
+                            || bytes == [9; 64]
+                    );
                 }
             }
         }
@@ -123,15 +218,32 @@ fn bundle(data: &[u8]) {
 }
 
 fn spool_seeds() -> Vec<Vec<u8>> {
-    let (launch, program) = model(|bytes| vec![Some(clreplay_format::memory::ChunkId::fast(bytes))]);
-    let after = launch.allocations.iter().map(|it| it.before.clone()).collect();
+    let (launch, program) =
+        model(|bytes| vec![Some(clreplay_format::memory::ChunkId::fast(bytes))]);
+    let after = launch
+        .allocations
+        .iter()
+        .map(|it| it.before.clone())
+        .collect();
     let records = [
-        Record::Program { key: "key".into(), program },
-        Record::Began { ticket: 1, launch: launch.into() },
-        Record::Finished { ticket: 1, after, doubts: Vec::new() },
+        Record::Program {
+            key: "key".into(),
+            program,
+        },
+        Record::Began {
+            ticket: 1,
+            launch: launch.into(),
+        },
+        Record::Finished {
+            ticket: 1,
+            after,
+            doubts: Vec::new(),
+        },
     ];
     let mut framed = Vec::new();
-    records.iter().for_each(|record| spool::frame(record, &mut framed));
+    records
+        .iter()
+        .for_each(|record| spool::frame(record, &mut framed));
     records.iter().map(spool::encode).chain([framed]).collect()
 }
 
@@ -144,16 +256,24 @@ fn spool(data: &[u8]) {
         if let Record::Began { launch, .. } = &record {
             let _ = clreplay_format::limits::check(launch);
         }
-        assert_eq!(spool::decode::<Record>(&spool::encode(&record)).unwrap(), record);
+        assert_eq!(
+            spool::decode::<Record>(&spool::encode(&record)).unwrap(),
+            record
+        );
     }
 }
 
 /// The text is the source, and also each of a few headers.
 fn includes(data: &[u8]) {
-    let source = Source { working_dir: "/work".into(), ..Source::new(data.into()) };
+    let source = Source {
+        working_dir: "/work".into(),
+        ..Source::new(data.into())
+    };
     let mut read = |path: &str| {
         assert!(path.starts_with('/'));
-        ["/work/a.h", "/work/dir/b.h", "/a.h"].contains(&&*includes::normalize(path)).then(|| data.into())
+        ["/work/a.h", "/work/dir/b.h", "/a.h"]
+            .contains(&&*includes::normalize(path))
+            .then(|| data.into())
     };
     assert!(includes::find(&source, "-I dir -DQ=1", &mut read).len() <= 3);
     variables::declared_in(&Program {
@@ -168,7 +288,10 @@ fn includes(data: &[u8]) {
 fn options(data: &[u8]) {
     let (text, mut end) = (String::from_utf8_lossy(data), 0);
     for option in options::split(&text) {
-        assert!(text[end..option.span.start].trim_ascii().is_empty() && !text[option.span.clone()].is_empty());
+        assert!(
+            text[end..option.span.start].trim_ascii().is_empty()
+                && !text[option.span.clone()].is_empty()
+        );
         end = option.span.end;
     }
     assert!(text[end..].trim_ascii().is_empty());
@@ -178,7 +301,12 @@ fn selection(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     if let Ok(numbers) = text.parse::<Numbers>() {
         assert_eq!(numbers.to_string().parse(), Ok(numbers.clone()));
-        assert!(numbers.iter().take(100).all(|number| numbers.contains(number)));
+        assert!(
+            numbers
+                .iter()
+                .take(100)
+                .all(|number| numbers.contains(number))
+        );
     }
     if let Ok(settings) = Settings::from_lines(&text) {
         settings.selection.filter()(0, None, 4, "kernel", "program");

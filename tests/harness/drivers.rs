@@ -19,7 +19,11 @@ pub enum Driver {
 /// Where `tests/run --all` installs conda-forge's drivers.
 fn conda() -> PathBuf {
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let cache = || variable("XDG_CACHE_HOME").or(variable("HOME").map(|home| home.join(".cache"))).unwrap_or_default();
+    let cache = || {
+        variable("XDG_CACHE_HOME")
+            .or(variable("HOME").map(|home| home.join(".cache")))
+            .unwrap_or_default()
+    };
     variable("CLREPLAY_TEST_DRIVERS").unwrap_or_else(|| cache().join("clreplay-test-drivers"))
 }
 
@@ -30,13 +34,14 @@ impl Driver {
         let found = match self {
             Driver::Pocl => icd("/etc/OpenCL/vendors/pocl.icd".as_ref()),
             Driver::Rusticl => icd("/etc/OpenCL/vendors/rusticl.icd".as_ref()),
-            Driver::Oclgrind => {
-                Some("/usr/lib/oclgrind/liboclgrind-rt-icd.so".into()).filter(|it| Path::new(it).exists())
-            }
+            Driver::Oclgrind => Some("/usr/lib/oclgrind/liboclgrind-rt-icd.so".into())
+                .filter(|it| Path::new(it).exists()),
             Driver::Pocl7 => icd(&conda().join("pocl/etc/OpenCL/vendors/pocl.icd")),
             Driver::Intel => icd(&conda().join("intel/etc/OpenCL/vendors/intel-ocl-cpu.icd")),
         };
-        found.unwrap_or_else(|| panic!("the OpenCL driver {self:?} is not installed; tests/run installs it"))
+        found.unwrap_or_else(|| {
+            panic!("the OpenCL driver {self:?} is not installed; tests/run installs it")
+        })
     }
 }
 

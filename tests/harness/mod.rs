@@ -19,19 +19,27 @@ const DEADLINE: Duration = Duration::from_secs(240);
 
 /// A path from the repository's root.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .unwrap()
+        .join(path)
 }
 
 /// Compiles `fixtures/apps/NAME.c` with these flags, once in a run, and returns the result's path.
 pub fn compile(name: &str, flags: &[&str]) -> String {
     static BUILT: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
-    let mut built = BUILT.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    let mut built = BUILT
+        .lock()
+        .unwrap_or_else(|poisoned| poisoned.into_inner());
     let build = || {
         let path = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
         let partial = format!("{path}.{}", std::process::id());
         let source = repository(&format!("fixtures/apps/{name}.c"));
-        let status =
-            Command::new("cc").args(["-O1", "-Wall", "-Werror", "-o", &partial]).arg(source).args(flags).status();
+        let status = Command::new("cc")
+            .args(["-O1", "-Wall", "-Werror", "-o", &partial])
+            .arg(source)
+            .args(flags)
+            .status();
         assert!(status.unwrap().success(), "{name}.c does not compile");
         fs::rename(partial, &path).unwrap();
         path
@@ -67,17 +75,31 @@ impl Sandbox {
 
     pub fn on(drivers: &[Driver]) -> Sandbox {
         let root = tempfile::tempdir().unwrap();
-        ["work", "tmp"].iter().for_each(|folder| fs::create_dir(root.path().join(folder)).unwrap());
-        let mut sandbox = Sandbox { root, environment: BTreeMap::new() };
+        ["work", "tmp"]
+            .iter()
+            .for_each(|folder| fs::create_dir(root.path().join(folder)).unwrap());
+        let mut sandbox = Sandbox {
+            root,
+            environment: BTreeMap::new(),
+        };
         sandbox.set("TMPDIR", &sandbox.root.path().join("tmp").to_string_lossy());
-        sandbox.set("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
-        sandbox.set("RUSTICL_ENABLE", "llvmpipe").set("LP_CL", "1").switch_to(drivers);
+        sandbox.set(
+            "XDG_CACHE_HOME",
+            concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"),
+        );
+        sandbox
+            .set("RUSTICL_ENABLE", "llvmpipe")
+            .set("LP_CL", "1")
+            .switch_to(drivers);
         sandbox
     }
 
     /// Later commands see these drivers alone.
     pub fn switch_to(&mut self, drivers: &[Driver]) -> &mut Self {
-        let vendors = drivers::vendors(&self.root.path().join(format!("vendors{drivers:?}")), drivers);
+        let vendors = drivers::vendors(
+            &self.root.path().join(format!("vendors{drivers:?}")),
+            drivers,
+        );
         self.set("OCL_ICD_VENDORS", &vendors)
     }
 
@@ -106,9 +128,20 @@ impl Sandbox {
 
     /// Every file under a folder, sorted, named from the working directory.
     pub fn files(&self, folder: &str) -> Vec<String> {
-        let entries = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().flatten();
+        let entries = walkdir::WalkDir::new(self.path(folder))
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
         let files = entries.filter(|entry| entry.file_type().is_file());
-        files.map(|file| file.path().strip_prefix(self.path("")).unwrap().to_string_lossy().into()).collect()
+        files
+            .map(|file| {
+                file.path()
+                    .strip_prefix(self.path(""))
+                    .unwrap()
+                    .to_string_lossy()
+                    .into()
+            })
+            .collect()
     }
 
     /// Starts a program in a process group of its own.
@@ -117,10 +150,27 @@ impl Sandbox {
         let mut command = Command::new("/usr/bin/env");
         command.args(["--default-signal=INT", program]);
         let outputs = [(); 2].map(|()| tempfile::NamedTempFile::new_in(self.root.path()).unwrap());
-        let [stdout, stderr] = [0, 1].map(|at| File::options().append(true).open(outputs[at].path()).unwrap());
-        command.args(arguments).current_dir(self.path("")).env_remove("OCL_ICD_FILENAMES").envs(&self.environment);
-        let child = command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).process_group(0).spawn();
-        Started { child: child.unwrap_or_else(|error| panic!("{program}: {error}")), outputs }
+        let [stdout, stderr] = [0, 1].map(|at| {
+            File::options()
+                .append(true)
+                .open(outputs[at].path())
+                .unwrap()
+        });
+        command
+            .args(arguments)
+            .current_dir(self.path(""))
+            .env_remove("OCL_ICD_FILENAMES")
+            .envs(&self.environment);
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(stdout)
+            .stderr(stderr)
+            .process_group(0)
+            .spawn();
+        Started {
+            child: child.unwrap_or_else(|error| panic!("{program}: {error}")),
+            outputs,
+        }
     }
 
     pub fn run(&self, program: &str, arguments: &[impl AsRef<OsStr>]) -> Finished {
@@ -139,15 +189,26 @@ impl Sandbox {
     /// Runs a script, in which `clreplay` is the one under test.
     pub fn shell(&self, script: &str) -> Finished {
         let folder = Path::new(CLREPLAY).parent().unwrap().display();
-        self.run("bash", &["-ec", &format!("PATH='{folder}':$PATH\n{script}")])
+        self.run(
+            "bash",
+            &["-ec", &format!("PATH='{folder}':$PATH\n{script}")],
+        )
     }
 
     /// Replays, checks the exit status, and returns each launch's number and verdict.
     pub fn verdicts(&self, line: &str, status: i32) -> Vec<(u64, String)> {
-        self.clreplay(&format!("{line} --json verdicts.json")).exits(status);
+        self.clreplay(&format!("{line} --json verdicts.json"))
+            .exits(status);
         let report = self.json("verdicts.json");
         let launches = report["launches"].as_array().unwrap().iter();
-        launches.map(|it| (it["number"].as_u64().unwrap(), it["verdict"].as_str().unwrap().into())).collect()
+        launches
+            .map(|it| {
+                (
+                    it["number"].as_u64().unwrap(),
+                    it["verdict"].as_str().unwrap().into(),
+                )
+            })
+            .collect()
     }
 }
 
@@ -163,11 +224,19 @@ impl Started {
     }
 
     pub fn finish(mut self) -> Finished {
-        wait_for("a program to end", || self.child.try_wait().unwrap().is_some());
+        wait_for("a program to end", || {
+            self.child.try_wait().unwrap().is_some()
+        });
         let status = self.child.wait().unwrap();
-        let [stdout, stderr] =
-            [0, 1].map(|at| String::from_utf8_lossy(&fs::read(self.outputs[at].path()).unwrap()).into());
-        Finished { status: status.code().unwrap_or_else(|| 128 + status.signal().unwrap()), stdout, stderr }
+        let [stdout, stderr] = [0, 1]
+            .map(|at| String::from_utf8_lossy(&fs::read(self.outputs[at].path()).unwrap()).into());
+        Finished {
+            status: status
+                .code()
+                .unwrap_or_else(|| 128 + status.signal().unwrap()),
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -190,7 +259,11 @@ pub struct Finished {
 impl Finished {
     #[track_caller]
     pub fn exits(self, status: i32) -> Self {
-        assert_eq!(self.status, status, "\n--- stdout\n{}--- stderr\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.status, status,
+            "\n--- stdout\n{}--- stderr\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
@@ -198,7 +271,11 @@ impl Finished {
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         let said = self.stdout.contains(text) || self.stderr.contains(text);
-        assert!(said, "expected `{text}` in\n--- stdout\n{}--- stderr\n{}", self.stdout, self.stderr);
+        assert!(
+            said,
+            "expected `{text}` in\n--- stdout\n{}--- stderr\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 }
@@ -207,5 +284,8 @@ impl Finished {
 pub fn code_blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(repository(page)).unwrap();
     let blocks = text.split("```").skip(1).step_by(2);
-    blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(String::from).collect()
+    blocks
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+        .map(String::from)
+        .collect()
 }

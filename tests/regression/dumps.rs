@@ -5,7 +5,12 @@ use crate::harness::Sandbox;
 
 /// Runs assertions in NumPy, which is what the files are for.
 fn in_numpy(sandbox: &Sandbox, checks: &str) {
-    sandbox.run("/usr/bin/python3", &["-c", &format!("import numpy as np\n{checks}")]).exits(0);
+    sandbox
+        .run(
+            "/usr/bin/python3",
+            &["-c", &format!("import numpy as np\n{checks}")],
+        )
+        .exits(0);
 }
 
 #[test]
@@ -31,8 +36,15 @@ assert np.array_equal(i, np.arange(1, 65).reshape(2, 8, 4)), i",
 #[test]
 fn recorded_inputs_and_outputs_need_no_device() {
     let mut sandbox = Sandbox::with_scale(1);
-    sandbox.switch_to(&[]).clreplay("show b --dump d --npy --type out=float").exits(0).says("arg0.npy holds bytes");
-    assert_eq!(sandbox.read("d/0-scale/inputs/arg0.bin"), sandbox.read("in"));
+    sandbox
+        .switch_to(&[])
+        .clreplay("show b --dump d --npy --type out=float")
+        .exits(0)
+        .says("arg0.npy holds bytes");
+    assert_eq!(
+        sandbox.read("d/0-scale/inputs/arg0.bin"),
+        sandbox.read("in")
+    );
     in_numpy(
         &sandbox,
         "assert not np.load('d/0-scale/inputs/arg1.npy').any()
@@ -45,10 +57,16 @@ assert np.load('d/0-scale/outputs/arg2.npy').tolist() == [7] * 64",
 #[test]
 fn png_files_hold_the_pixels_in_rgba_order() {
     let sandbox = Sandbox::new();
-    sandbox.write("k.cl", "kernel void k(read_only image2d_t a, read_only image2d_t b, read_only image2d_t c) {}");
+    sandbox.write(
+        "k.cl",
+        "kernel void k(read_only image2d_t a, read_only image2d_t b, read_only image2d_t c) {}",
+    );
     sandbox.write("bytes", [1, 2, 3, 4, 250, 251, 252, 253]);
     sandbox.write("reals", floats([0.0, 1.0, 4.0, 2.0]));
-    sandbox.capture_steps("b", "k.cl k '' 1 bytes:2x1:10b6:10d2 bytes:2x2:10b0:10d3 reals:4x1:10b0:10de");
+    sandbox.capture_steps(
+        "b",
+        "k.cl k '' 1 bytes:2x1:10b6:10d2 bytes:2x2:10b0:10d3 reals:4x1:10b0:10de",
+    );
     sandbox.clreplay("b --dump d --png").exits(0);
     let pixels = |index| {
         let file = std::io::Cursor::new(sandbox.read(&format!("d/0-k/arg{index}.png")));

@@ -28,7 +28,13 @@ pub struct Call<'a> {
 pub unsafe fn dispatch(entry: &'static Entry, route: usize, words: &[u64]) -> u64 {
     let _uncancelled = os::Uncancelled::new();
     let (result, next) = (Cell::new(None), entry.next[route].load(Ordering::Relaxed));
-    let call = Call { entry, words, next, invoke: entry.invoke, result: &result };
+    let call = Call {
+        entry,
+        words,
+        next,
+        invoke: entry.invoke,
+        result: &result,
+    };
     if entry.slot != Some(0) || !stand_in::is_own_probe() {
         guarded(|| match trace::current() {
             None => hooks::intercept(&call),
@@ -57,7 +63,13 @@ pub unsafe fn dispatch_hot<const N: usize>(
         return unsafe { dispatch(entry, route, &{ words }) };
     }
     let (result, next) = (Cell::new(None), entry.next[route].load(Ordering::Relaxed));
-    let call = Call { entry, words: &words, next, invoke, result: &result };
+    let call = Call {
+        entry,
+        words: &words,
+        next,
+        invoke,
+        result: &result,
+    };
     guarded(
         #[inline(always)]
         || hook(&call),
@@ -83,7 +95,11 @@ pub unsafe fn refusal(entry: &Entry, words: &[u64], code: i32) -> u64 {
         // SAFETY: the parameter is NULL or points to a `cl_int`.
         unsafe { store(words[at], code) };
     }
-    if entry.result == Kind::Status { code.to_word() } else { 0 }
+    if entry.result == Kind::Status {
+        code.to_word()
+    } else {
+        0
+    }
 }
 
 impl Call<'_> {
@@ -173,12 +189,19 @@ impl Call<'_> {
 
 /// The changes that put `events` in place of the wait list whose length is at `position`.
 pub fn waiting_for(position: usize, events: &[Handle]) -> [(usize, u64); 2] {
-    [(position, events.len() as u64), (position + 1, list(events) as u64)]
+    [
+        (position, events.len() as u64),
+        (position + 1, list(events) as u64),
+    ]
 }
 
 /// The address of a list, which the API wants to be NULL when it is empty.
 pub fn list<T>(items: &[T]) -> usize {
-    if items.is_empty() { 0 } else { items.as_ptr() as usize }
+    if items.is_empty() {
+        0
+    } else {
+        items.as_ptr() as usize
+    }
 }
 
 pub fn out<T>(place: &mut T) -> usize {
@@ -189,7 +212,11 @@ pub fn out<T>(place: &mut T) -> usize {
 /// `address` is NULL, which gives an empty slice, or points to `count` items that outlive the result.
 pub unsafe fn slice<'a, T>(address: u64, count: u64) -> &'a [T] {
     // SAFETY: as the caller promises.
-    if address == 0 { &[] } else { unsafe { std::slice::from_raw_parts(address as *const T, count as usize) } }
+    if address == 0 {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(address as *const T, count as usize) }
+    }
 }
 
 /// # Safety
@@ -213,7 +240,11 @@ pub unsafe fn text(address: u64) -> Option<String> {
 pub unsafe fn properties(address: u64) -> Vec<(u64, u64)> {
     // SAFETY: as the caller promises; nothing past the zero is read.
     let word = |index: usize| unsafe { (address as *const u64).add(index).read() };
-    (0..).step_by(2).take_while(|&at| address != 0 && word(at) != 0).map(|at| (word(at), word(at + 1))).collect()
+    (0..)
+        .step_by(2)
+        .take_while(|&at| address != 0 && word(at) != 0)
+        .map(|at| (word(at), word(at + 1)))
+        .collect()
 }
 
 /// # Safety

@@ -14,7 +14,10 @@ pub fn set(call: &Call, forward: impl FnOnce(&Call)) {
     let callback = Box::into_raw(Box::new((function as usize, data as usize)));
     // SAFETY: `relay` has the callback's signature, and frees its data; a refused callback is never called.
     unsafe {
-        call.with(&[(1, relay as *const () as u64), (2, callback as u64)], forward);
+        call.with(
+            &[(1, relay as *const () as u64), (2, callback as u64)],
+            forward,
+        );
         if !call.succeeds() {
             drop(Box::from_raw(callback));
         }

@@ -25,7 +25,11 @@ impl std::fmt::Display for Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 pub(super) fn check(call: &'static str, status: i32) -> Result<()> {
-    if status == CL_SUCCESS { Ok(()) } else { Err(Error(call, status)) }
+    if status == CL_SUCCESS {
+        Ok(())
+    } else {
+        Err(Error(call, status))
+    }
 }
 
 /// What a `clGet...Info` call can be asked about.
@@ -47,26 +51,62 @@ pub enum About {
 impl About {
     fn ask(self, name: u32, value: &mut [u8]) -> Result<usize> {
         let mut length = 0usize;
-        let (size, value, ret) =
-            (value.len(), if value.is_empty() { 0 } else { value.as_mut_ptr() as usize }, out(&mut length));
+        let (size, value, ret) = (
+            value.len(),
+            if value.is_empty() {
+                0
+            } else {
+                value.as_mut_ptr() as usize
+            },
+            out(&mut length),
+        );
         // SAFETY: `value` has room for `size` bytes, and no name that we ask for has pointers in its answer followed.
         let (call, status) = unsafe {
             match self {
-                About::Platform(it) => ("clGetPlatformInfo", cl::clGetPlatformInfo(it, name, size, value, ret)),
-                About::Device(it) => ("clGetDeviceInfo", cl::clGetDeviceInfo(it, name, size, value, ret)),
-                About::Queue(it) => ("clGetCommandQueueInfo", cl::clGetCommandQueueInfo(it, name, size, value, ret)),
-                About::Mem(it) => ("clGetMemObjectInfo", cl::clGetMemObjectInfo(it, name, size, value, ret)),
-                About::Image(it) => ("clGetImageInfo", cl::clGetImageInfo(it, name, size, value, ret)),
-                About::Sampler(it) => ("clGetSamplerInfo", cl::clGetSamplerInfo(it, name, size, value, ret)),
-                About::Program(it) => ("clGetProgramInfo", cl::clGetProgramInfo(it, name, size, value, ret)),
-                About::Build { program, device } => {
-                    ("clGetProgramBuildInfo", cl::clGetProgramBuildInfo(program, device, name, size, value, ret))
-                }
-                About::Kernel(it) => ("clGetKernelInfo", cl::clGetKernelInfo(it, name, size, value, ret)),
-                About::Argument { kernel, index } => {
-                    ("clGetKernelArgInfo", cl::clGetKernelArgInfo(kernel, index, name, size, value, ret))
-                }
-                About::Event(it) => ("clGetEventInfo", cl::clGetEventInfo(it, name, size, value, ret)),
+                About::Platform(it) => (
+                    "clGetPlatformInfo",
+                    cl::clGetPlatformInfo(it, name, size, value, ret),
+                ),
+                About::Device(it) => (
+                    "clGetDeviceInfo",
+                    cl::clGetDeviceInfo(it, name, size, value, ret),
+                ),
+                About::Queue(it) => (
+                    "clGetCommandQueueInfo",
+                    cl::clGetCommandQueueInfo(it, name, size, value, ret),
+                ),
+                About::Mem(it) => (
+                    "clGetMemObjectInfo",
+                    cl::clGetMemObjectInfo(it, name, size, value, ret),
+                ),
+                About::Image(it) => (
+                    "clGetImageInfo",
+                    cl::clGetImageInfo(it, name, size, value, ret),
+                ),
+                About::Sampler(it) => (
+                    "clGetSamplerInfo",
+                    cl::clGetSamplerInfo(it, name, size, value, ret),
+                ),
+                About::Program(it) => (
+                    "clGetProgramInfo",
+                    cl::clGetProgramInfo(it, name, size, value, ret),
+                ),
+                About::Build { program, device } => (
+                    "clGetProgramBuildInfo",
+                    cl::clGetProgramBuildInfo(program, device, name, size, value, ret),
+                ),
+                About::Kernel(it) => (
+                    "clGetKernelInfo",
+                    cl::clGetKernelInfo(it, name, size, value, ret),
+                ),
+                About::Argument { kernel, index } => (
+                    "clGetKernelArgInfo",
+                    cl::clGetKernelArgInfo(kernel, index, name, size, value, ret),
+                ),
+                About::Event(it) => (
+                    "clGetEventInfo",
+                    cl::clGetEventInfo(it, name, size, value, ret),
+                ),
             }
         };
         check(call, status).map(|()| length)
@@ -96,15 +136,27 @@ impl About {
     }
 
     pub fn words(self, name: u32) -> Result<Vec<u64>> {
-        Ok(self.bytes(name)?.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word)).collect())
+        Ok(self
+            .bytes(name)?
+            .as_chunks()
+            .0
+            .iter()
+            .map(|word| u64::from_ne_bytes(*word))
+            .collect())
     }
 
     pub fn handles(self, name: u32) -> Result<Vec<Handle>> {
-        Ok(self.words(name)?.into_iter().map(|word| Handle(word as usize)).collect())
+        Ok(self
+            .words(name)?
+            .into_iter()
+            .map(|word| Handle(word as usize))
+            .collect())
     }
 
     pub fn text(self, name: u32) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(name)?).trim_end_matches('\0').into())
+        Ok(String::from_utf8_lossy(&self.bytes(name)?)
+            .trim_end_matches('\0')
+            .into())
     }
 }
 
@@ -180,7 +232,10 @@ pub struct Event {
 
 impl From<Owned> for Event {
     fn from(owned: Owned) -> Event {
-        Event { owned, given_away: false.into() }
+        Event {
+            owned,
+            given_away: false.into(),
+        }
     }
 }
 
@@ -200,7 +255,9 @@ impl Gate {
     pub fn new(context: Handle) -> Result<Gate> {
         // SAFETY: see the top of the file.
         let create = |status| unsafe { cl::clCreateUserEvent(context, status) };
-        Ok(Gate(Owned::made("clCreateUserEvent", cl::clReleaseEvent, create)?.into()))
+        Ok(Gate(
+            Owned::made("clCreateUserEvent", cl::clReleaseEvent, create)?.into(),
+        ))
     }
 
     pub fn handle(&self) -> Handle {
@@ -218,7 +275,10 @@ impl Drop for Gate {
 /// Tries again after a shortage, for calls whose failure the application would feel.
 fn persist(mut call: impl FnMut() -> i32) -> i32 {
     let is_shortage = |status: &i32| [CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY].contains(status);
-    (0..3).map(|_| call()).find(|status| !is_shortage(status)).unwrap_or(CL_OUT_OF_RESOURCES)
+    (0..3)
+        .map(|_| call())
+        .find(|status| !is_shortage(status))
+        .unwrap_or(CL_OUT_OF_RESOURCES)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -263,7 +323,10 @@ impl Event {
     pub fn state(&self) -> State {
         let (mut status, name) = (CL_QUEUED, CL_EVENT_COMMAND_EXECUTION_STATUS);
         // SAFETY: `status` has room for the answer.
-        match (persist(|| unsafe { cl::clGetEventInfo(self.handle(), name, 4, out(&mut status), 0) }), status) {
+        match (
+            persist(|| unsafe { cl::clGetEventInfo(self.handle(), name, 4, out(&mut status), 0) }),
+            status,
+        ) {
             (CL_SUCCESS, CL_COMPLETE) => State::Complete,
             (CL_SUCCESS, 1..) => State::Running,
             (CL_SUCCESS, code) | (code, _) => State::Failed(code),
@@ -292,6 +355,8 @@ impl Event {
             return Ok(());
         }
         // SAFETY: the list outlives the call.
-        check("clWaitForEvents", unsafe { cl::clWaitForEvents(handles.len() as u32, list(&handles)) })
+        check("clWaitForEvents", unsafe {
+            cl::clWaitForEvents(handles.len() as u32, list(&handles))
+        })
     }
 }

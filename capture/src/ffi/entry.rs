@@ -38,7 +38,9 @@ impl Entry {
         if next == 0 || wrappers.contains(&next) {
             return Some(next);
         }
-        let claim = |route: &AtomicUsize| route.compare_exchange(0, next, Ordering::AcqRel, Ordering::Acquire);
+        let claim = |route: &AtomicUsize| {
+            route.compare_exchange(0, next, Ordering::AcqRel, Ordering::Acquire)
+        };
         self.next
             .iter()
             .position(|route| claim(route).is_ok() || route.load(Ordering::Acquire) == next)
@@ -46,7 +48,9 @@ impl Entry {
     }
 
     pub fn position(&self, kind: Kind) -> Option<usize> {
-        self.parameters.iter().position(|parameter| parameter.1 == kind)
+        self.parameters
+            .iter()
+            .position(|parameter| parameter.1 == kind)
     }
 }
 

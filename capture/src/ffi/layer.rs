@@ -8,7 +8,12 @@ const LAYER_API_VERSION: u32 = 0x4240;
 const LAYER_NAME: u32 = 0x4241;
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn clGetLayerInfo(name: u32, size: usize, value: *mut u8, size_ret: *mut usize) -> i32 {
+unsafe extern "C" fn clGetLayerInfo(
+    name: u32,
+    size: usize,
+    value: *mut u8,
+    size_ret: *mut usize,
+) -> i32 {
     let answer: &[u8] = match name {
         LAYER_API_VERSION => &100u32.to_ne_bytes(),
         LAYER_NAME => b"clreplay\0",

@@ -38,5 +38,8 @@ pub use trace::State as TraceState;
 
 /// The names of the entry points, in the table's order.
 pub fn entry_names() -> Vec<String> {
-    table::ENTRIES.iter().map(|entry| entry.name.into()).collect()
+    table::ENTRIES
+        .iter()
+        .map(|entry| entry.name.into())
+        .collect()
 }

@@ -37,11 +37,13 @@ pub const MEM_FLAGS: &[(i64, &str)] = named!(
     CL_MEM_HOST_WRITE_ONLY CL_MEM_HOST_READ_ONLY CL_MEM_HOST_NO_ACCESS CL_MEM_SVM_FINE_GRAIN_BUFFER CL_MEM_SVM_ATOMICS
     CL_MEM_KERNEL_READ_AND_WRITE
 );
-pub const MAP_FLAGS: &[(i64, &str)] = named!(CL_MAP_READ CL_MAP_WRITE CL_MAP_WRITE_INVALIDATE_REGION);
+pub const MAP_FLAGS: &[(i64, &str)] =
+    named!(CL_MAP_READ CL_MAP_WRITE CL_MAP_WRITE_INVALIDATE_REGION);
 pub const QUEUE_FLAGS: &[(i64, &str)] = named!(
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE CL_QUEUE_PROFILING_ENABLE CL_QUEUE_ON_DEVICE CL_QUEUE_ON_DEVICE_DEFAULT
 );
-pub const MIGRATION_FLAGS: &[(i64, &str)] = named!(CL_MIGRATE_MEM_OBJECT_HOST CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+pub const MIGRATION_FLAGS: &[(i64, &str)] =
+    named!(CL_MIGRATE_MEM_OBJECT_HOST CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
 pub const DEVICE_TYPES: &[(i64, &str)] = named!(
     CL_DEVICE_TYPE_ALL CL_DEVICE_TYPE_DEFAULT CL_DEVICE_TYPE_CPU CL_DEVICE_TYPE_GPU CL_DEVICE_TYPE_ACCELERATOR
     CL_DEVICE_TYPE_CUSTOM
@@ -58,5 +60,9 @@ pub fn flags(known: &[(i64, &str)], mut bits: u64) -> String {
         }
     }
     parts.extend((bits != 0).then(|| format!("{bits:#x}")));
-    if parts.is_empty() { "0".into() } else { parts.join("|") }
+    if parts.is_empty() {
+        "0".into()
+    } else {
+        parts.join("|")
+    }
 }

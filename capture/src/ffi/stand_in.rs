@@ -44,14 +44,21 @@ fn connect(wanted: &Entry) -> usize {
     // Where the loader runs us as a layer too, wrapping here would record everything twice.
     let layered = PROBE.take() == Some(true);
     let core = || ENTRIES.iter().filter(|entry| entry.slot.is_some());
-    let targets: Vec<_> = core().map(|entry| (!layered).then(|| entry.bind(real(entry))).flatten()).collect();
-    core().zip(targets).for_each(|(entry, target)| entry.export.store(target.unwrap_or(real(entry)), Release));
+    let targets: Vec<_> = core()
+        .map(|entry| (!layered).then(|| entry.bind(real(entry))).flatten())
+        .collect();
+    core()
+        .zip(targets)
+        .for_each(|(entry, target)| entry.export.store(target.unwrap_or(real(entry)), Release));
     wanted.export.load(Acquire)
 }
 
 fn real(entry: &Entry) -> usize {
     static LIBRARY: OnceLock<Option<Library>> = OnceLock::new();
-    LIBRARY.get_or_init(open).as_ref().map_or(0, |library| symbol(library, entry.name))
+    LIBRARY
+        .get_or_init(open)
+        .as_ref()
+        .map_or(0, |library| symbol(library, entry.name))
 }
 
 fn symbol(library: &Library, name: &str) -> usize {
@@ -60,14 +67,20 @@ fn symbol(library: &Library, name: &str) -> usize {
 }
 
 fn open() -> Option<Library> {
-    let named = std::env::var_os(LOADER).filter(|path| !path.is_empty()).map(Into::into);
+    let named = std::env::var_os(LOADER)
+        .filter(|path| !path.is_empty())
+        .map(Into::into);
     // SAFETY: the application would have loaded this library itself.
-    let mut libraries =
-        named.into_iter().chain(crate::os::loader_candidates()).filter_map(|path| unsafe { Library::new(&path) }.ok());
+    let mut libraries = named
+        .into_iter()
+        .chain(crate::os::loader_candidates())
+        .filter_map(|path| unsafe { Library::new(&path) }.ok());
     // No loader is itself a layer, so this passes over every copy of us.
     let loader = libraries.find(|library| symbol(library, "clDeinitLayer") == 0);
     if loader.is_none() {
-        crate::warn(format_args!("found no libOpenCL.so.1 to forward to; set {LOADER} to its path"));
+        crate::warn(format_args!(
+            "found no libOpenCL.so.1 to forward to; set {LOADER} to its path"
+        ));
     }
     loader
 }

@@ -2,7 +2,9 @@
 //! and the hook, if the call needs one. The numbers are slots of `cl_icd_dispatch`; the missing ones are Direct3D's.
 //! A `hot` hook runs for every launch, and is compiled into its wrapper.
 
-use super::hooks::{command_buffers, events, extensions, kernels, launches, memory, programs, queues};
+use super::hooks::{
+    command_buffers, events, extensions, kernels, launches, memory, programs, queues,
+};
 
 super::entry::entry_points! {
     core {

@@ -65,19 +65,29 @@ fn new_generation() -> u64 {
 
 impl Chooser {
     fn new(selection: Selection) -> Arc<Chooser> {
-        Arc::new(Chooser { selection, seen: Mutex::default(), passed: 0.into() })
+        Arc::new(Chooser {
+            selection,
+            seen: Mutex::default(),
+            passed: 0.into(),
+        })
     }
 
     fn is_spent(&self) -> bool {
-        self.selection.count.is_some_and(|count| self.passed.load(Relaxed) >= count.saturating_add(self.selection.skip))
+        self.selection.count.is_some_and(|count| {
+            self.passed.load(Relaxed) >= count.saturating_add(self.selection.skip)
+        })
     }
 }
 
 impl Choices {
     pub fn new(settings: &Settings) -> Choices {
         let standing = (!settings.on_demand).then(|| Chooser::new(settings.selection.clone()));
-        let last =
-            settings.selection.numbers.as_ref().and_then(|numbers| numbers.last()).filter(|_| !settings.on_demand);
+        let last = settings
+            .selection
+            .numbers
+            .as_ref()
+            .and_then(|numbers| numbers.last())
+            .filter(|_| !settings.on_demand);
         Choices {
             choosers: Mutex::new((standing.into_iter().collect(), 0)),
             generation: new_generation().into(),
@@ -97,12 +107,32 @@ impl Session {
     /// Must be followed by `launched` or `refused`.
     #[inline(always)]
     pub fn count(&'static self, kernel: &Kernel) -> Option<Counted> {
-        let number = self.spool.member()?.word(Progress::Launches).fetch_add(1, Relaxed);
+        let number = self
+            .spool
+            .member()?
+            .word(Progress::Launches)
+            .fetch_add(1, Relaxed);
         let occurrence = kernel.name.launches.fetch_add(1, Relaxed);
-        let follows =
-            kernel.stateful.then(|| kernel.program.last_launch.swap(number + 1, Relaxed).checked_sub(1)).flatten();
-        let mut counted = Counted { number, occurrence, follows, passed: Vec::new(), selected: false };
-        if self.spool.word(Control::Triggers).load(Relaxed) != self.choices.triggers_read.load(Relaxed) {
+        let follows = kernel
+            .stateful
+            .then(|| {
+                kernel
+                    .program
+                    .last_launch
+                    .swap(number + 1, Relaxed)
+                    .checked_sub(1)
+            })
+            .flatten();
+        let mut counted = Counted {
+            number,
+            occurrence,
+            follows,
+            passed: Vec::new(),
+            selected: false,
+        };
+        if self.spool.word(Control::Triggers).load(Relaxed)
+            != self.choices.triggers_read.load(Relaxed)
+        {
             self.read_triggers();
         }
         let interest = &kernel.interest;
@@ -122,8 +152,10 @@ impl Session {
         choosers.retain(|chooser| !chooser.is_spent());
         for index in *read..self.spool.word(Control::Triggers).load(Relaxed) {
             let text = std::fs::read_to_string(spool::trigger_file(&self.spool.folder, index)).ok();
-            choosers
-                .extend(text.and_then(|text| Settings::from_lines(&text).ok()).map(|it| Chooser::new(it.selection)));
+            choosers.extend(
+                text.and_then(|text| Settings::from_lines(&text).ok())
+                    .map(|it| Chooser::new(it.selection)),
+            );
             *read = index + 1;
         }
         self.choices.generation.store(new_generation(), Relaxed);
@@ -133,18 +165,25 @@ impl Session {
     #[cold]
     fn consider(&'static self, kernel: &Kernel) {
         let _uncancelled = os::Uncancelled::new();
-        let (Some(member), name) = (self.spool.member(), &kernel.name.text) else { return };
+        let (Some(member), name) = (self.spool.member(), &kernel.name.text) else {
+            return;
+        };
         let generation = self.choices.generation.load(Relaxed);
         let wants = |selection: &Selection| {
-            selection.takes_process(member.process.index, member.process.rank) && selection.takes_kernel(name)
+            selection.takes_process(member.process.index, member.process.rank)
+                && selection.takes_kernel(name)
         };
         let mut choosers = lock(&self.choices.choosers).0.clone();
-        choosers.retain(|chooser| wants(&self.settings.selection) && wants(&chooser.selection) && !chooser.is_spent());
+        choosers.retain(|chooser| {
+            wants(&self.settings.selection) && wants(&chooser.selection) && !chooser.is_spent()
+        });
         kernel.interest.narrow(&choosers);
         *lock(&kernel.interest.choosers) = choosers;
         kernel.interest.generation.store(generation, Relaxed);
         if lock(&self.choices.announced).insert(name.clone()) {
-            let _ = self.volume().and_then(|volume| volume.write(&[Record::Kernel(name.clone())]));
+            let _ = self
+                .volume()
+                .and_then(|volume| volume.write(&[Record::Kernel(name.clone())]));
         }
     }
 
@@ -156,7 +195,9 @@ impl Session {
             if !selection.takes_number(counted.number) || !crate::trace::admits_capture() {
                 return true;
             }
-            if !selection.unique || lock(&chooser.seen).insert((kernel.program.key(), kernel.name.text.clone())) {
+            if !selection.unique
+                || lock(&chooser.seen).insert((kernel.program.key(), kernel.name.text.clone()))
+            {
                 counted.selected |= selection.takes_place(chooser.passed.fetch_add(1, Relaxed));
                 counted.passed.push(chooser.clone());
             }
@@ -191,12 +232,23 @@ impl Session {
         let undo = |counter: &AtomicU64, taken: u64, back: u64| {
             _ = counter.compare_exchange(taken + 1, back, Relaxed, Relaxed)
         };
-        self.spool
-            .member()
-            .into_iter()
-            .for_each(|member| undo(member.word(Progress::Launches), counted.number, counted.number));
-        undo(&kernel.name.launches, counted.occurrence, counted.occurrence);
-        undo(&kernel.program.last_launch, counted.number, counted.follows.map_or(0, |earlier| earlier + 1));
+        self.spool.member().into_iter().for_each(|member| {
+            undo(
+                member.word(Progress::Launches),
+                counted.number,
+                counted.number,
+            )
+        });
+        undo(
+            &kernel.name.launches,
+            counted.occurrence,
+            counted.occurrence,
+        );
+        undo(
+            &kernel.program.last_launch,
+            counted.number,
+            counted.follows.map_or(0, |earlier| earlier + 1),
+        );
         for chooser in &counted.passed {
             chooser.passed.fetch_sub(1, Relaxed);
             lock(&chooser.seen).remove(&(kernel.program.key(), kernel.name.text.clone()));
@@ -220,7 +272,9 @@ impl Session {
 
     #[inline(never)]
     fn report_if_done(&self) {
-        let Some(member) = self.spool.member() else { return };
+        let Some(member) = self.spool.member() else {
+            return;
+        };
         let past = member.word(Progress::Launches).load(Relaxed) >= self.choices.end.load(Relaxed);
         if past && self.choices.unfinished.load(Relaxed) == 0 {
             member.word(Progress::Done).store(1, Relaxed);
@@ -230,11 +284,18 @@ impl Session {
 
 impl Interest {
     fn narrow(&self, choosers: &[Arc<Chooser>]) {
-        let bounds = choosers.iter().map(|chooser| match &chooser.selection.numbers {
-            Some(numbers) => (numbers.iter().next().unwrap_or(0), numbers.last().unwrap_or(0).saturating_add(1)),
-            None => (0, u64::MAX),
+        let bounds = choosers
+            .iter()
+            .map(|chooser| match &chooser.selection.numbers {
+                Some(numbers) => (
+                    numbers.iter().next().unwrap_or(0),
+                    numbers.last().unwrap_or(0).saturating_add(1),
+                ),
+                None => (0, u64::MAX),
+            });
+        let (first, end) = bounds.fold((u64::MAX, 0), |all, one| {
+            (all.0.min(one.0), all.1.max(one.1))
         });
-        let (first, end) = bounds.fold((u64::MAX, 0), |all, one| (all.0.min(one.0), all.1.max(one.1)));
         self.window[0].store(first, Relaxed);
         self.window[1].store(end, Relaxed);
     }

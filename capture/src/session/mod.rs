@@ -29,7 +29,13 @@ pub struct Session {
 /// `None` where nothing is being captured.
 #[inline]
 pub fn current() -> Option<&'static Session> {
-    SESSION.get().or_else(|| if OFF.load(Ordering::Relaxed) { None } else { start() })
+    SESSION.get().or_else(|| {
+        if OFF.load(Ordering::Relaxed) {
+            None
+        } else {
+            start()
+        }
+    })
 }
 
 /// The session, without starting one.
@@ -44,7 +50,9 @@ fn start() -> Option<&'static Session> {
     static FORKED: std::sync::Mutex<()> = std::sync::Mutex::new(());
     FIRST.call_once(|| {
         std::panic::set_hook(Box::new(|panic| {
-            crate::warn(format_args!("capture stopped by a bug in clreplay: {panic}"))
+            crate::warn(format_args!(
+                "capture stopped by a bug in clreplay: {panic}"
+            ))
         }));
         os::in_forked_child(forked);
         match Settings::from_environment() {
@@ -57,7 +65,10 @@ fn start() -> Option<&'static Session> {
         let _one_thread = crate::lock(&FORKED);
         if let Some(parent) = INHERITED.get() {
             crate::track::kernels::restart_counts();
-            open(Settings { output: parent.spool.bundle(), ..parent.settings.clone() });
+            open(Settings {
+                output: parent.spool.bundle(),
+                ..parent.settings.clone()
+            });
             INHERITED.set(None);
         }
     }
@@ -71,13 +82,18 @@ fn open(settings: Settings) {
             settings,
             spool,
         })))),
-        Err(error) => fail(&format!("cannot write to {}: {error}", settings.output.display())),
+        Err(error) => fail(&format!(
+            "cannot write to {}: {error}",
+            settings.output.display()
+        )),
     }
 }
 
 fn fail(cause: &str) {
     OFF.store(true, Ordering::Relaxed);
-    crate::warn(format_args!("{cause}; the application runs on without capture"));
+    crate::warn(format_args!(
+        "{cause}; the application runs on without capture"
+    ));
 }
 
 extern "C" fn forked() {
@@ -92,7 +108,10 @@ extern "C" fn forked() {
 pub fn give_up() {
     OFF.store(true, Ordering::Relaxed);
     if let Some(session) = SESSION.get() {
-        session.spool.word(Control::Panicked).store(1, Ordering::Relaxed);
+        session
+            .spool
+            .word(Control::Panicked)
+            .store(1, Ordering::Relaxed);
     }
     SESSION.set(None);
 }

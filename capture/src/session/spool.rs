@@ -14,8 +14,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 /// Where launchers of MPI jobs put the rank.
-const RANKS: [&str; 6] =
-    ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID", "SLURM_PROCID"];
+const RANKS: [&str; 6] = [
+    "OMPI_COMM_WORLD_RANK",
+    "PMIX_RANK",
+    "PMI_RANK",
+    "MV2_COMM_WORLD_RANK",
+    "PALS_RANKID",
+    "SLURM_PROCID",
+];
 
 pub struct Spool {
     pub folder: PathBuf,
@@ -43,7 +49,8 @@ impl Member {
 /// Makes the spool, where no launcher has. Processes that start together agree on one.
 fn create(settings: &Settings, folder: &Path) -> io::Result<()> {
     if settings.output.read_dir().is_ok_and(|mut entries| {
-        entries.any(|e| e.is_ok_and(|e| !e.file_name().to_string_lossy().starts_with(spool::FOLDER)))
+        entries
+            .any(|e| e.is_ok_and(|e| !e.file_name().to_string_lossy().starts_with(spool::FOLDER)))
     }) {
         return Err(io::Error::other("the folder is not empty"));
     }
@@ -65,14 +72,26 @@ impl Spool {
         if !folder.exists() {
             create(settings, &folder)?;
         }
-        let control_file =
-            os::out_of_the_way(File::options().read(true).write(true).open(folder.join(spool::CONTROL))?);
+        let control_file = os::out_of_the_way(
+            File::options()
+                .read(true)
+                .write(true)
+                .open(folder.join(spool::CONTROL))?,
+        );
         let control = os::map_words(&control_file)?;
         if control[Control::Version as usize].load(Relaxed) != spool::VERSION {
-            return Err(io::Error::other("another release of clreplay began this capture"));
+            return Err(io::Error::other(
+                "another release of clreplay began this capture",
+            ));
         }
         control[Control::Loaded as usize].fetch_add(1, Relaxed);
-        Ok(Spool { folder, control_file, control, member: OnceLock::new(), volume: Mutex::new(None) })
+        Ok(Spool {
+            folder,
+            control_file,
+            control,
+            member: OnceLock::new(),
+            volume: Mutex::new(None),
+        })
     }
 
     pub fn bundle(&self) -> PathBuf {
@@ -86,9 +105,13 @@ impl Spool {
 
     /// Counts something that could not be written. The count needs no room on the disk.
     pub fn lose(&self, error: &io::Error) {
-        self.word(Control::LostErrno).store(error.raw_os_error().unwrap_or(0) as u64, Relaxed);
+        self.word(Control::LostErrno)
+            .store(error.raw_os_error().unwrap_or(0) as u64, Relaxed);
         if self.word(Control::Lost).fetch_add(1, Relaxed) == 0 && !self.has_sealer() {
-            crate::warn(format_args!("cannot write to {}: {error}; launches are being lost", self.folder.display()));
+            crate::warn(format_args!(
+                "cannot write to {}: {error}; launches are being lost",
+                self.folder.display()
+            ));
         }
     }
 
@@ -98,8 +121,11 @@ impl Spool {
 
     /// Waits while sealing is too far behind.
     pub fn make_room(&self, settings: &Settings) {
-        let behind =
-            || self.word(Control::Written).load(Relaxed).saturating_sub(self.word(Control::Sealed).load(Relaxed));
+        let behind = || {
+            self.word(Control::Written)
+                .load(Relaxed)
+                .saturating_sub(self.word(Control::Sealed).load(Relaxed))
+        };
         while settings.spool_size.is_some_and(|limit| behind() > limit) && self.has_sealer() {
             std::thread::sleep(Duration::from_millis(1));
         }
@@ -107,12 +133,21 @@ impl Spool {
 
     #[inline]
     pub fn member(&self) -> Option<&Member> {
-        self.member.get_or_init(|| self.join().inspect_err(|error| self.lose(error)).ok()).as_ref()
+        self.member
+            .get_or_init(|| self.join().inspect_err(|error| self.lose(error)).ok())
+            .as_ref()
     }
 
     fn join(&self) -> io::Result<Member> {
-        let rank = RANKS.iter().find_map(|name| std::env::var(name).ok()?.parse().ok());
-        let mut process = Process { index: 0, pid: std::process::id(), rank, command: os::command_line() };
+        let rank = RANKS
+            .iter()
+            .find_map(|name| std::env::var(name).ok()?.parse().ok());
+        let mut process = Process {
+            index: 0,
+            pid: std::process::id(),
+            rank,
+            command: os::command_line(),
+        };
         let file = loop {
             match File::options()
                 .read(true)
@@ -129,7 +164,11 @@ impl Spool {
         spool::frame(&process, &mut bytes);
         os::may_write(bytes.len() as u64)?;
         (&file).write_all(&bytes)?;
-        Ok(Member { process, words: os::map_words(&file)?, _lock: file })
+        Ok(Member {
+            process,
+            words: os::map_words(&file)?,
+            _lock: file,
+        })
     }
 
     pub fn volume(&'static self, settings: &'static Settings) -> io::Result<Arc<Volume>> {
@@ -144,7 +183,11 @@ impl Spool {
             // The volume before this one holds the last launches by itself.
             let _ = fs::remove_dir_all(spool::volume_folder(&self.folder, process, old));
         }
-        let volume = Arc::new(Volume::create(spool::volume_folder(&self.folder, process, index), self, settings)?);
+        let volume = Arc::new(Volume::create(
+            spool::volume_folder(&self.folder, process, index),
+            self,
+            settings,
+        )?);
         *current = Some((index, volume.clone()));
         Ok(volume)
     }

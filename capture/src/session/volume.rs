@@ -37,11 +37,29 @@ pub struct Volume {
 }
 
 impl Volume {
-    pub fn create(folder: PathBuf, spool: &'static Spool, settings: &'static Settings) -> io::Result<Volume> {
+    pub fn create(
+        folder: PathBuf,
+        spool: &'static Spool,
+        settings: &'static Settings,
+    ) -> io::Result<Volume> {
         fs::create_dir_all(&folder)?;
-        let journal = Mutex::new((os::out_of_the_way(File::create(folder.join(spool::JOURNAL))?), 0));
+        let journal = Mutex::new((
+            os::out_of_the_way(File::create(folder.join(spool::JOURNAL))?),
+            0,
+        ));
         let (chunks, programs, serial, bytes, launches, first_bytes) = Default::default();
-        Ok(Volume { folder, spool, settings, journal, chunks, programs, serial, bytes, launches, first_bytes })
+        Ok(Volume {
+            folder,
+            spool,
+            settings,
+            journal,
+            chunks,
+            programs,
+            serial,
+            bytes,
+            launches,
+            first_bytes,
+        })
     }
 
     /// Whether the next launch should start a new volume.
@@ -49,7 +67,8 @@ impl Volume {
         let full = lock(&self.journal).1 > JOURNAL_BYTES || lock(&self.chunks).len() > KNOWN_CHUNKS;
         match self.settings.last {
             Some(last) => {
-                let worthwhile = self.bytes.load(Relaxed) > 2 * self.first_bytes.load(Relaxed) + (8 << 20);
+                let worthwhile =
+                    self.bytes.load(Relaxed) > 2 * self.first_bytes.load(Relaxed) + (8 << 20);
                 self.launches.load(Relaxed) >= last && (full || worthwhile)
             }
             None => full,
@@ -68,7 +87,9 @@ impl Volume {
 
     pub fn write(&self, records: &[Record]) -> io::Result<()> {
         let mut bytes = Vec::new();
-        records.iter().for_each(|record| spool::frame(record, &mut bytes));
+        records
+            .iter()
+            .for_each(|record| spool::frame(record, &mut bytes));
         let (file, length) = &mut *lock(&self.journal);
         os::may_write(*length + bytes.len() as u64)?;
         if let Err(error) = file.write_all_at(&bytes, *length) {
@@ -85,7 +106,8 @@ impl Volume {
         self.bytes.fetch_add(bytes, Relaxed);
         let written = self.spool.word(Control::Written).fetch_add(bytes, Relaxed) + bytes;
         // A sealer goes by the compressed size instead.
-        let over = self.settings.last.is_none() && self.settings.max_size.is_some_and(|limit| written > limit);
+        let over = self.settings.last.is_none()
+            && self.settings.max_size.is_some_and(|limit| written > limit);
         if over && !self.spool.has_sealer() {
             self.spool.word(Control::Full).store(1, Relaxed);
         }
@@ -93,7 +115,10 @@ impl Volume {
 
     pub fn program(&self, recipe: &Recipe) -> io::Result<()> {
         if !lock(&self.programs).contains(&recipe.key) {
-            self.write(&[Record::Program { key: recipe.key.clone(), program: recipe.program.clone() }])?;
+            self.write(&[Record::Program {
+                key: recipe.key.clone(),
+                program: recipe.program.clone(),
+            }])?;
             lock(&self.programs).insert(recipe.key.clone());
         }
         Ok(())
@@ -104,30 +129,54 @@ impl Volume {
         let mut new: Vec<(ChunkId, &[u8])> = Vec::new();
         let mut name = |chunk| {
             let id = (!is_zero(chunk)).then(|| ChunkId::fast(chunk))?;
-            if !self.settings.hashes_only && !lock(&self.chunks).contains(&id) && !new.iter().any(|known| known.0 == id)
+            if !self.settings.hashes_only
+                && !lock(&self.chunks).contains(&id)
+                && !new.iter().any(|known| known.0 == id)
             {
                 new.push((id, chunk));
             }
             Some(id)
         };
-        let contents = runs.iter().map(|run| run.chunks(CHUNK).map(&mut name).collect()).collect();
+        let contents = runs
+            .iter()
+            .map(|run| run.chunks(CHUNK).map(&mut name).collect())
+            .collect();
         if new.is_empty() {
             return Ok(contents);
         }
         self.spool.make_room(self.settings);
-        let (small, large): (Vec<_>, Vec<_>) = new.iter().copied().partition(|chunk| chunk.1.len() < INLINE);
-        let mut records: Vec<_> = small.iter().map(|&(id, bytes)| Record::Chunk { id, bytes: bytes.into() }).collect();
+        let (small, large): (Vec<_>, Vec<_>) = new
+            .iter()
+            .copied()
+            .partition(|chunk| chunk.1.len() < INLINE);
+        let mut records: Vec<_> = small
+            .iter()
+            .map(|&(id, bytes)| Record::Chunk {
+                id,
+                bytes: bytes.into(),
+            })
+            .collect();
         if large.is_empty() {
             self.write(&records)?;
         } else {
-            let (number, size) = (self.ticket(), large.iter().map(|chunk| chunk.1.len() as u64).sum());
-            let (path, chunks) =
-                (spool::data_file(&self.folder, number), large.iter().map(|it| (it.0, it.1.len() as u32)));
-            records.push(Record::Data { file: number, chunks: chunks.collect() });
+            let (number, size) = (
+                self.ticket(),
+                large.iter().map(|chunk| chunk.1.len() as u64).sum(),
+            );
+            let (path, chunks) = (
+                spool::data_file(&self.folder, number),
+                large.iter().map(|it| (it.0, it.1.len() as u32)),
+            );
+            records.push(Record::Data {
+                file: number,
+                chunks: chunks.collect(),
+            });
             os::may_write(size)?;
             let mut file = File::create(&path)?;
             let written = large.iter().try_for_each(|chunk| file.write_all(chunk.1));
-            written.and_then(|()| self.write(&records)).inspect_err(|_| drop(fs::remove_file(&path)))?;
+            written
+                .and_then(|()| self.write(&records))
+                .inspect_err(|_| drop(fs::remove_file(&path)))?;
             // Only now: the application waits for the sealer to deal with what is counted.
             self.account(size);
         }

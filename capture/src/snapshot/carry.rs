@@ -36,9 +36,17 @@ pub fn take(queue: Handle, wait_list: &[Handle]) -> Option<Carried> {
 }
 
 pub(super) fn keep(queue: Handle, volume: &Arc<Volume>, regions: &Regions, after: &[Contents]) {
-    let regions =
-        regions.list.iter().zip(after).map(|(region, contents)| (region.pieces.clone(), contents.clone())).collect();
-    *lock(&KEPT) = Some(Carried { queue, volume: Arc::downgrade(volume), regions });
+    let regions = regions
+        .list
+        .iter()
+        .zip(after)
+        .map(|(region, contents)| (region.pieces.clone(), contents.clone()))
+        .collect();
+    *lock(&KEPT) = Some(Carried {
+        queue,
+        volume: Arc::downgrade(volume),
+        regions,
+    });
 }
 
 impl Carried {
@@ -48,6 +56,9 @@ impl Carried {
     }
 
     pub(super) fn contents(&self, region: &Region) -> Option<Contents> {
-        self.regions.iter().find(|kept| kept.0 == region.pieces).map(|kept| kept.1.clone())
+        self.regions
+            .iter()
+            .find(|kept| kept.0 == region.pieces)
+            .map(|kept| kept.1.clone())
     }
 }

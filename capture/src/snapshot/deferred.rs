@@ -83,7 +83,10 @@ impl Staged {
 
     fn store(&mut self, regions: &[usize], entry: &Entry) -> Result<Vec<Contents>, Failure> {
         let store = |&index: &usize| -> Result<Contents, Failure> {
-            let runs = self.0[index].finish()?.chunks(4 * CHUNK).map(|run| Ok(entry.volume.store(&[run])?.concat()));
+            let runs = self.0[index]
+                .finish()?
+                .chunks(4 * CHUNK)
+                .map(|run| Ok(entry.volume.store(&[run])?.concat()));
             Ok(runs.collect::<Result<Vec<_>, Failure>>()?.concat())
         };
         regions.iter().map(store).collect()
@@ -92,21 +95,32 @@ impl Staged {
 
 impl Drop for Staged {
     fn drop(&mut self) {
-        STAGED_BYTES.fetch_sub(self.0.iter().map(|landing| landing.size() as u64).sum(), SeqCst);
+        STAGED_BYTES.fetch_sub(
+            self.0.iter().map(|landing| landing.size() as u64).sum(),
+            SeqCst,
+        );
     }
 }
 
 /// Defers a launch that cannot start yet.
-pub(super) fn whole(entry: Entry, mut regions: Regions, queue: &Queue, wait_list: &[Handle], enqueue: &mut Enqueue) {
+pub(super) fn whole(
+    entry: Entry,
+    mut regions: Regions,
+    queue: &Queue,
+    wait_list: &[Handle],
+    enqueue: &mut Enqueue,
+) {
     if EXITING.load(SeqCst) {
         // Our thread has stopped, so nothing would open the gate.
-        return enqueue(wait_list).into_iter().for_each(|_| entry.gap(Some("it was launched during exit".into())));
+        return enqueue(wait_list)
+            .into_iter()
+            .for_each(|_| entry.gap(Some("it was launched during exit".into())));
     }
     relieve_backlog();
     let certain = regions.list.len();
     regions.reach_all();
-    let inputs =
-        Staged::start(&regions, queue, wait_list).and_then(|staged| Ok((staged, Gate::new(queue.ids.context)?)));
+    let inputs = Staged::start(&regions, queue, wait_list)
+        .and_then(|staged| Ok((staged, Gate::new(queue.ids.context)?)));
     let (staged, gate) = match inputs {
         Ok(inputs) => inputs,
         Err(error) if enqueue(wait_list).is_some() => return entry.inputs_failed(error.into()),
@@ -116,7 +130,9 @@ pub(super) fn whole(entry: Entry, mut regions: Regions, queue: &Queue, wait_list
     super::flush(queue);
     let kernel = enqueue(&[wait_list, &[gate.handle()]].concat());
     if kernel.is_some() {
-        entry.gap(Some("the application ended before this launch could start".into()));
+        entry.gap(Some(
+            "the application ended before this launch could start".into(),
+        ));
     }
     let progress = Progress {
         entry,
@@ -134,7 +150,15 @@ pub(super) fn whole(entry: Entry, mut regions: Regions, queue: &Queue, wait_list
 pub(super) fn outputs(entry: Entry, regions: Regions, queue: &Queue, kernel: Event) {
     let (certain, kept) = (regions.list.len(), Some((0..regions.list.len()).collect()));
     submit(
-        Progress { entry, regions, certain, inputs: None, outputs: None, kept, doubts: Vec::new() },
+        Progress {
+            entry,
+            regions,
+            certain,
+            inputs: None,
+            outputs: None,
+            kept,
+            doubts: Vec::new(),
+        },
         queue,
         Some(kernel),
     );
@@ -142,12 +166,17 @@ pub(super) fn outputs(entry: Entry, regions: Regions, queue: &Queue, kernel: Eve
 
 fn submit(mut progress: Progress, queue: &Queue, kernel: Option<Event>) {
     let ends = kernel.and_then(|kernel| {
-        let staged = Staged::start(&progress.regions, queue, &[kernel.handle()]).and_then(|staged| {
-            let outputs =
-                Event::marker(queue.ids.handle, &staged.events().chain([kernel.handle()]).collect::<Vec<_>>())?;
-            Ok((staged, outputs))
-        });
-        let (staged, outputs) = staged.map_err(|error| progress.entry.inputs_failed(error.into())).ok()?;
+        let staged =
+            Staged::start(&progress.regions, queue, &[kernel.handle()]).and_then(|staged| {
+                let outputs = Event::marker(
+                    queue.ids.handle,
+                    &staged.events().chain([kernel.handle()]).collect::<Vec<_>>(),
+                )?;
+                Ok((staged, outputs))
+            });
+        let (staged, outputs) = staged
+            .map_err(|error| progress.entry.inputs_failed(error.into()))
+            .ok()?;
         progress.outputs = Some(staged);
         Some((kernel, outputs))
     });
@@ -157,20 +186,35 @@ fn submit(mut progress: Progress, queue: &Queue, kernel: Option<Event>) {
     if !queue.is_simulator() {
         driver::flush(queue.ids.handle);
     }
-    progress.doubts.extend(super::turn::doubt().filter(|_| progress.inputs.is_none()));
+    progress
+        .doubts
+        .extend(super::turn::doubt().filter(|_| progress.inputs.is_none()));
     let others = lock(&JOBS).clone();
-    let rivals = others.iter().filter(|other| !queue.in_order || other.queue != queue.ids.handle);
-    if rivals
-        .rev()
-        .take(16)
-        .any(|other| other.progress.try_lock().is_ok_and(|other| other.regions.overlaps(&progress.regions)))
-    {
-        progress.doubts.push("another launch on the same memory may have run at the same time".into());
+    let rivals = others
+        .iter()
+        .filter(|other| !queue.in_order || other.queue != queue.ids.handle);
+    if rivals.rev().take(16).any(|other| {
+        other
+            .progress
+            .try_lock()
+            .is_ok_and(|other| other.regions.overlaps(&progress.regions))
+    }) {
+        progress
+            .doubts
+            .push("another launch on the same memory may have run at the same time".into());
     }
     progress.entry.session.begin();
     let (started, in_order) = (progress.inputs.is_none().into(), queue.in_order);
     let (terminated, progress) = (false.into(), Mutex::new(progress));
-    let job = Job { kernel, outputs, in_order, started, terminated, progress, queue: queue.ids.handle };
+    let job = Job {
+        kernel,
+        outputs,
+        in_order,
+        started,
+        terminated,
+        progress,
+        queue: queue.ids.handle,
+    };
     let mut jobs = lock(&JOBS);
     // A child of `fork` finds its parent's jobs here, and must not touch their objects.
     if COUNT.fetch_add(1, SeqCst) == 0 {
@@ -182,7 +226,13 @@ fn submit(mut progress: Progress, queue: &Queue, kernel: Option<Event>) {
     if unwatched {
         static AT_EXIT: Once = Once::new();
         AT_EXIT.call_once(|| os::at_exit(exiting));
-        if os::without_signals(|| std::thread::Builder::new().name("clreplay".into()).spawn(watch)).is_err() {
+        if os::without_signals(|| {
+            std::thread::Builder::new()
+                .name("clreplay".into())
+                .spawn(watch)
+        })
+        .is_err()
+        {
             abandon_all();
         }
     }
@@ -195,13 +245,21 @@ impl Progress {
         let mut seen: HashSet<usize> = kept.iter().copied().collect();
         let mut next = 0;
         while let Some(&index) = kept.get(next) {
-            let tags: Vec<_> = stream::pointed_to(staged.0[index].finish()?, &self.regions.addresses).collect();
-            kept.extend(tags.into_iter().map(|tag| self.regions.reach(tag)).filter(|&index| seen.insert(index)));
+            let tags: Vec<_> =
+                stream::pointed_to(staged.0[index].finish()?, &self.regions.addresses).collect();
+            kept.extend(
+                tags.into_iter()
+                    .map(|tag| self.regions.reach(tag))
+                    .filter(|&index| seen.insert(index)),
+            );
             next += 1;
         }
         let before = staged.store(&kept, &self.entry)?;
         self.entry.volume.count_launch();
-        self.kept = self.entry.began(self.regions.allocations(kept.iter().copied(), before)).then_some(kept);
+        self.kept = self
+            .entry
+            .began(self.regions.allocations(kept.iter().copied(), before))
+            .then_some(kept);
         Ok(())
     }
 }
@@ -212,7 +270,9 @@ impl Job {
         let mut progress = lock(&self.progress);
         if let Some((mut staged, gate)) = progress.inputs.take_if(|(staged, _)| !staged.is_busy()) {
             if self.terminated.load(SeqCst) {
-                progress.entry.gap(Some("a user event that it may depend on failed".into()));
+                progress
+                    .entry
+                    .gap(Some("a user event that it may depend on failed".into()));
             } else if let Err(failure) = progress.save_inputs(&mut staged) {
                 progress.entry.inputs_failed(failure);
             }
@@ -228,7 +288,9 @@ impl Job {
         {
             return false;
         }
-        let Some(mut staged) = progress.outputs.take() else { return true };
+        let Some(mut staged) = progress.outputs.take() else {
+            return true;
+        };
         if let Some(kept) = progress.kept.take() {
             let after = match self.kernel.state() {
                 State::Failed(code) => Err(driver::Error("the kernel", code).into()),
@@ -276,7 +338,9 @@ fn watch() {
             crate::session::give_up();
             return abandon_all();
         }
-        std::thread::sleep((quiet_since.elapsed() / 16).clamp(Duration::from_micros(20), Duration::from_millis(2)));
+        std::thread::sleep(
+            (quiet_since.elapsed() / 16).clamp(Duration::from_micros(20), Duration::from_millis(2)),
+        );
     }
 }
 
@@ -285,7 +349,9 @@ fn abandon_all() {
     WATCHING.store(false, SeqCst);
     if COUNT.swap(0, SeqCst) > 0 {
         let jobs = std::mem::take(&mut *lock(&JOBS));
-        jobs.iter().filter_map(|job| lock(&job.progress).inputs.take()).for_each(drop);
+        jobs.iter()
+            .filter_map(|job| lock(&job.progress).inputs.take())
+            .for_each(drop);
         // Their commands are still in the queues.
         std::mem::forget(jobs);
     }
@@ -301,7 +367,10 @@ pub fn any() -> bool {
 pub fn catch_up() {
     if any() {
         advance_all(|job| {
-            if job.started.load(SeqCst) && !patience::is_in_callback() && job.kernel.state() != State::Running {
+            if job.started.load(SeqCst)
+                && !patience::is_in_callback()
+                && job.kernel.state() != State::Running
+            {
                 job.outputs.wait(Duration::from_secs(10));
             }
         });
@@ -311,7 +380,11 @@ pub fn catch_up() {
 /// Waits while there is much staged and the jobs are getting on.
 fn relieve_backlog() {
     let (mut since, mut bytes) = (Instant::now(), STAGED_BYTES.load(SeqCst));
-    let patience = Duration::from_millis(if patience::user_events_pending() { 20 } else { 1000 });
+    let patience = Duration::from_millis(if patience::user_events_pending() {
+        20
+    } else {
+        1000
+    });
     while bytes > BACKLOG && since.elapsed() < patience && !patience::is_in_callback() {
         std::thread::sleep(Duration::from_millis(1));
         if std::mem::replace(&mut bytes, STAGED_BYTES.load(SeqCst)) != bytes {
@@ -323,24 +396,41 @@ fn relieve_backlog() {
 /// A user event is about to fail. Intel's driver then reports the commands behind it as complete, though none ran.
 pub fn terminate() {
     if any() {
-        lock(&JOBS).iter().for_each(|job| job.terminated.store(true, SeqCst));
+        lock(&JOBS)
+            .iter()
+            .for_each(|job| job.terminated.store(true, SeqCst));
     }
 }
 
 /// Whether an earlier launch in the queue has yet to start.
 pub fn is_held_up(queue: Handle) -> bool {
-    any() && lock(&JOBS).iter().rev().any(|job| job.queue == queue && !job.started.load(SeqCst))
+    any()
+        && lock(&JOBS)
+            .iter()
+            .rev()
+            .any(|job| job.queue == queue && !job.started.load(SeqCst))
 }
 
 pub fn of_kernel(event: Handle) -> Option<Arc<Job>> {
-    any().then(|| lock(&JOBS).iter().rev().find(|job| job.kernel.handle() == event).cloned())?
+    any().then(|| {
+        lock(&JOBS)
+            .iter()
+            .rev()
+            .find(|job| job.kernel.handle() == event)
+            .cloned()
+    })?
 }
 
 /// The wait list with the reads that follow its kernels, and the jobs that hold those events. `None` if unchanged.
 pub fn extend(wait_list: &[Handle]) -> Option<(Vec<Handle>, Vec<Arc<Job>>)> {
-    let jobs: Vec<_> = wait_list.iter().filter_map(|&event| of_kernel(event)).collect();
+    let jobs: Vec<_> = wait_list
+        .iter()
+        .filter_map(|&event| of_kernel(event))
+        .collect();
     let reads = jobs.iter().map(|job| job.outputs.handle());
-    (!jobs.is_empty()).then(|| wait_list.iter().copied().chain(reads).collect::<Vec<_>>()).map(|events| (events, jobs))
+    (!jobs.is_empty())
+        .then(|| wait_list.iter().copied().chain(reads).collect::<Vec<_>>())
+        .map(|events| (events, jobs))
 }
 
 /// Gives running kernels a moment to end, and stops our thread before the driver is torn down.

@@ -71,12 +71,21 @@ struct Entry {
 
 impl Entry {
     fn write(&self, record: Record) -> bool {
-        self.volume.write(&[record]).inspect_err(|error| self.session.spool.lose(error)).is_ok()
+        self.volume
+            .write(&[record])
+            .inspect_err(|error| self.session.spool.lose(error))
+            .is_ok()
     }
 
     fn began(&self, allocations: Vec<Allocation>) -> bool {
-        let launch = Launch { allocations, ..self.launch.clone() };
-        self.write(Record::Began { ticket: self.ticket, launch: Box::new(launch) })
+        let launch = Launch {
+            allocations,
+            ..self.launch.clone()
+        };
+        self.write(Record::Began {
+            ticket: self.ticket,
+            launch: Box::new(launch),
+        })
     }
 
     /// Records the launch without its memory. A later `began` replaces this.
@@ -84,12 +93,17 @@ impl Entry {
         let mut launch = self.launch.clone();
         launch.gaps.extend(gap);
         plan::strip(&mut launch);
-        self.write(Record::Began { ticket: self.ticket, launch: Box::new(launch) });
+        self.write(Record::Began {
+            ticket: self.ticket,
+            launch: Box::new(launch),
+        });
     }
 
     fn inputs_failed(&self, failure: Failure) {
         match failure {
-            Failure::Driver(error) => self.gap(Some(format!("its inputs could not be read: {error}"))),
+            Failure::Driver(error) => {
+                self.gap(Some(format!("its inputs could not be read: {error}")))
+            }
             Failure::Disk(error) => {
                 self.session.spool.lose(&error);
                 self.cancel();
@@ -100,66 +114,136 @@ impl Entry {
     fn ended(&self, after: Result<Vec<Contents>, Failure>, doubts: Vec<String>) {
         let ticket = self.ticket;
         self.write(match after {
-            Ok(after) => Record::Finished { ticket, after, doubts },
-            Err(Failure::Driver(error)) => Record::Failed { ticket, cause: error.to_string() },
-            Err(Failure::Disk(error)) => {
-                Record::Failed { ticket, cause: format!("its outputs could not be written: {error}") }
-            }
+            Ok(after) => Record::Finished {
+                ticket,
+                after,
+                doubts,
+            },
+            Err(Failure::Driver(error)) => Record::Failed {
+                ticket,
+                cause: error.to_string(),
+            },
+            Err(Failure::Disk(error)) => Record::Failed {
+                ticket,
+                cause: format!("its outputs could not be written: {error}"),
+            },
         });
     }
 
     fn cancel(&self) {
-        let _ = self.volume.write(&[Record::Cancelled { ticket: self.ticket }]);
+        let _ = self.volume.write(&[Record::Cancelled {
+            ticket: self.ticket,
+        }]);
     }
 }
 
 /// Starts a launch's entry. `None` if there is no more to do than to run the kernel.
-fn open(session: &'static Session, request: &Request) -> Option<(Entry, Regions, Option<Arc<Queue>>)> {
-    let queue = QUEUES.get(request.queue).ok_or(()).or_else(|()| Queue::describe(request.queue).map(Arc::new));
+fn open(
+    session: &'static Session,
+    request: &Request,
+) -> Option<(Entry, Regions, Option<Arc<Queue>>)> {
+    let queue = QUEUES
+        .get(request.queue)
+        .ok_or(())
+        .or_else(|()| Queue::describe(request.queue).map(Arc::new));
     let process = session.spool.member()?.process.index;
-    let Plan { mut launch, regions, recipe } = Plan::new(request, process, queue.as_deref());
-    let volume = session.volume().inspect_err(|error| session.spool.lose(error)).ok()?;
+    let Plan {
+        mut launch,
+        regions,
+        recipe,
+    } = Plan::new(request, process, queue.as_deref());
+    let volume = session
+        .volume()
+        .inspect_err(|error| session.spool.lose(error))
+        .ok()?;
     if session.settings.list {
-        let Launch { number, kernel, program, work, .. } = launch;
-        let _ =
-            volume.write(&[Record::Listed(Listed { process, number, kernel, program, work, bytes: regions.bytes() })]);
+        let Launch {
+            number,
+            kernel,
+            program,
+            work,
+            ..
+        } = launch;
+        let _ = volume.write(&[Record::Listed(Listed {
+            process,
+            number,
+            kernel,
+            program,
+            work,
+            bytes: regions.bytes(),
+        })]);
         return None;
     }
     session.spool.make_room(&session.settings);
-    volume.program(&recipe).inspect_err(|error| session.spool.lose(error)).ok()?;
+    volume
+        .program(&recipe)
+        .inspect_err(|error| session.spool.lose(error))
+        .ok()?;
     launch.gaps.extend(request.gap.map(String::from));
-    Some((Entry { session, ticket: volume.ticket(), volume, launch }, regions, queue.ok()))
+    Some((
+        Entry {
+            session,
+            ticket: volume.ticket(),
+            volume,
+            launch,
+        },
+        regions,
+        queue.ok(),
+    ))
 }
 
 /// Records a launch that has a gap, and that the caller has enqueued.
 pub fn note(session: &'static Session, request: &Request) {
-    open(session, request).into_iter().for_each(|(entry, ..)| entry.gap(None));
+    open(session, request)
+        .into_iter()
+        .for_each(|(entry, ..)| entry.gap(None));
 }
 
 /// Calls `enqueue` once, whatever else happens.
-pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle], enqueue: &mut Enqueue) {
+pub fn capture(
+    session: &'static Session,
+    request: Request,
+    wait_list: &[Handle],
+    enqueue: &mut Enqueue,
+) {
     let _turn = turn::take();
     let carried = carry::take(request.queue, wait_list);
-    let Some((mut entry, mut regions, queue)) = open(session, &request) else { return drop(enqueue(wait_list)) };
+    let Some((mut entry, mut regions, queue)) = open(session, &request) else {
+        return drop(enqueue(wait_list));
+    };
     let Some(queue) = queue.filter(|_| entry.launch.gaps.is_empty()) else {
         entry.gap(None);
         return if enqueue(wait_list).is_none() {
             entry.cancel()
         };
     };
-    let carried = carried.filter(|carried| carried.suits(&entry.volume) && regions.is_private() && queue.in_order);
+    let carried = carried
+        .filter(|carried| carried.suits(&entry.volume) && regions.is_private() && queue.in_order);
 
-    let ready = if carried.is_some() { Ok(Readiness::Ready) } else { ready::wait(&queue, wait_list, regions.bytes()) };
+    let ready = if carried.is_some() {
+        Ok(Readiness::Ready)
+    } else {
+        ready::wait(&queue, wait_list, regions.bytes())
+    };
     let is_settled = !matches!(ready, Ok(Readiness::Unsettled));
-    entry.launch.doubts.extend((!is_settled).then(|| ready::UNSETTLED.into()));
+    entry
+        .launch
+        .doubts
+        .extend((!is_settled).then(|| ready::UNSETTLED.into()));
     let before = match ready {
         Ok(Readiness::NotYet) => None,
-        Ok(_) => turn::reading(|| stream::inputs(&queue, &mut regions, &entry.volume, carried.as_ref())),
+        Ok(_) => {
+            turn::reading(|| stream::inputs(&queue, &mut regions, &entry.volume, carried.as_ref()))
+        }
         Err(error) => Some(Err(error.into())),
     };
-    let Some(before) = before else { return deferred::whole(entry, regions, &queue, wait_list, enqueue) };
+    let Some(before) = before else {
+        return deferred::whole(entry, regions, &queue, wait_list, enqueue);
+    };
     let began = before.map(|before| entry.began(regions.allocations(0.., before)));
-    let Some(kernel) = enqueue(wait_list) else { return entry.cancel() };
+    let Some(kernel) = enqueue(wait_list) else {
+        return entry.cancel();
+    };
     match began {
         Ok(true) => entry.volume.count_launch(),
         Ok(false) => return,
@@ -171,9 +255,12 @@ pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle]
             patience::wear();
             deferred::outputs(entry, regions, &queue, kernel);
         }
-        State::Failed(code) => entry.ended(Err(driver::Error("the kernel", code).into()), Vec::new()),
+        State::Failed(code) => {
+            entry.ended(Err(driver::Error("the kernel", code).into()), Vec::new())
+        }
         State::Complete => {
-            let Some(after) = turn::reading(|| stream::outputs(&queue, &regions, &entry.volume)) else {
+            let Some(after) = turn::reading(|| stream::outputs(&queue, &regions, &entry.volume))
+            else {
                 return deferred::outputs(entry, regions, &queue, kernel);
             };
             if let (Ok(after), true) = (&after, is_settled) {
@@ -186,7 +273,9 @@ pub fn capture(session: &'static Session, request: Request, wait_list: &[Handle]
 
 /// Starts the queue's commands, unless that could wait for a user event.
 fn flush(queue: &Queue) {
-    if !queue.is_simulator() || !patience::user_events_pending() && !patience::is_in_callback() && !deferred::any() {
+    if !queue.is_simulator()
+        || !patience::user_events_pending() && !patience::is_in_callback() && !deferred::any()
+    {
         driver::flush(queue.ids.handle);
     }
 }

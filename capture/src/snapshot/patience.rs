@@ -41,7 +41,11 @@ pub fn wear() {
 }
 
 pub fn for_kernel(bytes: u64) -> Duration {
-    if bytes > LARGE { FOR_LARGE } else { Duration::from_millis(MILLISECONDS.load(Relaxed)) }
+    if bytes > LARGE {
+        FOR_LARGE
+    } else {
+        Duration::from_millis(MILLISECONDS.load(Relaxed))
+    }
 }
 
 /// For what is ahead of the kernel. `None` where there is no use in looking.

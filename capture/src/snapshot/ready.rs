@@ -6,7 +6,8 @@ use crate::ffi::driver::{self, Event, State};
 use crate::track::queues::{QUEUES, Queue};
 use std::time::Duration;
 
-pub const UNSETTLED: &str = "commands on another queue, or out of order, may have run at the same time";
+pub const UNSETTLED: &str =
+    "commands on another queue, or out of order, may have run at the same time";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Readiness {
@@ -29,7 +30,9 @@ fn ends(queue: &Queue, wait_list: &[Handle], patience: Duration) -> driver::Resu
 
 pub fn wait(queue: &Queue, wait_list: &[Handle], bytes: u64) -> driver::Result<Readiness> {
     parked::sweep();
-    let Some(patience) = patience::for_queue(queue.ids.handle, bytes) else { return Ok(Readiness::NotYet) };
+    let Some(patience) = patience::for_queue(queue.ids.handle, bytes) else {
+        return Ok(Readiness::NotYet);
+    };
     if !ends(queue, wait_list, patience)? {
         patience::wear();
         return Ok(Readiness::NotYet);
@@ -37,7 +40,11 @@ pub fn wait(queue: &Queue, wait_list: &[Handle], bytes: u64) -> driver::Result<R
     let is_settled = settle(queue, wait_list);
     // Earlier deferred launches come first in the journal, and give their memory back.
     deferred::catch_up();
-    Ok(if is_settled { Readiness::Ready } else { Readiness::Unsettled })
+    Ok(if is_settled {
+        Readiness::Ready
+    } else {
+        Readiness::Unsettled
+    })
 }
 
 /// Lets other commands in flight end, and says whether they did: they may write to other parts of our buffers.
@@ -49,6 +56,9 @@ fn settle(own: &Queue, wait_list: &[Handle]) -> bool {
         handle if patience::user_events_pending() => turn::is_drained(handle),
         handle => !parked::is_busy(handle) && ends(queue, &[], PATIENCE).unwrap_or(false),
     };
-    let queues = QUEUES.all().into_iter().filter(|queue| queue.ids.context == own.ids.context && !queue.on_device);
+    let queues = QUEUES
+        .all()
+        .into_iter()
+        .filter(|queue| queue.ids.context == own.ids.context && !queue.on_device);
     queues.filter(|queue| !settles(queue)).count() == 0
 }

@@ -34,22 +34,48 @@ pub fn inputs(
     while contents.len() < regions.list.len() {
         let new = &regions.list[contents.len()..];
         let known: Vec<_> = new.iter().map(|region| carried?.contents(region)).collect();
-        let unknown: Vec<_> =
-            new.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(region, _)| region).collect();
+        let unknown: Vec<_> = new
+            .iter()
+            .zip(&known)
+            .filter(|(_, known)| known.is_none())
+            .map(|(region, _)| region)
+            .collect();
         let (read, pointed_to) = save(queue, &unknown, volume, &regions.addresses)?;
         let mut read = read.into_iter();
-        contents.extend(known.into_iter().filter_map(|known| known.or_else(|| read.next())));
-        pointed_to.into_iter().for_each(|tag| _ = regions.reach(tag));
+        contents.extend(
+            known
+                .into_iter()
+                .filter_map(|known| known.or_else(|| read.next())),
+        );
+        pointed_to
+            .into_iter()
+            .for_each(|tag| _ = regions.reach(tag));
     }
     Ok(contents)
 }
 
-pub fn outputs(queue: &Queue, regions: &Regions, volume: &Volume) -> Result<Vec<Contents>, Failure> {
-    Ok(save(queue, &regions.list.iter().collect::<Vec<_>>(), volume, &AddressMap::default())?.0)
+pub fn outputs(
+    queue: &Queue,
+    regions: &Regions,
+    volume: &Volume,
+) -> Result<Vec<Contents>, Failure> {
+    Ok(save(
+        queue,
+        &regions.list.iter().collect::<Vec<_>>(),
+        volume,
+        &AddressMap::default(),
+    )?
+    .0)
 }
 
-pub fn pointed_to<'a>(bytes: &'a [u8], addresses: &'a AddressMap) -> impl Iterator<Item = usize> + 'a {
-    bytes.chunks(CHUNK).flat_map(|chunk| addresses.pointers_in(chunk, POINTER_STEP)).map(|(_, tag, _)| tag)
+pub fn pointed_to<'a>(
+    bytes: &'a [u8],
+    addresses: &'a AddressMap,
+) -> impl Iterator<Item = usize> + 'a {
+    bytes
+        .chunks(CHUNK)
+        .flat_map(|chunk| addresses.pointers_in(chunk, POINTER_STEP))
+        .map(|(_, tag, _)| tag)
 }
 
 fn batches(regions: &[&Region], limit: u64) -> Vec<Batch> {
@@ -62,7 +88,10 @@ fn batches(regions: &[&Region], limit: u64) -> Vec<Batch> {
                 room = limit;
             }
             room -= length;
-            batches.last_mut().into_iter().for_each(|batch| batch.push((index, start..start + length)));
+            batches
+                .last_mut()
+                .into_iter()
+                .for_each(|batch| batch.push((index, start..start + length)));
         }
     }
     batches
@@ -80,7 +109,11 @@ fn save(
         let wide = regions[*index].storage.widen(run.clone());
         (wide.end - wide.start) as usize
     };
-    let Some(size) = batches.iter().map(|batch| batch.iter().map(length).sum()).max() else {
+    let Some(size) = batches
+        .iter()
+        .map(|batch| batch.iter().map(length).sum())
+        .max()
+    else {
         return Ok(Default::default());
     };
     let next = AtomicUsize::new(0);
@@ -90,27 +123,54 @@ fn save(
         while let at = next.fetch_add(1, Relaxed)
             && let Some(batch) = batches.get(at)
         {
-            let runs = read(queue, regions, batch, &mut landing).inspect_err(|_| next.store(batches.len(), Relaxed))?;
-            let tags = runs.iter().flat_map(|run| pointed_to(run, addresses)).collect();
-            saved.push((at, volume.store(&runs).inspect_err(|_| next.store(batches.len(), Relaxed))?, tags));
+            let runs = read(queue, regions, batch, &mut landing)
+                .inspect_err(|_| next.store(batches.len(), Relaxed))?;
+            let tags = runs
+                .iter()
+                .flat_map(|run| pointed_to(run, addresses))
+                .collect();
+            saved.push((
+                at,
+                volume
+                    .store(&runs)
+                    .inspect_err(|_| next.store(batches.len(), Relaxed))?,
+                tags,
+            ));
         }
         scratch::give_back(queue, landing);
         Ok(saved)
     };
-    let cores = || *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from));
-    let threads =
-        if batches.len() < 4 || queue.is_simulator() { 1 } else { cores().min(THREADS).min(batches.len() / 2) };
+    let cores =
+        || *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let threads = if batches.len() < 4 || queue.is_simulator() {
+        1
+    } else {
+        cores().min(THREADS).min(batches.len() / 2)
+    };
     let results = std::thread::scope(|scope| {
-        let spawn = |_| os::without_signals(|| std::thread::Builder::new().spawn_scoped(scope, work).ok());
+        let spawn =
+            |_| os::without_signals(|| std::thread::Builder::new().spawn_scoped(scope, work).ok());
         let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
         let own = work();
-        helpers.into_iter().map(|helper| helper.join().expect("a helper panicked")).chain([own]).collect::<Vec<_>>()
+        helpers
+            .into_iter()
+            .map(|helper| helper.join().expect("a helper panicked"))
+            .chain([own])
+            .collect::<Vec<_>>()
     });
-    let mut saved: Vec<Saved> = results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+    let mut saved: Vec<Saved> = results
+        .into_iter()
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .flatten()
+        .collect();
     saved.sort_unstable_by_key(|saved| saved.0);
     let (mut contents, mut tags) = (vec![Contents::new(); regions.len()], BTreeSet::new());
     for (at, runs, found) in saved {
-        batches[at].iter().zip(runs).for_each(|((index, _), run)| contents[*index].extend(run));
+        batches[at]
+            .iter()
+            .zip(runs)
+            .for_each(|((index, _), run)| contents[*index].extend(run));
         tags.extend(found);
     }
     Ok((contents, tags))

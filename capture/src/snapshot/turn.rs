@@ -23,8 +23,13 @@ struct Lane {
 }
 
 const BEGIN: u64 = 1 << 32 | 1;
-static LANES: [Lane; 64] =
-    [const { Lane { calls: AtomicU64::new(0), blocked: AtomicU64::new(0), drained: AtomicU64::new(0) } }; 64];
+static LANES: [Lane; 64] = [const {
+    Lane {
+        calls: AtomicU64::new(0),
+        blocked: AtomicU64::new(0),
+        drained: AtomicU64::new(0),
+    }
+}; 64];
 /// The length of the line.
 static WAITING: AtomicU64 = AtomicU64::new(0);
 /// Tickets in order of arrival; the first has the turn.
@@ -93,13 +98,17 @@ fn line_up() -> Turn {
     WAITING.store(line.len() as u64, SeqCst);
     // The capture may be waiting for this very callback to return. Its reads seldom do, so those get longer.
     let start = Instant::now();
-    let is_impatient = || start.elapsed() > Duration::from_millis(if READING.load(SeqCst) { 10_000 } else { 100 });
+    let is_impatient =
+        || start.elapsed() > Duration::from_millis(if READING.load(SeqCst) { 10_000 } else { 100 });
     while line.front() != Some(&ticket) {
         if patience::is_in_callback() && is_impatient() {
             OVERTAKEN.store(true, SeqCst);
             break;
         }
-        line = MOVED.wait_timeout(line, Duration::from_millis(20)).unwrap_or_else(PoisonError::into_inner).0;
+        line = MOVED
+            .wait_timeout(line, Duration::from_millis(20))
+            .unwrap_or_else(PoisonError::into_inner)
+            .0;
     }
     Turn(Some(ticket))
 }
@@ -138,7 +147,9 @@ pub fn reading<T>(read: impl FnOnce() -> T) -> Option<T> {
 }
 
 pub fn doubt() -> Option<String> {
-    OVERTAKEN.load(SeqCst).then(|| "a callback enqueued a command while it was being captured".into())
+    OVERTAKEN
+        .load(SeqCst)
+        .then(|| "a callback enqueued a command while it was being captured".into())
 }
 
 impl Drop for Turn {

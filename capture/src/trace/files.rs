@@ -26,7 +26,9 @@ impl Tracer {
     pub fn save_original(&self, path: &Path, bytes: &[u8]) {
         match read_regular_file(path, u64::MAX) {
             None => self.save(path, bytes),
-            Some(found) if found != bytes => self.emit(&Record::Kept { file: path.to_string_lossy().into() }),
+            Some(found) if found != bytes => self.emit(&Record::Kept {
+                file: path.to_string_lossy().into(),
+            }),
             Some(_) => {}
         }
     }
@@ -34,7 +36,9 @@ impl Tracer {
     /// For memory, which may differ from run to run. Returns false where an edited file stays in its place.
     pub fn save_memory(&self, path: &Path, bytes: &[u8]) -> bool {
         if read_regular_file(path, u64::MAX).is_some_and(|found| !is_unedited(path, &found)) {
-            self.emit(&Record::Kept { file: path.to_string_lossy().into() });
+            self.emit(&Record::Kept {
+                file: path.to_string_lossy().into(),
+            });
             return false;
         }
         // In this order, a crash leaves nothing that looks edited.
@@ -48,7 +52,8 @@ impl Tracer {
     /// an earlier run computed, and would undo every edit that came before its launch.
     pub fn edited_memory(&self, name: &str) -> Option<Vec<u8>> {
         let path = Path::new(self.config.inject.as_ref()?).join(name);
-        self.injection(name).filter(|bytes| !is_unedited(&path, bytes))
+        self.injection(name)
+            .filter(|bytes| !is_unedited(&path, bytes))
     }
 
     /// The contents of a file in the folder to inject from, if it is there.
@@ -67,10 +72,18 @@ impl Tracer {
     }
 
     /// The file as `tidy` leaves it, if that differs from what the application gave.
-    pub fn edit_of(&self, name: &str, original: &[u8], tidy: fn(&[u8]) -> Vec<u8>) -> Option<Vec<u8>> {
+    pub fn edit_of(
+        &self,
+        name: &str,
+        original: &[u8],
+        tidy: fn(&[u8]) -> Vec<u8>,
+    ) -> Option<Vec<u8>> {
         let edited = tidy(&self.injection(name)?);
         let changed = edited != tidy(original);
-        self.emit(&Record::Injected { file: name.into(), changed });
+        self.emit(&Record::Injected {
+            file: name.into(),
+            changed,
+        });
         changed.then_some(edited)
     }
 }

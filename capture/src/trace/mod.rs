@@ -41,7 +41,11 @@ pub struct Tracer {
 /// `None` where nothing is being traced.
 #[inline]
 pub fn current() -> Option<&'static Tracer> {
-    if OFF.load(Relaxed) { None } else { TRACER.get().or_else(start) }
+    if OFF.load(Relaxed) {
+        None
+    } else {
+        TRACER.get().or_else(start)
+    }
 }
 
 /// Whether it is known that nothing is being traced.
@@ -67,7 +71,10 @@ fn start() -> Option<&'static Tracer> {
             Ok(tracer) => TRACER.set(Some(Box::leak(Box::new(tracer)))),
             Err(error) => {
                 OFF.store(true, Relaxed);
-                crate::warn(format_args!("cannot write to {}: {error}; this process is not traced", folder.display()));
+                crate::warn(format_args!(
+                    "cannot write to {}: {error}; this process is not traced",
+                    folder.display()
+                ));
             }
         }
     }
@@ -94,7 +101,9 @@ pub fn give_up() {
 
 /// Whether the launch that this thread is making lies in the range of enqueues to capture, if there is one.
 pub fn admits_capture() -> bool {
-    let range = TRACER.get().and_then(|tracer| tracer.config.capture_enqueues);
+    let range = TRACER
+        .get()
+        .and_then(|tracer| tracer.config.capture_enqueues);
     range.is_none_or(|(first, last)| (first..=last).contains(&ENQUEUE.get()))
 }
 
@@ -117,14 +126,33 @@ pub fn bounded(mut text: String) -> String {
 impl Tracer {
     fn open(folder: &Path) -> io::Result<Tracer> {
         let config = decode(&std::fs::read(folder.join(trace::CONFIG))?)?;
-        let create =
-            |index| File::options().read(true).write(true).create_new(true).open(folder.join(trace::ring_file(index)));
-        let is_taken =
-            |file: &io::Result<File>| file.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists);
-        let file = (0..).map(create).find(|file| !is_taken(file)).ok_or(io::ErrorKind::AlreadyExists)??;
+        let create = |index| {
+            File::options()
+                .read(true)
+                .write(true)
+                .create_new(true)
+                .open(folder.join(trace::ring_file(index)))
+        };
+        let is_taken = |file: &io::Result<File>| {
+            file.as_ref()
+                .is_err_and(|it| it.kind() == io::ErrorKind::AlreadyExists)
+        };
+        let file = (0..)
+            .map(create)
+            .find(|file| !is_taken(file))
+            .ok_or(io::ErrorKind::AlreadyExists)??;
         let out = Mutex::new((Some(os::Ring::map(file)?), Vec::new()));
-        let state = PARENT.get().map(|parent| parent.state.inherited()).unwrap_or_default();
-        let tracer = Tracer { config, state, folder: folder.into(), enqueues: 0.into(), out };
+        let state = PARENT
+            .get()
+            .map(|parent| parent.state.inherited())
+            .unwrap_or_default();
+        let tracer = Tracer {
+            config,
+            state,
+            folder: folder.into(),
+            enqueues: 0.into(),
+            out,
+        };
         tracer.emit(&Record::Process {
             pid: std::process::id(),
             command: crate::os::command_line().into_iter().take(1).collect(),
@@ -160,9 +188,15 @@ impl Tracer {
         record.append_to(bytes);
         if bytes.len() > RING_BYTES / 2 {
             bytes.clear();
-            Record::Problem { text: "a record was too long for the trace".into() }.append_to(bytes);
+            Record::Problem {
+                text: "a record was too long for the trace".into(),
+            }
+            .append_to(bytes);
         }
-        while out.as_mut().is_some_and(|ring| !ring.push(bytes) && !ring.push(bytes)) {
+        while out
+            .as_mut()
+            .is_some_and(|ring| !ring.push(bytes) && !ring.push(bytes))
+        {
             if self.launcher_has_gone() {
                 *out = None;
             }
@@ -178,6 +212,8 @@ impl Tracer {
     }
 
     pub fn problem(&self, text: impl ToString) {
-        self.emit(&Record::Problem { text: bounded(text.to_string()) });
+        self.emit(&Record::Problem {
+            text: bounded(text.to_string()),
+        });
     }
 }

@@ -27,9 +27,23 @@ impl Ring {
         }
         let protection = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: a new mapping at an address of the system's choosing disturbs nothing.
-        match unsafe { libc::mmap(std::ptr::null_mut(), size, protection, libc::MAP_SHARED, file.as_raw_fd(), 0) } {
+        match unsafe {
+            libc::mmap(
+                std::ptr::null_mut(),
+                size,
+                protection,
+                libc::MAP_SHARED,
+                file.as_raw_fd(),
+                0,
+            )
+        } {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
-            address => Ok(Ring { address: address as usize, written: 0, read: 0, _lock: file }),
+            address => Ok(Ring {
+                address: address as usize,
+                written: 0,
+                read: 0,
+                _lock: file,
+            }),
         }
     }
 
@@ -55,7 +69,8 @@ impl Ring {
         let ring = (self.address + RING_AT) as *mut u8;
         // SAFETY: both parts lie in the ring, where the launcher has finished reading.
         unsafe {
-            ring.add(at).copy_from_nonoverlapping(first.as_ptr(), first.len());
+            ring.add(at)
+                .copy_from_nonoverlapping(first.as_ptr(), first.len());
             ring.copy_from_nonoverlapping(second.as_ptr(), second.len());
         }
         self.written = end;
@@ -67,7 +82,10 @@ impl Ring {
 /// Nanoseconds on a clock that all processes share.
 #[inline]
 pub fn now() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
     // SAFETY: the structure outlives the call.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
@@ -80,8 +98,10 @@ pub fn thread_id() -> u32 {
 
 /// Reads up to a page of this process's memory, unless that would fault.
 pub fn copy_from(address: u64, to: &mut [u8]) -> bool {
-    let [local, remote] =
-        [to.as_mut_ptr() as u64, address].map(|at| libc::iovec { iov_base: at as _, iov_len: to.len() });
+    let [local, remote] = [to.as_mut_ptr() as u64, address].map(|at| libc::iovec {
+        iov_base: at as _,
+        iov_len: to.len(),
+    });
     // SAFETY: the kernel checks the source, and there is room for what is asked for.
     let copied = unsafe { libc::process_vm_readv(thread_id() as _, &local, 1, &remote, 1, 0) };
     if copied >= 0 || io::Error::last_os_error().raw_os_error() == Some(libc::EFAULT) {
@@ -103,16 +123,25 @@ pub fn caller() -> String {
         // SAFETY: `Dl_info` is plain data, and on success its file name is a C string.
         unsafe {
             let mut found: libc::Dl_info = std::mem::zeroed();
-            (libc::dladdr(address as _, &mut found) != 0 && !found.dli_fname.is_null())
-                .then(|| (CStr::from_ptr(found.dli_fname).to_string_lossy(), address - found.dli_fbase as usize))
+            (libc::dladdr(address as _, &mut found) != 0 && !found.dli_fname.is_null()).then(|| {
+                (
+                    CStr::from_ptr(found.dli_fname).to_string_lossy(),
+                    address - found.dli_fbase as usize,
+                )
+            })
         }
     };
     let mut frames = [std::ptr::null_mut(); 24];
     // SAFETY: there is room for as many frames.
     let count = unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as _) } as usize;
     // A return address lies after the call, perhaps on the next line.
-    let mut places = frames[..count].iter().filter_map(|&frame| place((frame as usize).saturating_sub(1)));
+    let mut places = frames[..count]
+        .iter()
+        .filter_map(|&frame| place((frame as usize).saturating_sub(1)));
     let own = places.next().map(|place| place.0);
-    let outside = places.find(|(file, _)| Some(file) != own.as_ref() && !file.contains("libOpenCL"));
-    outside.map(|(file, offset)| format!("{file}+{offset:#x}")).unwrap_or_default()
+    let outside =
+        places.find(|(file, _)| Some(file) != own.as_ref() && !file.contains("libOpenCL"));
+    outside
+        .map(|(file, offset)| format!("{file}+{offset:#x}"))
+        .unwrap_or_default()
 }

@@ -132,21 +132,42 @@ impl Kernel {
 
     pub fn parameter(&self, index: usize) -> &Parameter {
         self.parameters[index].get_or_init(|| {
-            let about = About::Argument { kernel: self.handle, index: index as u32 };
+            let about = About::Argument {
+                kernel: self.handle,
+                index: index as u32,
+            };
             // A command buffer may outlive the application's handle.
-            let space =
-                self.alive.load(Ordering::Relaxed).then(|| about.uint(CL_KERNEL_ARG_ADDRESS_QUALIFIER).ok()).flatten();
-            let text = |name| space.and_then(|_| about.text(name).ok()).filter(|text| !text.is_empty());
-            Parameter { name: text(CL_KERNEL_ARG_NAME), type_name: text(CL_KERNEL_ARG_TYPE_NAME), space }
+            let space = self
+                .alive
+                .load(Ordering::Relaxed)
+                .then(|| about.uint(CL_KERNEL_ARG_ADDRESS_QUALIFIER).ok())
+                .flatten();
+            let text = |name| {
+                space
+                    .and_then(|_| about.text(name).ok())
+                    .filter(|text| !text.is_empty())
+            };
+            Parameter {
+                name: text(CL_KERNEL_ARG_NAME),
+                type_name: text(CL_KERNEL_ARG_TYPE_NAME),
+                space,
+            }
         })
     }
 
     /// Whether the parameter is a pointer to global or constant memory, if that can be found out.
     pub fn takes_pointer(&self, index: usize) -> Option<bool> {
-        let probe =
-            || driver::takes_null(&driver::private_kernel(self.program.handle, &self.name.text).ok()?, index as u32);
+        let probe = || {
+            driver::takes_null(
+                &driver::private_kernel(self.program.handle, &self.name.text).ok()?,
+                index as u32,
+            )
+        };
         match self.parameter(index).space {
-            Some(space) => Some(matches!(space, CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT)),
+            Some(space) => Some(matches!(
+                space,
+                CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT
+            )),
             None => *self.probed[index].get_or_init(probe),
         }
     }
@@ -154,15 +175,41 @@ impl Kernel {
 
 pub fn add(handle: Handle, program: Handle) {
     let about = About::Kernel(handle);
-    let (name, count) = (about.text(CL_KERNEL_FUNCTION_NAME), about.uint(CL_KERNEL_NUM_ARGS));
-    let (text, count) = name.and_then(|name| Ok((name, count? as usize))).unwrap_or((UNKNOWN.into(), 0));
-    let name = lock(&NAMES).entry(text.clone()).or_insert_with(|| Arc::new(Name { text, launches: 0.into() })).clone();
-    insert(handle, name, programs::for_kernel(program), State { args: vec![Arg::Unset; count], ..State::default() });
+    let (name, count) = (
+        about.text(CL_KERNEL_FUNCTION_NAME),
+        about.uint(CL_KERNEL_NUM_ARGS),
+    );
+    let (text, count) = name
+        .and_then(|name| Ok((name, count? as usize)))
+        .unwrap_or((UNKNOWN.into(), 0));
+    let name = lock(&NAMES)
+        .entry(text.clone())
+        .or_insert_with(|| {
+            Arc::new(Name {
+                text,
+                launches: 0.into(),
+            })
+        })
+        .clone();
+    insert(
+        handle,
+        name,
+        programs::for_kernel(program),
+        State {
+            args: vec![Arg::Unset; count],
+            ..State::default()
+        },
+    );
 }
 
 pub fn add_clone(handle: Handle, original: Handle) {
     if let Some(original) = KERNELS.get(original) {
-        insert(handle, original.name.clone(), programs::for_kernel(original.program.handle), original.state());
+        insert(
+            handle,
+            original.name.clone(),
+            programs::for_kernel(original.program.handle),
+            original.state(),
+        );
     }
 }
 
@@ -201,5 +248,7 @@ pub fn get(handle: Handle) -> Option<Arc<Kernel>> {
 
 /// The child of a `fork` counts its launches afresh.
 pub fn restart_counts() {
-    lock(&NAMES).values().for_each(|name| name.launches.store(0, Ordering::Relaxed));
+    lock(&NAMES)
+        .values()
+        .for_each(|name| name.launches.store(0, Ordering::Relaxed));
 }

@@ -50,7 +50,10 @@ impl Mem {
 
     /// The error completes "argument N ...".
     pub fn layout(&self) -> Result<&Layout, String> {
-        let ask = || layout(self.handle).unwrap_or_else(|error| Err(format!("could not be examined: {error}")));
+        let ask = || {
+            layout(self.handle)
+                .unwrap_or_else(|error| Err(format!("could not be examined: {error}")))
+        };
         self.layout.get_or_init(ask).as_ref().map_err(String::clone)
     }
 }
@@ -61,7 +64,8 @@ fn layout(handle: Handle) -> driver::Result<Result<Layout, String>> {
     let mut parent = mem.handle(CL_MEM_ASSOCIATED_MEMOBJECT)?;
     let form = match ImageKind::from_code(kind) {
         Some(kind) => {
-            if image.uint(CL_IMAGE_NUM_MIP_LEVELS).unwrap_or(0) > 1 || image.uint(CL_IMAGE_NUM_SAMPLES).unwrap_or(0) > 1
+            if image.uint(CL_IMAGE_NUM_MIP_LEVELS).unwrap_or(0) > 1
+                || image.uint(CL_IMAGE_NUM_SAMPLES).unwrap_or(0) > 1
             {
                 return Ok(Err("is a mipmapped or multisampled image".into()));
             }
@@ -77,16 +81,34 @@ fn layout(handle: Handle) -> driver::Result<Result<Layout, String>> {
                 parent = image.handle(CL_IMAGE_BUFFER).unwrap_or(Handle::NULL);
             }
             let format = image.word(CL_IMAGE_FORMAT)?;
-            let (pixel_size, region) = (size(CL_IMAGE_ELEMENT_SIZE)?, [size(CL_IMAGE_WIDTH)?, height, depth]);
-            let shape =
-                ImageShape { kind, order: format as u32, channel_type: (format >> 32) as u32, pixel_size, region };
-            Form::Image { row_pitch: size(CL_IMAGE_ROW_PITCH)?.max(shape.row_bytes()), shape }
+            let (pixel_size, region) = (
+                size(CL_IMAGE_ELEMENT_SIZE)?,
+                [size(CL_IMAGE_WIDTH)?, height, depth],
+            );
+            let shape = ImageShape {
+                kind,
+                order: format as u32,
+                channel_type: (format >> 32) as u32,
+                pixel_size,
+                region,
+            };
+            Form::Image {
+                row_pitch: size(CL_IMAGE_ROW_PITCH)?.max(shape.row_bytes()),
+                shape,
+            }
         }
-        None if kind == CL_MEM_OBJECT_BUFFER => {
-            Form::Buffer { offset: mem.word(CL_MEM_OFFSET)?, size: mem.word(CL_MEM_SIZE)? }
+        None if kind == CL_MEM_OBJECT_BUFFER => Form::Buffer {
+            offset: mem.word(CL_MEM_OFFSET)?,
+            size: mem.word(CL_MEM_SIZE)?,
+        },
+        None if kind == CL_MEM_OBJECT_PIPE => {
+            return Ok(Err("is a pipe, whose contents the host cannot read".into()));
         }
-        None if kind == CL_MEM_OBJECT_PIPE => return Ok(Err("is a pipe, whose contents the host cannot read".into())),
-        None => return Ok(Err(format!("is a memory object of the unknown type {kind:#x}"))),
+        None => {
+            return Ok(Err(format!(
+                "is a memory object of the unknown type {kind:#x}"
+            )));
+        }
     };
     Ok(Ok(Layout {
         access: match flags {
@@ -106,8 +128,15 @@ fn layout(handle: Handle) -> driver::Result<Result<Layout, String>> {
 
 /// Marks an object, and all that it is a view of, as open to change behind our back.
 pub fn expose(handle: Handle) {
-    if let Some(mem) = MEMS.get(handle).filter(|mem| !mem.exposed.swap(true, Relaxed)) {
-        mem.layout().ok().and_then(|layout| layout.parent).into_iter().for_each(expose);
+    if let Some(mem) = MEMS
+        .get(handle)
+        .filter(|mem| !mem.exposed.swap(true, Relaxed))
+    {
+        mem.layout()
+            .ok()
+            .and_then(|layout| layout.parent)
+            .into_iter()
+            .for_each(expose);
     }
 }
 
@@ -116,7 +145,15 @@ pub fn add(handle: Handle, external: bool) -> usize {
     static SERIAL: AtomicUsize = AtomicUsize::new(0);
     let serial = SERIAL.fetch_add(1, Relaxed);
     shared::remove_buffer(handle);
-    MEMS.insert(handle, Mem { handle, serial, exposed: external.into(), layout: OnceLock::new() });
+    MEMS.insert(
+        handle,
+        Mem {
+            handle,
+            serial,
+            exposed: external.into(),
+            layout: OnceLock::new(),
+        },
+    );
     serial
 }
 
@@ -128,7 +165,11 @@ pub fn destroyed(handle: Handle, serial: usize) {
 }
 
 pub fn sampler(handle: Handle) -> Result<Value, String> {
-    let ask = |name| About::Sampler(handle).uint(name).map_err(|error| format!("could not be examined: {error}"));
+    let ask = |name| {
+        About::Sampler(handle)
+            .uint(name)
+            .map_err(|error| format!("could not be examined: {error}"))
+    };
     Ok(Value::Sampler {
         normalized: ask(CL_SAMPLER_NORMALIZED_COORDS)? != 0,
         addressing: ask(CL_SAMPLER_ADDRESSING_MODE)?,

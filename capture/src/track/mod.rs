@@ -26,11 +26,19 @@ pub struct Table<T> {
 
 impl<T> Table<T> {
     pub const fn new() -> Self {
-        Table { entries: Mutex::new(BTreeMap::new()), used: AtomicBool::new(false) }
+        Table {
+            entries: Mutex::new(BTreeMap::new()),
+            used: AtomicBool::new(false),
+        }
     }
 
-    fn with<R>(&self, work: impl FnOnce(&mut BTreeMap<u64, (u64, Arc<T>)>) -> Option<R>) -> Option<R> {
-        self.used.load(Ordering::Acquire).then(|| work(&mut lock(&self.entries)))?
+    fn with<R>(
+        &self,
+        work: impl FnOnce(&mut BTreeMap<u64, (u64, Arc<T>)>) -> Option<R>,
+    ) -> Option<R> {
+        self.used
+            .load(Ordering::Acquire)
+            .then(|| work(&mut lock(&self.entries)))?
     }
 
     pub fn insert(&self, handle: Handle, value: T) {
@@ -48,7 +56,8 @@ impl<T> Table<T> {
     }
 
     pub fn all(&self) -> Vec<Arc<T>> {
-        self.with(|entries| Some(entries.values().map(|entry| entry.1.clone()).collect())).unwrap_or_default()
+        self.with(|entries| Some(entries.values().map(|entry| entry.1.clone()).collect()))
+            .unwrap_or_default()
     }
 
     pub fn retain(&self, handle: Handle) {
@@ -56,7 +65,10 @@ impl<T> Table<T> {
     }
 
     pub fn remove_if(&self, handle: Handle, is_it: impl FnOnce(&T) -> bool) -> bool {
-        self.with(|entries| is_it(&entries.get(&handle.word())?.1).then(|| entries.remove(&handle.word()))).is_some()
+        self.with(|entries| {
+            is_it(&entries.get(&handle.word())?.1).then(|| entries.remove(&handle.word()))
+        })
+        .is_some()
     }
 
     /// Returns the object if this was the last reference.
@@ -64,7 +76,9 @@ impl<T> Table<T> {
         self.with(|entries| {
             let count = &mut entries.get_mut(&handle.word())?.0;
             *count -= 1;
-            (*count == 0).then(|| entries.remove(&handle.word()))?.map(|entry| entry.1)
+            (*count == 0)
+                .then(|| entries.remove(&handle.word()))?
+                .map(|entry| entry.1)
         })
     }
 }

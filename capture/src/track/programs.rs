@@ -51,7 +51,11 @@ pub type Recipes = BTreeMap<Handle, Arc<Recipe>>;
 
 impl Recipe {
     fn new(code: Code, options: Option<String>) -> Arc<Recipe> {
-        let mut program = program::Program { options, variables: false, code };
+        let mut program = program::Program {
+            options,
+            variables: false,
+            code,
+        };
         program.variables = variables::declared_in(&program);
         Recipe::of(program)
     }
@@ -62,15 +66,22 @@ impl Recipe {
     }
 
     fn of(program: program::Program) -> Arc<Recipe> {
-        Arc::new(Recipe { key: program.fingerprint(), program, enqueues: OnceLock::new() })
+        Arc::new(Recipe {
+            key: program.fingerprint(),
+            program,
+            enqueues: OnceLock::new(),
+        })
     }
 
     /// Whether its kernels may enqueue others; without source there is no telling.
     pub fn may_enqueue(&self) -> bool {
-        let in_text = |text: &[u8]| tokens::tokens(&tokens::clean(text)).any(|token| token == "enqueue_kernel");
-        let in_part =
-            |part: &&program::Program| !matches!(&part.code, Code::Source(source) if !source.texts().any(in_text));
-        *self.enqueues.get_or_init(|| self.program.parts().iter().any(in_part))
+        let in_text = |text: &[u8]| {
+            tokens::tokens(&tokens::clean(text)).any(|token| token == "enqueue_kernel")
+        };
+        let in_part = |part: &&program::Program| !matches!(&part.code, Code::Source(source) if !source.texts().any(in_text));
+        *self
+            .enqueues
+            .get_or_init(|| self.program.parts().iter().any(in_part))
     }
 }
 
@@ -78,15 +89,31 @@ impl Origin {
     /// A binary that came from a program of this process is replaced by that program's recipe.
     pub fn of_binaries(binaries: &[(Handle, &[u8])]) -> Origin {
         let recipe = |binary: &[u8]| {
-            behind_binary(binary).unwrap_or_else(|| Recipe::new(Code::Binary { binary: binary.into() }, None))
+            behind_binary(binary).unwrap_or_else(|| {
+                Recipe::new(
+                    Code::Binary {
+                        binary: binary.into(),
+                    },
+                    None,
+                )
+            })
         };
-        Origin::Binaries(binaries.iter().map(|&(device, binary)| (device, recipe(binary))).collect())
+        Origin::Binaries(
+            binaries
+                .iter()
+                .map(|&(device, binary)| (device, recipe(binary)))
+                .collect(),
+        )
     }
 }
 
 impl Program {
     pub fn source(&self) -> Option<Blob> {
-        if let Origin::Source(text) = &self.origin { Some(text.clone()) } else { None }
+        if let Origin::Source(text) = &self.origin {
+            Some(text.clone())
+        } else {
+            None
+        }
     }
 
     pub fn specialize(&self, id: u32, value: &[u8]) {
@@ -94,26 +121,51 @@ impl Program {
     }
 
     /// What a build with these options would be.
-    pub fn recipes(&self, devices: &[Handle], options: Option<String>, embedded: Vec<Header>) -> Recipes {
+    pub fn recipes(
+        &self,
+        devices: &[Handle],
+        options: Option<String>,
+        embedded: Vec<Header>,
+    ) -> Recipes {
         let code = match &self.origin {
-            Origin::Source(text) => Code::Source(with_headers(text, options.as_deref().unwrap_or_default(), embedded)),
+            Origin::Source(text) => Code::Source(with_headers(
+                text,
+                options.as_deref().unwrap_or_default(),
+                embedded,
+            )),
             Origin::Il(module) => {
-                let constants =
-                    lock(&self.constants).iter().map(|(&id, bytes)| Constant { id, bytes: bytes.clone() }).collect();
-                Code::Il { module: module.clone(), constants }
+                let constants = lock(&self.constants)
+                    .iter()
+                    .map(|(&id, bytes)| Constant {
+                        id,
+                        bytes: bytes.clone(),
+                    })
+                    .collect();
+                Code::Il {
+                    module: module.clone(),
+                    constants,
+                }
             }
-            Origin::BuiltIn(kernels) => Code::BuiltIn { kernels: kernels.clone() },
+            Origin::BuiltIn(kernels) => Code::BuiltIn {
+                kernels: kernels.clone(),
+            },
             Origin::Binaries(recipes) => {
                 let built = |recipe: &Arc<Recipe>| match &recipe.program.code {
                     code @ Code::Binary { .. } => Recipe::new(code.clone(), options.clone()),
                     _ => recipe.clone(),
                 };
-                return devices.iter().filter_map(|device| Some((*device, built(recipes.get(device)?)))).collect();
+                return devices
+                    .iter()
+                    .filter_map(|device| Some((*device, built(recipes.get(device)?))))
+                    .collect();
             }
             Origin::Link | Origin::Unknown => return Recipes::new(),
         };
         let recipe = Recipe::new(code, options);
-        devices.iter().map(|&device| (device, recipe.clone())).collect()
+        devices
+            .iter()
+            .map(|&device| (device, recipe.clone()))
+            .collect()
     }
 
     /// Returns what to `revert` to, should the driver refuse to build.
@@ -133,7 +185,9 @@ impl Program {
     pub fn recipe(&self, device: Handle) -> Option<Arc<Recipe>> {
         let recipes = lock(&self.recipes).clone();
         let parent = |&device: &Handle| About::Device(device).handle(CL_DEVICE_PARENT_DEVICE).ok();
-        let mut lineage = std::iter::successors(Some(device), |device| parent(device).filter(|&it| it != Handle::NULL));
+        let mut lineage = std::iter::successors(Some(device), |device| {
+            parent(device).filter(|&it| it != Handle::NULL)
+        });
         recipes
             .get(&device)
             .or_else(|| lineage.find_map(|device| recipes.get(&device)))
@@ -143,23 +197,42 @@ impl Program {
 
     /// Tells builds apart, for `--unique`.
     pub fn key(&self) -> String {
-        lock(&self.recipes).values().next().map(|recipe| recipe.key.clone()).unwrap_or_default()
+        lock(&self.recipes)
+            .values()
+            .next()
+            .map(|recipe| recipe.key.clone())
+            .unwrap_or_default()
     }
 
     pub fn has_variables(&self) -> bool {
-        lock(&self.recipes).values().any(|recipe| recipe.program.variables)
+        lock(&self.recipes)
+            .values()
+            .any(|recipe| recipe.program.variables)
     }
 
     /// Of a binary, only the driver can tell.
     fn ask_for_variables(&self) {
         let recipes = lock(&self.recipes).clone();
-        for (device, recipe) in
-            recipes.into_iter().filter(|(_, r)| r.program.is_tied_to_driver() && !r.program.variables)
+        for (device, recipe) in recipes
+            .into_iter()
+            .filter(|(_, r)| r.program.is_tied_to_driver() && !r.program.variables)
         {
-            let about = About::Build { program: self.handle, device };
-            if about.word(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE).unwrap_or(0) > 0 {
-                lock(&self.recipes)
-                    .insert(device, Recipe::of(program::Program { variables: true, ..recipe.program.clone() }));
+            let about = About::Build {
+                program: self.handle,
+                device,
+            };
+            if about
+                .word(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE)
+                .unwrap_or(0)
+                > 0
+            {
+                lock(&self.recipes).insert(
+                    device,
+                    Recipe::of(program::Program {
+                        variables: true,
+                        ..recipe.program.clone()
+                    }),
+                );
             }
         }
     }
@@ -167,11 +240,18 @@ impl Program {
 
 fn with_headers(text: &Blob, options: &str, embedded: Vec<Header>) -> Source {
     let here = std::env::current_dir().unwrap_or_else(|_| "/".into());
-    let mut source = Source { working_dir: here.to_string_lossy().into(), embedded, ..Source::new(text.clone()) };
+    let mut source = Source {
+        working_dir: here.to_string_lossy().into(),
+        embedded,
+        ..Source::new(text.clone())
+    };
     let mut read = |path: &str| {
         // The folder's name may not be UTF-8, so go by the real one.
-        let inside = path.strip_prefix(&source.working_dir).and_then(|rest| rest.strip_prefix('/'));
-        os::read_regular_file(&here.join(inside.unwrap_or(path)), limits::PROGRAM_BYTES).map(Blob::from)
+        let inside = path
+            .strip_prefix(&source.working_dir)
+            .and_then(|rest| rest.strip_prefix('/'));
+        os::read_regular_file(&here.join(inside.unwrap_or(path)), limits::PROGRAM_BYTES)
+            .map(Blob::from)
     };
     source.headers = includes::find(&source, options, &mut read);
     if source.headers.is_empty() {
@@ -183,14 +263,27 @@ fn with_headers(text: &Blob, options: &str, embedded: Vec<Header>) -> Source {
 pub fn add(handle: Handle, origin: Origin) {
     let recipes = match &origin {
         Origin::Binaries(recipes) => recipes.clone(),
-        Origin::BuiltIn(kernels) => {
-            [(Handle::NULL, Recipe::new(Code::BuiltIn { kernels: kernels.clone() }, None))].into()
-        }
+        Origin::BuiltIn(kernels) => [(
+            Handle::NULL,
+            Recipe::new(
+                Code::BuiltIn {
+                    kernels: kernels.clone(),
+                },
+                None,
+            ),
+        )]
+        .into(),
         _ => Recipes::new(),
     };
     PROGRAMS.insert(
         handle,
-        Program { handle, origin, constants: Mutex::default(), recipes: recipes.into(), last_launch: 0.into() },
+        Program {
+            handle,
+            origin,
+            constants: Mutex::default(),
+            recipes: recipes.into(),
+            last_launch: 0.into(),
+        },
     );
 }
 
@@ -201,16 +294,37 @@ pub fn add_linked(handle: Handle, recipes: Recipes) {
 
 /// The inputs are copied now, since they may be released or compiled again.
 pub fn link_recipes(inputs: &[Handle], devices: &[Handle], options: Option<String>) -> Recipes {
-    let Some(inputs) = inputs.iter().map(|&input| PROGRAMS.get(input)).collect::<Option<Vec<_>>>() else {
+    let Some(inputs) = inputs
+        .iter()
+        .map(|&input| PROGRAMS.get(input))
+        .collect::<Option<Vec<_>>>()
+    else {
         return Recipes::new();
     };
-    let compiled_for =
-        || inputs.first().map(|first| lock(&first.recipes).keys().copied().collect()).unwrap_or_default();
-    let recipe = |device| {
-        let inputs = inputs.iter().map(|input| Some(input.recipe(device)?.program.clone())).collect::<Option<_>>()?;
-        Some((device, Recipe::new(Code::Linked { inputs }, options.clone())))
+    let compiled_for = || {
+        inputs
+            .first()
+            .map(|first| lock(&first.recipes).keys().copied().collect())
+            .unwrap_or_default()
     };
-    if devices.is_empty() { compiled_for() } else { devices.to_vec() }.into_iter().filter_map(recipe).collect()
+    let recipe = |device| {
+        let inputs = inputs
+            .iter()
+            .map(|input| Some(input.recipe(device)?.program.clone()))
+            .collect::<Option<_>>()?;
+        Some((
+            device,
+            Recipe::new(Code::Linked { inputs }, options.clone()),
+        ))
+    };
+    if devices.is_empty() {
+        compiled_for()
+    } else {
+        devices.to_vec()
+    }
+    .into_iter()
+    .filter_map(recipe)
+    .collect()
 }
 
 /// The program of a new kernel, which holds it until the kernel is released.
@@ -219,12 +333,19 @@ pub fn for_kernel(handle: Handle) -> Arc<Program> {
         Some(_) => PROGRAMS.retain(handle),
         None => add(handle, Origin::Unknown),
     }
-    PROGRAMS.get(handle).inspect(|program| program.ask_for_variables()).expect("the kernel's reference keeps it")
+    PROGRAMS
+        .get(handle)
+        .inspect(|program| program.ask_for_variables())
+        .expect("the kernel's reference keeps it")
 }
 
 pub fn gave_binary(program: Handle, device: Handle, binary: &[u8]) {
-    let recipe = PROGRAMS.get(program).and_then(|program| program.recipe(device));
-    if let Some(recipe) = recipe.filter(|recipe| !binary.is_empty() && !recipe.program.is_tied_to_driver()) {
+    let recipe = PROGRAMS
+        .get(program)
+        .and_then(|program| program.recipe(device));
+    if let Some(recipe) =
+        recipe.filter(|recipe| !binary.is_empty() && !recipe.program.is_tied_to_driver())
+    {
         let hash = ChunkId::fast(binary);
         let mut binaries = lock(&BINARIES);
         binaries.retain(|known| known.0 != hash);
@@ -237,5 +358,8 @@ pub fn gave_binary(program: Handle, device: Handle, binary: &[u8]) {
 
 pub fn behind_binary(binary: &[u8]) -> Option<Arc<Recipe>> {
     let hash = ChunkId::fast(binary);
-    lock(&BINARIES).iter().find(|known| known.0 == hash).map(|known| known.1.clone())
+    lock(&BINARIES)
+        .iter()
+        .find(|known| known.0 == hash)
+        .map(|known| known.1.clone())
 }

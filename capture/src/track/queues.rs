@@ -26,9 +26,16 @@ impl Queue {
 
     pub fn describe(handle: Handle) -> driver::Result<Queue> {
         let about = About::Queue(handle);
-        let (device, properties) = (about.handle(CL_QUEUE_DEVICE)?, about.word(CL_QUEUE_PROPERTIES)?);
+        let (device, properties) = (
+            about.handle(CL_QUEUE_DEVICE)?,
+            about.word(CL_QUEUE_PROPERTIES)?,
+        );
         Ok(Queue {
-            ids: transfer::Queue { handle, context: about.handle(CL_QUEUE_CONTEXT)?, device },
+            ids: transfer::Queue {
+                handle,
+                context: about.handle(CL_QUEUE_CONTEXT)?,
+                device,
+            },
             device: driver::describe(device)?,
             in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
             on_device: properties & CL_QUEUE_ON_DEVICE != 0,

@@ -35,9 +35,19 @@ impl Drop for Shared {
 
 pub fn add(context: Handle, address: u64, size: u64, api: AddressApi, buffer: Option<Handle>) {
     if let Some(buffer) = buffer {
-        lock(&BUFFERS).entry(buffer).or_default().push((context, address));
+        lock(&BUFFERS)
+            .entry(buffer)
+            .or_default()
+            .push((context, address));
     }
-    restore(Arc::new(Shared { context, address, size, api, buffer, free: Mutex::new(None) }));
+    restore(Arc::new(Shared {
+        context,
+        address,
+        size,
+        api,
+        buffer,
+        free: Mutex::new(None),
+    }));
 }
 
 pub fn restore(allocation: Arc<Shared>) {
@@ -50,7 +60,8 @@ pub fn remove(context: Handle, address: u64) -> Option<Arc<Shared>> {
 
 pub fn remove_buffer(buffer: Handle) {
     let keys = lock(&BUFFERS).remove(&buffer).unwrap_or_default();
-    keys.into_iter().for_each(|(context, address)| drop(remove(context, address)));
+    keys.into_iter()
+        .for_each(|(context, address)| drop(remove(context, address)));
 }
 
 /// The allocation that `address` points into or just past.
@@ -61,5 +72,8 @@ pub fn containing(context: Handle, address: u64) -> Option<Arc<Shared>> {
 }
 
 pub fn of_context(context: Handle) -> Vec<Arc<Shared>> {
-    lock(&LIVE).range((context, 0)..=(context, u64::MAX)).map(|(_, allocation)| allocation.clone()).collect()
+    lock(&LIVE)
+        .range((context, 0)..=(context, u64::MAX))
+        .map(|(_, allocation)| allocation.clone())
+        .collect()
 }

@@ -12,5 +12,8 @@ pub fn looked_up(name: String) {
 
 /// The first whose name starts in one of these ways.
 pub fn starting_with(prefixes: &[&str]) -> Option<String> {
-    lock(&NAMES).iter().find(|name| prefixes.iter().any(|prefix| name.starts_with(prefix))).cloned()
+    lock(&NAMES)
+        .iter()
+        .find(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+        .cloned()
 }

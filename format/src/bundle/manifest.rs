@@ -87,19 +87,38 @@ impl Manifest {
     }
 
     pub fn count(&self) -> u64 {
-        self.kernels.iter().fold(0, |count, kernel| count.saturating_add(kernel.launches.count()))
+        self.kernels.iter().fold(0, |count, kernel| {
+            count.saturating_add(kernel.launches.count())
+        })
     }
 
     pub fn rank(&self, process: u32) -> Option<u64> {
-        self.processes.iter().find(|known| known.index == process)?.rank
+        self.processes
+            .iter()
+            .find(|known| known.index == process)?
+            .rank
     }
 
     /// Every launch, in order.
     pub fn entries(&self) -> Vec<Entry<'_>> {
         let mut entries = Vec::new();
-        for Kernel { process, name, program, launches } in &self.kernels {
-            let id = |number| LaunchId { process: *process, build: name.is_empty(), number };
-            entries.extend(launches.iter().map(|number| Entry { id: id(number), kernel: name, program }));
+        for Kernel {
+            process,
+            name,
+            program,
+            launches,
+        } in &self.kernels
+        {
+            let id = |number| LaunchId {
+                process: *process,
+                build: name.is_empty(),
+                number,
+            };
+            entries.extend(launches.iter().map(|number| Entry {
+                id: id(number),
+                kernel: name,
+                program,
+            }));
         }
         entries.sort_by_key(|entry| entry.id);
         entries
@@ -108,28 +127,69 @@ impl Manifest {
     /// Fails with a launch that is listed twice.
     pub(super) fn runs(&self) -> std::result::Result<Runs, LaunchId> {
         let mut runs = Vec::new();
-        for (place, Kernel { process, name, launches, .. }) in self.kernels.iter().enumerate() {
-            let id = |number| LaunchId { process: *process, build: name.is_empty(), number };
-            runs.extend(launches.ranges().map(|range| (id(range.start), range.end, place)));
+        for (
+            place,
+            Kernel {
+                process,
+                name,
+                launches,
+                ..
+            },
+        ) in self.kernels.iter().enumerate()
+        {
+            let id = |number| LaunchId {
+                process: *process,
+                build: name.is_empty(),
+                number,
+            };
+            runs.extend(
+                launches
+                    .ranges()
+                    .map(|range| (id(range.start), range.end, place)),
+            );
         }
         runs.sort_unstable();
-        let twice = runs.windows(2).find(|pair| pair[1].0 < LaunchId { number: pair[0].1, ..pair[0].0 });
+        let twice = runs.windows(2).find(|pair| {
+            pair[1].0
+                < LaunchId {
+                    number: pair[0].1,
+                    ..pair[0].0
+                }
+        });
         twice.map(|pair| pair[1].0).map_or(Ok(Runs(runs)), Err)
     }
 
     /// What the index says of one launch.
     pub(super) fn entry(&self, Runs(runs): &Runs, id: LaunchId) -> Option<Entry<'_>> {
         let &(first, end, place) = runs[..runs.partition_point(|run| run.0 <= id)].last()?;
-        let Kernel { name, program, .. } =
-            self.kernels.get(place).filter(|_| id < LaunchId { number: end, ..first })?;
-        Some(Entry { id, kernel: name, program })
+        let Kernel { name, program, .. } = self.kernels.get(place).filter(|_| {
+            id < LaunchId {
+                number: end,
+                ..first
+            }
+        })?;
+        Some(Entry {
+            id,
+            kernel: name,
+            program,
+        })
     }
 
     /// Replaces the index, given the kernel and program of each launch.
-    pub(super) fn index<'a>(&mut self, launches: impl Iterator<Item = (LaunchId, &'a str, &'a str)>) {
+    pub(super) fn index<'a>(
+        &mut self,
+        launches: impl Iterator<Item = (LaunchId, &'a str, &'a str)>,
+    ) {
         let mut places = BTreeMap::new();
         self.kernels.clear();
-        for (LaunchId { process, number, .. }, name, program) in launches {
+        for (
+            LaunchId {
+                process, number, ..
+            },
+            name,
+            program,
+        ) in launches
+        {
             let place = *places.entry((process, name, program)).or_insert_with(|| {
                 self.kernels.push(Kernel {
                     process,

@@ -35,7 +35,10 @@ pub struct Error {
 
 impl Error {
     pub fn new(file: impl Into<PathBuf>, cause: impl ToString) -> Self {
-        Error { file: file.into(), cause: cause.to_string() }
+        Error {
+            file: file.into(),
+            cause: cause.to_string(),
+        }
     }
 }
 
@@ -50,14 +53,26 @@ impl std::error::Error for Error {}
 pub type Result<T> = std::result::Result<T, Error>;
 
 fn launch_file(id: LaunchId) -> String {
-    format!("launches/{}-{}{:06}.json", id.process, if id.build { "build-" } else { "" }, id.number)
+    format!(
+        "launches/{}-{}{:06}.json",
+        id.process,
+        if id.build { "build-" } else { "" },
+        id.number
+    )
 }
 
 /// The launch that a file of this name holds.
 fn launch_in(name: &str) -> Option<LaunchId> {
-    let (process, rest) = name.strip_prefix("launches/")?.strip_suffix(".json")?.split_once('-')?;
+    let (process, rest) = name
+        .strip_prefix("launches/")?
+        .strip_suffix(".json")?
+        .split_once('-')?;
     let number = rest.trim_start_matches("build-");
-    let id = LaunchId { process: process.parse().ok()?, build: number != rest, number: number.parse().ok()? };
+    let id = LaunchId {
+        process: process.parse().ok()?,
+        build: number != rest,
+        number: number.parse().ok()?,
+    };
     (launch_file(id) == name).then_some(id)
 }
 
@@ -68,7 +83,8 @@ fn without_bom(bytes: &[u8]) -> &[u8] {
 impl Store {
     fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         let bytes = self.read(name, limits::JSON_BYTES)?;
-        serde_json::from_slice(without_bom(&bytes)).map_err(|error| self.error(name, format!("damaged: {error}")))
+        serde_json::from_slice(without_bom(&bytes))
+            .map_err(|error| self.error(name, format!("damaged: {error}")))
     }
 }
 
@@ -83,8 +99,14 @@ impl Bundle {
     pub fn open(path: &Path) -> Result<Bundle> {
         let store = Store::open(path)?;
         let manifest = Manifest::read(&store)?;
-        let runs = manifest.runs().map_err(|id| store.error(MANIFEST, format!("damaged: it lists {id} twice")))?;
-        Ok(Bundle { store, manifest, runs })
+        let runs = manifest
+            .runs()
+            .map_err(|id| store.error(MANIFEST, format!("damaged: it lists {id} twice")))?;
+        Ok(Bundle {
+            store,
+            manifest,
+            runs,
+        })
     }
 
     /// Whether `path` is a whole zip file with no bundle in it.
@@ -101,8 +123,16 @@ impl Bundle {
         let mut takes = selection.filter();
         let mut entries = self.manifest.entries();
         entries.retain(|entry| {
-            let LaunchId { process, number, .. } = entry.id;
-            takes(process, self.manifest.rank(process), number, entry.kernel, entry.program)
+            let LaunchId {
+                process, number, ..
+            } = entry.id;
+            takes(
+                process,
+                self.manifest.rank(process),
+                number,
+                entry.kernel,
+                entry.program,
+            )
         });
         entries
     }
@@ -116,7 +146,10 @@ impl Bundle {
             return Err(damaged(&format!("it holds {}", launch.id())));
         }
         // Launches are selected, and reported, by what the index says of them.
-        let listed = self.manifest.entry(&self.runs, id).ok_or_else(|| damaged(&format!("{MANIFEST} omits it")))?;
+        let listed = self
+            .manifest
+            .entry(&self.runs, id)
+            .ok_or_else(|| damaged(&format!("{MANIFEST} omits it")))?;
         if (listed.kernel, listed.program) != (&launch.kernel, &launch.program) {
             return Err(damaged(&format!(
                 "it holds {:?} of the program {:?}, and {MANIFEST} lists {:?} of {:?}",
@@ -129,7 +162,9 @@ impl Bundle {
     /// The files of launches that the index omits, and that are thus no part of the bundle.
     pub fn unlisted(&self) -> Vec<String> {
         let mut names = self.store.names_in("launches");
-        names.retain(|name| launch_in(name).is_some_and(|id| self.manifest.entry(&self.runs, id).is_none()));
+        names.retain(|name| {
+            launch_in(name).is_some_and(|id| self.manifest.entry(&self.runs, id).is_none())
+        });
         names.sort();
         names
     }
@@ -151,6 +186,9 @@ impl Bundle {
 
     /// The bytes of the rules file, if there is one.
     pub fn rules(&self) -> Result<Option<Vec<u8>>> {
-        self.store.has(RULES).then(|| self.store.read(RULES, limits::JSON_BYTES)).transpose()
+        self.store
+            .has(RULES)
+            .then(|| self.store.read(RULES, limits::JSON_BYTES))
+            .transpose()
     }
 }

@@ -38,9 +38,19 @@ fn file_name(role: Role, number: usize) -> String {
         Role::Il => "module.spv",
         Role::Binary => "binary.bin",
     };
-    let plain = name.chars().take(32).map(|c| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' });
+    let plain = name.chars().take(32).map(|c| {
+        if c.is_ascii_alphanumeric() || "._-".contains(c) {
+            c
+        } else {
+            '_'
+        }
+    });
     let plain: String = plain.collect();
-    if number == 0 { plain } else { format!("{number}-{}", plain.trim_end_matches('.')) }
+    if number == 0 {
+        plain
+    } else {
+        format!("{number}-{}", plain.trim_end_matches('.'))
+    }
 }
 
 /// The program's key, and its files by their names in the bundle. The last is its `program.json`.
@@ -49,19 +59,26 @@ pub fn files(program: &Program) -> (String, Vec<(String, Blob)>) {
     let Ok(stored) = program.try_map(&mut |role, bytes: &Blob| {
         let file = file_name(role, files.len());
         files.push((file.clone(), bytes.clone()));
-        Ok::<_, Infallible>(StoredFile { file, sha256: digest(role, bytes) })
+        Ok::<_, Infallible>(StoredFile {
+            file,
+            sha256: digest(role, bytes),
+        })
     });
     let json = super::writer::pretty(&stored);
     let key = ChunkId::sha256(&json).to_string()[..16].to_owned();
     files.push(("program.json".into(), json.into()));
-    let files = files.into_iter().map(|(name, bytes)| (format!("programs/{key}/{name}"), bytes)).collect();
+    let files = files
+        .into_iter()
+        .map(|(name, bytes)| (format!("programs/{key}/{name}"), bytes))
+        .collect();
     (key, files)
 }
 
 pub fn read(store: &Store, key: &str) -> Result<Program> {
     let recipe = format!("programs/{key}/program.json");
     let stored: Program<StoredFile> = store.json(&recipe)?;
-    limits::check_program(&stored).map_err(|cause| store.error(&recipe, format!("damaged: {cause}")))?;
+    limits::check_program(&stored)
+        .map_err(|cause| store.error(&recipe, format!("damaged: {cause}")))?;
     let (mut bytes_left, mut files) = (limits::PROGRAM_BYTES, 0);
     stored.try_map(&mut |role, stored: &StoredFile| {
         files += 1;

@@ -1,6 +1,8 @@
 //! Writing a bundle's folder. A launch is part of the bundle only once [`Writer::publish`] has listed it.
 
-use super::{Bundle, Error, MANIFEST, Manifest, PENDING, Result, chunks, launch_file, launch_in, programs};
+use super::{
+    Bundle, Error, MANIFEST, Manifest, PENDING, Result, chunks, launch_file, launch_in, programs,
+};
 use crate::launch::{Launch, LaunchId};
 use crate::memory::{CHUNK, ChunkId, Contents, is_zero};
 use crate::program::Program;
@@ -20,14 +22,27 @@ pub(super) fn pretty(value: &impl serde::Serialize) -> Vec<u8> {
 /// Makes the file appear whole or not at all.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
-    let partial = path.with_file_name(format!("{}-{}.partial", std::process::id(), SERIAL.fetch_add(1, Relaxed)));
-    let create = || fs::File::options().write(true).create_new(true).open(&partial);
+    let partial = path.with_file_name(format!(
+        "{}-{}.partial",
+        std::process::id(),
+        SERIAL.fetch_add(1, Relaxed)
+    ));
+    let create = || {
+        fs::File::options()
+            .write(true)
+            .create_new(true)
+            .open(&partial)
+    };
     let file = create().or_else(|error| match (error.kind(), path.parent()) {
-        (io::ErrorKind::NotFound, Some(folder)) => fs::create_dir_all(folder).and_then(|()| create()),
+        (io::ErrorKind::NotFound, Some(folder)) => {
+            fs::create_dir_all(folder).and_then(|()| create())
+        }
         (io::ErrorKind::AlreadyExists, _) => fs::remove_file(&partial).and_then(|()| create()),
         _ => Err(error),
     });
-    let written = file?.write_all(bytes).and_then(|()| fs::rename(&partial, path));
+    let written = file?
+        .write_all(bytes)
+        .and_then(|()| fs::rename(&partial, path));
     written.inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
@@ -60,7 +75,12 @@ impl Revising {
 /// Waits until a file, or a folder's list of names, is on disk. Not every file system can say.
 fn sync(path: &Path) -> Result<()> {
     match fs::File::open(path).and_then(|file| file.sync_all()) {
-        Err(error) if !matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => {
+        Err(error)
+            if !matches!(
+                error.kind(),
+                io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
+            ) =>
+        {
             Err(Error::new(path, format!("cannot write: {error}")))
         }
         _ => Ok(()),
@@ -70,8 +90,16 @@ fn sync(path: &Path) -> Result<()> {
 impl Writer {
     /// Starts an empty bundle in `root`.
     pub fn create(root: &Path, manifest: Manifest) -> Result<Writer> {
-        let mut writer = Writer { root: root.into(), manifest, index: Mutex::default(), revising: None };
-        writer.write(".gitattributes", b"# Git must not change line endings here.\n* -text\n")?;
+        let mut writer = Writer {
+            root: root.into(),
+            manifest,
+            index: Mutex::default(),
+            revising: None,
+        };
+        writer.write(
+            ".gitattributes",
+            b"# Git must not change line endings here.\n* -text\n",
+        )?;
         writer.publish()?;
         Ok(writer)
     }
@@ -81,8 +109,17 @@ impl Writer {
         let manifest = Bundle::open(root)?.manifest;
         // Writing through a link would leave the bundle.
         files_under(root, "")?;
-        let index = manifest.entries().iter().map(|e| (e.id, Arc::new((e.kernel.into(), e.program.into())))).collect();
-        let writer = Writer { root: root.into(), manifest, index: Mutex::new(index), revising: None };
+        let index = manifest
+            .entries()
+            .iter()
+            .map(|e| (e.id, Arc::new((e.kernel.into(), e.program.into()))))
+            .collect();
+        let writer = Writer {
+            root: root.into(),
+            manifest,
+            index: Mutex::new(index),
+            revising: None,
+        };
         writer.apply_pending()?;
         Ok(writer)
     }
@@ -90,7 +127,13 @@ impl Writer {
     /// Changes a finished bundle. Readers see no change until `publish`, and then all of it.
     pub fn revise(root: &Path) -> Result<Writer> {
         let writer = Writer::resume(root)?;
-        Ok(Writer { revising: Some(Revising { old: Bundle::open(root)?, needed: Mutex::default() }), ..writer })
+        Ok(Writer {
+            revising: Some(Revising {
+                old: Bundle::open(root)?,
+                needed: Mutex::default(),
+            }),
+            ..writer
+        })
     }
 
     /// Whether a revision was cut short. Its pending folder stays, if only empty, until `sweep` has cleared up.
@@ -108,14 +151,23 @@ impl Writer {
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.root.join(name);
-        self.revising.iter().for_each(|revising| revising.need(name));
-        write_atomically(&path, bytes).map_err(|error| Error::new(path, format!("cannot write: {error}")))
+        self.revising
+            .iter()
+            .for_each(|revising| revising.need(name));
+        write_atomically(&path, bytes)
+            .map_err(|error| Error::new(path, format!("cannot write: {error}")))
     }
 
     /// Whether the file need not be written. In a revision, `is_whole` must say so too.
     fn has(&self, name: &str, is_whole: impl FnOnce(&Bundle) -> bool) -> bool {
-        self.revising.iter().for_each(|revising| revising.need(name));
-        self.root.join(name).exists() && self.revising.as_ref().is_none_or(|revising| is_whole(&revising.old))
+        self.revising
+            .iter()
+            .for_each(|revising| revising.need(name));
+        self.root.join(name).exists()
+            && self
+                .revising
+                .as_ref()
+                .is_none_or(|revising| is_whole(&revising.old))
     }
 
     /// Stores a chunk in the bundle at `root`, and returns its name and the size of its file.
@@ -124,14 +176,23 @@ impl Writer {
         let path = root.join(chunks::file(id));
         let size = match path.metadata() {
             Ok(existing) => Ok(existing.len()),
-            Err(_) => chunks::encode(bytes, |file| write_atomically(&path, file).map(|()| file.len() as u64)),
+            Err(_) => chunks::encode(bytes, |file| {
+                write_atomically(&path, file).map(|()| file.len() as u64)
+            }),
         };
-        Ok((id, size.map_err(|error| Error::new(path, format!("cannot write: {error}")))?))
+        Ok((
+            id,
+            size.map_err(|error| Error::new(path, format!("cannot write: {error}")))?,
+        ))
     }
 
     /// Stores the whole of an allocation, or a part of one that starts at a chunk's border.
     pub fn contents(&self, bytes: &[u8]) -> Result<Contents> {
-        let store = |chunk| (!is_zero(chunk)).then(|| Ok(Self::chunk_in(&self.root, chunk)?.0)).transpose();
+        let store = |chunk| {
+            (!is_zero(chunk))
+                .then(|| Ok(Self::chunk_in(&self.root, chunk)?.0))
+                .transpose()
+        };
         bytes.chunks(CHUNK).map(store).collect()
     }
 
@@ -151,10 +212,15 @@ impl Writer {
         let (key, files) = programs::files(program);
         let mut whole = None;
         let mut is_whole = |old: &Bundle| {
-            *whole.get_or_insert_with(|| old.program(&key).is_ok_and(|it| programs::files(&it).0 == key))
+            *whole.get_or_insert_with(|| {
+                old.program(&key)
+                    .is_ok_and(|it| programs::files(&it).0 == key)
+            })
         };
         if !files.iter().all(|(name, _)| self.has(name, &mut is_whole)) {
-            files.iter().try_for_each(|(name, bytes)| self.write(name, bytes))?;
+            files
+                .iter()
+                .try_for_each(|(name, bytes)| self.write(name, bytes))?;
         }
         Ok((key, files.iter().map(|file| file.1.len() as u64).sum()))
     }
@@ -162,8 +228,18 @@ impl Writer {
     /// Adds or replaces a launch whose program and chunks are stored, and returns the size of its file.
     pub fn launch(&self, launch: &Launch) -> Result<u64> {
         let (name, json) = (launch_file(launch.id()), pretty(launch));
-        self.write(&if self.revising.is_some() { format!("{PENDING}/{name}") } else { name }, &json)?;
-        self.index().insert(launch.id(), Arc::new((launch.kernel.clone(), launch.program.clone())));
+        self.write(
+            &if self.revising.is_some() {
+                format!("{PENDING}/{name}")
+            } else {
+                name
+            },
+            &json,
+        )?;
+        self.index().insert(
+            launch.id(),
+            Arc::new((launch.kernel.clone(), launch.program.clone())),
+        );
         Ok(json.len() as u64)
     }
 
@@ -178,23 +254,38 @@ impl Writer {
 
     pub fn publish(&mut self) -> Result<()> {
         let index = self.index.get_mut().unwrap_or_else(PoisonError::into_inner);
-        self.manifest.index(index.iter().map(|(id, names)| (*id, names.0.as_str(), names.1.as_str())));
-        let Some(revising) = &self.revising else { return self.write(MANIFEST, &pretty(&self.manifest)) };
+        self.manifest.index(
+            index
+                .iter()
+                .map(|(id, names)| (*id, names.0.as_str(), names.1.as_str())),
+        );
+        let Some(revising) = &self.revising else {
+            return self.write(MANIFEST, &pretty(&self.manifest));
+        };
         let draft = format!("{PENDING}/{MANIFEST}.partial");
         self.write(&draft, &pretty(&self.manifest))?;
-        let needed = std::mem::take(&mut *revising.needed.lock().unwrap_or_else(PoisonError::into_inner));
-        needed.iter().try_for_each(|name| sync(&self.root.join(name)))?;
+        let needed = std::mem::take(
+            &mut *revising
+                .needed
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        );
+        needed
+            .iter()
+            .try_for_each(|name| sync(&self.root.join(name)))?;
         // With its manifest, the pending folder takes effect.
         self.rename(&draft, &format!("{PENDING}/{MANIFEST}"))?;
         self.apply_pending()
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<()> {
-        fs::rename(self.root.join(from), self.root.join(to)).map_err(|error| Error::new(self.root.join(to), error))
+        fs::rename(self.root.join(from), self.root.join(to))
+            .map_err(|error| Error::new(self.root.join(to), error))
     }
 
     fn remove(&self, name: &str) -> Result<()> {
-        fs::remove_file(self.root.join(name)).map_err(|error| Error::new(self.root.join(name), error))
+        fs::remove_file(self.root.join(name))
+            .map_err(|error| Error::new(self.root.join(name), error))
     }
 
     /// Moves a complete pending folder into place, its manifest last, and empties an incomplete one.
@@ -203,12 +294,16 @@ impl Writer {
         if pending.join(MANIFEST).exists() {
             let apply = |name: &str| self.rename(&format!("{PENDING}/{name}"), name);
             sync(&pending)?;
-            files_under(&pending, "launches")?.iter().try_for_each(|name| apply(name))?;
+            files_under(&pending, "launches")?
+                .iter()
+                .try_for_each(|name| apply(name))?;
             sync(&self.root.join("launches"))?;
             apply(MANIFEST)?;
             sync(&self.root)?;
         }
-        files_under(&self.root, PENDING)?.iter().try_for_each(|name| self.remove(name))
+        files_under(&self.root, PENDING)?
+            .iter()
+            .try_for_each(|name| self.remove(name))
     }
 
     /// Removes the launches, programs and chunks that the published manifest does not lead to.
@@ -217,7 +312,10 @@ impl Writer {
         let mut used = HashSet::new();
         for entry in bundle.manifest.entries() {
             let launch = bundle.launch(entry.id)?;
-            used.extend([launch_file(entry.id), format!("programs/{}", launch.program)]);
+            used.extend([
+                launch_file(entry.id),
+                format!("programs/{}", launch.program),
+            ]);
             used.extend(launch.chunks().map(|(id, _)| chunks::file(id)));
         }
         for folder in ["launches", "programs", "chunks"] {
@@ -237,12 +335,23 @@ impl Writer {
 
 /// Whether a writer could have given a file this name. People keep notes and drafts in bundles too.
 fn is_ours(name: &str) -> bool {
-    let is_hex = |text: &str, digits| text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let is_numbered = |file: &str| file.split_once('-').is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+    let is_hex = |text: &str, digits| {
+        text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    let is_numbered = |file: &str| {
+        file.split_once('-')
+            .is_some_and(|(number, _)| number.parse::<u32>().is_ok())
+    };
     match name.split('/').collect::<Vec<_>>()[..] {
         [.., file] if file.ends_with(".partial") => is_numbered(file),
-        ["chunks", folder, file] => is_hex(folder, 2) && file.strip_suffix(".zst").is_some_and(|id| is_hex(id, 64)),
-        ["programs", key, "program.json" | "source.cl" | "module.spv" | "binary.bin"] => is_hex(key, 16),
+        ["chunks", folder, file] => {
+            is_hex(folder, 2) && file.strip_suffix(".zst").is_some_and(|id| is_hex(id, 64))
+        }
+        [
+            "programs",
+            key,
+            "program.json" | "source.cl" | "module.spv" | "binary.bin",
+        ] => is_hex(key, 16),
         ["programs", key, file] => is_hex(key, 16) && is_numbered(file),
         _ => launch_in(name).is_some(),
     }
@@ -252,7 +361,9 @@ fn is_ours(name: &str) -> bool {
 fn files_under(root: &Path, folder: &str) -> Result<Vec<String>> {
     let (mut files, mut folders) = (Vec::new(), vec![PathBuf::from(folder)]);
     while let Some(folder) = folders.pop() {
-        let Ok(entries) = fs::read_dir(root.join(&folder)) else { continue };
+        let Ok(entries) = fs::read_dir(root.join(&folder)) else {
+            continue;
+        };
         for entry in entries.flatten() {
             let name = folder.join(entry.file_name());
             match entry.file_type() {

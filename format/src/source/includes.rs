@@ -26,7 +26,11 @@ pub fn normalize(path: &str) -> String {
 
 /// `name` as seen from `folder`.
 pub fn join(folder: &str, name: &str) -> String {
-    if name.starts_with('/') { name.into() } else { format!("{}/{name}", folder.trim_end_matches('/')) }
+    if name.starts_with('/') {
+        name.into()
+    } else {
+        format!("{}/{name}", folder.trim_end_matches('/'))
+    }
 }
 
 pub fn parent(path: &str) -> &str {
@@ -49,7 +53,11 @@ struct Scanner<'a> {
 }
 
 /// The headers that `source`, built in its working directory with `options`, may read. `read` takes absolute paths.
-pub fn find(source: &Source, options: &str, read: &mut dyn FnMut(&str) -> Option<Blob>) -> Vec<Header> {
+pub fn find(
+    source: &Source,
+    options: &str,
+    read: &mut dyn FnMut(&str) -> Option<Blob>,
+) -> Vec<Header> {
     let mut scanner = Scanner {
         source,
         read,
@@ -63,23 +71,40 @@ pub fn find(source: &Source, options: &str, read: &mut dyn FnMut(&str) -> Option
     };
     for option in options::split(options) {
         match option.kind {
-            OptionKind::Folder(_, folder) => scanner.folders.push(join(&source.working_dir, &folder)),
-            OptionKind::File(_, file) => drop(scanner.includes.insert((None, format!("\"{file}\""), false))),
+            OptionKind::Folder(_, folder) => {
+                scanner.folders.push(join(&source.working_dir, &folder))
+            }
+            OptionKind::File(_, file) => drop(scanner.includes.insert((
+                None,
+                format!("\"{file}\""),
+                false,
+            ))),
             OptionKind::Define(text) => {
                 let unquoted = options::unquote(&text);
-                [&text, &unquoted].iter().for_each(|text| scanner.macros.define(&text.replacen('=', " ", 1)));
+                [&text, &unquoted]
+                    .iter()
+                    .for_each(|text| scanner.macros.define(&text.replacen('=', " ", 1)));
             }
             OptionKind::Other(_) => {}
         }
     }
     scanner.scan(&source.text, None);
-    source.embedded.iter().for_each(|header| scanner.scan(&header.text, None));
+    source
+        .embedded
+        .iter()
+        .for_each(|header| scanner.scan(&header.text, None));
     // A header may define the macro that names another, so go round until nothing is new.
     loop {
         let before = scanner.found.len();
         for (folder, text, next) in scanner.includes.clone() {
-            let texts = if text.starts_with(['"', '<']) { vec![text] } else { scanner.macros.expansions(&text) };
-            texts.into_iter().for_each(|text| scanner.follow((folder.clone(), text, next)));
+            let texts = if text.starts_with(['"', '<']) {
+                vec![text]
+            } else {
+                scanner.macros.expansions(&text)
+            };
+            texts
+                .into_iter()
+                .for_each(|text| scanner.follow((folder.clone(), text, next)));
         }
         if scanner.found.len() == before {
             scanner.found.sort_by(|a, b| a.path.cmp(&b.path));
@@ -91,16 +116,34 @@ pub fn find(source: &Source, options: &str, read: &mut dyn FnMut(&str) -> Option
 impl Scanner<'_> {
     fn scan(&mut self, text: &[u8], folder: Option<&str>) {
         let folder = folder.map(Rc::from);
-        let mut add = |text: &str, next| self.includes.insert((folder.clone(), text.trim().into(), next));
+        let mut add = |text: &str, next| {
+            self.includes
+                .insert((folder.clone(), text.trim().into(), next))
+        };
         // Compilers differ on trigraphs, so both readings count.
-        let readings = [Some(clean(text)), without_trigraphs(text).as_deref().map(clean)];
-        for (name, rest) in readings.iter().flatten().flat_map(|text| live_lines(text)).filter_map(directive) {
+        let readings = [
+            Some(clean(text)),
+            without_trigraphs(text).as_deref().map(clean),
+        ];
+        for (name, rest) in readings
+            .iter()
+            .flatten()
+            .flat_map(|text| live_lines(text))
+            .filter_map(directive)
+        {
             match name {
-                "include" | "import" | "embed" | "include_next" => drop(add(rest, name == "include_next")),
+                "include" | "import" | "embed" | "include_next" => {
+                    drop(add(rest, name == "include_next"))
+                }
                 "define" => self.macros.define(rest),
                 "if" | "elif" => {
-                    let operands = rest.split("__has_include").skip(1).filter_map(|test| test.split_once('('));
-                    operands.for_each(|(_, operand)| _ = add(operand.split(')').next().unwrap_or_default(), false));
+                    let operands = rest
+                        .split("__has_include")
+                        .skip(1)
+                        .filter_map(|test| test.split_once('('));
+                    operands.for_each(|(_, operand)| {
+                        _ = add(operand.split(')').next().unwrap_or_default(), false)
+                    });
                 }
                 _ => {}
             }
@@ -121,7 +164,12 @@ impl Scanner<'_> {
         if !next && beside.is_some_and(|folder| self.take(join(&folder, name))) {
             return;
         }
-        if self.source.embedded.iter().any(|header| header.path == name) {
+        if self
+            .source
+            .embedded
+            .iter()
+            .any(|header| header.path == name)
+        {
             return;
         }
         // Drivers search the working directory too, some before the -I folders and some after.
@@ -142,12 +190,17 @@ impl Scanner<'_> {
         if self.found.len() >= limits::PROGRAM_FILES || self.bytes > limits::PROGRAM_BYTES {
             return false;
         }
-        let Some(text) = (self.read)(&path) else { return false };
+        let Some(text) = (self.read)(&path) else {
+            return false;
+        };
         self.known.insert(normal.clone());
         self.bytes += text.len() as u64;
         self.scan(&text, Some(parent(&path)));
         // A path through `..` is kept as written: replay must make the folders that it passes through.
-        self.found.push(Header { path: if path.contains("/../") { path } else { normal }, text });
+        self.found.push(Header {
+            path: if path.contains("/../") { path } else { normal },
+            text,
+        });
         true
     }
 }

@@ -24,16 +24,30 @@ const DEFINITIONS: usize = 256;
 impl Macros {
     /// Takes what follows `#define`.
     pub fn define(&mut self, text: &str) {
-        let Some(name) = spaced(text).next().filter(|name| is_identifier(name)) else { return };
+        let Some(name) = spaced(text).next().filter(|name| is_identifier(name)) else {
+            return;
+        };
         let rest = &text[name.len()..];
-        let (parameters, body) = match rest.strip_prefix('(').and_then(|rest| rest.split_once(')')) {
+        let (parameters, body) = match rest.strip_prefix('(').and_then(|rest| rest.split_once(')'))
+        {
             Some((list, body)) => {
                 let list = list.replace("...", " __VA_ARGS__");
-                (Some(tokens(&list).filter(|token| is_identifier(token)).map(String::from).collect()), body)
+                (
+                    Some(
+                        tokens(&list)
+                            .filter(|token| is_identifier(token))
+                            .map(String::from)
+                            .collect(),
+                    ),
+                    body,
+                )
             }
             None => (None, rest),
         };
-        let definition = Definition { parameters, body: spaced(body.trim()).map(String::from).collect() };
+        let definition = Definition {
+            parameters,
+            body: spaced(body.trim()).map(String::from).collect(),
+        };
         let known = self.0.entry(name.into()).or_default();
         if known.len() < DEFINITIONS && !known.contains(&definition) {
             known.push(definition);
@@ -42,8 +56,16 @@ impl Macros {
 
     pub fn expansions(&self, text: &str) -> Vec<String> {
         let input: Tokens = spaced(text).map(String::from).collect();
-        let mut expander = Expander { macros: self, active: Vec::new(), budget: TOKEN_BUDGET };
-        expander.expand(&input, 0).iter().map(|tokens| tokens.concat().trim().into()).collect()
+        let mut expander = Expander {
+            macros: self,
+            active: Vec::new(),
+            budget: TOKEN_BUDGET,
+        };
+        expander
+            .expand(&input, 0)
+            .iter()
+            .map(|tokens| tokens.concat().trim().into())
+            .collect()
     }
 }
 
@@ -62,7 +84,9 @@ impl Expander<'_> {
 
     /// Each of `heads` followed by each of `tails`.
     fn product(&mut self, heads: &[Tokens], tails: &[Tokens]) -> Vec<Tokens> {
-        let pairs = heads.iter().flat_map(|head| tails.iter().map(move |tail| (head, tail)));
+        let pairs = heads
+            .iter()
+            .flat_map(|head| tails.iter().map(move |tail| (head, tail)));
         pairs
             .take_while(|(head, tail)| self.spend(head.len() + tail.len()))
             .map(|(a, b)| [&a[..], b].concat())
@@ -75,9 +99,15 @@ impl Expander<'_> {
         }
         let macros = self.macros;
         let first = input.iter().enumerate().find_map(|(at, token)| {
-            macros.0.get_key_value(token).filter(|_| !self.active.contains(&token.as_str())).map(|found| (at, found))
+            macros
+                .0
+                .get_key_value(token)
+                .filter(|_| !self.active.contains(&token.as_str()))
+                .map(|found| (at, found))
         });
-        let Some((at, (name, definitions))) = first else { return vec![input.to_vec()] };
+        let Some((at, (name, definitions))) = first else {
+            return vec![input.to_vec()];
+        };
         let after = &input[at + 1..];
         // The name may also stay as it is: its definitions may come later, or in a branch not taken.
         let rest = self.expand(after, depth + 1);
@@ -92,11 +122,20 @@ impl Expander<'_> {
             };
             let bodies = self.substitute(definition, &arguments, depth);
             // A body that ends in a function-like macro's name takes its arguments from what follows.
-            let called = after.iter().find(|token| *token != " ").is_some_and(|token| token == "(");
-            let (inside, after) = if called { (after, &[][..]) } else { (&[][..], after) };
+            let called = after
+                .iter()
+                .find(|token| *token != " ")
+                .is_some_and(|token| token == "(");
+            let (inside, after) = if called {
+                (after, &[][..])
+            } else {
+                (&[][..], after)
+            };
             self.active.push(name);
-            let bodies: Vec<_> =
-                bodies.iter().flat_map(|body| self.expand(&[body, inside].concat(), depth + 1)).collect();
+            let bodies: Vec<_> = bodies
+                .iter()
+                .flat_map(|body| self.expand(&[body, inside].concat(), depth + 1))
+                .collect();
             self.active.pop();
             let rest = self.expand(after, depth + 1);
             results.extend(self.product(&bodies, &rest));
@@ -107,14 +146,30 @@ impl Expander<'_> {
     }
 
     /// The body with its parameters replaced, and `#` and `##` carried out.
-    fn substitute(&mut self, definition: &Definition, arguments: &[Tokens], depth: usize) -> Vec<Tokens> {
-        let argument = |token: &String| arguments.get(definition.parameters.as_ref()?.iter().position(|p| p == token)?);
+    fn substitute(
+        &mut self,
+        definition: &Definition,
+        arguments: &[Tokens],
+        depth: usize,
+    ) -> Vec<Tokens> {
+        let argument = |token: &String| {
+            arguments.get(
+                definition
+                    .parameters
+                    .as_ref()?
+                    .iter()
+                    .position(|p| p == token)?,
+            )
+        };
         let body = &definition.body;
         let mut results = vec![Tokens::new()];
         for (at, token) in body.iter().enumerate() {
             let previous = body[..at].iter().rev().find(|token| *token != " ");
             let next = body[at + 1..].iter().find(|token| *token != " ");
-            let pasted = [previous, next].into_iter().flatten().any(|token| token == "##");
+            let pasted = [previous, next]
+                .into_iter()
+                .flatten()
+                .any(|token| token == "##");
             let stringified = previous.is_some_and(|token| token == "#");
             let choices = match argument(token) {
                 Some(argument) if stringified => vec![vec![format!("\"{}\"", argument.concat())]],
@@ -145,7 +200,10 @@ fn paste(tokens: Tokens) -> Tokens {
 
 /// The arguments of the call that starts `tokens`, and the tokens after it. The last of `count` takes any surplus.
 fn call_arguments(tokens: &[String], count: usize) -> Option<(Vec<Tokens>, &[String])> {
-    let open = tokens.iter().position(|token| token != " ").filter(|&at| tokens[at] == "(")?;
+    let open = tokens
+        .iter()
+        .position(|token| token != " ")
+        .filter(|&at| tokens[at] == "(")?;
     let (mut arguments, mut current, mut depth) = (Vec::new(), Tokens::new(), 0);
     for (at, token) in tokens.iter().enumerate().skip(open + 1) {
         if depth == 0 && (token == ")" || token == "," && arguments.len() + 1 < count) {

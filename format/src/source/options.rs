@@ -44,11 +44,18 @@ fn words(text: &str) -> Vec<Range<usize>> {
 
 /// A word as a shell would pass it on.
 pub fn unquote(word: &str) -> String {
-    let word = word.strip_prefix('\'').and_then(|word| word.strip_suffix('\'')).unwrap_or(word);
+    let word = word
+        .strip_prefix('\'')
+        .and_then(|word| word.strip_suffix('\''))
+        .unwrap_or(word);
     let (mut plain, mut chars) = (String::new(), word.chars().peekable());
     while let Some(c) = chars.next() {
         match c {
-            '\\' => plain.push(chars.next_if(|next| matches!(next, '"' | ' ' | '\\')).unwrap_or(c)),
+            '\\' => plain.push(
+                chars
+                    .next_if(|next| matches!(next, '"' | ' ' | '\\'))
+                    .unwrap_or(c),
+            ),
             '"' => {}
             _ => plain.push(c),
         }
@@ -57,14 +64,32 @@ pub fn unquote(word: &str) -> String {
 }
 
 pub fn split(text: &str) -> Vec<BuildOption> {
-    const WITH_VALUE: [&str; 8] = ["-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-D", "-U"];
+    const WITH_VALUE: [&str; 8] = [
+        "-I",
+        "-isystem",
+        "-iquote",
+        "-idirafter",
+        "-include",
+        "-imacros",
+        "-D",
+        "-U",
+    ];
     let mut options = Vec::new();
     let mut words = words(text).into_iter();
     while let Some(mut span) = words.next() {
         let word = &text[span.clone()];
-        let word = word.strip_prefix('"').and_then(|word| word.strip_suffix('"')).unwrap_or(word);
-        let Some((flag, mut value)) = WITH_VALUE.iter().find_map(|&flag| Some((flag, word.strip_prefix(flag)?))) else {
-            options.push(BuildOption { span, kind: OptionKind::Other(word.into()) });
+        let word = word
+            .strip_prefix('"')
+            .and_then(|word| word.strip_suffix('"'))
+            .unwrap_or(word);
+        let Some((flag, mut value)) = WITH_VALUE
+            .iter()
+            .find_map(|&flag| Some((flag, word.strip_prefix(flag)?)))
+        else {
+            options.push(BuildOption {
+                span,
+                kind: OptionKind::Other(word.into()),
+            });
             continue;
         };
         if value.is_empty()

@@ -3,10 +3,15 @@
 /// The source with comments removed and continued lines joined.
 pub fn clean(source: &[u8]) -> String {
     let text = String::from_utf8_lossy(source);
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n");
     // Compilers allow white space after the backslash.
-    let text: String =
-        text.split_inclusive('\n').map(|line| line.trim_end().strip_suffix('\\').unwrap_or(line)).collect();
+    let text: String = text
+        .split_inclusive('\n')
+        .map(|line| line.trim_end().strip_suffix('\\').unwrap_or(line))
+        .collect();
     let mut out = String::with_capacity(text.len());
     let mut rest = text.as_str();
     while let Some(at) = rest.find(['/', '"', '\'']) {
@@ -29,16 +34,27 @@ pub fn clean(source: &[u8]) -> String {
 /// The source as a compiler that knows trigraphs reads it, if it has any.
 pub fn without_trigraphs(source: &[u8]) -> Option<Vec<u8>> {
     let text = String::from_utf8_lossy(source);
-    let replace = |text: String, (mark, meaning): (char, &str)| text.replace(&format!("??{mark}"), meaning);
-    let trigraphs = "=/'()!<>-".chars().zip(["#", "\\", "^", "[", "]", "|", "{", "}", "~"]);
-    text.contains("??").then(|| trigraphs.fold(text.to_string(), replace).into())
+    let replace =
+        |text: String, (mark, meaning): (char, &str)| text.replace(&format!("??{mark}"), meaning);
+    let trigraphs = "=/'()!<>-"
+        .chars()
+        .zip(["#", "\\", "^", "[", "]", "|", "{", "}", "~"]);
+    text.contains("??")
+        .then(|| trigraphs.fold(text.to_string(), replace).into())
 }
 
 /// The length of the string or character literal that starts `text`, if it ends on its line.
 fn literal_length(text: &str) -> Option<usize> {
-    let (&quote, rest) = text.as_bytes().split_first().filter(|(first, _)| matches!(first, b'"' | b'\''))?;
+    let (&quote, rest) = text
+        .as_bytes()
+        .split_first()
+        .filter(|(first, _)| matches!(first, b'"' | b'\''))?;
     let mut escaped = false;
-    for (at, &byte) in rest.iter().enumerate().take(if quote == b'"' { 1 << 16 } else { 16 }) {
+    for (at, &byte) in rest
+        .iter()
+        .enumerate()
+        .take(if quote == b'"' { 1 << 16 } else { 16 })
+    {
         match byte {
             b'\n' => break,
             _ if byte == quote && !escaped => return Some(at + 2),
@@ -86,7 +102,10 @@ pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
 /// The name of a line's directive, and what follows it.
 pub fn directive(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start();
-    let line = ["#", "%:", "??="].into_iter().find_map(|mark| line.strip_prefix(mark))?.trim_start();
+    let line = ["#", "%:", "??="]
+        .into_iter()
+        .find_map(|mark| line.strip_prefix(mark))?
+        .trim_start();
     let (name, rest) = line.split_at(line.find(|c| !is_word_char(c)).unwrap_or(line.len()));
     Some((name, rest.trim()))
 }
@@ -119,5 +138,8 @@ pub fn live_lines(cleaned: &str) -> impl Iterator<Item = &str> {
 
 /// The tokens of the live lines that are not directives.
 pub fn code(cleaned: &str) -> Vec<&str> {
-    live_lines(cleaned).filter(|line| directive(line).is_none()).flat_map(tokens).collect()
+    live_lines(cleaned)
+        .filter(|line| directive(line).is_none())
+        .flat_map(tokens)
+        .collect()
 }

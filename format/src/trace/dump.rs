@@ -32,7 +32,10 @@ pub fn receipt(file: &Path, contents: &[u8]) -> String {
 }
 
 pub fn receipt_path(file: &Path) -> PathBuf {
-    file.with_file_name(format!(".{}.hash", file.file_name().unwrap_or_default().display()))
+    file.with_file_name(format!(
+        ".{}.hash",
+        file.file_name().unwrap_or_default().display()
+    ))
 }
 
 /// Whether a file with these contents is as it was dumped.
@@ -43,7 +46,15 @@ pub fn is_unedited(file: &Path, contents: &[u8]) -> bool {
 /// Text as an editor saved it, without a byte-order mark, and in UTF-8 if it was in UTF-16.
 pub fn edited_text(bytes: &[u8]) -> Vec<u8> {
     let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|pair| unit(*pair)).collect::<Vec<_>>()).into_bytes()
+        String::from_utf16_lossy(
+            &rest
+                .as_chunks()
+                .0
+                .iter()
+                .map(|pair| unit(*pair))
+                .collect::<Vec<_>>(),
+        )
+        .into_bytes()
     };
     match bytes {
         [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
@@ -55,18 +66,34 @@ pub fn edited_text(bytes: &[u8]) -> Vec<u8> {
 /// Build options from a file, in which lines may stand for spaces.
 pub fn edited_options(bytes: &[u8]) -> Vec<u8> {
     let text = edited_text(bytes);
-    let lines = text.split(|byte| b"\r\n\0".contains(byte)).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    let lines = text
+        .split(|byte| b"\r\n\0".contains(byte))
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty());
     lines.collect::<Vec<_>>().join(&b' ')
 }
 
 /// A short name that is valid on every system.
 pub fn file_name(text: &str) -> String {
-    text.chars().take(48).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+    text.chars()
+        .take(48)
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || c == '-' {
+                c
+            } else {
+                '_'
+            }
+        })
+        .collect()
 }
 
 /// The folder for a launch's memory, as `clreplay run --dump` names it too.
 pub fn launch_folder(process: u32, number: u64, kernel: &str) -> String {
-    let process = if process > 0 { format!("p{process}-") } else { String::new() };
+    let process = if process > 0 {
+        format!("p{process}-")
+    } else {
+        String::new()
+    };
     format!("{process}{number}-{}", file_name(kernel))
 }
 

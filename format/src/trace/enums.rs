@@ -4,8 +4,11 @@
 use std::sync::LazyLock;
 
 static ALL: LazyLock<Vec<(u32, &str)>> = LazyLock::new(|| {
-    let rows = include_str!("enums.txt").lines().filter_map(|line| line.split_once(' '));
-    rows.filter_map(|(value, name)| Some((u32::from_str_radix(value, 16).ok()?, name))).collect()
+    let rows = include_str!("enums.txt")
+        .lines()
+        .filter_map(|line| line.split_once(' '));
+    rows.filter_map(|(value, name)| Some((u32::from_str_radix(value, 16).ok()?, name)))
+        .collect()
 });
 
 pub fn name(value: u64) -> Option<&'static str> {
@@ -36,5 +39,7 @@ pub fn is_text(name: &str) -> bool {
         "_LOG",
         "KERNEL_ATTRIBUTES",
     ];
-    endings.iter().any(|ending| name.ends_with(ending)) && !name.contains("NUMERIC") && !name.contains("WITH_VERSION")
+    endings.iter().any(|ending| name.ends_with(ending))
+        && !name.contains("NUMERIC")
+        && !name.contains("WITH_VERSION")
 }

@@ -179,7 +179,8 @@ impl Config {
 
 impl Record {
     pub fn append_to(&self, out: &mut Vec<u8>) {
-        bincode::encode_into_std_write(self, out, bincode::config::standard()).expect("memory takes every write");
+        bincode::encode_into_std_write(self, out, bincode::config::standard())
+            .expect("memory takes every write");
     }
 
     /// Takes the first record off the front, unless it is damaged.

@@ -28,7 +28,9 @@ impl std::str::FromStr for Local {
         match text.trim() {
             "auto" => Ok(Local::Auto),
             "all" => Ok(Local::All),
-            _ => size().ok_or(format!("`{text}` is not a size such as 64 or 16x8, `auto` or `all`")),
+            _ => size().ok_or(format!(
+                "`{text}` is not a size such as 64 or 16x8, `auto` or `all`"
+            )),
         }
     }
 }
@@ -43,19 +45,35 @@ impl Local {
         match self {
             _ if !self.fits(global.len()) => Vec::new(),
             Local::Auto => vec![None],
-            Local::Size(size) => vec![Some((0..global.len()).map(|at| *size.get(at).unwrap_or(&1)).collect())],
+            Local::Size(size) => vec![Some(
+                (0..global.len())
+                    .map(|at| *size.get(at).unwrap_or(&1))
+                    .collect(),
+            )],
             Local::All => {
-                let (mut sizes, most) = (vec![Vec::new()], device.max_work_group.min(*GROUPS.end()));
+                let (mut sizes, most) =
+                    (vec![Vec::new()], device.max_work_group.min(*GROUPS.end()));
                 for (extent, &limit) in global.iter().zip(&device.max_work_items) {
                     let sides = (0..=GROUPS.end().ilog2())
                         .map(|power| 1 << power)
                         .filter(|side| extent % side == 0 && *side <= limit);
-                    sizes =
-                        sizes.iter().flat_map(|size| sides.clone().map(|side| [&size[..], &[side]].concat())).collect();
+                    sizes = sizes
+                        .iter()
+                        .flat_map(|size| sides.clone().map(|side| [&size[..], &[side]].concat()))
+                        .collect();
                     sizes.retain(|size| size.iter().product::<u64>() <= most);
                 }
-                let least = sizes.iter().map(|size| size.iter().product()).max().unwrap_or(1).min(*GROUPS.start());
-                sizes.into_iter().filter(|size| size.iter().product::<u64>() >= least).map(Some).collect()
+                let least = sizes
+                    .iter()
+                    .map(|size| size.iter().product())
+                    .max()
+                    .unwrap_or(1)
+                    .min(*GROUPS.start());
+                sizes
+                    .into_iter()
+                    .filter(|size| size.iter().product::<u64>() >= least)
+                    .map(Some)
+                    .collect()
             }
         }
     }

@@ -31,8 +31,14 @@ pub fn run(args: Args) -> Result<u8> {
     let mut unmatched = args.select.parts();
     let (mut config, selection) = (args.replay.into_config()?, args.select.into_selection());
     let runs = *config.repeat.get_or_insert(RUNS);
-    ensure!(runs >= 2, "--repeat must be at least 2: one run cannot show that a kernel disagrees with itself");
-    let (paths, mut replayer) = (input::find(&args.bundles, ui::warn)?, Replayer::new(config)?);
+    ensure!(
+        runs >= 2,
+        "--repeat must be at least 2: one run cannot show that a kernel disagrees with itself"
+    );
+    let (paths, mut replayer) = (
+        input::find(&args.bundles, ui::warn)?,
+        Replayer::new(config)?,
+    );
     let (mut statuses, mut reasons) = (Vec::new(), Vec::new());
     for path in paths {
         let accepted = open(&path).and_then(|(input, _lock)| {
@@ -42,7 +48,10 @@ pub fn run(args: Args) -> Result<u8> {
                 entries => accept(&mut replayer, &input, entries).map(Some),
             }
         });
-        statuses.extend(accepted.unwrap_or_else(|error| (ui::error(format_args!("{error:#}")), Some(BAD_INPUT)).1));
+        statuses.extend(
+            accepted
+                .unwrap_or_else(|error| (ui::error(format_args!("{error:#}")), Some(BAD_INPUT)).1),
+        );
     }
     if statuses.is_empty() {
         bail!(NothingToJudge(reasons.join("\n")));
@@ -54,17 +63,26 @@ pub fn run(args: Args) -> Result<u8> {
 /// Opens a bundle that can be changed, and keeps other `accept`s away for as long as the file is open.
 fn open(path: &Path) -> Result<(Input, File)> {
     let (input, name) = (input::open(path)?, path.display());
-    ensure!(path.is_dir(), "{name}: a zip cannot be changed; unpack it, and accept in the folder");
+    ensure!(
+        path.is_dir(),
+        "{name}: a zip cannot be changed; unpack it, and accept in the folder"
+    );
     ensure!(
         input.name == input.bundle.path(),
         "{name} is read through a temporary copy; make a bundle of it with `clreplay pack`"
     );
     let lock = File::open(path).with_context(|| format!("cannot open {name}"))?;
     // Some network file systems have no locks, which is no reason to refuse.
-    ensure!(!matches!(lock.try_lock(), Err(TryLockError::WouldBlock)), "{name}: another process is changing it");
+    ensure!(
+        !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)),
+        "{name}: another process is changing it"
+    );
     // It may have changed before the lock was ours.
     let input = input::open(path)?;
-    ensure!(!input.is_live, "{name}: not changed, since its capture is still running");
+    ensure!(
+        !input.is_live,
+        "{name}: not changed, since its capture is still running"
+    );
     Ok((input, lock))
 }
 
@@ -81,12 +99,17 @@ fn refusal(outcome: &Outcome) -> Option<u8> {
 
 fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u8> {
     let name = ui::plain(input.name.display());
-    let mut revision = Revision::new(replayer, input, entries).with_context(|| format!("{name}: not changed"))?;
+    let mut revision =
+        Revision::new(replayer, input, entries).with_context(|| format!("{name}: not changed"))?;
     let mut printer = text::Printer::new(entries, false);
     let (mut refusals, mut known) = (Vec::new(), 0);
     let bar = ui::progress("replaying", entries.len() as u64, false);
     for &entry in entries {
-        let Replayed { outcome, subject, after } = replayer.replay(input, entry);
+        let Replayed {
+            outcome,
+            subject,
+            after,
+        } = replayer.replay(input, entry);
         bar.suspend(|| print_beside([], &printer.launch(&outcome)));
         bar.inc(1);
         match (refusal(&outcome), subject.zip(after)) {
@@ -112,13 +135,22 @@ fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u
     let mut said = match counts {
         (0, 0) => "nothing to accept".into(),
         (outputs, 0) => format!("accepted new outputs for {}", ui::count(outputs, "launch")),
-        (0, programs) => format!("stored a new program for {}, with the same outputs", ui::count(programs, "launch")),
+        (0, programs) => format!(
+            "stored a new program for {}, with the same outputs",
+            ui::count(programs, "launch")
+        ),
         (outputs, programs) => {
-            format!("accepted new outputs for {}, and a new program for {programs}", ui::count(outputs, "launch"))
+            format!(
+                "accepted new outputs for {}, and a new program for {programs}",
+                ui::count(outputs, "launch")
+            )
         }
     };
     if known > 0 {
-        said += &format!("; left alone {} that failed as expected", ui::count(known, "launch"));
+        said += &format!(
+            "; left alone {} that failed as expected",
+            ui::count(known, "launch")
+        );
     }
     ui::out(format_args!("{name}: {said}"));
     swept.with_context(|| format!("{name}: unused files are left in it"))?;

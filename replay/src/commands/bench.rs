@@ -47,19 +47,39 @@ fn time(args: Args) -> Result<(u8, serde_json::Value)> {
     let (mut config, input) = (args.replay.into_config()?, input::open(&args.bundle)?);
     config.repeat = Some(config.repeat.unwrap_or(RUNS) + 1);
     Rules::of(&input)?;
-    let sweep = Sweep { locals: args.sweep_local, options: args.sweep_options, sources: args.sweep_source };
+    let sweep = Sweep {
+        locals: args.sweep_local,
+        options: args.sweep_options,
+        sources: args.sweep_source,
+    };
     for source in &sweep.sources {
-        ensure!(source.exists(), "--sweep-source {}: there is no such file or folder", source.display());
+        ensure!(
+            source.exists(),
+            "--sweep-source {}: there is no such file or folder",
+            source.display()
+        );
     }
     let mut entries = args.select.of(&input)?;
     entries.retain(|entry| !entry.id.build);
-    let launches = entries.iter().filter(|_| !sweep.locals.is_empty()).filter_map(|it| input.bundle.launch(it.id).ok());
-    let dimensions = launches.map(|launch| launch.work.global.len()).max().unwrap_or(3);
+    let launches = entries
+        .iter()
+        .filter(|_| !sweep.locals.is_empty())
+        .filter_map(|it| input.bundle.launch(it.id).ok());
+    let dimensions = launches
+        .map(|launch| launch.work.global.len())
+        .max()
+        .unwrap_or(3);
     if let Some(Local::Size(size)) = sweep.locals.iter().find(|local| !local.fits(dimensions)) {
-        bail!("--sweep-local {}: no selected launch has so many dimensions", sizes(size));
+        bail!(
+            "--sweep-local {}: no selected launch has so many dimensions",
+            sizes(size)
+        );
     }
     if entries.is_empty() {
-        bail!(NothingToJudge(format!("{} holds a build, and no launch to time", input.name.display())));
+        bail!(NothingToJudge(format!(
+            "{} holds a build, and no launch to time",
+            input.name.display()
+        )));
     }
     input
         .bundle
@@ -73,6 +93,12 @@ fn time(args: Args) -> Result<(u8, serde_json::Value)> {
         print_beside(&args.json, &text::ranking(&ranking));
         rankings.push(ranking);
     }
-    let judged = rankings.iter().flat_map(|it| &it.variants).filter(|it| !(args.allow_unjudged && it.is_excusable()));
-    Ok((status::worst(judged.map(Variant::status)), serde_json::json!({"launches": rankings})))
+    let judged = rankings
+        .iter()
+        .flat_map(|it| &it.variants)
+        .filter(|it| !(args.allow_unjudged && it.is_excusable()));
+    Ok((
+        status::worst(judged.map(Variant::status)),
+        serde_json::json!({"launches": rankings}),
+    ))
 }

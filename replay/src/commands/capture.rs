@@ -62,7 +62,10 @@ pub struct Options {
 
 impl Options {
     pub fn replacing(force: bool) -> Options {
-        Options { force, ..Options::default() }
+        Options {
+            force,
+            ..Options::default()
+        }
     }
 }
 
@@ -81,13 +84,28 @@ impl Destination {
             "capture makes a folder; `clreplay pack` makes a zip of it"
         );
         let path = name.canonicalize().or_else(|_| std::path::absolute(name))?;
-        let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        let is_empty = path
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_none());
         if is_empty || !path.exists() {
-            return Ok(Destination { path, existed: is_empty, previous: None });
+            return Ok(Destination {
+                path,
+                existed: is_empty,
+                previous: None,
+            });
         }
-        let is_bundle = path.is_dir() && (Spool::exists(&path) || clreplay_format::bundle::Bundle::open(&path).is_ok());
-        ensure!(is_bundle, "{} exists and is not a bundle; choose another name", name.display());
-        ensure!(force, "{} exists already; choose another name, or replace it with --force", name.display());
+        let is_bundle = path.is_dir()
+            && (Spool::exists(&path) || clreplay_format::bundle::Bundle::open(&path).is_ok());
+        ensure!(
+            is_bundle,
+            "{} exists and is not a bundle; choose another name",
+            name.display()
+        );
+        ensure!(
+            force,
+            "{} exists already; choose another name, or replace it with --force",
+            name.display()
+        );
         ensure!(
             !Spool::open(&path).is_ok_and(|spool| spool.has_sealer()),
             "another capture is writing to {}",
@@ -97,11 +115,17 @@ impl Destination {
         fs::create_dir(&previous)
             .and_then(|()| move_recorded(&path, &previous))
             .with_context(|| format!("cannot replace {}", name.display()))?;
-        Ok(Destination { path, existed: true, previous: Some(previous) })
+        Ok(Destination {
+            path,
+            existed: true,
+            previous: Some(previous),
+        })
     }
 
     fn keep(self) {
-        self.previous.into_iter().for_each(|previous| drop(fs::remove_dir_all(previous)));
+        self.previous
+            .into_iter()
+            .for_each(|previous| drop(fs::remove_dir_all(previous)));
     }
 
     fn undo(self) {
@@ -117,15 +141,30 @@ impl Destination {
 }
 
 /// What a capture writes. Anything else in the folder, such as the rules or the application's output, is not ours.
-const RECORDED: [&str; 7] = ["bundle.json", ".gitattributes", "launches", "programs", "chunks", "spool", "pending"];
+const RECORDED: [&str; 7] = [
+    "bundle.json",
+    ".gitattributes",
+    "launches",
+    "programs",
+    "chunks",
+    "spool",
+    "pending",
+];
 
 fn move_recorded(from: &Path, to: &Path) -> std::io::Result<()> {
-    let mut present = RECORDED.iter().filter(|name| from.join(name).symlink_metadata().is_ok());
+    let mut present = RECORDED
+        .iter()
+        .filter(|name| from.join(name).symlink_metadata().is_ok());
     present.try_for_each(|name| fs::rename(from.join(name), to.join(name)))
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let Args { output, options, application, select } = args;
+    let Args {
+        output,
+        options,
+        application,
+        select,
+    } = args;
     record(output, options, &application, select.into_selection(), &[])
 }
 
@@ -139,14 +178,23 @@ pub fn record(
 ) -> Result<u8> {
     let ends = options.on_demand
         || selection.count.is_some()
-        || selection.numbers.as_ref().is_some_and(|it| it.last() != Some(u64::MAX));
+        || selection
+            .numbers
+            .as_ref()
+            .is_some_and(|it| it.last() != Some(u64::MAX));
     ensure!(
         !options.stop || ends,
         "--stop needs a selection that ends: --count, --on-demand, or --launch with a last number"
     );
     let destination = Destination::claim(&output, options.force)?;
-    let free = destination.path.ancestors().find_map(os::free_space).unwrap_or(u64::MAX);
-    let spool_size = options.spool_size.map_or(SPOOL_SIZE.min(free / 4), |ByteSize(bytes)| bytes);
+    let free = destination
+        .path
+        .ancestors()
+        .find_map(os::free_space)
+        .unwrap_or(u64::MAX);
+    let spool_size = options
+        .spool_size
+        .map_or(SPOOL_SIZE.min(free / 4), |ByteSize(bytes)| bytes);
     let max_size = options.max_size.map(|ByteSize(bytes)| bytes);
     let settings = Settings {
         output: destination.path.clone(),
@@ -155,24 +203,36 @@ pub fn record(
         on_demand: options.on_demand,
         last: options.last,
         max_size,
-        spool_size: options.last.is_none().then(|| spool_size.min(max_size.unwrap_or(u64::MAX))),
+        spool_size: options
+            .last
+            .is_none()
+            .then(|| spool_size.min(max_size.unwrap_or(u64::MAX))),
         hashes_only: options.hashes_only,
         reject_binaries: options.reject_binaries,
         failed_builds: options.failed_builds,
     };
-    let started = Sealer::create(&settings, application.words())
-        .and_then(|sealer| Ok((sealer, application.start(&[&settings.to_environment(), more].concat())?)));
+    let started = Sealer::create(&settings, application.words()).and_then(|sealer| {
+        Ok((
+            sealer,
+            application.start(&[&settings.to_environment(), more].concat())?,
+        ))
+    });
     let (sealer, running) = match started {
         Ok((sealer, Ok(running))) => (sealer, running),
         Ok((_, Err(CannotStart(status)))) => return Ok((destination.undo(), status).1),
         Err(error) => {
             destination.undo();
-            ui::error(format_args!("{error:#}; the application runs without capture"));
+            ui::error(format_args!(
+                "{error:#}; the application runs without capture"
+            ));
             return Ok(unless_failed(application.run_alone(), NOT_JUDGED));
         }
     };
     if options.on_demand {
-        ui::say(format_args!("waiting; save launches with: clreplay trigger {}", ui::quoted_path(&output)));
+        ui::say(format_args!(
+            "waiting; save launches with: clreplay trigger {}",
+            ui::quoted_path(&output)
+        ));
     }
     let (status, summary) = launcher::supervise(running, sealer, options.stop);
     let whole = match summary {
@@ -192,11 +252,17 @@ pub fn record(
             report(&summary, &output)
         }
         Err(error) => {
-            ui::error(format_args!("{error:#}; `clreplay verify {}` finishes the bundle", ui::quoted_path(&output)));
+            ui::error(format_args!(
+                "{error:#}; `clreplay verify {}` finishes the bundle",
+                ui::quoted_path(&output)
+            ));
             false
         }
     };
-    Ok(unless_failed(status, if whole { PASSED } else { NOT_JUDGED }))
+    Ok(unless_failed(
+        status,
+        if whole { PASSED } else { NOT_JUDGED },
+    ))
 }
 
 /// The application's own failure outranks ours.
@@ -211,17 +277,48 @@ fn report(summary: &Summary, output: &Path) -> bool {
         ui::say(format_args!("{}: {text}", ui::some(launches, 3)));
     }
     omissions.iter().for_each(ui::error);
-    let files = walkdir::WalkDir::new(output).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    let size = files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
+    let files = walkdir::WalkDir::new(output)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    let size = files
+        .filter_map(|file| file.metadata().ok())
+        .map(|file| file.len())
+        .sum();
     let builds = summary.saved.iter().filter(|id| id.build).count();
-    let counts = [(summary.saved.len() - builds, "launch"), (builds, "failed build")];
-    let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|&(count, noun)| ui::count(count, noun)).collect();
-    let processes = summary.saved.chunk_by(|a, b| a.process == b.process).count();
-    let of = if processes > 1 { format!(" of {processes} processes") } else { String::new() };
-    ui::say(format_args!("saved {}{of} in {} ({})", counts.join(" and "), output.display(), ui::size(size)));
+    let counts = [
+        (summary.saved.len() - builds, "launch"),
+        (builds, "failed build"),
+    ];
+    let counts: Vec<_> = counts
+        .iter()
+        .filter(|it| it.0 > 0)
+        .map(|&(count, noun)| ui::count(count, noun))
+        .collect();
+    let processes = summary
+        .saved
+        .chunk_by(|a, b| a.process == b.process)
+        .count();
+    let of = if processes > 1 {
+        format!(" of {processes} processes")
+    } else {
+        String::new()
+    };
+    ui::say(format_args!(
+        "saved {}{of} in {} ({})",
+        counts.join(" and "),
+        output.display(),
+        ui::size(size)
+    ));
     // A bare name could be taken for a command or a flag.
-    let is_plain = output.to_str().is_some_and(|name| !name.starts_with('-') && !super::is_command(name.as_ref()));
-    let name = ui::quoted_path(&if is_plain { output.into() } else { Path::new(".").join(output) });
+    let is_plain = output
+        .to_str()
+        .is_some_and(|name| !name.starts_with('-') && !super::is_command(name.as_ref()));
+    let name = ui::quoted_path(&if is_plain {
+        output.into()
+    } else {
+        Path::new(".").join(output)
+    });
     match summary.hashes_only {
         true => ui::say(format_args!("compare it with: clreplay diff {name} OTHER")),
         false => ui::say(format_args!("replay it with: clreplay {name}")),

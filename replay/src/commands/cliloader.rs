@@ -18,7 +18,11 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 pub struct Args {
     /// cliloader's flags, then the application and its arguments
-    #[arg(value_name = "FLAGS APP", trailing_var_arg = true, allow_hyphen_values = true)]
+    #[arg(
+        value_name = "FLAGS APP",
+        trailing_var_arg = true,
+        allow_hyphen_values = true
+    )]
     words: Vec<OsString>,
 }
 
@@ -41,13 +45,34 @@ const NUMBERS: [(&str, u32); 10] = [
     ("DeviceType", CL_DEVICE_TYPE),
     ("DeviceVendorID", CL_DEVICE_VENDOR_ID),
     ("DeviceMaxComputeUnits", CL_DEVICE_MAX_COMPUTE_UNITS),
-    ("DevicePreferredVectorWidthChar", CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR),
-    ("DevicePreferredVectorWidthShort", CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT),
-    ("DevicePreferredVectorWidthInt", CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT),
-    ("DevicePreferredVectorWidthLong", CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG),
-    ("DevicePreferredVectorWidthHalf", CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF),
-    ("DevicePreferredVectorWidthFloat", CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT),
-    ("DevicePreferredVectorWidthDouble", CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE),
+    (
+        "DevicePreferredVectorWidthChar",
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR,
+    ),
+    (
+        "DevicePreferredVectorWidthShort",
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT,
+    ),
+    (
+        "DevicePreferredVectorWidthInt",
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT,
+    ),
+    (
+        "DevicePreferredVectorWidthLong",
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG,
+    ),
+    (
+        "DevicePreferredVectorWidthHalf",
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF,
+    ),
+    (
+        "DevicePreferredVectorWidthFloat",
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT,
+    ),
+    (
+        "DevicePreferredVectorWidthDouble",
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE,
+    ),
 ];
 
 /// What every trace does.
@@ -71,8 +96,13 @@ const PROGRAM_DUMPS: [&str; 7] = [
     "SimpleDumpProgramSource",
 ];
 
-const INJECTIONS: [&str; 5] =
-    ["InjectProgramSource", "InjectProgramSPIRV", "InjectProgramBinaries", "InjectBuffers", "InjectImages"];
+const INJECTIONS: [&str; 5] = [
+    "InjectProgramSource",
+    "InjectProgramSPIRV",
+    "InjectProgramBinaries",
+    "InjectBuffers",
+    "InjectImages",
+];
 
 /// All that the controls ask for. No file has been opened yet.
 struct Request {
@@ -87,10 +117,17 @@ struct Request {
 }
 
 fn dump_folder(controls: &mut Controls, application: &Path) -> Result<PathBuf> {
-    let default =
-        || Some(std::env::home_dir()?.join("CLIntercept_Dump").join(application.file_name().unwrap_or_default()));
+    let default = || {
+        Some(
+            std::env::home_dir()?
+                .join("CLIntercept_Dump")
+                .join(application.file_name().unwrap_or_default()),
+        )
+    };
     let folder = controls.text("DumpDir").map(PathBuf::from).or_else(default);
-    let mut folder = folder.context("there is no home folder to write to; pass --dump-dir")?.into_os_string();
+    let mut folder = folder
+        .context("there is no home folder to write to; pass --dump-dir")?
+        .into_os_string();
     if controls.any(&["AppendPid"])? {
         folder.push(format!(".{}", std::process::id()));
     }
@@ -99,16 +136,28 @@ fn dump_folder(controls: &mut Controls, application: &Path) -> Result<PathBuf> {
 
 /// The launches of the kernel that a control names, or of all.
 fn of_kernel(controls: &mut Controls, control: &str) -> Result<Selection> {
-    let kernels = controls.text(control).map(|name| name.parse().map_err(|cause| anyhow!("{control}: {cause}")));
-    Ok(Selection { kernels: kernels.into_iter().collect::<Result<_>>()?, ..Selection::default() })
+    let kernels = controls
+        .text(control)
+        .map(|name| name.parse().map_err(|cause| anyhow!("{control}: {cause}")));
+    Ok(Selection {
+        kernels: kernels.into_iter().collect::<Result<_>>()?,
+        ..Selection::default()
+    })
 }
 
 fn memory_dump(controls: &mut Controls, folder: &Path) -> Result<Option<BufferDump>> {
     let mut dumps = Vec::new();
     for prefix in ["DumpBuffers", "DumpImages"] {
-        let (selection, range) = (of_kernel(controls, &format!("{prefix}ForKernel"))?, controls.range(prefix)?);
+        let (selection, range) = (
+            of_kernel(controls, &format!("{prefix}ForKernel"))?,
+            controls.range(prefix)?,
+        );
         if controls.any(&[&format!("{prefix}BeforeEnqueue")])? {
-            dumps.push(buffer_dump(&folder.join("memDumpPreEnqueue"), &selection, range)?);
+            dumps.push(buffer_dump(
+                &folder.join("memDumpPreEnqueue"),
+                &selection,
+                range,
+            )?);
         }
     }
     dumps.dedup();
@@ -122,21 +171,38 @@ fn memory_dump(controls: &mut Controls, folder: &Path) -> Result<Option<BufferDu
 fn library(controls: &mut Controls, folder: &Path) -> Result<Config> {
     let mut overrides = Vec::new();
     for (control, query) in TEXTS {
-        overrides.extend(controls.text(control).map(|text| (query, Answer::Text(text))));
+        overrides.extend(
+            controls
+                .text(control)
+                .map(|text| (query, Answer::Text(text))),
+        );
     }
     for (control, query) in NUMBERS {
-        overrides.extend(controls.changed(control)?.map(|number| (query, Answer::Numbers(vec![number]))));
+        overrides.extend(
+            controls
+                .changed(control)?
+                .map(|number| (query, Answer::Numbers(vec![number]))),
+        );
     }
     Ok(Config {
         calls: controls.any(&["CallLogging"])?,
         errors: controls.any(&["ErrorLogging"])?,
         build_logs: controls.any(&["BuildLogging"])?,
         device_times: false,
-        by_size: controls.any(&["DevicePerformanceTimeGWSTracking", "DevicePerformanceTimeLWSTracking"])?,
+        by_size: controls.any(&[
+            "DevicePerformanceTimeGWSTracking",
+            "DevicePerformanceTimeLWSTracking",
+        ])?,
         leaks: controls.any(&["LeakChecking"])?,
-        dump_programs: controls.any(&PROGRAM_DUMPS)?.then(|| absolute(folder)).transpose()?,
+        dump_programs: controls
+            .any(&PROGRAM_DUMPS)?
+            .then(|| absolute(folder))
+            .transpose()?,
         dump_buffers: memory_dump(controls, folder)?,
-        inject: controls.any(&INJECTIONS)?.then(|| absolute(&folder.join("Inject"))).transpose()?,
+        inject: controls
+            .any(&INJECTIONS)?
+            .then(|| absolute(&folder.join("Inject")))
+            .transpose()?,
         build_options: controls.text("AppendBuildOptions"),
         link_options: controls.text("AppendLinkOptions"),
         finish_each: controls.any(&["FinishAfterEnqueue"])?,
@@ -170,7 +236,9 @@ fn request(controls: &mut Controls, application: &Path) -> Result<Request> {
     };
     let selection = Selection {
         unique: controls.any(&["CaptureReplayUniqueKernels"])?,
-        skip: controls.number("CaptureReplayNumKernelEnqueuesSkip")?.unwrap_or(0),
+        skip: controls
+            .number("CaptureReplayNumKernelEnqueuesSkip")?
+            .unwrap_or(0),
         count: controls.changed("CaptureReplayNumKernelEnqueuesCapture")?,
         ..of_kernel(controls, "CaptureReplayKernelName")?
     };
@@ -182,7 +250,9 @@ fn request(controls: &mut Controls, application: &Path) -> Result<Request> {
         quiet: controls.any(&["SuppressLogging"])?,
         log_to_file,
         report_to_file: controls.number("ReportToFile")? != Some(0),
-        report_to_stderr: controls.number("ReportToStderr")?.map_or(!log_to_file, |on| on != 0),
+        report_to_stderr: controls
+            .number("ReportToStderr")?
+            .map_or(!log_to_file, |on| on != 0),
         append: controls.any(&["AppendFiles"])?,
     })
 }
@@ -197,9 +267,25 @@ fn supported() -> Result<Vec<String>> {
 fn usage() -> Result<String> {
     let supported = supported()?;
     let row = |flag: &flags::Flag| {
-        let is_ours = flag.controls.iter().all(|it| supported.iter().any(|ours| ours == it.trim_end_matches('=')));
-        let sets = flag.controls.iter().map(|it| it.replace('=', "=VALUE")).collect::<Vec<_>>().join(", ");
-        vec![format!("  {}", flag.names.join(", ")), if is_ours { sets } else { "not supported".into() }]
+        let is_ours = flag.controls.iter().all(|it| {
+            supported
+                .iter()
+                .any(|ours| ours == it.trim_end_matches('='))
+        });
+        let sets = flag
+            .controls
+            .iter()
+            .map(|it| it.replace('=', "=VALUE"))
+            .collect::<Vec<_>>()
+            .join(", ");
+        vec![
+            format!("  {}", flag.names.join(", ")),
+            if is_ours {
+                sets
+            } else {
+                "not supported".into()
+            },
+        ]
     };
     Ok(format!(
         "Run with the Intercept Layer's flags and CLI_* variables\n\nUsage: clreplay cliloader [FLAGS] APP [ARGS]...\n\n\
@@ -211,38 +297,84 @@ fn usage() -> Result<String> {
 pub fn run(args: Args) -> Result<u8> {
     let parsed = flags::parse(args.words)?;
     if parsed.help || parsed.list_controls {
-        ui::out(if parsed.help { usage()? } else { supported()?.join("\n") });
+        ui::out(if parsed.help {
+            usage()?
+        } else {
+            supported()?.join("\n")
+        });
         return Ok(PASSED);
     }
-    let program = parsed.command.first().context("no application is named; --help shows the usage")?;
+    let program = parsed
+        .command
+        .first()
+        .context("no application is named; --help shows the usage")?;
     let mut controls = Controls::gather(parsed.controls);
-    let Request { mut plan, folder, capture, quiet, log_to_file, report_to_file, report_to_stderr, append } =
-        request(&mut controls, program.as_ref())?;
+    let Request {
+        mut plan,
+        folder,
+        capture,
+        quiet,
+        log_to_file,
+        report_to_file,
+        report_to_stderr,
+        append,
+    } = request(&mut controls, program.as_ref())?;
     if parsed.debug {
         controls.all().for_each(ui::say);
     }
     let [lacking, unknown] = controls.left_over();
-    unknown.iter().for_each(|origin| ui::say(format_args!("{origin} is not a control of the Intercept Layer")));
-    lacking
-        .iter()
-        .for_each(|origin| ui::error(format_args!("{origin} is not supported; the application runs without it")));
+    unknown.iter().for_each(|origin| {
+        ui::say(format_args!(
+            "{origin} is not a control of the Intercept Layer"
+        ))
+    });
+    lacking.iter().for_each(|origin| {
+        ui::error(format_args!(
+            "{origin} is not supported; the application runs without it"
+        ))
+    });
 
     if log_to_file {
         plan.log = Text::file(&folder.join("clintercept_log.txt"), append)?;
     }
     let has_report = plan.host_times || plan.device_times || plan.library.leaks;
-    plan.reports.push(if report_to_stderr { Text::default() } else { Text::nowhere() });
+    plan.reports.push(if report_to_stderr {
+        Text::default()
+    } else {
+        Text::nowhere()
+    });
     if report_to_file && has_report {
-        plan.reports.push(Text::file(&folder.join("clintercept_report.txt"), append)?);
+        plan.reports
+            .push(Text::file(&folder.join("clintercept_report.txt"), append)?);
     }
     if !quiet && (log_to_file || plan.timeline.is_some()) {
         ui::say(format_args!("writing to {}", folder.display()));
     }
     // An earlier capture stays.
-    let mut bundles =
-        (0..).map(|count| folder.join(if count == 0 { "Replay".into() } else { format!("Replay-{count}") }));
-    let capture = capture.zip(bundles.find(|bundle| !bundle.exists())).map(|(it, bundle)| (bundle, false, it));
-    let application =
-        Application { via: if parsed.layer_only { Via::Layer } else { Via::Auto }, command: parsed.command };
-    Ok(unless_failed(start(plan, &application, capture)?, if lacking.is_empty() { PASSED } else { NOT_JUDGED }))
+    let mut bundles = (0..).map(|count| {
+        folder.join(if count == 0 {
+            "Replay".into()
+        } else {
+            format!("Replay-{count}")
+        })
+    });
+    let capture = capture
+        .zip(bundles.find(|bundle| !bundle.exists()))
+        .map(|(it, bundle)| (bundle, false, it));
+    let application = Application {
+        via: if parsed.layer_only {
+            Via::Layer
+        } else {
+            Via::Auto
+        },
+        command: parsed.command,
+    };
+    Ok(unless_failed(
+        start(plan, &application, capture)?,
+        if lacking.is_empty() {
+            PASSED
+        } else {
+            NOT_JUDGED
+        },
+    ))
 }

@@ -23,16 +23,26 @@ fn features(info: &DeviceInfo) -> String {
         (info.has("cl_intel_unified_shared_memory"), "usm"),
         (info.spirv, "spir-v"),
     ];
-    all.iter().filter(|feature| feature.0).map(|feature| feature.1).collect::<Vec<_>>().join(" ")
+    all.iter()
+        .filter(|feature| feature.0)
+        .map(|feature| feature.1)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub fn run(args: Args) -> anyhow::Result<u8> {
     let runner = Runner::start(Duration::from_secs(60), Vec::new())?;
     if let Some(path) = args.json {
-        return write_json(&path, &serde_json::json!({"devices": runner.devices()})).map(|()| PASSED);
+        return write_json(&path, &serde_json::json!({"devices": runner.devices()}))
+            .map(|()| PASSED);
     }
-    let mut rows =
-        vec![["index", "device", "kind", "platform", "driver", "memory", "features"].map(String::from).to_vec()];
+    let mut rows = vec![
+        [
+            "index", "device", "kind", "platform", "driver", "memory", "features",
+        ]
+        .map(String::from)
+        .to_vec(),
+    ];
     for (index, info) in runner.devices().iter().enumerate() {
         let (device, kind) = (&info.device, format!("{:?}", info.kind).to_lowercase());
         let cells = [

@@ -40,7 +40,10 @@ fn suspects<'a>(
     if selected == 1 {
         return entries;
     }
-    let (bar, mut seen) = (ui::progress("replaying", selected as u64, false), HashSet::new());
+    let (bar, mut seen) = (
+        ui::progress("replaying", selected as u64, false),
+        HashSet::new(),
+    );
     let mut failing = Vec::new();
     entries.retain(|&entry| {
         bar.inc(1);
@@ -52,7 +55,13 @@ fn suspects<'a>(
         match outcome.verdict.status() {
             PASSED => return true,
             BAD_INPUT => {
-                bar.suspend(|| ui::error(format_args!("{}: {}", entry.id, outcome.reason.unwrap_or_default())));
+                bar.suspend(|| {
+                    ui::error(format_args!(
+                        "{}: {}",
+                        entry.id,
+                        outcome.reason.unwrap_or_default()
+                    ))
+                });
                 statuses.push(BAD_INPUT);
             }
             _ => failing.extend(seen.insert(key).then_some(entry)),
@@ -61,34 +70,81 @@ fn suspects<'a>(
     });
     drop(bar);
     entries.retain(|entry| seen.insert((entry.program, entry.kernel)));
-    let (chosen, which) = if failing.is_empty() { (entries, "launch") } else { (failing, "launch that does not pass") };
-    ui::say(format_args!("taking {} of {selected} launches, each kernel's first {which}; -n chooses", chosen.len()));
+    let (chosen, which) = if failing.is_empty() {
+        (entries, "launch")
+    } else {
+        (failing, "launch that does not pass")
+    };
+    ui::say(format_args!(
+        "taking {} of {selected} launches, each kernel's first {which}; -n chooses",
+        chosen.len()
+    ));
     chosen
 }
 
 /// The `clreplay run` that replays the subject as this replayer does, on a machine that has the bundle beside it.
-fn reproduction(replayer: &Replayer, bundle: &Path, subject: &Subject, evidence: &Evidence, runs: u32) -> String {
+fn reproduction(
+    replayer: &Replayer,
+    bundle: &Path,
+    subject: &Subject,
+    evidence: &Evidence,
+    runs: u32,
+) -> String {
     let (config, launch, runner) = (&replayer.config, &subject.launch, &replayer.runner);
-    let name = |path: &Path| path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+    let name = |path: &Path| {
+        path.file_name()
+            .unwrap_or(path.as_os_str())
+            .to_string_lossy()
+            .into_owned()
+    };
     let device = &runner.devices()[subject.device].device;
-    let device = [&device.platform, &device.name].into_iter().find(|it| runner.find(it).ok() == Some(subject.device));
-    let varies = evidence.repeats.as_ref().is_some_and(|repeats| repeats.unlike > 0);
+    let device = [&device.platform, &device.name]
+        .into_iter()
+        .find(|it| runner.find(it).ok() == Some(subject.device));
+    let varies = evidence
+        .repeats
+        .as_ref()
+        .is_some_and(|repeats| repeats.unlike > 0);
     let flags = [
         ("-n", Some(launch.number.to_string())),
-        ("-p", (launch.process > 0).then(|| launch.process.to_string())),
-        ("--device", Some(device.cloned().unwrap_or(subject.device.to_string()))),
+        (
+            "-p",
+            (launch.process > 0).then(|| launch.process.to_string()),
+        ),
+        (
+            "--device",
+            Some(device.cloned().unwrap_or(subject.device.to_string())),
+        ),
         ("--source", config.edits.source.as_deref().map(name)),
         ("--options", config.edits.options.clone()),
         ("--add-options", config.edits.add_options.clone()),
-        ("--timeout", Some(config.timeout.as_secs_f64().to_string()).filter(|it| it != flags::DEFAULT_TIMEOUT)),
-        ("--repeat", (varies || runs != RUNS).then(|| runs.to_string())),
+        (
+            "--timeout",
+            Some(config.timeout.as_secs_f64().to_string())
+                .filter(|it| it != flags::DEFAULT_TIMEOUT),
+        ),
+        (
+            "--repeat",
+            (varies || runs != RUNS).then(|| runs.to_string()),
+        ),
         ("--ulp", config.tolerance.ulp.map(|it| it.to_string())),
         ("--abs", config.tolerance.abs.map(|it| it.to_string())),
         ("--rel", config.tolerance.rel.map(|it| it.to_string())),
     ];
     let mut words = vec!["clreplay".into(), "run".into(), name(bundle)];
-    words.extend(flags.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
-    words.extend(config.types.iter().flat_map(|rule| rule.origin.splitn(2, ' ')).map(String::from));
+    words.extend(
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.into(), value?]))
+            .flatten(),
+    );
+    words.extend(
+        config
+            .types
+            .iter()
+            .flat_map(|rule| rule.origin.splitn(2, ' '))
+            .map(String::from),
+    );
     words.extend(config.edits.trust_options.then(|| "--trust-options".into()));
     ui::command_line(&words)
 }
@@ -104,7 +160,11 @@ pub fn run(args: Args) -> Result<u8> {
         let examined = replayer.load(&input, entry.id).and_then(|subject| {
             let evidence = diagnose::examine(&mut replayer, &input, &subject, args.repeat)?;
             let command = reproduction(&replayer, &input.name, &subject, &evidence, args.repeat);
-            ui::out(format_args!("{}{}", std::mem::replace(&mut gap, "\n"), markdown::report(&evidence, &command)));
+            ui::out(format_args!(
+                "{}{}",
+                std::mem::replace(&mut gap, "\n"),
+                markdown::report(&evidence, &command)
+            ));
             Ok(evidence.status())
         });
         let report = |error: &anyhow::Error| ui::error(format_args!("{}: {error:#}", entry.id));

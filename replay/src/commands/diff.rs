@@ -31,16 +31,33 @@ pub fn run(args: Args) -> Result<u8> {
 }
 
 fn compare(args: &Args) -> Result<(u8, serde_json::Value)> {
-    let (inputs, tolerance) = ([&input::open(&args.a)?, &input::open(&args.b)?], args.limits.into_tolerance());
-    for input in inputs.iter().filter(|input| input.bundle.manifest.hashes_only) {
+    let (inputs, tolerance) = (
+        [&input::open(&args.a)?, &input::open(&args.b)?],
+        args.limits.into_tolerance(),
+    );
+    for input in inputs
+        .iter()
+        .filter(|input| input.bundle.manifest.hashes_only)
+    {
         let name = input.name.display();
-        ensure!(tolerance == Tolerance::default(), "{name} holds hashes only, to which no tolerance can apply");
+        ensure!(
+            tolerance == Tolerance::default(),
+            "{name} holds hashes only, to which no tolerance can apply"
+        );
     }
     let rules = Rules::of(inputs[0])?.with_flags(&args.types.stated, tolerance);
     let selected = args.select.of(inputs[0])?;
-    let report = diff::compare(inputs, &selected, &args.select.clone().into_selection(), &rules)?;
+    let report = diff::compare(
+        inputs,
+        &selected,
+        &args.select.clone().into_selection(),
+        &rules,
+    )?;
     print_beside(&args.json, &text::report(inputs, &report));
-    let (mut json, parting) = (serde_json::to_value(&report)?, report.culprit.as_ref().or(report.earlier.as_ref()));
+    let (mut json, parting) = (
+        serde_json::to_value(&report)?,
+        report.culprit.as_ref().or(report.earlier.as_ref()),
+    );
     json["commands"] = serde_json::to_value(parting.map(|it| text::commands(inputs, it)))?;
     Ok((report.status(), json))
 }

@@ -34,15 +34,24 @@ pub struct Args {
 
 /// With no compiler to ask, types are known only where the recording or the source spells them out.
 fn without_device(input: &Input, launch: Launch, config: &Config) -> Result<Item> {
-    let program = config.edits.apply(&Arc::new(input.bundle.program(&launch.program)?), &launch.kernel)?;
+    let program = config.edits.apply(
+        &Arc::new(input.bundle.program(&launch.program)?),
+        &launch.kernel,
+    )?;
     let signature = signature::without_device(&launch, &program);
     let rules = Rules::of(input)?.with_flags(&config.types, config.tolerance);
-    Ok(Item { checks: rules.checks(&launch, &launch.device, &signature), launch, program })
+    Ok(Item {
+        checks: rules.checks(&launch, &launch.device, &signature),
+        launch,
+        program,
+    })
 }
 
 fn with_device(replayer: &mut Replayer, input: &Input, launch: &Launch) -> Result<Item> {
     let mut subject = replayer.load(input, launch.id())?;
-    replayer.check_signature(&subject).with_context(|| launch.id())?;
+    replayer
+        .check_signature(&subject)
+        .with_context(|| launch.id())?;
     if replayer.config.device.is_some() {
         let info = &replayer.runner.devices()[subject.device];
         let (program, notes) = without_foreign_options(&subject.program, &launch.device, info);
@@ -52,7 +61,11 @@ fn with_device(replayer: &mut Replayer, input: &Input, launch: &Launch) -> Resul
         }
         subject.launch.device = info.device.clone();
     }
-    Ok(Item { checks: replayer.checks(&subject), launch: subject.launch, program: subject.program })
+    Ok(Item {
+        checks: replayer.checks(&subject),
+        launch: subject.launch,
+        program: subject.program,
+    })
 }
 
 pub fn run(args: Args) -> Result<u8> {
@@ -74,22 +87,47 @@ pub fn run(args: Args) -> Result<u8> {
         Some(replayer) => cautions::of_rules(replayer, &input)?,
         None => {
             cautions::of_types(&config.types, |rule| {
-                items
-                    .iter()
-                    .any(|it| rule.finds_argument(&it.launch, &signature::without_device(&it.launch, &it.program)))
+                items.iter().any(|it| {
+                    rule.finds_argument(
+                        &it.launch,
+                        &signature::without_device(&it.launch, &it.program),
+                    )
+                })
             });
-            if config.edits.source.is_some() || config.edits.options.is_some() || config.edits.add_options.is_some() {
-                ui::say("warning: with no device, it is not known whether the kernel still takes the same arguments");
+            if config.edits.source.is_some()
+                || config.edits.options.is_some()
+                || config.edits.add_options.is_some()
+            {
+                ui::say(
+                    "warning: with no device, it is not known whether the kernel still takes the same arguments",
+                );
             }
         }
     }
-    if config.device.is_none() && items.iter().any(|item| policy::has_vendor_options(&item.program)) {
-        ui::say("note: it is built with one vendor's own options; for another vendor's device, export with --device");
+    if config.device.is_none()
+        && items
+            .iter()
+            .any(|item| policy::has_vendor_options(&item.program))
+    {
+        ui::say(
+            "note: it is built with one vendor's own options; for another vendor's device, export with --device",
+        );
     }
     let staged = Staged::new(&args.output, false)?;
-    export::write(&items, Chunks { bundle: &input.bundle, scratch: None }, args.format, &staged)?;
+    export::write(
+        &items,
+        Chunks {
+            bundle: &input.bundle,
+            scratch: None,
+        },
+        args.format,
+        &staged,
+    )?;
     staged.finish_as_folder()?;
-    let unchecked = items.iter().filter(|item| !item.launch.finished).map(|item| item.launch.id());
+    let unchecked = items
+        .iter()
+        .filter(|item| !item.launch.finished)
+        .map(|item| item.launch.id());
     if unchecked.clone().next().is_some() {
         ui::say(format_args!(
             "{}: no outputs were recorded, so the program never exits with 0",

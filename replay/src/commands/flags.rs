@@ -52,20 +52,60 @@ impl Select {
 
     /// The selected launches of one bundle, of which there must be some.
     pub fn of<'a>(&self, input: &'a Input) -> Result<Vec<Entry<'a>>> {
-        let (entries, mut unmatched) = (input.select(&self.clone().into_selection())?, self.parts());
+        let (entries, mut unmatched) =
+            (input.select(&self.clone().into_selection())?, self.parts());
         unmatched.strike(input);
         unmatched.warnings().for_each(ui::warn);
         Ok(entries)
     }
 
     pub fn parts(&self) -> Unmatched {
-        let (all, one) = (Selection::default, |numbers: &Numbers| Some(numbers.clone()));
-        let numbers = self.numbers.iter().map(|it| (format!("-n {it}"), Selection { numbers: one(it), ..all() }));
-        let kernels =
-            self.kernels.iter().map(|it| (format!("-k {it}"), Selection { kernels: vec![it.clone()], ..all() }));
-        let processes = self.processes.iter().map(|it| (format!("-p {it}"), Selection { processes: one(it), ..all() }));
-        let ranks = self.ranks.iter().map(|it| (format!("--rank {it}"), Selection { ranks: one(it), ..all() }));
-        Unmatched(numbers.chain(kernels).chain(processes).chain(ranks).collect())
+        let (all, one) = (Selection::default, |numbers: &Numbers| {
+            Some(numbers.clone())
+        });
+        let numbers = self.numbers.iter().map(|it| {
+            (
+                format!("-n {it}"),
+                Selection {
+                    numbers: one(it),
+                    ..all()
+                },
+            )
+        });
+        let kernels = self.kernels.iter().map(|it| {
+            (
+                format!("-k {it}"),
+                Selection {
+                    kernels: vec![it.clone()],
+                    ..all()
+                },
+            )
+        });
+        let processes = self.processes.iter().map(|it| {
+            (
+                format!("-p {it}"),
+                Selection {
+                    processes: one(it),
+                    ..all()
+                },
+            )
+        });
+        let ranks = self.ranks.iter().map(|it| {
+            (
+                format!("--rank {it}"),
+                Selection {
+                    ranks: one(it),
+                    ..all()
+                },
+            )
+        });
+        Unmatched(
+            numbers
+                .chain(kernels)
+                .chain(processes)
+                .chain(ranks)
+                .collect(),
+        )
     }
 }
 
@@ -75,7 +115,11 @@ pub struct Unmatched(Vec<(String, Selection)>);
 impl Unmatched {
     pub fn strike(&mut self, input: &Input) {
         let manifest = &input.bundle.manifest;
-        let entries = if self.0.is_empty() { Vec::new() } else { manifest.entries() };
+        let entries = if self.0.is_empty() {
+            Vec::new()
+        } else {
+            manifest.entries()
+        };
         self.0.retain(|(_, part)| {
             !entries.iter().any(|Entry { id, kernel, .. }| {
                 part.takes_number(id.number)
@@ -86,13 +130,20 @@ impl Unmatched {
     }
 
     pub fn warnings(self) -> impl Iterator<Item = String> {
-        self.0.into_iter().map(|(flag, _)| format!("{flag} matches no launch"))
+        self.0
+            .into_iter()
+            .map(|(flag, _)| format!("{flag} matches no launch"))
     }
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
-    let parsed = text.parse().ok().filter(|seconds| (0.001..=1e9).contains(seconds));
-    parsed.map(Duration::from_secs_f64).ok_or(format!("`{text}` is not a positive number of seconds"))
+    let parsed = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.001..=1e9).contains(seconds));
+    parsed
+        .map(Duration::from_secs_f64)
+        .ok_or(format!("`{text}` is not a positive number of seconds"))
 }
 
 fn limit(text: &str) -> Result<f64, String> {
@@ -161,7 +212,11 @@ pub struct Limits {
 
 impl Limits {
     pub fn into_tolerance(self) -> Tolerance {
-        Tolerance { ulp: self.ulp, abs: self.abs, rel: self.rel }
+        Tolerance {
+            ulp: self.ulp,
+            abs: self.abs,
+            rel: self.rel,
+        }
     }
 }
 
@@ -184,31 +239,57 @@ pub struct DumpFormats {
 
 impl DumpFormats {
     pub fn into_formats(self) -> dump::Formats {
-        dump::Formats { npy: self.npy, png: self.png }
+        dump::Formats {
+            npy: self.npy,
+            png: self.png,
+        }
     }
 }
 
 impl Replay {
     pub fn into_config(self) -> Result<Config> {
-        Ok(Config { repeat: self.repeat, ..self.run.into_config()? })
+        Ok(Config {
+            repeat: self.repeat,
+            ..self.run.into_config()?
+        })
     }
 }
 
 impl Run {
     pub fn into_config(self) -> Result<Config> {
-        Ok(Config { timeout: self.timeout, ..self.build.into_config()? })
+        Ok(Config {
+            timeout: self.timeout,
+            ..self.build.into_config()?
+        })
     }
 }
 
 impl Build {
     pub fn into_config(self) -> Result<Config> {
-        let Build { device, source, options, add_options, trust_options, limits, types } = self;
+        let Build {
+            device,
+            source,
+            options,
+            add_options,
+            trust_options,
+            limits,
+            types,
+        } = self;
         if let Some(source) = &source {
-            ensure!(source.exists(), "--source {}: there is no such file or folder", source.display());
+            ensure!(
+                source.exists(),
+                "--source {}: there is no such file or folder",
+                source.display()
+            );
         }
         Ok(Config {
             device,
-            edits: Edits { source, options, add_options, trust_options },
+            edits: Edits {
+                source,
+                options,
+                add_options,
+                trust_options,
+            },
             tolerance: limits.into_tolerance(),
             types: types.stated,
             timeout: seconds(DEFAULT_TIMEOUT).map_err(anyhow::Error::msg)?,

@@ -12,7 +12,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, mut command: clap::Command) -> Result<u8> {
-    let place = |name: &str| std::fs::create_dir_all(args.folder.join(name)).map(|()| args.folder.join(name));
+    let place = |name: &str| {
+        std::fs::create_dir_all(args.folder.join(name)).map(|()| args.folder.join(name))
+    };
     let mut write = || {
         clap_mangen::generate_to(command.clone(), place("man/man1")?)?;
         let shells = [
@@ -20,9 +22,11 @@ pub fn run(args: Args, mut command: clap::Command) -> Result<u8> {
             (Shell::Zsh, "zsh/site-functions"),
             (Shell::Fish, "fish/vendor_completions.d"),
         ];
-        shells
-            .into_iter()
-            .try_for_each(|(shell, folder)| generate_to(shell, &mut command, "clreplay", place(folder)?).map(drop))
+        shells.into_iter().try_for_each(|(shell, folder)| {
+            generate_to(shell, &mut command, "clreplay", place(folder)?).map(drop)
+        })
     };
-    write().with_context(|| format!("cannot write to {}", args.folder.display())).map(|()| PASSED)
+    write()
+        .with_context(|| format!("cannot write to {}", args.folder.display()))
+        .map(|()| PASSED)
 }

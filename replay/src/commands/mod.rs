@@ -83,13 +83,18 @@ enum Command {
 
 fn is_command(word: &OsStr) -> bool {
     Cli::command().find_subcommand(word).is_some()
-        || ["help", "-h", "--help", "-V", "--version"].iter().any(|it| word == *it)
+        || ["help", "-h", "--help", "-V", "--version"]
+            .iter()
+            .any(|it| word == *it)
 }
 
 /// The arguments, with `run` put in where no command is named.
 fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<_> = std::env::args_os().collect();
-    if arguments.first().is_some_and(|name| std::path::Path::new(name).file_name() == Some("cliloader".as_ref())) {
+    if arguments
+        .first()
+        .is_some_and(|name| std::path::Path::new(name).file_name() == Some("cliloader".as_ref()))
+    {
         arguments.insert(1, "cliloader".into());
     } else if arguments.get(1).is_some_and(|first| !is_command(first)) {
         arguments.insert(1, "run".into());

@@ -35,30 +35,58 @@ pub fn run(args: Args) -> Result<u8> {
     let input = input::open(&args.bundle)?;
     let entries = args.select.of(&input)?;
     let output = args.output.filter(|_| !args.dry_run);
-    ensure!(!output.as_ref().is_some_and(|path| path.is_dir()), "-o names a folder; name the zip, such as bug.zip");
-    output.iter().try_for_each(|path| Staged::check(path, args.force))?;
+    ensure!(
+        !output.as_ref().is_some_and(|path| path.is_dir()),
+        "-o names a folder; name the zip, such as bug.zip"
+    );
+    output
+        .iter()
+        .try_for_each(|path| Staged::check(path, args.force))?;
     let mut parcel = Parcel::gather(&input.bundle, entries.iter().map(|entry| entry.id))?;
     if args.anonymize {
-        let remaining = anonymous::parcel(&mut parcel).context("cannot take the paths out of a program")?;
+        let remaining =
+            anonymous::parcel(&mut parcel).context("cannot take the paths out of a program")?;
         if !remaining.is_empty() {
             let paths = ui::some(remaining.iter().map(ui::plain), 10);
-            ui::say(format_args!("warning: compiled code cannot be edited, and still holds {paths}"));
+            ui::say(format_args!(
+                "warning: compiled code cannot be edited, and still holds {paths}"
+            ));
         }
     }
-    ui::out(format_args!("To be shared:\n{}", listing::describe(&parcel)));
+    ui::out(format_args!(
+        "To be shared:\n{}",
+        listing::describe(&parcel)
+    ));
     if let earlier @ 1.. = parcel.launches.len().saturating_sub(entries.len()) {
-        ui::out(format_args!("That includes {} for program-scope variables.", ui::count(earlier, "earlier launch")));
+        ui::out(format_args!(
+            "That includes {} for program-scope variables.",
+            ui::count(earlier, "earlier launch")
+        ));
     }
     if !args.anonymize {
         ui::out("--anonymize leaves out the paths and the command line.");
     }
-    let Some(output) = output else { return Ok(PASSED) };
+    let Some(output) = output else {
+        return Ok(PASSED);
+    };
     let staged = Staged::new(&output, args.force)?;
-    parcel.write(Chunks { bundle: &input.bundle, scratch: None }, &staged)?;
+    parcel.write(
+        Chunks {
+            bundle: &input.bundle,
+            scratch: None,
+        },
+        &staged,
+    )?;
     let size = staged.finish_as_zip()?;
-    ui::out(format_args!("\nwrote {} ({})", ui::plain(output.display()), ui::size(size)));
+    ui::out(format_args!(
+        "\nwrote {} ({})",
+        ui::plain(output.display()),
+        ui::size(size)
+    ));
     if size > ATTACHMENT_BYTES {
-        ui::say("warning: GitHub takes attachments of up to 25 MB; select fewer launches, or try `clreplay reduce`");
+        ui::say(
+            "warning: GitHub takes attachments of up to 25 MB; select fewer launches, or try `clreplay reduce`",
+        );
     }
     Ok(PASSED)
 }

@@ -58,11 +58,22 @@ impl Good {
     /// `None` if it would be the failing configuration again.
     fn setup(&self, replayer: &mut Replayer, bad: &Subject) -> Result<Option<Setup>> {
         let (options, add_options) = (self.good_options.clone(), self.good_add_options.clone());
-        let edits = Edits { options, add_options, ..replayer.config.edits.clone() };
+        let edits = Edits {
+            options,
+            add_options,
+            ..replayer.config.edits.clone()
+        };
         let program = edits.apply(&bad.recorded, &bad.launch.kernel)?;
-        let device = self.good_device.as_deref().map_or(Ok(bad.device), |wanted| replayer.runner.find(wanted))?;
+        let device = self
+            .good_device
+            .as_deref()
+            .map_or(Ok(bad.device), |wanted| replayer.runner.find(wanted))?;
         let failing = std::mem::replace(&mut replayer.config.edits, edits);
-        let checked = replayer.check_signature(&Subject { program: program.clone(), device, ..bad.clone() });
+        let checked = replayer.check_signature(&Subject {
+            program: program.clone(),
+            device,
+            ..bad.clone()
+        });
         replayer.config.edits = failing;
         checked.context("in the good configuration")?;
         Ok((device != bad.device || program != bad.program).then_some(Setup { program, device }))
@@ -85,14 +96,29 @@ fn choose(
         let replayed = replayer.replay(input, entry);
         let status = replayed.outcome.verdict.status();
         let Some(bad) = replayed.subject.filter(|_| status != BAD_INPUT) else {
-            ui::error(format_args!("{}: {}", entry.id, replayed.outcome.reason.unwrap_or_default()));
+            ui::error(format_args!(
+                "{}: {}",
+                entry.id,
+                replayed.outcome.reason.unwrap_or_default()
+            ));
             statuses.push(BAD_INPUT);
             continue;
         };
         let fails = match (replayed.after, good.setup(replayer, &bad)?) {
             (Some(after), Some(Setup { program, device })) => {
-                let Ok(right) = replayer.run(input, &Subject { program, device, ..bad.clone() }) else { continue };
-                crate::compare::verdict(&replayer.compare(input, &bad, &right.after, &after)?).status() == FAILED
+                let Ok(right) = replayer.run(
+                    input,
+                    &Subject {
+                        program,
+                        device,
+                        ..bad.clone()
+                    },
+                ) else {
+                    continue;
+                };
+                crate::compare::verdict(&replayer.compare(input, &bad, &right.after, &after)?)
+                    .status()
+                    == FAILED
             }
             _ => status == FAILED,
         };
@@ -120,22 +146,44 @@ fn parcel(reducer: &Reducer, input: &Input) -> Result<Parcel> {
     parcel.manifest.incomplete = false;
     parcel.manifest.notes = vec![match good {
         Some(good) => {
-            let options = good.program.parts().first().and_then(|part| part.options.clone()).unwrap_or_default();
-            format!("reduced; the reference comes from {}, with the options \"{options}\"", devices[good.device].device)
+            let options = good
+                .program
+                .parts()
+                .first()
+                .and_then(|part| part.options.clone())
+                .unwrap_or_default();
+            format!(
+                "reduced; the reference comes from {}, with the options \"{options}\"",
+                devices[good.device].device
+            )
         }
         None => "reduced; it has no reference".into(),
     }];
     // They speak of elements and verdicts that are no longer there.
     parcel.rules = None;
     parcel.programs.insert(launch.program.clone(), program);
-    parcel.launches.retain(|earlier| earlier.id() != launch.id());
+    parcel
+        .launches
+        .retain(|earlier| earlier.id() != launch.id());
     parcel.launches.push(launch);
     if has_reference {
         // It comes from these very inputs and earlier launches, whatever the capture missed.
-        let first = parcel.launches.iter().rposition(|it| !it.gaps.is_empty()).map_or(0, |at| at + 1);
+        let first = parcel
+            .launches
+            .iter()
+            .rposition(|it| !it.gaps.is_empty())
+            .map_or(0, |at| at + 1);
         parcel.launches.drain(..first);
-        parcel.launches.first_mut().into_iter().for_each(|first| first.follows = None);
-        parcel.launches.last_mut().into_iter().for_each(|last| last.doubts.clear());
+        parcel
+            .launches
+            .first_mut()
+            .into_iter()
+            .for_each(|first| first.follows = None);
+        parcel
+            .launches
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.doubts.clear());
     }
     Ok(parcel)
 }
@@ -143,9 +191,18 @@ fn parcel(reducer: &Reducer, input: &Input) -> Result<Parcel> {
 /// Replays what was written, as its receiver will.
 fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Result<u8> {
     let input = input::open(path)?;
-    let mut replayer = Replayer::new(Config { edits: Edits { trust_options: true, ..Edits::default() }, ..config })?;
+    let mut replayer = Replayer::new(Config {
+        edits: Edits {
+            trust_options: true,
+            ..Edits::default()
+        },
+        ..config
+    })?;
     let entries = input.bundle.manifest.entries();
-    let entry = entries.into_iter().find(|entry| entry.id == id).context("the result lacks its launch")?;
+    let entry = entries
+        .into_iter()
+        .find(|entry| entry.id == id)
+        .context("the result lacks its launch")?;
     let mut last = String::new();
     for _ in 0..5 {
         let replayed = replayer.replay(&input, entry);
@@ -153,7 +210,11 @@ fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Resu
         if let Some(signal) = os::take_signal() {
             bail!(Interrupted(signal));
         }
-        last = format!("{}\n{}", replayed.outcome.verdict.name(), ui::lines(&text::details(&replayed.outcome), 2));
+        last = format!(
+            "{}\n{}",
+            replayed.outcome.verdict.name(),
+            ui::lines(&text::details(&replayed.outcome), 2)
+        );
         if reducer.recognizes(&replayed, &replayer, &input)? {
             ui::out(format_args!("it still fails: {last}"));
             return Ok(PASSED);
@@ -168,7 +229,10 @@ fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Resu
 pub fn run(args: Args) -> Result<u8> {
     let (input, config) = (input::open(&args.bundle)?, args.replay.into_config()?);
     let entries = args.select.of(&input)?;
-    let is_zip = args.output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
+    let is_zip = args
+        .output
+        .extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
     // A name that is taken is refused now, and nothing is left behind should the search be killed.
     Staged::check(&args.output, args.force && is_zip)?;
     // Launches that the capture lost take nothing from a failure that is found.
@@ -178,17 +242,31 @@ pub fn run(args: Args) -> Result<u8> {
     cautions::of_rules(&mut replayer, &input)?;
     let mut statuses = Vec::new();
     let Some(id) = choose(&mut replayer, &input, &entries, &args.good, &mut statuses)? else {
-        let intact =
-            ui::count(entries.len() - statuses.len(), if statuses.is_empty() { "launch" } else { "other launch" });
-        ui::error(format_args!("there is nothing to reduce: of {intact}, none fails"));
+        let intact = ui::count(
+            entries.len() - statuses.len(),
+            if statuses.is_empty() {
+                "launch"
+            } else {
+                "other launch"
+            },
+        );
+        ui::error(format_args!(
+            "there is nothing to reduce: of {intact}, none fails"
+        ));
         return Ok(status::worst(statuses.into_iter().chain([NOT_JUDGED])));
     };
     let bad = replayer.load(&input, id)?;
     replayer.check_signature(&bad)?;
-    let case = Case { good: args.good.setup(&mut replayer, &bad)?, bad };
+    let case = Case {
+        good: args.good.setup(&mut replayer, &bad)?,
+        bad,
+    };
     let before = case.size();
     let mut reducer = Reducer::start(replayer, &input, case, args.budget)?;
-    ui::say(format_args!("{}; starting from {before}", reducer.symptom()));
+    ui::say(format_args!(
+        "{}; starting from {before}",
+        reducer.symptom()
+    ));
     // Whatever ends the search, the best case is kept.
     let ended = reducer.run(args.cvise);
 
@@ -198,9 +276,18 @@ pub fn run(args: Args) -> Result<u8> {
         true => format!(" ({})", ui::size(staged.finish_as_zip()?)),
         false => staged.finish_as_folder().map(|()| String::new())?,
     };
-    reducer.caveats().iter().for_each(|caveat| ui::say(format_args!("note: {caveat}")));
-    let (name, trials) = (ui::plain(args.output.display()), ui::count(reducer.trials, "trial"));
-    ui::out(format_args!("wrote {name}{size} after {trials}: {}", reducer.best().size()));
+    reducer
+        .caveats()
+        .iter()
+        .for_each(|caveat| ui::say(format_args!("note: {caveat}")));
+    let (name, trials) = (
+        ui::plain(args.output.display()),
+        ui::count(reducer.trials, "trial"),
+    );
+    ui::out(format_args!(
+        "wrote {name}{size} after {trials}: {}",
+        reducer.best().size()
+    ));
     let stop = ended?;
     stop.inspect(|stop| ui::say(format_args!("{stop}; reduce {name} again to go on")));
     match stop {

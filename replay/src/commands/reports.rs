@@ -12,13 +12,19 @@ use std::path::{Path, PathBuf};
 fn spare_bundles(path: &Path) -> Result<()> {
     let mut start = [0; 4];
     let is_zip = path.is_file()
-        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && std::fs::File::open(path)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok()
         && start == *b"PK\x03\x04";
     let is_part = |path: &Path| {
-        [MANIFEST, RULES, "launches", "programs", "chunks"].iter().any(|name| path.ends_with(name))
+        [MANIFEST, RULES, "launches", "programs", "chunks"]
+            .iter()
+            .any(|name| path.ends_with(name))
             && path.parent().is_some_and(input::is_bundle)
     };
-    let is_inside = path.canonicalize().is_ok_and(|path| path.ancestors().any(is_part));
+    let is_inside = path
+        .canonicalize()
+        .is_ok_and(|path| path.ancestors().any(is_part));
     ensure!(
         !is_zip && !is_inside && !path.is_dir(),
         "it is a folder, a zip or a part of a bundle; name the report's file"
@@ -28,8 +34,13 @@ fn spare_bundles(path: &Path) -> Result<()> {
 
 /// Parses a report's path, so that a bad one is refused before the work.
 pub fn report_path() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new()
-        .try_map(|path| if is_stdout(&path) { Ok(path) } else { spare_bundles(&path).map(|()| path) })
+    PathBufValueParser::new().try_map(|path| {
+        if is_stdout(&path) {
+            Ok(path)
+        } else {
+            spare_bundles(&path).map(|()| path)
+        }
+    })
 }
 
 fn is_stdout(path: &Path) -> bool {
@@ -51,7 +62,9 @@ pub fn write_report(path: &Path, text: &str) -> Result<()> {
         true => Ok(std::fs::write(path, text)?),
         false => Ok(write_atomically(path, text.as_bytes())?),
     };
-    spare_bundles(path).and_then(write).with_context(|| format!("cannot write {}", path.display()))
+    spare_bundles(path)
+        .and_then(write)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Prints text for people, which makes way for a report on standard output.
@@ -81,9 +94,14 @@ pub fn conclude(path: Option<&Path>, result: Result<(u8, Value)>) -> Result<u8> 
         Ok((status, json)) => (status, json, Vec::new()),
         Err(error) => {
             ui::error(format_args!("{error:#}"));
-            (status::of_error(&error), json!({}), vec![format!("{error:#}")])
+            (
+                status::of_error(&error),
+                json!({}),
+                vec![format!("{error:#}")],
+            )
         }
     };
     (json["status"], json["errors"]) = (status.into(), errors.into());
-    path.map_or(Ok(()), |path| write_json(path, &json)).map(|()| status)
+    path.map_or(Ok(()), |path| write_json(path, &json))
+        .map(|()| status)
 }

@@ -74,14 +74,21 @@ struct Shard {
 
 impl Shard {
     fn parse(text: &str) -> Result<Shard, &'static str> {
-        let shard =
-            text.split_once('/').and_then(|(i, n)| Some(Shard { index: i.parse().ok()?, count: n.parse().ok()? }));
-        shard.filter(|it| (1..=it.count).contains(&it.index)).ok_or("write I/N with I from 1 to N, such as 2/4")
+        let shard = text.split_once('/').and_then(|(i, n)| {
+            Some(Shard {
+                index: i.parse().ok()?,
+                count: n.parse().ok()?,
+            })
+        });
+        shard
+            .filter(|it| (1..=it.count).contains(&it.index))
+            .ok_or("write I/N with I from 1 to N, such as 2/4")
     }
 
     /// Neighbours share programs, so a run of them needs the fewest builds.
     fn of(self, total: usize) -> Range<usize> {
-        let border = |index: u32| (total as u128 * u128::from(index)).div_ceil(self.count.into()) as usize;
+        let border =
+            |index: u32| (total as u128 * u128::from(index)).div_ceil(self.count.into()) as usize;
         border(self.index - 1)..border(self.index)
     }
 }
@@ -109,7 +116,11 @@ impl Results {
     }
 
     fn status(&self, allow_unjudged: bool) -> u8 {
-        let judged = self.outcomes.iter().filter(|it| !(allow_unjudged && it.is_excusable())).map(Outcome::status);
+        let judged = self
+            .outcomes
+            .iter()
+            .filter(|it| !(allow_unjudged && it.is_excusable()))
+            .map(Outcome::status);
         status::worst(judged.chain(self.statuses.iter().copied()))
     }
 
@@ -118,11 +129,19 @@ impl Results {
         let allow = output.allow_unjudged;
         if let Some(path) = &output.junit {
             let text = junit::document(&self.outcomes, &self.errors, allow);
-            text.and_then(|text| write_report(path, text.trim_end())).unwrap_or_else(|error| self.fail(error));
+            text.and_then(|text| write_report(path, text.trim_end()))
+                .unwrap_or_else(|error| self.fail(error));
         }
         if let Some(path) = &output.html {
-            let text = html::page(&self.outcomes, &self.errors, &self.warnings, self.status(allow), &self.gallery);
-            text.and_then(|text| write_report(path, &text)).unwrap_or_else(|error| self.fail(error));
+            let text = html::page(
+                &self.outcomes,
+                &self.errors,
+                &self.warnings,
+                self.status(allow),
+                &self.gallery,
+            );
+            text.and_then(|text| write_report(path, &text))
+                .unwrap_or_else(|error| self.fail(error));
         }
         if let Some(path) = &output.json {
             let json = serde_json::json!({
@@ -135,9 +154,18 @@ impl Results {
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let Args { bundles, output, replay, select, shard } = args;
+    let Args {
+        bundles,
+        output,
+        replay,
+        select,
+        shard,
+    } = args;
     let paths: Vec<_> = output.reports().collect();
-    ensure!((1..paths.len()).all(|at| !paths[..at].contains(&paths[at])), "two reports cannot go to one place");
+    ensure!(
+        (1..paths.len()).all(|at| !paths[..at].contains(&paths[at])),
+        "two reports cannot go to one place"
+    );
     let mut results = Results::default();
     // The reports are written whatever happens, so that none from an earlier run is taken for this one's.
     let ran = replay.into_config().and_then(|config| {
@@ -170,17 +198,36 @@ pub fn run(args: Args) -> Result<u8> {
 }
 
 /// The launches to replay from each bundle.
-fn plan<'a>(inputs: &'a [Input], selection: &Selection, shard: Option<Shard>) -> Result<Vec<Vec<Entry<'a>>>> {
-    let mut work: Vec<_> = inputs.iter().map(|input| input.bundle.select(selection)).collect();
+fn plan<'a>(
+    inputs: &'a [Input],
+    selection: &Selection,
+    shard: Option<Shard>,
+) -> Result<Vec<Vec<Entry<'a>>>> {
+    let mut work: Vec<_> = inputs
+        .iter()
+        .map(|input| input.bundle.select(selection))
+        .collect();
     let total = work.iter().map(Vec::len).sum();
     if total == 0 {
-        bail!(NothingToJudge(inputs.iter().take(5).map(Input::why_nothing).collect::<Vec<_>>().join("\n")));
+        bail!(NothingToJudge(
+            inputs
+                .iter()
+                .take(5)
+                .map(Input::why_nothing)
+                .collect::<Vec<_>>()
+                .join("\n")
+        ));
     }
     let (ours, mut positions) = (shard.map_or(0..total, |shard| shard.of(total)), 0..);
     if ours.is_empty() {
-        bail!(NothingToJudge(format!("this shard is empty: the suite has only {}", ui::count(total, "launch"))));
+        bail!(NothingToJudge(format!(
+            "this shard is empty: the suite has only {}",
+            ui::count(total, "launch")
+        )));
     }
-    work.iter_mut().for_each(|entries| entries.retain(|_| positions.next().is_some_and(|at| ours.contains(&at))));
+    work.iter_mut().for_each(|entries| {
+        entries.retain(|_| positions.next().is_some_and(|at| ours.contains(&at)))
+    });
     Ok(work)
 }
 
@@ -202,17 +249,37 @@ fn replay_suite(
         }
         let mut dump = output.dump.clone();
         if inputs.len() > 1 {
-            output.print(&format!("{}\n", console::style(ui::plain(input.name.display())).bold()));
-            let name = dump::file_name(&input.name.file_stem().unwrap_or_default().to_string_lossy());
+            output.print(&format!(
+                "{}\n",
+                console::style(ui::plain(input.name.display())).bold()
+            ));
+            let name =
+                dump::file_name(&input.name.file_stem().unwrap_or_default().to_string_lossy());
             dump = dump.map(|folder| folder.join(format!("{index}-{name}")));
         }
-        replay_bundle(&mut replayer, input, entries, output, dump.as_deref(), results)?;
+        replay_bundle(
+            &mut replayer,
+            input,
+            entries,
+            output,
+            dump.as_deref(),
+            results,
+        )?;
         idle_types.retain(|rule| !replayer.can_apply(input, rule));
-        for rule in Rules::of(input)?.0.iter().filter(|rule| !replayer.can_apply(input, rule)) {
+        for rule in Rules::of(input)?
+            .0
+            .iter()
+            .filter(|rule| !replayer.can_apply(input, rule))
+        {
             results.warn(format!("{} matches nothing in the bundle", rule.origin));
         }
     }
-    idle_types.iter().for_each(|rule| results.warn(format!("{} matches no buffer or image argument", rule.origin)));
+    idle_types.iter().for_each(|rule| {
+        results.warn(format!(
+            "{} matches no buffer or image argument",
+            rule.origin
+        ))
+    });
     output.print(&format!("{}\n", text::summary(&results.outcomes)));
     Ok(())
 }
@@ -225,13 +292,22 @@ fn replay_bundle(
     dump: Option<&Path>,
     results: &mut Results,
 ) -> Result<()> {
-    input.bundle.manifest.notes.iter().for_each(|note| output.print(&format!("note: {}\n", ui::plain(note))));
+    input
+        .bundle
+        .manifest
+        .notes
+        .iter()
+        .for_each(|note| output.print(&format!("note: {}\n", ui::plain(note))));
     let mut printer = text::Printer::new(entries, output.verbose || entries.len() <= MANY);
     let bar = ui::progress("replaying", entries.len() as u64, false);
     let (formats, mut last_line) = (output.formats.into_formats(), String::new());
     for &entry in entries {
         bar.set_message(ui::plain(entry.kernel));
-        let Replayed { outcome, subject, after } = replayer.replay(input, entry);
+        let Replayed {
+            outcome,
+            subject,
+            after,
+        } = replayer.replay(input, entry);
         let text = printer.launch(&outcome);
         if !text.is_empty() {
             bar.suspend(|| output.print(&text));
@@ -241,18 +317,46 @@ fn replay_bundle(
         let draws = output.html.is_some() && !outcome.differences.is_empty();
         let position = results.outcomes.len();
         results.outcomes.push(outcome);
-        let Some((subject, after)) = subject.zip(after) else { continue };
-        let checks = if draws || formats.npy { replayer.checks(&subject) } else { Vec::new() };
-        let (launch, actual) = (&subject.launch, Side { chunks: replayer.chunks(input), contents: &after });
+        let Some((subject, after)) = subject.zip(after) else {
+            continue;
+        };
+        let checks = if draws || formats.npy {
+            replayer.checks(&subject)
+        } else {
+            Vec::new()
+        };
+        let (launch, actual) = (
+            &subject.launch,
+            Side {
+                chunks: replayer.chunks(input),
+                contents: &after,
+            },
+        );
         if let Some(folder) = dump {
-            dump::write(&folder.join(dump::folder_name(launch)), launch, actual, formats, &checks)?;
+            dump::write(
+                &folder.join(dump::folder_name(launch)),
+                launch,
+                actual,
+                formats,
+                &checks,
+            )?;
         }
         if draws && let Some(contents) = &reference(launch) {
             let sides = [Side { contents, ..actual }, actual];
-            results.gallery.add(position, &results.outcomes[position], launch, &checks, sides)?;
+            results.gallery.add(
+                position,
+                &results.outcomes[position],
+                launch,
+                &checks,
+                sides,
+            )?;
         }
     }
     drop(bar);
-    output.print(if last_line.ends_with("\n\n") { "" } else { "\n" });
+    output.print(if last_line.ends_with("\n\n") {
+        ""
+    } else {
+        "\n"
+    });
     Ok(())
 }

@@ -95,30 +95,64 @@ struct Patch {
 
 /// A folder as the library is told of it: the application may change its working directory.
 pub fn absolute(folder: &Path) -> Result<String> {
-    let path = std::path::absolute(folder)?.into_os_string().into_string().ok();
-    path.with_context(|| format!("{}: the folder's path must be valid UTF-8", folder.display()))
+    let path = std::path::absolute(folder)?
+        .into_os_string()
+        .into_string()
+        .ok();
+    path.with_context(|| {
+        format!(
+            "{}: the folder's path must be valid UTF-8",
+            folder.display()
+        )
+    })
 }
 
-pub fn buffer_dump(folder: &Path, selection: &Selection, enqueues: Option<(u64, u64)>) -> Result<BufferDump> {
-    let selection = Settings { selection: selection.clone(), ..Settings::default() }.to_lines();
-    Ok(BufferDump { folder: absolute(folder)?, selection, enqueues })
+pub fn buffer_dump(
+    folder: &Path,
+    selection: &Selection,
+    enqueues: Option<(u64, u64)>,
+) -> Result<BufferDump> {
+    let selection = Settings {
+        selection: selection.clone(),
+        ..Settings::default()
+    }
+    .to_lines();
+    Ok(BufferDump {
+        folder: absolute(folder)?,
+        selection,
+        enqueues,
+    })
 }
 
-pub fn run(Args { application, look, patch, select }: Args) -> Result<u8> {
+pub fn run(
+    Args {
+        application,
+        look,
+        patch,
+        select,
+    }: Args,
+) -> Result<u8> {
     let selection = select.into_selection();
     ensure!(
         selection == Selection::default() || look.capture.is_some() || look.dump_buffers.is_some(),
         "launches are selected only for --capture and --dump-buffers; the rest of a trace covers them all"
     );
     let files = [&look.timeline, &look.dump_programs, &look.dump_buffers];
-    let by_default = !(look.calls || look.errors || look.timing || look.leaks || files.iter().any(|it| it.is_some()));
+    let by_default = !(look.calls
+        || look.errors
+        || look.timing
+        || look.leaks
+        || files.iter().any(|it| it.is_some()));
     let timing = look.timing || by_default || look.interval.is_some();
     let library = Config {
         calls: look.calls,
         errors: look.errors || timing,
         leaks: look.leaks,
         dump_programs: look.dump_programs.as_deref().map(absolute).transpose()?,
-        dump_buffers: look.dump_buffers.map(|folder| buffer_dump(&folder, &selection, None)).transpose()?,
+        dump_buffers: look
+            .dump_buffers
+            .map(|folder| buffer_dump(&folder, &selection, None))
+            .transpose()?,
         inject: patch.inject.as_deref().map(absolute).transpose()?,
         build_options: patch.add_options,
         reject_binaries: patch.reject_binaries,
@@ -133,22 +167,42 @@ pub fn run(Args { application, look, patch, select }: Args) -> Result<u8> {
         library,
         host_times: timing,
         device_times: timing,
-        tracks: Tracks { host: look.timeline.is_some(), device: look.timeline.is_some(), per_kernel: false },
+        tracks: Tracks {
+            host: look.timeline.is_some(),
+            device: look.timeline.is_some(),
+            per_kernel: false,
+        },
         timeline: look.timeline,
         json: look.json,
         interval: look.interval.map(Interval::Time),
-        log: look.log.map(|path| Text::file(&path, false)).transpose()?.unwrap_or_default(),
+        log: look
+            .log
+            .map(|path| Text::file(&path, false))
+            .transpose()?
+            .unwrap_or_default(),
         ..Plan::default()
     };
-    start(plan, &application, look.capture.map(|bundle| (bundle, look.force, selection)))
+    start(
+        plan,
+        &application,
+        look.capture.map(|bundle| (bundle, look.force, selection)),
+    )
 }
 
 /// `capture`: a bundle to make as well, whether it may replace another, and its launches.
-pub fn start(plan: Plan, application: &Application, capture: Option<(PathBuf, bool, Selection)>) -> Result<u8> {
+pub fn start(
+    plan: Plan,
+    application: &Application,
+    capture: Option<(PathBuf, bool, Selection)>,
+) -> Result<u8> {
     trace::run(plan, application, |variables| match capture {
-        Some((bundle, force, selection)) => {
-            capture::record(bundle, capture::Options::replacing(force), application, selection, variables)
-        }
+        Some((bundle, force, selection)) => capture::record(
+            bundle,
+            capture::Options::replacing(force),
+            application,
+            selection,
+            variables,
+        ),
         None => trace::alone(application, variables),
     })
 }

@@ -41,9 +41,16 @@ pub fn run(args: Args) -> Result<u8> {
 fn remarks(input: &Input) -> Vec<String> {
     let (manifest, unlisted) = (&input.bundle.manifest, input.bundle.unlisted());
     let mut remarks = manifest.notes.clone();
-    remarks.extend(manifest.incomplete.then(|| "its capture lost launches, so a replay exits with 125 at best".into()));
+    remarks.extend(
+        manifest
+            .incomplete
+            .then(|| "its capture lost launches, so a replay exits with 125 at best".into()),
+    );
     remarks.extend((!unlisted.is_empty() && !input.is_live).then(|| {
-        format!("{MANIFEST} does not list {}, which no replay runs, and `accept` may delete", ui::some(unlisted, 4))
+        format!(
+            "{MANIFEST} does not list {}, which no replay runs, and `accept` may delete",
+            ui::some(unlisted, 4)
+        )
     }));
     remarks
 }
@@ -51,7 +58,9 @@ fn remarks(input: &Input) -> Vec<String> {
 fn verify(input: &Input, selection: &Selection) -> u8 {
     let (bundle, entries) = (&input.bundle, input.bundle.select(selection));
     let name = ui::plain(input.name.display());
-    remarks(input).iter().for_each(|remark| ui::out(format_args!("{name}: note: {}", ui::plain(remark))));
+    remarks(input)
+        .iter()
+        .for_each(|remark| ui::out(format_args!("{name}: note: {}", ui::plain(remark))));
     if entries.is_empty() {
         ui::error(input.why_nothing());
         return NOT_JUDGED;
@@ -62,11 +71,17 @@ fn verify(input: &Input, selection: &Selection) -> u8 {
     }
     let (mut errors, mut programs, mut chunks) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for batch in entries.chunks(1024) {
-        for launch in batch.par_iter().map(|entry| bundle.launch(entry.id)).collect::<Vec<_>>() {
-            let Ok(launch) = launch.map_err(|error| errors.push(error)) else { continue };
-            chunks.extend(
-                launch.chunks().filter(|(id, _)| !bundle.manifest.hashes_only || matches!(id, ChunkId::Sha256(_))),
-            );
+        for launch in batch
+            .par_iter()
+            .map(|entry| bundle.launch(entry.id))
+            .collect::<Vec<_>>()
+        {
+            let Ok(launch) = launch.map_err(|error| errors.push(error)) else {
+                continue;
+            };
+            chunks.extend(launch.chunks().filter(|(id, _)| {
+                !bundle.manifest.hashes_only || matches!(id, ChunkId::Sha256(_))
+            }));
             programs.insert(launch.program);
         }
         if errors.len() > 1000 {
@@ -89,11 +104,22 @@ fn verify(input: &Input, selection: &Selection) -> u8 {
     drop(bar);
     errors.iter().take(SHOWN_ERRORS).for_each(ui::error);
     if !errors.is_empty() {
-        ui::out(format_args!("{name}: damaged, in {}", ui::count(errors.len(), "file")));
+        ui::out(format_args!(
+            "{name}: damaged, in {}",
+            ui::count(errors.len(), "file")
+        ));
         return BAD_INPUT;
     }
-    let counts = [(entries.len(), "launch"), (programs.len(), "program"), (chunks.len(), "chunk")]
-        .map(|(count, noun)| ui::count(count, noun));
-    ui::out(format_args!("{name}: intact ({}, {} of memory)", counts.join(", "), ui::size(bytes)));
+    let counts = [
+        (entries.len(), "launch"),
+        (programs.len(), "program"),
+        (chunks.len(), "chunk"),
+    ]
+    .map(|(count, noun)| ui::count(count, noun));
+    ui::out(format_args!(
+        "{name}: intact ({}, {} of memory)",
+        counts.join(", "),
+        ui::size(bytes)
+    ));
     PASSED
 }

@@ -53,12 +53,19 @@ impl Scalar {
     /// The bits of the value that starts `bytes`.
     #[inline]
     pub fn bits(self, bytes: &[u8]) -> u64 {
-        bytes[..self.size()].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+        bytes[..self.size()]
+            .iter()
+            .rev()
+            .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
     }
 
     fn integer(self, bits: u64) -> i128 {
         let unused = 64 - 8 * self.size() as u32;
-        if matches!(self, Char | Short | Int | Long) { ((bits << unused) as i64 >> unused).into() } else { bits.into() }
+        if matches!(self, Char | Short | Int | Long) {
+            ((bits << unused) as i64 >> unused).into()
+        } else {
+            bits.into()
+        }
     }
 
     pub fn value(self, bits: u64) -> f64 {
@@ -102,16 +109,29 @@ pub struct Element {
 
 impl Element {
     /// What memory of unknown type is compared as.
-    pub const BYTE: Element = Element { scalar: Uchar, lanes: 1, packed: false };
+    pub const BYTE: Element = Element {
+        scalar: Uchar,
+        lanes: 1,
+        packed: false,
+    };
 
     pub fn all() -> impl Iterator<Item = Element> {
-        NAMES
-            .into_iter()
-            .flat_map(|(scalar, _)| [1, 2, 3, 4, 8, 16].map(|lanes| Element { scalar, lanes, packed: false }))
+        NAMES.into_iter().flat_map(|(scalar, _)| {
+            [1, 2, 3, 4, 8, 16].map(|lanes| Element {
+                scalar,
+                lanes,
+                packed: false,
+            })
+        })
     }
 
     pub fn size(self) -> usize {
-        self.scalar.size() * if self.lanes == 3 && !self.packed { 4 } else { self.lanes.into() }
+        self.scalar.size()
+            * if self.lanes == 3 && !self.packed {
+                4
+            } else {
+                self.lanes.into()
+            }
     }
 
     /// A pixel, as it is stored: normalized channels are integers, and packed ones are a single integer.
@@ -127,7 +147,11 @@ impl Element {
             CL_FLOAT => Float,
             _ => return None,
         };
-        let element = Element { scalar, lanes: (shape.pixel_size as usize / scalar.size()) as u8, packed: true };
+        let element = Element {
+            scalar,
+            lanes: (shape.pixel_size as usize / scalar.size()) as u8,
+            packed: true,
+        };
         (element.size() as u64 == shape.pixel_size && element.lanes <= 4).then_some(element)
     }
 
@@ -138,14 +162,22 @@ impl Element {
             .take(self.lanes.into())
             .map(|lane| self.scalar.show(self.scalar.bits(lane)));
         let lanes = lanes.collect::<Vec<_>>().join(", ");
-        if self.lanes == 1 { lanes } else { format!("({lanes})") }
+        if self.lanes == 1 {
+            lanes
+        } else {
+            format!("({lanes})")
+        }
     }
 }
 
 impl fmt::Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(NAMES[self.scalar as usize].1)?;
-        if self.lanes > 1 { write!(f, "{}", self.lanes) } else { Ok(()) }
+        if self.lanes > 1 {
+            write!(f, "{}", self.lanes)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -153,18 +185,22 @@ impl std::str::FromStr for Element {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let name =
-            if text == "unsigned" { "uint".into() } else { text.replace("unsigned ", "u").replace("signed ", "") };
+        let name = if text == "unsigned" {
+            "uint".into()
+        } else {
+            text.replace("unsigned ", "u").replace("signed ", "")
+        };
         Element::all()
             .find(|element| element.to_string() == name)
-            .ok_or(format!("`{text}` is not an OpenCL type such as float, half4 or uint"))
+            .ok_or(format!(
+                "`{text}` is not an OpenCL type such as float, half4 or uint"
+            ))
     }
 }
 
 /// An image's format by its names: `CL_RGBA, CL_UNORM_INT8`.
 pub fn format_name(shape: &ImageShape) -> String {
-    const ORDERS: &str =
-        "R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH DEPTH_STENCIL sRGB sRGBx sRGBA sBGRA ABGR";
+    const ORDERS: &str = "R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH DEPTH_STENCIL sRGB sRGBx sRGBA sBGRA ABGR";
     const TYPES: &str = "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555 UNORM_INT_101010 SIGNED_INT8 \
                          SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT UNORM_INT24 \
                          UNORM_INT_101010_2";
@@ -174,5 +210,9 @@ pub fn format_name(shape: &ImageShape) -> String {
             .nth(code.wrapping_sub(first) as usize)
             .map_or(format!("{code:#x}"), |name| format!("CL_{name}"))
     };
-    format!("{}, {}", name(ORDERS, CL_R, shape.order), name(TYPES, CL_SNORM_INT8, shape.channel_type))
+    format!(
+        "{}, {}",
+        name(ORDERS, CL_R, shape.order),
+        name(TYPES, CL_SNORM_INT8, shape.channel_type)
+    )
 }

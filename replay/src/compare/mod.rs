@@ -42,13 +42,19 @@ pub struct Difference {
     pub view: View,
 }
 
-fn by_name<S: serde::Serializer>(element: &Option<Element>, serializer: S) -> Result<S::Ok, S::Error> {
-    element.map(|element| element.to_string()).serialize(serializer)
+fn by_name<S: serde::Serializer>(
+    element: &Option<Element>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    element
+        .map(|element| element.to_string())
+        .serialize(serializer)
 }
 
 impl Difference {
     pub fn is_float(&self) -> bool {
-        self.element.is_some_and(|element| element.scalar.is_float())
+        self.element
+            .is_some_and(|element| element.scalar.is_float())
     }
 }
 
@@ -56,23 +62,39 @@ impl Difference {
 pub fn verdict(differences: &[Difference]) -> Verdict {
     match differences {
         [] => Verdict::Identical,
-        _ if differences.iter().all(|difference| difference.tally.beyond_tolerance == 0) => Verdict::Close,
+        _ if differences
+            .iter()
+            .all(|difference| difference.tally.beyond_tolerance == 0) =>
+        {
+            Verdict::Close
+        }
         _ => Verdict::Differs,
     }
 }
 
 /// `checks` has the name of each argument, and how to compare it.
-pub fn compare(launch: &Launch, expected: Side, actual: Side, checks: &[(String, Check)]) -> Result<Vec<Difference>> {
+pub fn compare(
+    launch: &Launch,
+    expected: Side,
+    actual: Side,
+    checks: &[(String, Check)],
+) -> Result<Vec<Difference>> {
     let mut differences = Vec::new();
     for (view, name, check) in partition(launch, checks) {
         let size = check.element.unwrap_or(Element::BYTE).size() as u64;
         let mut tally = tally(launch, &view, &check, expected, actual)?;
-        if let Some([width, height, _]) =
-            view.shape.as_ref().filter(|shape| shape.pixel_size == size).map(|shape| shape.region)
+        if let Some([width, height, _]) = view
+            .shape
+            .as_ref()
+            .filter(|shape| shape.pixel_size == size)
+            .map(|shape| shape.region)
         {
             for sample in tally.first.iter_mut().chain(&mut tally.worst) {
-                sample.pixel =
-                    Some([sample.index % width, sample.index / width % height, sample.index / width / height]);
+                sample.pixel = Some([
+                    sample.index % width,
+                    sample.index / width % height,
+                    sample.index / width / height,
+                ]);
             }
         }
         if tally.differing + tally.ignored > 0 {
@@ -98,12 +120,17 @@ fn partition(launch: &Launch, checks: &[(String, Check)]) -> Vec<(View, String, 
         let (name, check) = checks[index].clone();
         if let Value::Pointer { .. } = launch.arguments[index].value {
             // In a pool, the next pointer's memory has that pointer's type.
-            let starts = launch.arguments.iter().filter_map(|other| match other.value {
-                Value::Pointer { allocation, offset } if allocation == view.allocation && offset > view.offset => {
-                    Some(offset - view.offset)
-                }
-                _ => None,
-            });
+            let starts = launch
+                .arguments
+                .iter()
+                .filter_map(|other| match other.value {
+                    Value::Pointer { allocation, offset }
+                        if allocation == view.allocation && offset > view.offset =>
+                    {
+                        Some(offset - view.offset)
+                    }
+                    _ => None,
+                });
             view.row_bytes = starts.min().unwrap_or(view.row_bytes);
         }
         view.row_bytes -= view.row_bytes % check.element.unwrap_or(Element::BYTE).size() as u64;
@@ -117,9 +144,16 @@ fn partition(launch: &Launch, checks: &[(String, Check)]) -> Vec<(View, String, 
         let mut end = 0;
         for range in ranges {
             if range.start > end {
-                let name =
-                    if range.start - end == size { format!("memory{index}") } else { format!("memory{index}+{end}") };
-                parts.push((View::linear(None, index, end..range.start), name, Check::default()));
+                let name = if range.start - end == size {
+                    format!("memory{index}")
+                } else {
+                    format!("memory{index}+{end}")
+                };
+                parts.push((
+                    View::linear(None, index, end..range.start),
+                    name,
+                    Check::default(),
+                ));
             }
             end = end.max(range.end);
         }
@@ -127,23 +161,46 @@ fn partition(launch: &Launch, checks: &[(String, Check)]) -> Vec<(View, String, 
     parts
 }
 
-fn tally(launch: &Launch, view: &View, check: &Check, expected: Side, actual: Side) -> Result<Tally> {
-    let (allocation, size) =
-        (&launch.allocations[view.allocation], check.element.unwrap_or(Element::BYTE).size() as u64);
-    let (want, got) = (&expected.contents[view.allocation], &actual.contents[view.allocation]);
+fn tally(
+    launch: &Launch,
+    view: &View,
+    check: &Check,
+    expected: Side,
+    actual: Side,
+) -> Result<Tally> {
+    let (allocation, size) = (
+        &launch.allocations[view.allocation],
+        check.element.unwrap_or(Element::BYTE).size() as u64,
+    );
+    let (want, got) = (
+        &expected.contents[view.allocation],
+        &actual.contents[view.allocation],
+    );
     // Equal hashes need no second look.
     let windows: Vec<_> = view
         .windows(size as usize)
-        .filter(|(_, it)| (it.start as usize / CHUNK..=(it.end - 1) as usize / CHUNK).any(|at| want[at] != got[at]))
+        .filter(|(_, it)| {
+            (it.start as usize / CHUNK..=(it.end - 1) as usize / CHUNK)
+                .any(|at| want[at] != got[at])
+        })
         .collect();
-    let readers =
-        || (expected.chunks.reader(allocation, want), actual.chunks.reader(allocation, got), Vec::new(), Vec::new());
-    let tallies = windows.into_par_iter().map_init(readers, |(want, got, wanted, gotten), (index, window)| {
-        want.read(window.clone(), wanted)?;
-        got.read(window, gotten)?;
-        let mut tally = Tally::default();
-        tally.add(check, index, wanted, gotten);
-        Ok(tally)
-    });
+    let readers = || {
+        (
+            expected.chunks.reader(allocation, want),
+            actual.chunks.reader(allocation, got),
+            Vec::new(),
+            Vec::new(),
+        )
+    };
+    let tallies = windows.into_par_iter().map_init(
+        readers,
+        |(want, got, wanted, gotten), (index, window)| {
+            want.read(window.clone(), wanted)?;
+            got.read(window, gotten)?;
+            let mut tally = Tally::default();
+            tally.add(check, index, wanted, gotten);
+            Ok(tally)
+        },
+    );
     tallies.try_reduce(Tally::default, |earlier, later| Ok(earlier.then(later)))
 }

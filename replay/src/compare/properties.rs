@@ -13,9 +13,21 @@ struct Format {
 }
 
 const FORMATS: [Format; 3] = [
-    Format { scalar: Scalar::Half, exponent: 5, fraction: 10 },
-    Format { scalar: Scalar::Float, exponent: 8, fraction: 23 },
-    Format { scalar: Scalar::Double, exponent: 11, fraction: 52 },
+    Format {
+        scalar: Scalar::Half,
+        exponent: 5,
+        fraction: 10,
+    },
+    Format {
+        scalar: Scalar::Float,
+        exponent: 8,
+        fraction: 23,
+    },
+    Format {
+        scalar: Scalar::Double,
+        exponent: 11,
+        fraction: 52,
+    },
 ];
 
 impl Format {
@@ -32,42 +44,78 @@ impl Format {
             _ if fraction == 0.0 => f64::INFINITY,
             _ => f64::NAN,
         };
-        if bits >= self.sign() { -magnitude } else { magnitude }
+        if bits >= self.sign() {
+            -magnitude
+        } else {
+            magnitude
+        }
     }
 
     /// Steps are counted through zero where the signs differ.
     fn ulp(self, a: u64, b: u64) -> u64 {
         let (x, y) = (a % self.sign(), b % self.sign());
-        if a / self.sign() == b / self.sign() { x.abs_diff(y) } else { x + y }
+        if a / self.sign() == b / self.sign() {
+            x.abs_diff(y)
+        } else {
+            x + y
+        }
     }
 
     /// Mostly the edges: zeros, subnormals, the largest numbers, infinities and NaNs.
     fn bits(self) -> impl Strategy<Value = u64> {
         let (normal, infinity) = (1u64 << self.fraction, self.sign() - (1 << self.fraction));
-        let magnitude = prop_oneof![0..3u64, normal - 2..normal + 2, infinity - 2..infinity + 3, 0..self.sign()];
-        (magnitude, any::<bool>()).prop_map(move |(bits, negative)| bits + u64::from(negative) * self.sign())
+        let magnitude = prop_oneof![
+            0..3u64,
+            normal - 2..normal + 2,
+            infinity - 2..infinity + 3,
+            0..self.sign()
+        ];
+        (magnitude, any::<bool>())
+            .prop_map(move |(bits, negative)| bits + u64::from(negative) * self.sign())
     }
 
     fn pair(self) -> impl Strategy<Value = (u64, u64)> {
         let near = (self.bits(), 0..8u64).prop_map(|(bits, flip)| (bits, bits ^ flip));
-        prop_oneof![self.bits().prop_map(|bits| (bits, bits)), near, (self.bits(), self.bits())]
+        prop_oneof![
+            self.bits().prop_map(|bits| (bits, bits)),
+            near,
+            (self.bits(), self.bits())
+        ]
     }
 }
 
 fn tolerance() -> impl Strategy<Value = Tolerance> {
-    let limit = || prop::option::of(prop::sample::select(vec![0.0, 1e-40, 1e-7, 1e-3, 1.0, f64::MAX]));
-    (prop::option::of(prop_oneof![0..8u64, Just(u64::MAX)]), limit(), limit()).prop_map(|(ulp, abs, rel)| Tolerance {
-        ulp,
-        abs,
-        rel,
-    })
+    let limit = || {
+        prop::option::of(prop::sample::select(vec![
+            0.0,
+            1e-40,
+            1e-7,
+            1e-3,
+            1.0,
+            f64::MAX,
+        ]))
+    };
+    (
+        prop::option::of(prop_oneof![0..8u64, Just(u64::MAX)]),
+        limit(),
+        limit(),
+    )
+        .prop_map(|(ulp, abs, rel)| Tolerance { ulp, abs, rel })
 }
 
 /// Compares in two parts, as threads do.
 fn tally(check: &Check, pairs: &[(u64, u64)], cut: prop::sample::Index) -> Tally {
     let element = check.element.unwrap();
     let pack = |side: fn(&(u64, u64)) -> u64| -> Vec<u8> {
-        pairs.iter().flat_map(|pair| side(pair).to_le_bytes().into_iter().take(element.scalar.size())).collect()
+        pairs
+            .iter()
+            .flat_map(|pair| {
+                side(pair)
+                    .to_le_bytes()
+                    .into_iter()
+                    .take(element.scalar.size())
+            })
+            .collect()
     };
     let (expected, actual) = (pack(|pair| pair.0), pack(|pair| pair.1));
     let index = cut.index(expected.len() / element.size() + 1);

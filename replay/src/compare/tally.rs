@@ -43,9 +43,11 @@ impl Check {
     /// The element, with the lanes that are compared.
     fn compared(&self) -> Element {
         match self.element.unwrap_or(Element::BYTE) {
-            it @ Element { lanes: 3, packed: false, .. } if self.padding == Padding::Compared => {
-                Element { lanes: 4, ..it }
-            }
+            it @ Element {
+                lanes: 3,
+                packed: false,
+                ..
+            } if self.padding == Padding::Compared => Element { lanes: 4, ..it },
             element => element,
         }
     }
@@ -104,21 +106,28 @@ impl Tally {
         let element = check.compared();
         // Most of a buffer is usually equal, and whole blocks are quick to tell.
         let block = element.size() * 256;
-        for (at, (expected, actual)) in
-            (0..).zip(expected.chunks(block).zip(actual.chunks(block))).filter(|(_, (a, b))| a != b)
+        for (at, (expected, actual)) in (0..)
+            .zip(expected.chunks(block).zip(actual.chunks(block)))
+            .filter(|(_, (a, b))| a != b)
         {
-            let pairs = expected.chunks_exact(element.size()).zip(actual.chunks_exact(element.size()));
+            let pairs = expected
+                .chunks_exact(element.size())
+                .zip(actual.chunks_exact(element.size()));
             (index + at * 256..)
                 .zip(pairs)
-                .for_each(|(index, (expected, actual))| self.add_element(check, element, index, expected, actual));
+                .for_each(|(index, (expected, actual))| {
+                    self.add_element(check, element, index, expected, actual)
+                });
         }
     }
 
     /// How far one element is from another; `None` if their lanes have the same bits.
     pub fn measure(check: &Check, expected: &[u8], actual: &[u8]) -> Option<Error> {
-        let (Element { scalar, lanes, .. }, Tolerance { ulp, abs, rel }) = (check.compared(), check.tolerance);
-        let lanes = (0..usize::from(lanes))
-            .map(|lane| [expected, actual].map(|bytes| scalar.bits(&bytes[lane * scalar.size()..])));
+        let (Element { scalar, lanes, .. }, Tolerance { ulp, abs, rel }) =
+            (check.compared(), check.tolerance);
+        let lanes = (0..usize::from(lanes)).map(|lane| {
+            [expected, actual].map(|bytes| scalar.bits(&bytes[lane * scalar.size()..]))
+        });
         let mut found = None;
         for [expected, actual] in lanes.filter(|[expected, actual]| expected != actual) {
             let all: &mut Error = found.get_or_insert_default();
@@ -130,26 +139,58 @@ impl Tally {
                 (all.beyond, all.not_finite) = (true, true);
             } else {
                 let steps = scalar.steps(expected, actual);
-                let error = if scalar.is_float() { (want - got).abs() } else { steps as f64 };
-                let relative = if error == 0.0 { 0.0 } else { error / want.abs() };
+                let error = if scalar.is_float() {
+                    (want - got).abs()
+                } else {
+                    steps as f64
+                };
+                let relative = if error == 0.0 {
+                    0.0
+                } else {
+                    error / want.abs()
+                };
                 let within = ulp.is_some_and(|most| steps <= most)
                     || abs.is_some_and(|most| error <= most)
                     || rel.is_some_and(|most| relative <= most);
                 all.beyond |= !(scalar.is_float() && within);
-                (all.abs, all.rel, all.ulp) = (all.abs.max(error), all.rel.max(relative), all.ulp.max(steps));
+                (all.abs, all.rel, all.ulp) = (
+                    all.abs.max(error),
+                    all.rel.max(relative),
+                    all.ulp.max(steps),
+                );
             }
         }
         found
     }
 
-    fn add_element(&mut self, check: &Check, element: Element, index: u64, expected: &[u8], actual: &[u8]) {
-        let used = check.element.map_or(1, |it| it.scalar.size() * usize::from(it.lanes));
-        if check.padding != Padding::Skipped && expected[used..] != actual[used..] && expected[..used] == actual[..used]
+    fn add_element(
+        &mut self,
+        check: &Check,
+        element: Element,
+        index: u64,
+        expected: &[u8],
+        actual: &[u8],
+    ) {
+        let used = check
+            .element
+            .map_or(1, |it| it.scalar.size() * usize::from(it.lanes));
+        if check.padding != Padding::Skipped
+            && expected[used..] != actual[used..]
+            && expected[..used] == actual[..used]
         {
             self.in_padding += 1;
             self.ignored += u64::from(check.padding == Padding::Ignored);
         }
-        let Some(Error { beyond, not_finite, abs, rel, ulp }) = Tally::measure(check, expected, actual) else { return };
+        let Some(Error {
+            beyond,
+            not_finite,
+            abs,
+            rel,
+            ulp,
+        }) = Tally::measure(check, expected, actual)
+        else {
+            return;
+        };
         if check.ignores(index) {
             self.ignored += 1;
             return;
@@ -160,16 +201,28 @@ impl Tally {
         self.differing += 1;
         self.beyond_tolerance += u64::from(beyond);
         self.not_finite += u64::from(not_finite);
-        (self.max_abs, self.max_rel, self.max_ulp) =
-            (self.max_abs.max(abs), self.max_rel.max(rel), self.max_ulp.max(ulp));
+        (self.max_abs, self.max_rel, self.max_ulp) = (
+            self.max_abs.max(abs),
+            self.max_rel.max(rel),
+            self.max_ulp.max(ulp),
+        );
         if !beyond && self.beyond_tolerance > 0 {
             return;
         }
-        let sample = || Sample { index, pixel: None, expected: element.show(expected), actual: element.show(actual) };
+        let sample = || Sample {
+            index,
+            pixel: None,
+            expected: element.show(expected),
+            actual: element.show(actual),
+        };
         if self.first.len() < SAMPLES {
             self.first.push(sample());
         }
-        let error = if not_finite { f64::INFINITY } else { abs.min(f64::MAX) };
+        let error = if not_finite {
+            f64::INFINITY
+        } else {
+            abs.min(f64::MAX)
+        };
         if self.worst.is_none() || error > self.worst_error {
             (self.worst, self.worst_error) = (Some(sample()), error);
         }

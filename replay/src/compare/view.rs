@@ -23,19 +23,36 @@ pub struct View {
 impl View {
     pub fn linear(argument: Option<usize>, allocation: usize, range: Range<u64>) -> View {
         let length = range.end - range.start;
-        View { argument, allocation, offset: range.start, row_bytes: length, row_pitch: length, rows: 1, shape: None }
+        View {
+            argument,
+            allocation,
+            offset: range.start,
+            row_bytes: length,
+            row_pitch: length,
+            rows: 1,
+            shape: None,
+        }
     }
 
     /// Each memory argument. A pointer sees from where it points to the end of its allocation.
     pub fn of_arguments(launch: &Launch) -> Vec<View> {
         let view = |(index, value): (usize, &Value)| match *value {
-            Value::Buffer { allocation, offset, size } => {
-                Some(View::linear(Some(index), allocation, offset..offset + size))
-            }
-            Value::Pointer { allocation, offset } => {
-                Some(View::linear(Some(index), allocation, offset..launch.allocations[allocation].size))
-            }
-            Value::Image { allocation, offset, row_pitch, ref shape } => Some(match row_pitch == shape.row_bytes() {
+            Value::Buffer {
+                allocation,
+                offset,
+                size,
+            } => Some(View::linear(Some(index), allocation, offset..offset + size)),
+            Value::Pointer { allocation, offset } => Some(View::linear(
+                Some(index),
+                allocation,
+                offset..launch.allocations[allocation].size,
+            )),
+            Value::Image {
+                allocation,
+                offset,
+                row_pitch,
+                ref shape,
+            } => Some(match row_pitch == shape.row_bytes() {
                 true => View {
                     shape: Some(shape.clone()),
                     ..View::linear(Some(index), allocation, offset..offset + shape.bytes())
@@ -50,9 +67,19 @@ impl View {
                     shape: Some(shape.clone()),
                 },
             }),
-            Value::Bytes { .. } | Value::Local { .. } | Value::Null | Value::Sampler { .. } | Value::Missing => None,
+            Value::Bytes { .. }
+            | Value::Local { .. }
+            | Value::Null
+            | Value::Sampler { .. }
+            | Value::Missing => None,
         };
-        launch.arguments.iter().map(|argument| &argument.value).enumerate().filter_map(view).collect()
+        launch
+            .arguments
+            .iter()
+            .map(|argument| &argument.value)
+            .enumerate()
+            .filter_map(view)
+            .collect()
     }
 
     /// Its size when tightly packed.
@@ -62,7 +89,9 @@ impl View {
 
     /// Where its rows lie in the allocation.
     pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
-        (0..self.rows).map(|row| self.offset + row * self.row_pitch).map(|start| start..start + self.row_bytes)
+        (0..self.rows)
+            .map(|row| self.offset + row * self.row_pitch)
+            .map(|start| start..start + self.row_bytes)
     }
 
     /// How many whole elements of this size it holds.
@@ -73,14 +102,23 @@ impl View {
     /// Runs of whole elements, of at most a chunk each: the number of the first, and their place in the allocation.
     pub fn windows(&self, size: usize) -> impl Iterator<Item = (u64, Range<u64>)> {
         let (each, most, size) = (self.row_bytes / size as u64, CHUNK / size, size as u64);
-        (0..).zip(self.ranges()).flat_map(move |(row, range): (u64, _)| {
-            let place = move |element: u64| range.start + element.min(each) * size;
-            (0..each).step_by(most).map(move |first| (row * each + first, place(first)..place(first + most as u64)))
-        })
+        (0..)
+            .zip(self.ranges())
+            .flat_map(move |(row, range): (u64, _)| {
+                let place = move |element: u64| range.start + element.min(each) * size;
+                (0..each).step_by(most).map(move |first| {
+                    (row * each + first, place(first)..place(first + most as u64))
+                })
+            })
     }
 
     /// Hands its bytes to `take`, tightly packed, in pieces.
-    pub fn stream(&self, reader: &mut Reader, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        self.ranges().try_for_each(|row| reader.stream(row, &mut take))
+    pub fn stream(
+        &self,
+        reader: &mut Reader,
+        mut take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        self.ranges()
+            .try_for_each(|row| reader.stream(row, &mut take))
     }
 }

@@ -91,7 +91,12 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(verdict: Verdict, reason: impl ToString) -> Failure {
-        Failure { verdict, reason: reason.to_string(), log: String::new(), obstacle: Obstacle::Launch }
+        Failure {
+            verdict,
+            reason: reason.to_string(),
+            log: String::new(),
+            obstacle: Obstacle::Launch,
+        }
     }
 
     pub fn at(self, obstacle: Obstacle) -> Failure {
@@ -145,6 +150,8 @@ pub fn send(mut channel: impl Write, message: &impl Encode) -> io::Result<()> {
 pub fn receive<T: Decode<()>>(mut channel: impl Read) -> io::Result<T> {
     let (mut length, mut body) = ([0; 8], Vec::new());
     channel.read_exact(&mut length)?;
-    channel.take(u64::from_le_bytes(length)).read_to_end(&mut body)?;
+    channel
+        .take(u64::from_le_bytes(length))
+        .read_to_end(&mut body)?;
     spool::decode(&body)
 }

@@ -57,10 +57,17 @@ pub struct Runner {
 impl Runner {
     /// `environment` is added to the worker's. Fails with [`NothingToJudge`] if it finds none.
     pub fn start(timeout: Duration, environment: Vec<(String, OsString)>) -> Result<Runner> {
-        let folder =
-            tempfile::Builder::new().prefix("clreplay-").tempdir().context("cannot make a temporary folder")?;
-        let output = File::options().read(true).append(true).create(true).open(folder.path().join("output"))?;
-        let (devices, signatures, build_timeout) = (Vec::new(), HashMap::new(), timeout.max(SLOW_STEP));
+        let folder = tempfile::Builder::new()
+            .prefix("clreplay-")
+            .tempdir()
+            .context("cannot make a temporary folder")?;
+        let output = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(folder.path().join("output"))?;
+        let (devices, signatures, build_timeout) =
+            (Vec::new(), HashMap::new(), timeout.max(SLOW_STEP));
         let mut runner = Runner {
             timeout,
             build_timeout,
@@ -79,7 +86,10 @@ impl Runner {
     fn spawn(&mut self) -> Result<Vec<DeviceInfo>> {
         let (ours, theirs) = UnixStream::pair()?;
         let child = Command::new(std::env::current_exe()?)
-            .args([super::WORKER_COMMAND.as_ref(), self.folder.path().canonicalize()?.as_os_str()])
+            .args([
+                super::WORKER_COMMAND.as_ref(),
+                self.folder.path().canonicalize()?.as_os_str(),
+            ])
             .envs(self.environment.iter().cloned())
             .stdin(OwnedFd::from(theirs))
             .stdout(self.output.try_clone()?)
@@ -97,7 +107,10 @@ impl Runner {
         let cause = match protocol::receive(&mut worker.channel) {
             Ok(Reply::Devices(Ok(devices))) => return Ok((self.take_output(), devices).1),
             Ok(Reply::Devices(Err(cause))) => cause,
-            _ => format!("a driver failed while it listed its devices: {}", self.take_output()),
+            _ => format!(
+                "a driver failed while it listed its devices: {}",
+                self.take_output()
+            ),
         };
         self.worker = None;
         bail!(NothingToJudge(cause))
@@ -110,35 +123,73 @@ impl Runner {
     /// The device with this index, or with this in its name or its platform's.
     pub fn find(&self, wanted: &str) -> Result<usize> {
         let lower = wanted.to_lowercase();
-        let by = |matches: &dyn Fn(&Device) -> bool| self.devices.iter().position(|info| matches(&info.device));
-        let is_pocl = |device: &Device| lower == "pocl" && device.platform == "Portable Computing Language";
-        let found = wanted.parse().ok().filter(|&index| index < self.devices.len()).or_else(|| {
-            // A small number is an index that is out of range, and a large one may be a model, as in "4090".
-            wanted.parse::<u8>().ok().filter(|&index| index < 64).is_none().then_some(())?;
-            by(&|it| it.name.to_lowercase() == lower)
-                .or_else(|| by(&|it| it.name.to_lowercase().contains(&lower)))
-                .or_else(|| by(&|it| it.platform.to_lowercase().contains(&lower) || is_pocl(it)))
-        });
-        let all = self.devices.iter().enumerate().map(|(index, info)| format!("{index} ({})", info.device.name));
+        let by = |matches: &dyn Fn(&Device) -> bool| {
+            self.devices.iter().position(|info| matches(&info.device))
+        };
+        let is_pocl =
+            |device: &Device| lower == "pocl" && device.platform == "Portable Computing Language";
+        let found = wanted
+            .parse()
+            .ok()
+            .filter(|&index| index < self.devices.len())
+            .or_else(|| {
+                // A small number is an index that is out of range, and a large one may be a model, as in "4090".
+                wanted
+                    .parse::<u8>()
+                    .ok()
+                    .filter(|&index| index < 64)
+                    .is_none()
+                    .then_some(())?;
+                by(&|it| it.name.to_lowercase() == lower)
+                    .or_else(|| by(&|it| it.name.to_lowercase().contains(&lower)))
+                    .or_else(|| {
+                        by(&|it| it.platform.to_lowercase().contains(&lower) || is_pocl(it))
+                    })
+            });
+        let all = self
+            .devices
+            .iter()
+            .enumerate()
+            .map(|(index, info)| format!("{index} ({})", info.device.name));
         found.ok_or_else(|| {
-            NothingToJudge(format!("no device matches `{wanted}`; there is {}", ui::some(all, 16))).into()
+            NothingToJudge(format!(
+                "no device matches `{wanted}`; there is {}",
+                ui::some(all, 16)
+            ))
+            .into()
         })
     }
 
     /// The capture's device if it is here, or else one of its platform, or else the best.
     pub fn choose(&self, captured: &Device) -> usize {
         let rank = |(_, info): &(usize, &DeviceInfo)| {
-            let same = (info.device.name == captured.name, info.device.platform == captured.platform);
-            (info.device != *captured, !(same.0 && same.1), info.kind, !same.1, std::cmp::Reverse(info.memory))
+            let same = (
+                info.device.name == captured.name,
+                info.device.platform == captured.platform,
+            );
+            (
+                info.device != *captured,
+                !(same.0 && same.1),
+                info.kind,
+                !same.1,
+                std::cmp::Reverse(info.memory),
+            )
         };
-        self.devices.iter().enumerate().min_by_key(rank).map_or(0, |(index, _)| index)
+        self.devices
+            .iter()
+            .enumerate()
+            .min_by_key(rank)
+            .map_or(0, |(index, _)| index)
     }
 
     /// What the kernel or the driver has printed since the last call.
     pub fn take_output(&mut self) -> String {
         let mut bytes = Vec::new();
         if self.output.metadata().is_ok_and(|file| file.len() > 0) {
-            let _ = self.output.rewind().and_then(|()| (&self.output).take(OUTPUT_BYTES).read_to_end(&mut bytes));
+            let _ = self
+                .output
+                .rewind()
+                .and_then(|()| (&self.output).take(OUTPUT_BYTES).read_to_end(&mut bytes));
             let _ = self.output.set_len(0);
         }
         String::from_utf8_lossy(&bytes).into()
@@ -146,25 +197,51 @@ impl Runner {
 
     pub fn run(&mut self, program: &Arc<Program>, job: Job) -> Result<Ran, Failure> {
         // On PoCL 3.1 program-scope variables outlive their program, so only a new process has fresh ones.
-        let state = program.variables.then(|| (job.device, program.fingerprint()));
-        self.worker.take_if(|it| !job.keeps_variables && state.as_ref().is_some_and(|key| it.with_state.contains(key)));
+        let state = program
+            .variables
+            .then(|| (job.device, program.fingerprint()));
+        self.worker.take_if(|it| {
+            !job.keeps_variables
+                && state
+                    .as_ref()
+                    .is_some_and(|key| it.with_state.contains(key))
+        });
         let result = match self.ask(program, &Request::Run(job.into()))? {
             Reply::Ran(result) => result,
-            _ => Err(Failure::new(Verdict::Crashed, "the worker's memory was corrupted")),
+            _ => Err(Failure::new(
+                Verdict::Crashed,
+                "the worker's memory was corrupted",
+            )),
         };
-        self.worker.iter_mut().for_each(|worker| worker.with_state.extend(state.clone()));
+        self.worker
+            .iter_mut()
+            .for_each(|worker| worker.with_state.extend(state.clone()));
         // After a fault, a driver may refuse everything until its process ends.
-        if result.as_ref().is_err_and(|failure| failure.verdict == Verdict::Crashed) {
+        if result
+            .as_ref()
+            .is_err_and(|failure| failure.verdict == Verdict::Crashed)
+        {
             self.worker = None;
         }
         result
     }
 
     /// The kernel's parameters, from a build of its own that keeps them. `None` if the driver will not say.
-    pub fn signature(&mut self, device: usize, program: &Arc<Program>, kernel: &str) -> Option<Arc<Signature>> {
+    pub fn signature(
+        &mut self,
+        device: usize,
+        program: &Arc<Program>,
+        kernel: &str,
+    ) -> Option<Arc<Signature>> {
         let key = (device, program.fingerprint(), kernel.to_owned());
         if !self.signatures.contains_key(&key) {
-            let signature = match self.ask(program, &Request::Signature { device, kernel: kernel.into() }) {
+            let signature = match self.ask(
+                program,
+                &Request::Signature {
+                    device,
+                    kernel: kernel.into(),
+                },
+            ) {
                 Ok(Reply::Signature(signature)) => signature.map(Arc::new),
                 _ => None,
             };
@@ -176,10 +253,18 @@ impl Runner {
 
     fn ask(&mut self, program: &Arc<Program>, request: &Request) -> Result<Reply, Failure> {
         if self.worker.is_none() {
-            let devices = self.spawn().map_err(|error| Failure::nothing_runs(format!("{error:#}")))?;
-            if !devices.iter().map(|info| &info.device).eq(self.devices.iter().map(|info| &info.device)) {
+            let devices = self
+                .spawn()
+                .map_err(|error| Failure::nothing_runs(format!("{error:#}")))?;
+            if !devices
+                .iter()
+                .map(|info| &info.device)
+                .eq(self.devices.iter().map(|info| &info.device))
+            {
                 self.worker = None;
-                return Err(Failure::nothing_runs("a device has gone since the last crash"));
+                return Err(Failure::nothing_runs(
+                    "a device has gone since the last crash",
+                ));
             }
         }
         let mut worker = self.worker.take().expect("it was just started");
@@ -193,7 +278,10 @@ impl Runner {
             Stage::Copying => "memory was being copied or released",
             Stage::Running => "the kernel was running",
         };
-        if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) {
+        if matches!(
+            error.kind(),
+            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut
+        ) {
             let limit = self.limit(stage).as_secs_f64();
             return Err(Failure::new(
                 Verdict::TimedOut,
@@ -204,8 +292,14 @@ impl Runner {
         if error.kind() == io::ErrorKind::InvalidData {
             let _ = worker.child.kill();
         }
-        let how = worker.child.wait().map_or("ended".into(), os::describe_exit);
-        Err(Failure::new(Verdict::Crashed, format!("the worker process {how} while {doing}")))
+        let how = worker
+            .child
+            .wait()
+            .map_or("ended".into(), os::describe_exit);
+        Err(Failure::new(
+            Verdict::Crashed,
+            format!("the worker process {how} while {doing}"),
+        ))
     }
 
     fn limit(&self, stage: Stage) -> Duration {
@@ -223,13 +317,23 @@ impl Runner {
         request: &Request,
         stage: &mut Stage,
     ) -> io::Result<Reply> {
-        if !worker.program.as_ref().is_some_and(|current| Arc::ptr_eq(current, program)) {
-            protocol::send(worker.channel.get_ref(), &Request::Use(program.fingerprint(), (**program).clone()))?;
+        if !worker
+            .program
+            .as_ref()
+            .is_some_and(|current| Arc::ptr_eq(current, program))
+        {
+            protocol::send(
+                worker.channel.get_ref(),
+                &Request::Use(program.fingerprint(), (**program).clone()),
+            )?;
             worker.program = Some(program.clone());
         }
         protocol::send(worker.channel.get_ref(), request)?;
         loop {
-            worker.channel.get_ref().set_read_timeout(Some(self.limit(*stage)))?;
+            worker
+                .channel
+                .get_ref()
+                .set_read_timeout(Some(self.limit(*stage)))?;
             match protocol::receive(&mut worker.channel)? {
                 Reply::Stage(next) => *stage = next,
                 reply => return Ok(reply),

@@ -68,18 +68,32 @@ pub struct Oclgrind {
 /// Each message is a line, followed by indented ones that say where.
 fn parse(output: &str) -> BTreeMap<Complaint, String> {
     let (lines, mut complaints) = (output.lines().collect::<Vec<_>>(), BTreeMap::new());
-    for (at, head) in lines.iter().enumerate().filter(|(_, line)| !line.is_empty() && !line.starts_with('\t')) {
-        let details: Vec<_> = lines[at + 1..].iter().copied().take_while(|line| line.starts_with('\t')).collect();
+    for (at, head) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with('\t'))
+    {
+        let details: Vec<_> = lines[at + 1..]
+            .iter()
+            .copied()
+            .take_while(|line| line.starts_with('\t'))
+            .collect();
         let kind = match head {
             _ if !details.iter().any(|line| line.starts_with("\tKernel:")) => continue,
             _ if head.starts_with("Invalid write of size") => Complaint::Write,
             _ if head.starts_with("Invalid read of size") => Complaint::Read,
             _ if head.contains("data race") => Complaint::Race,
             _ if head.to_lowercase().contains("uninitialized") => Complaint::Uninitialized,
-            _ if head.contains("FATAL ERROR") || lines[at.saturating_sub(1)].contains("FATAL ERROR") => continue,
+            _ if head.contains("FATAL ERROR")
+                || lines[at.saturating_sub(1)].contains("FATAL ERROR") =>
+            {
+                continue;
+            }
             _ => Complaint::Other,
         };
-        complaints.entry(kind).or_insert_with(|| format!("{head}\n{}", details.join("\n")));
+        complaints
+            .entry(kind)
+            .or_insert_with(|| format!("{head}\n{}", details.join("\n")));
     }
     complaints
 }
@@ -88,16 +102,29 @@ impl Oclgrind {
     /// `None` if the `oclgrind` command is not on the `PATH`, with its library beside it.
     pub fn find() -> Option<Oclgrind> {
         let path = std::env::var_os("PATH")?;
-        let commands = std::env::split_paths(&path).filter_map(|folder| folder.join("oclgrind").canonicalize().ok());
+        let commands = std::env::split_paths(&path)
+            .filter_map(|folder| folder.join("oclgrind").canonicalize().ok());
         let beside = |command: PathBuf| {
             let prefix = command.parent().and_then(Path::parent)?;
-            let places = ["lib/oclgrind", "lib64/oclgrind", "lib", "lib64"].map(|it| prefix.join(it).join(LIBRARY));
+            let places = ["lib/oclgrind", "lib64/oclgrind", "lib", "lib64"]
+                .map(|it| prefix.join(it).join(LIBRARY));
             places.into_iter().find(|library| library.exists())
         };
         let library = commands.filter_map(beside).next()?;
-        let vendors = tempfile::Builder::new().prefix("clreplay-").tempdir().ok()?;
-        std::fs::write(vendors.path().join("oclgrind.icd"), library.as_os_str().as_encoded_bytes()).ok()?;
-        Some(Oclgrind { library, vendors, runners: BTreeMap::new() })
+        let vendors = tempfile::Builder::new()
+            .prefix("clreplay-")
+            .tempdir()
+            .ok()?;
+        std::fs::write(
+            vendors.path().join("oclgrind.icd"),
+            library.as_os_str().as_encoded_bytes(),
+        )
+        .ok()?;
+        Some(Oclgrind {
+            library,
+            vendors,
+            runners: BTreeMap::new(),
+        })
     }
 
     fn start(&self, coverage: Coverage, timeout: Duration) -> anyhow::Result<Runner> {
@@ -113,38 +140,65 @@ impl Oclgrind {
             ("LOCAL_MEM_SIZE", "4194304"),
             ("MAX_WGSIZE", "8192"),
         ];
-        let mut environment: Vec<(String, OsString)> =
-            settings.into_iter().map(|(name, value)| (format!("OCLGRIND_{name}"), value.into())).collect();
-        environment.push(("OCL_ICD_VENDORS".into(), self.vendors.path().join("").into()));
+        let mut environment: Vec<(String, OsString)> = settings
+            .into_iter()
+            .map(|(name, value)| (format!("OCLGRIND_{name}"), value.into()))
+            .collect();
+        environment.push((
+            "OCL_ICD_VENDORS".into(),
+            self.vendors.path().join("").into(),
+        ));
         environment.push(("OCL_ICD_FILENAMES".into(), self.library.clone().into()));
         Runner::start(timeout, environment)
     }
 
-    pub fn run(&mut self, replayer: &mut Replayer, input: &Input, subject: &Subject, coverage: Coverage) -> Simulated {
+    pub fn run(
+        &mut self,
+        replayer: &mut Replayer,
+        input: &Input,
+        subject: &Subject,
+        coverage: Coverage,
+    ) -> Simulated {
         let mut output = String::new();
         let mut simulate = || {
-            let unusable = |error: anyhow::Error| Failure::new(Verdict::Unsupported, format!("{error:#}"));
+            let unusable =
+                |error: anyhow::Error| Failure::new(Verdict::Unsupported, format!("{error:#}"));
             let mut runner = match self.runners.remove(&coverage) {
                 Some(runner) => runner,
-                None => self.start(coverage, replayer.runner.timeout).map_err(unusable)?,
+                None => self
+                    .start(coverage, replayer.runner.timeout)
+                    .map_err(unusable)?,
             };
             let device = runner.find("oclgrind").map_err(unusable)?;
             runner.timeout = replayer.runner.timeout;
             // The replayer has the chunks, so it borrows this worker.
             std::mem::swap(&mut replayer.runner, &mut runner);
-            let ran = replayer.run(input, &Subject { device, ..subject.clone() });
+            let ran = replayer.run(
+                input,
+                &Subject {
+                    device,
+                    ..subject.clone()
+                },
+            );
             std::mem::swap(&mut replayer.runner, &mut runner);
             output = runner.take_output();
             self.runners.insert(coverage, runner);
             match output.split_once("OCLGRIND FATAL ERROR") {
                 Some((_, rest)) => {
                     let cause = rest.lines().nth(1).unwrap_or_default().trim();
-                    Err(Failure::new(Verdict::Unsupported, format!("it cannot simulate this kernel: {cause}")))
+                    Err(Failure::new(
+                        Verdict::Unsupported,
+                        format!("it cannot simulate this kernel: {cause}"),
+                    ))
                 }
                 None => ran.map(|ran| ran.after),
             }
         };
         let after = simulate();
-        Simulated { coverage, complaints: parse(&output), after }
+        Simulated {
+            coverage,
+            complaints: parse(&output),
+            after,
+        }
     }
 }

@@ -18,48 +18,94 @@ pub fn commands(inputs: [&Input; 2], parting: &Parting) -> [String; 2] {
             String::new()
         };
         let selection = format!("-n {}{process}", parting.numbers[side]);
-        let application =
-            if manifest.command.is_empty() { "APPLICATION".into() } else { ui::command_line(&manifest.command) };
+        let application = if manifest.command.is_empty() {
+            "APPLICATION".into()
+        } else {
+            ui::command_line(&manifest.command)
+        };
         match manifest.hashes_only {
-            true => format!("clreplay capture -o culprit-{} {selection} -- {application}", SIDES[side].to_lowercase()),
-            false => format!("clreplay run {} {selection}", ui::quoted_path(&inputs[side].name)),
+            true => format!(
+                "clreplay capture -o culprit-{} {selection} -- {application}",
+                SIDES[side].to_lowercase()
+            ),
+            false => format!(
+                "clreplay run {} {selection}",
+                ui::quoted_path(&inputs[side].name)
+            ),
         }
     })
 }
 
 fn describe(parting: &Parting, lines: &mut Vec<String>) {
     let [a, b] = parting.numbers.map(|number| label(parting.process, number));
-    let numbers = if a == b { a } else { format!("{a} in A, {b} in B") };
-    lines.push(format!("  {numbers}  {}  (occurrence {})", ui::plain(&parting.kernel), parting.occurrence));
+    let numbers = if a == b {
+        a
+    } else {
+        format!("{a} in A, {b} in B")
+    };
+    lines.push(format!(
+        "  {numbers}  {}  (occurrence {})",
+        ui::plain(&parting.kernel),
+        parting.occurrence
+    ));
     let mut details = Vec::new();
     if !parting.inputs.is_empty() {
-        details.push(ui::plain(format!("inputs that differ: {}", parting.inputs.join(", "))));
+        details.push(ui::plain(format!(
+            "inputs that differ: {}",
+            parting.inputs.join(", ")
+        )));
     }
     details.extend(
-        (0..2).filter(|&side| !parting.finished[side]).map(|side| format!("it was not seen to end in {}", SIDES[side])),
+        (0..2)
+            .filter(|&side| !parting.finished[side])
+            .map(|side| format!("it was not seen to end in {}", SIDES[side])),
     );
     if parting.differences.is_empty() && !parting.outputs.is_empty() {
-        details.push(ui::plain(format!("outputs that differ: {}", parting.outputs.join(", "))));
+        details.push(ui::plain(format!(
+            "outputs that differ: {}",
+            parting.outputs.join(", ")
+        )));
     }
     details.extend(parting.differences.iter().map(text::difference));
-    details.extend(parting.notes.iter().map(|note| ui::plain(format!("note: {note}"))));
+    details.extend(
+        parting
+            .notes
+            .iter()
+            .map(|note| ui::plain(format!("note: {note}"))),
+    );
     lines.extend(details.iter().map(|text| ui::lines(text, 4)));
     lines.push(String::new());
 }
 
 fn listed(launches: &[&Named]) -> String {
-    let each = launches.iter().map(|it| format!("{} {}", label(it.process, it.number), ui::plain(&it.kernel)));
-    format!("{} ({})", ui::count(launches.len(), "launch"), ui::some(each, 4))
+    let each = launches
+        .iter()
+        .map(|it| format!("{} {}", label(it.process, it.number), ui::plain(&it.kernel)));
+    format!(
+        "{} ({})",
+        ui::count(launches.len(), "launch"),
+        ui::some(each, 4)
+    )
 }
 
 pub fn report(inputs: [&Input; 2], report: &Report) -> String {
     let mut lines = Vec::new();
     for ((side, input), device) in SIDES.iter().zip(inputs).zip(&report.devices) {
-        let device = device.as_ref().map(|device| format!(", captured on {device}")).unwrap_or_default();
-        lines.push(ui::plain(format!("{side}  {}{device}", input.name.display())));
+        let device = device
+            .as_ref()
+            .map(|device| format!(", captured on {device}"))
+            .unwrap_or_default();
+        lines.push(ui::plain(format!(
+            "{side}  {}{device}",
+            input.name.display()
+        )));
     }
     for (side, notes) in SIDES.iter().zip(&report.notes) {
-        lines.extend(notes.iter().map(|note| ui::plain(format!("note on {side}: {note}"))));
+        lines.extend(
+            notes
+                .iter()
+                .map(|note| ui::plain(format!("note on {side}: {note}"))),
+        );
     }
     lines.push(String::new());
     if let Some(culprit) = &report.culprit {
@@ -69,35 +115,69 @@ pub fn report(inputs: [&Input; 2], report: &Report) -> String {
     if let Some(earlier) = &report.earlier {
         lines.push(match report.culprit {
             Some(_) => "The captures part earlier, at a launch whose inputs differ already:".into(),
-            None => "No launch turns equal inputs into different outputs. The captures first part here:".into(),
+            None => {
+                "No launch turns equal inputs into different outputs. The captures first part here:"
+                    .into()
+            }
         });
         describe(earlier, &mut lines);
         lines.push(
             "Inputs differ where the host wrote other data, a launch was not captured, or memory was never".into(),
         );
-        lines.push("initialised. If the kernel does not read those inputs, this launch is at fault.\n".into());
+        lines.push(
+            "initialised. If the kernel does not read those inputs, this launch is at fault.\n"
+                .into(),
+        );
     }
     if let Some(parting) = report.culprit.as_ref().or(report.earlier.as_ref()) {
         for (side, command) in commands(inputs, parting).iter().enumerate() {
             let advice = match inputs[side].bundle.manifest.hashes_only {
-                true => format!("To capture it with its memory, where {} was captured:", SIDES[side]),
+                true => format!(
+                    "To capture it with its memory, where {} was captured:",
+                    SIDES[side]
+                ),
                 false => format!("To replay it from {}:", SIDES[side]),
             };
             lines.push(format!("{advice}\n  {}", ui::plain(command)));
         }
         lines.push(String::new());
     }
-    for (side, launches) in SIDES.iter().zip(&report.unmatched).filter(|it| !it.1.is_empty()) {
-        lines.push(format!("only in {side}: {}", listed(&launches.iter().collect::<Vec<_>>())));
+    for (side, launches) in SIDES
+        .iter()
+        .zip(&report.unmatched)
+        .filter(|it| !it.1.is_empty())
+    {
+        lines.push(format!(
+            "only in {side}: {}",
+            listed(&launches.iter().collect::<Vec<_>>())
+        ));
     }
     let mut unjudged = BTreeMap::<_, Vec<_>>::new();
-    report.unjudged.iter().for_each(|it| unjudged.entry(&it.reason).or_default().push(&it.launch));
-    lines.extend(unjudged.iter().map(|(why, all)| format!("not judged, since {}: {}", ui::plain(why), listed(all))));
+    report
+        .unjudged
+        .iter()
+        .for_each(|it| unjudged.entry(&it.reason).or_default().push(&it.launch));
+    lines.extend(
+        unjudged
+            .iter()
+            .map(|(why, all)| format!("not judged, since {}: {}", ui::plain(why), listed(all))),
+    );
     for side in (0..2).filter(|&side| report.incomplete[side]) {
-        let cause = if inputs[side].bundle.manifest.incomplete { "lost launches" } else { "is still running" };
-        lines.push(format!("not judged as a whole, since the capture of {} {cause}", SIDES[side]));
+        let cause = if inputs[side].bundle.manifest.incomplete {
+            "lost launches"
+        } else {
+            "is still running"
+        };
+        lines.push(format!(
+            "not judged as a whole, since the capture of {} {cause}",
+            SIDES[side]
+        ));
     }
-    let stop = if report.culprit.is_some() { ", up to the culprit" } else { "" };
+    let stop = if report.culprit.is_some() {
+        ", up to the culprit"
+    } else {
+        ""
+    };
     lines.push(format!(
         "{} compared{stop}; {} with outputs that agree\n",
         ui::count(report.compared, "launch"),

@@ -40,13 +40,23 @@ pub struct Numbers {
 }
 
 pub fn scalar_name(scalar: Scalar) -> String {
-    Element { scalar, ..Element::BYTE }.to_string()
+    Element {
+        scalar,
+        ..Element::BYTE
+    }
+    .to_string()
 }
 
 impl Numbers {
     pub fn new(bytes: &[u8], element: Option<Element>) -> Numbers {
-        let scalar = element.map(|it| it.scalar).filter(|it| bytes.len().is_multiple_of(it.size()));
-        let words = |scalar: Scalar| bytes.chunks_exact(scalar.size()).map(move |lane| scalar.bits(lane));
+        let scalar = element
+            .map(|it| it.scalar)
+            .filter(|it| bytes.len().is_multiple_of(it.size()));
+        let words = |scalar: Scalar| {
+            bytes
+                .chunks_exact(scalar.size())
+                .map(move |lane| scalar.bits(lane))
+        };
         let is_exact = |scalar: Scalar, bits: u64| match scalar {
             Scalar::Half => false,
             // Both languages read the literal as a double first.
@@ -60,7 +70,9 @@ impl Numbers {
             Scalar::Ulong => bits < 1 << 63,
             _ => true,
         };
-        if let Some(scalar) = scalar.filter(|&scalar| words(scalar).all(|bits| is_exact(scalar, bits))) {
+        if let Some(scalar) =
+            scalar.filter(|&scalar| words(scalar).all(|bits| is_exact(scalar, bits)))
+        {
             return Numbers {
                 scalar: scalar_name(scalar),
                 values: words(scalar).map(|bits| scalar.show(bits)).collect(),
@@ -72,8 +84,13 @@ impl Numbers {
             8 => Scalar::Ulong,
             _ => Scalar::Uchar,
         };
-        let values = words(raw).map(|bits| format!("{bits:#0width$x}", width = 2 + 2 * raw.size())).collect();
-        Numbers { scalar: scalar_name(raw), values }
+        let values = words(raw)
+            .map(|bits| format!("{bits:#0width$x}", width = 2 + 2 * raw.size()))
+            .collect();
+        Numbers {
+            scalar: scalar_name(raw),
+            values,
+        }
     }
 }
 
@@ -86,7 +103,12 @@ pub struct Store<'a> {
 
 impl<'a> Store<'a> {
     pub fn new(chunks: Chunks<'a>, staged: &'a Staged) -> Self {
-        Store { chunks, staged, known: HashMap::new(), inline: Vec::new() }
+        Store {
+            chunks,
+            staged,
+            known: HashMap::new(),
+            inline: Vec::new(),
+        }
     }
 
     /// `contents` is one side of `allocation`. `name` is an identifier that nothing else has.
@@ -101,20 +123,37 @@ impl<'a> Store<'a> {
         if let Some(known) = self.known.get(&key) {
             return Ok(known.clone());
         }
-        let ends = contents.iter().position(Option::is_some).zip(contents.iter().rposition(Option::is_some));
-        let Some((first, last)) = ends else { return Ok(Data::default()) };
+        let ends = contents
+            .iter()
+            .position(Option::is_some)
+            .zip(contents.iter().rposition(Option::is_some));
+        let Some((first, last)) = ends else {
+            return Ok(Data::default());
+        };
         let (chunks, mut bytes) = (self.chunks, Vec::new());
         let mut reader = chunks.reader(allocation, contents);
-        let whole = |chunk: usize| (chunk * CHUNK) as u64..(chunk * CHUNK + allocation.chunk_len(chunk)) as u64;
+        let whole = |chunk: usize| {
+            (chunk * CHUNK) as u64..(chunk * CHUNK + allocation.chunk_len(chunk)) as u64
+        };
         reader.read(whole(first), &mut bytes)?;
-        let start = whole(first).start + bytes.iter().position(|&byte| byte != 0).unwrap_or(0) as u64;
+        let start =
+            whole(first).start + bytes.iter().position(|&byte| byte != 0).unwrap_or(0) as u64;
         reader.read(whole(last), &mut bytes)?;
-        let end = whole(last).start + bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0) as u64 + 1;
-        let kept = start / ALIGNMENT * ALIGNMENT..end.next_multiple_of(ALIGNMENT).min(allocation.size);
-        let mut data = Data { offset: kept.start, size: kept.end - kept.start, ..Data::default() };
+        let end =
+            whole(last).start + bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0) as u64 + 1;
+        let kept =
+            start / ALIGNMENT * ALIGNMENT..end.next_multiple_of(ALIGNMENT).min(allocation.size);
+        let mut data = Data {
+            offset: kept.start,
+            size: kept.end - kept.start,
+            ..Data::default()
+        };
         if data.size <= INLINE_BYTES {
             reader.read(kept, &mut bytes)?;
-            self.inline.push(Inline { name: name.clone(), numbers: Numbers::new(&bytes, element) });
+            self.inline.push(Inline {
+                name: name.clone(),
+                numbers: Numbers::new(&bytes, element),
+            });
             data.array = Some(name);
         } else {
             let name = format!("data/{name}.bin");

@@ -53,8 +53,16 @@ struct Planner<'a> {
 impl Planner<'_> {
     /// `kernel`, `kernel2`, `kernel2_1`: by program and step.
     fn name(&self, stem: &str) -> String {
-        let program = if self.number > 0 { (self.number + 1).to_string() } else { String::new() };
-        let step = if self.steps.is_empty() { String::new() } else { format!("_{}", self.steps.len()) };
+        let program = if self.number > 0 {
+            (self.number + 1).to_string()
+        } else {
+            String::new()
+        };
+        let step = if self.steps.is_empty() {
+            String::new()
+        } else {
+            format!("_{}", self.steps.len())
+        };
         format!("{stem}{program}{step}")
     }
 
@@ -64,7 +72,11 @@ impl Planner<'_> {
     }
 
     fn push(&mut self, origin: Origin, options: Option<String>, to_link: bool) -> usize {
-        self.steps.push(Step { origin, options, to_link });
+        self.steps.push(Step {
+            origin,
+            options,
+            to_link,
+        });
         self.steps.len() - 1
     }
 
@@ -92,12 +104,26 @@ impl Planner<'_> {
                     anyhow::Ok(format!("{root}{}", mirror.working_dir))
                 });
                 let embedded = mirror.embedded.iter().enumerate().map(|(index, header)| {
-                    Ok((header.path.clone(), self.file("embedded", &format!("-{index}.h"), &header.text)?))
+                    Ok((
+                        header.path.clone(),
+                        self.file("embedded", &format!("-{index}.h"), &header.text)?,
+                    ))
                 });
                 let headers: Vec<_> = embedded.collect::<Result<_>>()?;
                 let needs_link = !to_link && !headers.is_empty();
-                let (file, folder) = (self.file("kernel", ".cl", &mirror.text)?, folder.transpose()?);
-                let step = self.push(Origin::Source { file, folder, headers }, mirror.options, to_link || needs_link);
+                let (file, folder) = (
+                    self.file("kernel", ".cl", &mirror.text)?,
+                    folder.transpose()?,
+                );
+                let step = self.push(
+                    Origin::Source {
+                        file,
+                        folder,
+                        headers,
+                    },
+                    mirror.options,
+                    to_link || needs_link,
+                );
                 return Ok(if needs_link {
                     self.push(Origin::Linked { inputs: vec![step] }, None, false)
                 } else {
@@ -106,20 +132,35 @@ impl Planner<'_> {
             }
             Code::Il { module, constants } => Origin::Il {
                 file: self.file("kernel", ".spv", module)?,
-                constants: constants.iter().map(|it| (it.id, it.bytes.clone())).collect(),
+                constants: constants
+                    .iter()
+                    .map(|it| (it.id, it.bytes.clone()))
+                    .collect(),
             },
-            Code::Binary { binary } => Origin::Binary { file: self.file("kernel", ".bin", binary)? },
-            Code::BuiltIn { kernels } => Origin::BuiltIn { kernels: kernels.clone() },
-            Code::Linked { inputs } => {
-                Origin::Linked { inputs: inputs.iter().map(|input| self.add(input, true)).collect::<Result<_>>()? }
-            }
+            Code::Binary { binary } => Origin::Binary {
+                file: self.file("kernel", ".bin", binary)?,
+            },
+            Code::BuiltIn { kernels } => Origin::BuiltIn {
+                kernels: kernels.clone(),
+            },
+            Code::Linked { inputs } => Origin::Linked {
+                inputs: inputs
+                    .iter()
+                    .map(|input| self.add(input, true))
+                    .collect::<Result<_>>()?,
+            },
         };
         Ok(self.push(origin, program.options.clone(), to_link))
     }
 }
 
 pub fn plan(program: &Program, number: usize, staged: &Staged) -> Result<Vec<Step>> {
-    let mut planner = Planner { folder: &staged.folder(), target: &staged.target()?, number, steps: Vec::new() };
+    let mut planner = Planner {
+        folder: &staged.folder(),
+        target: &staged.target()?,
+        number,
+        steps: Vec::new(),
+    };
     planner.add(program, false)?;
     Ok(planner.steps)
 }

@@ -20,20 +20,36 @@ fn string(text: &str) -> String {
 
 /// Text that can end no comment and no line, and is harmless on a terminal.
 fn comment(text: &str) -> String {
-    text.chars().map(|c| if c.is_ascii_alphanumeric() || " .,;:()_+-'@".contains(c) { c } else { '_' }).collect()
+    text.chars()
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || " .,;:()_+-'@".contains(c) {
+                c
+            } else {
+                '_'
+            }
+        })
+        .collect()
 }
 
 /// Values between commas, on as many indented lines as they need.
 fn wrapped(values: Vec<String>) -> String {
     let widest = values.iter().map(String::len).max().unwrap_or(0) + 2;
     let each = 1 << (LINE / widest).max(1).ilog2();
-    values.chunks(each).map(|line| format!("    {},", line.join(", "))).collect::<Vec<_>>().join("\n")
+    values
+        .chunks(each)
+        .map(|line| format!("    {},", line.join(", ")))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The name and text of each file.
 pub fn files(plan: &Plan, format: Format) -> Result<Vec<(&'static str, String)>> {
     let mut environment = Environment::new();
-    let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .build();
     environment.set_syntax(syntax?);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.add_filter("string", string);
@@ -46,7 +62,9 @@ pub fn files(plan: &Plan, format: Format) -> Result<Vec<(&'static str, String)>>
                 ("main.c", render(include_str!("templates/main.c.jinja"))?),
                 ("support.h", include_str!("templates/support.h").into()),
             ];
-            let pointers = plan.has_addresses.then(|| ("pointers.h", include_str!("templates/pointers.h").into()));
+            let pointers = plan
+                .has_addresses
+                .then(|| ("pointers.h", include_str!("templates/pointers.h").into()));
             always.into_iter().chain(pointers).collect()
         }
         Format::Python => vec![

@@ -24,14 +24,38 @@ pub const FLAGS: &[Flag] = &[
     flag(&["-dspv", "--dump-spirv"], &["DumpProgramSPIRV"]),
     flag(&["--dump-output-binaries"], &["DumpProgramBinaries"]),
     flag(&["--dump-kernel-isa-binaries"], &["DumpKernelISABinaries"]),
-    flag(&["-ct", "--conditional-timing"], &["PerformanceTimingConditional"]),
+    flag(
+        &["-ct", "--conditional-timing"],
+        &["PerformanceTimingConditional"],
+    ),
     flag(&["-d", "--device-timing"], &["DevicePerformanceTiming"]),
-    flag(&["-dv", "--device-timing-verbose"], &["DevicePerformanceTiming", "DevicePerformanceTimeGWSTracking"]),
+    flag(
+        &["-dv", "--device-timing-verbose"],
+        &[
+            "DevicePerformanceTiming",
+            "DevicePerformanceTimeGWSTracking",
+        ],
+    ),
     flag(&["-ccl", "--chrome-call-logging"], &["ChromeCallLogging"]),
-    flag(&["-cdt", "--chrome-device-timeline"], &["ChromePerformanceTiming"]),
-    flag(&["-ckt", "--chrome-kernel-timeline"], &["ChromePerformanceTiming", "ChromePerformanceTimingPerKernel"]),
-    flag(&["-cds", "--chrome-device-stages"], &["ChromePerformanceTiming", "ChromePerformanceTimingInStages"]),
-    flag(&["-ddiag", "--driver-diagnostics"], &["ContextCallbackLogging"]),
+    flag(
+        &["-cdt", "--chrome-device-timeline"],
+        &["ChromePerformanceTiming"],
+    ),
+    flag(
+        &["-ckt", "--chrome-kernel-timeline"],
+        &[
+            "ChromePerformanceTiming",
+            "ChromePerformanceTimingPerKernel",
+        ],
+    ),
+    flag(
+        &["-cds", "--chrome-device-stages"],
+        &["ChromePerformanceTiming", "ChromePerformanceTimingInStages"],
+    ),
+    flag(
+        &["-ddiag", "--driver-diagnostics"],
+        &["ContextCallbackLogging"],
+    ),
     flag(&["--mdapi-ebs"], &["DevicePerfCounterEventBasedSampling"]),
     flag(&["--mdapi-tbs"], &["DevicePerfCounterTimeBasedSampling"]),
     flag(&["--mdapi-group"], &["DevicePerfCounterCustom="]),
@@ -40,11 +64,21 @@ pub const FLAGS: &[Flag] = &[
     flag(&["-l", "--leak-checking"], &["LeakChecking"]),
     flag(
         &["--capture-enqueue"],
-        &["CaptureReplay", "InitializeBuffers", "CaptureReplayMinEnqueue=", "CaptureReplayMaxEnqueue="],
+        &[
+            "CaptureReplay",
+            "InitializeBuffers",
+            "CaptureReplayMinEnqueue=",
+            "CaptureReplayMaxEnqueue=",
+        ],
     ),
     flag(
         &["--capture-kernel"],
-        &["CaptureReplay", "InitializeBuffers", "CaptureReplayKernelName=", "CaptureReplayNumKernelEnqueuesCapture"],
+        &[
+            "CaptureReplay",
+            "InitializeBuffers",
+            "CaptureReplayKernelName=",
+            "CaptureReplayNumKernelEnqueuesCapture",
+        ],
     ),
     flag(&["-f", "--output-to-file"], &["LogToFile"]),
     flag(&["--dump-dir"], &["DumpDir="]),
@@ -71,17 +105,27 @@ pub fn parse(words: Vec<OsString>) -> Result<Parsed> {
             "--debug" => parsed.debug = true,
             "--controls" => parsed.list_controls = true,
             "--no-LD_PRELOAD" | "--no-LD_LIBRARY_PATH" => parsed.layer_only = true,
-            name @ ("--metrics" | "--mdapi-devices") => bail!("{name} is not supported: clreplay has no MDAPI metrics"),
+            name @ ("--metrics" | "--mdapi-devices") => {
+                bail!("{name} is not supported: clreplay has no MDAPI metrics")
+            }
             name => {
                 let flag = FLAGS.iter().find(|flag| flag.names.contains(&name));
-                let flag = flag.with_context(|| format!("{name} is not a flag of cliloader; --help lists them"))?;
+                let flag = flag.with_context(|| {
+                    format!("{name} is not a flag of cliloader; --help lists them")
+                })?;
                 let value = match flag.controls.iter().any(|control| control.ends_with('=')) {
-                    true => words.next().with_context(|| format!("{name} needs a value"))?.to_string_lossy().into(),
+                    true => words
+                        .next()
+                        .with_context(|| format!("{name} needs a value"))?
+                        .to_string_lossy()
+                        .into(),
                     false => String::new(),
                 };
-                parsed.controls.extend(flag.controls.iter().map(|&control| match control.strip_suffix('=') {
-                    Some(control) => (control, value.clone(), name.into()),
-                    None => (control, "1".into(), name.into()),
+                parsed.controls.extend(flag.controls.iter().map(|&control| {
+                    match control.strip_suffix('=') {
+                        Some(control) => (control, value.clone(), name.into()),
+                        None => (control, "1".into(), name.into()),
+                    }
                 }));
             }
         }

@@ -20,7 +20,11 @@ impl Folder {
     fn find(&self, name: &str) -> Result<Option<PathBuf>> {
         let mut path = self.0.clone();
         for part in Path::new(name).components() {
-            ensure!(matches!(part, Component::Normal(_)), "{name} lies outside {}", self.0.display());
+            ensure!(
+                matches!(part, Component::Normal(_)),
+                "{name} lies outside {}",
+                self.0.display()
+            );
             path.push(part);
             let found = match path.symlink_metadata() {
                 Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -37,11 +41,22 @@ impl Folder {
 
     /// The names in a folder inside, sorted; none if it is not there.
     pub fn names(&self, name: &str) -> Result<Vec<String>> {
-        let Some(path) = self.find(name)? else { return Ok(Vec::new()) };
-        let entries = path.read_dir().with_context(|| format!("cannot read {}", path.display()))?;
-        let mut names: Vec<String> =
-            entries.flatten().take(FILES + 1).map(|it| it.file_name().to_string_lossy().into()).collect();
-        ensure!(names.len() <= FILES, "{} holds more than {FILES} files", path.display());
+        let Some(path) = self.find(name)? else {
+            return Ok(Vec::new());
+        };
+        let entries = path
+            .read_dir()
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        let mut names: Vec<String> = entries
+            .flatten()
+            .take(FILES + 1)
+            .map(|it| it.file_name().to_string_lossy().into())
+            .collect();
+        ensure!(
+            names.len() <= FILES,
+            "{} holds more than {FILES} files",
+            path.display()
+        );
         // What archivers and file managers leave behind.
         names.retain(|name| !name.starts_with('.'));
         names.sort();
@@ -50,38 +65,56 @@ impl Folder {
 
     /// The file and its size.
     pub fn open(&self, name: &str, limit: u64) -> Result<Option<(File, u64)>> {
-        let Some(path) = self.find(name)? else { return Ok(None) };
+        let Some(path) = self.find(name)? else {
+            return Ok(None);
+        };
         let file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
         match file.metadata()? {
             found if !found.is_file() => Err(self.damaged(name, "it is a folder")),
-            found if found.len() > limit => Err(self.damaged(name, format_args!("it has more than {limit} bytes"))),
+            found if found.len() > limit => {
+                Err(self.damaged(name, format_args!("it has more than {limit} bytes")))
+            }
             found => Ok(Some((file, found.len()))),
         }
     }
 
     pub fn bytes(&self, name: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        let Some((file, size)) = self.open(name, limit)? else { return Ok(None) };
+        let Some((file, size)) = self.open(name, limit)? else {
+            return Ok(None);
+        };
         let mut bytes = Vec::new();
-        file.take(size).read_to_end(&mut bytes).map_err(|error| self.damaged(name, error))?;
+        file.take(size)
+            .read_to_end(&mut bytes)
+            .map_err(|error| self.damaged(name, error))?;
         Ok(Some(bytes))
     }
 
     /// Without the space around it.
     pub fn text(&self, name: &str) -> Result<Option<String>> {
         let is_blank = |c: char| c.is_whitespace() || c == '\0';
-        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&edited_text(&bytes)).trim_matches(is_blank).into();
+        let text = |bytes: Vec<u8>| {
+            String::from_utf8_lossy(&edited_text(&bytes))
+                .trim_matches(is_blank)
+                .into()
+        };
         Ok(self.bytes(name, TEXT_BYTES)?.map(text))
     }
 
     pub fn required(&self, name: &str) -> Result<String> {
-        self.text(name)?.filter(|text| !text.is_empty()).ok_or_else(|| self.damaged(name, "it is missing or empty"))
+        self.text(name)?
+            .filter(|text| !text.is_empty())
+            .ok_or_else(|| self.damaged(name, "it is missing or empty"))
     }
 
     /// The whole numbers of a file that holds nothing else.
     pub fn numbers(&self, name: &str) -> Result<Option<Vec<u64>>> {
-        let number =
-            |word: &str| word.parse().map_err(|_| self.damaged(name, format_args!("`{word:.40}` is not a number")));
-        self.text(name)?.map(|text| text.split_whitespace().map(number).collect()).transpose()
+        let number = |word: &str| {
+            word.parse()
+                .map_err(|_| self.damaged(name, format_args!("`{word:.40}` is not a number")))
+        };
+        self.text(name)?
+            .map(|text| text.split_whitespace().map(number).collect())
+            .transpose()
     }
 
     pub fn number(&self, name: &str) -> Result<Option<u64>> {

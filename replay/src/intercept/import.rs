@@ -28,7 +28,9 @@ fn is_capture(path: &Path) -> bool {
         && !(name.contains('.') && path.is_file());
     let holds = |name: &str| path.join(name).symlink_metadata().is_ok();
     is_numbered
-        || [KERNEL_NAME, WORK_SIZES, ENQUEUE_NUMBER].into_iter().any(holds)
+        || [KERNEL_NAME, WORK_SIZES, ENQUEUE_NUMBER]
+            .into_iter()
+            .any(holds)
         || rest.is_some() && ["kernel.cl", "Pre", "Post"].into_iter().any(holds)
 }
 
@@ -38,7 +40,12 @@ pub fn captures_in(folder: &Path) -> Vec<PathBuf> {
         // With a closing slash, a link that the user has named is followed.
         return vec![folder.join("")];
     }
-    let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let inside = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     let mut captures: Vec<_> = inside.filter(|path| is_capture(path)).collect();
     captures.sort();
     captures
@@ -51,22 +58,36 @@ pub fn convert(captures: &[PathBuf], root: &Path) -> Result<()> {
     let mut launches = Vec::new();
     for path in captures {
         let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
-        ensure!(is_folder, "{}: damaged: it is a link or a file, and a capture is a folder", path.display());
+        ensure!(
+            is_folder,
+            "{}: damaged: it is a link or a file, and a capture is a folder",
+            path.display()
+        );
         let mut launch = launch(&Folder(path.clone()), &writer, &mut notes)?;
         // Runs that shared a dump directory may each have used a number.
-        launch.process = *taken.entry(launch.number).and_modify(|process| *process += 1).or_default();
+        launch.process = *taken
+            .entry(launch.number)
+            .and_modify(|process| *process += 1)
+            .or_default();
         limits::check(&launch).map_err(|cause| anyhow!("{}: damaged: {cause}", path.display()))?;
         launches.push(launch);
     }
     launches.sort_by_key(Launch::id);
     let mut occurrences = BTreeMap::<_, u64>::new();
     for mut launch in launches {
-        launch.occurrence =
-            *occurrences.entry((launch.process, launch.kernel.clone())).and_modify(|it| *it += 1).or_default();
+        launch.occurrence = *occurrences
+            .entry((launch.process, launch.kernel.clone()))
+            .and_modify(|it| *it += 1)
+            .or_default();
         writer.launch(&launch)?;
     }
     let processes = 0..=taken.into_values().max().unwrap_or(0);
-    writer.manifest.processes = processes.map(|index| Process { index, ..Process::default() }).collect();
+    writer.manifest.processes = processes
+        .map(|index| Process {
+            index,
+            ..Process::default()
+        })
+        .collect();
     let origin = "made by the Intercept Layer, which does not record sub-buffers that overlap, or memory that is reached \
                   only through pointers";
     writer.manifest.notes = [origin.into()].into_iter().chain(notes).collect();
@@ -77,7 +98,11 @@ fn launch(folder: &Folder, writer: &Writer, notes: &mut BTreeSet<String>) -> Res
     let mut launch = Launch {
         kernel: folder.required(KERNEL_NAME)?,
         number: folder.number(ENQUEUE_NUMBER)?.unwrap_or(0),
-        device: Device { name: "a device that was not recorded".into(), address_bits: 64, ..Device::default() },
+        device: Device {
+            name: "a device that was not recorded".into(),
+            address_bits: 64,
+            ..Device::default()
+        },
         work: work(folder)?,
         ..Launch::default()
     };
@@ -90,61 +115,121 @@ fn launch(folder: &Folder, writer: &Writer, notes: &mut BTreeSet<String>) -> Res
 /// Three lines: the global size, the local size and the offset. Zeros stand for NULL.
 fn work(folder: &Folder) -> Result<Work> {
     let lines = folder.required(WORK_SIZES)?;
-    let widths: Vec<_> =
-        lines.split(['\r', '\n']).map(|line| line.split_whitespace().count()).filter(|&width| width > 0).collect();
-    let (numbers, dimensions) = (folder.numbers(WORK_SIZES)?.unwrap_or_default(), widths.first().copied().unwrap_or(0));
+    let widths: Vec<_> = lines
+        .split(['\r', '\n'])
+        .map(|line| line.split_whitespace().count())
+        .filter(|&width| width > 0)
+        .collect();
+    let (numbers, dimensions) = (
+        folder.numbers(WORK_SIZES)?.unwrap_or_default(),
+        widths.first().copied().unwrap_or(0),
+    );
     if widths != [dimensions; 3] || numbers.len() != 3 * dimensions {
-        return Err(folder.damaged(WORK_SIZES, "it should hold three lines with as many numbers in each"));
+        return Err(folder.damaged(
+            WORK_SIZES,
+            "it should hold three lines with as many numbers in each",
+        ));
     }
     let line = |index: usize| numbers[index * dimensions..][..dimensions].to_vec();
     let unless_null = |sizes: Vec<u64>| sizes.iter().any(|&size| size > 0).then_some(sizes);
-    Ok(Work { global: line(0), local: unless_null(line(1)), offset: unless_null(line(2)) })
+    Ok(Work {
+        global: line(0),
+        local: unless_null(line(1)),
+        offset: unless_null(line(2)),
+    })
 }
 
 /// The source if there is any, then the IL, then a binary. Drivers give a lone NUL as the source of the last two.
 fn program(folder: &Folder, launch: &mut Launch, notes: &mut BTreeSet<String>) -> Result<Program> {
-    let options = folder.text("buildOptions.txt")?.map(|text| edited_options(text.as_bytes())).unwrap_or_default();
+    let options = folder
+        .text("buildOptions.txt")?
+        .map(|text| edited_options(text.as_bytes()))
+        .unwrap_or_default();
     let options = String::from_utf8_lossy(&options).into_owned();
-    let file = |name| Ok::<_, anyhow::Error>(folder.bytes(name, PROGRAM_BYTES / 2)?.filter(|bytes| bytes.len() > 1));
-    let mut text = file("kernel.cl")?.map(|bytes| edited_text(&bytes)).unwrap_or_default();
+    let file = |name| {
+        Ok::<_, anyhow::Error>(
+            folder
+                .bytes(name, PROGRAM_BYTES / 2)?
+                .filter(|bytes| bytes.len() > 1),
+        )
+    };
+    let mut text = file("kernel.cl")?
+        .map(|bytes| edited_text(&bytes))
+        .unwrap_or_default();
     // An editor leaves the terminator where it was, and may add text after it.
     text.retain(|&byte| byte != 0);
     let code = if !text.trim_ascii().is_empty() {
-        Code::Source(with_headers(folder, Source::new(text.into()), &options, notes))
+        Code::Source(with_headers(
+            folder,
+            Source::new(text.into()),
+            &options,
+            notes,
+        ))
     } else if let Some(module) = file("kernel.spv")? {
         // OpDecorate with SpecId.
         if variables::spirv_instructions(&module)
             .iter()
             .any(|(code, operands)| *code == 71 && operands.get(1) == Some(&1))
         {
-            launch.doubts.push("the Intercept Layer does not record specialization constants".into());
+            launch
+                .doubts
+                .push("the Intercept Layer does not record specialization constants".into());
         }
-        Code::Il { module: module.into(), constants: Vec::new() }
+        Code::Il {
+            module: module.into(),
+            constants: Vec::new(),
+        }
     } else if let Some(binary) = file("DeviceBinary0.bin")? {
-        Code::Binary { binary: binary.into() }
+        Code::Binary {
+            binary: binary.into(),
+        }
     } else {
-        launch.gaps.push("it holds no source, SPIR-V or device binary".into());
+        launch
+            .gaps
+            .push("it holds no source, SPIR-V or device binary".into());
         Code::Source(Source::new([].into()))
     };
-    let mut program = Program { options: Some(options).filter(|text| !text.is_empty()), variables: false, code };
+    let mut program = Program {
+        options: Some(options).filter(|text| !text.is_empty()),
+        variables: false,
+        code,
+    };
     program.variables = variables::declared_in(&program);
     if program.variables {
-        launch.doubts.push("the Intercept Layer does not record program-scope variables".into());
+        launch
+            .doubts
+            .push("the Intercept Layer does not record program-scope variables".into());
     }
     Ok(program)
 }
 
 /// The Intercept Layer saves no header, but people copy them into the folder.
-fn with_headers(folder: &Folder, mut source: Source, options: &str, notes: &mut BTreeSet<String>) -> Source {
+fn with_headers(
+    folder: &Folder,
+    mut source: Source,
+    options: &str,
+    notes: &mut BTreeSet<String>,
+) -> Source {
     source.working_dir = WORKING_DIR.into();
     source.headers = includes::find(&source, options, &mut |path| {
         let name = includes::normalize(path);
-        Some(folder.bytes(name.strip_prefix(WORKING_DIR)?.strip_prefix('/')?, HEADER_BYTES).ok()??.into())
+        Some(
+            folder
+                .bytes(
+                    name.strip_prefix(WORKING_DIR)?.strip_prefix('/')?,
+                    HEADER_BYTES,
+                )
+                .ok()??
+                .into(),
+        )
     });
     if source.headers.is_empty() {
         source.working_dir.clear();
         let text = tokens::clean(&source.text);
-        if tokens::live_lines(&text).filter_map(tokens::directive).any(|directive| directive.0 == "include") {
+        if tokens::live_lines(&text)
+            .filter_map(tokens::directive)
+            .any(|directive| directive.0 == "include")
+        {
             notes.insert(
                 "the Intercept Layer does not save headers; copy those that are needed beside kernel.cl".into(),
             );

@@ -17,16 +17,23 @@ pub struct Unpacked {
 
 /// The stand-in is a link to the layer, so that a process that meets both loads one copy.
 pub fn unpack(folder: &Path) -> Result<Unpacked> {
-    let unpacked = Unpacked { layer: folder.join(FILE), stand_in: folder.join("shim") };
+    let unpacked = Unpacked {
+        layer: folder.join(FILE),
+        stand_in: folder.join("shim"),
+    };
     let written = write_atomically(&unpacked.layer, LIBRARY).and_then(|()| {
         std::fs::create_dir_all(&unpacked.stand_in)?;
-        ["libOpenCL.so.1", "libOpenCL.so"].iter().try_for_each(|name| {
-            let link = unpacked.stand_in.join(name);
-            let _ = std::fs::remove_file(&link);
-            os::symlink(Path::new("..").join(FILE), link)
-        })
+        ["libOpenCL.so.1", "libOpenCL.so"]
+            .iter()
+            .try_for_each(|name| {
+                let link = unpacked.stand_in.join(name);
+                let _ = std::fs::remove_file(&link);
+                os::symlink(Path::new("..").join(FILE), link)
+            })
     });
-    written.with_context(|| format!("cannot unpack the capture library in {}", folder.display())).map(|()| unpacked)
+    written
+        .with_context(|| format!("cannot unpack the capture library in {}", folder.display()))
+        .map(|()| unpacked)
 }
 
 pub struct Loader {

@@ -58,7 +58,10 @@ fn prepend(command: &mut Command, name: &str, first: impl AsRef<OsStr>) {
 
 impl Application {
     pub fn words(&self) -> Vec<String> {
-        self.command.iter().map(|word| word.to_string_lossy().into()).collect()
+        self.command
+            .iter()
+            .map(|word| word.to_string_lossy().into())
+            .collect()
     }
 
     fn command(&self) -> Command {
@@ -81,9 +84,13 @@ impl Application {
         }
         if self.via != Via::Shim {
             // Loaders cut the list in place, so children inherit only its first entry.
-            ["OPENCL_LAYERS", "OCL_ICD_LAYERS"].iter().for_each(|name| prepend(&mut command, name, &unpacked.layer));
+            ["OPENCL_LAYERS", "OCL_ICD_LAYERS"]
+                .iter()
+                .for_each(|name| prepend(&mut command, name, &unpacked.layer));
         }
-        let wanted = |loader: &library::Loader| self.via == Via::Shim || self.via == Via::Auto && !loader.has_layers;
+        let wanted = |loader: &library::Loader| {
+            self.via == Via::Shim || self.via == Via::Auto && !loader.has_layers
+        };
         if let Some(loader) = library::system_loader().filter(wanted) {
             prepend(&mut command, "LD_LIBRARY_PATH", &unpacked.stand_in);
             if std::env::var_os(LOADER).is_none() {
@@ -99,7 +106,8 @@ impl Application {
 
     /// Runs it without the library, and returns its exit status.
     pub fn run_alone(&self) -> u8 {
-        spawn(self.command(), None).map_or_else(|CannotStart(status)| status, |mut running| running.wait())
+        spawn(self.command(), None)
+            .map_or_else(|CannotStart(status)| status, |mut running| running.wait())
     }
 }
 
@@ -109,14 +117,30 @@ fn spawn(mut command: Command, library: Option<tempfile::TempDir>) -> Result<Run
     let signals = caught().collect();
     let witness = os::Witness::new();
     let child = command.spawn().map_err(|error| {
-        ui::error(format_args!("cannot start {}: {error}", command.get_program().display()));
-        CannotStart(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 })
+        ui::error(format_args!(
+            "cannot start {}: {error}",
+            command.get_program().display()
+        ));
+        CannotStart(if error.kind() == std::io::ErrorKind::NotFound {
+            127
+        } else {
+            126
+        })
     })?;
-    Ok(Running { child, status: None, signals, witness, _library: library })
+    Ok(Running {
+        child,
+        status: None,
+        signals,
+        witness,
+        _library: library,
+    })
 }
 
 fn caught() -> impl Iterator<Item = (i32, Instant)> {
-    [os::take_signal(), os::take_user_signal()].into_iter().flatten().map(|signal| (signal, Instant::now()))
+    [os::take_signal(), os::take_user_signal()]
+        .into_iter()
+        .flatten()
+        .map(|signal| (signal, Instant::now()))
 }
 
 impl Running {
@@ -133,9 +157,17 @@ impl Running {
         self.signals.extend(caught());
         // `timeout` signals us, and then the group.
         self.signals.dedup_by_key(|it| it.0);
-        self.status = self.child.try_wait().map_or(Some(1), |status| status.map(os::exit_code));
+        self.status = self
+            .child
+            .try_wait()
+            .map_or(Some(1), |status| status.map(os::exit_code));
         // A signal sent to the whole group has ended the witness by now, and is not delivered twice.
-        if self.status.is_none() && self.signals.first().is_some_and(|it| it.1.elapsed() > Duration::from_millis(200)) {
+        if self.status.is_none()
+            && self
+                .signals
+                .first()
+                .is_some_and(|it| it.1.elapsed() > Duration::from_millis(200))
+        {
             let signal = self.signals.remove(0).0;
             match self.witness.saw(signal) {
                 true if os::is_in_our_group(self.pid()) => {}
@@ -149,7 +181,9 @@ impl Running {
     pub fn send(&self, signal: i32, mut others: Vec<u32>) {
         others.retain(|&pid| pid != self.pid());
         others.extend(self.status.is_none().then(|| self.pid()));
-        others.into_iter().for_each(|pid| os::send_signal(pid, signal));
+        others
+            .into_iter()
+            .for_each(|pid| os::send_signal(pid, signal));
     }
 
     pub fn wait(&mut self) -> u8 {

@@ -19,13 +19,23 @@ pub fn supervise(mut running: Running, mut sealer: Sealer, stop: bool) -> (u8, R
     let (mut stopped, mut idle_since, mut told) = (None, Instant::now(), false);
     let mut deserted = None;
     let status = loop {
-        let busy = sealer.step().unwrap_or_else(|error| (sealer.give_up(error), false).1);
+        let busy = sealer
+            .step()
+            .unwrap_or_else(|error| (sealer.give_up(error), false).1);
         if let Some(status) = running.poll(|| sealer.spool.pids()) {
             // A script may leave its application running in the background.
             let left = sealer.spool.pids();
-            deserted = left.is_empty().then(|| deserted.unwrap_or_else(Instant::now));
+            deserted = left
+                .is_empty()
+                .then(|| deserted.unwrap_or_else(Instant::now));
             // A driver's clean-up can hold a process's lock for a moment after it has ended.
-            let is_locked = || sealer.spool.members().iter().any(|member| member.pid.is_some());
+            let is_locked = || {
+                sealer
+                    .spool
+                    .members()
+                    .iter()
+                    .any(|member| member.pid.is_some())
+            };
             let is_done = |since: Instant| {
                 (since.elapsed() > Duration::from_millis(200) || !is_locked())
                     && (status != 0 || stopped.is_some() || !awaits_heirs(&sealer, since))
@@ -33,7 +43,9 @@ pub fn supervise(mut running: Running, mut sealer: Sealer, stop: bool) -> (u8, R
             if deserted.is_some_and(is_done) || os::take_signal().is_some() {
                 break status;
             }
-            if !left.is_empty() && idle_since.elapsed() > Duration::from_secs(1) && !std::mem::replace(&mut told, true)
+            if !left.is_empty()
+                && idle_since.elapsed() > Duration::from_secs(1)
+                && !std::mem::replace(&mut told, true)
             {
                 ui::say(format_args!(
                     "waiting for process {}, which the application left running; Ctrl-C stops waiting",
@@ -53,7 +65,10 @@ pub fn supervise(mut running: Running, mut sealer: Sealer, stop: bool) -> (u8, R
         if busy {
             idle_since = Instant::now();
         } else {
-            std::thread::sleep((idle_since.elapsed() / 8).clamp(Duration::from_millis(2), Duration::from_millis(20)));
+            std::thread::sleep(
+                (idle_since.elapsed() / 8)
+                    .clamp(Duration::from_millis(2), Duration::from_millis(20)),
+            );
         }
     };
     let status = if stopped.is_some() { 0 } else { status };
@@ -73,7 +88,9 @@ pub fn supervise(mut running: Running, mut sealer: Sealer, stop: bool) -> (u8, R
 fn awaits_heirs(sealer: &Sealer, since: Instant) -> bool {
     let heirs = os::processes_with(OUTPUT, &sealer.spool.settings.output);
     if let (Some(pid), true) = (heirs.first(), since.elapsed() > GRACE) {
-        ui::warn(format_args!("the application left process {pid} running; what it launches from now on is not saved"));
+        ui::warn(format_args!(
+            "the application left process {pid} running; what it launches from now on is not saved"
+        ));
         return false;
     }
     !heirs.is_empty()
@@ -85,11 +102,18 @@ fn is_saved(sealer: &Sealer) -> bool {
     // Those that are named may be yet to start.
     let have_joined = |named: &Option<Numbers>, number: fn(&Process) -> Option<u64>| {
         let named = named.iter().filter(|named| named.last() != Some(u64::MAX));
-        named.flat_map(Numbers::iter).all(|wanted| members.iter().any(|it| number(&it.process) == Some(wanted)))
+        named
+            .flat_map(Numbers::iter)
+            .all(|wanted| members.iter().any(|it| number(&it.process) == Some(wanted)))
     };
-    if !have_joined(&selection.processes, |it| Some(it.index.into())) || !have_joined(&selection.ranks, |it| it.rank) {
+    if !have_joined(&selection.processes, |it| Some(it.index.into()))
+        || !have_joined(&selection.ranks, |it| it.rank)
+    {
         return false;
     }
     members.retain(|member| selection.takes_process(member.process.index, member.process.rank));
-    members.iter().any(|member| member.done) && members.iter().all(|member| member.done || member.pid.is_none())
+    members.iter().any(|member| member.done)
+        && members
+            .iter()
+            .all(|member| member.done || member.pid.is_none())
 }

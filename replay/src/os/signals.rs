@@ -1,7 +1,9 @@
 //! Signals: hearing them, and leaving them to an application as it would have had them without us.
 
 use rustix::process::{Pid, Signal};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
+use signal_hook::consts::{
+    SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ,
+};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -23,7 +25,10 @@ static NOTE_IGNORED: extern "C" fn() = {
                 libc::sigaction(signal, std::ptr::null(), &mut action);
                 action
             };
-            IGNORED.fetch_or(u64::from(action.sa_sigaction == libc::SIG_IGN) << signal, Relaxed);
+            IGNORED.fetch_or(
+                u64::from(action.sa_sigaction == libc::SIG_IGN) << signal,
+                Relaxed,
+            );
         }
     }
     note
@@ -35,7 +40,10 @@ fn was_ignored(signal: i32) -> bool {
 
 /// Under `ulimit -f` a write then fails, where it would have killed us. And children's statuses are not discarded.
 pub fn prepare_signals() {
-    for signal in [SIGXFSZ].into_iter().chain(was_ignored(SIGCHLD).then_some(SIGCHLD)) {
+    for signal in [SIGXFSZ]
+        .into_iter()
+        .chain(was_ignored(SIGCHLD).then_some(SIGCHLD))
+    {
         let _ = signal_hook::flag::register(signal, Arc::default());
     }
 }
@@ -43,7 +51,10 @@ pub fn prepare_signals() {
 /// Has the command ignore what our parent ignored and we do not.
 pub fn inherit_ignored_signals(command: &mut Command) {
     let restore = || {
-        for signal in [SIGPIPE, SIGXFSZ, SIGCHLD].into_iter().filter(|&signal| was_ignored(signal)) {
+        for signal in [SIGPIPE, SIGXFSZ, SIGCHLD]
+            .into_iter()
+            .filter(|&signal| was_ignored(signal))
+        {
             // SAFETY: ignoring a signal has no precondition.
             unsafe { libc::signal(signal, libc::SIG_IGN) };
         }
@@ -68,7 +79,8 @@ fn take(caught: &AtomicUsize) -> Option<i32> {
 
 /// The signal that has asked us to end since the last call. From the first call on, such signals do not end us.
 pub fn take_signal() -> Option<i32> {
-    static CAUGHT: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| catch(&[SIGINT, SIGTERM, SIGHUP, SIGQUIT]));
+    static CAUGHT: LazyLock<Arc<AtomicUsize>> =
+        LazyLock::new(|| catch(&[SIGINT, SIGTERM, SIGHUP, SIGQUIT]));
     take(&CAUGHT)
 }
 
@@ -85,7 +97,8 @@ pub fn send_signal(pid: u32, signal: i32) {
 }
 
 pub fn is_in_our_group(pid: u32) -> bool {
-    rustix::process::getpgid(Pid::from_raw(pid as i32)).is_ok_and(|group| group == rustix::process::getpgrp())
+    rustix::process::getpgid(Pid::from_raw(pid as i32))
+        .is_ok_and(|group| group == rustix::process::getpgrp())
 }
 
 /// An idle child. Nothing in a signal says whether it went to us alone or to our whole group, but this one's death
@@ -96,13 +109,19 @@ impl Witness {
     pub fn new() -> Witness {
         let mut command = Command::new("/bin/cat");
         // No core file can be written there.
-        command.current_dir("/proc").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .current_dir("/proc")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         Witness(command.spawn().ok())
     }
 
     /// Whether the group has had this signal.
     pub fn saw(&mut self, signal: i32) -> bool {
-        let Some(status) = self.0.as_mut().and_then(|child| child.try_wait().ok()?) else { return false };
+        let Some(status) = self.0.as_mut().and_then(|child| child.try_wait().ok()?) else {
+            return false;
+        };
         *self = Witness::new();
         status.signal() == Some(signal)
     }

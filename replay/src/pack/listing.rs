@@ -11,15 +11,34 @@ use std::convert::Infallible;
 const MOST: usize = 20;
 
 pub fn describe(parcel: &Parcel) -> String {
-    let Parcel { manifest, rules, launches, programs } = parcel;
+    let Parcel {
+        manifest,
+        rules,
+        launches,
+        programs,
+    } = parcel;
     let mut rows = Vec::new();
     let mut add = |label: &str, items: BTreeSet<String>| {
-        let more = items.len().checked_sub(MOST + 1).map(|more| format!("and {} more", more + 1));
+        let more = items
+            .len()
+            .checked_sub(MOST + 1)
+            .map(|more| format!("and {} more", more + 1));
         let items = items.into_iter().take(MOST).chain(more).enumerate();
-        rows.extend(items.map(|(at, item)| vec![format!("  {}", if at == 0 { label } else { "" }), ui::plain(item)]));
+        rows.extend(items.map(|(at, item)| {
+            vec![
+                format!("  {}", if at == 0 { label } else { "" }),
+                ui::plain(item),
+            ]
+        }));
     };
-    let kernels: BTreeSet<_> = launches.iter().map(|it| if it.id().build { "(build)" } else { &it.kernel }).collect();
-    add("launches", [format!("{} of {}", launches.len(), ui::some(kernels, MOST))].into());
+    let kernels: BTreeSet<_> = launches
+        .iter()
+        .map(|it| if it.id().build { "(build)" } else { &it.kernel })
+        .collect();
+    add(
+        "launches",
+        [format!("{} of {}", launches.len(), ui::some(kernels, MOST))].into(),
+    );
 
     let (mut code, mut paths, mut options) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for (key, program) in programs {
@@ -38,7 +57,11 @@ pub fn describe(parcel: &Parcel) -> String {
             Ok::<_, Infallible>(())
         });
         files.dedup();
-        code.insert(format!("program {key}: {} ({})", files.join(", "), ui::size(bytes)));
+        code.insert(format!(
+            "program {key}: {} ({})",
+            files.join(", "),
+            ui::size(bytes)
+        ));
         for part in program.parts().into_iter().chain([program]) {
             options.extend(part.options.clone().filter(|options| !options.is_empty()));
             if let clreplay_format::program::Code::Source(source) = &part.code {
@@ -58,11 +81,35 @@ pub fn describe(parcel: &Parcel) -> String {
         ),
     };
     add("data", [data].into());
-    let or_none = |items: BTreeSet<String>| if items.is_empty() { ["none".into()].into() } else { items };
+    let or_none = |items: BTreeSet<String>| {
+        if items.is_empty() {
+            ["none".into()].into()
+        } else {
+            items
+        }
+    };
     add("paths", or_none(paths));
-    let commands = manifest.processes.iter().map(|process| &process.command).chain([&manifest.command]);
-    add("command line", or_none(commands.filter(|it| !it.is_empty()).map(|it| ui::command_line(it)).collect()));
-    add("device", launches.iter().map(|launch| launch.device.to_string()).collect());
+    let commands = manifest
+        .processes
+        .iter()
+        .map(|process| &process.command)
+        .chain([&manifest.command]);
+    add(
+        "command line",
+        or_none(
+            commands
+                .filter(|it| !it.is_empty())
+                .map(|it| ui::command_line(it))
+                .collect(),
+        ),
+    );
+    add(
+        "device",
+        launches
+            .iter()
+            .map(|launch| launch.device.to_string())
+            .collect(),
+    );
     add("notes", manifest.notes.iter().cloned().collect());
     add("rules", rules.iter().map(|_| RULES.into()).collect());
     ui::table(&rows)

@@ -19,7 +19,8 @@ pub struct Staged {
 }
 
 fn is_free(path: &Path) -> bool {
-    path.symlink_metadata().is_err() || fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
+    path.symlink_metadata().is_err()
+        || fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none())
 }
 
 impl Staged {
@@ -35,24 +36,45 @@ impl Staged {
 
     /// For a result that must be kept, even on Ctrl-C.
     pub fn uninterruptible(self) -> Staged {
-        Staged { heeds_signals: false, ..self }
+        Staged {
+            heeds_signals: false,
+            ..self
+        }
     }
 
     /// A folder with anything in it is never replaced.
     fn make(target: &Path, replaces_file: bool) -> Result<Staged> {
         let name = target.display();
-        let force =
-            if target.is_file() && target.extension().is_some_and(|it| it == "zip") { ", or pass --force" } else { "" };
+        let force = if target.is_file() && target.extension().is_some_and(|it| it == "zip") {
+            ", or pass --force"
+        } else {
+            ""
+        };
         ensure!(
             is_free(target) || replaces_file && target.is_file(),
             "{name} exists already; choose another name{force}"
         );
-        let target = if target.is_dir() { target.canonicalize()? } else { std::path::absolute(target)? };
-        let parent = target.parent().with_context(|| format!("cannot write to {name}"))?;
-        let holder = fs::create_dir_all(parent)
-            .and_then(|()| tempfile::Builder::new().prefix(".clreplay-").tempdir_in(parent))
+        let target = if target.is_dir() {
+            target.canonicalize()?
+        } else {
+            std::path::absolute(target)?
+        };
+        let parent = target
+            .parent()
             .with_context(|| format!("cannot write to {name}"))?;
-        let staged = Staged { target, replaces_file, heeds_signals: true, holder };
+        let holder = fs::create_dir_all(parent)
+            .and_then(|()| {
+                tempfile::Builder::new()
+                    .prefix(".clreplay-")
+                    .tempdir_in(parent)
+            })
+            .with_context(|| format!("cannot write to {name}"))?;
+        let staged = Staged {
+            target,
+            replaces_file,
+            heeds_signals: true,
+            holder,
+        };
         fs::create_dir(staged.folder())?;
         Ok(staged)
     }
@@ -68,19 +90,26 @@ impl Staged {
     }
 
     pub fn check_signal(&self) -> Result<()> {
-        self.heeds_signals.then(os::take_signal).flatten().map_or(Ok(()), |signal| bail!(Interrupted(signal)))
+        self.heeds_signals
+            .then(os::take_signal)
+            .flatten()
+            .map_or(Ok(()), |signal| bail!(Interrupted(signal)))
     }
 
     pub fn finish_as_folder(self) -> Result<()> {
         self.check_signal()?;
-        fs::rename(self.folder(), &self.target).with_context(|| format!("cannot write {}", self.target.display()))
+        fs::rename(self.folder(), &self.target)
+            .with_context(|| format!("cannot write {}", self.target.display()))
     }
 
     /// Returns the zip's size.
     pub fn finish_as_zip(self) -> Result<u64> {
         let (partial, name) = (self.holder.path().join("zip"), self.target.display());
         let size = zip(&self, &partial).with_context(|| format!("cannot write {name}"))?;
-        ensure!(self.replaces_file || is_free(&self.target), "{name} exists already; choose another name");
+        ensure!(
+            self.replaces_file || is_free(&self.target),
+            "{name} exists already; choose another name"
+        );
         fs::rename(partial, &self.target).with_context(|| format!("cannot write {name}"))?;
         Ok(size)
     }
@@ -95,7 +124,11 @@ fn zip(staged: &Staged, path: &Path) -> Result<u64> {
         let entry = entry?;
         if entry.file_type().is_file() {
             let name = entry.path().strip_prefix(folder)?.to_string_lossy();
-            let method = if name.ends_with(".zst") { CompressionMethod::Stored } else { CompressionMethod::Deflated };
+            let method = if name.ends_with(".zst") {
+                CompressionMethod::Stored
+            } else {
+                CompressionMethod::Deflated
+            };
             writer.start_file(name, SimpleFileOptions::DEFAULT.compression_method(method))?;
             io::copy(&mut File::open(entry.path())?, &mut writer)?;
             // The disk need not hold everything twice.

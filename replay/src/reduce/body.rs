@@ -27,9 +27,18 @@ impl Drop for Cvise {
 }
 
 pub fn check_tools() -> Result<()> {
-    let found = Command::new("cvise").arg("--help").output().is_ok_and(|output| output.status.success());
-    ensure!(found, "--cvise needs C-Vise, and `cvise` does not run; Debian's package is cvise");
-    ensure!(Oclgrind::find().is_some(), "--cvise needs Oclgrind, to reject edits that leave the kernel undefined");
+    let found = Command::new("cvise")
+        .arg("--help")
+        .output()
+        .is_ok_and(|output| output.status.success());
+    ensure!(
+        found,
+        "--cvise needs C-Vise, and `cvise` does not run; Debian's package is cvise"
+    );
+    ensure!(
+        Oclgrind::find().is_some(),
+        "--cvise needs Oclgrind, to reject edits that leave the kernel undefined"
+    );
     Ok(())
 }
 
@@ -53,22 +62,51 @@ fn reduce_file(reducer: &mut Reducer, file: source::File, text: &[u8]) -> Result
         "interesting.sh",
         "kernel.cl",
     ]);
-    command.current_dir(folder.path()).env("TMPDIR", folder.path()).env("REQUESTS", path("requests"));
-    command.env("REDUCER", std::process::id().to_string()).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-    let mut cvise = Cvise(command.process_group(0).spawn().context("cannot start cvise")?);
+    command
+        .current_dir(folder.path())
+        .env("TMPDIR", folder.path())
+        .env("REQUESTS", path("requests"));
+    command
+        .env("REDUCER", std::process::id().to_string())
+        .stdin(Stdio::null())
+        .stdout(log.try_clone()?)
+        .stderr(log);
+    let mut cvise = Cvise(
+        command
+            .process_group(0)
+            .spawn()
+            .context("cannot start cvise")?,
+    );
     let mut shortest = text.len();
     let status = loop {
         reducer.check_stop()?;
         if let Some(status) = cvise.0.try_wait()? {
             break status;
         }
-        for request in path("requests").read_dir()?.flatten().map(|entry| entry.path()) {
-            let Ok(variant) = fs::read(request.join("variant")) else { continue };
+        for request in path("requests")
+            .read_dir()?
+            .flatten()
+            .map(|entry| entry.path())
+        {
+            let Ok(variant) = fs::read(request.join("variant")) else {
+                continue;
+            };
             fs::remove_file(request.join("variant"))?;
             let (length, is_first) = (variant.len(), variant == text);
             let case = source::with_texts(&reducer.best, &[(file.clone(), Blob::from(variant))]);
-            let seen = if is_first { None } else { reducer.judge(&case, Risk::Body)? };
-            write_atomically(&request.join("status"), if is_first || seen.is_some() { b"0" } else { b"1" })?;
+            let seen = if is_first {
+                None
+            } else {
+                reducer.judge(&case, Risk::Body)?
+            };
+            write_atomically(
+                &request.join("status"),
+                if is_first || seen.is_some() {
+                    b"0"
+                } else {
+                    b"1"
+                },
+            )?;
             if let Some(seen) = seen.filter(|_| length <= shortest) {
                 shortest = length;
                 reducer.accept(case, seen);
@@ -79,19 +117,28 @@ fn reduce_file(reducer: &mut Reducer, file: source::File, text: &[u8]) -> Result
     };
     if !status.success() {
         let log = fs::read_to_string(path("log")).unwrap_or_default();
-        ui::say(format_args!("warning: C-Vise failed: {}", log.trim_end().lines().last().unwrap_or_default()));
+        ui::say(format_args!(
+            "warning: C-Vise failed: {}",
+            log.trim_end().lines().last().unwrap_or_default()
+        ));
     }
     Ok(())
 }
 
 pub fn reduce(reducer: &mut Reducer) -> Result<()> {
     if reducer.judge(&reducer.best.clone(), Risk::Body)?.is_none() {
-        ui::say("warning: C-Vise is not run, as Oclgrind does not pass the kernel as it is, and so cannot check edits");
+        ui::say(
+            "warning: C-Vise is not run, as Oclgrind does not pass the kernel as it is, and so cannot check edits",
+        );
         return Ok(());
     }
     for (file, text) in source::files(&reducer.best.bad.program) {
         // An edit to one file may have dropped another.
-        if !text.is_empty() && source::files(&reducer.best.bad.program).iter().any(|it| it.0 == file) {
+        if !text.is_empty()
+            && source::files(&reducer.best.bad.program)
+                .iter()
+                .any(|it| it.0 == file)
+        {
             reduce_file(reducer, file, &text)?;
         }
     }

@@ -14,7 +14,8 @@ const ZERO_UNIT: u64 = 16;
 pub fn clear(allocation: &mut Allocation, chunks: Chunks, range: Range<u64>) -> Result<()> {
     for chunk in range.start as usize / CHUNK..(range.end as usize).div_ceil(CHUNK) {
         let (start, length) = ((chunk * CHUNK) as u64, allocation.chunk_len(chunk));
-        let part = range.start.saturating_sub(start) as usize..length.min((range.end - start) as usize);
+        let part =
+            range.start.saturating_sub(start) as usize..length.min((range.end - start) as usize);
         if part.len() == length || allocation.before[chunk].is_none() {
             allocation.before[chunk] = None;
             continue;
@@ -30,11 +31,17 @@ pub fn clear(allocation: &mut Allocation, chunks: Chunks, range: Range<u64>) -> 
 /// Leaves only `kept` of an allocation, unless that would cut into an image.
 pub fn cut(launch: &mut Launch, chunks: Chunks, index: usize, kept: Range<u64>) -> Result<()> {
     let splits_image = |value: &Value| {
-        let view = value.view(&launch.allocations).filter(|_| matches!(value, Value::Image { .. }));
-        view.is_some_and(|(it, bytes)| it == index && (bytes.start < kept.start || bytes.end > kept.end))
+        let view = value
+            .view(&launch.allocations)
+            .filter(|_| matches!(value, Value::Image { .. }));
+        view.is_some_and(|(it, bytes)| {
+            it == index && (bytes.start < kept.start || bytes.end > kept.end)
+        })
     };
     let old = &launch.allocations[index];
-    if matches!(old.storage, Storage::Image { .. }) || launch.arguments.iter().any(|it| splits_image(&it.value)) {
+    if matches!(old.storage, Storage::Image { .. })
+        || launch.arguments.iter().any(|it| splits_image(&it.value))
+    {
         return Ok(());
     }
     let (mut reader, mut bytes) = (chunks.reader(old, &old.before), Vec::new());
@@ -46,7 +53,11 @@ pub fn cut(launch: &mut Launch, chunks: Chunks, index: usize, kept: Range<u64>) 
         reader.read(start..end, &mut bytes)?;
         chunks.keep(&bytes)
     };
-    let before = kept.clone().step_by(CHUNK).map(chunk).collect::<Result<_>>()?;
+    let before = kept
+        .clone()
+        .step_by(CHUNK)
+        .map(chunk)
+        .collect::<Result<_>>()?;
     let allocation = &mut launch.allocations[index];
     (allocation.before, allocation.size) = (before, kept.end - kept.start);
     if let Storage::Addressed { address, .. } = &mut allocation.storage {
@@ -55,10 +66,17 @@ pub fn cut(launch: &mut Launch, chunks: Chunks, index: usize, kept: Range<u64>) 
     let moved = |at: u64| at.clamp(kept.start, kept.end) - kept.start;
     for argument in &mut launch.arguments {
         match &mut argument.value {
-            Value::Buffer { allocation, offset, size } if *allocation == index => {
+            Value::Buffer {
+                allocation,
+                offset,
+                size,
+            } if *allocation == index => {
                 (*offset, *size) = (moved(*offset), moved(*offset + *size) - moved(*offset));
             }
-            Value::Pointer { allocation, offset } | Value::Image { allocation, offset, .. } if *allocation == index => {
+            Value::Pointer { allocation, offset }
+            | Value::Image {
+                allocation, offset, ..
+            } if *allocation == index => {
                 *offset = moved(*offset);
             }
             _ => {}
@@ -84,7 +102,8 @@ pub fn trim(reducer: &mut Reducer) -> Result<()> {
                 return Ok(false);
             }
             cut(&mut launch, reducer.chunks(), index, kept)?;
-            Ok(launch.allocations[index].size < size && reducer.attempt_launch(launch, Risk::Bounds)?)
+            Ok(launch.allocations[index].size < size
+                && reducer.attempt_launch(launch, Risk::Bounds)?)
         };
         if !keep(0..TRIM_UNIT)? {
             search::narrow(0..size, TRIM_UNIT, keep)?;
@@ -97,11 +116,16 @@ pub fn zero(reducer: &mut Reducer) -> Result<()> {
     for index in largest_first(reducer.launch()) {
         // Where many small pieces are needed, finding out just which would take long and save little.
         let goes_on = |pieces, size| pieces <= if size > 4096 { 128 } else { 8 };
-        search::thin(0..reducer.launch().allocations[index].size, ZERO_UNIT, goes_on, |range| {
-            let mut launch = reducer.launch().clone();
-            clear(&mut launch.allocations[index], reducer.chunks(), range)?;
-            reducer.attempt_launch(launch, Risk::Values)
-        })?;
+        search::thin(
+            0..reducer.launch().allocations[index].size,
+            ZERO_UNIT,
+            goes_on,
+            |range| {
+                let mut launch = reducer.launch().clone();
+                clear(&mut launch.allocations[index], reducer.chunks(), range)?;
+                reducer.attempt_launch(launch, Risk::Values)
+            },
+        )?;
     }
     Ok(())
 }

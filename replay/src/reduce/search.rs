@@ -4,7 +4,11 @@ use anyhow::Result;
 use std::ops::Range;
 
 /// Takes pieces off either end, in multiples of `unit`, until not even a sixteenth will go.
-pub fn narrow(mut range: Range<u64>, unit: u64, mut keep: impl FnMut(Range<u64>) -> Result<bool>) -> Result<()> {
+pub fn narrow(
+    mut range: Range<u64>,
+    unit: u64,
+    mut keep: impl FnMut(Range<u64>) -> Result<bool>,
+) -> Result<()> {
     let mut share = 2;
     while share <= 16 {
         let units = (range.end - range.start).div_ceil(unit);
@@ -12,7 +16,10 @@ pub fn narrow(mut range: Range<u64>, unit: u64, mut keep: impl FnMut(Range<u64>)
         if cut == 0 {
             break;
         }
-        let (head, tail) = (range.start..range.start + units * unit - cut, range.start + cut..range.end);
+        let (head, tail) = (
+            range.start..range.start + units * unit - cut,
+            range.start + cut..range.end,
+        );
         match () {
             () if keep(head.clone())? => range = head,
             () if keep(tail.clone())? => range = tail,
@@ -30,9 +37,19 @@ pub fn thin(
     goes_on: impl Fn(usize, u64) -> bool,
     mut remove: impl FnMut(Range<u64>) -> Result<bool>,
 ) -> Result<()> {
-    let mut needed = if range.is_empty() || remove(range.clone())? { Vec::new() } else { vec![range] };
-    while needed.first().is_some_and(|piece| goes_on(needed.len(), piece.end - piece.start)) {
-        for piece in std::mem::take(&mut needed).into_iter().filter(|piece| piece.end - piece.start > unit) {
+    let mut needed = if range.is_empty() || remove(range.clone())? {
+        Vec::new()
+    } else {
+        vec![range]
+    };
+    while needed
+        .first()
+        .is_some_and(|piece| goes_on(needed.len(), piece.end - piece.start))
+    {
+        for piece in std::mem::take(&mut needed)
+            .into_iter()
+            .filter(|piece| piece.end - piece.start > unit)
+        {
             let middle = piece.start + (piece.end - piece.start).div_ceil(unit) / 2 * unit;
             // Later pieces first: in source, they are the ones that use the earlier.
             let (early, late) = (piece.start..middle, middle..piece.end);

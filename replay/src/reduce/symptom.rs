@@ -39,10 +39,21 @@ pub struct Seen {
 
 fn stop(failure: &Failure) -> Symptom {
     // The words before it say where, and that changes as the source shrinks.
-    let error = failure.log.lines().find_map(|line| line.split_once("error:").map(|(_, rest)| rest));
-    let error = error.map(|rest| rest.trim().rsplit_once(".cl:").map_or(rest, |(_, rest)| rest));
-    let error = error.map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || ": ".contains(c)));
-    Symptom::Stops(failure.verdict, error.unwrap_or(&failure.reason).trim().into())
+    let error = failure
+        .log
+        .lines()
+        .find_map(|line| line.split_once("error:").map(|(_, rest)| rest));
+    let error = error.map(|rest| {
+        rest.trim()
+            .rsplit_once(".cl:")
+            .map_or(rest, |(_, rest)| rest)
+    });
+    let error =
+        error.map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || ": ".contains(c)));
+    Symptom::Stops(
+        failure.verdict,
+        error.unwrap_or(&failure.reason).trim().into(),
+    )
 }
 
 /// Each way in which the outputs differ.
@@ -53,11 +64,18 @@ fn differences(
     checks: &[(String, Check)],
     [good, bad]: [&[Contents]; 2],
 ) -> Result<Vec<(Severity, Difference)>> {
-    let (launch, [good, bad]) =
-        (&case.bad.launch, [good, bad].map(|contents| Side { chunks: replayer.chunks(input), contents }));
+    let (launch, [good, bad]) = (
+        &case.bad.launch,
+        [good, bad].map(|contents| Side {
+            chunks: replayer.chunks(input),
+            contents,
+        }),
+    );
     let rate = |difference: Difference| {
         let severity = match difference.tally.not_finite {
-            0 if rounding::explains(launch, &case.bad.program, good, &difference)? => Severity::Rounding,
+            0 if rounding::explains(launch, &case.bad.program, good, &difference)? => {
+                Severity::Rounding
+            }
             0 => Severity::Wrong,
             _ => Severity::NotFinite,
         };
@@ -70,10 +88,24 @@ fn differences(
         .collect()
 }
 
-fn seen(reference: Vec<Contents>, severity: Severity, Difference { tally, elements, .. }: &Difference) -> Seen {
-    let sample = if severity == Severity::Rounding { tally.first.first() } else { tally.worst.as_ref() };
+fn seen(
+    reference: Vec<Contents>,
+    severity: Severity,
+    Difference {
+        tally, elements, ..
+    }: &Difference,
+) -> Seen {
+    let sample = if severity == Severity::Rounding {
+        tally.first.first()
+    } else {
+        tally.worst.as_ref()
+    };
     let place = sample.map(|sample| (sample.index, *elements));
-    Seen { reference: Some(reference), differing: tally.beyond_tolerance, place }
+    Seen {
+        reference: Some(reference),
+        differing: tally.beyond_tolerance,
+        place,
+    }
 }
 
 /// How the case fails to begin with.
@@ -86,23 +118,46 @@ pub fn first(
 ) -> Result<(Symptom, Seen)> {
     let unusable = |which: &str, failure: Failure| {
         let log: Vec<_> = failure.log.lines().take(10).collect();
-        let message =
-            format!("the {which} configuration cannot run it: {}\n{}", ui::plain(failure.reason), log.join("\n"));
-        if failure.verdict.status() == NOT_JUDGED { anyhow!(NothingToJudge(message)) } else { anyhow!(message) }
+        let message = format!(
+            "the {which} configuration cannot run it: {}\n{}",
+            ui::plain(failure.reason),
+            log.join("\n")
+        );
+        if failure.verdict.status() == NOT_JUDGED {
+            anyhow!(NothingToJudge(message))
+        } else {
+            anyhow!(message)
+        }
     };
-    let reference = case.good().map(|good| replayer.run(input, &good)).transpose();
-    let reference = reference.map_err(|failure| unusable("good", failure))?.map(|ran| ran.after);
+    let reference = case
+        .good()
+        .map(|good| replayer.run(input, &good))
+        .transpose();
+    let reference = reference
+        .map_err(|failure| unusable("good", failure))?
+        .map(|ran| ran.after);
     for _ in 0..CHANCES {
         match (replayer.run(input, &case.bad), &reference) {
             (Err(failure), _) if failure.verdict.status() == FAILED => {
                 // It ended when it was recorded, and no configuration shows that its inputs are whole.
                 let doubts = &case.bad.launch.doubts;
-                if recorded_end && reference.is_none() && failure.verdict != Verdict::BuildFailed && !doubts.is_empty()
+                if recorded_end
+                    && reference.is_none()
+                    && failure.verdict != Verdict::BuildFailed
+                    && !doubts.is_empty()
                 {
                     let (how, doubts) = (failure.reason, doubts.join("; "));
-                    bail!(NothingToJudge(format!("{how}, but the capture may have a gap: {doubts}")));
+                    bail!(NothingToJudge(format!(
+                        "{how}, but the capture may have a gap: {doubts}"
+                    )));
                 }
-                return Ok((stop(&failure), Seen { reference, ..Seen::default() }));
+                return Ok((
+                    stop(&failure),
+                    Seen {
+                        reference,
+                        ..Seen::default()
+                    },
+                ));
             }
             (Err(failure), _) => return Err(unusable("failing", failure)),
             (Ok(ran), Some(good)) => {
@@ -146,7 +201,10 @@ impl Symptom {
                     Severity::NotFinite => ", with a NaN or an infinity",
                     Severity::Wrong => "",
                 };
-                format!("{} differs{how}", argument.map_or("memory".into(), |index| ui::plain(&checks[index].0)))
+                format!(
+                    "{} differs{how}",
+                    argument.map_or("memory".into(), |index| ui::plain(&checks[index].0))
+                )
             }
         }
     }
@@ -159,16 +217,33 @@ impl Symptom {
         input: &Input,
         checks: &[(String, Check)],
     ) -> Result<bool> {
-        let (outcome, Some(bad)) = (&replayed.outcome, replayed.subject.clone()) else { return Ok(false) };
+        let (outcome, Some(bad)) = (&replayed.outcome, replayed.subject.clone()) else {
+            return Ok(false);
+        };
         Ok(match (replay::reference(&bad.launch), &replayed.after) {
             (Some(reference), Some(after)) if outcome.verdict == Verdict::Differs => {
-                let found = differences(replayer, input, &Case { bad, good: None }, checks, [&reference, after])?;
-                found.iter().any(|(severity, it)| Symptom::Differs(it.argument, *severity) == *self)
+                let found = differences(
+                    replayer,
+                    input,
+                    &Case { bad, good: None },
+                    checks,
+                    [&reference, after],
+                )?;
+                found
+                    .iter()
+                    .any(|(severity, it)| Symptom::Differs(it.argument, *severity) == *self)
             }
             _ => {
-                let failure = Failure::new(outcome.verdict, outcome.reason.as_deref().unwrap_or_default());
+                let failure = Failure::new(
+                    outcome.verdict,
+                    outcome.reason.as_deref().unwrap_or_default(),
+                );
                 // The outcome's log is the compiler's, or else whatever the worker printed.
-                stop(&failure) == *self || stop(&Failure { log: outcome.log.clone(), ..failure }) == *self
+                stop(&failure) == *self
+                    || stop(&Failure {
+                        log: outcome.log.clone(),
+                        ..failure
+                    }) == *self
             }
         })
     }
@@ -185,14 +260,25 @@ impl Symptom {
             (Err(failure), _) if stop(&failure) == *self => None,
             _ => return Ok(None),
         };
-        let Ok(good) = case.good().map(|good| replayer.run(input, &good)).transpose() else { return Ok(None) };
+        let Ok(good) = case
+            .good()
+            .map(|good| replayer.run(input, &good))
+            .transpose()
+        else {
+            return Ok(None);
+        };
         match (good.map(|ran| ran.after), bad) {
             (Some(good), Some(bad)) => {
                 let found = differences(replayer, input, case, checks, [&good, &bad])?;
-                let same = found.iter().find(|(severity, it)| Symptom::Differs(it.argument, *severity) == *self);
+                let same = found
+                    .iter()
+                    .find(|(severity, it)| Symptom::Differs(it.argument, *severity) == *self);
                 Ok(same.map(|(severity, difference)| seen(good, *severity, difference)))
             }
-            (reference, _) => Ok(Some(Seen { reference, ..Seen::default() })),
+            (reference, _) => Ok(Some(Seen {
+                reference,
+                ..Seen::default()
+            })),
         }
     }
 }

@@ -31,18 +31,32 @@ fn kinds(guarded: &Guarded) -> BTreeSet<Complaint> {
         (guarded.reads, Complaint::Read),
         (guarded.varies, Complaint::Race),
     ];
-    found.into_iter().filter_map(|(found, kind)| found.then_some(kind)).collect()
+    found
+        .into_iter()
+        .filter_map(|(found, kind)| found.then_some(kind))
+        .collect()
 }
 
 impl Vet {
     pub fn new(replayer: &mut Replayer, input: &Input, case: &Case) -> Result<Vet> {
-        let mut vet = Vet { oclgrind: Oclgrind::find(), known: BTreeSet::new(), has_simulated: false };
-        if let Some(Ok(guarded)) = case.good().map(|good| guard::run(replayer, input, &good, &[])) {
-            ensure!(!guarded.varies, "the good configuration's outputs vary from run to run; see `clreplay diagnose`");
+        let mut vet = Vet {
+            oclgrind: Oclgrind::find(),
+            known: BTreeSet::new(),
+            has_simulated: false,
+        };
+        if let Some(Ok(guarded)) = case
+            .good()
+            .map(|good| guard::run(replayer, input, &good, &[]))
+        {
+            ensure!(
+                !guarded.varies,
+                "the good configuration's outputs vary from run to run; see `clreplay diagnose`"
+            );
             vet.known = kinds(&guarded);
         }
         let simulated = vet.simulate(replayer, input, case, Coverage::of(&case.bad.launch));
-        vet.known.extend(simulated.iter().flat_map(Simulated::kinds));
+        vet.known
+            .extend(simulated.iter().flat_map(Simulated::kinds));
         Ok(vet)
     }
 
@@ -55,9 +69,15 @@ impl Vet {
     ) -> Option<Simulated> {
         let mut subject = case.good().unwrap_or(case.bad.clone());
         if coverage.uninitialized {
-            subject = Subject { program: with_options(&subject.program, STRICT)?, ..subject };
+            subject = Subject {
+                program: with_options(&subject.program, STRICT)?,
+                ..subject
+            };
         }
-        let simulated = self.oclgrind.as_mut()?.run(replayer, input, &subject, coverage);
+        let simulated = self
+            .oclgrind
+            .as_mut()?
+            .run(replayer, input, &subject, coverage);
         self.has_simulated |= coverage.all_groups && simulated.after.is_ok();
         Some(simulated)
     }
@@ -74,13 +94,20 @@ impl Vet {
     ) -> bool {
         let launch = &case.bad.launch;
         // An old access out of bounds would hide a new one.
-        if risk == Risk::Bounds && [Complaint::Read, Complaint::Write].iter().any(|it| self.known.contains(it)) {
+        if risk == Risk::Bounds
+            && [Complaint::Read, Complaint::Write]
+                .iter()
+                .any(|it| self.known.contains(it))
+        {
             return false;
         }
         if launch.id().build || is_compilers && risk != Risk::Bounds {
             return true;
         }
-        let coverage = Coverage { uninitialized: risk == Risk::Body, ..Coverage::of(launch) };
+        let coverage = Coverage {
+            uninitialized: risk == Risk::Body,
+            ..Coverage::of(launch)
+        };
         let is_small = launch.work.global.iter().product::<u64>() <= SIMULATED_ITEMS;
         if (is_small || risk == Risk::Body)
             && let Some(simulated) = self.simulate(replayer, input, case, coverage)
@@ -95,7 +122,9 @@ impl Vet {
             _ if risk == Risk::Body => false,
             Some(good) => match guard::run(replayer, input, &good, reach) {
                 Ok(guarded) => kinds(&guarded).is_subset(&self.known),
-                Err(failure) => failure.verdict == crate::status::Verdict::Unsupported && risk != Risk::Bounds,
+                Err(failure) => {
+                    failure.verdict == crate::status::Verdict::Unsupported && risk != Risk::Bounds
+                }
             },
             None => risk == Risk::Slight,
         }
@@ -103,8 +132,14 @@ impl Vet {
 
     pub fn caveats(&self, launch: &Launch) -> Vec<&'static str> {
         let caveats = [
-            (!self.known.is_empty(), "the launch had a fault of its own to begin with; see `clreplay diagnose`"),
-            (self.oclgrind.is_none(), "Oclgrind is not installed, so only guard bands could check the changes"),
+            (
+                !self.known.is_empty(),
+                "the launch had a fault of its own to begin with; see `clreplay diagnose`",
+            ),
+            (
+                self.oclgrind.is_none(),
+                "Oclgrind is not installed, so only guard bands could check the changes",
+            ),
             (
                 self.oclgrind.is_some() && !self.has_simulated,
                 "Oclgrind could not run it, so only guard bands could check the changes",
@@ -114,6 +149,9 @@ impl Vet {
                 "it has too much memory for Oclgrind to look for races",
             ),
         ];
-        caveats.into_iter().filter_map(|(holds, text)| holds.then_some(text)).collect()
+        caveats
+            .into_iter()
+            .filter_map(|(holds, text)| holds.then_some(text))
+            .collect()
     }
 }

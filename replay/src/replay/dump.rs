@@ -31,22 +31,48 @@ pub fn folder_name(launch: &Launch) -> String {
 fn views(launch: &Launch) -> Vec<(String, View)> {
     let arguments = View::of_arguments(launch);
     let is_held = |index: usize| {
-        arguments.iter().any(|view| view.allocation == index && view.bytes() == launch.allocations[index].size)
+        arguments
+            .iter()
+            .any(|view| view.allocation == index && view.bytes() == launch.allocations[index].size)
     };
-    let rest =
-        launch.allocations.iter().enumerate().filter(|(index, it)| it.storage.address().is_some() && !is_held(*index));
-    let rest: Vec<_> =
-        rest.map(|(index, it)| (format!("memory{index}"), View::linear(None, index, 0..it.size))).collect();
-    arguments.into_iter().filter_map(|view| Some((format!("arg{}", view.argument?), view))).chain(rest).collect()
+    let rest = launch
+        .allocations
+        .iter()
+        .enumerate()
+        .filter(|(index, it)| it.storage.address().is_some() && !is_held(*index));
+    let rest: Vec<_> = rest
+        .map(|(index, it)| {
+            (
+                format!("memory{index}"),
+                View::linear(None, index, 0..it.size),
+            )
+        })
+        .collect();
+    arguments
+        .into_iter()
+        .filter_map(|view| Some((format!("arg{}", view.argument?), view)))
+        .chain(rest)
+        .collect()
 }
 
 /// `checks` gives the types for `.npy` files.
-pub fn write(folder: &Path, launch: &Launch, side: Side, formats: Formats, checks: &[(String, Check)]) -> Result<()> {
+pub fn write(
+    folder: &Path,
+    launch: &Launch,
+    side: Side,
+    formats: Formats,
+    checks: &[(String, Check)],
+) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot write to {}", folder.display()))?;
     for (name, view) in views(launch) {
         let path = |extension| folder.join(&name).with_extension(extension);
-        let mut reader = side.chunks.reader(&launch.allocations[view.allocation], &side.contents[view.allocation]);
-        whole(&path("bin"), |file| view.stream(&mut reader, |bytes| Ok(file.write_all(bytes)?)))?;
+        let mut reader = side.chunks.reader(
+            &launch.allocations[view.allocation],
+            &side.contents[view.allocation],
+        );
+        whole(&path("bin"), |file| {
+            view.stream(&mut reader, |bytes| Ok(file.write_all(bytes)?))
+        })?;
         if formats.npy {
             let element = view.argument.and_then(|index| checks.get(index)?.1.element);
             if element.is_none() {
@@ -55,11 +81,23 @@ pub fn write(folder: &Path, launch: &Launch, side: Side, formats: Formats, check
                     path("npy").display()
                 ));
             }
-            whole(&path("npy"), |file| npy(file, &view, &mut reader, element.unwrap_or(Element::BYTE)))?;
+            whole(&path("npy"), |file| {
+                npy(file, &view, &mut reader, element.unwrap_or(Element::BYTE))
+            })?;
         }
-        match view.shape.as_ref().filter(|_| formats.png).map(pixels::Format::of) {
-            Some(Some(format)) => whole(&path("png"), |file| format.write_png(file, &view, &mut reader))?,
-            Some(None) => ui::say(format_args!("{} is left out: PNG cannot show its format", path("png").display())),
+        match view
+            .shape
+            .as_ref()
+            .filter(|_| formats.png)
+            .map(pixels::Format::of)
+        {
+            Some(Some(format)) => whole(&path("png"), |file| {
+                format.write_png(file, &view, &mut reader)
+            })?,
+            Some(None) => ui::say(format_args!(
+                "{} is left out: PNG cannot show its format",
+                path("png").display()
+            )),
             None => {}
         }
     }
@@ -75,12 +113,18 @@ fn whole(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> 
         file.flush()?;
         anyhow::Ok(fs::rename(&partial, path)?)
     };
-    write().inspect_err(|_| drop(fs::remove_file(&partial))).with_context(|| format!("cannot write {}", path.display()))
+    write()
+        .inspect_err(|_| drop(fs::remove_file(&partial)))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn npy(file: &mut impl Write, view: &View, reader: &mut Reader, element: Element) -> Result<()> {
     let (size, lane) = (element.size(), element.scalar.size());
-    let mut shape = match view.shape.as_ref().filter(|shape| shape.pixel_size == size as u64) {
+    let mut shape = match view
+        .shape
+        .as_ref()
+        .filter(|shape| shape.pixel_size == size as u64)
+    {
         Some(shape) => {
             let dimensions = match shape.kind {
                 ImageKind::D1 | ImageKind::D1Buffer => 1,
@@ -97,8 +141,13 @@ fn npy(file: &mut impl Write, view: &View, reader: &mut Reader, element: Element
         Scalar::Uchar | Scalar::Ushort | Scalar::Uint | Scalar::Ulong => 'u',
         Scalar::Half | Scalar::Float | Scalar::Double => 'f',
     };
-    let dtype = npyz::DType::Plain(format!("{}{kind}{lane}", if lane == 1 { '|' } else { '<' }).parse()?);
-    npyz::WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(&mut *file).write_header_only()?;
+    let dtype =
+        npyz::DType::Plain(format!("{}{kind}{lane}", if lane == 1 { '|' } else { '<' }).parse()?);
+    npyz::WriteOptions::new_header_only()
+        .dtype(dtype)
+        .shape(&shape)
+        .writer(&mut *file)
+        .write_header_only()?;
     let (used, mut bytes) = (lane * usize::from(element.lanes), Vec::new());
     for (_, window) in view.windows(size) {
         reader.read(window, &mut bytes)?;

@@ -12,8 +12,7 @@ use clreplay_format::launch::Launch;
 use clreplay_format::memory::Contents;
 use clreplay_format::program::{Code, Program};
 
-const RELOCATED: &str =
-    "pointers were found by scanning for addresses, so a number that looks like one was changed too";
+const RELOCATED: &str = "pointers were found by scanning for addresses, so a number that looks like one was changed too";
 const JOINED: &str = "the file replaced the whole recorded source; if the application puts several texts together, pass one file that includes them all";
 
 impl Replayer {
@@ -22,19 +21,34 @@ impl Replayer {
     }
 
     /// Replays a launch after `change` has been made to it.
-    pub fn replay_changed(&mut self, input: &Input, entry: Entry, change: impl FnOnce(&mut Launch)) -> Replayed {
+    pub fn replay_changed(
+        &mut self,
+        input: &Input,
+        entry: Entry,
+        change: impl FnOnce(&mut Launch),
+    ) -> Replayed {
         self.clear_scratch();
         let mut outcome = Outcome::new(input, entry);
         let (mut subject, origin) = match self.load_with_origin(input, entry.id) {
             Ok(loaded) => loaded,
             Err(error) => {
                 outcome.fail(error.into());
-                return Replayed { outcome, subject: None, after: None };
+                return Replayed {
+                    outcome,
+                    subject: None,
+                    after: None,
+                };
             }
         };
-        let recorded = Subject { program: subject.recorded.clone(), ..subject.clone() };
+        let recorded = Subject {
+            program: subject.recorded.clone(),
+            ..subject.clone()
+        };
         change(&mut subject.launch);
-        let (is_edited, is_changed) = (subject.program != recorded.program, subject.launch != recorded.launch);
+        let (is_edited, is_changed) = (
+            subject.program != recorded.program,
+            subject.launch != recorded.launch,
+        );
         let device = self.runner.devices()[subject.device].device.clone();
         outcome.expected_failure = self.rules.expectation(&subject.launch, &device);
         (outcome.captured_on, outcome.device) = (Some(subject.launch.device.clone()), Some(device));
@@ -43,7 +57,11 @@ impl Replayer {
             Ok(after) => Some(after),
             // A device may well refuse other work sizes than the recorded ones.
             Err(failure) if is_edited && !is_changed => {
-                (outcome.fail(self.blame_edit(input, &recorded, failure)), None).1
+                (
+                    outcome.fail(self.blame_edit(input, &recorded, failure)),
+                    None,
+                )
+                    .1
             }
             Err(failure) => (outcome.fail(failure), None).1,
         };
@@ -52,11 +70,18 @@ impl Replayer {
         }
         // A match of the launch as it was recorded disproves the doubts.
         if let Some(doubted) = explain_by_doubts(&subject.launch, &mut outcome)
-            && !((is_edited || is_changed) && self.control(input, &recorded).is_some_and(|it| it.status() == PASSED))
+            && !((is_edited || is_changed)
+                && self
+                    .control(input, &recorded)
+                    .is_some_and(|it| it.status() == PASSED))
         {
             outcome.fail(doubted);
         }
-        Replayed { outcome, subject: Some(subject), after }
+        Replayed {
+            outcome,
+            subject: Some(subject),
+            after,
+        }
     }
 
     /// The verdict of one run of the launch as it was recorded, unless its options need consent.
@@ -67,7 +92,9 @@ impl Replayer {
         Some(match (ran, reference(&recorded.launch)) {
             (Err(failure), _) => failure.verdict,
             (Ok(_), None) => Verdict::Unchecked,
-            (Ok(ran), Some(expected)) => compare::verdict(&self.compare(input, recorded, &expected, &ran.after).ok()?),
+            (Ok(ran), Some(expected)) => {
+                compare::verdict(&self.compare(input, recorded, &expected, &ran.after).ok()?)
+            }
         })
     }
 
@@ -75,19 +102,27 @@ impl Replayer {
     fn blame_edit(&mut self, input: &Input, recorded: &Subject, failure: Failure) -> Failure {
         let (verdict, advice) = match (failure.verdict, failure.obstacle) {
             (Verdict::Unsupported, Obstacle::Build) => (Verdict::BuildFailed, ""),
-            (Verdict::Unsupported, Obstacle::Argument) => {
-                (Verdict::Error, "; if its signature has changed, capture it again")
-            }
+            (Verdict::Unsupported, Obstacle::Argument) => (
+                Verdict::Error,
+                "; if its signature has changed, capture it again",
+            ),
             (Verdict::Unsupported, Obstacle::Launch) => (Verdict::Crashed, ""),
             _ => return failure,
         };
-        if let None | Some(Verdict::Unsupported | Verdict::BuildFailed | Verdict::Error) = self.control(input, recorded)
+        if let None | Some(Verdict::Unsupported | Verdict::BuildFailed | Verdict::Error) =
+            self.control(input, recorded)
         {
             return failure;
         }
         let cause = failure.reason.replace(&format!("; {OTHER_DEVICE}"), "");
-        let reason = format!("the device takes the recorded program, but not the edited one: {cause}{advice}");
-        Failure { verdict, reason, ..failure }
+        let reason = format!(
+            "the device takes the recorded program, but not the edited one: {cause}{advice}"
+        );
+        Failure {
+            verdict,
+            reason,
+            ..failure
+        }
     }
 
     /// Beside an edited program, the recorded one is built only if its options are harmless.
@@ -97,20 +132,48 @@ impl Replayer {
 
     /// Fails if other source or other macros have changed what the kernel's arguments mean.
     pub fn check_signature(&mut self, subject: &Subject) -> Result<()> {
-        let Subject { launch, program, recorded, device } = subject;
-        if !self.config.edits.may_change_types() || program == recorded || !launch.gaps.is_empty() || launch.id().build
+        let Subject {
+            launch,
+            program,
+            recorded,
+            device,
+        } = subject;
+        if !self.config.edits.may_change_types()
+            || program == recorded
+            || !launch.gaps.is_empty()
+            || launch.id().build
         {
             return Ok(());
         }
-        let Some(new) = self.runner.signature(*device, program, &launch.kernel) else { return Ok(()) };
-        let old = self.may_build(recorded).then(|| self.runner.signature(*device, recorded, &launch.kernel)).flatten();
-        let old = old.map_or_else(|| signature::without_device(launch, recorded), |old| (*old).clone());
-        let has_signs = !recorded.parts().iter().any(|part| matches!(part.code, Code::Il { .. }));
-        edit::same_signature(&old, &new, has_signs)
-            .map_err(|change| anyhow!("the signature of {} has changed: {change}; capture it again", launch.kernel))
+        let Some(new) = self.runner.signature(*device, program, &launch.kernel) else {
+            return Ok(());
+        };
+        let old = self
+            .may_build(recorded)
+            .then(|| self.runner.signature(*device, recorded, &launch.kernel))
+            .flatten();
+        let old = old.map_or_else(
+            || signature::without_device(launch, recorded),
+            |old| (*old).clone(),
+        );
+        let has_signs = !recorded
+            .parts()
+            .iter()
+            .any(|part| matches!(part.code, Code::Il { .. }));
+        edit::same_signature(&old, &new, has_signs).map_err(|change| {
+            anyhow!(
+                "the signature of {} has changed: {change}; capture it again",
+                launch.kernel
+            )
+        })
     }
 
-    fn run_counted(&mut self, input: &Input, subject: &Subject, outcome: &mut Outcome) -> Result<Ran, Failure> {
+    fn run_counted(
+        &mut self,
+        input: &Input,
+        subject: &Subject,
+        outcome: &mut Outcome,
+    ) -> Result<Ran, Failure> {
         let ran = self.run(input, subject);
         let log = self.runner.take_output();
         if outcome.runs == 0 || ran.is_err() {
@@ -118,22 +181,40 @@ impl Replayer {
         }
         let ran = ran.map_err(|failure| match outcome.runs {
             0 => failure,
-            runs => Failure { reason: format!("in run {}, {}", runs + 1, failure.reason), ..failure },
+            runs => Failure {
+                reason: format!("in run {}, {}", runs + 1, failure.reason),
+                ..failure
+            },
         })?;
         outcome.runs += 1;
-        outcome.times.extend(ran.time.map(|time| time.as_secs_f64()));
+        outcome
+            .times
+            .extend(ran.time.map(|time| time.as_secs_f64()));
         outcome.seconds = outcome.times.iter().copied().reduce(f64::min);
         Ok(ran)
     }
 
     /// Returns the outputs of the first run with the worst verdict, which are those that `outcome` describes.
-    fn judge(&mut self, input: &Input, subject: &Subject, outcome: &mut Outcome) -> Result<Vec<Contents>, Failure> {
+    fn judge(
+        &mut self,
+        input: &Input,
+        subject: &Subject,
+        outcome: &mut Outcome,
+    ) -> Result<Vec<Contents>, Failure> {
         self.check_signature(subject)?;
-        let Ran { after: first, notes, relocated, .. } = self.run_counted(input, subject, outcome)?;
+        let Ran {
+            after: first,
+            notes,
+            relocated,
+            ..
+        } = self.run_counted(input, subject, outcome)?;
         outcome.notes.extend(notes);
         let expected = reference(&subject.launch);
         let baseline = expected.as_ref().unwrap_or(&first);
-        let (mut worst, mut differences) = (first.clone(), self.compare(input, subject, baseline, &first)?);
+        let (mut worst, mut differences) = (
+            first.clone(),
+            self.compare(input, subject, baseline, &first)?,
+        );
         while outcome.runs < self.config.repeat.unwrap_or(1) {
             let after = self.run_counted(input, subject, outcome)?.after;
             let between = self.compare(input, subject, &first, &after)?;
@@ -150,8 +231,14 @@ impl Replayer {
         (outcome.verdict, outcome.differences) = (compare::verdict(&differences), differences);
         if expected.is_none() {
             let (verdict, reason) = match (outcome.is_erratic, subject.launch.id().build) {
-                (true, _) => (Verdict::Differs, "it has no reference, so later runs were compared with the first"),
-                (_, true) => (Verdict::Unchecked, "it builds here, and has no launch to run"),
+                (true, _) => (
+                    Verdict::Differs,
+                    "it has no reference, so later runs were compared with the first",
+                ),
+                (_, true) => (
+                    Verdict::Unchecked,
+                    "it builds here, and has no launch to run",
+                ),
                 _ => (
                     Verdict::Unchecked,
                     "it ran, but the capture ended before its outputs were recorded, or has lost them",
@@ -169,13 +256,20 @@ impl Replayer {
 /// A failure that the capture itself may have caused is not held against the kernel.
 fn explain_by_doubts(launch: &Launch, outcome: &mut Outcome) -> Option<Failure> {
     let mut doubts = launch.doubts.clone();
-    doubts.extend(outcome.notes.extract_if(.., |note| note == UNKNOWN_VARIABLES));
+    doubts.extend(
+        outcome
+            .notes
+            .extract_if(.., |note| note == UNKNOWN_VARIABLES),
+    );
     let how = match outcome.verdict {
         Verdict::Differs => "its outputs differ",
         Verdict::Crashed if launch.finished => "it crashed",
         Verdict::TimedOut if launch.finished => "it timed out",
         _ => return None,
     };
-    let reason = format!("{how}, but the capture may have a gap: {}", doubts.join("; "));
+    let reason = format!(
+        "{how}, but the capture may have a gap: {}",
+        doubts.join("; ")
+    );
     (!doubts.is_empty()).then(|| Failure::new(Verdict::Unsupported, reason))
 }

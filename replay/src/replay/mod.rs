@@ -89,16 +89,34 @@ impl Replayer {
     }
 
     pub fn with_runner(config: Config, runner: Runner) -> Result<Replayer> {
-        config.device.as_deref().map(|wanted| runner.find(wanted)).transpose()?;
-        let scratch =
-            tempfile::Builder::new().prefix("clreplay-").tempdir().context("cannot make a temporary folder")?;
+        config
+            .device
+            .as_deref()
+            .map(|wanted| runner.find(wanted))
+            .transpose()?;
+        let scratch = tempfile::Builder::new()
+            .prefix("clreplay-")
+            .tempdir()
+            .context("cannot make a temporary folder")?;
         let (programs, project, rules, rules_from, variables) = Default::default();
-        Ok(Replayer { runner, config, programs, project, rules, rules_from, variables, scratch })
+        Ok(Replayer {
+            runner,
+            config,
+            programs,
+            project,
+            rules,
+            rules_from,
+            variables,
+            scratch,
+        })
     }
 
     /// The bundle's chunks, and those that runs have made.
     pub fn chunks<'a>(&'a self, input: &'a Input) -> Chunks<'a> {
-        Chunks { bundle: &input.bundle, scratch: Some(self.scratch.path()) }
+        Chunks {
+            bundle: &input.bundle,
+            scratch: Some(self.scratch.path()),
+        }
     }
 
     /// Deletes the chunks that runs have made.
@@ -107,8 +125,18 @@ impl Replayer {
     }
 
     fn keep_in_scratch(&self, states: &[&[Contents]]) {
-        let kept: HashSet<_> = states.iter().copied().flatten().flatten().flatten().map(ToString::to_string).collect();
-        let files = std::fs::read_dir(self.scratch.path()).into_iter().flatten().flatten();
+        let kept: HashSet<_> = states
+            .iter()
+            .copied()
+            .flatten()
+            .flatten()
+            .flatten()
+            .map(ToString::to_string)
+            .collect();
+        let files = std::fs::read_dir(self.scratch.path())
+            .into_iter()
+            .flatten()
+            .flatten();
         let unused = files.filter(|file| !kept.contains(&*file.file_name().to_string_lossy()));
         unused.for_each(|file| drop(std::fs::remove_file(file.path())));
     }
@@ -123,28 +151,63 @@ impl Replayer {
             (self.rules, self.rules_from) = (Rules::of(input)?, input.name.clone());
         }
         let (launch, edits) = (input.bundle.launch(id)?, &self.config.edits);
-        let kernel = if edits.source.is_some() { &launch.kernel } else { "" };
-        let key = (input.name.clone(), format!("{}/{kernel}", launch.program), edits.clone());
+        let kernel = if edits.source.is_some() {
+            &launch.kernel
+        } else {
+            ""
+        };
+        let key = (
+            input.name.clone(),
+            format!("{}/{kernel}", launch.program),
+            edits.clone(),
+        );
         if !self.programs.contains_key(&key) {
             if self.programs.len() >= 256 {
                 self.programs.clear();
             }
             let recorded = Arc::new(input.bundle.program(&launch.program)?);
-            let (program, origin) = edits.apply_with_origin(&recorded, &launch.kernel, &mut self.project)?;
-            self.programs.insert(key.clone(), Prepared { recorded, program, origin });
+            let (program, origin) =
+                edits.apply_with_origin(&recorded, &launch.kernel, &mut self.project)?;
+            self.programs.insert(
+                key.clone(),
+                Prepared {
+                    recorded,
+                    program,
+                    origin,
+                },
+            );
         }
-        let Prepared { recorded, program, origin } = self.programs[&key].clone();
+        let Prepared {
+            recorded,
+            program,
+            origin,
+        } = self.programs[&key].clone();
         let device = self
             .config
             .device
             .as_deref()
-            .map_or(Ok(self.runner.choose(&launch.device)), |wanted| self.runner.find(wanted))?;
-        Ok((Subject { launch, program, recorded, device }, origin))
+            .map_or(Ok(self.runner.choose(&launch.device)), |wanted| {
+                self.runner.find(wanted)
+            })?;
+        Ok((
+            Subject {
+                launch,
+                program,
+                recorded,
+                device,
+            },
+            origin,
+        ))
     }
 
     /// Runs a launch once, from its recorded inputs. Its `notes` include any doubt about program-scope variables.
     pub fn run(&mut self, input: &Input, subject: &Subject) -> Result<Ran, Failure> {
-        let Subject { launch, program, device, .. } = subject;
+        let Subject {
+            launch,
+            program,
+            device,
+            ..
+        } = subject;
         if !launch.gaps.is_empty() {
             return Err(Failure::new(
                 Verdict::Unsupported,
@@ -157,7 +220,10 @@ impl Replayer {
             ));
         }
         let absolute = |path| std::path::absolute(path).map_err(anyhow::Error::from);
-        let (bundle, scratch) = (absolute(input.bundle.path())?, absolute(self.scratch.path())?);
+        let (bundle, scratch) = (
+            absolute(input.bundle.path())?,
+            absolute(self.scratch.path())?,
+        );
         let job = |launch: Launch, keeps_variables| Job {
             bundle: bundle.clone(),
             scratch: scratch.clone(),
@@ -175,9 +241,19 @@ impl Replayer {
             .remove(&key)
             .filter(|last| last.0 == bundle && last.2 == self.runner.generation)
             .map(|last| last.1);
-        let (mut earlier, mut next) = (Vec::new(), launch.follows.map(|number| LaunchId { number, ..launch.id() }));
+        let (mut earlier, mut next) = (
+            Vec::new(),
+            launch.follows.map(|number| LaunchId {
+                number,
+                ..launch.id()
+            }),
+        );
         while let Some(id) = next.filter(|_| next != last)
-            && let Some(found) = input.bundle.launch(id).ok().filter(|found| found.gaps.is_empty())
+            && let Some(found) = input
+                .bundle
+                .launch(id)
+                .ok()
+                .filter(|found| found.gaps.is_empty())
         {
             next = found.follows.map(|number| LaunchId { number, ..id });
             earlier.push(found);
@@ -185,16 +261,28 @@ impl Replayer {
         let mut keeps_variables = next.is_some() && next == last;
         for launch in earlier.into_iter().rev() {
             let id = launch.id();
-            let ran = self.runner.run(program, job(launch, std::mem::replace(&mut keeps_variables, true)));
+            let ran = self.runner.run(
+                program,
+                job(launch, std::mem::replace(&mut keeps_variables, true)),
+            );
             ran.map_err(|failure| Failure {
-                reason: format!("{id}, which sets its program-scope variables, failed: {}", failure.reason),
+                reason: format!(
+                    "{id}, which sets its program-scope variables, failed: {}",
+                    failure.reason
+                ),
                 ..failure
             })?;
         }
-        let mut ran = self.runner.run(program, job(launch.clone(), keeps_variables))?;
+        let mut ran = self
+            .runner
+            .run(program, job(launch.clone(), keeps_variables))?;
         match next.is_some() && next != last {
             true => ran.notes.push(UNKNOWN_VARIABLES.into()),
-            false => _ = self.variables.insert(key, (bundle, launch.id(), self.runner.generation)),
+            false => {
+                _ = self
+                    .variables
+                    .insert(key, (bundle, launch.id(), self.runner.generation))
+            }
         }
         Ok(ran)
     }
@@ -203,15 +291,27 @@ impl Replayer {
     pub fn signature(&mut self, subject: &Subject) -> Signature {
         let known = signature::without_device(&subject.launch, &subject.program);
         let is_told = |(parameter, value): (&signature::Parameter, &Value)| match value {
-            Value::Buffer { .. } | Value::Pointer { .. } => !parameter.name.is_empty() && parameter.element.is_some(),
+            Value::Buffer { .. } | Value::Pointer { .. } => {
+                !parameter.name.is_empty() && parameter.element.is_some()
+            }
             _ => !parameter.name.is_empty(),
         };
         let is_unedited = Arc::ptr_eq(&subject.program, &subject.recorded);
-        if is_unedited && known.iter().zip(subject.launch.arguments.iter().map(|it| &it.value)).all(is_told) {
+        if is_unedited
+            && known
+                .iter()
+                .zip(subject.launch.arguments.iter().map(|it| &it.value))
+                .all(is_told)
+        {
             return known;
         }
-        match self.runner.signature(subject.device, &subject.program, &subject.launch.kernel) {
-            Some(told) if told.len() == known.len() => signature::merge((*told).clone(), Some(&known)),
+        match self
+            .runner
+            .signature(subject.device, &subject.program, &subject.launch.kernel)
+        {
+            Some(told) if told.len() == known.len() => {
+                signature::merge((*told).clone(), Some(&known))
+            }
             _ => known,
         }
     }
@@ -219,20 +319,32 @@ impl Replayer {
     /// The name of each argument, and how it is to be compared.
     pub fn checks(&mut self, subject: &Subject) -> Vec<(String, Check)> {
         let signature = self.signature(subject);
-        let rules = self.rules.with_flags(&self.config.types, self.config.tolerance);
-        rules.checks(&subject.launch, &self.runner.devices()[subject.device].device, &signature)
+        let rules = self
+            .rules
+            .with_flags(&self.config.types, self.config.tolerance);
+        rules.checks(
+            &subject.launch,
+            &self.runner.devices()[subject.device].device,
+            &signature,
+        )
     }
 
     /// Whether the bundle has a launch and an argument that the rule is about, on whichever device.
     pub fn can_apply(&mut self, input: &Input, rule: &Rule) -> bool {
         let (entries, mut seen) = (input.bundle.manifest.entries(), HashSet::new());
-        let mut selected =
-            entries.iter().filter(|it| rule.selects(it.kernel, it.id.number) && seen.insert((it.kernel, it.program)));
+        let mut selected = entries.iter().filter(|it| {
+            rule.selects(it.kernel, it.id.number) && seen.insert((it.kernel, it.program))
+        });
         selected.any(|entry| {
             // A launch that will not load is reported as such.
-            let Some(Ok(subject)) = rule.argument.as_ref().map(|_| self.load(input, entry.id)) else { return true };
-            rule.finds_argument(&subject.launch, &signature::without_device(&subject.launch, &subject.program))
-                || rule.finds_argument(&subject.launch, &self.signature(&subject))
+            let Some(Ok(subject)) = rule.argument.as_ref().map(|_| self.load(input, entry.id))
+            else {
+                return true;
+            };
+            rule.finds_argument(
+                &subject.launch,
+                &signature::without_device(&subject.launch, &subject.program),
+            ) || rule.finds_argument(&subject.launch, &self.signature(&subject))
         })
     }
 
@@ -250,8 +362,14 @@ impl Replayer {
         let (checks, chunks) = (self.checks(subject), self.chunks(input));
         compare::compare(
             &subject.launch,
-            Side { chunks, contents: expected },
-            Side { chunks, contents: actual },
+            Side {
+                chunks,
+                contents: expected,
+            },
+            Side {
+                chunks,
+                contents: actual,
+            },
             &checks,
         )
     }

@@ -80,7 +80,10 @@ impl Outcome {
 
     pub fn failed_as_expected(&self) -> bool {
         !self.nothing_runs
-            && self.expected_failure.as_ref().is_some_and(|expected| expected.verdicts.contains(&self.verdict))
+            && self
+                .expected_failure
+                .as_ref()
+                .is_some_and(|expected| expected.verdicts.contains(&self.verdict))
     }
 
     pub fn passed_unexpectedly(&self) -> bool {
@@ -103,6 +106,8 @@ impl Outcome {
 
     /// Whether it passed with nothing that a reader needs to be told.
     pub fn is_unremarkable(&self) -> bool {
-        self.verdict.status() == PASSED && self.expected_failure.is_none() && self.disagreeing_runs == 0
+        self.verdict.status() == PASSED
+            && self.expected_failure.is_none()
+            && self.disagreeing_runs == 0
     }
 }

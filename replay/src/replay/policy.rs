@@ -83,8 +83,13 @@ fn is_harmless(word: &str) -> bool {
         || switch.is_some_and(|name| SWITCHES.iter().any(|it| name.starts_with(it)));
     // Elsewhere a comma passes options on to another tool, as in `-Wp,-MD,file`.
     let is_list = word.starts_with("-cl-ext=");
-    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.+".contains(c) || is_list && c == ',');
-    let is_name = is_list || word.starts_with("-U") || word.starts_with("-W") || word.contains("register-file");
+    let is_plain = word
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_=.+".contains(c) || is_list && c == ',');
+    let is_name = is_list
+        || word.starts_with("-U")
+        || word.starts_with("-W")
+        || word.contains("register-file");
     EXACT.contains(&word)
         || word.parse::<u32>().is_ok()
         || is_known && is_plain && (is_name || !SUSPECT.iter().any(|it| word.contains(it)))
@@ -94,22 +99,34 @@ fn is_harmless(word: &str) -> bool {
 /// hold a word together, stay in it, or go.
 fn fragments(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.map(|word| word.replace(['"', '\'', '\\'], "")).filter(|word| !word.is_empty())
+    words
+        .map(|word| word.replace(['"', '\'', '\\'], ""))
+        .filter(|word| !word.is_empty())
 }
 
 /// Whether a fragment of a value would be an option that is not allowed.
 fn smuggles(word: &str) -> bool {
-    let is_option =
-        word.strip_prefix('-').is_some_and(|rest| rest.trim_start_matches('-').starts_with(char::is_alphabetic));
+    let is_option = word.strip_prefix('-').is_some_and(|rest| {
+        rest.trim_start_matches('-')
+            .starts_with(char::is_alphabetic)
+    });
     word.starts_with('@') || is_option && !word.starts_with("-D") && !is_harmless(word)
 }
 
 /// Whether it is built with an option that only one vendor's compiler knows.
 pub fn has_vendor_options(program: &Program) -> bool {
     let parts = program.parts();
-    let mut words = parts.iter().flat_map(|part| part.options.as_deref().unwrap_or_default().split_whitespace());
+    let mut words = parts.iter().flat_map(|part| {
+        part.options
+            .as_deref()
+            .unwrap_or_default()
+            .split_whitespace()
+    });
     words.any(|word| {
-        crate::device::VENDOR_OPTIONS.iter().flat_map(|vendor| vendor.1).any(|prefix| word.starts_with(prefix))
+        crate::device::VENDOR_OPTIONS
+            .iter()
+            .flat_map(|vendor| vendor.1)
+            .any(|prefix| word.starts_with(prefix))
     })
 }
 
@@ -120,7 +137,9 @@ pub fn check<B>(program: &Program<B>) -> Result<()> {
         let allowed = match &option.kind {
             OptionKind::Other(word) => is_harmless(word),
             // Joined to the flag, a value may make another option, such as `-include-pch`.
-            OptionKind::Folder(_, path) | OptionKind::File(_, path) => !fragments(path).any(|it| smuggles(&it)),
+            OptionKind::Folder(_, path) | OptionKind::File(_, path) => {
+                !fragments(path).any(|it| smuggles(&it))
+            }
             OptionKind::Define(_) => true,
         };
         if !allowed || fragments(whole).skip(1).any(|it| smuggles(&it)) {
@@ -130,13 +149,20 @@ pub fn check<B>(program: &Program<B>) -> Result<()> {
             );
         }
     }
-    if let Code::Linked { inputs } = &program.code { inputs.iter().try_for_each(check) } else { Ok(()) }
+    if let Code::Linked { inputs } = &program.code {
+        inputs.iter().try_for_each(check)
+    } else {
+        Ok(())
+    }
 }
 
 /// Makes [`check`] hold for what the driver gets: fails if rewriting the paths in `given` has made a new option.
 pub fn check_rewritten(given: &str, rewritten: &str) -> Result<()> {
     let names_path = |word: &str| {
-        matches!(options::split(word).pop().map(|it| it.kind), Some(OptionKind::Folder(..) | OptionKind::File(..)))
+        matches!(
+            options::split(word).pop().map(|it| it.kind),
+            Some(OptionKind::Folder(..) | OptionKind::File(..))
+        )
     };
     let is_suspect = |word: &String| smuggles(word) && !names_path(word);
     let [before, after] = [given, rewritten].map(|text| fragments(text).filter(is_suspect).count());
@@ -158,7 +184,12 @@ mod tests {
     use proptest::sample::select;
 
     fn allows(options: &str) -> bool {
-        check(&Program { options: Some(options.into()), variables: false, code: Code::Binary { binary: () } }).is_ok()
+        check(&Program {
+            options: Some(options.into()),
+            variables: false,
+            code: Code::Binary { binary: () },
+        })
+        .is_ok()
     }
 
     #[test]
@@ -196,9 +227,24 @@ mod tests {
 
     /// An option with a value, in which `-load` or a response file may hide.
     fn option() -> impl Strategy<Value = String> {
-        let flag = select(&["-I", "-I ", "-isystem ", "-include ", "-D ", "-DA=", "-U", "-w "][..]);
-        let plain = ["a", "/", "/../", "/w/", "-", "load", "-load", "/-load/h", "@", "/@f/h"];
-        let marks = ["\"", "\"", "'", "\\", " ", " ", "\n", "\t", "\r", "\x0b", "\x0c", "\0", "\u{a0}"];
+        let flag = select(
+            &[
+                "-I",
+                "-I ",
+                "-isystem ",
+                "-include ",
+                "-D ",
+                "-DA=",
+                "-U",
+                "-w ",
+            ][..],
+        );
+        let plain = [
+            "a", "/", "/../", "/w/", "-", "load", "-load", "/-load/h", "@", "/@f/h",
+        ];
+        let marks = [
+            "\"", "\"", "'", "\\", " ", " ", "\n", "\t", "\r", "\x0b", "\x0c", "\0", "\u{a0}",
+        ];
         let value = proptest::collection::vec(select([&plain[..], &marks].concat()), 0..6);
         (flag, select(&["", "\"", "'"][..]), value)
             .prop_map(|(flag, quote, value)| format!("{flag}{quote}{}{quote}", value.concat()))
@@ -209,7 +255,11 @@ mod tests {
         let mut words = shlex::split(text).unwrap_or_default();
         for dropped in ["", "\"", "'", "\"'", "\"'\\"] {
             let text = text.replace(|c| dropped.contains(c), "");
-            words.extend(text.split(' ').chain(text.split_whitespace()).map(String::from));
+            words.extend(
+                text.split(' ')
+                    .chain(text.split_whitespace())
+                    .map(String::from),
+            );
         }
         words
     }

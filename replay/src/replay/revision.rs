@@ -23,18 +23,34 @@ impl Revision {
     /// Fails, before anything runs, if revising these launches could not leave a bundle that replays.
     pub fn new(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<Revision> {
         // Only all the launches together tell which files are still used.
-        input.bundle.manifest.entries().iter().try_for_each(|entry| input.bundle.launch(entry.id).map(drop))?;
+        input
+            .bundle
+            .manifest
+            .entries()
+            .iter()
+            .try_for_each(|entry| input.bundle.launch(entry.id).map(drop))?;
         let (edits, mut seen) = (replayer.config.edits.clone(), HashSet::new());
         if !edits.trust_options && (edits.options.is_some() || edits.add_options.is_some()) {
-            let firsts = entries.iter().filter(|entry| !entry.id.build && seen.insert(entry.program));
+            let firsts = entries
+                .iter()
+                .filter(|entry| !entry.id.build && seen.insert(entry.program));
             // The replay reports a launch that will not load.
             let mut subjects = firsts.filter_map(|entry| replayer.load(input, entry.id).ok());
-            subjects.try_for_each(|it| policy::check(&it.program)).context("with these options, a replay would say")?;
+            subjects
+                .try_for_each(|it| policy::check(&it.program))
+                .context("with these options, a replay would say")?;
         }
-        let staging =
-            tempfile::Builder::new().prefix("clreplay-").tempdir().context("cannot make a temporary folder")?;
+        let staging = tempfile::Builder::new()
+            .prefix("clreplay-")
+            .tempdir()
+            .context("cannot make a temporary folder")?;
         Writer::create(staging.path(), Manifest::default())?;
-        Ok(Revision { staging, chunks: BTreeMap::new(), launches: Vec::new(), new_outputs: 0 })
+        Ok(Revision {
+            staging,
+            chunks: BTreeMap::new(),
+            launches: Vec::new(),
+            new_outputs: 0,
+        })
     }
 
     /// Takes the program of the launch that was just replayed, and its outputs if they are given.
@@ -47,16 +63,29 @@ impl Revision {
     ) -> Result<()> {
         let program = (subject.program != subject.recorded).then(|| subject.program.clone());
         let mut launch = subject.launch.clone();
-        if program.is_some() && launch.arguments.iter().any(|it| it.name.is_some() || it.type_name.is_some()) {
+        if program.is_some()
+            && launch
+                .arguments
+                .iter()
+                .any(|it| it.name.is_some() || it.type_name.is_some())
+        {
             // The recorded names and types are those of the old source.
-            for (argument, parameter) in launch.arguments.iter_mut().zip(replayer.signature(&subject)) {
-                [argument.name, argument.type_name] =
-                    [parameter.name, parameter.type_name].map(|text| Some(text).filter(|text| !text.is_empty()));
+            for (argument, parameter) in launch
+                .arguments
+                .iter_mut()
+                .zip(replayer.signature(&subject))
+            {
+                [argument.name, argument.type_name] = [parameter.name, parameter.type_name]
+                    .map(|text| Some(text).filter(|text| !text.is_empty()));
             }
         }
         if let Some(after) = &after {
             for (allocation, contents) in launch.allocations.iter_mut().zip(after) {
-                for (at, &id) in contents.iter().enumerate().filter(|(at, id)| **id != allocation.before[*at]) {
+                for (at, &id) in contents
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, id)| **id != allocation.before[*at])
+                {
                     let mut bytes = vec![0; allocation.chunk_len(at)];
                     if id.is_some_and(|id| self.chunks.insert(id, bytes.len()).is_none()) {
                         replayer.chunks(input).chunk(id, &mut bytes)?;
@@ -69,7 +98,9 @@ impl Revision {
             // Later replays choose, and name, the device that the reference came from. But a vendor's own options
             // are left out only on another platform than the launch's.
             let device = &replayer.runner.devices()[subject.device].device;
-            if device.platform == launch.device.platform || !policy::has_vendor_options(&subject.program) {
+            if device.platform == launch.device.platform
+                || !policy::has_vendor_options(&subject.program)
+            {
                 launch.device = device.clone();
             }
             self.new_outputs += 1;
@@ -86,8 +117,13 @@ impl Revision {
         if self.launches.is_empty() && !Writer::was_interrupted(input.bundle.path()) {
             return Ok(((0, 0), Ok(())));
         }
-        let (mut writer, staged) = (Writer::revise(input.bundle.path())?, Bundle::open(self.staging.path())?);
-        self.chunks.iter().try_for_each(|(&id, &length)| writer.copy_chunk(&staged, id, length))?;
+        let (mut writer, staged) = (
+            Writer::revise(input.bundle.path())?,
+            Bundle::open(self.staging.path())?,
+        );
+        self.chunks
+            .iter()
+            .try_for_each(|(&id, &length)| writer.copy_chunk(&staged, id, length))?;
         let mut new_programs = 0;
         for (launch, program) in &mut self.launches {
             if let Some(program) = program {
@@ -99,6 +135,9 @@ impl Revision {
         if !self.launches.is_empty() {
             writer.publish()?;
         }
-        Ok(((self.new_outputs, new_programs), writer.sweep().map_err(Into::into)))
+        Ok((
+            (self.new_outputs, new_programs),
+            writer.sweep().map_err(Into::into),
+        ))
     }
 }

@@ -58,8 +58,16 @@ impl Cell {
             Cell::Equal => [226, 229, 234],
             Cell::Tolerated => [96, 156, 224],
             Cell::Beyond(error) => {
-                let heat = if largest > 0.0 { (error / largest).sqrt() } else { 0.0 };
-                [(245.0 - 80.0 * heat) as u8, (150.0 - 150.0 * heat) as u8, 20]
+                let heat = if largest > 0.0 {
+                    (error / largest).sqrt()
+                } else {
+                    0.0
+                };
+                [
+                    (245.0 - 80.0 * heat) as u8,
+                    (150.0 - 150.0 * heat) as u8,
+                    20,
+                ]
             }
             Cell::NotFinite => [255, 0, 255],
         }
@@ -80,37 +88,82 @@ impl Grid {
         let count = difference.elements;
         let plane = |first, width: u64, height: u64, caption| {
             let step = width.max(height).div_ceil(SIDE);
-            Grid { first, width, height, step: (step, step), caption }
+            Grid {
+                first,
+                width,
+                height,
+                step: (step, step),
+                caption,
+            }
         };
-        let worst = difference.tally.worst.as_ref().and_then(|worst| worst.pixel);
-        match (difference.view.shape.as_ref().zip(worst), &launch.work.global[..]) {
+        let worst = difference
+            .tally
+            .worst
+            .as_ref()
+            .and_then(|worst| worst.pixel);
+        match (
+            difference.view.shape.as_ref().zip(worst),
+            &launch.work.global[..],
+        ) {
             (Some((shape, [.., z])), _) => {
                 let [width, height, depth] = shape.region;
-                let slice = if depth > 1 { format!(", slice {z} of {depth}") } else { String::new() };
-                plane(z * width * height, width, height, format!("{width} x {height} pixels{slice}"))
+                let slice = if depth > 1 {
+                    format!(", slice {z} of {depth}")
+                } else {
+                    String::new()
+                };
+                plane(
+                    z * width * height,
+                    width,
+                    height,
+                    format!("{width} x {height} pixels{slice}"),
+                )
             }
             (None, &[width, height]) if height > 1 && width.checked_mul(height) == Some(count) => {
-                plane(0, width, height, format!("{height} rows of {width}, as the work-items lie"))
+                plane(
+                    0,
+                    width,
+                    height,
+                    format!("{height} rows of {width}, as the work-items lie"),
+                )
             }
             _ => {
                 let each = count.div_ceil(MAP.0 * MAP.1);
                 let width = count.min(each * MAP.0);
                 let caption = format!("{width} to a row, {each} to a cell");
-                Grid { first: 0, width, height: count.div_ceil(width), step: (each, 1), caption }
+                Grid {
+                    first: 0,
+                    width,
+                    height: count.div_ceil(width),
+                    step: (each, 1),
+                    caption,
+                }
             }
         }
     }
 
     fn size(&self) -> (u64, u64) {
-        (self.width.div_ceil(self.step.0), self.height.div_ceil(self.step.1))
+        (
+            self.width.div_ceil(self.step.0),
+            self.height.div_ceil(self.step.1),
+        )
     }
 
     fn cell(&self, index: u64) -> Option<usize> {
-        let index = index.checked_sub(self.first).filter(|&index| index < self.width * self.height)?;
-        Some((index / self.width / self.step.1 * self.size().0 + index % self.width / self.step.0) as usize)
+        let index = index
+            .checked_sub(self.first)
+            .filter(|&index| index < self.width * self.height)?;
+        Some(
+            (index / self.width / self.step.1 * self.size().0 + index % self.width / self.step.0)
+                as usize,
+        )
     }
 
-    fn picture(&self, title: &'static str, colours: impl Iterator<Item = [u8; 3]>) -> Result<Picture> {
+    fn picture(
+        &self,
+        title: &'static str,
+        colours: impl Iterator<Item = [u8; 3]>,
+    ) -> Result<Picture> {
         let ((width, height), mut file) = (self.size(), Vec::new());
         let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
         encoder.set_color(png::ColorType::Rgb);
@@ -119,7 +172,12 @@ impl Grid {
         writer.finish()?;
         let zoom = (SIDE / width.max(height)).clamp(1, 24);
         let png = base64::engine::general_purpose::STANDARD.encode(file);
-        Ok(Picture { title, png, width: width * zoom, height: (height * zoom).max(12) })
+        Ok(Picture {
+            title,
+            png,
+            width: width * zoom,
+            height: (height * zoom).max(12),
+        })
     }
 }
 
@@ -132,33 +190,66 @@ fn bars(counts: &[u64; BARS.len() + 1]) -> Vec<Bar> {
         (None, _) => "NaN or infinity".into(),
     };
     let most = counts.iter().copied().max().unwrap_or(0).max(1);
-    let last = counts[..BARS.len()].iter().rposition(|&count| count > 0).unwrap_or(0);
-    let shown = counts.iter().enumerate().filter(|&(at, &count)| count > 0 || (1..last).contains(&at));
-    shown.map(|(at, &count)| Bar { label: label(at), count, percent: (count * 100).div_ceil(most) }).collect()
+    let last = counts[..BARS.len()]
+        .iter()
+        .rposition(|&count| count > 0)
+        .unwrap_or(0);
+    let shown = counts
+        .iter()
+        .enumerate()
+        .filter(|&(at, &count)| count > 0 || (1..last).contains(&at));
+    shown
+        .map(|(at, &count)| Bar {
+            label: label(at),
+            count,
+            percent: (count * 100).div_ceil(most),
+        })
+        .collect()
 }
 
-pub fn draw(launch: &Launch, difference: &Difference, check: &Check, sides: [Side; 2]) -> Result<Figure> {
+pub fn draw(
+    launch: &Launch,
+    difference: &Difference,
+    check: &Check,
+    sides: [Side; 2],
+) -> Result<Figure> {
     let (view, grid) = (&difference.view, Grid::new(launch, difference));
     let size = check.element.unwrap_or(Element::BYTE).size();
-    let mut format = view.shape.as_ref().filter(|shape| shape.pixel_size == size as u64).and_then(Format::of);
+    let mut format = view
+        .shape
+        .as_ref()
+        .filter(|shape| shape.pixel_size == size as u64)
+        .and_then(Format::of);
     let mut cells = vec![Cell::Outside; (grid.size().0 * grid.size().1) as usize];
     // Each cell's worst element, on both sides.
     let mut shown = [(); 2].map(|()| vec![0; cells.len() * size]);
     let mut counts = [0; BARS.len() + 1];
     let allocation = &launch.allocations[view.allocation];
-    let mut readers = sides.each_ref().map(|side| side.chunks.reader(allocation, &side.contents[view.allocation]));
+    let mut readers = sides.each_ref().map(|side| {
+        side.chunks
+            .reader(allocation, &side.contents[view.allocation])
+    });
     let (mut wanted, mut gotten) = (Vec::new(), Vec::new());
     for (first, window) in view.windows(size) {
         readers[0].read(window.clone(), &mut wanted)?;
         readers[1].read(window, &mut gotten)?;
-        for (index, (want, got)) in (first..).zip(wanted.chunks_exact(size).zip(gotten.chunks_exact(size))) {
-            let error = if want == got { None } else { Tally::measure(check, want, got) };
+        for (index, (want, got)) in
+            (first..).zip(wanted.chunks_exact(size).zip(gotten.chunks_exact(size)))
+        {
+            let error = if want == got {
+                None
+            } else {
+                Tally::measure(check, want, got)
+            };
             let state = match error {
                 None => Cell::Equal,
                 Some(_) if check.ignores(index) => Cell::Tolerated,
                 Some(error) => {
-                    let bar =
-                        if error.not_finite { BARS.len() } else { BARS.partition_point(|&low| low <= error.ulp) - 1 };
+                    let bar = if error.not_finite {
+                        BARS.len()
+                    } else {
+                        BARS.partition_point(|&low| low <= error.ulp) - 1
+                    };
                     counts[bar] += 1;
                     match (error.not_finite, error.beyond) {
                         (true, _) => Cell::NotFinite,
@@ -178,13 +269,43 @@ pub fn draw(launch: &Launch, difference: &Difference, check: &Check, sides: [Sid
     if let Some(format) = &mut format {
         // A wild value among the actual ones must not blacken both pictures.
         format.widen(&shown[0]);
-        caption +=
-            &format!("; black is {} and white is {}; alpha is not shown", format.range.0 as f32, format.range.1 as f32);
+        caption += &format!(
+            "; black is {} and white is {}; alpha is not shown",
+            format.range.0 as f32, format.range.1 as f32
+        );
         for (title, pixels) in ["expected", "actual"].into_iter().zip(&shown) {
-            let colour = |pixel| format.colour(pixel).map(|value| (value * 255.0).round() as u8);
-            pictures.push(grid.picture(title, pixels.chunks_exact(size).map(colour).map(|[r, g, b, _]| [r, g, b]))?);
+            let colour = |pixel| {
+                format
+                    .colour(pixel)
+                    .map(|value| (value * 255.0).round() as u8)
+            };
+            pictures.push(
+                grid.picture(
+                    title,
+                    pixels
+                        .chunks_exact(size)
+                        .map(colour)
+                        .map(|[r, g, b, _]| [r, g, b]),
+                )?,
+            );
         }
     }
-    pictures.push(grid.picture("difference", cells.iter().map(|cell| cell.colour(difference.tally.max_abs)))?);
-    Ok(Figure { pictures, caption, unit: if difference.is_float() { "ULP" } else { "units" }, bars: bars(&counts) })
+    pictures.push(
+        grid.picture(
+            "difference",
+            cells
+                .iter()
+                .map(|cell| cell.colour(difference.tally.max_abs)),
+        )?,
+    );
+    Ok(Figure {
+        pictures,
+        caption,
+        unit: if difference.is_float() {
+            "ULP"
+        } else {
+            "units"
+        },
+        bars: bars(&counts),
+    })
 }

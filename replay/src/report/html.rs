@@ -33,10 +33,20 @@ impl Gallery {
         sides: [Side; 2],
     ) -> Result<()> {
         let kind = usize::from(outcome.status() == PASSED);
-        let differing = outcome.differences.iter().enumerate().filter(|(_, it)| it.tally.differing > 0);
+        let differing = outcome
+            .differences
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.tally.differing > 0);
         for (at, difference) in differing.take(FIGURES[kind] - self.drawn[kind]) {
-            let check = difference.argument.map(|index| checks[index].1.clone()).unwrap_or_default();
-            self.figures.insert((position, at), figures::draw(launch, difference, &check, sides)?);
+            let check = difference
+                .argument
+                .map(|index| checks[index].1.clone())
+                .unwrap_or_default();
+            self.figures.insert(
+                (position, at),
+                figures::draw(launch, difference, &check, sides)?,
+            );
             self.drawn[kind] += 1;
         }
         Ok(())
@@ -79,8 +89,14 @@ pub fn page(
         })
     };
     let mut launches: Vec<_> = outcomes.iter().enumerate().map(launch).collect();
-    launches.sort_by_key(|it| ["failed", "unjudged", "passed"].iter().position(|class| it["class"] == *class));
-    let devices = outcomes.iter().filter_map(|it| Some([it.captured_on.as_ref()?, it.device.as_ref()?].map(ui::plain)));
+    launches.sort_by_key(|it| {
+        ["failed", "unjudged", "passed"]
+            .iter()
+            .position(|class| it["class"] == *class)
+    });
+    let devices = outcomes
+        .iter()
+        .filter_map(|it| Some([it.captured_on.as_ref()?, it.device.as_ref()?].map(ui::plain)));
     let context = json!({
         "class": class(status),
         "status": status,
@@ -92,5 +108,9 @@ pub fn page(
     });
     // The name's ending turns on HTML escaping.
     let template = ("page.html", include_str!("page.html"));
-    Ok(minijinja::Environment::new().render_named_str(template.0, template.1, minijinja::value::Serde(context))?)
+    Ok(minijinja::Environment::new().render_named_str(
+        template.0,
+        template.1,
+        minijinja::value::Serde(context),
+    )?)
 }

@@ -23,9 +23,20 @@ fn case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     let details = inert(&text::details(outcome));
-    let message = format!("{}: {}", text::verdict(outcome), details.lines().next().unwrap_or_default());
-    status.set_type(outcome.verdict.name()).set_message(message).set_description(&details);
-    let name = format!("{} {}", text::kernel_name(&outcome.kernel), label(outcome.process, outcome.number));
+    let message = format!(
+        "{}: {}",
+        text::verdict(outcome),
+        details.lines().next().unwrap_or_default()
+    );
+    status
+        .set_type(outcome.verdict.name())
+        .set_message(message)
+        .set_description(&details);
+    let name = format!(
+        "{} {}",
+        text::kernel_name(&outcome.kernel),
+        label(outcome.process, outcome.number)
+    );
     let mut case = TestCase::new(inert(&name), status);
     case.set_classname(inert(&ui::plain(&outcome.bundle)));
     case.set_time(Duration::from_secs_f64(outcome.seconds.unwrap_or(0.0)));
@@ -39,12 +50,23 @@ pub fn document(outcomes: &[Outcome], errors: &[String], allow_unjudged: bool) -
     let mut report = Report::new("clreplay");
     for outcomes in outcomes.chunk_by(|a, b| a.bundle == b.bundle) {
         let mut suite = TestSuite::new(inert(&ui::plain(&outcomes[0].bundle)));
-        for (name, device) in [("captured_on", &outcomes[0].captured_on), ("device", &outcomes[0].device)] {
+        for (name, device) in [
+            ("captured_on", &outcomes[0].captured_on),
+            ("device", &outcomes[0].device),
+        ] {
             suite.add_properties(
-                device.iter().map(|device| quick_junit::Property::new(name, inert(&device.to_string()))),
+                device
+                    .iter()
+                    .map(|device| quick_junit::Property::new(name, inert(&device.to_string()))),
             );
         }
-        suite.set_time(Duration::from_secs_f64(outcomes.iter().filter_map(|it| it.seconds).sum::<f64>().abs()));
+        suite.set_time(Duration::from_secs_f64(
+            outcomes
+                .iter()
+                .filter_map(|it| it.seconds)
+                .sum::<f64>()
+                .abs(),
+        ));
         suite.add_test_cases(outcomes.iter().map(|outcome| case(outcome, allow_unjudged)));
         report.add_test_suite(suite);
     }
@@ -52,7 +74,9 @@ pub fn document(outcomes: &[Outcome], errors: &[String], allow_unjudged: bool) -
         let mut suite = TestSuite::new("clreplay");
         for (number, error) in (1..).zip(errors) {
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status.set_message(inert(error)).set_description(inert(error));
+            status
+                .set_message(inert(error))
+                .set_description(inert(error));
             let mut case = TestCase::new(format!("error {number}"), status);
             case.set_classname("clreplay");
             suite.add_test_case(case);

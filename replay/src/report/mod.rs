@@ -13,11 +13,17 @@ use std::collections::BTreeMap;
 /// How many launches had each verdict.
 pub fn counts(outcomes: &[Outcome]) -> BTreeMap<Verdict, u64> {
     let mut counts = BTreeMap::new();
-    outcomes.iter().for_each(|outcome| *counts.entry(outcome.verdict).or_default() += 1);
+    outcomes
+        .iter()
+        .for_each(|outcome| *counts.entry(outcome.verdict).or_default() += 1);
     counts
 }
 
 /// `#42`, with the process where it is not the first: `#1:42`.
 pub fn label(process: u32, number: u64) -> String {
-    if process == 0 { format!("#{number}") } else { format!("#{process}:{number}") }
+    if process == 0 {
+        format!("#{number}")
+    } else {
+        format!("#{process}:{number}")
+    }
 }

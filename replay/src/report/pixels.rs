@@ -64,10 +64,18 @@ impl Format {
 
     /// Makes the range hold the colours of these pixels.
     pub fn widen(&mut self, pixels: &[u8]) {
-        for pixel in pixels.chunks_exact(self.element.size()).take(if self.is_open { usize::MAX } else { 0 }) {
-            let values =
-                self.lanes[..3].iter().flatten().map(|&lane| self.lane(pixel, lane)).filter(|it| it.is_finite());
-            self.range = values.fold(self.range, |(low, high), value| (low.min(value), high.max(value)));
+        for pixel in pixels
+            .chunks_exact(self.element.size())
+            .take(if self.is_open { usize::MAX } else { 0 })
+        {
+            let values = self.lanes[..3]
+                .iter()
+                .flatten()
+                .map(|&lane| self.lane(pixel, lane))
+                .filter(|it| it.is_finite());
+            self.range = values.fold(self.range, |(low, high), value| {
+                (low.min(value), high.max(value))
+            });
         }
     }
 
@@ -75,23 +83,38 @@ impl Format {
     pub fn colour(&self, pixel: &[u8]) -> [f64; 4] {
         if let Some(fields) = self.fields {
             let bits = self.element.scalar.bits(pixel);
-            let [r, g, b] =
-                fields.map(|(shift, width)| (bits >> shift & ((1 << width) - 1)) as f64 / f64::from((1 << width) - 1));
+            let [r, g, b] = fields.map(|(shift, width)| {
+                (bits >> shift & ((1 << width) - 1)) as f64 / f64::from((1 << width) - 1)
+            });
             return [r, g, b, 1.0];
         }
         let colour: [f64; 4] = std::array::from_fn(|channel| {
-            let (low, high) = if channel == 3 && self.is_open { (0.0, 1.0) } else { self.range };
+            let (low, high) = if channel == 3 && self.is_open {
+                (0.0, 1.0)
+            } else {
+                self.range
+            };
             let scaled = |lane| ((self.lane(pixel, lane) - low) / (high - low)).clamp(0.0, 1.0);
             self.lanes[channel].map_or(f64::from(channel == 3), scaled)
         });
-        if colour.iter().any(|it| it.is_nan()) { [1.0, 0.0, 1.0, 1.0] } else { colour }
+        if colour.iter().any(|it| it.is_nan()) {
+            [1.0, 0.0, 1.0, 1.0]
+        } else {
+            colour
+        }
     }
 
     /// The whole image, with its slices one below the other. Channels of 8 and 16 bits lose nothing.
     pub fn write_png(mut self, file: impl Write, view: &View, reader: &mut Reader) -> Result<()> {
-        let (shape, size) = (view.shape.as_ref().context("it is not an image")?, self.element.size());
+        let (shape, size) = (
+            view.shape.as_ref().context("it is not an image")?,
+            self.element.size(),
+        );
         let mut bytes = Vec::new();
-        for (_, window) in view.windows(size).take(if self.is_open { usize::MAX } else { 0 }) {
+        for (_, window) in view
+            .windows(size)
+            .take(if self.is_open { usize::MAX } else { 0 })
+        {
             reader.read(window, &mut bytes)?;
             self.widen(&bytes);
         }
@@ -101,17 +124,28 @@ impl Format {
             _ => (png::ColorType::Rgb, 3),
         };
         let depth = self.element.scalar.size().min(2);
-        let mut encoder = png::Encoder::new(file, shape.region[0].try_into()?, shape.rows().try_into()?);
+        let mut encoder =
+            png::Encoder::new(file, shape.region[0].try_into()?, shape.rows().try_into()?);
         encoder.set_color(colour);
-        encoder.set_depth(if depth == 1 { png::BitDepth::Eight } else { png::BitDepth::Sixteen });
+        encoder.set_depth(if depth == 1 {
+            png::BitDepth::Eight
+        } else {
+            png::BitDepth::Sixteen
+        });
         let mut writer = encoder.write_header()?;
         let mut rows = writer.stream_writer()?;
         for (_, window) in view.windows(size) {
             reader.read(window, &mut bytes)?;
-            let values = bytes.chunks_exact(size).flat_map(|pixel| self.colour(pixel).into_iter().take(channels));
+            let values = bytes
+                .chunks_exact(size)
+                .flat_map(|pixel| self.colour(pixel).into_iter().take(channels));
             // 255 times 257 is 65535, so the high byte of a scaled 8-bit value is that value.
-            let samples =
-                values.flat_map(|value| ((value * 65535.0).round() as u16).to_be_bytes().into_iter().take(depth));
+            let samples = values.flat_map(|value| {
+                ((value * 65535.0).round() as u16)
+                    .to_be_bytes()
+                    .into_iter()
+                    .take(depth)
+            });
             rows.write_all(&samples.collect::<Vec<_>>())?;
         }
         rows.finish()?;

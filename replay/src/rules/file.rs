@@ -51,7 +51,10 @@ impl Word {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "expected true, or element numbers such as \"0-15,100-\"")]
+#[serde(
+    untagged,
+    expecting = "expected true, or element numbers such as \"0-15,100-\""
+)]
 enum Ignore {
     All(bool),
     Elements(Word),
@@ -71,7 +74,10 @@ enum Verdicts {
 fn decode(bytes: &[u8]) -> String {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(
-            &bytes.chunks(2).map(|it| unit([it[0], *it.get(1).unwrap_or(&0xff)])).collect::<Vec<_>>(),
+            &bytes
+                .chunks(2)
+                .map(|it| unit([it[0], *it.get(1).unwrap_or(&0xff)]))
+                .collect::<Vec<_>>(),
         )
     };
     let text = match bytes {
@@ -80,26 +86,42 @@ fn decode(bytes: &[u8]) -> String {
         _ => String::from_utf8_lossy(bytes).into(),
     };
     // Text that is copied from a web page has no-break spaces.
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ")
+    text.trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\u{a0}', " ")
 }
 
 struct Text(String);
 
 impl Text {
     fn line(&self, offset: usize) -> usize {
-        1 + self.0.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+        1 + self
+            .0
+            .bytes()
+            .take(offset)
+            .filter(|&byte| byte == b'\n')
+            .count()
     }
 
     /// Converts a value, and says where it stands if that fails.
-    fn field<T, U>(&self, field: &Field<T>, convert: impl Fn(&T) -> Result<U>) -> Result<Option<U>> {
-        let one =
-            |it: &Spanned<T>| convert(it.get_ref()).with_context(|| format!("line {}", self.line(it.span().start)));
+    fn field<T, U>(
+        &self,
+        field: &Field<T>,
+        convert: impl Fn(&T) -> Result<U>,
+    ) -> Result<Option<U>> {
+        let one = |it: &Spanned<T>| {
+            convert(it.get_ref()).with_context(|| format!("line {}", self.line(it.span().start)))
+        };
         field.as_ref().map(one).transpose()
     }
 
     fn rule(&self, written: &Written, origin: String) -> Result<Rule> {
         let limit = |&limit: &f64| {
-            ensure!((0.0..f64::INFINITY).contains(&limit), "{limit} is not a finite number, 0 or above");
+            ensure!(
+                (0.0..f64::INFINITY).contains(&limit),
+                "{limit} is not a finite number, 0 or above"
+            );
             Ok(limit)
         };
         let ignore = |ignore: &Ignore| match ignore {
@@ -116,14 +138,22 @@ impl Text {
                 !verdicts.is_empty() && verdicts.iter().all(can_be),
                 "`expect` takes a failure, such as \"differs\""
             );
-            ensure!(written.argument.is_none(), "`expect` is about a whole launch, so its rule takes no `argument`");
-            Ok(Expectation { verdicts, reason: written.reason.clone() })
+            ensure!(
+                written.argument.is_none(),
+                "`expect` is about a whole launch, so its rule takes no `argument`"
+            );
+            Ok(Expectation {
+                verdicts,
+                reason: written.reason.clone(),
+            })
         };
         Ok(Rule {
             origin,
             kernel: self.field(&written.kernel, |text| parsed(text))?,
             launches: self.field(&written.launch, |word| parsed(&word.text()))?,
-            device: self.field(&written.device, |text| Ok(parsed::<String>(text)?.to_lowercase()))?,
+            device: self.field(&written.device, |text| {
+                Ok(parsed::<String>(text)?.to_lowercase())
+            })?,
             argument: self.field(&written.argument, |word| parsed(&word.text()))?,
             element: self.field(&written.element, |text| parsed(text))?,
             tolerance: Tolerance {
@@ -146,7 +176,14 @@ pub fn parse(bytes: &[u8], name: &str) -> Result<Vec<Rule>> {
     let text = Text(decode(bytes));
     let file: File = toml::from_str(&text.0).map_err(|error| {
         let line = text.line(error.span().map_or(0, |span| span.start));
-        let quoted: String = text.0.lines().nth(line - 1).unwrap_or_default().chars().take(100).collect();
+        let quoted: String = text
+            .0
+            .lines()
+            .nth(line - 1)
+            .unwrap_or_default()
+            .chars()
+            .take(100)
+            .collect();
         anyhow!("line {line}: {}\n  {quoted}", error.message())
     })?;
     let rule = |written: &Spanned<Written>| {
@@ -154,7 +191,9 @@ pub fn parse(bytes: &[u8], name: &str) -> Result<Vec<Rule>> {
         let rule = text.rule(written, format!("the rule at line {line} of {name}"))?;
         let acts = rule.element.is_some() || written.ignore.is_some() || rule.expected.is_some();
         if !acts && rule.tolerance == Tolerance::default() {
-            bail!("line {line}: the rule sets none of `type`, `ulp`, `abs`, `rel`, `ignore` and `expect`");
+            bail!(
+                "line {line}: the rule sets none of `type`, `ulp`, `abs`, `rel`, `ignore` and `expect`"
+            );
         }
         if rule.argument.is_none() && (rule.ignore.is_some() || rule.element.is_some()) {
             bail!("line {line}: `type` and `ignore` need an `argument`");

@@ -31,7 +31,8 @@ pub struct Member {
 
 fn word(file: &File, index: usize) -> u64 {
     let mut bytes = [0; 8];
-    file.read_exact_at(&mut bytes, 8 * index as u64).map_or(0, |()| u64::from_ne_bytes(bytes))
+    file.read_exact_at(&mut bytes, 8 * index as u64)
+        .map_or(0, |()| u64::from_ne_bytes(bytes))
 }
 
 impl Spool {
@@ -46,32 +47,59 @@ impl Spool {
         let mut words = [0; WORDS_BYTES];
         words[..8].copy_from_slice(&spool::VERSION.to_ne_bytes());
         write_atomically(&folder.join(spool::CONTROL), &words)?;
-        let control = File::options().read(true).write(true).open(folder.join(spool::CONTROL))?;
-        let spool = Spool { folder, settings: settings.clone(), control, retired: HashSet::new() };
+        let control = File::options()
+            .read(true)
+            .write(true)
+            .open(folder.join(spool::CONTROL))?;
+        let spool = Spool {
+            folder,
+            settings: settings.clone(),
+            control,
+            retired: HashSet::new(),
+        };
         spool.claim();
         Ok(spool)
     }
 
     pub fn open(bundle: &Path) -> Result<Spool> {
         let folder = bundle.join(spool::FOLDER);
-        let unfinished = || format!("{} is an unfinished capture, and finishing it failed", bundle.display());
-        let is_plain = |entry: walkdir::DirEntry| entry.file_type().is_dir() || entry.file_type().is_file();
-        let mut entries = walkdir::WalkDir::new(&folder).follow_root_links(false).into_iter().flatten();
+        let unfinished = || {
+            format!(
+                "{} is an unfinished capture, and finishing it failed",
+                bundle.display()
+            )
+        };
+        let is_plain =
+            |entry: walkdir::DirEntry| entry.file_type().is_dir() || entry.file_type().is_file();
+        let mut entries = walkdir::WalkDir::new(&folder)
+            .follow_root_links(false)
+            .into_iter()
+            .flatten();
         ensure!(
             entries.all(is_plain),
             "{}: it holds a link or a special file, which a bundle may not",
             folder.display()
         );
-        let control =
-            File::options().read(true).write(true).open(folder.join(spool::CONTROL)).with_context(unfinished)?;
+        let control = File::options()
+            .read(true)
+            .write(true)
+            .open(folder.join(spool::CONTROL))
+            .with_context(unfinished)?;
         ensure!(
             word(&control, Control::Version as usize) == spool::VERSION,
             "{}: another release of clreplay wrote it",
             unfinished()
         );
         let lines = fs::read_to_string(folder.join(spool::SETTINGS)).with_context(unfinished)?;
-        let settings = Settings::from_lines(&lines).map_err(anyhow::Error::msg).with_context(unfinished)?;
-        Ok(Spool { folder, settings, control, retired: HashSet::new() })
+        let settings = Settings::from_lines(&lines)
+            .map_err(anyhow::Error::msg)
+            .with_context(unfinished)?;
+        Ok(Spool {
+            folder,
+            settings,
+            control,
+            retired: HashSet::new(),
+        })
     }
 
     /// Becomes the spool's one sealer, if it has none.
@@ -88,7 +116,9 @@ impl Spool {
     }
 
     pub fn set(&self, which: Control, value: u64) {
-        let _ = self.control.write_all_at(&value.to_ne_bytes(), 8 * which as u64);
+        let _ = self
+            .control
+            .write_all_at(&value.to_ne_bytes(), 8 * which as u64);
     }
 
     pub fn add(&self, which: Control, amount: u64) {
@@ -104,18 +134,25 @@ impl Spool {
         let index = self.get(Control::Triggers);
         write_atomically(
             &spool::trigger_file(&self.folder, index),
-            Settings { selection, ..Settings::default() }.to_lines().as_bytes(),
+            Settings {
+                selection,
+                ..Settings::default()
+            }
+            .to_lines()
+            .as_bytes(),
         )?;
         self.set(Control::Triggers, index + 1);
         Ok(())
     }
 
     pub fn is_alive(&self, process: u32) -> bool {
-        File::open(spool::process_file(&self.folder, process)).is_ok_and(|file| os::lock_holder(&file).is_some())
+        File::open(spool::process_file(&self.folder, process))
+            .is_ok_and(|file| os::lock_holder(&file).is_some())
     }
 
     pub fn members(&self) -> Vec<Member> {
-        let files = (0..).map_while(|index| File::open(spool::process_file(&self.folder, index)).ok());
+        let files =
+            (0..).map_while(|index| File::open(spool::process_file(&self.folder, index)).ok());
         let member = |mut file: File| {
             file.seek(SeekFrom::Start(WORDS_BYTES as u64)).ok()?;
             Some(Member {
@@ -130,7 +167,11 @@ impl Spool {
 
     /// The processes that are running on this machine.
     pub fn pids(&self) -> Vec<u32> {
-        self.members().iter().filter_map(|member| member.pid).filter(|&pid| pid != 0).collect()
+        self.members()
+            .iter()
+            .filter_map(|member| member.pid)
+            .filter(|&pid| pid != 0)
+            .collect()
     }
 
     /// The process and index of each volume that is yet to be sealed, in order.
@@ -140,8 +181,12 @@ impl Spool {
             let (process, index) = name.to_str()?.strip_prefix("volume-")?.split_once('-')?;
             Some((process.parse().ok()?, index.parse().ok()?))
         };
-        let mut volumes: Vec<_> =
-            fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(parse).collect();
+        let mut volumes: Vec<_> = fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(parse)
+            .collect();
         volumes.retain(|key| !self.retired.contains(key));
         volumes.sort_unstable();
         volumes
@@ -152,7 +197,8 @@ impl Spool {
         if delete {
             let folder = spool::volume_folder(&self.folder, process, index);
             // Without its journal, what is left of a volume is never read.
-            let _ = fs::remove_file(folder.join(spool::JOURNAL)).and_then(|()| fs::remove_dir_all(folder));
+            let _ = fs::remove_file(folder.join(spool::JOURNAL))
+                .and_then(|()| fs::remove_dir_all(folder));
         }
     }
 

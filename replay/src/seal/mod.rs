@@ -53,9 +53,12 @@ pub struct Sealer {
 impl Sealer {
     /// Begins a capture into an empty folder.
     pub fn create(settings: &Settings, command: Vec<String>) -> Result<Sealer> {
-        let spool =
-            Spool::create(settings).with_context(|| format!("cannot write to {}", settings.output.display()))?;
-        Ok(Sealer::new(spool, Writer::create(&settings.output, manifest(settings, command))?))
+        let spool = Spool::create(settings)
+            .with_context(|| format!("cannot write to {}", settings.output.display()))?;
+        Ok(Sealer::new(
+            spool,
+            Writer::create(&settings.output, manifest(settings, command))?,
+        ))
     }
 
     /// Takes over a spool, unless a running `clreplay` is sealing it.
@@ -65,10 +68,17 @@ impl Sealer {
             return Ok(None);
         }
         if !root.join(bundle::MANIFEST).exists() {
-            let command = spool.members().first().map(|member| member.process.command.clone());
+            let command = spool
+                .members()
+                .first()
+                .map(|member| member.process.command.clone());
             Writer::create(root, manifest(&spool.settings, command.unwrap_or_default()))?;
         }
-        Ok(Some(Sealer { untidy: true, resumed: true, ..Sealer::new(spool, Writer::resume(root)?) }))
+        Ok(Some(Sealer {
+            untidy: true,
+            resumed: true,
+            ..Sealer::new(spool, Writer::resume(root)?)
+        }))
     }
 
     fn new(spool: Spool, writer: Writer) -> Sealer {
@@ -123,8 +133,9 @@ impl Sealer {
             }
             self.spool.add(Control::Sealed, bytes);
             let is_held = |ready: &Ready| {
-                let is_failed_build =
-                    ready.launch.id().build && ready.failure.is_some() && !self.spool.settings.failed_builds;
+                let is_failed_build = ready.launch.id().build
+                    && ready.failure.is_some()
+                    && !self.spool.settings.failed_builds;
                 is_failed_build || self.spool.settings.last.is_some()
             };
             let (held, now): (Vec<_>, _) = ready.into_iter().partition(is_held);
@@ -135,9 +146,9 @@ impl Sealer {
                 break;
             }
         }
-        let is_due = self
-            .published
-            .is_some_and(|since| since.elapsed() > Duration::from_millis(if progressed { 2000 } else { 100 }));
+        let is_due = self.published.is_some_and(|since| {
+            since.elapsed() > Duration::from_millis(if progressed { 2000 } else { 100 })
+        });
         if is_due || !ended.is_empty() {
             self.publish()?;
         }
@@ -151,7 +162,13 @@ impl Sealer {
 
     fn commit(&mut self, ready: Vec<Ready>) -> Result<()> {
         let mut launches = Vec::new();
-        for Ready { mut launch, program, chunks, failure } in ready {
+        for Ready {
+            mut launch,
+            program,
+            chunks,
+            failure,
+        } in ready
+        {
             dismiss_doubts(&mut launch, &program);
             let mut size = 0;
             if !self.programs.contains_key(&launch.program) {
@@ -161,9 +178,16 @@ impl Sealer {
             }
             launch.program = self.programs[&launch.program].clone();
             if let Some(limit) = self.spool.settings.max_size {
-                size += chunks.iter().filter(|chunk| self.counted.insert(chunk.0)).map(|chunk| chunk.1).sum::<u64>();
+                size += chunks
+                    .iter()
+                    .filter(|chunk| self.counted.insert(chunk.0))
+                    .map(|chunk| chunk.1)
+                    .sum::<u64>();
                 // Its file, and its line in the index.
-                self.size += size + serde_json::to_vec_pretty(&launch)?.len() as u64 + 200 + launch.kernel.len() as u64;
+                self.size += size
+                    + serde_json::to_vec_pretty(&launch)?.len() as u64
+                    + 200
+                    + launch.kernel.len() as u64;
                 if self.size > limit {
                     self.spool.set(Control::Full, 1);
                     self.summary.dropped += 1;
@@ -174,7 +198,9 @@ impl Sealer {
             self.summary.note(&launch, &program, failure);
             launches.push(launch);
         }
-        launches.par_iter().try_for_each(|launch| self.writer.launch(launch).map(drop))?;
+        launches
+            .par_iter()
+            .try_for_each(|launch| self.writer.launch(launch).map(drop))?;
         if !launches.is_empty() {
             self.published.get_or_insert_with(Instant::now);
         }
@@ -182,7 +208,12 @@ impl Sealer {
     }
 
     fn publish(&mut self) -> Result<()> {
-        self.writer.manifest.processes = self.spool.members().into_iter().map(|member| member.process).collect();
+        self.writer.manifest.processes = self
+            .spool
+            .members()
+            .into_iter()
+            .map(|member| member.process)
+            .collect();
         self.published = None;
         Ok(self.writer.publish()?)
     }
@@ -199,12 +230,30 @@ impl Sealer {
 
     /// Seals the rest. `failed` says whether the application did, which makes its failed builds worth keeping.
     /// `between` is told the bytes sealed and written, and may end the work early, to be resumed.
-    pub fn finish(mut self, failed: bool, mut between: impl FnMut(u64, u64) -> Result<()>) -> Result<Summary> {
+    pub fn finish(
+        mut self,
+        failed: bool,
+        mut between: impl FnMut(u64, u64) -> Result<()>,
+    ) -> Result<Summary> {
         let written = self.spool.get(Control::Written);
         // A process that still runs could keep this going for ever.
-        let is_live = self.spool.members().iter().any(|member| member.pid.is_some());
-        self.spool.set(Control::Sealed, if is_live { 0 } else { self.spool.get(Control::Sealed) });
-        while self.seal().unwrap_or_else(|error| (self.give_up(error), false).1) {
+        let is_live = self
+            .spool
+            .members()
+            .iter()
+            .any(|member| member.pid.is_some());
+        self.spool.set(
+            Control::Sealed,
+            if is_live {
+                0
+            } else {
+                self.spool.get(Control::Sealed)
+            },
+        );
+        while self
+            .seal()
+            .unwrap_or_else(|error| (self.give_up(error), false).1)
+        {
             between(self.spool.get(Control::Sealed), written)?;
             if is_live && self.spool.get(Control::Sealed) >= written {
                 break;
@@ -213,9 +262,15 @@ impl Sealer {
         // A process that dies while it writes a launch's inputs leaves chunks that nothing names.
         self.untidy |= failed;
         let held = self.choose_held(failed);
-        self.commit(held).unwrap_or_else(|error| self.give_up(error));
+        self.commit(held)
+            .unwrap_or_else(|error| self.give_up(error));
         self.summary.read_counters(&self.spool);
-        self.writer.manifest.processes = self.spool.members().into_iter().map(|member| member.process).collect();
+        self.writer.manifest.processes = self
+            .spool
+            .members()
+            .into_iter()
+            .map(|member| member.process)
+            .collect();
         self.writer.manifest.notes = self.summary.omissions();
         self.writer.manifest.incomplete |= self.resumed && self.summary.has_losses();
         if let Some(error) = &self.summary.error {
@@ -225,7 +280,10 @@ impl Sealer {
                 self.writer.root().display()
             );
             // The disk is probably full, and the manifest needs room.
-            self.spool.volumes().into_iter().for_each(|key| self.spool.retire(key, true));
+            self.spool
+                .volumes()
+                .into_iter()
+                .for_each(|key| self.spool.retire(key, true));
         }
         self.writer.publish()?;
         if !is_live {
@@ -241,22 +299,32 @@ impl Sealer {
     /// The last launches, newest first, and the failed builds if they may be the story.
     fn choose_held(&mut self, failed: bool) -> Vec<Ready> {
         let mut held = std::mem::take(&mut self.held);
-        let no_launch = self.writer.launches().is_empty() && held.iter().all(|ready| ready.launch.id().build);
+        let no_launch =
+            self.writer.launches().is_empty() && held.iter().all(|ready| ready.launch.id().build);
         let (settings, mut kept) = (&self.spool.settings, HashMap::<u32, u64>::new());
         let unfiltered = settings.selection == Default::default() && !settings.on_demand;
         held.sort_by_key(|ready| std::cmp::Reverse(ready.launch.id()));
-        held.retain(|Ready { launch, failure, .. }| {
-            if launch.id().build {
-                return failure.is_none() || settings.failed_builds || no_launch && (failed || unfiltered);
-            }
-            // Launches that never started must not push out the one that crashed.
-            let count = kept.entry(launch.process).or_default();
-            let keep = settings.last.is_none_or(|last| *count < last);
-            *count += u64::from(launch.gaps.is_empty());
-            keep
-        });
+        held.retain(
+            |Ready {
+                 launch, failure, ..
+             }| {
+                if launch.id().build {
+                    return failure.is_none()
+                        || settings.failed_builds
+                        || no_launch && (failed || unfiltered);
+                }
+                // Launches that never started must not push out the one that crashed.
+                let count = kept.entry(launch.process).or_default();
+                let keep = settings.last.is_none_or(|last| *count < last);
+                *count += u64::from(launch.gaps.is_empty());
+                keep
+            },
+        );
         if settings.last.is_some() {
-            self.writer.launches().into_iter().for_each(|id| self.writer.forget(id));
+            self.writer
+                .launches()
+                .into_iter()
+                .for_each(|id| self.writer.forget(id));
             self.untidy = true;
         }
         held
@@ -266,10 +334,19 @@ impl Sealer {
 /// Unused lanes of a vector often hold an old address, but floats and narrow integers are not pointers.
 fn dismiss_doubts(launch: &mut Launch, program: &Program) {
     if !launch.doubts.is_empty() {
-        for (index, parameter) in crate::signature::without_device(launch, program).iter().enumerate() {
-            let by_value = parameter.element.filter(|_| !parameter.type_name.ends_with('*'));
-            if by_value.is_some_and(|element| element.scalar.is_float() || element.scalar.size() < 8) {
-                launch.doubts.retain(|doubt| *doubt != stray_pointer_doubt(index));
+        for (index, parameter) in crate::signature::without_device(launch, program)
+            .iter()
+            .enumerate()
+        {
+            let by_value = parameter
+                .element
+                .filter(|_| !parameter.type_name.ends_with('*'));
+            if by_value
+                .is_some_and(|element| element.scalar.is_float() || element.scalar.size() < 8)
+            {
+                launch
+                    .doubts
+                    .retain(|doubt| *doubt != stray_pointer_doubt(index));
             }
         }
     }

@@ -39,17 +39,29 @@ pub struct Volume {
 /// Where a chunk's bytes are.
 enum Raw<'a> {
     Inline(&'a [u8]),
-    InFile { file: u64, offset: u64, length: usize },
+    InFile {
+        file: u64,
+        offset: u64,
+        length: usize,
+    },
 }
 
 impl Volume {
     pub fn open(folder: PathBuf) -> Option<Volume> {
         let journal = Frames::new(File::open(folder.join(spool::JOURNAL)).ok()?);
         let mut chunks = HashMap::new();
-        if let Ok(log) = File::options().read(true).write(true).open(folder.join(SEALED)) {
+        if let Ok(log) = File::options()
+            .read(true)
+            .write(true)
+            .open(folder.join(SEALED))
+        {
             let mut frames = Frames::new(&log);
             while let Ok(Some(sealed)) = frames.read::<Vec<Sealed>>() {
-                chunks.extend(sealed.into_iter().map(|(fast, id, size)| (fast, (id, size))));
+                chunks.extend(
+                    sealed
+                        .into_iter()
+                        .map(|(fast, id, size)| (fast, (id, size))),
+                );
             }
             let _ = log.set_len(frames.consumed);
         }
@@ -76,13 +88,22 @@ impl Volume {
                     records.push(record);
                 }
                 Err(error) => {
-                    summary.damage.push(format!("{}: {error}", self.folder.join(spool::JOURNAL).display()));
+                    summary.damage.push(format!(
+                        "{}: {error}",
+                        self.folder.join(spool::JOURNAL).display()
+                    ));
                     self.has_ended = true;
                 }
             }
         }
         let bytes = self.store_chunks(&records, bundle)? + self.journal.consumed - start;
-        Ok((records.into_iter().filter_map(|record| self.apply(record, summary)).collect(), bytes))
+        Ok((
+            records
+                .into_iter()
+                .filter_map(|record| self.apply(record, summary))
+                .collect(),
+            bytes,
+        ))
     }
 
     fn store_chunks(&mut self, records: &[Record], bundle: &Path) -> Result<u64> {
@@ -93,7 +114,14 @@ impl Volume {
                 Record::Data { file, chunks } => {
                     let mut offset = 0;
                     for &(id, length) in chunks {
-                        raw.insert(id, Raw::InFile { file: *file, offset, length: (length as usize).min(CHUNK) });
+                        raw.insert(
+                            id,
+                            Raw::InFile {
+                                file: *file,
+                                offset,
+                                length: (length as usize).min(CHUNK),
+                            },
+                        );
                         offset += u64::from(length);
                     }
                     bytes += offset;
@@ -102,11 +130,18 @@ impl Volume {
                 _ => {}
             }
         }
-        let raw: Vec<_> = raw.into_iter().filter(|(id, _)| !self.chunks.contains_key(id)).collect();
+        let raw: Vec<_> = raw
+            .into_iter()
+            .filter(|(id, _)| !self.chunks.contains_key(id))
+            .collect();
         let store = |buffer: &mut Vec<u8>, (fast, raw): &(ChunkId, Raw)| {
             let chunk = match *raw {
                 Raw::Inline(bytes) => bytes,
-                Raw::InFile { file, offset, length } => {
+                Raw::InFile {
+                    file,
+                    offset,
+                    length,
+                } => {
                     buffer.resize(length, 0);
                     File::open(spool::data_file(&self.folder, file))
                         .and_then(|file| file.read_exact_at(buffer, offset))
@@ -118,34 +153,63 @@ impl Volume {
             (chunk.len() <= CHUNK && ChunkId::fast(chunk) == *fast)
                 .then(|| Writer::chunk_in(bundle, chunk).map(|(id, size)| (*fast, id, size)))
         };
-        let sealed: Vec<Sealed> = raw.par_iter().map_init(Vec::new, store).flatten().collect::<Result<_, _>>()?;
+        let sealed: Vec<Sealed> = raw
+            .par_iter()
+            .map_init(Vec::new, store)
+            .flatten()
+            .collect::<Result<_, _>>()?;
         if !files.is_empty() {
             let mut framed = Vec::new();
             spool::frame(&sealed, &mut framed);
-            File::options().create(true).append(true).open(self.folder.join(SEALED))?.write_all(&framed)?;
-            files.par_iter().for_each(|file| drop(fs::remove_file(file)));
+            File::options()
+                .create(true)
+                .append(true)
+                .open(self.folder.join(SEALED))?
+                .write_all(&framed)?;
+            files
+                .par_iter()
+                .for_each(|file| drop(fs::remove_file(file)));
         }
-        self.chunks.extend(sealed.into_iter().map(|(fast, id, size)| (fast, (id, size))));
+        self.chunks.extend(
+            sealed
+                .into_iter()
+                .map(|(fast, id, size)| (fast, (id, size))),
+        );
         Ok(bytes)
     }
 
     fn apply(&mut self, record: Record, summary: &mut Summary) -> Option<Ready> {
         match record {
             Record::Kernel(name) => _ = summary.kernels.insert(name),
-            Record::Listed(listed) => _ = summary.listed.insert((listed.process, listed.number), listed),
+            Record::Listed(listed) => {
+                _ = summary
+                    .listed
+                    .insert((listed.process, listed.number), listed)
+            }
             Record::Program { key, program } => _ = self.programs.insert(key, Arc::new(program)),
             Record::Began { ticket, launch } => _ = self.open.insert(ticket, *launch),
             Record::Cancelled { ticket } => {
-                self.untidy |= self.open.remove(&ticket).is_none_or(|launch| !launch.id().build)
+                self.untidy |= self
+                    .open
+                    .remove(&ticket)
+                    .is_none_or(|launch| !launch.id().build)
             }
             Record::Failed { ticket, cause } => {
                 let launch = self.open.remove(&ticket)?;
                 self.untidy |= !launch.id().build;
                 return self.ready(launch, Some(cause), summary);
             }
-            Record::Finished { ticket, after, doubts } => {
+            Record::Finished {
+                ticket,
+                after,
+                doubts,
+            } => {
                 let mut launch = self.open.remove(&ticket)?;
-                launch.allocations.iter_mut().zip(after).for_each(|(allocation, after)| allocation.after = Some(after));
+                launch
+                    .allocations
+                    .iter_mut()
+                    .zip(after)
+                    .for_each(|(allocation, after)| allocation.after = Some(after));
                 launch.doubts.extend(doubts);
                 launch.finished = true;
                 return self.ready(launch, None, summary);
@@ -158,26 +222,53 @@ impl Volume {
     /// The launches and builds that the application did not live to see the end of.
     pub fn unfinished(&mut self, summary: &mut Summary) -> Vec<Ready> {
         self.untidy |= !self.open.is_empty();
-        std::mem::take(&mut self.open).into_values().filter_map(|launch| self.ready(launch, None, summary)).collect()
+        std::mem::take(&mut self.open)
+            .into_values()
+            .filter_map(|launch| self.ready(launch, None, summary))
+            .collect()
     }
 
     /// Gives the chunks their names in the bundle.
-    fn ready(&mut self, mut launch: Launch, failure: Option<String>, summary: &mut Summary) -> Option<Ready> {
+    fn ready(
+        &mut self,
+        mut launch: Launch,
+        failure: Option<String>,
+        summary: &mut Summary,
+    ) -> Option<Ready> {
         let mut chunks = Vec::new();
-        let sides = launch.allocations.iter_mut().flat_map(|it| std::iter::once(&mut it.before).chain(&mut it.after));
+        let sides = launch
+            .allocations
+            .iter_mut()
+            .flat_map(|it| std::iter::once(&mut it.before).chain(&mut it.after));
         let whole = summary.hashes_only
-            || sides
-                .flatten()
-                .flatten()
-                .all(|id| self.chunks.get(id).map(|&sealed| (*id = sealed.0, chunks.push(sealed))).is_some());
-        let checked =
-            limits::check(&launch).and_then(|()| whole.then_some(()).ok_or("part of its memory is missing".into()));
-        match checked.and_then(|()| self.programs.get(&launch.program).cloned().ok_or("its program is missing".into()))
-        {
-            Ok(program) => Some(Ready { launch, program, chunks, failure }),
+            || sides.flatten().flatten().all(|id| {
+                self.chunks
+                    .get(id)
+                    .map(|&sealed| (*id = sealed.0, chunks.push(sealed)))
+                    .is_some()
+            });
+        let checked = limits::check(&launch).and_then(|()| {
+            whole
+                .then_some(())
+                .ok_or("part of its memory is missing".into())
+        });
+        match checked.and_then(|()| {
+            self.programs
+                .get(&launch.program)
+                .cloned()
+                .ok_or("its program is missing".into())
+        }) {
+            Ok(program) => Some(Ready {
+                launch,
+                program,
+                chunks,
+                failure,
+            }),
             Err(cause) => {
                 self.untidy = true;
-                summary.damage.push(format!("{} could not be saved: {cause}", launch.id()));
+                summary
+                    .damage
+                    .push(format!("{} could not be saved: {cause}", launch.id()));
                 None
             }
         }

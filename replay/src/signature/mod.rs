@@ -34,31 +34,53 @@ pub struct Parameter {
 impl Parameter {
     pub fn new(name: String, type_name: &str, space: Space) -> Parameter {
         let type_name = type_name.trim().replace(" *", "*");
-        Parameter { element: type_name.strip_suffix('*').unwrap_or(&type_name).parse().ok(), name, type_name, space }
+        Parameter {
+            element: type_name
+                .strip_suffix('*')
+                .unwrap_or(&type_name)
+                .parse()
+                .ok(),
+            name,
+            type_name,
+            space,
+        }
     }
 
     /// Whether it is an image, a sampler or a queue, whose types the language names.
     pub fn is_opaque(&self) -> bool {
         let name = self.type_name.rsplit(' ').next().unwrap_or_default();
-        let is_image =
-            ["image1d", "image2d", "image3d"].iter().any(|kind| name.starts_with(kind)) && name.ends_with("_t");
+        let is_image = ["image1d", "image2d", "image3d"]
+            .iter()
+            .any(|kind| name.starts_with(kind))
+            && name.ends_with("_t");
         is_image || matches!(name, "sampler_t" | "queue_t")
     }
 
     /// What to call argument `index`.
     pub fn label(&self, index: usize) -> String {
-        if self.name.is_empty() { format!("arg{index}") } else { self.name.clone() }
+        if self.name.is_empty() {
+            format!("arg{index}")
+        } else {
+            self.name.clone()
+        }
     }
 }
 
 /// What can be told without a compiler: from the recording, the source's own words, or the SPIR-V.
 /// It has an entry for each argument.
 pub fn without_device(launch: &Launch, program: &Program) -> Signature {
-    let mut declared = program.parts().into_iter().filter_map(|part| match &part.code {
-        Code::Source(text) => source::signature(text, part.options.as_deref().unwrap_or_default(), &launch.kernel),
-        Code::Il { module, .. } => spirv::signature(module, &launch.kernel),
-        Code::Binary { .. } | Code::BuiltIn { .. } | Code::Linked { .. } => None,
-    });
+    let mut declared = program
+        .parts()
+        .into_iter()
+        .filter_map(|part| match &part.code {
+            Code::Source(text) => source::signature(
+                text,
+                part.options.as_deref().unwrap_or_default(),
+                &launch.kernel,
+            ),
+            Code::Il { module, .. } => spirv::signature(module, &launch.kernel),
+            Code::Binary { .. } | Code::BuiltIn { .. } | Code::Linked { .. } => None,
+        });
     merge(recorded(launch), declared.next().as_ref())
 }
 
@@ -66,7 +88,9 @@ pub fn without_device(launch: &Launch, program: &Program) -> Signature {
 pub fn recorded(launch: &Launch) -> Signature {
     let recorded = launch.arguments.iter().map(|argument| {
         let space = match argument.value {
-            Value::Buffer { .. } | Value::Pointer { .. } | Value::Image { .. } | Value::Null => Space::Global,
+            Value::Buffer { .. } | Value::Pointer { .. } | Value::Image { .. } | Value::Null => {
+                Space::Global
+            }
             Value::Local { .. } => Space::Local,
             Value::Bytes { .. } | Value::Sampler { .. } | Value::Missing => Space::Private,
         };
@@ -87,7 +111,10 @@ pub fn merge(mut first: Signature, second: Option<&Signature>) -> Signature {
             parameter.name.clone_from(&other.name);
         }
         if parameter.type_name.is_empty() {
-            *parameter = Parameter { name: parameter.name.clone(), ..other.clone() };
+            *parameter = Parameter {
+                name: parameter.name.clone(),
+                ..other.clone()
+            };
         }
         parameter.element = parameter.element.or(other.element);
     }

@@ -14,7 +14,11 @@ const FUNCTION: u32 = 54;
 const FUNCTION_PARAMETER: u32 = 55;
 
 fn text(words: &[u32]) -> String {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+    let bytes: Vec<u8> = words
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .take_while(|&byte| byte != 0)
+        .collect();
     String::from_utf8_lossy(&bytes).into()
 }
 
@@ -22,8 +26,13 @@ pub fn signature(module: &[u8], kernel: &str) -> Option<Signature> {
     let (mut names, mut types) = (HashMap::new(), HashMap::<u32, (String, Space)>::new());
     let (mut entry, mut signature) = (None, None::<Signature>);
     for (opcode, operands) in spirv_instructions(module) {
-        let name_of =
-            |id: &u32| types.get(id).map(|known| known.0.clone()).filter(|name| name.len() < 16).unwrap_or_default();
+        let name_of = |id: &u32| {
+            types
+                .get(id)
+                .map(|known| known.0.clone())
+                .filter(|name| name.len() < 16)
+                .unwrap_or_default()
+        };
         let declared = match (opcode, &operands[..], &mut signature) {
             (FUNCTION_PARAMETER, [kind, id], Some(signature)) => {
                 let (type_name, space) = types.get(kind).cloned().unwrap_or_default();
@@ -47,19 +56,27 @@ pub fn signature(module: &[u8], kernel: &str) -> Option<Signature> {
                 names.insert(*id, text(name));
                 continue;
             }
-            (TYPE_INT, [_, bits, _], _) => [(8, "uchar"), (16, "ushort"), (32, "uint"), (64, "ulong")]
-                .iter()
-                .find(|it| it.0 == *bits)
-                .map(|it| (it.1.into(), Space::Private)),
+            (TYPE_INT, [_, bits, _], _) => {
+                [(8, "uchar"), (16, "ushort"), (32, "uint"), (64, "ulong")]
+                    .iter()
+                    .find(|it| it.0 == *bits)
+                    .map(|it| (it.1.into(), Space::Private))
+            }
             (TYPE_FLOAT, [_, bits], _) => [(16, "half"), (32, "float"), (64, "double")]
                 .iter()
                 .find(|it| it.0 == *bits)
                 .map(|it| (it.1.into(), Space::Private)),
-            (TYPE_VECTOR, [_, scalar, lanes], _) => Some((format!("{}{lanes}", name_of(scalar)), Space::Private)),
+            (TYPE_VECTOR, [_, scalar, lanes], _) => {
+                Some((format!("{}{lanes}", name_of(scalar)), Space::Private))
+            }
             (TYPE_POINTER, [_, class, target], _) => {
-                let space =
-                    [(0, Space::Constant), (4, Space::Local), (5, Space::Global)].iter().find(|it| it.0 == *class);
-                Some((format!("{}*", name_of(target)), space.map_or(Space::Private, |it| it.1)))
+                let space = [(0, Space::Constant), (4, Space::Local), (5, Space::Global)]
+                    .iter()
+                    .find(|it| it.0 == *class);
+                Some((
+                    format!("{}*", name_of(target)),
+                    space.map_or(Space::Private, |it| it.1),
+                ))
             }
             _ => None,
         };

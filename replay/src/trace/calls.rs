@@ -22,28 +22,58 @@ pub struct Log {
 }
 
 fn prefix((pid, thread): Thread) -> String {
-    if pid == thread { format!("[{pid}]") } else { format!("[{pid}/{thread}]") }
+    if pid == thread {
+        format!("[{pid}]")
+    } else {
+        format!("[{pid}/{thread}]")
+    }
 }
 
 impl Log {
     pub fn new(out: Text, enqueue_numbers: bool) -> Log {
-        Log { out, enqueue_numbers, began: None, open: Vec::new() }
+        Log {
+            out,
+            enqueue_numbers,
+            began: None,
+            open: Vec::new(),
+        }
     }
 
     pub fn enter(&mut self, thread: Thread, time: u64, enqueue: u64, call: &str) {
         self.show_running();
         let seconds = time.saturating_sub(*self.began.get_or_insert(time)) as f64 / 1e9;
-        let enqueue = if self.enqueue_numbers { format!(" enqueue {enqueue}:") } else { String::new() };
+        let enqueue = if self.enqueue_numbers {
+            format!(" enqueue {enqueue}:")
+        } else {
+            String::new()
+        };
         let prefix = format!("{seconds:10.6} {}{enqueue}", prefix(thread));
-        self.open.push(Open { thread, prefix, call: ui::plain(call), is_shown: false });
+        self.open.push(Open {
+            thread,
+            prefix,
+            call: ui::plain(call),
+            is_shown: false,
+        });
     }
 
     pub fn leave(&mut self, thread: Thread, result: &str) {
-        let Some(at) = self.open.iter().rposition(|open| open.thread == thread) else { return };
-        let Open { prefix, call, is_shown, .. } = self.open.remove(at);
+        let Some(at) = self.open.iter().rposition(|open| open.thread == thread) else {
+            return;
+        };
+        let Open {
+            prefix,
+            call,
+            is_shown,
+            ..
+        } = self.open.remove(at);
         self.show_running();
-        let call = if is_shown { format!("... {}", call.split('(').next().unwrap_or_default()) } else { call };
-        self.out.line(&format!("{prefix} {call} -> {}", ui::plain(result)));
+        let call = if is_shown {
+            format!("... {}", call.split('(').next().unwrap_or_default())
+        } else {
+            call
+        };
+        self.out
+            .line(&format!("{prefix} {call} -> {}", ui::plain(result)));
     }
 
     /// Shows the call that was entered last, if it has not been.
@@ -55,13 +85,20 @@ impl Log {
     }
 
     pub fn build_log(&mut self, device: &str, log: &str) {
-        self.out.line(&format!("  build log on {}:\n{}", ui::plain(device), ui::lines(log, 4)));
+        self.out.line(&format!(
+            "  build log on {}:\n{}",
+            ui::plain(device),
+            ui::lines(log, 4)
+        ));
     }
 
     /// Logs the calls that never returned, and returns them.
     pub fn end(&mut self) -> Vec<String> {
         let unfinished = std::mem::take(&mut self.open);
-        unfinished.iter().for_each(|open| self.out.line(&format!("{} {} did not return", open.prefix, open.call)));
+        unfinished.iter().for_each(|open| {
+            self.out
+                .line(&format!("{} {} did not return", open.prefix, open.call))
+        });
         unfinished.into_iter().map(|open| open.call).collect()
     }
 }

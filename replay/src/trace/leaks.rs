@@ -39,7 +39,9 @@ impl Objects {
 
     /// An object stays known at no references: another may keep it alive, and the application may retain it again.
     pub fn released(&mut self, handle: u64) {
-        let Some((_, references, object)) = self.alive.get_mut(&handle) else { return };
+        let Some((_, references, object)) = self.alive.get_mut(&handle) else {
+            return;
+        };
         *references = references.saturating_sub(1);
         if *references == 0 && !["context", "queue", "program"].contains(&object.kind.as_str()) {
             self.alive.remove(&handle);
@@ -49,9 +51,34 @@ impl Objects {
     /// In the order of their making.
     pub fn leaks(&self, pid: u32) -> impl Iterator<Item = Leak<'_>> {
         let held = self.alive.iter().filter(|(_, alive)| alive.1 > 0);
-        let leaks = held.map(|(handle, &(order, references, Object { ref kind, bytes, ref call, ref caller }))| {
-            (order, Leak { pid, kind, handle: format!("{handle:#x}"), references, bytes, call, caller })
-        });
+        let leaks = held.map(
+            |(
+                handle,
+                &(
+                    order,
+                    references,
+                    Object {
+                        ref kind,
+                        bytes,
+                        ref call,
+                        ref caller,
+                    },
+                ),
+            )| {
+                (
+                    order,
+                    Leak {
+                        pid,
+                        kind,
+                        handle: format!("{handle:#x}"),
+                        references,
+                        bytes,
+                        call,
+                        caller,
+                    },
+                )
+            },
+        );
         leaks.collect::<BTreeMap<_, _>>().into_values()
     }
 }

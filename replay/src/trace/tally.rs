@@ -64,22 +64,37 @@ pub struct Tally {
 /// A kernel's name as C++ spells it. With `by_size`, its sizes follow the name.
 fn demangled(text: &str) -> Option<String> {
     let (name, sizes) = text.split_at(text.find(' ').unwrap_or(text.len()));
-    name.starts_with("_Z").then(|| Some(cpp_demangle::Symbol::new(name).ok()?.demangle().ok()? + sizes))?
+    name.starts_with("_Z")
+        .then(|| Some(cpp_demangle::Symbol::new(name).ok()?.demangle().ok()? + sizes))?
 }
 
 impl Row {
     fn new(raw_name: String, is_kernel: bool) -> Row {
         let name = demangled(&raw_name).unwrap_or_else(|| raw_name.clone());
-        Row { quoted: quoted(&name), name, raw_name, is_kernel, ..Row::default() }
+        Row {
+            quoted: quoted(&name),
+            name,
+            raw_name,
+            is_kernel,
+            ..Row::default()
+        }
     }
 }
 
 impl Tally {
     pub fn new(mut plan: Plan, command: Vec<String>) -> Result<Tally> {
         dumps::prepare(&plan.library)?;
-        plan.json.as_deref().filter(|path| path.is_dir() || !path.exists()).map(Whole::create).transpose()?;
+        plan.json
+            .as_deref()
+            .filter(|path| path.is_dir() || !path.exists())
+            .map(Whole::create)
+            .transpose()?;
         Ok(Tally {
-            timeline: plan.timeline.as_deref().map(|path| Timeline::create(path, plan.tracks)).transpose()?,
+            timeline: plan
+                .timeline
+                .as_deref()
+                .map(|path| Timeline::create(path, plan.tracks))
+                .transpose()?,
             log: Log::new(std::mem::take(&mut plan.log), plan.enqueue_numbers),
             plan,
             command,
@@ -99,11 +114,20 @@ impl Tally {
         let process = self.processes.entry(ring).or_default();
         let (pid, timeline) = (process.pid, self.timeline.as_mut());
         match record {
-            Record::Process { pid, command, entries } => {
+            Record::Process {
+                pid,
+                command,
+                entries,
+            } => {
                 process.pid = pid;
-                timeline.into_iter().for_each(|timeline| timeline.process(pid, &command.join(" ")));
+                timeline
+                    .into_iter()
+                    .for_each(|timeline| timeline.process(pid, &command.join(" ")));
                 if self.calls.is_empty() {
-                    self.calls = entries.into_iter().map(|name| Row::new(name, false)).collect();
+                    self.calls = entries
+                        .into_iter()
+                        .map(|name| Row::new(name, false))
+                        .collect();
                 }
             }
             Record::Joined { number } => process.number = Some(number),
@@ -112,13 +136,33 @@ impl Tally {
                     self.commands.push(Row::new(name.clone(), kernel));
                     self.commands.len() - 1
                 };
-                process.names.push(*self.rows_by_name.entry((text, kernel)).or_insert_with_key(new));
+                process.names.push(
+                    *self
+                        .rows_by_name
+                        .entry((text, kernel))
+                        .or_insert_with_key(new),
+                );
             }
-            Record::Queue { handle, device } => timeline.into_iter().for_each(|it| it.queue(pid, handle, &device)),
-            Record::Enter { thread, time, enqueue, call } => self.log.enter((pid, thread), time, enqueue, &call),
+            Record::Queue { handle, device } => timeline
+                .into_iter()
+                .for_each(|it| it.queue(pid, handle, &device)),
+            Record::Enter {
+                thread,
+                time,
+                enqueue,
+                call,
+            } => self.log.enter((pid, thread), time, enqueue, &call),
             Record::Leave { thread, result } => self.log.leave((pid, thread), &result),
-            Record::Call { thread, entry, start, duration, failed } => {
-                let Some(row) = self.calls.get_mut(usize::from(entry)) else { return };
+            Record::Call {
+                thread,
+                entry,
+                start,
+                duration,
+                failed,
+            } => {
+                let Some(row) = self.calls.get_mut(usize::from(entry)) else {
+                    return;
+                };
                 row.times.add(duration);
                 row.failed += u64::from(failed);
                 if let Some(timeline) = timeline {
@@ -131,10 +175,21 @@ impl Tally {
             }
             Record::BuildLog { device, log } => self.log.build_log(&device, &log),
             Record::Enqueued(command) => _ = process.running.insert(command.enqueue, command),
-            Record::Ended { enqueue, queued, start, end } => {
-                let Some(command) = process.running.remove(&enqueue) else { return };
+            Record::Ended {
+                enqueue,
+                queued,
+                start,
+                end,
+            } => {
+                let Some(command) = process.running.remove(&enqueue) else {
+                    return;
+                };
                 // Older rusticl answers the four queries with 0, 1, 2 and 3.
-                let Some(&row) = process.names.get(command.name as usize).filter(|_| start > 3 && start <= end) else {
+                let Some(&row) = process
+                    .names
+                    .get(command.name as usize)
+                    .filter(|_| start > 3 && start <= end)
+                else {
                     return self.untimed += 1;
                 };
                 let row = &mut self.commands[row];
@@ -147,16 +202,34 @@ impl Tally {
                     timeline.command(pid, &command, &row.quoted, [queued, start, end]);
                 }
             }
-            Record::Made { handle, kind, bytes, call, caller } => {
-                process.objects.made(handle, Object { kind, bytes, call, caller });
+            Record::Made {
+                handle,
+                kind,
+                bytes,
+                call,
+                caller,
+            } => {
+                process.objects.made(
+                    handle,
+                    Object {
+                        kind,
+                        bytes,
+                        call,
+                        caller,
+                    },
+                );
             }
             Record::Retained { handle } => process.objects.retained(handle),
             Record::Released { handle } => process.objects.released(handle),
             Record::Dumped { folder } => _ = self.files.dumped.insert(folder),
             Record::Kept { file } => _ = self.files.kept.insert(file),
             Record::Refused { folder } => self.files.forget_launch(&folder),
-            Record::Injected { file, changed } => *self.files.injected.entry(file).or_default() |= changed,
-            Record::Problem { text } if self.problems.len() < MOST_PROBLEMS => _ = self.problems.insert(text),
+            Record::Injected { file, changed } => {
+                *self.files.injected.entry(file).or_default() |= changed
+            }
+            Record::Problem { text } if self.problems.len() < MOST_PROBLEMS => {
+                _ = self.problems.insert(text)
+            }
             Record::Problem { .. } => {}
         }
     }
@@ -185,16 +258,28 @@ impl Tally {
     fn report(&mut self, status: Option<u8>) {
         let text = Report::new(self, status).text();
         let log = self.plan.reports.is_empty().then_some(&mut self.log.out);
-        self.plan.reports.iter_mut().chain(log).filter(|_| !text.is_empty()).for_each(|out| out.line(&text));
+        self.plan
+            .reports
+            .iter_mut()
+            .chain(log)
+            .filter(|_| !text.is_empty())
+            .for_each(|out| out.line(&text));
         // The JSON comes last, so that it can say what went wrong with the text.
-        self.problems.extend(self.plan.reports.iter_mut().chain([&mut self.log.out]).filter_map(|out| out.trouble()));
+        self.problems.extend(
+            self.plan
+                .reports
+                .iter_mut()
+                .chain([&mut self.log.out])
+                .filter_map(|out| out.trouble()),
+        );
         let json = self.plan.json.as_deref().map(|path| {
             let text = serde_json::to_string_pretty(&Report::new(self, status))? + "\n";
             let mut file = Whole::create(path)?;
             let written = std::io::Write::write_all(&mut file.out, text.as_bytes());
             file.finish(written)
         });
-        self.problems.extend(json.and_then(Result::err).map(|error| format!("{error:#}")));
+        self.problems
+            .extend(json.and_then(Result::err).map(|error| format!("{error:#}")));
     }
 
     /// Makes the last report, and returns whether all that was asked for was done.
@@ -202,7 +287,10 @@ impl Tally {
         self.unfinished_calls = self.log.end();
         self.log.out.flush();
         if lost > 0 {
-            self.problems.insert(format!("{} could not be traced", ui::count(lost, "process")));
+            self.problems.insert(format!(
+                "{} could not be traced",
+                ui::count(lost, "process")
+            ));
         } else if self.processes.is_empty() {
             self.problems.insert(
                 "the application made no OpenCL call that we could see. Is a driver installed (`clreplay devices`)? If \
@@ -210,10 +298,22 @@ impl Tally {
                     .into(),
             );
         }
-        let timeline = self.timeline.take().filter(|_| !self.processes.is_empty()).map(Timeline::finish);
-        self.problems.extend(timeline.and_then(Result::err).map(|error| format!("{error:#}")));
+        let timeline = self
+            .timeline
+            .take()
+            .filter(|_| !self.processes.is_empty())
+            .map(Timeline::finish);
+        self.problems.extend(
+            timeline
+                .and_then(Result::err)
+                .map(|error| format!("{error:#}")),
+        );
         if !self.processes.is_empty() {
-            self.problems.extend(dumps::finish(&self.plan.library, &self.files, &self.problems));
+            self.problems.extend(dumps::finish(
+                &self.plan.library,
+                &self.files,
+                &self.problems,
+            ));
         }
         self.report(Some(status));
         self.problems.iter().for_each(ui::error);

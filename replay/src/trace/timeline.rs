@@ -94,9 +94,18 @@ impl Timeline {
             self.pending.clear();
         }
         // Rings are read in turn, so a later record may tell of a slightly earlier time.
-        let origin = *self.origin.get_or_insert(time.saturating_sub(1_000_000_000));
-        self.text(head).text(r#","name":"#).text(name).text(r#","pid":"#).digits(pid.into(), 0);
-        self.text(r#","tid":"#).digits(track, 0).text(r#","ts":"#).digits(time.saturating_sub(origin), 3)
+        let origin = *self
+            .origin
+            .get_or_insert(time.saturating_sub(1_000_000_000));
+        self.text(head)
+            .text(r#","name":"#)
+            .text(name)
+            .text(r#","pid":"#)
+            .digits(pid.into(), 0);
+        self.text(r#","tid":"#)
+            .digits(track, 0)
+            .text(r#","ts":"#)
+            .digits(time.saturating_sub(origin), 3)
     }
 
     fn title(&mut self, what: &str, pid: u32, track: u64, title: &str) {
@@ -111,8 +120,13 @@ impl Timeline {
     }
 
     pub fn queue(&mut self, pid: u32, handle: u64, device: &str) {
-        self.queues
-            .insert((pid, handle), Queue { title: format!("queue {} on {device}", self.queue_count), offset: None });
+        self.queues.insert(
+            (pid, handle),
+            Queue {
+                title: format!("queue {} on {device}", self.queue_count),
+                offset: None,
+            },
+        );
         self.queue_count += 1;
         self.lanes.remove(&(pid, handle));
     }
@@ -128,32 +142,79 @@ impl Timeline {
     }
 
     /// `times`: when it was queued, began and ended, by the device's clock.
-    pub fn command(&mut self, pid: u32, command: &Command, name: &str, [queued, start, end]: [u64; 3]) {
+    pub fn command(
+        &mut self,
+        pid: u32,
+        command: &Command,
+        name: &str,
+        [queued, start, end]: [u64; 3],
+    ) {
         if !self.tracks.device {
             return;
         }
         // The command was queued during its call. That ties the clocks together, and follows their drift.
         let queue = self.queues.entry((pid, command.queue)).or_default();
-        let earliest = command.called.wrapping_sub(if queued == 0 { start } else { queued.min(start) }) as i64;
-        let offset = queue.offset.unwrap_or(earliest).clamp(earliest, earliest.saturating_add(command.duration as i64));
+        let earliest = command.called.wrapping_sub(if queued == 0 {
+            start
+        } else {
+            queued.min(start)
+        }) as i64;
+        let offset = queue
+            .offset
+            .unwrap_or(earliest)
+            .clamp(earliest, earliest.saturating_add(command.duration as i64));
         queue.offset = Some(offset);
-        let key = if self.tracks.per_kernel { command.name.into() } else { command.queue };
+        let key = if self.tracks.per_kernel {
+            command.name.into()
+        } else {
+            command.queue
+        };
         let lanes = self.lanes.entry((pid, key)).or_default();
-        let (at, mut new_title) = (lanes.iter().position(|lane| lane.device_end <= start).unwrap_or(lanes.len()), None);
+        let (at, mut new_title) = (
+            lanes
+                .iter()
+                .position(|lane| lane.device_end <= start)
+                .unwrap_or(lanes.len()),
+            None,
+        );
         if at == lanes.len() {
-            let title = if self.tracks.per_kernel { name.trim_matches('"') } else { &queue.title };
-            new_title = Some(if at == 0 { title.into() } else { format!("{title} ({})", at + 1) });
-            lanes.push(Lane { track: FIRST_TRACK + self.track_count, device_end: 0, host_end: 0 });
+            let title = if self.tracks.per_kernel {
+                name.trim_matches('"')
+            } else {
+                &queue.title
+            };
+            new_title = Some(if at == 0 {
+                title.into()
+            } else {
+                format!("{title} ({})", at + 1)
+            });
+            lanes.push(Lane {
+                track: FIRST_TRACK + self.track_count,
+                device_end: 0,
+                host_end: 0,
+            });
             self.track_count += 1;
         }
         let lane = &mut lanes[at];
-        let (track, began) = (lane.track, start.wrapping_add_signed(offset).max(lane.host_end));
+        let (track, began) = (
+            lane.track,
+            start.wrapping_add_signed(offset).max(lane.host_end),
+        );
         (lane.device_end, lane.host_end) = (end, began.saturating_add(end - start));
         new_title.inspect(|title| self.title("thread_name", pid, track, title));
         if self.tracks.host {
             self.flow_count += 1;
-            let (id, during) = (self.flow_count, (command.called + command.duration / 2).min(began));
-            self.event(r#"{"ph":"s","cat":"cl""#, r#""enqueue""#, pid, command.thread.into(), during);
+            let (id, during) = (
+                self.flow_count,
+                (command.called + command.duration / 2).min(began),
+            );
+            self.event(
+                r#"{"ph":"s","cat":"cl""#,
+                r#""enqueue""#,
+                pid,
+                command.thread.into(),
+                during,
+            );
             self.text(r#","id":"#).digits(id, 0).text("},\n");
             // Without a binding point, an arrow ends at the next slice to begin on the track.
             self.event(r#"{"ph":"f","cat":"cl""#, r#""enqueue""#, pid, track, began)
@@ -161,7 +222,9 @@ impl Timeline {
                 .digits(id, 0)
                 .text("},\n");
         }
-        self.event(r#"{"ph":"X","cat":"device""#, name, pid, track, began).text(r#","dur":"#).digits(end - start, 3);
+        self.event(r#"{"ph":"X","cat":"device""#, name, pid, track, began)
+            .text(r#","dur":"#)
+            .digits(end - start, 3);
         match command.launch {
             Some(launch) => self.text(r#","args":{"launch":"#).digits(launch, 0),
             None => self.text(r#","args":{"bytes":"#).digits(command.bytes, 0),
@@ -174,7 +237,9 @@ impl Timeline {
             self.pending.truncate(self.pending.len() - 2);
         }
         self.text("\n]}\n");
-        let written = self.written.and_then(|()| self.file.out.write_all(&self.pending));
+        let written = self
+            .written
+            .and_then(|()| self.file.out.write_all(&self.pending));
         self.file.finish(written)
     }
 }

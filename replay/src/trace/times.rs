@@ -58,8 +58,13 @@ impl Times {
             return sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2]);
         }
         let mut below = 0;
-        let middle = self.buckets.iter().position(|count| (below += count, below * 2 >= self.count).1);
-        middle.map_or(0, |bucket| middle_of(bucket).clamp(self.minimum, self.maximum))
+        let middle = self
+            .buckets
+            .iter()
+            .position(|count| (below += count, below * 2 >= self.count).1);
+        middle.map_or(0, |bucket| {
+            middle_of(bucket).clamp(self.minimum, self.maximum)
+        })
     }
 }
 

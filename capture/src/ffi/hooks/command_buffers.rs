@@ -52,11 +52,23 @@ enum Command {
 }
 
 pub fn create(call: &Call) {
-    let ([count, queues], Some(buffer)) = (call.first(), call.creates()) else { return };
+    let ([count, queues], Some(buffer)) = (call.first(), call.creates()) else {
+        return;
+    };
     // SAFETY: the driver accepted `count` queues.
-    let queue = unsafe { slice(queues, count) }.first().copied().unwrap_or(Handle::NULL);
+    let queue = unsafe { slice(queues, count) }
+        .first()
+        .copied()
+        .unwrap_or(Handle::NULL);
     let gap = (count != 1).then_some("its command buffer spans several queues");
-    BUFFERS.insert(buffer, Mutex::new(Recording { queue, commands: Vec::new(), gap }));
+    BUFFERS.insert(
+        buffer,
+        Mutex::new(Recording {
+            queue,
+            commands: Vec::new(),
+            gap,
+        }),
+    );
 }
 
 pub fn retain(call: &Call) {
@@ -76,31 +88,60 @@ pub fn update(call: &Call) {
 pub fn remap(call: &Call) {
     if let (Some(copy), Some(original)) = (call.creates(), BUFFERS.get(call.handle(0))) {
         let gap = Some("its command buffer was remapped to other queues");
-        BUFFERS.insert(copy, Mutex::new(Recording { gap, ..lock(&original).clone() }));
+        BUFFERS.insert(
+            copy,
+            Mutex::new(Recording {
+                gap,
+                ..lock(&original).clone()
+            }),
+        );
     }
 }
 
 pub fn kernel(call: &Call) {
     let [.., dimensions, offset, global, local] = call.first::<8>();
-    let Some(recording) = BUFFERS.get(call.handle(0)).filter(|_| call.succeeds()) else { return };
+    let Some(recording) = BUFFERS.get(call.handle(0)).filter(|_| call.succeeds()) else {
+        return;
+    };
     // SAFETY: the driver has just read the sizes.
     let work = unsafe { launches::work(dimensions, offset, global, local) };
     if let (Some(kernel), Some(work)) = (kernels::get(call.handle(3)), work) {
         let state = kernel.state();
-        lock(&recording).commands.push(Arc::new(Command::Kernel { kernel, state, work }));
+        lock(&recording).commands.push(Arc::new(Command::Kernel {
+            kernel,
+            state,
+            work,
+        }));
     }
 }
 
 /// `clCommandXKHR` takes the arguments of `clEnqueueX`, less the blocking flag, after a buffer, a queue and, from
 /// revision 0.9.5, a property list.
 pub fn transfer(call: &Call) {
-    let Some(recording) = BUFFERS.get(call.handle(0)).filter(|_| call.succeeds()) else { return };
-    let name = call.entry.name.replace("clCommand", "clEnqueue").replace("KHR", "");
-    let entry = *table::ENTRIES.iter().find(|entry| entry.name == name).expect("each transfer has its ordinary call");
+    let Some(recording) = BUFFERS.get(call.handle(0)).filter(|_| call.succeeds()) else {
+        return;
+    };
+    let name = call
+        .entry
+        .name
+        .replace("clCommand", "clEnqueue")
+        .replace("KHR", "");
+    let entry = *table::ENTRIES
+        .iter()
+        .find(|entry| entry.name == name)
+        .expect("each transfer has its ordinary call");
     let queue = lock(&recording).queue;
-    let mut given = call.words[if takes_properties(queue) { 3 } else { 2 }..].iter().copied();
+    let mut given = call.words[if takes_properties(queue) { 3 } else { 2 }..]
+        .iter()
+        .copied();
     let parameters = &entry.parameters[1..entry.parameters.len() - 3];
-    let next = |&(_, kind): &(&str, Kind)| if kind == Kind::Blocking { 0 } else { given.next().unwrap_or(0) };
+    let next = |&(_, kind): &(&str, Kind)| {
+        if kind == Kind::Blocking {
+            0
+        } else {
+            given.next().unwrap_or(0)
+        }
+    };
     let mut words: Vec<u64> = parameters.iter().map(next).collect();
     let mut arrays = Vec::new();
     for (at, &parameter) in parameters.iter().enumerate() {
@@ -115,31 +156,56 @@ pub fn transfer(call: &Call) {
         words[at] = list(&array) as u64;
         arrays.push(array);
     }
-    lock(&recording).commands.push(Arc::new(Command::Transfer { entry, words, _arrays: arrays }));
+    lock(&recording).commands.push(Arc::new(Command::Transfer {
+        entry,
+        words,
+        _arrays: arrays,
+    }));
 }
 
 fn takes_properties(queue: Handle) -> bool {
     let device = About::Queue(queue).handle(CL_QUEUE_DEVICE);
-    let extensions =
-        device.and_then(|device| About::Device(device).bytes(DEVICE_EXTENSIONS_WITH_VERSION)).unwrap_or_default();
-    let found = extensions.chunks_exact(68).find(|entry| entry[4..].starts_with(b"cl_khr_command_buffer\0"));
-    found.and_then(|entry| entry.first_chunk()).is_none_or(|version| u32::from_ne_bytes(*version) >= (9 << 12 | 5))
+    let extensions = device
+        .and_then(|device| About::Device(device).bytes(DEVICE_EXTENSIONS_WITH_VERSION))
+        .unwrap_or_default();
+    let found = extensions
+        .chunks_exact(68)
+        .find(|entry| entry[4..].starts_with(b"cl_khr_command_buffer\0"));
+    found
+        .and_then(|entry| entry.first_chunk())
+        .is_none_or(|version| u32::from_ne_bytes(*version) >= (9 << 12 | 5))
 }
 
 pub fn enqueue(call: &Call) {
     let [count, queues] = call.first();
-    let (Some(session), Some(recording)) = (session::current(), BUFFERS.get(call.handle(2))) else { return };
-    let Recording { queue, commands, gap } = lock(&recording).clone();
+    let (Some(session), Some(recording)) = (session::current(), BUFFERS.get(call.handle(2))) else {
+        return;
+    };
+    let Recording {
+        queue,
+        commands,
+        gap,
+    } = lock(&recording).clone();
     // SAFETY: the API requires `count` queues.
-    let queue = unsafe { slice(queues, count) }.first().copied().unwrap_or(queue);
-    let counted: Vec<_> =
-        commands.iter().map(|command| command.kernel().and_then(|kernel| session.count(kernel))).collect();
+    let queue = unsafe { slice(queues, count) }
+        .first()
+        .copied()
+        .unwrap_or(queue);
+    let counted: Vec<_> = commands
+        .iter()
+        .map(|command| command.kernel().and_then(|kernel| session.count(kernel)))
+        .collect();
     let requests = |gap| {
-        commands.iter().zip(&counted).map(move |(command, counted)| command.request(queue, counted.as_ref()?, gap))
+        commands
+            .iter()
+            .zip(&counted)
+            .map(move |(command, counted)| command.request(queue, counted.as_ref()?, gap))
     };
     let selected = requests(None).flatten().next();
     match selected {
-        Some(request) if gap.is_none() && commands.len() == 1 => launches::around(call, session, request),
+        Some(request) if gap.is_none() && commands.len() == 1 => {
+            launches::around(call, session, request)
+        }
         Some(_)
             if gap.is_none()
                 && !session.settings.list
@@ -149,8 +215,13 @@ pub fn enqueue(call: &Call) {
             carry::forget();
             let accepted = call.succeeds();
             drop(pass);
-            let gap = gap.or(Some("the commands of its command buffer could not be enqueued one by one"));
-            requests(gap).flatten().filter(|_| accepted).for_each(|request| snapshot::note(session, &request));
+            let gap = gap.or(Some(
+                "the commands of its command buffer could not be enqueued one by one",
+            ));
+            requests(gap)
+                .flatten()
+                .filter(|_| accepted)
+                .for_each(|request| snapshot::note(session, &request));
         }
     }
     for (command, counted) in commands.iter().zip(&counted).rev() {
@@ -170,26 +241,61 @@ impl Command {
         }
     }
 
-    fn request<'a>(&'a self, queue: Handle, counted: &'a Counted, gap: Option<&'static str>) -> Option<Request<'a>> {
-        let Command::Kernel { kernel, state, work } = self else { return None };
-        counted.is_selected().then(|| Request { queue, kernel, state, work: work.clone(), counted, gap })
+    fn request<'a>(
+        &'a self,
+        queue: Handle,
+        counted: &'a Counted,
+        gap: Option<&'static str>,
+    ) -> Option<Request<'a>> {
+        let Command::Kernel {
+            kernel,
+            state,
+            work,
+        } = self
+        else {
+            return None;
+        };
+        counted.is_selected().then(|| Request {
+            queue,
+            kernel,
+            state,
+            work: work.clone(),
+            counted,
+            gap,
+        })
     }
 
-    fn enqueue(&self, queue: Handle, private: Option<&Owned>, after: &[Handle]) -> driver::Result<Event> {
+    fn enqueue(
+        &self,
+        queue: Handle,
+        private: Option<&Owned>,
+        after: &[Handle],
+    ) -> driver::Result<Event> {
         let (count, wait) = (after.len() as u32, list(after));
         match self {
             Command::Kernel { work, .. } => {
                 let sizes = |sizes: &Option<Vec<u64>>| list(sizes.as_deref().unwrap_or_default());
-                let (kernel, dimensions) = (private.map_or(Handle::NULL, Owned::handle), work.global.len() as u32);
+                let (kernel, dimensions) = (
+                    private.map_or(Handle::NULL, Owned::handle),
+                    work.global.len() as u32,
+                );
                 // SAFETY: the arrays outlive the call.
                 Event::of("clEnqueueNDRangeKernel", |event| unsafe {
-                    let (offset, global, local) = (sizes(&work.offset), list(&work.global), sizes(&work.local));
-                    cl::clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, wait, event)
+                    let (offset, global, local) =
+                        (sizes(&work.offset), list(&work.global), sizes(&work.local));
+                    cl::clEnqueueNDRangeKernel(
+                        queue, kernel, dimensions, offset, global, local, count, wait, event,
+                    )
                 })
             }
             // SAFETY: the driver accepted these arguments, and the command buffer holds their objects.
             Command::Transfer { entry, words, .. } => Event::of(entry.name, |event| unsafe {
-                let words = [&[queue.word()], &words[..], &[count.into(), wait as u64, event as u64]].concat();
+                let words = [
+                    &[queue.word()],
+                    &words[..],
+                    &[count.into(), wait as u64, event as u64],
+                ]
+                .concat();
                 (entry.invoke)(entry.next[0].load(Relaxed), &words) as i32
             }),
         }
@@ -212,12 +318,20 @@ fn one_by_one(
     let private: Vec<_> = commands.iter().map(private).collect::<Option<_>>()?;
     let mut last: Option<Event> = None;
     for ((command, counted), private) in commands.iter().zip(counted).zip(&private) {
-        let after = last.as_ref().map_or(wait_list.into(), |event| vec![event.handle()]);
+        let after = last
+            .as_ref()
+            .map_or(wait_list.into(), |event| vec![event.handle()]);
         let after = snapshot::deferred::extend(&after).unwrap_or((after, Vec::new()));
         let mut result = None;
-        if let Some(request) = counted.as_ref().and_then(|counted| command.request(queue, counted, None)) {
+        if let Some(request) = counted
+            .as_ref()
+            .and_then(|counted| command.request(queue, counted, None))
+        {
             snapshot::capture(session, request, &after.0, &mut |after| {
-                let event = result.insert(command.enqueue(queue, private.as_ref(), after)).as_ref().ok()?;
+                let event = result
+                    .insert(command.enqueue(queue, private.as_ref(), after))
+                    .as_ref()
+                    .ok()?;
                 Some(event.share())
             });
         }
@@ -244,8 +358,10 @@ fn one_by_one(
 /// A kernel of ours with the arguments that the command was recorded with.
 fn frozen(queue: Handle, kernel: &Kernel, state: &State) -> Option<Owned> {
     let private = driver::private_kernel(kernel.program.handle, &kernel.name.text).ok()?;
-    let (context, device) =
-        (About::Queue(queue).handle(CL_QUEUE_CONTEXT).ok()?, About::Queue(queue).handle(CL_QUEUE_DEVICE).ok()?);
+    let (context, device) = (
+        About::Queue(queue).handle(CL_QUEUE_CONTEXT).ok()?,
+        About::Queue(queue).handle(CL_QUEUE_DEVICE).ok()?,
+    );
     let it = private.handle();
     for (index, arg) in (0..).zip(&state.args) {
         // SAFETY: the driver accepted these values before, and the three pointer setters have one signature.
@@ -255,14 +371,21 @@ fn frozen(queue: Handle, kernel: &Kernel, state: &State) -> Option<Owned> {
                 Arg::Empty(size) => cl::clSetKernelArg(it, index, size as usize, 0),
                 Arg::Bytes(ref bytes) => cl::clSetKernelArg(it, index, bytes.len(), list(bytes)),
                 Arg::Pointer(address) => {
-                    let setter = match shared::containing(context, address).map(|allocation| allocation.api) {
-                        Some(AddressApi::DeviceAddress) => extension(device, c"clSetKernelArgDevicePointerEXT").ok()?,
-                        Some(AddressApi::UsmHost | AddressApi::UsmDevice | AddressApi::UsmShared) => {
-                            extension(device, c"clSetKernelArgMemPointerINTEL").ok()?
+                    let setter = match shared::containing(context, address)
+                        .map(|allocation| allocation.api)
+                    {
+                        Some(AddressApi::DeviceAddress) => {
+                            extension(device, c"clSetKernelArgDevicePointerEXT").ok()?
                         }
+                        Some(
+                            AddressApi::UsmHost | AddressApi::UsmDevice | AddressApi::UsmShared,
+                        ) => extension(device, c"clSetKernelArgMemPointerINTEL").ok()?,
                         _ => table::clSetKernelArgSVMPointer::ENTRY.next[0].load(Relaxed),
                     };
-                    table::clSetKernelArgSVMPointer::invoke(setter, &[it.word(), index.into(), address]) as i32
+                    table::clSetKernelArgSVMPointer::invoke(
+                        setter,
+                        &[it.word(), index.into(), address],
+                    ) as i32
                 }
             }
         };

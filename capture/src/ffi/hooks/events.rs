@@ -77,12 +77,24 @@ pub fn set_callback(call: &Call) {
     let job = deferred::of_kernel(call.handle(0)).filter(|_| status as i32 == CL_COMPLETE);
     let callback = Box::into_raw(Box::new(Callback {
         // SAFETY: the API gives the function this signature.
-        function: unsafe { std::mem::transmute::<usize, unsafe extern "C" fn(Handle, i32, usize)>(function as usize) },
+        function: unsafe {
+            std::mem::transmute::<usize, unsafe extern "C" fn(Handle, i32, usize)>(
+                function as usize,
+            )
+        },
         data: data as usize,
-        original: job.as_ref().map(|job| Owned(job.kernel.retained(), cl::clReleaseEvent)),
+        original: job
+            .as_ref()
+            .map(|job| Owned(job.kernel.retained(), cl::clReleaseEvent)),
     }));
-    let event = job.as_ref().map_or(event, |job| job.outputs.handle().word());
-    let changes = [(0, event), (2, relay as *const () as u64), (3, callback as u64)];
+    let event = job
+        .as_ref()
+        .map_or(event, |job| job.outputs.handle().word());
+    let changes = [
+        (0, event),
+        (2, relay as *const () as u64),
+        (3, callback as u64),
+    ];
     // SAFETY: `relay` has the callback's signature, and frees its data; a refused callback is never called.
     unsafe {
         if !call.with(&changes, |call| call.succeeds()) {
@@ -93,7 +105,11 @@ pub fn set_callback(call: &Call) {
 
 unsafe extern "C" fn relay(event: Handle, status: i32, callback: *mut Callback) {
     // SAFETY: the driver calls this once, with the box from `set_callback`.
-    let Callback { function, data, original } = *unsafe { Box::from_raw(callback) };
+    let Callback {
+        function,
+        data,
+        original,
+    } = *unsafe { Box::from_raw(callback) };
     patience::in_callback(|| {
         guarded(|| {
             carry::forget();

@@ -10,7 +10,9 @@ pub fn lookup(call: &Call) {
         return;
     }
     // SAFETY: the last argument is the function's name.
-    let Some(name) = (unsafe { text(call.words[call.words.len() - 1]) }) else { return };
+    let Some(name) = (unsafe { text(call.words[call.words.len() - 1]) }) else {
+        return;
+    };
     match ENTRIES.iter().find(|entry| entry.name == name) {
         // For these the loader gives a function of its own, which comes through us.
         Some(entry) if entry.slot.is_some() => {}

@@ -21,7 +21,8 @@ pub fn create_all(call: &Call) {
         store(count_ret, count);
         slice(list, room.min(count.into()))
     };
-    made.iter().for_each(|&kernel| kernels::add(kernel, call.handle(0)));
+    made.iter()
+        .for_each(|&kernel| kernels::add(kernel, call.handle(0)));
 }
 
 pub fn clone(call: &Call) {
@@ -43,7 +44,11 @@ pub fn release(call: &Call) {
 /// # Safety
 /// `work` ends before the driver's call could let the application release the kernel.
 #[inline(always)]
-pub(super) unsafe fn with<T>(call: &Call, position: usize, work: impl FnOnce(&Kernel) -> T) -> Option<T> {
+pub(super) unsafe fn with<T>(
+    call: &Call,
+    position: usize,
+    work: impl FnOnce(&Kernel) -> T,
+) -> Option<T> {
     #[cold]
     #[inline(never)]
     fn from_table<T>(handle: Handle, work: impl FnOnce(&Kernel) -> T) -> Option<T> {
@@ -83,6 +88,10 @@ pub fn set_exec_info(call: &Call) {
     let [_, name, size, value] = call.first();
     if call.succeeds() {
         // SAFETY: this starts nothing, and the driver has just read `size` bytes.
-        unsafe { with(call, 0, |kernel| kernel.set_exec_info(name as u32, slice(value, size))) };
+        unsafe {
+            with(call, 0, |kernel| {
+                kernel.set_exec_info(name as u32, slice(value, size))
+            })
+        };
     }
 }

@@ -16,14 +16,21 @@ pub fn nd_range(call: &Call) {
 }
 
 pub fn task(call: &Call) {
-    launch(call, || Some(Work { global: vec![1], local: Some(vec![1]), offset: None }));
+    launch(call, || {
+        Some(Work {
+            global: vec![1],
+            local: Some(vec![1]),
+            offset: None,
+        })
+    });
 }
 
 /// # Safety
 /// Each address is NULL or points to `dimensions` sizes.
 pub(super) unsafe fn work(dimensions: u64, offset: u64, global: u64, local: u64) -> Option<Work> {
     // SAFETY: as the caller promises.
-    let sizes = |address| (address != 0).then(|| unsafe { slice::<u64>(address, dimensions) }.to_vec());
+    let sizes =
+        |address| (address != 0).then(|| unsafe { slice::<u64>(address, dimensions) }.to_vec());
     (1..=3).contains(&dimensions).then(|| Work {
         global: sizes(global).unwrap_or_else(|| vec![0; dimensions as usize]),
         local: sizes(local),
@@ -33,7 +40,9 @@ pub(super) unsafe fn work(dimensions: u64, offset: u64, global: u64, local: u64)
 
 #[inline(always)]
 fn launch(call: &Call, work: impl FnOnce() -> Option<Work>) {
-    let Some(session) = session::current() else { return };
+    let Some(session) = session::current() else {
+        return;
+    };
     // SAFETY: the kernel is counted before it is enqueued.
     let counted = unsafe {
         super::kernels::with(
@@ -43,7 +52,9 @@ fn launch(call: &Call, work: impl FnOnce() -> Option<Work>) {
             |kernel| session.count(kernel),
         )
     };
-    let Some(counted) = counted.flatten() else { return super::plain_enqueue(call) };
+    let Some(counted) = counted.flatten() else {
+        return super::plain_enqueue(call);
+    };
     if counted.is_selected() {
         selected(*call, session, work(), &counted);
     } else {
@@ -59,23 +70,46 @@ fn launch(call: &Call, work: impl FnOnce() -> Option<Work>) {
 #[inline(never)]
 fn selected(call: Call, session: &'static Session, work: Option<Work>, counted: &Counted) {
     let _uncancelled = crate::os::Uncancelled::new();
-    let (Some(kernel), Some(work)) = (&kernels::get(call.handle(1)), work) else { return super::plain_enqueue(&call) };
-    around(&call, session, Request { queue: call.handle(0), kernel, state: &kernel.state(), work, counted, gap: None });
+    let (Some(kernel), Some(work)) = (&kernels::get(call.handle(1)), work) else {
+        return super::plain_enqueue(&call);
+    };
+    around(
+        &call,
+        session,
+        Request {
+            queue: call.handle(0),
+            kernel,
+            state: &kernel.state(),
+            work,
+            counted,
+            gap: None,
+        },
+    );
 }
 
 /// Captures the launch that `call` makes.
 pub(super) fn around(call: &Call, session: &'static Session, request: Request) {
-    let Some((at, wait_list)) = call.wait_list() else { return };
-    snapshot::capture(session, request, wait_list, &mut |wait_list: &[Handle]| {
-        let [count, list] = waiting_for(at, wait_list);
-        // SAFETY: the list and the place for the event outlive the call.
-        let enqueue =
-            |event| unsafe { call.with(&[count, list, (at + 2, event as u64)], |call| call.forward() as i32) };
-        let event = Event::of(call.entry.name, enqueue).ok()?;
-        if call.words[at + 2] != 0 {
-            // SAFETY: the application asked for the event there.
-            unsafe { store(call.words[at + 2], event.retained()) };
-        }
-        Some(event)
-    });
+    let Some((at, wait_list)) = call.wait_list() else {
+        return;
+    };
+    snapshot::capture(
+        session,
+        request,
+        wait_list,
+        &mut |wait_list: &[Handle]| {
+            let [count, list] = waiting_for(at, wait_list);
+            // SAFETY: the list and the place for the event outlive the call.
+            let enqueue = |event| unsafe {
+                call.with(&[count, list, (at + 2, event as u64)], |call| {
+                    call.forward() as i32
+                })
+            };
+            let event = Event::of(call.entry.name, enqueue).ok()?;
+            if call.words[at + 2] != 0 {
+                // SAFETY: the application asked for the event there.
+                unsafe { store(call.words[at + 2], event.retained()) };
+            }
+            Some(event)
+        },
+    );
 }

@@ -49,12 +49,19 @@ fn enqueue(call: &Call) {
         return run(call);
     }
     // A command that waits for a kernel must also wait until we have read that kernel's outputs.
-    match call.wait_list().and_then(|(at, events)| Some((at, deferred::extend(events)?))) {
+    match call
+        .wait_list()
+        .and_then(|(at, events)| Some((at, deferred::extend(events)?)))
+    {
         // SAFETY: the list outlives the call, and its events are held.
         Some((at, (events, _held))) => unsafe { call.with(&waiting_for(at, &events), run) },
         None => run(call),
     }
-    if call.entry.position(Kind::Blocking).is_some_and(|at| call.words[at] != 0) {
+    if call
+        .entry
+        .position(Kind::Blocking)
+        .is_some_and(|at| call.words[at] != 0)
+    {
         deferred::catch_up();
     }
 }

@@ -26,7 +26,11 @@ pub fn release(call: &Call) {
 
 /// Our pinned buffers must not keep a context alive, nor show in its reference count.
 pub fn context_in_question(call: &Call) {
-    if call.words.get(1).is_none_or(|&name| name == u64::from(CL_CONTEXT_REFERENCE_COUNT)) {
+    if call
+        .words
+        .get(1)
+        .is_none_or(|&name| name == u64::from(CL_CONTEXT_REFERENCE_COUNT))
+    {
         deferred::catch_up();
         parked::sweep();
         scratch::release(call.handle(0));

@@ -18,8 +18,10 @@ fn after_a_panic_in_a_hook_the_driver_is_called_once_and_capture_stops() {
     // SAFETY: nothing in this crate's tests reads the environment except through `std::env`.
     unsafe { std::env::set_var(clreplay_format::settings::OUTPUT, folder.path()) };
     let session = session::current().unwrap();
-    let hooks: [fn(&Call); 2] =
-        [|_| panic!("before the call"), |call| panic!("after the call, which gave {}", call.forward())];
+    let hooks: [fn(&Call); 2] = [
+        |_| panic!("before the call"),
+        |call| panic!("after the call, which gave {}", call.forward()),
+    ];
     for hook in hooks {
         let entry: &Entry = Box::leak(Box::new(Entry {
             hook: Some(hook),
@@ -33,7 +35,13 @@ fn after_a_panic_in_a_hook_the_driver_is_called_once_and_capture_stops() {
         CALLS.store(0, SeqCst);
         // SAFETY: the entry takes one handle, and route 0 was just bound.
         assert_eq!(unsafe { dispatch(entry, 0, &[36]) } as i32, -36);
-        assert_eq!((CALLS.load(SeqCst), session.spool.word(Control::Panicked).swap(0, SeqCst)), (1, 1));
+        assert_eq!(
+            (
+                CALLS.load(SeqCst),
+                session.spool.word(Control::Panicked).swap(0, SeqCst)
+            ),
+            (1, 1)
+        );
         assert!(session::current().is_none());
     }
 }

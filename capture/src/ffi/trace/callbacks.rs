@@ -25,9 +25,21 @@ pub fn set(traced: &Traced, call: &Call) {
         return destructors::set(call, |call| traced.forward(call));
     }
     running::count_callback(tracer, call.handle(0), 1);
-    let callback = Box::into_raw(Box::new(Callback { tracer, function, data }));
+    let callback = Box::into_raw(Box::new(Callback {
+        tracer,
+        function,
+        data,
+    }));
     // SAFETY: the relay has the callback's signature, and frees its data.
-    unsafe { traced.forward_with(call, &[(at, of_event as *const () as u64), (at + 1, callback as u64)]) };
+    unsafe {
+        traced.forward_with(
+            call,
+            &[
+                (at, of_event as *const () as u64),
+                (at + 1, callback as u64),
+            ],
+        )
+    };
     if !call.succeeds() {
         // SAFETY: a refused callback is never called.
         drop(unsafe { Box::from_raw(callback) });
@@ -37,10 +49,16 @@ pub fn set(traced: &Traced, call: &Call) {
 
 unsafe extern "C" fn of_event(event: Handle, status: i32, callback: *mut Callback) {
     // SAFETY: the driver calls this once, with the box from `set`.
-    let Callback { tracer, function, data } = *unsafe { Box::from_raw(callback) };
+    let Callback {
+        tracer,
+        function,
+        data,
+    } = *unsafe { Box::from_raw(callback) };
     // SAFETY: this is the call that the application asked for.
     in_callback(|| unsafe {
-        std::mem::transmute::<usize, unsafe extern "C" fn(Handle, i32, usize)>(function)(event, status, data)
+        std::mem::transmute::<usize, unsafe extern "C" fn(Handle, i32, usize)>(function)(
+            event, status, data,
+        )
     });
     guarded(|| running::count_callback(tracer, event, -1));
 }

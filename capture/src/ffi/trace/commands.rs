@@ -42,11 +42,16 @@ pub fn last_launch() -> u64 {
 
 /// The name of a kernel that was seen to be made. The driver is not asked, since the handle may be stale.
 pub fn known_name(traced: &Traced, kernel: Handle) -> Option<Arc<str>> {
-    lock(&traced.tracer.state.commands.kernels).get(&kernel).cloned()
+    lock(&traced.tracer.state.commands.kernels)
+        .get(&kernel)
+        .cloned()
 }
 
 fn learn_name(traced: &Traced, kernel: Handle) -> Arc<str> {
-    let name: Arc<str> = About::Kernel(kernel).text(CL_KERNEL_FUNCTION_NAME).unwrap_or_default().into();
+    let name: Arc<str> = About::Kernel(kernel)
+        .text(CL_KERNEL_FUNCTION_NAME)
+        .unwrap_or_default()
+        .into();
     let mut kernels = lock(&traced.tracer.state.commands.kernels);
     if kernels.len() >= KERNELS_KEPT {
         kernels.clear();
@@ -58,41 +63,70 @@ fn learn_name(traced: &Traced, kernel: Handle) -> Arc<str> {
 /// A new kernel may have the handle of an earlier one.
 pub fn name_kernels(traced: &Traced, call: &Call) {
     if traced.status(call) == CL_SUCCESS {
-        super::objects::made(call).into_iter().for_each(|(kernel, _)| drop(learn_name(traced, kernel)));
+        super::objects::made(call)
+            .into_iter()
+            .for_each(|(kernel, _)| drop(learn_name(traced, kernel)));
     }
 }
 
 fn name_number(tracer: &Tracer, text: &str, kernel: bool) -> u32 {
     let mut names = lock(&tracer.state.commands.names);
-    names[usize::from(kernel)].get(text).copied().unwrap_or_else(|| {
-        let number = (names[0].len() + names[1].len()) as u32;
-        names[usize::from(kernel)].insert(text.into(), number);
-        tracer.emit(&Record::Name { text: bounded(text.into()), kernel });
-        number
-    })
+    names[usize::from(kernel)]
+        .get(text)
+        .copied()
+        .unwrap_or_else(|| {
+            let number = (names[0].len() + names[1].len()) as u32;
+            names[usize::from(kernel)].insert(text.into(), number);
+            tracer.emit(&Record::Name {
+                text: bounded(text.into()),
+                kernel,
+            });
+            number
+        })
 }
 
 fn name(traced: &Traced, call: &Call) -> u32 {
     if traced.row.role != Role::Launch {
         return name_number(traced.tracer, call.entry.name, false);
     }
-    let name = known_name(traced, call.handle(1)).unwrap_or_else(|| learn_name(traced, call.handle(1)));
-    let Some(dimensions) = traced.tracer.config.by_size.then(|| call.named("work_dim")).flatten() else {
+    let name =
+        known_name(traced, call.handle(1)).unwrap_or_else(|| learn_name(traced, call.handle(1)));
+    let Some(dimensions) = traced
+        .tracer
+        .config
+        .by_size
+        .then(|| call.named("work_dim"))
+        .flatten()
+    else {
         return name_number(traced.tracer, &name, true);
     };
     // SAFETY: the driver accepted that many sizes behind each pointer that is not NULL.
     let [global, local] = [4, 5].map(|at| sizes(unsafe { slice(call.words[at], dimensions) }));
     let local = if local.is_empty() { "NULL" } else { &local };
-    name_number(traced.tracer, &format!("{name} global {global} local {local}"), true)
+    name_number(
+        traced.tracer,
+        &format!("{name} global {global} local {local}"),
+        true,
+    )
 }
 
 /// How many bytes a command that the driver accepted moves.
 fn bytes(call: &Call) -> u64 {
-    let Some(region) = call.named("region") else { return call.named("size").unwrap_or(0) };
-    let image = ["image", "src_image", "dst_image"].into_iter().find_map(|name| call.named(name));
-    let pixel = image.map_or(1, |it| About::Image(Handle::from_word(it)).word(CL_IMAGE_ELEMENT_SIZE).unwrap_or(0));
+    let Some(region) = call.named("region") else {
+        return call.named("size").unwrap_or(0);
+    };
+    let image = ["image", "src_image", "dst_image"]
+        .into_iter()
+        .find_map(|name| call.named(name));
+    let pixel = image.map_or(1, |it| {
+        About::Image(Handle::from_word(it))
+            .word(CL_IMAGE_ELEMENT_SIZE)
+            .unwrap_or(0)
+    });
     // SAFETY: a region is three sizes.
-    unsafe { slice::<u64>(region, 3) }.iter().fold(pixel, |bytes, &size| bytes.saturating_mul(size))
+    unsafe { slice::<u64>(region, 3) }
+        .iter()
+        .fold(pixel, |bytes, &size| bytes.saturating_mul(size))
 }
 
 /// Any other call. Those that fill a command buffer decide how many launch numbers it takes.
@@ -105,7 +139,9 @@ pub fn plain(traced: &Traced, call: &Call) {
         return super::queues::count_user_events(traced, call);
     }
     if entry.result == Kind::CommandBuffer {
-        let inherited = call.named("command_buffer").and_then(|it| recorded().get(&Handle::from_word(it)).copied());
+        let inherited = call
+            .named("command_buffer")
+            .and_then(|it| recorded().get(&Handle::from_word(it)).copied());
         recorded().extend(call.creates().map(|made| (made, inherited.unwrap_or(0))));
     } else if entry.name == "clCommandNDRangeKernelKHR" && call.succeeds() {
         *recorded().entry(call.handle(0)).or_default() += 1;
@@ -118,10 +154,17 @@ pub fn enqueue(traced: &Traced, call: &Call) {
     let is_buffer = call.entry.parameters[0].1 != Kind::Queue;
     let launches = match row.role {
         Role::Launch => 1,
-        _ if is_buffer => lock(&state.recorded).get(&call.handle(2)).copied().unwrap_or(0),
+        _ if is_buffer => lock(&state.recorded)
+            .get(&call.handle(2))
+            .copied()
+            .unwrap_or(0),
         _ => 0,
     };
-    let launch = if launches > 0 { state.launches.fetch_add(launches, Relaxed) } else { 0 };
+    let launch = if launches > 0 {
+        state.launches.fetch_add(launches, Relaxed)
+    } else {
+        0
+    };
     let wants_event = config.device_times && row.timed || is_buffer && config.finish_each;
     let mut own_event = Handle::NULL;
     // An unused change puts the first argument in its own place.
@@ -135,7 +178,11 @@ pub fn enqueue(traced: &Traced, call: &Call) {
         if config.touches_memory() {
             visit = buffers::before_launch(traced, call, launch);
         }
-        if let Some(at) = config.null_local_size.then(|| call.place_of("local_work_size")).flatten() {
+        if let Some(at) = config
+            .null_local_size
+            .then(|| call.place_of("local_work_size"))
+            .flatten()
+        {
             changes[1] = (at, 0);
         }
     }
@@ -143,8 +190,13 @@ pub fn enqueue(traced: &Traced, call: &Call) {
     unsafe { traced.forward_with(call, &changes) };
     if traced.status(call) != CL_SUCCESS {
         // As in a capture, the number is used again unless another was taken since.
-        let is_last = state.launches.compare_exchange(launch + launches, launch, Relaxed, Relaxed).is_ok();
-        return visit.into_iter().for_each(|visit| visit.undo(tracer, call.handle(0), is_last));
+        let is_last = state
+            .launches
+            .compare_exchange(launch + launches, launch, Relaxed, Relaxed)
+            .is_ok();
+        return visit
+            .into_iter()
+            .for_each(|visit| visit.undo(tracer, call.handle(0), is_last));
     }
     visit.into_iter().for_each(|visit| visit.confirm(tracer));
     LAST_LAUNCH.set(launch);
@@ -175,8 +227,10 @@ pub fn enqueue(traced: &Traced, call: &Call) {
         let status = unsafe { cl::clFinish(queue) };
         if status != CL_SUCCESS {
             let cause = crate::ffi::names::status(status);
-            tracer
-                .problem(format_args!("finishing after {} (enqueue {}) gave {cause}", call.entry.name, traced.enqueue));
+            tracer.problem(format_args!(
+                "finishing after {} (enqueue {}) gave {cause}",
+                call.entry.name, traced.enqueue
+            ));
         }
     } else if config.flush_each || config.finish_each {
         flush(queue);
@@ -192,7 +246,11 @@ pub fn enqueue(traced: &Traced, call: &Call) {
 fn held(call: &Call, own: Handle) -> Option<Handle> {
     // SAFETY: the driver has just made the event.
     let retain = |&event: &Handle| unsafe { cl::clRetainEvent(event) } == CL_SUCCESS;
-    if own == Handle::NULL { call.event().filter(retain) } else { Some(own) }
+    if own == Handle::NULL {
+        call.event().filter(retain)
+    } else {
+        Some(own)
+    }
 }
 
 pub fn wait(traced: &Traced, call: &Call) {
@@ -210,9 +268,19 @@ pub fn wait(traced: &Traced, call: &Call) {
 pub fn event_info(traced: &Traced, call: &Call) {
     let [_, name, _, value] = call.first();
     traced.forward(call);
-    if name == u64::from(CL_EVENT_REFERENCE_COUNT) && call.succeeds() && running::holds(traced.tracer, call.handle(0)) {
+    if name == u64::from(CL_EVENT_REFERENCE_COUNT)
+        && call.succeeds()
+        && running::holds(traced.tracer, call.handle(0))
+    {
         // SAFETY: the driver has just written a `cl_uint` there, unless it is NULL.
-        unsafe { store(value, slice::<u32>(value, 1).first().map_or(0, |count| count.saturating_sub(1))) };
+        unsafe {
+            store(
+                value,
+                slice::<u32>(value, 1)
+                    .first()
+                    .map_or(0, |count| count.saturating_sub(1)),
+            )
+        };
     }
     running::collect(traced.tracer);
 }

@@ -36,7 +36,9 @@ const LISTS: [&str; 10] = [
 fn read<T: Copy + Default>(address: u64, count: u64) -> Option<Vec<T>> {
     let mut items = vec![T::default(); count as usize];
     // SAFETY: any bytes make an integer.
-    let bytes = unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size_of_val(&items[..])) };
+    let bytes = unsafe {
+        std::slice::from_raw_parts_mut(items.as_mut_ptr().cast(), size_of_val(&items[..]))
+    };
     (address != 0 && copy_from(address, bytes)).then_some(items)
 }
 
@@ -44,14 +46,25 @@ fn string(address: u64, most: u64) -> Option<String> {
     let mut bytes = Vec::new();
     while (bytes.len() as u64) < most && !bytes.contains(&0) {
         let at = address + bytes.len() as u64;
-        bytes.extend(read::<u8>(at, (PAGE - at % PAGE).min(most - bytes.len() as u64))?);
+        bytes.extend(read::<u8>(
+            at,
+            (PAGE - at % PAGE).min(most - bytes.len() as u64),
+        )?);
     }
     let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-    Some(format!("{:?}{}", String::from_utf8_lossy(text), if text.len() as u64 == most { "..." } else { "" }))
+    Some(format!(
+        "{:?}{}",
+        String::from_utf8_lossy(text),
+        if text.len() as u64 == most { "..." } else { "" }
+    ))
 }
 
 fn address(word: u64) -> String {
-    if word == 0 { "NULL".into() } else { format!("{word:#x}") }
+    if word == 0 {
+        "NULL".into()
+    } else {
+        format!("{word:#x}")
+    }
 }
 
 fn enumerated(word: u64) -> String {
@@ -87,7 +100,9 @@ fn properties(at: u64) -> Option<String> {
         if read::<u64>(at, 1)?[0] == 0 {
             break;
         }
-        let [name, value] = read::<u64>(at, 2)?[..] else { break };
+        let [name, value] = read::<u64>(at, 2)?[..] else {
+            break;
+        };
         let value = match name as u32 {
             CL_QUEUE_PROPERTIES => names::flags(names::QUEUE_FLAGS, value),
             CL_SAMPLER_ADDRESSING_MODE | CL_SAMPLER_FILTER_MODE => enumerated(value),
@@ -100,10 +115,26 @@ fn properties(at: u64) -> Option<String> {
 
 fn image_desc(at: u64) -> Option<String> {
     let (kind, words) = (read::<u32>(at, 1)?[0], read::<u64>(at, 9)?);
-    let fields = ["width", "height", "depth", "array_size", "row_pitch", "slice_pitch"].iter().zip(&words[1..]);
-    let fields = fields.filter(|field| *field.1 != 0).map(|(name, value)| format!("{name}={value}"));
+    let fields = [
+        "width",
+        "height",
+        "depth",
+        "array_size",
+        "row_pitch",
+        "slice_pitch",
+    ]
+    .iter()
+    .zip(&words[1..]);
+    let fields = fields
+        .filter(|field| *field.1 != 0)
+        .map(|(name, value)| format!("{name}={value}"));
     let parent = (words[8] != 0).then(|| format!("mem_object={:#x}", words[8]));
-    Some(braces([enumerated(kind.into())].into_iter().chain(fields).chain(parent)))
+    Some(braces(
+        [enumerated(kind.into())]
+            .into_iter()
+            .chain(fields)
+            .chain(parent),
+    ))
 }
 
 /// What a pointer leads to, where the call reads it and the parameter's name tells its form.
@@ -128,7 +159,9 @@ fn argument(call: &Call, traced: &Traced, at: usize) -> Option<String> {
     let number = |word: u64| word.to_string();
     match kind {
         Kind::Int if name.contains("exec") => {
-            let state = names::EXECUTION_STATES.iter().find(|state| state.0 == word as i64);
+            let state = names::EXECUTION_STATES
+                .iter()
+                .find(|state| state.0 == word as i64);
             Some(state.map_or_else(|| (word as i32).to_string(), |state| state.1.into()))
         }
         Kind::Int | Kind::Status => Some((word as i32).to_string()),
@@ -141,12 +174,25 @@ fn argument(call: &Call, traced: &Traced, at: usize) -> Option<String> {
         Kind::QueueFlags => Some(names::flags(names::QUEUE_FLAGS, word)),
         Kind::MigrationFlags => Some(names::flags(names::MIGRATION_FLAGS, word)),
         Kind::DeviceType => Some(names::flags(names::DEVICE_TYPES, word)),
-        Kind::Kernel => Some(format!("{} {:?}", address(word), commands::known_name(traced, call.handle(at))?)),
+        Kind::Kernel => Some(format!(
+            "{} {:?}",
+            address(word),
+            commands::known_name(traced, call.handle(at))?
+        )),
         Kind::Text => string(word, TEXT_BYTES),
-        Kind::WorkSizes => list(word, call.named("work_dim").filter(|count| (1..=3).contains(count))?, number),
+        Kind::WorkSizes => list(
+            word,
+            call.named("work_dim")
+                .filter(|count| (1..=3).contains(count))?,
+            number,
+        ),
         Kind::Triple => list(word, 3, number),
         Kind::Properties => properties(word),
-        Kind::ImageFormat => Some(braces(read::<u32>(word, 2)?.into_iter().map(|it| enumerated(it.into())))),
+        Kind::ImageFormat => Some(braces(
+            read::<u32>(word, 2)?
+                .into_iter()
+                .map(|it| enumerated(it.into())),
+        )),
         Kind::ImageDesc => image_desc(word),
         Kind::Ptr | Kind::WaitList => pointee(call, at),
         Kind::Platform
@@ -166,22 +212,43 @@ fn argument(call: &Call, traced: &Traced, at: usize) -> Option<String> {
 }
 
 pub fn call(call: &Call, traced: &Traced) -> String {
-    let shown = call.entry.parameters.iter().enumerate().filter(|(_, parameter)| parameter.1 != Kind::ErrorOut);
+    let shown = call
+        .entry
+        .parameters
+        .iter()
+        .enumerate()
+        .filter(|(_, parameter)| parameter.1 != Kind::ErrorOut);
     let arguments = shown.map(|(at, (name, _))| {
-        format!("{name}={}", argument(call, traced, at).unwrap_or_else(|| address(call.words[at])))
+        format!(
+            "{name}={}",
+            argument(call, traced, at).unwrap_or_else(|| address(call.words[at]))
+        )
     });
-    bounded(format!("{}({})", call.entry.name, arguments.collect::<Vec<_>>().join(", ")))
+    bounded(format!(
+        "{}({})",
+        call.entry.name,
+        arguments.collect::<Vec<_>>().join(", ")
+    ))
 }
 
 /// What a query that succeeded has answered.
 fn answer(call: &Call) -> Option<String> {
-    let (name, value, room) = (call.named("name")?, call.named("value")?, call.named("size")?);
+    let (name, value, room) = (
+        call.named("name")?,
+        call.named("value")?,
+        call.named("size")?,
+    );
     // SAFETY: the driver has just written a size there, unless it is NULL.
-    let size = unsafe { slice::<u64>(call.named("size_ret")?, 1) }.first().copied();
+    let size = unsafe { slice::<u64>(call.named("size_ret")?, 1) }
+        .first()
+        .copied();
     match enums::name(name).is_some_and(enums::is_text) {
         _ if value == 0 => Some(format!("size_ret={}", size?)),
         true => Some(format!("value={}", string(value, room.min(200))?)),
-        false => Some(format!("value={}", bytes(value, size.unwrap_or(room).min(room))?)),
+        false => Some(format!(
+            "value={}",
+            bytes(value, size.unwrap_or(room).min(room))?
+        )),
     }
 }
 
@@ -193,7 +260,10 @@ pub fn result(call: &Call, traced: &Traced, status: i32) -> String {
         _ => vec![address(call.forward())],
     };
     if status == CL_SUCCESS && traced.row.ownership == Ownership::Unchanged {
-        parts.extend(call.event().map(|event| format!("event={}", address(event.word()))));
+        parts.extend(
+            call.event()
+                .map(|event| format!("event={}", address(event.word()))),
+        );
         parts.extend(answer(call));
         if traced.row.role == Role::Launch {
             parts.push(format!("launch {}", commands::last_launch()));

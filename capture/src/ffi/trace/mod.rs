@@ -41,7 +41,10 @@ pub struct State {
 impl State {
     /// For the child of a `fork`, which still has its parent's queues.
     pub fn inherited(&self) -> State {
-        State { queues: self.queues.inherited(), ..State::default() }
+        State {
+            queues: self.queues.inherited(),
+            ..State::default()
+        }
     }
 }
 
@@ -60,9 +63,27 @@ struct Traced {
 #[inline(never)]
 pub fn intercept(tracer: &'static Tracer, call: &Call) {
     let row = call.entry.traced.get_or_init(|| Row::of(call.entry));
-    let (config, thread, enqueue) = (&tracer.config, trace::thread(), tracer.count(call.entry.enqueues));
-    let traced = Traced { tracer, row, thread, enqueue, span: Cell::new((0, 0)), program: Cell::new(None) };
-    let enter = |time| tracer.emit(&Record::Enter { thread, time, enqueue, call: describe::call(call, &traced) });
+    let (config, thread, enqueue) = (
+        &tracer.config,
+        trace::thread(),
+        tracer.count(call.entry.enqueues),
+    );
+    let traced = Traced {
+        tracer,
+        row,
+        thread,
+        enqueue,
+        span: Cell::new((0, 0)),
+        program: Cell::new(None),
+    };
+    let enter = |time| {
+        tracer.emit(&Record::Enter {
+            thread,
+            time,
+            enqueue,
+            call: describe::call(call, &traced),
+        })
+    };
     if config.calls {
         enter(now());
     }
@@ -72,18 +93,34 @@ pub fn intercept(tracer: &'static Tracer, call: &Call) {
     let mut own_status = CL_SUCCESS;
     let status = match row.error.filter(|&at| call.words[at] == 0) {
         // SAFETY: the place for the status outlives the call.
-        Some(at) => unsafe { call.with(&[(at, out(&mut own_status) as u64)], |call| traced.patch(call)) },
+        Some(at) => unsafe {
+            call.with(&[(at, out(&mut own_status) as u64)], |call| {
+                traced.patch(call)
+            })
+        },
         None => traced.patch(call),
     };
-    let failed = status != CL_SUCCESS || row.ownership == Ownership::Allocates && call.forward() == 0;
-    let (start, duration) = Some(traced.span.get()).filter(|span| span.0 != 0).unwrap_or_else(|| (now(), 0));
+    let failed =
+        status != CL_SUCCESS || row.ownership == Ownership::Allocates && call.forward() == 0;
+    let (start, duration) = Some(traced.span.get())
+        .filter(|span| span.0 != 0)
+        .unwrap_or_else(|| (now(), 0));
     if config.calls || config.errors && failed {
         if !config.calls {
             enter(start);
         }
-        tracer.emit(&Record::Leave { thread, result: describe::result(call, &traced, status) });
+        tracer.emit(&Record::Leave {
+            thread,
+            result: describe::result(call, &traced, status),
+        });
     }
-    tracer.emit(&Record::Call { thread, entry: row.id, start, duration, failed });
+    tracer.emit(&Record::Call {
+        thread,
+        entry: row.id,
+        start,
+        duration,
+        failed,
+    });
     if matches!(row.role, Role::Build | Role::Link) {
         programs::report_logs(&traced, call, status);
     }
@@ -156,7 +193,10 @@ impl Traced {
         let result = call.forward();
         match self.row.error {
             // SAFETY: the parameter is NULL or points to the `cl_int` that the driver has set.
-            Some(at) => unsafe { slice(call.words[at], 1) }.first().copied().unwrap_or(CL_SUCCESS),
+            Some(at) => unsafe { slice(call.words[at], 1) }
+                .first()
+                .copied()
+                .unwrap_or(CL_SUCCESS),
             None if call.entry.result == Kind::Status => result as i32,
             None => CL_SUCCESS,
         }
@@ -164,13 +204,20 @@ impl Traced {
 
     /// The process's number. As in a capture, it takes one when it first builds or launches.
     fn join(&self) -> u32 {
-        *self.tracer.state.process.get_or_init(|| self.tracer.take_number())
+        *self
+            .tracer
+            .state
+            .process
+            .get_or_init(|| self.tracer.take_number())
     }
 }
 
 impl Call<'_> {
     fn place_of(&self, name: &str) -> Option<usize> {
-        self.entry.parameters.iter().position(|parameter| parameter.0 == name)
+        self.entry
+            .parameters
+            .iter()
+            .position(|parameter| parameter.0 == name)
     }
 
     /// The argument for the parameter of this name.
@@ -181,6 +228,8 @@ impl Call<'_> {
     /// The event that a successful call gave the application.
     fn event(&self) -> Option<Handle> {
         // SAFETY: the parameter is NULL or points to an event.
-        unsafe { slice(self.words[self.entry.position(Kind::EventOut)?], 1) }.first().copied()
+        unsafe { slice(self.words[self.entry.position(Kind::EventOut)?], 1) }
+            .first()
+            .copied()
     }
 }

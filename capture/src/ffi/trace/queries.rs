@@ -35,17 +35,27 @@ pub fn answer(call: &Call, bytes: &[u8]) {
 }
 
 fn overridden(traced: &Traced, name: u64) -> Option<&'static Answer> {
-    traced.tracer.config.overrides.iter().rfind(|known| u64::from(known.0) == name).map(|known| &known.1)
+    traced
+        .tracer
+        .config
+        .overrides
+        .iter()
+        .rfind(|known| u64::from(known.0) == name)
+        .map(|known| &known.1)
 }
 
 pub fn info(traced: &Traced, call: &Call) {
     let [_, query, room, value] = call.first();
-    let Some(wanted) = overridden(traced, query) else { return traced.forward(call) };
+    let Some(wanted) = overridden(traced, query) else {
+        return traced.forward(call);
+    };
     let name = enums::name(query).unwrap_or_default();
     let suits_call = name.starts_with("CL_PLATFORM_") == (call.entry.name == "clGetPlatformInfo");
     let size = match size_of_answer(call) {
         Ok(size) => size,
-        Err(status) if !suits_call || [CL_INVALID_DEVICE, CL_INVALID_PLATFORM].contains(&status) => {
+        Err(status)
+            if !suits_call || [CL_INVALID_DEVICE, CL_INVALID_PLATFORM].contains(&status) =>
+        {
             return traced.forward(call);
         }
         // The driver does not know the query.
@@ -55,9 +65,14 @@ pub fn info(traced: &Traced, call: &Call) {
     };
     let bytes = match wanted {
         Answer::Text(text) => Some(text.bytes().chain([0]).collect()),
-        Answer::Numbers(all) if size == 8 * all.len() => Some(all.iter().flat_map(|it| it.to_ne_bytes()).collect()),
+        Answer::Numbers(all) if size == 8 * all.len() => {
+            Some(all.iter().flat_map(|it| it.to_ne_bytes()).collect())
+        }
         Answer::Numbers(all) if size == 4 * all.len() => {
-            let narrow: Option<Vec<_>> = all.iter().map(|&it| u32::try_from(it).ok().map(u32::to_ne_bytes)).collect();
+            let narrow: Option<Vec<_>> = all
+                .iter()
+                .map(|&it| u32::try_from(it).ok().map(u32::to_ne_bytes))
+                .collect();
             narrow.map(|words| words.concat())
         }
         Answer::Numbers(_) => None,
@@ -74,9 +89,10 @@ pub fn info(traced: &Traced, call: &Call) {
 
 /// Where every device claims one type, a search for that type finds them all, and one for another finds none.
 pub fn find_devices(traced: &Traced, call: &Call) {
-    let (Some(Answer::Numbers(claimed)), Some(at)) =
-        (overridden(traced, CL_DEVICE_TYPE.into()), call.entry.position(Kind::DeviceType))
-    else {
+    let (Some(Answer::Numbers(claimed)), Some(at)) = (
+        overridden(traced, CL_DEVICE_TYPE.into()),
+        call.entry.position(Kind::DeviceType),
+    ) else {
         return traced.forward(call);
     };
     match call.words[at] {

@@ -26,8 +26,15 @@ pub struct State {
 impl State {
     pub fn inherited(&self) -> State {
         // A thread that held the lock at the `fork` is not there to give it up.
-        let changed = self.changed.try_lock().map(|changed| changed.clone()).unwrap_or_default();
-        State { changed: changed.into(), open_user_events: self.open_user_events.load(Relaxed).into() }
+        let changed = self
+            .changed
+            .try_lock()
+            .map(|changed| changed.clone())
+            .unwrap_or_default();
+        State {
+            changed: changed.into(),
+            open_user_events: self.open_user_events.load(Relaxed).into(),
+        }
     }
 }
 
@@ -40,32 +47,73 @@ struct Asked {
 }
 
 fn asked(traced: &Traced, queue: Handle) -> Option<Asked> {
-    lock(&traced.tracer.state.queues.changed).get(&queue).cloned()
+    lock(&traced.tracer.state.queues.changed)
+        .get(&queue)
+        .cloned()
 }
 
 fn flatten(pairs: impl Iterator<Item = (u64, u64)>) -> Vec<u64> {
-    pairs.flat_map(|(name, value)| [name, value]).chain([0]).collect()
+    pairs
+        .flat_map(|(name, value)| [name, value])
+        .chain([0])
+        .collect()
 }
 
 pub fn create(traced: &Traced, call: &Call) {
     let (config, given) = (&traced.tracer.config, call.words[2]);
     let has_list = call.entry.parameters[2].1 == Kind::Properties;
     // SAFETY: the API requires NULL or a property list.
-    let pairs = if has_list { unsafe { properties(given) } } else { vec![(PROPERTIES, given)] };
-    let flags = pairs.iter().find(|pair| pair.0 == PROPERTIES).map_or(0, |pair| pair.1);
+    let pairs = if has_list {
+        unsafe { properties(given) }
+    } else {
+        vec![(PROPERTIES, given)]
+    };
+    let flags = pairs
+        .iter()
+        .find(|pair| pair.0 == PROPERTIES)
+        .map_or(0, |pair| pair.1);
     let mut wanted = flags;
     if flags & CL_QUEUE_ON_DEVICE == 0 {
-        wanted |= if config.device_times { CL_QUEUE_PROFILING_ENABLE } else { 0 };
-        wanted &= if config.in_order { !CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE } else { !0 };
+        wanted |= if config.device_times {
+            CL_QUEUE_PROFILING_ENABLE
+        } else {
+            0
+        };
+        wanted &= if config.in_order {
+            !CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+        } else {
+            !0
+        };
     }
-    let list = flatten(pairs.iter().copied().filter(|pair| pair.0 != PROPERTIES).chain([(PROPERTIES, wanted)]));
-    let changed = if has_list { list.as_ptr() as u64 } else { wanted };
+    let list = flatten(
+        pairs
+            .iter()
+            .copied()
+            .filter(|pair| pair.0 != PROPERTIES)
+            .chain([(PROPERTIES, wanted)]),
+    );
+    let changed = if has_list {
+        list.as_ptr() as u64
+    } else {
+        wanted
+    };
     // SAFETY: the list outlives the call.
     unsafe { traced.forward_with(call, &[(2, if wanted == flags { given } else { changed })]) };
     let Some(queue) = call.creates() else { return };
-    let device = About::Device(call.handle(1)).text(CL_DEVICE_NAME).unwrap_or_default().trim().into();
-    traced.tracer.emit(&Record::Queue { handle: queue.word(), device });
-    let list = if has_list && given != 0 { flatten(pairs.into_iter()) } else { Vec::new() };
+    let device = About::Device(call.handle(1))
+        .text(CL_DEVICE_NAME)
+        .unwrap_or_default()
+        .trim()
+        .into();
+    traced.tracer.emit(&Record::Queue {
+        handle: queue.word(),
+        device,
+    });
+    let list = if has_list && given != 0 {
+        flatten(pairs.into_iter())
+    } else {
+        Vec::new()
+    };
     let mut changed = lock(&traced.tracer.state.queues.changed);
     changed.remove(&queue);
     changed.extend((wanted != flags).then_some((queue, Asked { flags, list })));
@@ -84,7 +132,14 @@ pub fn info(traced: &Traced, call: &Call) {
         }
         // Drivers before OpenCL 3.0 refuse the query.
         (Some(asked), CL_QUEUE_PROPERTIES_ARRAY) if queries::size_of_answer(call).is_ok() => {
-            queries::answer(call, &asked.list.iter().flat_map(|word| word.to_ne_bytes()).collect::<Vec<_>>());
+            queries::answer(
+                call,
+                &asked
+                    .list
+                    .iter()
+                    .flat_map(|word| word.to_ne_bytes())
+                    .collect::<Vec<_>>(),
+            );
         }
         _ => traced.forward(call),
     }
@@ -93,7 +148,9 @@ pub fn info(traced: &Traced, call: &Call) {
 /// OpenCL 1.0's way to change a queue. What we have changed stays so.
 pub fn set_property(traced: &Traced, call: &Call) {
     let [_, flags, enable, old] = call.first();
-    let Some(mut asked) = asked(traced, call.handle(0)) else { return traced.forward(call) };
+    let Some(mut asked) = asked(traced, call.handle(0)) else {
+        return traced.forward(call);
+    };
     let config = &traced.tracer.config;
     let ours = match enable {
         0 if config.device_times => CL_QUEUE_PROFILING_ENABLE,
@@ -105,15 +162,24 @@ pub fn set_property(traced: &Traced, call: &Call) {
     if call.succeeds() {
         // SAFETY: the driver has just written the flags there, unless it is NULL.
         unsafe { store(old, asked.flags) };
-        asked.flags = if enable == 0 { asked.flags & !flags } else { asked.flags | flags };
+        asked.flags = if enable == 0 {
+            asked.flags & !flags
+        } else {
+            asked.flags | flags
+        };
         lock(&traced.tracer.state.queues.changed).insert(call.handle(0), asked);
     }
 }
 
 pub fn profiling_info(traced: &Traced, call: &Call) {
-    let asked = About::Event(call.handle(0)).handle(CL_EVENT_COMMAND_QUEUE).ok().and_then(|it| asked(traced, it));
+    let asked = About::Event(call.handle(0))
+        .handle(CL_EVENT_COMMAND_QUEUE)
+        .ok()
+        .and_then(|it| asked(traced, it));
     match asked {
-        Some(asked) if asked.flags & CL_QUEUE_PROFILING_ENABLE == 0 => call.refuse(CL_PROFILING_INFO_NOT_AVAILABLE),
+        Some(asked) if asked.flags & CL_QUEUE_PROFILING_ENABLE == 0 => {
+            call.refuse(CL_PROFILING_INFO_NOT_AVAILABLE)
+        }
         _ => traced.forward(call),
     }
 }

@@ -59,8 +59,13 @@ impl Row {
             "clEnqueueNDRangeKernel" | "clEnqueueTask" => Role::Launch,
             _ if entry.enqueues => Role::Enqueue,
             "clFinish" | "clWaitForEvents" => Role::Wait,
-            "clReleaseCommandQueue" | "clReleaseContext" | "clReleaseMemObject" | "clGetContextInfo" => Role::Lifetime,
-            _ if name == "clSetEventCallback" || name.ends_with("DestructorCallback") => Role::SetCallback,
+            "clReleaseCommandQueue"
+            | "clReleaseContext"
+            | "clReleaseMemObject"
+            | "clGetContextInfo" => Role::Lifetime,
+            _ if name == "clSetEventCallback" || name.ends_with("DestructorCallback") => {
+                Role::SetCallback
+            }
             "clGetEventInfo" => Role::EventInfo,
             "clGetEventProfilingInfo" => Role::ProfilingInfo,
             _ if entry.result == Kind::Queue => Role::CreateQueue,
@@ -69,7 +74,9 @@ impl Row {
             "clBuildProgram" | "clCompileProgram" => Role::Build,
             "clLinkProgram" => Role::Link,
             _ if entry.result == Kind::Program => Role::CreateProgram,
-            _ if entry.result == Kind::Kernel || name == "clCreateKernelsInProgram" => Role::CreateKernel,
+            _ if entry.result == Kind::Kernel || name == "clCreateKernelsInProgram" => {
+                Role::CreateKernel
+            }
             _ if begins("clCreateBuffer") => Role::CreateBuffer,
             "clGetPlatformInfo" | "clGetDeviceInfo" => Role::Query,
             _ if entry.position(Kind::DeviceType).is_some() => Role::FindDevices,
@@ -79,13 +86,18 @@ impl Row {
         let ownership = match name {
             _ if begins("clRetain") => Ownership::Retains,
             _ if begins("clRelease") => Ownership::Releases(0),
-            _ if name.contains("Free") && !entry.enqueues => Ownership::Releases(entry.parameters.len() - 1),
+            _ if name.contains("Free") && !entry.enqueues => {
+                Ownership::Releases(entry.parameters.len() - 1)
+            }
             _ if name.contains("Alloc") && entry.result == Kind::Ptr => Ownership::Allocates,
             _ => Ownership::Unchanged,
         };
         let event = entry.position(Kind::EventOut);
         Row {
-            id: ENTRIES.iter().position(|known| known.name == name).unwrap_or_default() as u16,
+            id: ENTRIES
+                .iter()
+                .position(|known| known.name == name)
+                .unwrap_or_default() as u16,
             role,
             ownership,
             error: entry.position(Kind::ErrorOut),

@@ -43,14 +43,20 @@ pub fn add(tracer: &Tracer, queue: Handle, enqueue: u64, event: Handle) {
     // An earlier event with this handle may have been released with a callback that was never called.
     lock(&state.callbacks).remove(&event);
     state.count.fetch_add(1, Relaxed);
-    lock(&state.queues).entry(queue).or_default().push_back((enqueue, event));
+    lock(&state.queues)
+        .entry(queue)
+        .or_default()
+        .push_back((enqueue, event));
     // Only now, so that the handler runs before any of the driver's.
     static AT_EXIT: Once = Once::new();
     AT_EXIT.call_once(|| os::at_exit(at_exit));
 }
 
 pub fn holds(tracer: &Tracer, event: Handle) -> bool {
-    lock(&tracer.state.running.queues).values().flatten().any(|command| command.1 == event)
+    lock(&tracer.state.running.queues)
+        .values()
+        .flatten()
+        .any(|command| command.1 == event)
 }
 
 pub fn count_callback(tracer: &Tracer, event: Handle, change: i64) {
@@ -72,7 +78,11 @@ pub fn released(tracer: &'static Tracer) {
 
 /// Reports the commands of each queue that come before the first that has not ended.
 pub fn collect(tracer: &'static Tracer) {
-    if is_in_callback() { wake_watcher(tracer) } else { look(tracer, false) }
+    if is_in_callback() {
+        wake_watcher(tracer)
+    } else {
+        look(tracer, false)
+    }
 }
 
 fn wake_watcher(tracer: &'static Tracer) {
@@ -80,8 +90,14 @@ fn wake_watcher(tracer: &'static Tracer) {
     if state.count.load(Relaxed) == 0 {
         return;
     }
-    let spawn = || thread::Builder::new().name("clreplay".into()).spawn(move || guarded(|| watch(tracer)));
-    let watcher = state.watcher.get_or_init(|| Some(os::without_signals(spawn).ok()?.thread().clone()));
+    let spawn = || {
+        thread::Builder::new()
+            .name("clreplay".into())
+            .spawn(move || guarded(|| watch(tracer)))
+    };
+    let watcher = state
+        .watcher
+        .get_or_init(|| Some(os::without_signals(spawn).ok()?.thread().clone()));
     watcher.iter().for_each(Thread::unpark);
 }
 
@@ -105,11 +121,15 @@ fn watch(tracer: &Tracer) {
 
 extern "C" fn at_exit() {
     guarded(|| {
-        let Some(tracer) = trace::running() else { return };
+        let Some(tracer) = trace::running() else {
+            return;
+        };
         let state = &tracer.state.running;
         // Our thread must be out of the driver before that is taken down.
         state.is_exiting.store(true, SeqCst);
-        (0..PAUSES_AT_EXIT).take_while(|_| state.is_watcher_looking.load(SeqCst)).for_each(|_| thread::sleep(PAUSE));
+        (0..PAUSES_AT_EXIT)
+            .take_while(|_| state.is_watcher_looking.load(SeqCst))
+            .for_each(|_| thread::sleep(PAUSE));
         if !is_in_callback() {
             // An application may exit as soon as its last callback has told it to.
             lock(&state.callbacks).clear();
@@ -124,14 +144,20 @@ fn look(tracer: &Tracer, all: bool) {
     // Taken out, so that no lock is held while the driver is asked.
     let mut taken = std::mem::take(&mut *lock(queues));
     for commands in taken.values_mut() {
-        while commands.front().is_some_and(|&command| report_if_ended(tracer, command)) {
+        while commands
+            .front()
+            .is_some_and(|&command| report_if_ended(tracer, command))
+        {
             commands.pop_front();
         }
         if all {
             commands.retain(|&command| !report_if_ended(tracer, command));
         }
     }
-    for (queue, mut older) in taken.into_iter().filter(|(_, commands)| !commands.is_empty()) {
+    for (queue, mut older) in taken
+        .into_iter()
+        .filter(|(_, commands)| !commands.is_empty())
+    {
         let mut queues = lock(queues);
         older.extend(queues.remove(&queue).unwrap_or_default());
         queues.insert(queue, older);
@@ -141,17 +167,30 @@ fn look(tracer: &Tracer, all: bool) {
 fn report_if_ended(tracer: &Tracer, (enqueue, event): (u64, Handle)) -> bool {
     let has_callback = lock(&tracer.state.running.callbacks).contains_key(&event);
     let is_running = |state| state as i32 > CL_COMPLETE;
-    if has_callback || About::Event(event).uint(CL_EVENT_COMMAND_EXECUTION_STATUS).is_ok_and(is_running) {
+    if has_callback
+        || About::Event(event)
+            .uint(CL_EVENT_COMMAND_EXECUTION_STATUS)
+            .is_ok_and(is_running)
+    {
         return false;
     }
-    let [queued, start, end] =
-        [CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END].map(|name| {
-            let mut time = 0u64;
-            // SAFETY: we hold the event, and there is room for a `cl_ulong`.
-            unsafe { cl::clGetEventProfilingInfo(event, name, size_of::<u64>(), out(&mut time), 0) };
-            time
-        });
-    tracer.emit(&Record::Ended { enqueue, queued, start, end });
+    let [queued, start, end] = [
+        CL_PROFILING_COMMAND_QUEUED,
+        CL_PROFILING_COMMAND_START,
+        CL_PROFILING_COMMAND_END,
+    ]
+    .map(|name| {
+        let mut time = 0u64;
+        // SAFETY: we hold the event, and there is room for a `cl_ulong`.
+        unsafe { cl::clGetEventProfilingInfo(event, name, size_of::<u64>(), out(&mut time), 0) };
+        time
+    });
+    tracer.emit(&Record::Ended {
+        enqueue,
+        queued,
+        start,
+        end,
+    });
     tracer.state.running.count.fetch_sub(1, Relaxed);
     // SAFETY: this is our own reference.
     unsafe { cl::clReleaseEvent(event) };

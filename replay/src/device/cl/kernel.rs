@@ -29,7 +29,9 @@ impl Kernel {
     pub fn limits(&self, session: &Session) -> (u64, u64) {
         let device = session.device.id();
         (
-            self.0.get_work_group_size(device).map_or(u64::MAX, |size| size as u64),
+            self.0
+                .get_work_group_size(device)
+                .map_or(u64::MAX, |size| size as u64),
             self.0.get_local_mem_size(device).unwrap_or(0),
         )
     }
@@ -52,7 +54,10 @@ impl Kernel {
     }
 
     fn set(&self, index: u32, size: usize, value: *const c_void) -> Result<()> {
-        check("clSetKernelArg", loader().clSetKernelArg(self.handle(), index, size, value))
+        check(
+            "clSetKernelArg",
+            loader().clSetKernelArg(self.handle(), index, size, value),
+        )
     }
 
     pub fn set_bytes(&self, index: u32, bytes: &[u8]) -> Result<()> {
@@ -74,20 +79,30 @@ impl Kernel {
 
     pub fn set_pointer(&self, index: u32, memory: &Memory, offset: u64) -> Result<()> {
         type Set = unsafe extern "C" fn(cl_kernel, u32, u64) -> i32;
-        let (addressing, address) = memory.addressing().expect("only memory with an address is pointed to");
+        let (addressing, address) = memory
+            .addressing()
+            .expect("only memory with an address is pointed to");
         let name = match addressing {
             Addressing::Svm(_) => {
                 return check(
                     "clSetKernelArgSVMPointer",
-                    loader().clSetKernelArgSVMPointer(self.handle(), index, (address + offset) as _),
+                    loader().clSetKernelArgSVMPointer(
+                        self.handle(),
+                        index,
+                        (address + offset) as _,
+                    ),
                 );
             }
             Addressing::Usm(_) => c"clSetKernelArgMemPointerINTEL",
             Addressing::Device => c"clSetKernelArgDevicePointerEXT",
         };
         // SAFETY: both functions have this type, and the address lies in a live allocation.
-        let status =
-            unsafe { memory.session.extension::<Set>(name).map(|set| set(self.handle(), index, address + offset)) };
+        let status = unsafe {
+            memory
+                .session
+                .extension::<Set>(name)
+                .map(|set| set(self.handle(), index, address + offset))
+        };
         check(name.to_str().unwrap_or_default(), status)
     }
 
@@ -96,10 +111,19 @@ impl Kernel {
         let set = |name, bytes: &[u8]| {
             check(
                 "clSetKernelExecInfo",
-                loader().clSetKernelExecInfo(self.handle(), name, bytes.len(), bytes.as_ptr().cast()),
+                loader().clSetKernelExecInfo(
+                    self.handle(),
+                    name,
+                    bytes.len(),
+                    bytes.as_ptr().cast(),
+                ),
             )
         };
-        for list in [CL_KERNEL_EXEC_INFO_SVM_PTRS, EXEC_INFO_USM_PTRS, EXEC_INFO_DEVICE_PTRS] {
+        for list in [
+            CL_KERNEL_EXEC_INFO_SVM_PTRS,
+            EXEC_INFO_USM_PTRS,
+            EXEC_INFO_DEVICE_PTRS,
+        ] {
             let belongs = |(addressing, _): &(Addressing, u64)| match addressing {
                 Addressing::Svm(_) => list == CL_KERNEL_EXEC_INFO_SVM_PTRS,
                 Addressing::Usm(_) => list == EXEC_INFO_USM_PTRS,
@@ -113,12 +137,17 @@ impl Kernel {
                 .collect();
             match list {
                 _ if addresses.is_empty() => {}
-                EXEC_INFO_USM_PTRS => {
-                    EXEC_INFO_INDIRECT_USM.into_iter().try_for_each(|flag| set(flag, &CL_TRUE.to_ne_bytes()))?
-                }
+                EXEC_INFO_USM_PTRS => EXEC_INFO_INDIRECT_USM
+                    .into_iter()
+                    .try_for_each(|flag| set(flag, &CL_TRUE.to_ne_bytes()))?,
                 // PoCL 3.1 lacks the call, and on a CPU device needs none.
-                _ => set(list, &addresses)
-                    .or_else(|error| if allocations[0].session.is_cpu() { Ok(()) } else { Err(error) })?,
+                _ => set(list, &addresses).or_else(|error| {
+                    if allocations[0].session.is_cpu() {
+                        Ok(())
+                    } else {
+                        Err(error)
+                    }
+                })?,
             }
         }
         Ok(())

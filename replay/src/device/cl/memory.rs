@@ -59,13 +59,28 @@ impl Session {
         create: impl FnOnce(&mut i32) -> Option<cl_mem>,
     ) -> Result<Memory<'_>> {
         let mut code = CL_INVALID_OPERATION;
-        let object = create(&mut code).filter(|object| !object.is_null()).ok_or(Error { call, code })?;
-        Ok(Memory { session: self, object, addressing: None, shape: None, is_part: false, size })
+        let object = create(&mut code)
+            .filter(|object| !object.is_null())
+            .ok_or(Error { call, code })?;
+        Ok(Memory {
+            session: self,
+            object,
+            addressing: None,
+            shape: None,
+            is_part: false,
+            size,
+        })
     }
 
     pub fn buffer(&self, size: u64, access: Access) -> Result<Memory<'_>> {
         self.object("clCreateBuffer", size, |code| {
-            loader().clCreateBuffer(self.context.get(), flags(access), size as usize, null_mut(), code)
+            loader().clCreateBuffer(
+                self.context.get(),
+                flags(access),
+                size as usize,
+                null_mut(),
+                code,
+            )
         })
     }
 
@@ -74,21 +89,42 @@ impl Session {
     }
 
     fn allows(&self, shape: &ImageShape, access: Access) -> bool {
-        let formats = self.context.get_supported_image_formats(flags(access), shape.kind.code());
+        let formats = self
+            .context
+            .get_supported_image_formats(flags(access), shape.kind.code());
         let mut formats = formats.into_iter().flatten();
-        formats.any(|it| (it.image_channel_order, it.image_channel_data_type) == (shape.order, shape.channel_type))
+        formats.any(|it| {
+            (it.image_channel_order, it.image_channel_data_type)
+                == (shape.order, shape.channel_type)
+        })
     }
 
     /// An image of its own, or one that lies in `parent` with a row pitch.
-    pub fn image(&self, shape: &ImageShape, access: Access, parent: Option<(&Memory, u64)>) -> Result<Memory<'_>> {
+    pub fn image(
+        &self,
+        shape: &ImageShape,
+        access: Access,
+        parent: Option<(&Memory, u64)>,
+    ) -> Result<Memory<'_>> {
         if shape.kind == ImageKind::D1Buffer && parent.is_none() {
             // The image keeps its buffer alive.
-            return self.image(shape, access, Some((&self.buffer(shape.bytes(), access)?, 0)));
+            return self.image(
+                shape,
+                access,
+                Some((&self.buffer(shape.bytes(), access)?, 0)),
+            );
         }
         // A view has its parent's access on record, and its own format may allow less: sRGB is seldom writable.
-        let choices =
-            if access == Access::ReadWrite { &[access, Access::ReadOnly, Access::WriteOnly][..] } else { &[] };
-        let access = choices.iter().copied().find(|&access| self.allows(shape, access)).unwrap_or(access);
+        let choices = if access == Access::ReadWrite {
+            &[access, Access::ReadOnly, Access::WriteOnly][..]
+        } else {
+            &[]
+        };
+        let access = choices
+            .iter()
+            .copied()
+            .find(|&access| self.allows(shape, access))
+            .unwrap_or(access);
         let [width, height, depth] = shape.region.map(|size| size as usize);
         let (image_height, image_depth, image_array_size) = match shape.kind {
             ImageKind::D1 | ImageKind::D1Buffer => (0, 0, 0),
@@ -111,15 +147,28 @@ impl Session {
             num_samples: 0,
             buffer: parent.map_or(null_mut(), |(parent, _)| parent.object),
         };
-        let format = cl_image_format { image_channel_order: shape.order, image_channel_data_type: shape.channel_type };
+        let format = cl_image_format {
+            image_channel_order: shape.order,
+            image_channel_data_type: shape.channel_type,
+        };
         let mut image = self.object("clCreateImage", shape.bytes(), |code| {
-            loader().clCreateImage(self.context.get(), flags(access), &format, &description, null_mut(), code)
+            loader().clCreateImage(
+                self.context.get(),
+                flags(access),
+                &format,
+                &description,
+                null_mut(),
+                code,
+            )
         })?;
         // Copies take their length from the format, so a bundle that misstates it would overrun our buffers.
-        let pixel =
-            cl3::memory::get_image_info(image.object, CL_IMAGE_ELEMENT_SIZE).map_err(during("clGetImageInfo"))?;
+        let pixel = cl3::memory::get_image_info(image.object, CL_IMAGE_ELEMENT_SIZE)
+            .map_err(during("clGetImageInfo"))?;
         if pixel.to_size() as u64 != shape.pixel_size {
-            return Err(Error { call: "clCreateImage", code: CL_INVALID_IMAGE_FORMAT_DESCRIPTOR });
+            return Err(Error {
+                call: "clCreateImage",
+                code: CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            });
         }
         image.shape = Some(shape.clone());
         Ok(image)
@@ -127,23 +176,30 @@ impl Session {
 
     pub fn sampler(&self, normalized: bool, addressing: u32, filter: u32) -> Result<Sampler> {
         #[allow(deprecated, reason = "every driver has this call")]
-        let made = opencl3::memory::Sampler::create(&self.context, normalized.into(), addressing, filter);
+        let made =
+            opencl3::memory::Sampler::create(&self.context, normalized.into(), addressing, filter);
         made.map(Sampler).map_err(during("clCreateSampler"))
     }
 
     /// The application's own way if the device has it, or else any.
     pub fn address_api(&self, recorded: AddressApi) -> Option<Addressing> {
         let has = |capability| self.info.svm & capability != 0;
-        let usm = |kind| self.info.has("cl_intel_unified_shared_memory").then_some(Addressing::Usm(kind));
-        let device = self.info.has("cl_ext_buffer_device_address").then_some(Addressing::Device);
+        let usm = |kind| {
+            self.info
+                .has("cl_intel_unified_shared_memory")
+                .then_some(Addressing::Usm(kind))
+        };
+        let device = self
+            .info
+            .has("cl_ext_buffer_device_address")
+            .then_some(Addressing::Device);
         let own = match recorded {
             AddressApi::Svm => None,
-            AddressApi::SvmAtomics if has(CL_DEVICE_SVM_ATOMICS) => {
-                Some(Addressing::Svm(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS))
-            }
-            AddressApi::SvmFine | AddressApi::SvmAtomics => {
-                has(CL_DEVICE_SVM_FINE_GRAIN_BUFFER).then_some(Addressing::Svm(CL_MEM_SVM_FINE_GRAIN_BUFFER))
-            }
+            AddressApi::SvmAtomics if has(CL_DEVICE_SVM_ATOMICS) => Some(Addressing::Svm(
+                CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS,
+            )),
+            AddressApi::SvmFine | AddressApi::SvmAtomics => has(CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
+                .then_some(Addressing::Svm(CL_MEM_SVM_FINE_GRAIN_BUFFER)),
             AddressApi::UsmHost | AddressApi::UsmDevice | AddressApi::UsmShared => usm(recorded),
             AddressApi::DeviceAddress => device,
         };
@@ -153,24 +209,41 @@ impl Session {
     }
 
     pub fn addressed(&self, size: u64, addressing: Addressing) -> Result<Memory<'_>> {
-        type HostAlloc = unsafe extern "C" fn(cl_context, *const u64, usize, u32, *mut i32) -> *mut c_void;
-        type DeviceAlloc =
-            unsafe extern "C" fn(cl_context, cl_device_id, *const u64, usize, u32, *mut i32) -> *mut c_void;
-        let (context, length, mut code) = (self.context.get(), size as usize, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        type HostAlloc =
+            unsafe extern "C" fn(cl_context, *const u64, usize, u32, *mut i32) -> *mut c_void;
+        type DeviceAlloc = unsafe extern "C" fn(
+            cl_context,
+            cl_device_id,
+            *const u64,
+            usize,
+            u32,
+            *mut i32,
+        ) -> *mut c_void;
+        let (context, length, mut code) = (
+            self.context.get(),
+            size as usize,
+            CL_MEM_OBJECT_ALLOCATION_FAILURE,
+        );
         let address = match addressing {
-            Addressing::Svm(flags) => loader().clSVMAlloc(context, CL_MEM_READ_WRITE | flags, length, 0),
+            Addressing::Svm(flags) => {
+                loader().clSVMAlloc(context, CL_MEM_READ_WRITE | flags, length, 0)
+            }
             // SAFETY: this is the function's type.
             Addressing::Usm(AddressApi::UsmHost) => unsafe {
                 self.extension::<HostAlloc>(c"clHostMemAllocINTEL")
                     .map(|allocate| allocate(context, null(), length, 0, &mut code))
             },
             Addressing::Usm(kind) => {
-                let name =
-                    if kind == AddressApi::UsmShared { c"clSharedMemAllocINTEL" } else { c"clDeviceMemAllocINTEL" };
+                let name = if kind == AddressApi::UsmShared {
+                    c"clSharedMemAllocINTEL"
+                } else {
+                    c"clDeviceMemAllocINTEL"
+                };
                 // SAFETY: both functions have this type.
                 unsafe {
-                    self.extension::<DeviceAlloc>(name)
-                        .map(|allocate| allocate(context, self.device.id(), null(), length, 0, &mut code))
+                    self.extension::<DeviceAlloc>(name).map(|allocate| {
+                        allocate(context, self.device.id(), null(), length, 0, &mut code)
+                    })
                 }
             }
             Addressing::Device => {
@@ -198,8 +271,10 @@ impl Session {
                 return Ok(buffer);
             }
         };
-        let address =
-            address.filter(|address| !address.is_null()).ok_or(Error { call: "allocating shared memory", code })?;
+        let address = address.filter(|address| !address.is_null()).ok_or(Error {
+            call: "allocating shared memory",
+            code,
+        })?;
         Ok(Memory {
             session: self,
             object: null_mut(),
@@ -230,8 +305,16 @@ impl<'a> Memory<'a> {
 
     /// A part of SVM or USM, which must outlive it.
     pub fn part(&self, offset: u64, size: u64) -> Option<Memory<'a>> {
-        let (addressing, address) = self.addressing.filter(|_| !self.is_object() && offset + size <= self.size)?;
-        Some(Memory { addressing: Some((addressing, address + offset)), shape: None, is_part: true, size, ..*self })
+        let (addressing, address) = self
+            .addressing
+            .filter(|_| !self.is_object() && offset + size <= self.size)?;
+        Some(Memory {
+            addressing: Some((addressing, address + offset)),
+            shape: None,
+            is_part: true,
+            size,
+            ..*self
+        })
     }
 
     /// Objects that share this memory; the last is the buffer or image that was asked for.
@@ -255,17 +338,34 @@ impl<'a> Memory<'a> {
             })?);
         }
         if self.shape.is_none() && (offset > 0 || image.is_none() && size < self.size) {
-            let size = if image.is_some() { self.size - offset } else { size };
+            let size = if image.is_some() {
+                self.size - offset
+            } else {
+                size
+            };
             let (parent, region) = (
                 chain.last().unwrap_or(self).object,
-                cl_buffer_region { origin: offset as usize, size: size as usize },
+                cl_buffer_region {
+                    origin: offset as usize,
+                    size: size as usize,
+                },
             );
             chain.push(session.object("clCreateSubBuffer", size, |code| {
-                loader().clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast(), code)
+                loader().clCreateSubBuffer(
+                    parent,
+                    0,
+                    CL_BUFFER_CREATE_TYPE_REGION,
+                    (&raw const region).cast(),
+                    code,
+                )
             })?);
         }
         if let Some((shape, row_pitch)) = image {
-            chain.push(session.image(shape, access, Some((chain.last().unwrap_or(self), row_pitch)))?);
+            chain.push(session.image(
+                shape,
+                access,
+                Some((chain.last().unwrap_or(self), row_pitch)),
+            )?);
         }
         Ok(chain)
     }
@@ -283,7 +383,13 @@ impl<'a> Memory<'a> {
 
     /// # Safety
     /// `host` is valid for `length` bytes until this returns.
-    unsafe fn copy(&self, offset: u64, host: *mut u8, length: usize, to_device: bool) -> Result<()> {
+    unsafe fn copy(
+        &self,
+        offset: u64,
+        host: *mut u8,
+        length: usize,
+        to_device: bool,
+    ) -> Result<()> {
         type Memcpy = unsafe extern "C" fn(
             cl_command_queue,
             u32,
@@ -294,7 +400,11 @@ impl<'a> Memory<'a> {
             *const cl_event,
             *mut cl_event,
         ) -> i32;
-        let (range, queue, cl) = (offset..offset + length as u64, self.session.queue.get(), loader());
+        let (range, queue, cl) = (
+            offset..offset + length as u64,
+            self.session.queue.get(),
+            loader(),
+        );
         assert!(range.end <= self.size);
         if length == 0 {
             return Ok(());
@@ -343,9 +453,16 @@ impl<'a> Memory<'a> {
                 }
             });
         }
-        let (host, start, device) =
-            (host.cast::<c_void>(), offset as usize, (self.address().unwrap_or(0) + offset) as *mut c_void);
-        let (to, from) = if to_device { (device, host) } else { (host, device) };
+        let (host, start, device) = (
+            host.cast::<c_void>(),
+            offset as usize,
+            (self.address().unwrap_or(0) + offset) as *mut c_void,
+        );
+        let (to, from) = if to_device {
+            (device, host)
+        } else {
+            (host, device)
+        };
         match (self.addressing, to_device) {
             (Some((Addressing::Svm(_), _)), _) => check(
                 "clEnqueueSVMMemcpy",
@@ -359,11 +476,31 @@ impl<'a> Memory<'a> {
             }),
             (_, true) => check(
                 "clEnqueueWriteBuffer",
-                cl.clEnqueueWriteBuffer(queue, self.object, CL_TRUE, start, length, host, 0, null(), null_mut()),
+                cl.clEnqueueWriteBuffer(
+                    queue,
+                    self.object,
+                    CL_TRUE,
+                    start,
+                    length,
+                    host,
+                    0,
+                    null(),
+                    null_mut(),
+                ),
             ),
             (_, false) => check(
                 "clEnqueueReadBuffer",
-                cl.clEnqueueReadBuffer(queue, self.object, CL_TRUE, start, length, host, 0, null(), null_mut()),
+                cl.clEnqueueReadBuffer(
+                    queue,
+                    self.object,
+                    CL_TRUE,
+                    start,
+                    length,
+                    host,
+                    0,
+                    null(),
+                    null_mut(),
+                ),
             ),
         }
     }
@@ -379,7 +516,9 @@ impl Drop for Memory<'_> {
             Some((Addressing::Usm(_), address)) => {
                 // SAFETY: this is the function's type, and the allocation is ours.
                 _ = unsafe {
-                    self.session.extension::<Free>(c"clMemBlockingFreeINTEL").map(|free| free(context, address))
+                    self.session
+                        .extension::<Free>(c"clMemBlockingFreeINTEL")
+                        .map(|free| free(context, address))
                 }
             }
             Some((Addressing::Device, _)) | None => _ = loader().clReleaseMemObject(self.object),

@@ -49,7 +49,10 @@ impl Error {
 
 /// Names the call in an error of `opencl3` or `cl3`.
 fn during<E: Into<ClError>>(call: &'static str) -> impl Fn(E) -> Error {
-    move |error| Error { call, code: error.into().0 }
+    move |error| Error {
+        call,
+        code: error.into().0,
+    }
 }
 
 /// Takes a status, or `None` where the loader or the platform lacks the function.
@@ -61,7 +64,9 @@ fn check(call: &'static str, status: Option<i32>) -> Result<()> {
 }
 
 fn loader() -> &'static cl3::OpenClRuntime {
-    cl3::load_library().as_ref().expect("devices were found through it")
+    cl3::load_library()
+        .as_ref()
+        .expect("devices were found through it")
 }
 
 /// Drivers print a kernel's output through C's buffers.
@@ -78,26 +83,43 @@ pub struct Device {
     pub info: DeviceInfo,
 }
 
-const INSTALL: &str =
-    "install your GPU's OpenCL driver, or PoCL for the CPU (Debian and Ubuntu: apt install pocl-opencl-icd)";
+const INSTALL: &str = "install your GPU's OpenCL driver, or PoCL for the CPU (Debian and Ubuntu: apt install pocl-opencl-icd)";
 
 pub fn devices() -> std::result::Result<Vec<Device>, String> {
     if cl3::load_library().is_err() {
-        return Err(format!("there is no OpenCL loader (libOpenCL.so.1); {INSTALL}"));
+        return Err(format!(
+            "there is no OpenCL loader (libOpenCL.so.1); {INSTALL}"
+        ));
     }
     let platforms = opencl3::platform::get_platforms().unwrap_or_default();
     let of_platform = |platform: &opencl3::platform::Platform| {
-        let handles =
-            platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default().into_iter().map(opencl3::device::Device::new);
+        let handles = platform
+            .get_devices(CL_DEVICE_TYPE_ALL)
+            .unwrap_or_default()
+            .into_iter()
+            .map(opencl3::device::Device::new);
         let name = platform.name().unwrap_or_default();
-        handles.filter_map(move |handle| Some(Device { info: describe(&handle, &name).ok()?, handle }))
+        handles.filter_map(move |handle| {
+            Some(Device {
+                info: describe(&handle, &name).ok()?,
+                handle,
+            })
+        })
     };
     let devices: Vec<_> = platforms.iter().flat_map(of_platform).collect();
-    if devices.is_empty() { Err(format!("there is no OpenCL device; {INSTALL}")) } else { Ok(devices) }
+    if devices.is_empty() {
+        Err(format!("there is no OpenCL device; {INSTALL}"))
+    } else {
+        Ok(devices)
+    }
 }
 
 fn describe(device: &opencl3::device::Device, platform: &str) -> opencl3::Result<DeviceInfo> {
-    let extensions: Vec<String> = device.extensions()?.split_whitespace().map(String::from).collect();
+    let extensions: Vec<String> = device
+        .extensions()?
+        .split_whitespace()
+        .map(String::from)
+        .collect();
     Ok(DeviceInfo {
         device: launch::Device {
             name: device.name()?.trim().into(),
@@ -117,11 +139,17 @@ fn describe(device: &opencl3::device::Device, platform: &str) -> opencl3::Result
         max_allocation: device.max_mem_alloc_size()?,
         local_memory: device.local_mem_size()?,
         max_work_group: device.max_work_group_size()? as u64,
-        max_work_items: device.max_work_item_sizes()?.into_iter().map(|size| size as u64).collect(),
+        max_work_items: device
+            .max_work_item_sizes()?
+            .into_iter()
+            .map(|size| size as u64)
+            .collect(),
         sub_buffer_alignment: (u64::from(device.mem_base_addr_align()?) / 8).max(1),
         images: device.image_support()?,
         svm: device.svm_capabilities().unwrap_or(0),
-        spirv: device.il_version().is_ok_and(|versions| versions.contains("SPIR-V")),
+        spirv: device
+            .il_version()
+            .is_ok_and(|versions| versions.contains("SPIR-V")),
         program_scope_variables: device.max_global_variable_size().is_ok_and(|size| size > 0),
         extensions,
     })
@@ -144,7 +172,12 @@ impl Session {
         #[allow(deprecated, reason = "every driver has this call")]
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .map_err(during("clCreateCommandQueue"))?;
-        Ok(Session { info: device.info.clone(), device: device.handle, queue, context })
+        Ok(Session {
+            info: device.info.clone(),
+            device: device.handle,
+            queue,
+            context,
+        })
     }
 
     pub fn is_thread_safe(&self) -> bool {
@@ -156,7 +189,10 @@ impl Session {
     /// # Safety
     /// `F` is the type of the function called `name`.
     unsafe fn extension<F>(&self, name: &CStr) -> Option<F> {
-        let address = loader().clGetExtensionFunctionAddressForPlatform(self.device.platform().ok()?, name.as_ptr())?;
+        let address = loader().clGetExtensionFunctionAddressForPlatform(
+            self.device.platform().ok()?,
+            name.as_ptr(),
+        )?;
         // SAFETY: as the caller promises.
         (!address.is_null()).then(|| unsafe { std::mem::transmute_copy(&address) })
     }
@@ -172,17 +208,39 @@ impl Session {
             assert!(sizes.is_none_or(|sizes| sizes.len() == dimensions));
             sizes.map_or(std::ptr::null(), |sizes| sizes.as_ptr().cast::<usize>())
         };
-        let (offset, global, local) =
-            (sizes(work.offset.as_ref()), sizes(Some(&work.global)), sizes(work.local.as_ref()));
+        let (offset, global, local) = (
+            sizes(work.offset.as_ref()),
+            sizes(Some(&work.global)),
+            sizes(work.local.as_ref()),
+        );
         // SAFETY: each array has `dimensions` sizes. What the kernel does is contained by the worker process.
         let event = unsafe {
-            self.queue.enqueue_nd_range_kernel(kernel.handle(), dimensions as u32, offset, global, local, &[])
+            self.queue.enqueue_nd_range_kernel(
+                kernel.handle(),
+                dimensions as u32,
+                offset,
+                global,
+                local,
+                &[],
+            )
         };
         let event = event.map_err(during("clEnqueueNDRangeKernel"))?;
         let waited = event.wait().and_then(|()| self.queue.finish());
-        check("the kernel", event.command_execution_status().ok().map(|status| status.0.min(0)).or(Some(0)))?;
+        check(
+            "the kernel",
+            event
+                .command_execution_status()
+                .ok()
+                .map(|status| status.0.min(0))
+                .or(Some(0)),
+        )?;
         waited.map_err(during("clWaitForEvents"))?;
-        let times = event.profiling_command_start().ok().zip(event.profiling_command_end().ok());
-        Ok(times.and_then(|(start, end)| end.checked_sub(start)).map(Duration::from_nanos))
+        let times = event
+            .profiling_command_start()
+            .ok()
+            .zip(event.profiling_command_end().ok());
+        Ok(times
+            .and_then(|(start, end)| end.checked_sub(start))
+            .map(Duration::from_nanos))
     }
 }
