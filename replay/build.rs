@@ -18,8 +18,21 @@ fn main() {
     let variable = |name| env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}"));
     let (out, target) = (PathBuf::from(variable("OUT_DIR")), variable("TARGET"));
     let root = Path::new(&variable("CARGO_MANIFEST_DIR")).join("..");
-    for input in ["capture", "format", "Cargo.toml", "Cargo.lock"] {
+    for input in [
+        "capture/src",
+        "capture/Cargo.toml",
+        "format",
+        "Cargo.toml",
+        "Cargo.lock",
+    ] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+
+    // A type check links nothing, so it can do without the library. Set this only for `cargo check` and clippy.
+    println!("cargo::rerun-if-env-changed=CLREPLAY_CHECK_ONLY");
+    if env::var_os("CLREPLAY_CHECK_ONLY").is_some() {
+        std::fs::write(out.join("libclreplay.so"), []).unwrap();
+        return;
     }
 
     // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. One folder beside the profiles serves them all.
@@ -27,6 +40,8 @@ fn main() {
         .ancestors()
         .nth(4)
         .filter(|folder| folder.join("CACHEDIR.TAG").exists());
+    let is_release = variable("PROFILE") == "release";
+    let profile = if is_release { "capture" } else { "capture-dev" };
     let target_dir = shared.unwrap_or(&out).join("capture-library");
     run(Command::new(variable("CARGO"))
         .args([
@@ -34,7 +49,7 @@ fn main() {
             "--package",
             "clreplay-capture",
             "--profile",
-            "capture",
+            profile,
             "--crate-type",
             "staticlib",
             "--target",
@@ -61,7 +76,7 @@ fn main() {
         .args(["-shared", "-o"])
         .arg(out.join("libclreplay.so"))
         .arg("-Wl,--whole-archive")
-        .arg(target_dir.join(target).join("capture/libclreplay_capture.a"))
+        .arg(target_dir.join(target).join(profile).join("libclreplay_capture.a"))
         .args(["-Wl,--no-whole-archive,--gc-sections,--strip-debug,-Bsymbolic,-z,defs,-z,noexecstack"])
         // Drivers call back, and our thread runs, after a loader has closed its layers.
         .args(["-Wl,-z,nodelete,-soname,libOpenCL.so.1", "-Xlinker", "--version-script", "-Xlinker"])

@@ -2,14 +2,15 @@
 //!
 //! It has no Rust interface. `docs/architecture.md` explains how the parts fit.
 
+mod capture;
 #[allow(unsafe_code)]
-mod ffi;
+mod entry;
+mod objects;
 #[allow(unsafe_code)]
 mod os;
-mod session;
-mod snapshot;
+mod patch;
+#[allow(unsafe_code)]
 mod trace;
-mod track;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

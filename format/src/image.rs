@@ -42,6 +42,15 @@ impl ImageKind {
         }
     }
 
+    /// Returns how many numbers of a region are in use. An array's layers count as a dimension.
+    pub fn dimensions(self) -> usize {
+        match self {
+            Self::D1 | Self::D1Buffer => 1,
+            Self::D1Array | Self::D2 => 2,
+            Self::D2Array | Self::D3 => 3,
+        }
+    }
+
     pub fn from_code(code: u32) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.code() == code)
     }

@@ -1,10 +1,12 @@
 //! One kernel launch: what ran, where, and on which arguments.
 
 use crate::image::ImageShape;
-use crate::memory::{Allocation, ChunkId};
+use crate::memory::{Allocation, ChunkId, Contents};
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+
+pub use crate::gaps::{ArgumentGap, Doubt, Gap};
 
 /// Names a launch within a bundle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
@@ -53,10 +55,10 @@ pub struct Launch {
     pub follows: Option<u64>,
     /// What the capture could not record. A launch with a gap is never run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
     /// What the capture may have missed. It explains a mismatch, and a match disproves it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub doubts: Vec<String>,
+    pub doubts: Vec<Doubt>,
 }
 
 impl Launch {
@@ -68,6 +70,25 @@ impl Launch {
         }
     }
 
+    /// Returns the launch that last used the program's program-scope variables.
+    pub fn predecessor(&self) -> Option<LaunchId> {
+        self.follows.map(|number| LaunchId {
+            number,
+            ..self.id()
+        })
+    }
+
+    /// Returns what the launch left in its allocations when it was recorded, if that is known.
+    pub fn reference(&self) -> Option<Vec<Contents>> {
+        if !self.finished {
+            return None;
+        }
+        self.allocations
+            .iter()
+            .map(|allocation| allocation.after.clone())
+            .collect()
+    }
+
     /// Every chunk that is not all zeros, with its length, as often as it is used.
     pub fn chunks(&self) -> impl Iterator<Item = (ChunkId, usize)> {
         self.allocations.iter().flat_map(|allocation| {
@@ -76,13 +97,6 @@ impl Launch {
             chunks.filter_map(|(index, id)| Some(((*id)?, allocation.chunk_len(index))))
         })
     }
-}
-
-/// The doubt about a by-value argument that holds an address of the application's.
-pub fn stray_pointer_doubt(argument: usize) -> String {
-    format!(
-        "argument {argument} holds what may be a pointer to system memory, or an object of an unknown extension"
-    )
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]

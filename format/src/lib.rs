@@ -1,19 +1,26 @@
-//! The one model of a launch, and the forms that it takes on disk.
-//!
-//! This crate is how the capture library and the executable share code. It is not an interface for other
-//! programs: those read bundles as `docs/format.md` specifies them.
+//! The one model of a launch, and the bundles that hold launches on disk.
 #![forbid(unsafe_code)]
-#![doc(hidden)]
 
 #[cfg(feature = "bundle")]
 pub mod bundle;
+pub mod element;
+#[doc(hidden)]
+pub mod enums;
+#[doc(hidden)]
+pub mod files;
+mod gaps;
 pub mod image;
 pub mod launch;
 pub mod limits;
 pub mod memory;
+#[doc(hidden)]
+pub mod names;
 pub mod program;
 pub mod select;
-pub mod settings;
-pub mod source;
-pub mod spool;
-pub mod trace;
+pub mod signature;
+#[doc(hidden)]
+pub mod text;
+#[doc(hidden)]
+pub mod validate;
+#[cfg(feature = "bundle")]
+pub mod view;

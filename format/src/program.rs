@@ -1,6 +1,10 @@
 //! The recipe that builds a program again.
 
+use crate::limits;
+use crate::memory::ChunkId;
 use bincode::{Decode, Encode};
+use clreplay_source::includes::{Found, ReadFile, Search};
+use clreplay_source::{spirv, variables};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -56,6 +60,26 @@ impl Source {
             headers: Vec::new(),
             embedded: Vec::new(),
         }
+    }
+
+    /// Returns the headers that a build with `options` may read from disk, on any driver.
+    pub fn find_headers(&self, options: &str, read: &mut ReadFile) -> Vec<Header> {
+        let embedded = self
+            .embedded
+            .iter()
+            .map(|header| (header.path.as_str(), &*header.text));
+        let search = Search {
+            text: &self.text,
+            embedded: embedded.collect(),
+            options,
+            working_dir: &self.working_dir,
+            max_files: limits::PROGRAM_FILES,
+            max_bytes: limits::PROGRAM_BYTES,
+        };
+        let found = search.run(read).into_iter();
+        found
+            .map(|Found { path, text }| Header { path, text })
+            .collect()
     }
 
     /// The main text, then every header.
@@ -170,6 +194,19 @@ impl<B> Program<B> {
 impl Program {
     /// Equal for equal recipes, within one release.
     pub fn fingerprint(&self) -> String {
-        crate::memory::ChunkId::fast(&crate::spool::encode(self)).to_string()
+        let encoded = bincode::encode_to_vec(self, bincode::config::standard());
+        ChunkId::fast(&encoded.expect("encoding to memory cannot fail")).to_string()
+    }
+
+    /// Returns whether the code declares program-scope variables, which is what `variables` records.
+    pub fn declares_variables(&self) -> bool {
+        match &self.code {
+            Code::Source(source) => {
+                variables::declared_in(source.texts(), self.options.as_deref().unwrap_or_default())
+            }
+            Code::Il { module, .. } => spirv::declares_variable(module),
+            Code::Linked { inputs } => inputs.iter().any(|input| input.variables),
+            Code::Binary { .. } | Code::BuiltIn { .. } => false,
+        }
     }
 }

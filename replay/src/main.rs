@@ -1,36 +1,23 @@
 //! The `clreplay` executable. `docs/architecture.md` explains how the parts fit.
 
-mod bench;
-mod chunks;
 mod commands;
-mod compare;
-mod device;
-mod diagnose;
-mod diff;
-mod export;
-mod input;
-mod intercept;
-mod launcher;
-mod mirror;
-mod os;
-mod pack;
-mod reduce;
-mod replay;
+mod exit;
+mod interrupt;
+mod open;
 mod report;
-mod rules;
-mod seal;
-mod signature;
-mod status;
-mod trace;
 mod ui;
 
+use exit::Exit;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    os::prepare_signals();
-    let status = commands::run().unwrap_or_else(|error| {
+    // OLD
+    let _ = clreplay_recorder::launcher::library::LIBRARY
+        .set(include_bytes!(concat!(env!("OUT_DIR"), "/libclreplay.so")));
+    clreplay_recorder::os::prepare_signals();
+    let exit = commands::run().unwrap_or_else(|error| {
         ui::error(format_args!("{error:#}"));
-        status::of_error(&error)
+        Exit::of_error(&error)
     });
-    ExitCode::from(status)
+    ExitCode::from(exit.code())
 }

@@ -7,8 +7,7 @@ use clreplay_format::launch::{Argument, Device, Launch, Value, Work};
 use clreplay_format::memory::{Access, AddressApi, Allocation, CHUNK, Storage};
 use clreplay_format::program::{Blob, Code, Constant, Header, Program, Source};
 use clreplay_format::select::Numbers;
-use clreplay_format::source::variables;
-use clreplay_format::spool::{self, Frames, Record};
+use clreplay_wire::spool::{self, Frames, Record};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -149,7 +148,7 @@ proptest! {
         let mut writer = Writer::create(folder.path(), Manifest::default()).unwrap();
         let (work, device) = (Work { local: finished.then(|| global.clone()), offset: None, global }, Device { name, ..Device::default() });
         let key = writer.program(&program).unwrap().0;
-        let mut launch = Launch { process, number, kernel, program: key, device, work, finished, doubts, follows: number.checked_sub(1), ..Launch::default() };
+        let mut launch = Launch { process, number, kernel, program: key, device, work, finished, doubts: doubts.into_iter().map(Into::into).collect(), follows: number.checked_sub(1), ..Launch::default() };
         let mut memories = Vec::new();
         for ((mut value, storage), (name, seed)) in values {
             if let (Value::Buffer { allocation, .. } | Value::Pointer { allocation, .. } | Value::Image { allocation, .. }, Some((storage, size))) = (&mut value, storage) {
@@ -215,7 +214,7 @@ proptest! {
 #[test]
 fn program_scope_variables_are_told_from_other_declarations() {
     let has = |text: &str| {
-        variables::declared_in(&Program {
+        Program::declares_variables(&Program {
             options: Some("-cl-std=CL2.0".into()),
             variables: false,
             code: Code::Source(Source::new(text.as_bytes().into())),

@@ -6,9 +6,9 @@ use clreplay_format::launch::{Launch, Value, Work};
 use clreplay_format::memory::{Access, AddressApi, Allocation, Storage};
 use clreplay_format::program::{Code, Header, Program, Source};
 use clreplay_format::select::Numbers;
-use clreplay_format::settings::Settings;
-use clreplay_format::source::{includes, options, variables};
-use clreplay_format::spool::{self, Frames, Record};
+use clreplay_source::options;
+use clreplay_wire::settings::Settings;
+use clreplay_wire::spool::{self, Frames, Record};
 use std::path::PathBuf;
 
 pub struct Target {
@@ -254,7 +254,7 @@ fn spool(data: &[u8]) {
     assert!(frames.consumed <= data.len() as u64);
     if let Ok(record) = spool::decode::<Record>(data) {
         if let Record::Began { launch, .. } = &record {
-            let _ = clreplay_format::limits::check(launch);
+            let _ = clreplay_format::validate::check(launch);
         }
         assert_eq!(
             spool::decode::<Record>(&spool::encode(&record)).unwrap(),
@@ -272,16 +272,16 @@ fn includes(data: &[u8]) {
     let mut read = |path: &str| {
         assert!(path.starts_with('/'));
         ["/work/a.h", "/work/dir/b.h", "/a.h"]
-            .contains(&&*includes::normalize(path))
+            .contains(&&*clreplay_source::paths::normalize(path))
             .then(|| data.into())
     };
-    assert!(includes::find(&source, "-I dir -DQ=1", &mut read).len() <= 3);
-    variables::declared_in(&Program {
+    assert!(source.find_headers("-I dir -DQ=1", &mut read).len() <= 3);
+    Program::declares_variables(&Program {
         options: Some("-cl-std=CL2.0".into()),
         variables: false,
         code: Code::Source(source),
     });
-    variables::spirv_instructions(&[&0x0723_0203u32.to_le_bytes(), data].concat());
+    clreplay_source::spirv::instructions(&[&0x0723_0203u32.to_le_bytes(), data].concat());
 }
 
 /// The options cover the text, in order, but for white space.

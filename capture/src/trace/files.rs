@@ -2,8 +2,8 @@
 
 use super::Tracer;
 use crate::os::read_regular_file;
-use clreplay_format::trace::Record;
-use clreplay_format::trace::dump::{is_unedited, receipt, receipt_path};
+use clreplay_wire::trace::Record;
+use clreplay_wire::trace::dump::{is_unedited, receipt, receipt_path};
 use std::fs;
 use std::io;
 use std::path::Path;

@@ -1,13 +1,14 @@
 //! This process's part in a trace: what was asked for, and the way to the launcher, which does the rest.
 
+pub mod calls;
 pub mod files;
 #[allow(unsafe_code)]
 pub mod os;
 
 use crate::lock;
 use crate::os::Slot;
-use clreplay_format::spool::decode;
-use clreplay_format::trace::{self, Config, RING_BYTES, Record};
+use clreplay_wire::spool::decode;
+use clreplay_wire::trace::{self, Config, RING_BYTES, Record};
 use std::cell::Cell;
 use std::fs::File;
 use std::io;
@@ -31,7 +32,7 @@ thread_local! {
 
 pub struct Tracer {
     pub config: Config,
-    pub state: crate::ffi::TraceState,
+    pub state: crate::entry::TraceState,
     folder: PathBuf,
     enqueues: AtomicU64,
     /// The ring, until the launcher has gone, and room to encode in. One ring keeps the threads' records in order.
@@ -156,7 +157,7 @@ impl Tracer {
         tracer.emit(&Record::Process {
             pid: std::process::id(),
             command: crate::os::command_line().into_iter().take(1).collect(),
-            entries: crate::ffi::entry_names(),
+            entries: crate::entry::entry_names(),
         });
         Ok(tracer)
     }

@@ -77,7 +77,7 @@ pub fn files(program: &Program) -> (String, Vec<(String, Blob)>) {
 pub fn read(store: &Store, key: &str) -> Result<Program> {
     let recipe = format!("programs/{key}/program.json");
     let stored: Program<StoredFile> = store.json(&recipe)?;
-    limits::check_program(&stored)
+    crate::validate::check_program(&stored)
         .map_err(|cause| store.error(&recipe, format!("damaged: {cause}")))?;
     let (mut bytes_left, mut files) = (limits::PROGRAM_BYTES, 0);
     stored.try_map(&mut |role, stored: &StoredFile| {

@@ -1,7 +1,7 @@
 //! The files of a bundle, in a folder or a zip. Nothing read here can lie outside it.
 
 use super::{Error, MANIFEST, PENDING, Result};
-use crate::spool;
+use crate::names;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
@@ -41,7 +41,7 @@ impl Zip {
             .filter(|(name, _)| !name.starts_with("__MACOSX/"))
             .collect();
         // Sealing writes to the bundle, and without it the launches in the spool would be passed over.
-        let control = Path::new(spool::FOLDER).join(spool::CONTROL);
+        let control = Path::new(names::SPOOL).join(names::SPOOL_CONTROL);
         if names
             .iter()
             .any(|(name, _)| Path::new(name).ends_with(&control))

@@ -3,47 +3,20 @@
 use super::{
     Bundle, Error, MANIFEST, Manifest, PENDING, Result, chunks, launch_file, launch_in, programs,
 };
+use crate::files::write_atomically;
 use crate::launch::{Launch, LaunchId};
 use crate::memory::{CHUNK, ChunkId, Contents, is_zero};
 use crate::program::Program;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(super) fn pretty(value: &impl serde::Serialize) -> Vec<u8> {
     let mut json = serde_json::to_vec_pretty(value).expect("the model has only string keys");
     json.push(b'\n');
     json
-}
-
-/// Makes the file appear whole or not at all.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    static SERIAL: AtomicU64 = AtomicU64::new(0);
-    let partial = path.with_file_name(format!(
-        "{}-{}.partial",
-        std::process::id(),
-        SERIAL.fetch_add(1, Relaxed)
-    ));
-    let create = || {
-        fs::File::options()
-            .write(true)
-            .create_new(true)
-            .open(&partial)
-    };
-    let file = create().or_else(|error| match (error.kind(), path.parent()) {
-        (io::ErrorKind::NotFound, Some(folder)) => {
-            fs::create_dir_all(folder).and_then(|()| create())
-        }
-        (io::ErrorKind::AlreadyExists, _) => fs::remove_file(&partial).and_then(|()| create()),
-        _ => Err(error),
-    });
-    let written = file?
-        .write_all(bytes)
-        .and_then(|()| fs::rename(&partial, path));
-    written.inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
 /// The kernel and program of each launch.
@@ -320,7 +293,7 @@ impl Writer {
         }
         for folder in ["launches", "programs", "chunks"] {
             for name in files_under(&self.root, folder)? {
-                let parent = crate::source::includes::parent(&name);
+                let parent = clreplay_source::paths::parent(&name);
                 if !used.contains(&name) && !used.contains(parent) && is_ours(&name) {
                     self.remove(&name)?;
                     // This fails, as it should, until the folder is empty.
@@ -343,7 +316,7 @@ fn is_ours(name: &str) -> bool {
             .is_some_and(|(number, _)| number.parse::<u32>().is_ok())
     };
     match name.split('/').collect::<Vec<_>>()[..] {
-        [.., file] if file.ends_with(".partial") => is_numbered(file),
+        [.., file] if file.ends_with(crate::files::PARTIAL) => is_numbered(file),
         ["chunks", folder, file] => {
             is_hex(folder, 2) && file.strip_suffix(".zst").is_some_and(|id| is_hex(id, 64))
         }

@@ -2,13 +2,13 @@
 
 use super::flags::{self, Select};
 use super::reports::print_beside;
-use crate::input::{self, Input};
-use crate::replay::revision::Revision;
-use crate::replay::{Outcome, Replayed, Replayer};
 use crate::report::text;
-use crate::status::{self, BAD_INPUT, FAILED, NOT_JUDGED, NothingToJudge, PASSED, Verdict};
 use crate::ui;
 use anyhow::{Context, Result, bail, ensure};
+use clreplay_engine::accept::Revision;
+use clreplay_engine::input::Input;
+use clreplay_engine::replay::{Outcome, Replayed, Replayer};
+use clreplay_engine::verdict::{NothingToJudge, Status, Verdict};
 use clreplay_format::bundle::Entry;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -27,7 +27,7 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<Status> {
     let mut unmatched = args.select.parts();
     let (mut config, selection) = (args.replay.into_config()?, args.select.into_selection());
     let runs = *config.repeat.get_or_insert(RUNS);
@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<u8> {
         "--repeat must be at least 2: one run cannot show that a kernel disagrees with itself"
     );
     let (paths, mut replayer) = (
-        input::find(&args.bundles, ui::warn)?,
+        crate::open::find(&args.bundles, ui::warn)?,
         Replayer::new(config)?,
     );
     let (mut statuses, mut reasons) = (Vec::new(), Vec::new());
@@ -48,21 +48,20 @@ pub fn run(args: Args) -> Result<u8> {
                 entries => accept(&mut replayer, &input, entries).map(Some),
             }
         });
-        statuses.extend(
-            accepted
-                .unwrap_or_else(|error| (ui::error(format_args!("{error:#}")), Some(BAD_INPUT)).1),
-        );
+        statuses.extend(accepted.unwrap_or_else(|error| {
+            (ui::error(format_args!("{error:#}")), Some(Status::BadInput)).1
+        }));
     }
     if statuses.is_empty() {
         bail!(NothingToJudge(reasons.join("\n")));
     }
     unmatched.warnings().for_each(ui::warn);
-    Ok(status::worst(statuses))
+    Ok(Status::worst(statuses))
 }
 
 /// Opens a bundle that can be changed, and keeps other `accept`s away for as long as the file is open.
 fn open(path: &Path) -> Result<(Input, File)> {
-    let (input, name) = (input::open(path)?, path.display());
+    let (input, name) = (crate::open::open(path)?, path.display());
     ensure!(
         path.is_dir(),
         "{name}: a zip cannot be changed; unpack it, and accept in the folder"
@@ -78,7 +77,7 @@ fn open(path: &Path) -> Result<(Input, File)> {
         "{name}: another process is changing it"
     );
     // It may have changed before the lock was ours.
-    let input = input::open(path)?;
+    let input = crate::open::open(path)?;
     ensure!(
         !input.is_live,
         "{name}: not changed, since its capture is still running"
@@ -87,18 +86,18 @@ fn open(path: &Path) -> Result<(Input, File)> {
 }
 
 /// The exit status, if the launch's outputs must not become a reference.
-fn refusal(outcome: &Outcome) -> Option<u8> {
+fn refusal(outcome: &Outcome) -> Option<Status> {
     match outcome.verdict {
-        _ if outcome.is_erratic => Some(FAILED),
+        _ if outcome.is_erratic => Some(Status::Failed),
         Verdict::Identical | Verdict::Close | Verdict::Differs | Verdict::Unchecked => None,
-        Verdict::Crashed | Verdict::TimedOut | Verdict::BuildFailed => Some(FAILED),
-        Verdict::Unsupported => Some(NOT_JUDGED),
-        Verdict::Error => Some(BAD_INPUT),
+        Verdict::Crashed | Verdict::TimedOut | Verdict::BuildFailed => Some(Status::Failed),
+        Verdict::Unsupported => Some(Status::NotJudged),
+        Verdict::Error => Some(Status::BadInput),
     }
 }
 
-fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u8> {
-    let name = ui::plain(input.name.display());
+fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<Status> {
+    let name = ui::escape(input.name.display());
     let mut revision =
         Revision::new(replayer, input, entries).with_context(|| format!("{name}: not changed"))?;
     let mut printer = text::Printer::new(entries, false);
@@ -129,7 +128,7 @@ fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u
         ui::out(format_args!(
             "{name}: not changed, since {count} gave no steady outputs; select the others with -n or -k"
         ));
-        return Ok(status::worst(refusals));
+        return Ok(Status::worst(refusals));
     }
     let (counts, swept) = revision.commit(input)?;
     let mut said = match counts {
@@ -154,5 +153,5 @@ fn accept(replayer: &mut Replayer, input: &Input, entries: &[Entry]) -> Result<u
     }
     ui::out(format_args!("{name}: {said}"));
     swept.with_context(|| format!("{name}: unused files are left in it"))?;
-    Ok(PASSED)
+    Ok(Status::Passed)
 }

@@ -2,12 +2,13 @@
 
 use super::flags::{self, Select};
 use super::reports::{conclude, print_beside, report_path};
-use crate::bench::{self, Local, Sweep, Variant, text};
-use crate::replay::Replayer;
-use crate::rules::Rules;
-use crate::status::{self, NothingToJudge};
-use crate::{input, ui};
+use crate::report::bench as text;
+use crate::ui;
 use anyhow::{Result, bail, ensure};
+use clreplay_engine::bench::{self, Local, Sweep, Variant};
+use clreplay_engine::replay::Replayer;
+use clreplay_engine::rules::Rules;
+use clreplay_engine::verdict::{NothingToJudge, Status};
 use clreplay_format::launch::sizes;
 use std::path::PathBuf;
 
@@ -39,12 +40,12 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<Status> {
     conclude(args.json.clone().as_deref(), time(args))
 }
 
-fn time(args: Args) -> Result<(u8, serde_json::Value)> {
-    let (mut config, input) = (args.replay.into_config()?, input::open(&args.bundle)?);
+fn time(args: Args) -> Result<(Status, serde_json::Value)> {
+    let (mut config, input) = (args.replay.into_config()?, crate::open::open(&args.bundle)?);
     config.repeat = Some(config.repeat.unwrap_or(RUNS) + 1);
     Rules::of(&input)?;
     let sweep = Sweep {
@@ -86,7 +87,7 @@ fn time(args: Args) -> Result<(u8, serde_json::Value)> {
         .manifest
         .notes
         .iter()
-        .for_each(|note| print_beside(&args.json, &format!("note: {}\n", ui::plain(note))));
+        .for_each(|note| print_beside(&args.json, &format!("note: {}\n", ui::escape(note))));
     let (mut replayer, mut rankings) = (Replayer::new(config)?, Vec::new());
     for entry in entries {
         let ranking = bench::rank(&mut replayer, &input, entry, &sweep);
@@ -98,7 +99,7 @@ fn time(args: Args) -> Result<(u8, serde_json::Value)> {
         .flat_map(|it| &it.variants)
         .filter(|it| !(args.allow_unjudged && it.is_excusable()));
     Ok((
-        status::worst(judged.map(Variant::status)),
+        Status::worst(judged.map(Variant::status)),
         serde_json::json!({"launches": rankings}),
     ))
 }

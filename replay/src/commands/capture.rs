@@ -1,14 +1,16 @@
 //! `clreplay capture`
 
 use super::flags::Select;
-use crate::launcher::{Application, CannotStart};
-use crate::seal::control::Spool;
-use crate::seal::{Sealer, Summary};
-use crate::status::{NOT_JUDGED, PASSED};
-use crate::{launcher, os, ui};
+use crate::exit::{NOT_JUDGED, PASSED};
+use crate::ui;
 use anyhow::{Context, Result, ensure};
 use clreplay_format::select::Selection;
-use clreplay_format::settings::{ByteSize, Settings};
+use clreplay_recorder::launcher;
+use clreplay_recorder::launcher::{Application, CannotStart};
+use clreplay_recorder::os;
+use clreplay_recorder::seal::control::Spool;
+use clreplay_recorder::seal::{Sealer, Summary};
+use clreplay_wire::settings::{ByteSize, Settings};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -274,7 +276,7 @@ pub fn unless_failed(application: u8, ours: u8) -> u8 {
 fn report(summary: &Summary, output: &Path) -> bool {
     let omissions = summary.omissions();
     for (text, launches) in summary.remarks.iter().chain(&summary.unjudged).take(20) {
-        ui::say(format_args!("{}: {text}", ui::some(launches, 3)));
+        ui::say(format_args!("{}: {text}", ui::join_truncated(launches, 3)));
     }
     omissions.iter().for_each(ui::error);
     let files = walkdir::WalkDir::new(output)

@@ -1,15 +1,15 @@
 //! What `run` says of a bundle and of its rules, for the commands that make bug reports.
 
-use crate::input::Input;
-use crate::replay::Replayer;
-use crate::rules::{Rule, Rules};
-use crate::status::{NOT_JUDGED, NothingToJudge, PASSED};
 use crate::ui;
 use anyhow::{Result, ensure};
+use clreplay_engine::input::Input;
+use clreplay_engine::replay::Replayer;
+use clreplay_engine::rules::{Rule, Rules};
+use clreplay_engine::verdict::{NothingToJudge, Status};
 use clreplay_format::select::Selection;
 
 /// Fails if no launch can run. Otherwise returns the best status that a command about the whole bundle can have.
-pub fn of_capture(input: &Input, selection: &Selection) -> Result<u8> {
+pub fn of_capture(input: &Input, selection: &Selection) -> Result<Status> {
     let (manifest, name) = (&input.bundle.manifest, input.name.display());
     ensure!(
         !manifest.hashes_only,
@@ -20,16 +20,16 @@ pub fn of_capture(input: &Input, selection: &Selection) -> Result<u8> {
     manifest
         .notes
         .iter()
-        .for_each(|note| ui::say(format_args!("note: {}", ui::plain(note))));
+        .for_each(|note| ui::say(format_args!("note: {}", ui::escape(note))));
     if manifest.incomplete {
         ui::say(format_args!(
             "warning: {name}: its capture lost launches, and nothing is known of those"
         ));
     }
     Ok(if manifest.incomplete || input.is_awaited(selection) {
-        NOT_JUDGED
+        Status::NotJudged
     } else {
-        PASSED
+        Status::Passed
     })
 }
 

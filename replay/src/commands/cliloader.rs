@@ -2,15 +2,15 @@
 
 use super::capture::unless_failed;
 use super::trace::{absolute, buffer_dump, start};
-use crate::intercept::controls::Controls;
-use crate::intercept::flags::{self, FLAGS};
-use crate::launcher::{Application, Via};
-use crate::status::{NOT_JUDGED, PASSED};
-use crate::trace::{Interval, Plan, Text, Tracks};
+use crate::exit::{NOT_JUDGED, PASSED};
 use crate::ui;
 use anyhow::{Context, Result, anyhow, ensure};
 use clreplay_format::select::Selection;
-use clreplay_format::trace::{Answer, BufferDump, Config};
+use clreplay_recorder::cliloader::controls::Controls;
+use clreplay_recorder::cliloader::flags::{self, FLAGS};
+use clreplay_recorder::launcher::{Application, Via};
+use clreplay_recorder::trace::{Interval, Plan, Text, Tracks};
+use clreplay_wire::trace::{Answer, BufferDump, Config};
 use opencl_sys::*;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

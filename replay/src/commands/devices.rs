@@ -1,9 +1,9 @@
 //! `clreplay devices`
 
 use super::reports::write_json;
-use crate::device::{DeviceInfo, Runner};
-use crate::status::PASSED;
 use crate::ui;
+use clreplay_engine::verdict::Status;
+use clreplay_engine::worker::{DeviceInfo, Runner};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -30,11 +30,11 @@ fn features(info: &DeviceInfo) -> String {
         .join(" ")
 }
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
+pub fn run(args: Args) -> anyhow::Result<Status> {
     let runner = Runner::start(Duration::from_secs(60), Vec::new())?;
     if let Some(path) = args.json {
         return write_json(&path, &serde_json::json!({"devices": runner.devices()}))
-            .map(|()| PASSED);
+            .map(|()| Status::Passed);
     }
     let mut rows = vec![
         [
@@ -54,8 +54,8 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
             &ui::size(info.memory),
             &features(info),
         ];
-        rows.push(cells.map(ui::plain).to_vec());
+        rows.push(cells.map(ui::escape).to_vec());
     }
     ui::out(ui::table(&rows));
-    Ok(PASSED)
+    Ok(Status::Passed)
 }

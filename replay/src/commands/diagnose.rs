@@ -2,12 +2,13 @@
 
 use super::cautions;
 use super::flags::{self, Select};
-use crate::diagnose::{self, Evidence, markdown};
-use crate::input::{self, Input};
-use crate::replay::{Replayer, Subject};
-use crate::status::{self, BAD_INPUT, PASSED};
+use crate::report::diagnosis as markdown;
 use crate::ui;
 use anyhow::Result;
+use clreplay_engine::diagnose::{self, Evidence};
+use clreplay_engine::input::Input;
+use clreplay_engine::replay::{Replayer, Subject};
+use clreplay_engine::verdict::Status;
 use clreplay_format::bundle::Entry;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -34,7 +35,7 @@ fn suspects<'a>(
     replayer: &mut Replayer,
     input: &Input,
     mut entries: Vec<Entry<'a>>,
-    statuses: &mut Vec<u8>,
+    statuses: &mut Vec<Status>,
 ) -> Vec<Entry<'a>> {
     let selected = entries.len();
     if selected == 1 {
@@ -53,8 +54,8 @@ fn suspects<'a>(
         }
         let outcome = replayer.replay(input, entry).outcome;
         match outcome.verdict.status() {
-            PASSED => return true,
-            BAD_INPUT => {
+            Status::Passed => return true,
+            Status::BadInput => {
                 bar.suspend(|| {
                     ui::error(format_args!(
                         "{}: {}",
@@ -62,7 +63,7 @@ fn suspects<'a>(
                         outcome.reason.unwrap_or_default()
                     ))
                 });
-                statuses.push(BAD_INPUT);
+                statuses.push(Status::BadInput);
             }
             _ => failing.extend(seen.insert(key).then_some(entry)),
         }
@@ -149,8 +150,8 @@ fn reproduction(
     ui::command_line(&words)
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let input = input::open(&args.bundle)?;
+pub fn run(args: Args) -> Result<Status> {
+    let input = crate::open::open(&args.bundle)?;
     let entries = args.select.of(&input)?;
     let mut statuses = vec![cautions::of_capture(&input, &args.select.into_selection())?];
     let mut replayer = Replayer::new(args.replay.into_config()?)?;
@@ -168,7 +169,7 @@ pub fn run(args: Args) -> Result<u8> {
             Ok(evidence.status())
         });
         let report = |error: &anyhow::Error| ui::error(format_args!("{}: {error:#}", entry.id));
-        statuses.push(examined.inspect_err(report).unwrap_or(BAD_INPUT));
+        statuses.push(examined.inspect_err(report).unwrap_or(Status::BadInput));
     }
-    Ok(status::worst(statuses))
+    Ok(Status::worst(statuses))
 }

@@ -2,11 +2,11 @@
 
 use super::flags::{Limits, Select, Types};
 use super::reports::{conclude, print_beside, report_path};
-use crate::compare::Tolerance;
-use crate::diff::{self, text};
-use crate::input;
-use crate::rules::Rules;
+use crate::report::diff as text;
 use anyhow::{Result, ensure};
+use clreplay_engine::compare::Tolerance;
+use clreplay_engine::diff::{self};
+use clreplay_engine::rules::Rules;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -26,13 +26,13 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<clreplay_engine::verdict::Status> {
     conclude(args.json.as_deref(), compare(&args))
 }
 
-fn compare(args: &Args) -> Result<(u8, serde_json::Value)> {
+fn compare(args: &Args) -> Result<(clreplay_engine::verdict::Status, serde_json::Value)> {
     let (inputs, tolerance) = (
-        [&input::open(&args.a)?, &input::open(&args.b)?],
+        [&crate::open::open(&args.a)?, &crate::open::open(&args.b)?],
         args.limits.into_tolerance(),
     );
     for input in inputs

@@ -2,17 +2,18 @@
 
 use super::cautions;
 use super::flags::{self, Select};
-use crate::chunks::Chunks;
-use crate::device::without_foreign_options;
-use crate::export::{self, Format, Item};
-use crate::input::{self, Input};
-use crate::pack::{self, Staged};
-use crate::replay::{Config, Replayer, policy};
-use crate::rules::Rules;
-use crate::status::NothingToJudge;
-use crate::{signature, ui};
+use crate::ui;
 use anyhow::{Context, Result};
+use clreplay_engine::export::{self, Format, Item};
+use clreplay_engine::input::Input;
+use clreplay_engine::memory::Chunks;
+use clreplay_engine::pack::{self, Staged};
+use clreplay_engine::replay::{Config, Replayer, policy};
+use clreplay_engine::rules::Rules;
+use clreplay_engine::verdict::{NothingToJudge, Status};
+use clreplay_engine::worker::without_foreign_options;
 use clreplay_format::launch::Launch;
+use clreplay_format::signature;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -68,8 +69,8 @@ fn with_device(replayer: &mut Replayer, input: &Input, launch: &Launch) -> Resul
     })
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let (input, config) = (input::open(&args.bundle)?, args.replay.into_config()?);
+pub fn run(args: Args) -> Result<Status> {
+    let (input, config) = (crate::open::open(&args.bundle)?, args.replay.into_config()?);
     let entries = args.select.of(&input)?;
     Staged::check(&args.output, false)?;
     let status = cautions::of_capture(&input, &args.select.into_selection())?;
@@ -131,10 +132,10 @@ pub fn run(args: Args) -> Result<u8> {
     if unchecked.clone().next().is_some() {
         ui::say(format_args!(
             "{}: no outputs were recorded, so the program never exits with 0",
-            ui::some(unchecked, 5)
+            ui::join_truncated(unchecked, 5)
         ));
     }
-    let folder = ui::plain(ui::quoted_path(&args.output));
+    let folder = ui::escape(ui::quoted_path(&args.output));
     ui::out(format_args!(
         "wrote {}; to run:\n  cd {folder} && {}",
         ui::count(items.len(), "launch"),

@@ -1,11 +1,11 @@
 //! Flags that several commands share.
 
-use crate::compare::Tolerance;
-use crate::input::Input;
-use crate::replay::{Config, Edits, dump};
-use crate::rules::Rule;
 use crate::ui;
 use anyhow::{Result, ensure};
+use clreplay_engine::compare::Tolerance;
+use clreplay_engine::input::Input;
+use clreplay_engine::replay::{Config, Edits, dump};
+use clreplay_engine::rules::Rule;
 use clreplay_format::bundle::Entry;
 use clreplay_format::select::{Glob, Numbers, Selection};
 use std::path::PathBuf;

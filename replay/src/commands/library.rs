@@ -1,8 +1,8 @@
 //! `clreplay library`
 
-use crate::launcher::library::unpack;
-use crate::status::PASSED;
 use crate::ui;
+use clreplay_engine::verdict::Status;
+use clreplay_recorder::launcher::library::unpack;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ pub struct Args {
     folder: PathBuf,
 }
 
-pub fn run(args: Args) -> anyhow::Result<u8> {
+pub fn run(args: Args) -> anyhow::Result<Status> {
     let unpacked = unpack(&std::path::absolute(args.folder)?)?;
     ui::out(unpacked.layer.display());
     ui::say(format_args!(
@@ -19,5 +19,5 @@ pub fn run(args: Args) -> anyhow::Result<u8> {
          first in LD_LIBRARY_PATH",
         unpacked.stand_in.display()
     ));
-    Ok(PASSED)
+    Ok(Status::Passed)
 }

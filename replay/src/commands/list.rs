@@ -3,14 +3,14 @@
 use super::capture::unless_failed;
 use super::flags::Select;
 use super::reports::write_json;
-use crate::launcher::{self, Application, CannotStart};
-use crate::seal::Sealer;
-use crate::status::{NOT_JUDGED, PASSED};
+use crate::exit::{NOT_JUDGED, PASSED};
 use crate::ui;
 use anyhow::Result;
 use clreplay_format::select::Numbers;
-use clreplay_format::settings::Settings;
-use clreplay_format::spool::Listed;
+use clreplay_recorder::launcher::{self, Application, CannotStart};
+use clreplay_recorder::seal::Sealer;
+use clreplay_wire::settings::Settings;
+use clreplay_wire::spool::Listed;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -99,7 +99,7 @@ fn each(launches: &[&Listed]) -> Vec<Vec<String>> {
         vec![
             it.process.to_string(),
             it.number.to_string(),
-            ui::plain(&it.kernel),
+            ui::escape(&it.kernel),
             it.work.to_string(),
             ui::size(it.bytes),
         ]
@@ -144,7 +144,7 @@ fn grouped(launches: &[&Listed]) -> Vec<Vec<String>> {
         );
         vec![
             first.process.to_string(),
-            ui::plain(&first.kernel),
+            ui::escape(&first.kernel),
             group.len().to_string(),
             brief(&group.iter().map(|it| it.number).collect()),
             if works.len() == 1 {

@@ -1,8 +1,8 @@
 //! `clreplay manual`
 
-use crate::status::PASSED;
 use anyhow::{Context, Result};
 use clap_complete::{Shell, generate_to};
+use clreplay_engine::verdict::Status;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -11,7 +11,7 @@ pub struct Args {
     folder: PathBuf,
 }
 
-pub fn run(args: Args, mut command: clap::Command) -> Result<u8> {
+pub fn run(args: Args, mut command: clap::Command) -> Result<Status> {
     let place = |name: &str| {
         std::fs::create_dir_all(args.folder.join(name)).map(|()| args.folder.join(name))
     };
@@ -28,5 +28,5 @@ pub fn run(args: Args, mut command: clap::Command) -> Result<u8> {
     };
     write()
         .with_context(|| format!("cannot write to {}", args.folder.display()))
-        .map(|()| PASSED)
+        .map(|()| Status::Passed)
 }

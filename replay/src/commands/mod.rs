@@ -77,7 +77,7 @@ enum Command {
     Library(library::Args),
     /// Write the man pages and shell completions
     Manual(manual::Args),
-    #[command(name = crate::device::WORKER_COMMAND, hide = true)]
+    #[command(name = clreplay_engine::worker::WORKER_COMMAND, hide = true)]
     Worker { folder: std::path::PathBuf },
 }
 
@@ -102,26 +102,26 @@ fn arguments() -> Vec<OsString> {
     arguments
 }
 
-pub fn run() -> anyhow::Result<u8> {
+pub fn run() -> anyhow::Result<crate::exit::Exit> {
     match Cli::parse_from(arguments()).command {
-        Command::Capture(args) => capture::run(args),
-        Command::Run(args) => run::run(args),
-        Command::List(args) => list::run(args),
-        Command::Trigger(args) => trigger::run(args),
-        Command::Show(args) => show::run(args),
-        Command::Verify(args) => verify::run(args),
-        Command::Accept(args) => accept::run(args),
-        Command::Diff(args) => diff::run(args),
-        Command::Bench(args) => bench::run(args),
-        Command::Pack(args) => pack::run(args),
-        Command::Diagnose(args) => diagnose::run(args),
-        Command::Reduce(args) => reduce::run(args),
-        Command::Export(args) => export::run(args),
-        Command::Trace(args) => trace::run(args),
-        Command::Cliloader(args) => cliloader::run(args),
-        Command::Devices(args) => devices::run(args),
-        Command::Library(args) => library::run(args),
-        Command::Manual(args) => manual::run(args, Cli::command()),
-        Command::Worker { folder } => crate::device::serve(&folder),
+        Command::Capture(args) => capture::run(args).map(Into::into),
+        Command::Run(args) => run::run(args).map(Into::into),
+        Command::List(args) => list::run(args).map(Into::into),
+        Command::Trigger(args) => trigger::run(args).map(Into::into),
+        Command::Show(args) => show::run(args).map(Into::into),
+        Command::Verify(args) => verify::run(args).map(Into::into),
+        Command::Accept(args) => accept::run(args).map(Into::into),
+        Command::Diff(args) => diff::run(args).map(Into::into),
+        Command::Bench(args) => bench::run(args).map(Into::into),
+        Command::Pack(args) => pack::run(args).map(Into::into),
+        Command::Diagnose(args) => diagnose::run(args).map(Into::into),
+        Command::Reduce(args) => reduce::run(args).map(Into::into),
+        Command::Export(args) => export::run(args).map(Into::into),
+        Command::Trace(args) => trace::run(args).map(Into::into),
+        Command::Cliloader(args) => cliloader::run(args).map(Into::into),
+        Command::Devices(args) => devices::run(args).map(Into::into),
+        Command::Library(args) => library::run(args).map(Into::into),
+        Command::Manual(args) => manual::run(args, Cli::command()).map(Into::into),
+        Command::Worker { folder } => clreplay_engine::worker::serve(&folder).map(Into::into),
     }
 }

@@ -1,11 +1,11 @@
 //! `clreplay pack`
 
 use super::flags::Select;
-use crate::chunks::Chunks;
-use crate::pack::{Parcel, Staged, anonymous, listing};
-use crate::status::PASSED;
-use crate::{input, ui};
+use crate::ui;
 use anyhow::{Context, Result, ensure};
+use clreplay_engine::memory::Chunks;
+use clreplay_engine::pack::{Parcel, Staged, anonymous, listing};
+use clreplay_engine::verdict::Status;
 use std::path::PathBuf;
 
 /// GitHub's limit for a file attached to an issue.
@@ -31,8 +31,8 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let input = input::open(&args.bundle)?;
+pub fn run(args: Args) -> Result<Status> {
+    let input = crate::open::open(&args.bundle)?;
     let entries = args.select.of(&input)?;
     let output = args.output.filter(|_| !args.dry_run);
     ensure!(
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Result<u8> {
         let remaining =
             anonymous::parcel(&mut parcel).context("cannot take the paths out of a program")?;
         if !remaining.is_empty() {
-            let paths = ui::some(remaining.iter().map(ui::plain), 10);
+            let paths = ui::join_truncated(remaining.iter().map(ui::escape), 10);
             ui::say(format_args!(
                 "warning: compiled code cannot be edited, and still holds {paths}"
             ));
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<u8> {
         ui::out("--anonymize leaves out the paths and the command line.");
     }
     let Some(output) = output else {
-        return Ok(PASSED);
+        return Ok(Status::Passed);
     };
     let staged = Staged::new(&output, args.force)?;
     parcel.write(
@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Result<u8> {
     let size = staged.finish_as_zip()?;
     ui::out(format_args!(
         "\nwrote {} ({})",
-        ui::plain(output.display()),
+        ui::escape(output.display()),
         ui::size(size)
     ));
     if size > ATTACHMENT_BYTES {
@@ -88,5 +88,5 @@ pub fn run(args: Args) -> Result<u8> {
             "warning: GitHub takes attachments of up to 25 MB; select fewer launches, or try `clreplay reduce`",
         );
     }
-    Ok(PASSED)
+    Ok(Status::Passed)
 }

@@ -2,17 +2,18 @@
 
 use super::cautions;
 use super::flags::{self, Select, seconds};
-use crate::device::without_foreign_options;
-use crate::input::{self, Input};
-use crate::pack::{Parcel, Staged};
-use crate::reduce::{self, Case, Reducer, Setup, Stop};
-use crate::replay::{Config, Edits, Replayer, Subject};
 use crate::report::text;
-use crate::status::{self, BAD_INPUT, FAILED, Interrupted, NOT_JUDGED, PASSED};
-use crate::{os, ui};
+use crate::ui;
 use anyhow::{Context, Result, bail};
+use clreplay_engine::input::Input;
+use clreplay_engine::pack::{Parcel, Staged};
+use clreplay_engine::reduce::{self, Case, Reducer, Setup, Stop};
+use clreplay_engine::replay::{Config, Edits, Replayer, Subject};
+use clreplay_engine::verdict::{Interrupted, Status};
+use clreplay_engine::worker::without_foreign_options;
 use clreplay_format::bundle::Entry;
 use clreplay_format::launch::LaunchId;
+use clreplay_recorder::os;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -87,7 +88,7 @@ fn choose(
     input: &Input,
     entries: &[Entry],
     good: &Good,
-    statuses: &mut Vec<u8>,
+    statuses: &mut Vec<Status>,
 ) -> Result<Option<LaunchId>> {
     if let [only] = entries {
         return Ok(Some(only.id));
@@ -95,13 +96,13 @@ fn choose(
     for &entry in entries {
         let replayed = replayer.replay(input, entry);
         let status = replayed.outcome.verdict.status();
-        let Some(bad) = replayed.subject.filter(|_| status != BAD_INPUT) else {
+        let Some(bad) = replayed.subject.filter(|_| status != Status::BadInput) else {
             ui::error(format_args!(
                 "{}: {}",
                 entry.id,
                 replayed.outcome.reason.unwrap_or_default()
             ));
-            statuses.push(BAD_INPUT);
+            statuses.push(Status::BadInput);
             continue;
         };
         let fails = match (replayed.after, good.setup(replayer, &bad)?) {
@@ -116,17 +117,22 @@ fn choose(
                 ) else {
                     continue;
                 };
-                crate::compare::verdict(&replayer.compare(input, &bad, &right.after, &after)?)
-                    .status()
-                    == FAILED
+                clreplay_engine::compare::verdict(&replayer.compare(
+                    input,
+                    &bad,
+                    &right.after,
+                    &after,
+                )?)
+                .status()
+                    == Status::Failed
             }
-            _ => status == FAILED,
+            _ => status == Status::Failed,
         };
         if fails {
             ui::say(format_args!(
                 "taking {} ({}), the first that fails; -n chooses",
                 entry.id,
-                ui::plain(entry.kernel)
+                ui::escape(entry.kernel)
             ));
             return Ok(Some(entry.id));
         }
@@ -189,8 +195,8 @@ fn parcel(reducer: &Reducer, input: &Input) -> Result<Parcel> {
 }
 
 /// Replays what was written, as its receiver will.
-fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Result<u8> {
-    let input = input::open(path)?;
+fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Result<Status> {
+    let input = crate::open::open(path)?;
     let mut replayer = Replayer::new(Config {
         edits: Edits {
             trust_options: true,
@@ -213,21 +219,21 @@ fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Resu
         last = format!(
             "{}\n{}",
             replayed.outcome.verdict.name(),
-            ui::lines(&text::details(&replayed.outcome), 2)
+            ui::indent(&text::details(&replayed.outcome), 2)
         );
         if reducer.recognizes(&replayed, &replayer, &input)? {
             ui::out(format_args!("it still fails: {last}"));
-            return Ok(PASSED);
+            return Ok(Status::Passed);
         }
     }
     ui::error(format_args!(
         "the result does not fail in the same way, so the failure may come and go. It gave: {last}"
     ));
-    Ok(NOT_JUDGED)
+    Ok(Status::NotJudged)
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let (input, config) = (input::open(&args.bundle)?, args.replay.into_config()?);
+pub fn run(args: Args) -> Result<Status> {
+    let (input, config) = (crate::open::open(&args.bundle)?, args.replay.into_config()?);
     let entries = args.select.of(&input)?;
     let is_zip = args
         .output
@@ -253,7 +259,9 @@ pub fn run(args: Args) -> Result<u8> {
         ui::error(format_args!(
             "there is nothing to reduce: of {intact}, none fails"
         ));
-        return Ok(status::worst(statuses.into_iter().chain([NOT_JUDGED])));
+        return Ok(Status::worst(
+            statuses.into_iter().chain([Status::NotJudged]),
+        ));
     };
     let bad = replayer.load(&input, id)?;
     replayer.check_signature(&bad)?;
@@ -281,7 +289,7 @@ pub fn run(args: Args) -> Result<u8> {
         .iter()
         .for_each(|caveat| ui::say(format_args!("note: {caveat}")));
     let (name, trials) = (
-        ui::plain(args.output.display()),
+        ui::escape(args.output.display()),
         ui::count(reducer.trials, "trial"),
     );
     ui::out(format_args!(
@@ -291,10 +299,10 @@ pub fn run(args: Args) -> Result<u8> {
     let stop = ended?;
     stop.inspect(|stop| ui::say(format_args!("{stop}; reduce {name} again to go on")));
     match stop {
-        Some(Stop::Signal(signal)) => Ok(128 + signal as u8),
+        Some(Stop::Signal(signal)) => bail!(Interrupted(signal)),
         Some(Stop::Budget) | None => {
             statuses.push(confirm(&reducer, &args.output, id, config)?);
-            Ok(status::worst(statuses))
+            Ok(Status::worst(statuses))
         }
     }
 }

@@ -1,9 +1,12 @@
 //! Where reports go.
 
-use crate::{input, status, ui};
+use crate::ui;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clreplay_format::bundle::{MANIFEST, RULES, write_atomically};
+use clreplay_engine::input;
+use clreplay_engine::verdict::Status;
+use clreplay_format::bundle::{MANIFEST, RULES};
+use clreplay_format::files::write_atomically;
 use serde_json::{Value, json};
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -79,7 +82,7 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
     let mut text = String::new();
     // Such characters stand only in strings, where an escape means the same.
     for c in serde_json::to_string_pretty(value)?.chars() {
-        match c != '\n' && ui::acts(c) {
+        match c != '\n' && ui::is_unsafe_char(c) {
             true => text += &format!("\\u{:04x}", u32::from(c)),
             false => text.push(c),
         }
@@ -89,19 +92,19 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
 
 /// Ends a command with its status and the fields of its JSON report. That is written after an error too, so that
 /// none from an earlier run is taken for this one's.
-pub fn conclude(path: Option<&Path>, result: Result<(u8, Value)>) -> Result<u8> {
+pub fn conclude(path: Option<&Path>, result: Result<(Status, Value)>) -> Result<Status> {
     let (status, mut json, errors) = match result {
         Ok((status, json)) => (status, json, Vec::new()),
         Err(error) => {
             ui::error(format_args!("{error:#}"));
             (
-                status::of_error(&error),
+                crate::exit::status_of(&error),
                 json!({}),
                 vec![format!("{error:#}")],
             )
         }
     };
-    (json["status"], json["errors"]) = (status.into(), errors.into());
+    (json["status"], json["errors"]) = (crate::exit::code(status).into(), errors.into());
     path.map_or(Ok(()), |path| write_json(path, &json))
         .map(|()| status)
 }

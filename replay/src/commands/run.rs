@@ -3,14 +3,14 @@
 use super::flags::{self, Select};
 use super::list::MANY;
 use super::reports::{print_beside, report_path, write_json, write_report};
-use crate::compare::Side;
-use crate::input::{self, Input};
-use crate::replay::{Config, Outcome, Replayed, Replayer, dump, reference};
 use crate::report::{self, html, junit, text};
-use crate::rules::Rules;
-use crate::status::{self, NothingToJudge};
 use crate::ui;
 use anyhow::{Result, bail, ensure};
+use clreplay_engine::compare::Side;
+use clreplay_engine::input::Input;
+use clreplay_engine::replay::{Config, Outcome, Replayed, Replayer, dump, reference};
+use clreplay_engine::rules::Rules;
+use clreplay_engine::verdict::{NothingToJudge, Status};
 use clreplay_format::bundle::Entry;
 use clreplay_format::select::Selection;
 use std::ops::Range;
@@ -99,13 +99,13 @@ struct Results {
     outcomes: Vec<Outcome>,
     errors: Vec<String>,
     warnings: Vec<String>,
-    statuses: Vec<u8>,
+    statuses: Vec<Status>,
     gallery: html::Gallery,
 }
 
 impl Results {
     fn fail(&mut self, error: anyhow::Error) {
-        self.statuses.push(status::of_error(&error));
+        self.statuses.push(crate::exit::status_of(&error));
         self.errors.push(format!("{error:#}"));
         ui::error(format_args!("{error:#}"));
     }
@@ -115,13 +115,13 @@ impl Results {
         self.warnings.push(warning);
     }
 
-    fn status(&self, allow_unjudged: bool) -> u8 {
+    fn status(&self, allow_unjudged: bool) -> Status {
         let judged = self
             .outcomes
             .iter()
             .filter(|it| !(allow_unjudged && it.is_excusable()))
             .map(Outcome::status);
-        status::worst(judged.chain(self.statuses.iter().copied()))
+        Status::worst(judged.chain(self.statuses.iter().copied()))
     }
 
     /// A report that cannot be written does not stop the others. Scripts read the JSON's status, so that comes last.
@@ -145,7 +145,7 @@ impl Results {
         }
         if let Some(path) = &output.json {
             let json = serde_json::json!({
-                "status": self.status(allow), "summary": report::counts(&self.outcomes),
+                "status": crate::exit::code(self.status(allow)), "summary": report::counts(&self.outcomes),
                 "errors": self.errors, "warnings": self.warnings, "launches": self.outcomes
             });
             write_json(path, &json).unwrap_or_else(|error| self.fail(error));
@@ -153,7 +153,7 @@ impl Results {
     }
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<Status> {
     let Args {
         bundles,
         output,
@@ -170,8 +170,8 @@ pub fn run(args: Args) -> Result<u8> {
     // The reports are written whatever happens, so that none from an earlier run is taken for this one's.
     let ran = replay.into_config().and_then(|config| {
         // One bundle that will not open does not stop the others.
-        let open = |path: &PathBuf| input::open(path).and_then(|input| Rules::of(&input).map(|_| input));
-        let inputs = input::find(&bundles, |warning| results.warn(warning))?;
+        let open = |path: &PathBuf| crate::open::open(path).and_then(|input| Rules::of(&input).map(|_| input));
+        let inputs = crate::open::find(&bundles, |warning| results.warn(warning))?;
         let inputs: Vec<_> =
             inputs.iter().filter_map(|it| open(it).map_err(|error| results.fail(error)).ok()).collect();
         let (mut unmatched, selection) = (select.parts(), select.into_selection());
@@ -251,7 +251,7 @@ fn replay_suite(
         if inputs.len() > 1 {
             output.print(&format!(
                 "{}\n",
-                console::style(ui::plain(input.name.display())).bold()
+                console::style(ui::escape(input.name.display())).bold()
             ));
             let name =
                 dump::file_name(&input.name.file_stem().unwrap_or_default().to_string_lossy());
@@ -297,12 +297,12 @@ fn replay_bundle(
         .manifest
         .notes
         .iter()
-        .for_each(|note| output.print(&format!("note: {}\n", ui::plain(note))));
+        .for_each(|note| output.print(&format!("note: {}\n", ui::escape(note))));
     let mut printer = text::Printer::new(entries, output.verbose || entries.len() <= MANY);
     let bar = ui::progress("replaying", entries.len() as u64, false);
     let (formats, mut last_line) = (output.formats.into_formats(), String::new());
     for &entry in entries {
-        bar.set_message(ui::plain(entry.kernel));
+        bar.set_message(ui::escape(entry.kernel));
         let Replayed {
             outcome,
             subject,

@@ -3,22 +3,22 @@
 use super::flags::{DumpFormats, Select, Types};
 use super::list::{MANY, brief};
 use super::reports::write_json;
-use crate::chunks::Chunks;
-use crate::compare::Side;
-use crate::compare::element::format_name;
-use crate::input::{self, Input};
-use crate::replay::{dump, reference};
 use crate::report::label;
-use crate::rules::{Rule, Rules};
-use crate::signature::{self, Parameter};
-use crate::status::{self, BAD_INPUT, PASSED};
 use crate::ui;
 use anyhow::Result;
+use clreplay_engine::compare::Side;
+use clreplay_engine::input::Input;
+use clreplay_engine::memory::Chunks;
+use clreplay_engine::replay::{dump, reference};
+use clreplay_engine::rules::{Rule, Rules};
+use clreplay_engine::verdict::Status;
 use clreplay_format::bundle::Entry;
+use clreplay_format::element::format_name;
 use clreplay_format::launch::{Launch, Value, sizes};
 use clreplay_format::memory::{CHUNK, Storage};
 use clreplay_format::program::{Code, Program};
 use clreplay_format::select::Numbers;
+use clreplay_format::signature::{self, Parameter};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -43,8 +43,8 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let input = input::open(&args.bundle)?;
+pub fn run(args: Args) -> Result<Status> {
+    let input = crate::open::open(&args.bundle)?;
     let (manifest, entries) = (&input.bundle.manifest, args.select.of(&input)?);
     if let Some(folder) = &args.dump {
         write_recorded(
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<u8> {
             .map(|entry| input.bundle.launch(entry.id))
             .collect::<Result<Vec<_>, _>>()?;
         let json = serde_json::json!({"format": manifest.format, "command": manifest.command, "processes": manifest.processes, "notes": manifest.notes, "launches": launches});
-        return write_json(path, &json).map(|()| PASSED);
+        return write_json(path, &json).map(|()| Status::Passed);
     }
     let hashes = if manifest.hashes_only {
         ", hashes only"
@@ -109,19 +109,19 @@ pub fn run(args: Args) -> Result<u8> {
     }
     head.extend(manifest.notes.iter().map(|note| ("note", note.clone())));
     head.iter()
-        .for_each(|(name, text)| ui::out(format_args!("{name:11}  {}", ui::plain(text))));
+        .for_each(|(name, text)| ui::out(format_args!("{name:11}  {}", ui::escape(text))));
     if entries.len() > MANY && !args.all {
         ui::out(format_args!(
             "\n{}\n\nFor arguments and work sizes, select launches (-n, -k) or pass --all.",
             by_kernel(&entries)
         ));
-        return Ok(PASSED);
+        return Ok(Status::Passed);
     }
     let show = |entry: &Entry| match describe(&input, entry) {
-        Ok(text) => (ui::out(format_args!("\n{text}")), PASSED).1,
-        Err(error) => (ui::error(format_args!("{error:#}")), BAD_INPUT).1,
+        Ok(text) => (ui::out(format_args!("\n{text}")), Status::Passed).1,
+        Err(error) => (ui::error(format_args!("{error:#}")), Status::BadInput).1,
     };
-    Ok(status::worst(entries.iter().map(show)))
+    Ok(Status::worst(entries.iter().map(show)))
 }
 
 fn write_recorded(
@@ -189,8 +189,8 @@ fn by_kernel(entries: &[Entry]) -> String {
     for ((process, kernel, program), numbers) in groups {
         rows.push(vec![
             process.to_string(),
-            ui::plain(kernel),
-            ui::plain(program),
+            ui::escape(kernel),
+            ui::escape(program),
             numbers.count().to_string(),
             brief(&numbers),
         ]);
@@ -211,8 +211,8 @@ fn describe(input: &Input, entry: &Entry) -> Result<String> {
         ),
     };
     let mut lines = vec![
-        console::style(ui::plain(title)).bold().to_string(),
-        ui::plain(format!(
+        console::style(ui::escape(title)).bold().to_string(),
+        ui::escape(format!(
             "  programs/{}: {}",
             launch.program,
             recipe(&program)
@@ -226,7 +226,7 @@ fn describe(input: &Input, entry: &Entry) -> Result<String> {
             &parameter.type_name,
             &value(&launch, index, parameter),
         ]
-        .map(ui::plain)
+        .map(ui::escape)
         .to_vec()
     };
     lines.extend(
@@ -250,19 +250,22 @@ fn describe(input: &Input, entry: &Entry) -> Result<String> {
                 ui::size(launch.allocations[index].size)
             )
         });
-        lines.push(format!("  reached through pointers: {}", ui::some(each, 8)));
+        lines.push(format!(
+            "  reached through pointers: {}",
+            ui::join_truncated(each, 8)
+        ));
     }
     lines.extend(
         launch
             .gaps
             .iter()
-            .map(|gap| ui::plain(format!("  gap: {gap}"))),
+            .map(|gap| ui::escape(format!("  gap: {gap}"))),
     );
     lines.extend(
         launch
             .doubts
             .iter()
-            .map(|doubt| ui::plain(format!("  doubt: {doubt}"))),
+            .map(|doubt| ui::escape(format!("  doubt: {doubt}"))),
     );
     if !launch.finished && launch.gaps.is_empty() && !entry.id.build {
         lines.push("  no outputs were recorded: the kernel was not seen to end".into());
@@ -306,7 +309,7 @@ fn value(launch: &Launch, index: usize, parameter: &Parameter) -> String {
             None => format!(
                 "{}: {}",
                 ui::count(bytes.len(), "byte"),
-                ui::some(
+                ui::join_truncated(
                     bytes.chunks(4).map(|word| word
                         .iter()
                         .map(|byte| format!("{byte:02x}"))

@@ -2,12 +2,12 @@
 
 use super::capture;
 use super::flags::{Select, seconds};
-use crate::launcher::Application;
-use crate::trace::{self, Interval, Plan, Text, Tracks, overrides};
 use anyhow::{Context, Result, ensure};
 use clreplay_format::select::Selection;
-use clreplay_format::settings::Settings;
-use clreplay_format::trace::{Answer, BufferDump, Config};
+use clreplay_recorder::launcher::Application;
+use clreplay_recorder::trace::{self, Interval, Plan, Text, Tracks, overrides};
+use clreplay_wire::settings::Settings;
+use clreplay_wire::trace::{Answer, BufferDump, Config};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 

@@ -1,10 +1,10 @@
 //! `clreplay trigger`
 
 use super::flags::Select;
-use crate::seal::control::Spool;
-use crate::status::PASSED;
 use crate::ui;
 use anyhow::{Context, Result, ensure};
+use clreplay_engine::verdict::Status;
+use clreplay_recorder::seal::control::Spool;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<Status> {
     let name = args.bundle.display();
     ensure!(
         Spool::exists(&args.bundle),
@@ -59,5 +59,5 @@ pub fn run(args: Args) -> Result<u8> {
     ui::say(format_args!(
         "the next matching launches will be saved in {name}"
     ));
-    Ok(PASSED)
+    Ok(Status::Passed)
 }

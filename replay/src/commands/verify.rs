@@ -1,10 +1,10 @@
 //! `clreplay verify`
 
 use super::flags::Select;
-use crate::input::{self, Input};
-use crate::status::{self, BAD_INPUT, NOT_JUDGED, PASSED};
 use crate::ui;
 use anyhow::Result;
+use clreplay_engine::input::Input;
+use clreplay_engine::verdict::Status;
 use clreplay_format::bundle::MANIFEST;
 use clreplay_format::memory::ChunkId;
 use clreplay_format::select::Selection;
@@ -23,16 +23,20 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<Status> {
     let (mut unmatched, selection) = (args.select.parts(), args.select.into_selection());
-    let verify = |path: &PathBuf| match input::open(path) {
+    let verify = |path: &PathBuf| match crate::open::open(path) {
         Ok(input) => (unmatched.strike(&input), verify(&input, &selection)).1,
         Err(error) => {
             ui::error(format_args!("{error:#}"));
-            BAD_INPUT
+            Status::BadInput
         }
     };
-    let status = status::worst(input::find(&args.bundles, ui::warn)?.iter().map(verify));
+    let status = Status::worst(
+        crate::open::find(&args.bundles, ui::warn)?
+            .iter()
+            .map(verify),
+    );
     unmatched.warnings().for_each(ui::warn);
     Ok(status)
 }
@@ -49,25 +53,25 @@ fn remarks(input: &Input) -> Vec<String> {
     remarks.extend((!unlisted.is_empty() && !input.is_live).then(|| {
         format!(
             "{MANIFEST} does not list {}, which no replay runs, and `accept` may delete",
-            ui::some(unlisted, 4)
+            ui::join_truncated(unlisted, 4)
         )
     }));
     remarks
 }
 
-fn verify(input: &Input, selection: &Selection) -> u8 {
+fn verify(input: &Input, selection: &Selection) -> Status {
     let (bundle, entries) = (&input.bundle, input.bundle.select(selection));
-    let name = ui::plain(input.name.display());
+    let name = ui::escape(input.name.display());
     remarks(input)
         .iter()
-        .for_each(|remark| ui::out(format_args!("{name}: note: {}", ui::plain(remark))));
+        .for_each(|remark| ui::out(format_args!("{name}: note: {}", ui::escape(remark))));
     if entries.is_empty() {
         ui::error(input.why_nothing());
-        return NOT_JUDGED;
+        return Status::NotJudged;
     }
-    if let Err(error) = crate::rules::Rules::of(input) {
+    if let Err(error) = clreplay_engine::rules::Rules::of(input) {
         ui::error(format_args!("{error:#}"));
-        return BAD_INPUT;
+        return Status::BadInput;
     }
     let (mut errors, mut programs, mut chunks) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for batch in entries.chunks(1024) {
@@ -108,7 +112,7 @@ fn verify(input: &Input, selection: &Selection) -> u8 {
             "{name}: damaged, in {}",
             ui::count(errors.len(), "file")
         ));
-        return BAD_INPUT;
+        return Status::BadInput;
     }
     let counts = [
         (entries.len(), "launch"),
@@ -121,5 +125,5 @@ fn verify(input: &Input, selection: &Selection) -> u8 {
         counts.join(", "),
         ui::size(bytes)
     ));
-    PASSED
+    Status::Passed
 }

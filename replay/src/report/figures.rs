@@ -1,10 +1,10 @@
 //! Pictures of how one argument differs, small enough for a web page.
 
-use super::pixels::Format;
-use crate::compare::element::Element;
-use crate::compare::{Check, Difference, Side, Tally};
 use anyhow::Result;
 use base64::Engine;
+use clreplay_engine::compare::{Check, Difference, Side, Tally};
+use clreplay_engine::dump::pixels::Format;
+use clreplay_format::element::Element;
 use clreplay_format::launch::Launch;
 use serde::Serialize;
 

@@ -2,11 +2,11 @@
 
 use super::figures::{self, Figure};
 use super::{label, text};
-use crate::compare::{Check, Side};
-use crate::replay::Outcome;
-use crate::status::{NOT_JUDGED, PASSED};
 use crate::ui;
 use anyhow::Result;
+use clreplay_engine::compare::{Check, Side};
+use clreplay_engine::replay::Outcome;
+use clreplay_engine::verdict::Status;
 use clreplay_format::launch::Launch;
 use serde_json::json;
 use std::collections::{BTreeSet, HashMap};
@@ -32,7 +32,7 @@ impl Gallery {
         checks: &[(String, Check)],
         sides: [Side; 2],
     ) -> Result<()> {
-        let kind = usize::from(outcome.status() == PASSED);
+        let kind = usize::from(outcome.status() == Status::Passed);
         let differing = outcome
             .differences
             .iter()
@@ -53,10 +53,10 @@ impl Gallery {
     }
 }
 
-fn class(status: u8) -> &'static str {
+fn class(status: Status) -> &'static str {
     match status {
-        PASSED => "passed",
-        NOT_JUDGED => "unjudged",
+        Status::Passed => "passed",
+        Status::NotJudged => "unjudged",
         _ => "failed",
     }
 }
@@ -65,7 +65,7 @@ pub fn page(
     outcomes: &[Outcome],
     errors: &[String],
     warnings: &[String],
-    status: u8,
+    status: Status,
     gallery: &Gallery,
 ) -> Result<String> {
     let launch = |(position, outcome): (usize, &Outcome)| {
@@ -75,7 +75,7 @@ pub fn page(
         });
         json!({
             "id": position,
-            "bundle": ui::plain(&outcome.bundle),
+            "bundle": ui::escape(&outcome.bundle),
             "label": label(outcome.process, outcome.number),
             "kernel": text::kernel_name(&outcome.kernel),
             "verdict": text::verdict(outcome),
@@ -85,7 +85,7 @@ pub fn page(
             "before": text::causes(outcome),
             "differences": differences.collect::<Vec<_>>(),
             "after": text::remarks(outcome),
-            "log": ui::lines(&outcome.log, 0),
+            "log": ui::indent(&outcome.log, 0),
         })
     };
     let mut launches: Vec<_> = outcomes.iter().enumerate().map(launch).collect();
@@ -96,14 +96,14 @@ pub fn page(
     });
     let devices = outcomes
         .iter()
-        .filter_map(|it| Some([it.captured_on.as_ref()?, it.device.as_ref()?].map(ui::plain)));
+        .filter_map(|it| Some([it.captured_on.as_ref()?, it.device.as_ref()?].map(ui::escape)));
     let context = json!({
         "class": class(status),
-        "status": status,
+        "status": crate::exit::code(status),
         "summary": text::summary(outcomes),
         "devices": devices.collect::<BTreeSet<_>>(),
-        "errors": errors.iter().map(|it| ui::lines(it, 0)).collect::<Vec<_>>(),
-        "warnings": warnings.iter().map(ui::plain).collect::<Vec<_>>(),
+        "errors": errors.iter().map(|it| ui::indent(it, 0)).collect::<Vec<_>>(),
+        "warnings": warnings.iter().map(ui::escape).collect::<Vec<_>>(),
         "launches": launches,
     });
     // The name's ending turns on HTML escaping.

@@ -1,25 +1,25 @@
 //! The report as JUnit XML: a suite for each bundle, and a case for each launch.
 
 use super::{label, text};
-use crate::replay::Outcome;
-use crate::status::{FAILED, PASSED};
 use crate::ui;
 use anyhow::Result;
+use clreplay_engine::replay::Outcome;
+use clreplay_engine::verdict::Status;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 
 /// Text that XML 1.0 can hold, and that a terminal would not act on.
 fn inert(text: &str) -> String {
-    ui::lines(text, 0).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    ui::indent(text, 0).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 fn case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
     // Viewers show a skipped case as harmless, so only what leaves the exit status at 0 is skipped.
     let mut status = match outcome.status() {
-        PASSED if outcome.failed_as_expected() => TestCaseStatus::skipped(),
-        PASSED => TestCaseStatus::success(),
+        Status::Passed if outcome.failed_as_expected() => TestCaseStatus::skipped(),
+        Status::Passed => TestCaseStatus::success(),
         _ if allow_unjudged && outcome.is_excusable() => TestCaseStatus::skipped(),
-        FAILED => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     let details = inert(&text::details(outcome));
@@ -38,9 +38,9 @@ fn case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
         label(outcome.process, outcome.number)
     );
     let mut case = TestCase::new(inert(&name), status);
-    case.set_classname(inert(&ui::plain(&outcome.bundle)));
+    case.set_classname(inert(&ui::escape(&outcome.bundle)));
     case.set_time(Duration::from_secs_f64(outcome.seconds.unwrap_or(0.0)));
-    if outcome.verdict.status() == PASSED && !details.is_empty() {
+    if outcome.verdict.status() == Status::Passed && !details.is_empty() {
         case.set_system_out(details);
     }
     case
@@ -49,7 +49,7 @@ fn case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
 pub fn document(outcomes: &[Outcome], errors: &[String], allow_unjudged: bool) -> Result<String> {
     let mut report = Report::new("clreplay");
     for outcomes in outcomes.chunk_by(|a, b| a.bundle == b.bundle) {
-        let mut suite = TestSuite::new(inert(&ui::plain(&outcomes[0].bundle)));
+        let mut suite = TestSuite::new(inert(&ui::escape(&outcomes[0].bundle)));
         for (name, device) in [
             ("captured_on", &outcomes[0].captured_on),
             ("device", &outcomes[0].device),

@@ -1,13 +1,16 @@
 //! Telling people and programs how replays went.
 
+pub mod bench;
+pub mod diagnosis;
+pub mod diff;
 mod figures;
 pub mod html;
 pub mod junit;
-pub mod pixels;
 pub mod text;
+pub mod trace;
 
-use crate::replay::Outcome;
-use crate::status::Verdict;
+use clreplay_engine::replay::Outcome;
+use clreplay_engine::verdict::Verdict;
 use std::collections::BTreeMap;
 
 /// How many launches had each verdict.

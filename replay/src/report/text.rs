@@ -1,9 +1,9 @@
 //! The report on the terminal.
 
-use crate::compare::{Difference, Sample};
-use crate::replay::Outcome;
-use crate::status::{self, Verdict};
 use crate::ui;
+use clreplay_engine::compare::{Difference, Sample};
+use clreplay_engine::replay::Outcome;
+use clreplay_engine::verdict::{Status, Verdict};
 use clreplay_format::bundle::{Entry, RULES};
 use clreplay_format::launch::Device;
 use console::style;
@@ -31,7 +31,7 @@ pub fn kernel_name(kernel: &str) -> String {
     if kernel.is_empty() {
         "(build)".into()
     } else {
-        ui::plain(kernel)
+        ui::escape(kernel)
     }
 }
 
@@ -65,8 +65,8 @@ impl Printer {
             let _ = writeln!(
                 text,
                 "captured on  {}\nreplaying on {}\n",
-                ui::plain(&devices.0),
-                ui::plain(&devices.1)
+                ui::escape(&devices.0),
+                ui::escape(&devices.1)
             );
             self.devices = Some(devices);
         }
@@ -80,8 +80,8 @@ impl Printer {
         }
         let name = verdict(outcome);
         let verdict = match outcome.status() {
-            status::PASSED => style(format!("{name:12}")).green(),
-            status::NOT_JUDGED => style(format!("{name:12}")).yellow(),
+            Status::Passed => style(format!("{name:12}")).green(),
+            Status::NotJudged => style(format!("{name:12}")).yellow(),
             _ => style(format!("{:12}", name.to_uppercase())).red().bold(),
         };
         let time = outcome
@@ -100,7 +100,7 @@ impl Printer {
         );
         details(outcome)
             .lines()
-            .for_each(|line| _ = writeln!(text, "{}", ui::lines(line, labels + 4)));
+            .for_each(|line| _ = writeln!(text, "{}", ui::indent(line, labels + 4)));
         text
     }
 }
@@ -147,7 +147,7 @@ pub fn causes(outcome: &Outcome) -> Vec<String> {
             outcome.runs - 1
         ));
     }
-    lines.iter().map(ui::plain).collect()
+    lines.iter().map(ui::escape).collect()
 }
 
 /// The lines that come after the differences.
@@ -177,10 +177,13 @@ pub fn remarks(outcome: &Outcome) -> Vec<String> {
         }));
     }
     if !outcome.sources.is_empty() && !outcome.is_unremarkable() {
-        lines.push(format!("built from {}", ui::some(&outcome.sources, 6)));
+        lines.push(format!(
+            "built from {}",
+            ui::join_truncated(&outcome.sources, 6)
+        ));
     }
     lines.extend(outcome.notes.iter().map(|note| format!("note: {note}")));
-    lines.iter().map(ui::plain).collect()
+    lines.iter().map(ui::escape).collect()
 }
 
 /// All that is known of a launch beyond its verdict. It is not yet safe for a terminal.
@@ -236,7 +239,7 @@ pub fn difference(difference: &Difference) -> String {
         (Some(element), None) => format!("{element}, {}", ui::count(*elements, "element")),
         (None, _) => format!("unknown type, {}", ui::count(*elements, "byte")),
     };
-    let mut text = format!("{} ({what}): ", ui::plain(name));
+    let mut text = format!("{} ({what}): ", ui::escape(name));
     if tally.differing == 0 {
         let padding = if tally.in_padding > 0 {
             format!("; {} {IN_PADDING}", tally.in_padding)

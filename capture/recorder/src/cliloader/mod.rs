@@ -1,0 +1,4 @@
+//! The Intercept Layer's launcher flags and controls.
+
+pub mod controls;
+pub mod flags;

@@ -1,0 +1,4 @@
+//! Saves the selected launches.
+
+pub mod session;
+pub mod snapshot;

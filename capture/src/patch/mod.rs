@@ -1,0 +1,1 @@
+//! Changes calls, as `clreplay trace` asks.

@@ -1,0 +1,32 @@
+//! The names of the files and folders at the top of a bundle.
+
+/// The format's number, and the index of launches.
+pub const MANIFEST: &str = "bundle.json";
+/// Tolerances and expected failures: the one file that people edit.
+pub const RULES: &str = "clreplay.toml";
+/// Keeps git from changing line endings.
+pub const GIT_ATTRIBUTES: &str = ".gitattributes";
+/// The folder with a JSON file for each launch.
+pub const LAUNCHES: &str = "launches";
+/// The folder with a folder for each program.
+pub const PROGRAMS: &str = "programs";
+/// The folder with a compressed file for each chunk of memory.
+pub const CHUNKS: &str = "chunks";
+/// The folder whose files stand in for those of the same name outside it, so that many can change
+/// in one step.
+pub const PENDING: &str = "pending";
+/// The folder that holds a capture's raw records until they are sealed.
+pub const SPOOL: &str = "spool";
+/// The file in [`SPOOL`] that shows it to be a spool.
+pub const SPOOL_CONTROL: &str = "control";
+
+/// All that a capture writes. Anything else in a bundle's folder, such as the rules, is the user's.
+pub const RECORDED: [&str; 7] = [
+    MANIFEST,
+    GIT_ATTRIBUTES,
+    LAUNCHES,
+    PROGRAMS,
+    CHUNKS,
+    SPOOL,
+    PENDING,
+];

@@ -1,0 +1,149 @@
+//! A kernel's parameters: their names, and the types of their elements.
+//!
+//! They come from three places: what the capturing driver told, the program's own text or SPIR-V,
+//! and (in the engine) a compiler. A type is known or it is not; none is guessed, since a wrong one
+//! could let a tolerance accept a wrong result.
+
+use crate::element::Element;
+use crate::launch::{Argument, Launch, Value};
+use crate::program::{Code, Program};
+use bincode::{Decode, Encode};
+use clreplay_source::parameters::{self, Declaration};
+use clreplay_source::{spirv, tokens};
+
+pub use clreplay_source::parameters::{Space, is_defined as defines};
+
+/// A kernel's parameters, in order.
+pub type Signature = Vec<Parameter>;
+
+/// One parameter of a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
+pub struct Parameter {
+    /// Its name, which is empty if unknown.
+    pub name: String,
+    /// Its type as declared, without qualifiers, such as `real*`. It is empty if unknown.
+    pub type_name: String,
+    /// The address space that it points to.
+    pub space: Space,
+    /// The scalar or vector that it points to or is, if that is known.
+    pub element: Option<Element>,
+}
+
+impl Parameter {
+    /// Makes a parameter, whose element is known if `type_name` names one of OpenCL's own types.
+    pub fn new(name: String, type_name: &str, space: Space) -> Parameter {
+        let type_name = type_name.trim().replace(" *", "*");
+        let pointee = type_name.strip_suffix('*').unwrap_or(&type_name);
+        let element = pointee.parse().ok();
+        Parameter {
+            name,
+            type_name,
+            space,
+            element,
+        }
+    }
+
+    /// Returns whether it is an image, a sampler or a queue, whose types the language names.
+    pub fn is_opaque(&self) -> bool {
+        let name = self.type_name.rsplit(' ').next().unwrap_or_default();
+        let starts_as_image = ["image1d", "image2d", "image3d"]
+            .iter()
+            .any(|kind| name.starts_with(kind));
+        (starts_as_image && name.ends_with("_t")) || matches!(name, "sampler_t" | "queue_t")
+    }
+
+    /// Returns what reports call it: its name, or else `arg3` if it is argument 3.
+    pub fn label(&self, index: usize) -> String {
+        if self.name.is_empty() {
+            format!("arg{index}")
+        } else {
+            self.name.clone()
+        }
+    }
+
+    fn declared(declaration: Declaration) -> Parameter {
+        let mut parameter =
+            Parameter::new(declaration.name, &declaration.type_name, declaration.space);
+        if declaration.uses_macro {
+            parameter.element = None;
+        }
+        parameter
+    }
+
+    fn recorded(argument: &Argument) -> Parameter {
+        let space = match argument.value {
+            Value::Buffer { .. } | Value::Pointer { .. } | Value::Image { .. } | Value::Null => {
+                Space::Global
+            }
+            Value::Local { .. } => Space::Local,
+            Value::Bytes { .. } | Value::Sampler { .. } | Value::Missing => Space::Private,
+        };
+        let name = argument.name.clone().unwrap_or_default();
+        let type_name = argument.type_name.as_deref().unwrap_or_default();
+        Parameter::new(name, type_name, space)
+    }
+
+    /// Takes from `other` what is not known of this parameter.
+    fn complete_from(&mut self, other: &Parameter) {
+        if self.name.is_empty() {
+            self.name.clone_from(&other.name);
+        }
+        if self.type_name.is_empty() {
+            self.type_name.clone_from(&other.type_name);
+            self.space = other.space;
+            self.element = other.element;
+        }
+        self.element = self.element.or(other.element);
+    }
+}
+
+/// Returns what can be told without a compiler: from the recording, and from the program's own
+/// text or SPIR-V. It has a parameter for each argument.
+pub fn without_device(launch: &Launch, program: &Program) -> Signature {
+    let declared = program
+        .parts()
+        .into_iter()
+        .find_map(|part| declared_in(part, &launch.kernel));
+    merge(recorded(launch), declared.as_ref())
+}
+
+/// Returns the parameters of `kernel`, if this part of a program plainly declares them.
+fn declared_in(part: &Program, kernel: &str) -> Option<Signature> {
+    let declarations = match &part.code {
+        Code::Source(source) => {
+            let options = part.options.as_deref().unwrap_or_default();
+            parameters::of_kernel(source.texts(), options, kernel)?
+        }
+        Code::Il { module, .. } => spirv::parameters(module, kernel)?,
+        Code::Binary { .. } | Code::BuiltIn { .. } | Code::Linked { .. } => return None,
+    };
+    Some(declarations.into_iter().map(Parameter::declared).collect())
+}
+
+/// Returns what the capturing driver told. It has a parameter for each argument.
+pub fn recorded(launch: &Launch) -> Signature {
+    launch.arguments.iter().map(Parameter::recorded).collect()
+}
+
+/// Returns `first`, with what it lacks taken from `second` if that has as many parameters.
+pub fn merge(mut first: Signature, second: Option<&Signature>) -> Signature {
+    if let Some(second) = second
+        && second.len() == first.len()
+    {
+        for (parameter, other) in first.iter_mut().zip(second) {
+            parameter.complete_from(other);
+        }
+    }
+    first
+}
+
+/// Returns whether `word` stands in the program's source or headers, outside comments.
+pub fn mentions(program: &Program, word: &str) -> bool {
+    let Code::Source(source) = &program.code else {
+        return false;
+    };
+    source.texts().any(|text| {
+        let cleaned = tokens::clean(text);
+        tokens::tokens(&cleaned).any(|token| token == word)
+    })
+}

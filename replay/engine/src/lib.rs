@@ -1,0 +1,25 @@
+//! The engine.
+
+pub mod accept;
+pub mod bench;
+pub mod build;
+pub mod cancel;
+pub mod compare;
+pub mod diagnose;
+pub mod diff;
+pub mod dump;
+pub mod error;
+pub mod export;
+pub mod import;
+pub mod input;
+pub mod judge;
+pub mod memory;
+pub mod os;
+pub mod pack;
+pub mod plan;
+pub mod reduce;
+pub mod replay;
+pub mod rules;
+pub mod verdict;
+pub mod verify;
+pub mod worker;

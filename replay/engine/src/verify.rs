@@ -1,0 +1,1 @@
+//! Checks every file of a bundle.

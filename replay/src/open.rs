@@ -1,0 +1,3 @@
+//! Opens the bundles that a command is given.
+
+pub use clreplay_engine::input::{find, open};

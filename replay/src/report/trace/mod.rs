@@ -1,0 +1,1 @@
+//! The tables and summaries of `clreplay trace`.
