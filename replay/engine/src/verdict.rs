@@ -1,6 +1,9 @@
-//! Verdicts and exit statuses. Scripts depend on both.
+//! What a replay can conclude about a launch (a [`Verdict`]), and how good that is (a [`Status`]).
+//!
+//! This module only names them. Which verdict a launch gets is decided in `judge`.
 
 use bincode::{Decode, Encode};
+use serde::{Deserialize, Serialize};
 
 /// How well a launch, a bundle or a whole command went. The variants are ordered from best to
 /// worst, so the status of several things is the greatest of theirs.
@@ -23,34 +26,34 @@ impl Status {
     }
 }
 
+/// What came of replaying a launch. The first three are ordered from best to worst.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-    Encode,
-    Decode,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Encode, Decode,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    /// Every byte equals the reference, apart from the padding of 3-vectors.
     Identical,
+    /// The outputs differ only within a tolerance, or where a rule ignores them.
     Close,
+    /// The outputs differ from the reference.
     Differs,
+    /// The kernel or the driver crashed.
     Crashed,
+    /// The kernel or the driver did not end in time.
     TimedOut,
+    /// The program does not build.
     BuildFailed,
+    /// The launch ran, but there is no reference to compare its outputs with.
     Unchecked,
+    /// The launch cannot run on this device, or the capture lacks something that it needs.
     Unsupported,
     /// The launch is damaged, or the options cannot apply to it.
     Error,
 }
 
 impl Verdict {
+    /// Returns the name that reports and rules use, such as `timed_out`.
     pub fn name(self) -> &'static str {
         match self {
             Verdict::Identical => "identical",
@@ -65,6 +68,7 @@ impl Verdict {
         }
     }
 
+    /// Returns the status of a launch with this verdict, where no rule expects it to fail.
     pub fn status(self) -> Status {
         match self {
             Verdict::Identical | Verdict::Close => Status::Passed,
@@ -77,26 +81,14 @@ impl Verdict {
     }
 }
 
-/// No device or no launch: an error that ends a command with [`NOT_JUDGED`].
-#[derive(Debug)]
+// OLD
+/// No device or no launch.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct NothingToJudge(pub String);
 
-impl std::fmt::Display for NothingToJudge {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for NothingToJudge {}
-
-/// A signal asked us to end: an error that ends a command as a shell would report that signal.
-#[derive(Debug)]
+// OLD
+/// A signal asked us to end.
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
 pub struct Interrupted(pub i32);
-
-impl std::fmt::Display for Interrupted {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("interrupted")
-    }
-}
-
-impl std::error::Error for Interrupted {}

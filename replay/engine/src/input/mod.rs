@@ -1,8 +1,9 @@
 //! Finds and opens the bundles that a command is given.
 
 use crate::import;
+use crate::memory::{ChunkStore, ScratchSpace};
 use crate::verdict::NothingToJudge;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clreplay_format::bundle::{self, Bundle, Entry};
 use clreplay_format::select::Selection;
 use clreplay_recorder::seal::Sealer;
@@ -10,18 +11,19 @@ use clreplay_recorder::seal::control::Spool;
 use clreplay_recorder::ui;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const LIVE: &str =
     "the capture had not ended when the bundle was read, so later launches are missing";
 
 /// An open bundle, and the name that the user knows it by.
+#[derive(Clone)]
 pub struct Input {
     pub name: PathBuf,
-    pub bundle: Bundle,
+    pub bundle: Arc<Bundle>,
     /// Whether a capture is still writing it.
     pub is_live: bool,
-    /// Holds the bundle, where that was made from the Intercept Layer's captures.
-    _converted: Option<tempfile::TempDir>,
+    chunks: ChunkStore,
 }
 
 /// Whether a folder is a bundle, finished or not.
@@ -58,13 +60,14 @@ pub fn open(path: &Path) -> Result<Input> {
             .map(import::captures_in)
             .find(|captures| !captures.is_empty());
         if let Some(captures) = found {
-            let converted = tempfile::tempdir().context("cannot make a temporary folder")?;
+            let converted = ScratchSpace::new()?;
             import::convert(&captures, converted.path())?;
+            let bundle = Arc::new(Bundle::open(converted.path())?);
             return Ok(Input {
                 name: path.into(),
-                bundle: Bundle::open(converted.path())?,
+                chunks: ChunkStore::of_bundle(bundle.clone(), Some(converted))?,
+                bundle,
                 is_live: false,
-                _converted: Some(converted),
             });
         }
     }
@@ -88,11 +91,12 @@ pub fn open(path: &Path) -> Result<Input> {
     let is_live = Spool::exists(path);
     let mut bundle = Bundle::open(path)?;
     bundle.manifest.notes.extend(is_live.then(|| LIVE.into()));
+    let bundle = Arc::new(bundle);
     Ok(Input {
         name: path.into(),
+        chunks: ChunkStore::of_bundle(bundle.clone(), None)?,
         bundle,
         is_live,
-        _converted: None,
     })
 }
 
@@ -188,6 +192,16 @@ fn is_intercept_input(folder: &Path) -> bool {
 }
 
 impl Input {
+    /// Opens a bundle's folder or zip.
+    pub fn open(path: impl AsRef<Path>) -> Result<Input> {
+        open(path.as_ref())
+    }
+
+    /// Returns the bundle's memory.
+    pub fn chunks(&self) -> ChunkStore {
+        self.chunks.clone()
+    }
+
     /// The selected launches; it is an error if there are none.
     pub fn select(&self, selection: &Selection) -> Result<Vec<Entry<'_>>> {
         let entries = self.bundle.select(selection);

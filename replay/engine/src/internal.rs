@@ -1,0 +1,20 @@
+//! What the `clreplay` executable needs beyond the public interface.
+//!
+//! Nothing here is stable: any release may change or remove it.
+
+/// Makes, for each name, a module that holds the `pub` items of the crate's module of that name.
+macro_rules! expose {
+    ($($module:ident),* $(,)?) => {
+        $(
+            #[allow(unused_imports)] // OLD
+            pub mod $module {
+                pub use crate::$module::*;
+            }
+        )*
+    };
+}
+
+expose!(
+    accept, bench, build, cancel, compare, diagnose, diff, dump, export, import, input, judge,
+    memory, pack, plan, reduce, replay, rules, suite, verdict, verify, worker
+);
