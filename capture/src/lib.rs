@@ -2,15 +2,7 @@
 //!
 //! It has no Rust interface. `docs/architecture.md` explains how the parts fit.
 
-mod capture;
-#[allow(unsafe_code)]
-mod entry;
-mod objects;
-#[allow(unsafe_code)]
-mod os;
-mod patch;
-#[allow(unsafe_code)]
-mod trace;
+mod old;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,1 +1,0 @@
-//! Changes calls, as `clreplay trace` asks.
