@@ -1,5 +1,18 @@
 //! What the capture library and the recorder say to each other, with both ends of each channel.
+//!
+//! The library runs inside the application, and the recorder outside it. They talk through
+//! environment variables and files, so that nothing is lost when either of them dies.
+//!
+//! - [`settings`] tells the library what to capture.
+//! - [`spool`] carries the captured launches to the sealer.
+//! - [`trace`] carries the records of a trace to the collector.
 
+pub mod codec;
+mod numbered;
+#[allow(unsafe_code)]
+pub mod os;
 pub mod settings;
 pub mod spool;
 pub mod trace;
+
+pub use numbered::claim_lowest_free;

@@ -1,13 +1,18 @@
-//! What the capture library is told, as environment variables. `docs/capture.md` documents them.
+//! What a capture is asked to do, and how that reaches the capture library.
+//!
+//! The launcher passes [`Settings`] to the application as environment variables, which
+//! `docs/capture.md` documents. The spool keeps the same variables as `NAME=value` lines, for
+//! whoever seals it later, and so does each trigger.
 
-use clreplay_format::select::Selection;
+use clreplay_format::select::{Glob, Selection};
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-/// The bundle to capture into. Without it the library captures nothing.
+/// The variable that names the bundle to capture into. Without it the library captures nothing.
 pub const OUTPUT: &str = "CLREPLAY_OUTPUT";
-/// The loader that the stand-in forwards to.
+/// The variable that names the real OpenCL loader, to which the shim forwards.
 pub const LOADER: &str = "CLREPLAY_LOADER";
 const PROCESS: &str = "CLREPLAY_PROCESS";
 const RANK: &str = "CLREPLAY_RANK";
@@ -25,173 +30,216 @@ const HASHES_ONLY: &str = "CLREPLAY_HASHES_ONLY";
 const REJECT_BINARIES: &str = "CLREPLAY_REJECT_BINARIES";
 const FAILED_BUILDS: &str = "CLREPLAY_FAILED_BUILDS";
 
+/// The options of one capture. Most are the flags of `clreplay capture` of the same name.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
+    /// The bundle's folder.
     pub output: PathBuf,
+    /// The launches to save.
     pub selection: Selection,
-    /// Note each launch and save none.
+    /// Whether each selected launch is only noted, for `clreplay list`, and none is saved.
     pub list: bool,
+    /// Whether nothing is saved until a trigger asks.
     pub on_demand: bool,
+    /// If set, only this many of each process's last launches are kept.
     pub last: Option<u64>,
+    /// The size of the bundle, in bytes, at which saving stops.
     pub max_size: Option<u64>,
     /// How many raw bytes may wait for sealing before the application waits.
     pub spool_size: Option<u64>,
+    /// Whether only the hashes of memory are saved.
     pub hashes_only: bool,
+    /// Whether the application's cached binaries are refused, so that it builds from source.
     pub reject_binaries: bool,
+    /// Whether every failed build is saved, even if launches are saved too.
     pub failed_builds: bool,
 }
 
-/// Looks a variable up. An empty one counts as unset.
-pub struct Variables<'a>(pub &'a dyn Fn(&str) -> Option<String>);
-
-impl Variables<'_> {
-    pub fn parse<T: FromStr<Err: ToString>>(&self, name: &str) -> Result<Option<T>, String> {
-        let value = (self.0)(name).filter(|value| !value.is_empty());
-        value
-            .map(|value| {
-                value
-                    .parse()
-                    .map_err(|error: T::Err| format!("{name}: {}", error.to_string()))
-            })
-            .transpose()
-    }
-
-    pub fn flag(&self, name: &str) -> Result<bool, String> {
-        match (self.0)(name).unwrap_or_default().to_lowercase().as_str() {
-            "" | "0" | "false" | "no" | "off" => Ok(false),
-            "1" | "true" | "yes" | "on" => Ok(true),
-            other => Err(format!("{name}: `{other}` is neither 0 nor 1")),
-        }
-    }
-}
-
-fn text(value: &Option<impl ToString>) -> String {
-    value.as_ref().map(ToString::to_string).unwrap_or_default()
-}
-
-fn flag(on: bool) -> String {
-    if on { "1" } else { "" }.into()
+/// A variable whose value makes no sense.
+#[derive(Debug, thiserror::Error)]
+#[error("{variable}: {cause}")]
+pub struct InvalidSetting {
+    variable: &'static str,
+    cause: String,
 }
 
 impl Settings {
-    /// `None` where no capture is asked for.
-    pub fn from_environment() -> Result<Option<Self>, String> {
+    /// Reads the settings from this process's environment. Returns `None` if no capture is asked
+    /// for.
+    pub fn from_environment() -> Result<Option<Self>, InvalidSetting> {
         let Some(output) = std::env::var_os(OUTPUT).filter(|path| !path.is_empty()) else {
             return Ok(None);
         };
-        Self::from_variables(output.into(), &Variables(&|name| std::env::var(name).ok())).map(Some)
+        let variables = Variables(|name: &str| std::env::var(name).ok());
+        variables.settings(output.into()).map(Some)
     }
 
-    fn from_variables(output: PathBuf, variables: &Variables) -> Result<Self, String> {
-        let kernels = variables.parse::<String>(KERNEL)?.unwrap_or_default();
-        let kernels = kernels
-            .split_terminator(',')
-            .map(|glob| glob.parse().map_err(|e| format!("{KERNEL}: {e}")));
-        Ok(Settings {
-            output,
-            selection: Selection {
-                processes: variables.parse(PROCESS)?,
-                ranks: variables.parse(RANK)?,
-                numbers: variables.parse(LAUNCH)?,
-                kernels: kernels.collect::<Result<_, _>>()?,
-                unique: variables.flag(UNIQUE)?,
-                skip: variables.parse(SKIP)?.unwrap_or(0),
-                count: variables.parse(COUNT)?,
-            },
-            list: variables.flag(LIST)?,
-            on_demand: variables.flag(ON_DEMAND)?,
-            last: variables.parse(LAST)?.filter(|&count| count > 0),
-            max_size: variables.parse(MAX_SIZE)?.map(|ByteSize(bytes)| bytes),
-            spool_size: variables.parse(SPOOL_SIZE)?.map(|ByteSize(bytes)| bytes),
-            hashes_only: variables.flag(HASHES_ONLY)?,
-            reject_binaries: variables.flag(REJECT_BINARIES)?,
-            failed_builds: variables.flag(FAILED_BUILDS)?,
-        })
-    }
-
-    fn variables(&self) -> Vec<(&'static str, String)> {
-        let selection = &self.selection;
-        vec![
-            (PROCESS, text(&selection.processes)),
-            (RANK, text(&selection.ranks)),
-            (LAUNCH, text(&selection.numbers)),
-            (
-                KERNEL,
-                selection
-                    .kernels
-                    .iter()
-                    .map(ToString::to_string)
-                    .collect::<Vec<_>>()
-                    .join(","),
-            ),
-            (UNIQUE, flag(selection.unique)),
-            (SKIP, text(&Some(selection.skip).filter(|&skip| skip > 0))),
-            (COUNT, text(&selection.count)),
-            (LIST, flag(self.list)),
-            (ON_DEMAND, flag(self.on_demand)),
-            (LAST, text(&self.last)),
-            (MAX_SIZE, text(&self.max_size)),
-            (SPOOL_SIZE, text(&self.spool_size)),
-            (HASHES_ONLY, flag(self.hashes_only)),
-            (REJECT_BINARIES, flag(self.reject_binaries)),
-            (FAILED_BUILDS, flag(self.failed_builds)),
-        ]
-    }
-
-    /// Every variable; those with an empty value are to be unset.
+    /// Returns every variable for the application's environment. One with an empty value is to be
+    /// unset.
     pub fn to_environment(&self) -> Vec<(&'static str, OsString)> {
-        let variables = self
-            .variables()
-            .into_iter()
-            .map(|(name, value)| (name, value.into()));
-        variables
-            .chain([(OUTPUT, self.output.clone().into())])
-            .collect()
+        let mut environment = Vec::new();
+        for (name, value) in self.variables() {
+            environment.push((name, value.into()));
+        }
+        environment.push((OUTPUT, self.output.clone().into()));
+        environment
     }
 
-    /// All but the output, as `NAME=value` lines.
+    /// Reads what [`to_lines`](Self::to_lines) wrote. The output is left empty.
+    pub fn from_lines(lines: &str) -> Result<Self, InvalidSetting> {
+        let variables = Variables(|name: &str| {
+            let mut assignments = lines.lines().filter_map(|line| line.split_once('='));
+            let (_, value) = assignments.find(|&(found, _)| found == name)?;
+            Some(value.to_owned())
+        });
+        variables.settings(PathBuf::new())
+    }
+
+    /// Writes all but the output as `NAME=value` lines.
     pub fn to_lines(&self) -> String {
         self.variables()
-            .iter()
-            .filter(|pair| !pair.1.is_empty())
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
             .map(|(name, value)| format!("{name}={value}\n"))
             .collect()
     }
 
-    pub fn from_lines(lines: &str) -> Result<Self, String> {
-        let find = |name: &str| {
-            lines
-                .lines()
-                .find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.into()))
-        };
-        Self::from_variables(PathBuf::new(), &Variables(&find))
+    /// Returns the name and value of each variable but the output. A default is an empty value.
+    fn variables(&self) -> Vec<(&'static str, String)> {
+        let selection = &self.selection;
+        let kernels: Vec<String> = selection.kernels.iter().map(Glob::to_string).collect();
+        let skip = Some(selection.skip).filter(|&skip| skip > 0);
+        vec![
+            (PROCESS, text_or_empty(&selection.processes)),
+            (RANK, text_or_empty(&selection.ranks)),
+            (LAUNCH, text_or_empty(&selection.numbers)),
+            (KERNEL, kernels.join(",")),
+            (UNIQUE, flag_text(selection.unique)),
+            (SKIP, text_or_empty(&skip)),
+            (COUNT, text_or_empty(&selection.count)),
+            (LIST, flag_text(self.list)),
+            (ON_DEMAND, flag_text(self.on_demand)),
+            (LAST, text_or_empty(&self.last)),
+            (MAX_SIZE, text_or_empty(&self.max_size)),
+            (SPOOL_SIZE, text_or_empty(&self.spool_size)),
+            (HASHES_ONLY, flag_text(self.hashes_only)),
+            (REJECT_BINARIES, flag_text(self.reject_binaries)),
+            (FAILED_BUILDS, flag_text(self.failed_builds)),
+        ]
     }
+}
+
+fn text_or_empty(value: &Option<impl ToString>) -> String {
+    value.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+fn flag_text(is_on: bool) -> String {
+    if is_on { "1" } else { "" }.into()
+}
+
+/// A source of variables, as a function that looks one up by name.
+struct Variables<F>(F);
+
+impl<F: Fn(&str) -> Option<String>> Variables<F> {
+    fn settings(&self, output: PathBuf) -> Result<Settings, InvalidSetting> {
+        let selection = Selection {
+            processes: self.optional(PROCESS)?,
+            ranks: self.optional(RANK)?,
+            numbers: self.optional(LAUNCH)?,
+            kernels: self.patterns(KERNEL)?,
+            unique: self.flag(UNIQUE)?,
+            skip: self.optional(SKIP)?.unwrap_or(0),
+            count: self.optional(COUNT)?,
+        };
+        Ok(Settings {
+            output,
+            selection,
+            list: self.flag(LIST)?,
+            on_demand: self.flag(ON_DEMAND)?,
+            last: self.optional(LAST)?.filter(|&count| count > 0),
+            max_size: self.optional(MAX_SIZE)?.map(|ByteSize(bytes)| bytes),
+            spool_size: self.optional(SPOOL_SIZE)?.map(|ByteSize(bytes)| bytes),
+            hashes_only: self.flag(HASHES_ONLY)?,
+            reject_binaries: self.flag(REJECT_BINARIES)?,
+            failed_builds: self.flag(FAILED_BUILDS)?,
+        })
+    }
+
+    /// Returns a variable's value. An unset variable counts as empty.
+    fn text(&self, variable: &str) -> String {
+        self.0(variable).unwrap_or_default()
+    }
+
+    fn optional<T>(&self, variable: &'static str) -> Result<Option<T>, InvalidSetting>
+    where
+        T: FromStr<Err: Display>,
+    {
+        let text = self.text(variable);
+        if text.is_empty() {
+            return Ok(None);
+        }
+        parse(variable, &text).map(Some)
+    }
+
+    /// Reads patterns that are separated by commas.
+    fn patterns(&self, variable: &'static str) -> Result<Vec<Glob>, InvalidSetting> {
+        self.text(variable)
+            .split_terminator(',')
+            .map(|pattern| parse(variable, pattern))
+            .collect()
+    }
+
+    fn flag(&self, variable: &'static str) -> Result<bool, InvalidSetting> {
+        match self.text(variable).to_lowercase().as_str() {
+            "" | "0" | "false" | "no" | "off" => Ok(false),
+            "1" | "true" | "yes" | "on" => Ok(true),
+            other => Err(InvalidSetting {
+                variable,
+                cause: format!("`{other}` is neither 0 nor 1"),
+            }),
+        }
+    }
+}
+
+fn parse<T>(variable: &'static str, text: &str) -> Result<T, InvalidSetting>
+where
+    T: FromStr<Err: Display>,
+{
+    text.parse().map_err(|error: T::Err| InvalidSetting {
+        variable,
+        cause: error.to_string(),
+    })
 }
 
 /// A number of bytes, written `4096`, `500M` or `1.5GiB`. Every unit is a power of 1024.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ByteSize(pub u64);
 
-impl FromStr for ByteSize {
-    type Err = String;
+/// Text that is not a [`ByteSize`].
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not a size such as 500M or 2G")]
+pub struct InvalidSize(String);
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+impl FromStr for ByteSize {
+    type Err = InvalidSize;
+
+    fn from_str(text: &str) -> Result<Self, InvalidSize> {
+        /// Each prefix stands at its power of 1024.
+        const PREFIXES: [&str; 5] = ["", "k", "m", "g", "t"];
+
+        let unit_start = text.find(char::is_alphabetic).unwrap_or(text.len());
+        let (number, unit) = text.split_at(unit_start);
         let unit = unit.to_lowercase();
-        let unit = unit
+        let prefix = unit
             .strip_suffix("ib")
             .or(unit.strip_suffix('b'))
             .unwrap_or(&unit);
-        match (
-            number.trim().parse::<f64>(),
-            ["", "k", "m", "g", "t"]
-                .iter()
-                .position(|&known| known == unit),
-        ) {
+        let power = PREFIXES.iter().position(|&known| known == prefix);
+        match (number.trim().parse::<f64>(), power) {
             (Ok(number), Some(power)) if number >= 0.0 => {
                 Ok(ByteSize((number * 1024f64.powi(power as i32)) as u64))
             }
-            _ => Err(format!("`{text}` is not a size such as 500M or 2G")),
+            _ => Err(InvalidSize(text.into())),
         }
     }
 }

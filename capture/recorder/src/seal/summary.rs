@@ -1,187 +1,242 @@
-//! What a capture saved, and what it did not.
+//! What a capture saved, and what it did not. The sealer fills the summary in as it goes.
 
-use super::control::Spool;
-use crate::ui;
-use clreplay_format::launch::{Launch, LaunchId};
+use super::reasons::{Damage, Omission, Remark, Unjudged, WhyNothing};
+use clreplay_format::launch::{Doubt, Launch, LaunchId};
 use clreplay_format::program::Program;
-use clreplay_wire::spool::{Control, Listed};
+use clreplay_wire::spool::{Control, Listed, Spool};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt::{self, Display};
+use std::io;
 
-#[derive(Default)]
+/// How many damaged parts of the spool are named among the omissions.
+const DAMAGE_NAMED: usize = 20;
+
+/// The outcome of a capture.
+#[derive(Debug, Default)]
 pub struct Summary {
+    /// Whether the bundle holds only the hashes of memory.
     pub hashes_only: bool,
+    /// The launches and failed builds that the bundle holds, in order.
     pub saved: Vec<LaunchId>,
-    /// Every kernel that the application launched.
+    /// The name of every kernel that the application launched, selected or not.
     pub kernels: BTreeSet<String>,
-    /// By process and number.
+    /// The launches that `clreplay list` selected, by process and number.
     pub listed: BTreeMap<(u32, u64), Listed>,
-    /// By process.
+    /// How many launches each process made, selected or not.
     pub launches: BTreeMap<u32, u64>,
-    /// How many processes called OpenCL through the library.
-    pub loaded: u64,
-    /// Launches that will not be judged, by the reason.
-    pub unjudged: BTreeMap<String, Vec<String>>,
-    /// Launches that the user should know more of, by what.
-    pub remarks: BTreeMap<String, Vec<String>>,
-    pub damage: Vec<String>,
-    /// What stopped the sealing.
-    pub error: Option<String>,
-    pub dropped: u64,
-    pub refused: u64,
-    lost: Option<(u64, std::io::Error)>,
-    panicked: bool,
+
+    pub(super) damage: Vec<Damage>,
+    /// The message of the error that stopped the sealer.
+    pub(super) sealer_failure: Option<String>,
+    /// How many launches the sealer left out for `--max-size`.
+    pub(super) over_max_size: u64,
+
+    unjudged: Groups<Unjudged>,
+    remarks: Groups<Remark>,
+    /// The saved launches whose programs have program-scope variables.
+    with_variables: HashSet<LaunchId>,
+    /// Those of them that need an earlier launch to have set the variables.
+    followers: Vec<Follower>,
+    library: LibraryCounters,
     /// Whether `--rank` was asked of processes that have none.
     lacks_ranks: bool,
-    /// Launches with program-scope variables, as process and number, and those that follow another.
-    stateful: HashSet<(u32, u64)>,
-    followers: Vec<((u32, u64), String)>,
 }
 
-const TIED: &str = "built from a binary, so only this driver can replay it; --reject-binaries makes most applications \
-                    build from source";
+/// What the capture library counted, over all processes. The fields are words of [`Control`].
+#[derive(Debug, Default)]
+struct LibraryCounters {
+    loaded: u64,
+    refused: u64,
+    dropped: u64,
+    lost: u64,
+    lost_errno: i32,
+    panicked: bool,
+}
+
+#[derive(Debug)]
+struct Follower {
+    launch: LaunchLabel,
+    predecessor: LaunchId,
+}
+
+/// Names a launch for the user, as in `launch 3 (scale)`, or a build.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LaunchLabel {
+    pub id: LaunchId,
+    pub kernel: String,
+}
+
+impl Display for LaunchLabel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.id.build {
+            return self.id.fmt(f);
+        }
+        write!(f, "{} ({})", self.id, self.kernel)
+    }
+}
+
+/// The launches of which the same thing is to be said.
+#[derive(Debug)]
+pub struct Group<R> {
+    pub reason: R,
+    pub launches: Vec<LaunchLabel>,
+}
+
+/// Groups in the order in which they are shown, which is that of their sentences.
+#[derive(Debug)]
+struct Groups<R>(BTreeMap<String, Group<R>>);
+
+impl<R> Default for Groups<R> {
+    fn default() -> Self {
+        Groups(BTreeMap::new())
+    }
+}
+
+impl<R: Display> Groups<R> {
+    fn add(&mut self, reason: R, launch: &LaunchLabel) {
+        let group = self.0.entry(reason.to_string()).or_insert(Group {
+            reason,
+            launches: Vec::new(),
+        });
+        group.launches.push(launch.clone());
+    }
+}
 
 impl Summary {
-    pub(super) fn note(&mut self, launch: &Launch, program: &Program, failure: Option<String>) {
-        let id = launch.id();
-        let label = || {
-            if id.build {
-                id.to_string()
-            } else {
-                format!("{id} ({})", launch.kernel)
-            }
-        };
-        let add = |list: &mut BTreeMap<String, Vec<String>>, text: String| {
-            list.entry(text).or_default().push(label())
-        };
-        match failure {
-            Some(log) if id.build => {
-                let first = log
-                    .lines()
-                    .find(|line| line.contains("error"))
-                    .or(log.lines().next());
-                add(
-                    &mut self.remarks,
-                    format!("failed: {}", first.unwrap_or_default()),
-                );
-            }
-            None if id.build => add(
-                &mut self.remarks,
-                "the application ended inside the compiler".into(),
-            ),
-            Some(cause) => add(
-                &mut self.unjudged,
-                format!("saved without outputs: {cause}"),
-            ),
-            None if launch.finished || !launch.gaps.is_empty() => {}
-            None => add(
-                &mut self.unjudged,
-                "saved without outputs: the application ended while it ran".into(),
-            ),
+    /// Returns the saved launches that cannot be judged, grouped by the reason.
+    pub fn unjudged(&self) -> impl Iterator<Item = &Group<Unjudged>> {
+        self.unjudged.0.values()
+    }
+
+    /// Returns the saved launches and builds that the user should know more of, grouped by what.
+    pub fn remarks(&self) -> impl Iterator<Item = &Group<Remark>> {
+        self.remarks.0.values()
+    }
+
+    /// Returns why selected launches are not in the bundle. The bundle keeps these as notes.
+    pub fn omissions(&self) -> Vec<Omission> {
+        let damage = self.damage.iter().take(DAMAGE_NAMED).cloned();
+        let mut omissions: Vec<Omission> = damage.map(Omission::Damage).collect();
+
+        // A sealer that fails stops the library by declaring the bundle full, so the launches that
+        // were dropped then say nothing about `--max-size`.
+        let dropped = self.over_max_size.saturating_add(self.library.dropped);
+        if let Some(cause) = &self.sealer_failure {
+            omissions.push(Omission::SealerFailed(cause.clone()));
+        } else if dropped > 0 {
+            omissions.push(Omission::OverMaxSize(dropped));
         }
-        launch
-            .gaps
-            .iter()
-            .for_each(|gap| add(&mut self.unjudged, format!("cannot be replayed: {gap}")));
-        launch
-            .doubts
-            .iter()
-            .for_each(|doubt| add(&mut self.remarks, format!("may not replay: {doubt}")));
+        if self.library.lost > 0 {
+            omissions.push(Omission::NotWritten {
+                launches: self.library.lost,
+                cause: io::Error::from_raw_os_error(self.library.lost_errno).to_string(),
+            });
+        }
+        if self.library.panicked {
+            omissions.push(Omission::LibraryPanicked);
+        }
+        omissions
+    }
+
+    /// Explains a capture that saved or listed nothing.
+    pub fn why_nothing(&self) -> WhyNothing {
+        let launches = self.launches.values().copied().fold(0, u64::saturating_add);
+        if self.library.refused > 0 {
+            WhyNothing::Refused(self.library.refused)
+        } else if launches == 0 && self.library.loaded > 0 {
+            WhyNothing::NoLaunch
+        } else if launches == 0 {
+            WhyNothing::NoCall
+        } else if self.lacks_ranks {
+            WhyNothing::NoRanks
+        } else {
+            WhyNothing::NoMatch {
+                launches,
+                processes: self.launches.len(),
+                kernels: self.kernels.clone(),
+            }
+        }
+    }
+
+    /// Says whether launches are missing that the user did not mean to leave out.
+    pub(super) fn has_losses(&self) -> bool {
+        !self.damage.is_empty() || self.library.lost > 0 || self.library.panicked
+    }
+
+    /// Notes what there is to say of a launch or a build that goes into the bundle. `failure` is
+    /// why the launch has no outputs, or the log of the failed build.
+    pub(super) fn note_saved(&mut self, launch: &Launch, program: &Program, failure: Option<&str>) {
+        let label = LaunchLabel {
+            id: launch.id(),
+            kernel: launch.kernel.clone(),
+        };
+        if label.id.build {
+            self.remarks.add(remark_on_build(failure), &label);
+        } else if let Some(cause) = failure {
+            self.unjudged.add(Unjudged::Failed(cause.into()), &label);
+        } else if !launch.finished && launch.gaps.is_empty() {
+            self.unjudged.add(Unjudged::Unfinished, &label);
+        }
+        for gap in &launch.gaps {
+            self.unjudged.add(Unjudged::Gap(gap.clone()), &label);
+        }
+        for doubt in &launch.doubts {
+            self.remarks.add(Remark::Doubt(doubt.clone()), &label);
+        }
         if program.is_tied_to_driver() {
-            add(&mut self.remarks, TIED.into());
+            self.remarks.add(Remark::TiedToDriver, &label);
         }
         if program.variables {
-            self.stateful.insert((id.process, id.number));
-            self.followers.extend(
-                launch
-                    .follows
-                    .map(|earlier| ((id.process, earlier), label())),
-            );
+            self.with_variables.insert(label.id);
+            if let Some(number) = launch.follows {
+                self.followers.push(Follower {
+                    predecessor: LaunchId { number, ..label.id },
+                    launch: label,
+                });
+            }
         }
     }
 
-    pub(super) fn read_counters(&mut self, spool: &Spool) {
-        self.launches = spool
-            .members()
-            .iter()
-            .map(|member| (member.process.index, member.launches))
-            .collect();
+    /// Adds what can be known only once every launch has been noted.
+    pub(super) fn conclude(&mut self, spool: &Spool) {
+        let members = spool.members();
+        for member in &members {
+            self.launches.insert(member.process.index, member.launches);
+        }
+        // A launch is listed before the driver sees it. If the driver refused the last one, its
+        // number was given back.
         self.listed.retain(|(process, number), _| {
-            self.launches
-                .get(process)
-                .is_some_and(|count| number < count)
+            let count = self.launches.get(process);
+            count.is_some_and(|count| number < count)
         });
-        self.lacks_ranks = spool.settings.selection.ranks.is_some()
-            && spool.members().iter().all(|it| it.process.rank.is_none());
-        self.loaded = spool.get(Control::Loaded);
-        self.refused = spool.get(Control::Refused);
-        self.dropped = self.dropped.saturating_add(spool.get(Control::Dropped));
-        self.panicked = spool.get(Control::Panicked) != 0;
-        let cause = std::io::Error::from_raw_os_error(spool.get(Control::LostErrno) as i32);
-        self.lost = Some((spool.get(Control::Lost), cause)).filter(|lost| lost.0 > 0);
-        for (_, label) in self
-            .followers
-            .iter()
-            .filter(|(earlier, _)| !self.stateful.contains(earlier))
-        {
-            self.remarks
-                .entry(format!(
-                    "may not replay: {}",
-                    clreplay_format::launch::Doubt::UnknownVariables
-                ))
-                .or_default()
-                .push(label.clone());
-        }
-    }
+        self.lacks_ranks = spool.settings().selection.ranks.is_some()
+            && members.iter().all(|member| member.process.rank.is_none());
 
-    /// Why selected launches are not in the bundle. The bundle keeps these as notes.
-    pub fn omissions(&self) -> Vec<String> {
-        let mut notes: Vec<String> = self.damage.iter().take(20).cloned().collect();
-        match &self.error {
-            Some(error) => notes.push(format!("the capture stopped early: {error}")),
-            None if self.dropped > 0 => notes.push(format!(
-                "--max-size left out {}",
-                ui::count(self.dropped, "selected launch")
-            )),
-            None => {}
-        }
-        if let Some((count, cause)) = &self.lost {
-            notes.push(format!(
-                "{} could not be written: {cause}",
-                ui::count(*count, "selected launch")
-            ));
-        }
-        if self.panicked {
-            notes.push("the capture stopped early, because of a bug in clreplay".into());
-        }
-        notes
-    }
+        let control = spool.control();
+        self.library = LibraryCounters {
+            loaded: control.get(Control::Loaded),
+            refused: control.get(Control::Refused),
+            dropped: control.get(Control::Dropped),
+            lost: control.get(Control::Lost),
+            lost_errno: control.get(Control::LostErrno) as i32,
+            panicked: control.get(Control::Panicked) != 0,
+        };
 
-    /// Whether launches are missing that the user did not mean to leave out.
-    pub(super) fn has_losses(&self) -> bool {
-        !self.damage.is_empty() || self.lost.is_some() || self.panicked
-    }
-
-    /// Why there is no launch to show.
-    pub fn why_nothing(&self) -> String {
-        let total = self
-            .launches
-            .values()
-            .fold(0u64, |total, &count| total.saturating_add(count));
-        match total {
-            _ if self.refused > 0 => format!("the driver refused {}", ui::count(self.refused, "selected launch")),
-            0 if self.loaded > 0 => "the application called OpenCL, but launched no kernel; `clreplay devices` shows whether \
-                                     there is a device"
-                .into(),
-            0 => "the application made no OpenCL call that we could see. Is a driver installed (`clreplay devices`)? If the \
-                  application has a loader of its own, try --via shim"
-                .into(),
-            _ if self.lacks_ranks => "--rank was given, but no process has an MPI rank; --process needs none".into(),
-            _ => format!(
-                "the selection matched none of the application's {}{}. Its kernels: {}. `clreplay list` shows every launch",
-                ui::count(total, "launch"),
-                if self.launches.len() == 1 { format!(" (0 to {})", total - 1) } else { format!(" in {} processes", self.launches.len()) },
-                ui::join_truncated(&self.kernels, 30),
-            ),
+        for follower in &self.followers {
+            if !self.with_variables.contains(&follower.predecessor) {
+                let remark = Remark::Doubt(Doubt::UnknownVariables);
+                self.remarks.add(remark, &follower.launch);
+            }
         }
     }
+}
+
+/// Describes a saved build. One that has no log never ended.
+fn remark_on_build(log: Option<&str>) -> Remark {
+    let Some(log) = log else {
+        return Remark::EndedInCompiler;
+    };
+    let first_error = log.lines().find(|line| line.contains("error"));
+    let line = first_error.or(log.lines().next()).unwrap_or_default();
+    Remark::BuildFailed(line.into())
 }

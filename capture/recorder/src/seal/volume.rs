@@ -1,275 +1,202 @@
-//! Reads one volume's journal, and stores its chunks.
+//! Follows the journal of one volume, and puts its records together into whole launches.
 
-use super::{Ready, Summary};
-use crate::os::FileExt;
-use anyhow::Result;
-use clreplay_format::bundle::Writer;
+use super::chunks::SealedChunks;
+use super::error::Error;
+use super::reasons::Damage;
+use super::summary::Summary;
 use clreplay_format::launch::Launch;
-use clreplay_format::memory::{CHUNK, ChunkId};
 use clreplay_format::program::Program;
-use clreplay_wire::spool::{self, Frames, Record};
-use rayon::prelude::*;
+use clreplay_format::validate;
+use clreplay_wire::spool::{Record, SealedChunk, Ticket, VolumeReader};
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-/// Where each chunk of a deleted data file went, in case the sealing has to be resumed.
-const SEALED: &str = "sealed";
-/// One step takes no more than this, so that the application soon hears of the progress.
+/// One step reads at most this many records and data files, so that an application that is waiting
+/// for room in the spool soon hears of the progress.
 const STEP_RECORDS: usize = 4096;
-const STEP_FILES: usize = 64;
+const STEP_DATA_FILES: usize = 64;
 
-/// A chunk's name in the spool, its name in the bundle, and the size of its file.
-type Sealed = (ChunkId, ChunkId, u64);
+/// A launch or a build that has ended. Its chunks are in the bundle, and it is not yet.
+pub struct EndedLaunch {
+    /// The launch, which still names its program by the spool's key.
+    pub launch: Launch,
+    pub program: Arc<Program>,
+    pub chunks: Vec<SealedChunk>,
+    /// Why the launch has no outputs, or the log of the failed build.
+    pub failure: Option<String>,
+}
 
-pub struct Volume {
-    folder: PathBuf,
-    journal: Frames<File>,
-    chunks: HashMap<ChunkId, (ChunkId, u64)>,
+/// What one step through a journal brought.
+pub struct Step {
+    pub ended: Vec<EndedLaunch>,
+    /// How many of the spool's bytes were dealt with.
+    pub bytes: u64,
+}
+
+/// A volume that is being sealed.
+pub struct OpenVolume {
+    reader: VolumeReader,
+    chunks: SealedChunks,
     programs: HashMap<String, Arc<Program>>,
-    open: BTreeMap<u64, Launch>,
-    pub has_ended: bool,
-    /// Whether it stored chunks that no launch may use.
-    pub untidy: bool,
+    /// The launches and builds that have begun, and not ended.
+    running: BTreeMap<Ticket, Launch>,
+    /// Whether the journal has been read to its last record, or to a damaged one.
+    pub is_exhausted: bool,
+    /// Whether it may have stored chunks that no saved launch uses.
+    pub left_unused_chunks: bool,
 }
 
-/// Where a chunk's bytes are.
-enum Raw<'a> {
-    Inline(&'a [u8]),
-    InFile {
-        file: u64,
-        offset: u64,
-        length: usize,
-    },
-}
-
-impl Volume {
-    pub fn open(folder: PathBuf) -> Option<Volume> {
-        let journal = Frames::new(File::open(folder.join(spool::JOURNAL)).ok()?);
-        let mut chunks = HashMap::new();
-        if let Ok(log) = File::options()
-            .read(true)
-            .write(true)
-            .open(folder.join(SEALED))
-        {
-            let mut frames = Frames::new(&log);
-            while let Ok(Some(sealed)) = frames.read::<Vec<Sealed>>() {
-                chunks.extend(
-                    sealed
-                        .into_iter()
-                        .map(|(fast, id, size)| (fast, (id, size))),
-                );
-            }
-            let _ = log.set_len(frames.consumed);
-        }
-        Some(Volume {
-            folder,
-            journal,
-            chunks,
+impl OpenVolume {
+    /// Starts at the beginning of the journal, even if an earlier sealer came further.
+    pub fn new(reader: VolumeReader) -> OpenVolume {
+        OpenVolume {
+            chunks: SealedChunks::recover(&reader),
+            reader,
             programs: HashMap::new(),
-            open: BTreeMap::new(),
-            has_ended: false,
-            untidy: false,
+            running: BTreeMap::new(),
+            is_exhausted: false,
+            left_unused_chunks: false,
+        }
+    }
+
+    /// Reads some of the records that have arrived, and stores their chunks in `bundle`.
+    pub fn step(&mut self, bundle: &Path, summary: &mut Summary) -> Result<Step, Error> {
+        let start = self.reader.journal_position();
+        let records = self.read_records(summary);
+        let journal_bytes = self.reader.journal_position() - start;
+        let data_bytes = self.chunks.store(&records, &self.reader, bundle)?;
+        let ended = records
+            .into_iter()
+            .filter_map(|record| self.apply(record, summary))
+            .collect();
+        Ok(Step {
+            ended,
+            bytes: journal_bytes + data_bytes,
         })
     }
 
-    /// The launches that have ended, and how many of the spool's bytes this dealt with.
-    pub fn advance(&mut self, bundle: &Path, summary: &mut Summary) -> Result<(Vec<Ready>, u64)> {
-        let (start, mut records, mut files) = (self.journal.consumed, Vec::new(), 0);
-        while records.len() < STEP_RECORDS && files < STEP_FILES && !self.has_ended {
-            match self.journal.read() {
+    /// Ends the launches and builds whose end the application did not live to see.
+    pub fn end_unfinished(&mut self, summary: &mut Summary) -> Vec<EndedLaunch> {
+        self.left_unused_chunks |= !self.running.is_empty();
+        std::mem::take(&mut self.running)
+            .into_values()
+            .filter_map(|launch| self.end(launch, None, summary))
+            .collect()
+    }
+
+    fn read_records(&mut self, summary: &mut Summary) -> Vec<Record> {
+        let mut records = Vec::new();
+        let mut data_files = 0;
+        while records.len() < STEP_RECORDS && data_files < STEP_DATA_FILES && !self.is_exhausted {
+            match self.reader.next_record() {
                 Ok(None) => break,
-                Ok(Some(Record::End)) => self.has_ended = true,
+                Ok(Some(Record::End)) => self.is_exhausted = true,
                 Ok(Some(record)) => {
-                    files += usize::from(matches!(record, Record::Data { .. }));
+                    if matches!(record, Record::Data { .. }) {
+                        data_files += 1;
+                    }
                     records.push(record);
                 }
                 Err(error) => {
-                    summary.damage.push(format!(
-                        "{}: {error}",
-                        self.folder.join(spool::JOURNAL).display()
-                    ));
-                    self.has_ended = true;
+                    summary.damage.push(Damage::Journal {
+                        path: self.reader.journal_path(),
+                        cause: error.to_string(),
+                    });
+                    self.is_exhausted = true;
                 }
             }
         }
-        let bytes = self.store_chunks(&records, bundle)? + self.journal.consumed - start;
-        Ok((
-            records
-                .into_iter()
-                .filter_map(|record| self.apply(record, summary))
-                .collect(),
-            bytes,
-        ))
+        records
     }
 
-    fn store_chunks(&mut self, records: &[Record], bundle: &Path) -> Result<u64> {
-        let (mut raw, mut files, mut bytes) = (HashMap::new(), Vec::new(), 0);
-        for record in records {
-            match record {
-                Record::Chunk { id, bytes } => _ = raw.insert(*id, Raw::Inline(bytes)),
-                Record::Data { file, chunks } => {
-                    let mut offset = 0;
-                    for &(id, length) in chunks {
-                        raw.insert(
-                            id,
-                            Raw::InFile {
-                                file: *file,
-                                offset,
-                                length: (length as usize).min(CHUNK),
-                            },
-                        );
-                        offset += u64::from(length);
-                    }
-                    bytes += offset;
-                    files.push(spool::data_file(&self.folder, *file));
-                }
-                _ => {}
-            }
-        }
-        let raw: Vec<_> = raw
-            .into_iter()
-            .filter(|(id, _)| !self.chunks.contains_key(id))
-            .collect();
-        let store = |buffer: &mut Vec<u8>, (fast, raw): &(ChunkId, Raw)| {
-            let chunk = match *raw {
-                Raw::Inline(bytes) => bytes,
-                Raw::InFile {
-                    file,
-                    offset,
-                    length,
-                } => {
-                    buffer.resize(length, 0);
-                    File::open(spool::data_file(&self.folder, file))
-                        .and_then(|file| file.read_exact_at(buffer, offset))
-                        .ok()?;
-                    &buffer[..]
-                }
-            };
-            // A chunk that did not come through whole loses its launches, and no others.
-            (chunk.len() <= CHUNK && ChunkId::fast(chunk) == *fast)
-                .then(|| Writer::chunk_in(bundle, chunk).map(|(id, size)| (*fast, id, size)))
-        };
-        let sealed: Vec<Sealed> = raw
-            .par_iter()
-            .map_init(Vec::new, store)
-            .flatten()
-            .collect::<Result<_, _>>()?;
-        if !files.is_empty() {
-            let mut framed = Vec::new();
-            spool::frame(&sealed, &mut framed);
-            File::options()
-                .create(true)
-                .append(true)
-                .open(self.folder.join(SEALED))?
-                .write_all(&framed)?;
-            files
-                .par_iter()
-                .for_each(|file| drop(fs::remove_file(file)));
-        }
-        self.chunks.extend(
-            sealed
-                .into_iter()
-                .map(|(fast, id, size)| (fast, (id, size))),
-        );
-        Ok(bytes)
-    }
-
-    fn apply(&mut self, record: Record, summary: &mut Summary) -> Option<Ready> {
+    /// Takes in a record whose chunks have been stored, and returns the launch that it ends, if any.
+    fn apply(&mut self, record: Record, summary: &mut Summary) -> Option<EndedLaunch> {
         match record {
-            Record::Kernel(name) => _ = summary.kernels.insert(name),
-            Record::Listed(listed) => {
-                _ = summary
-                    .listed
-                    .insert((listed.process, listed.number), listed)
+            Record::Kernel(name) => {
+                summary.kernels.insert(name);
             }
-            Record::Program { key, program } => _ = self.programs.insert(key, Arc::new(program)),
-            Record::Began { ticket, launch } => _ = self.open.insert(ticket, *launch),
+            Record::Listed(listed) => {
+                let key = (listed.process, listed.number);
+                summary.listed.insert(key, listed);
+            }
+            Record::Program { key, program } => {
+                self.programs.insert(key, Arc::new(program));
+            }
+            Record::Began { ticket, launch } => {
+                self.running.insert(ticket, *launch);
+            }
             Record::Cancelled { ticket } => {
-                self.untidy |= self
-                    .open
-                    .remove(&ticket)
-                    .is_none_or(|launch| !launch.id().build)
+                let cancelled = self.running.remove(&ticket);
+                // A build has no memory. A launch may have stored some even before it began.
+                let was_build = cancelled.is_some_and(|launch| launch.id().build);
+                self.left_unused_chunks |= !was_build;
             }
             Record::Failed { ticket, cause } => {
-                let launch = self.open.remove(&ticket)?;
-                self.untidy |= !launch.id().build;
-                return self.ready(launch, Some(cause), summary);
+                let launch = self.running.remove(&ticket)?;
+                self.left_unused_chunks |= !launch.id().build;
+                return self.end(launch, Some(cause), summary);
             }
             Record::Finished {
                 ticket,
                 after,
                 doubts,
             } => {
-                let mut launch = self.open.remove(&ticket)?;
-                launch
-                    .allocations
-                    .iter_mut()
-                    .zip(after)
-                    .for_each(|(allocation, after)| allocation.after = Some(after));
+                let mut launch = self.running.remove(&ticket)?;
+                for (allocation, contents) in launch.allocations.iter_mut().zip(after) {
+                    allocation.after = Some(contents);
+                }
                 launch.doubts.extend(doubts);
                 launch.finished = true;
-                return self.ready(launch, None, summary);
+                return self.end(launch, None, summary);
             }
             Record::Chunk { .. } | Record::Data { .. } | Record::End => {}
         }
         None
     }
 
-    /// The launches and builds that the application did not live to see the end of.
-    pub fn unfinished(&mut self, summary: &mut Summary) -> Vec<Ready> {
-        self.untidy |= !self.open.is_empty();
-        std::mem::take(&mut self.open)
-            .into_values()
-            .filter_map(|launch| self.ready(launch, None, summary))
-            .collect()
-    }
-
-    /// Gives the chunks their names in the bundle.
-    fn ready(
+    /// Makes a launch ready for the bundle, or else notes the damage.
+    fn end(
         &mut self,
-        mut launch: Launch,
+        launch: Launch,
         failure: Option<String>,
         summary: &mut Summary,
-    ) -> Option<Ready> {
-        let mut chunks = Vec::new();
-        let sides = launch
-            .allocations
-            .iter_mut()
-            .flat_map(|it| std::iter::once(&mut it.before).chain(&mut it.after));
-        let whole = summary.hashes_only
-            || sides.flatten().flatten().all(|id| {
-                self.chunks
-                    .get(id)
-                    .map(|&sealed| (*id = sealed.0, chunks.push(sealed)))
-                    .is_some()
-            });
-        let checked = clreplay_format::validate::check(&launch).and_then(|()| {
-            whole
-                .then_some(())
-                .ok_or("part of its memory is missing".into())
-        });
-        match checked.and_then(|()| {
-            self.programs
-                .get(&launch.program)
-                .cloned()
-                .ok_or("its program is missing".into())
-        }) {
-            Ok(program) => Some(Ready {
-                launch,
-                program,
-                chunks,
-                failure,
-            }),
-            Err(cause) => {
-                self.untidy = true;
-                summary
-                    .damage
-                    .push(format!("{} could not be saved: {cause}", launch.id()));
+    ) -> Option<EndedLaunch> {
+        match self.resolve(launch, failure, summary) {
+            Ok(ended) => Some(ended),
+            Err(damage) => {
+                self.left_unused_chunks = true;
+                summary.damage.push(damage);
                 None
             }
         }
+    }
+
+    /// Checks a launch, and finds its chunks and its program.
+    fn resolve(
+        &self,
+        mut launch: Launch,
+        failure: Option<String>,
+        summary: &Summary,
+    ) -> Result<EndedLaunch, Damage> {
+        let id = launch.id();
+        // A bundle of hashes keeps the spool's, and holds no chunks.
+        let chunks = if summary.hashes_only {
+            Some(Vec::new())
+        } else {
+            self.chunks.rename_in(&mut launch)
+        };
+        validate::check(&launch).map_err(|cause| Damage::InvalidLaunch {
+            launch: id,
+            cause: cause.to_string(),
+        })?;
+        let chunks = chunks.ok_or(Damage::MissingMemory(id))?;
+        let program = self.programs.get(&launch.program);
+        Ok(EndedLaunch {
+            program: program.ok_or(Damage::MissingProgram(id))?.clone(),
+            launch,
+            chunks,
+            failure,
+        })
     }
 }

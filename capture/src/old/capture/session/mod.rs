@@ -58,7 +58,7 @@ fn start() -> Option<&'static Session> {
         match Settings::from_environment() {
             Ok(Some(settings)) => open(settings),
             Ok(None) => OFF.store(true, Ordering::Relaxed),
-            Err(cause) => fail(&cause),
+            Err(cause) => fail(&cause.to_string()),
         }
     });
     if INHERITED.get().is_some() {

@@ -1,0 +1,180 @@
+//! What a [`Summary`](super::Summary) can have to say of a capture. `Display` gives the sentences
+//! that the user reads.
+
+use clreplay_format::launch::{Doubt, Gap, LaunchId};
+use clreplay_format::text::{count, join_truncated};
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::PathBuf;
+
+/// How many kernels are named when a selection matched nothing.
+const KERNELS_NAMED: usize = 30;
+
+/// Why a launch is in the bundle, but cannot be judged.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unjudged {
+    /// The kernel failed, or the reading of its outputs did, with this message.
+    Failed(String),
+    /// The application ended while the kernel ran.
+    Unfinished,
+    /// Something that it needs could not be captured.
+    Gap(Gap),
+}
+
+impl fmt::Display for Unjudged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Unjudged::Failed(cause) => write!(f, "saved without outputs: {cause}"),
+            Unjudged::Unfinished => {
+                f.write_str("saved without outputs: the application ended while it ran")
+            }
+            Unjudged::Gap(gap) => write!(f, "cannot be replayed: {gap}"),
+        }
+    }
+}
+
+/// Something that the user should know about a saved launch or build.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remark {
+    /// The build failed, and this is the line of its log that says most.
+    BuildFailed(String),
+    /// The application ended before the build did.
+    EndedInCompiler,
+    /// The capture may have missed something that the launch needs.
+    Doubt(Doubt),
+    /// The program is known only as one driver's binary.
+    TiedToDriver,
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Remark::BuildFailed(line) => write!(f, "failed: {line}"),
+            Remark::EndedInCompiler => f.write_str("the application ended inside the compiler"),
+            Remark::Doubt(doubt) => write!(f, "may not replay: {doubt}"),
+            Remark::TiedToDriver => f.write_str(
+                "built from a binary, so only this driver can replay it; --reject-binaries makes \
+                 most applications build from source",
+            ),
+        }
+    }
+}
+
+/// A part of the spool that could not be used.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Damage {
+    /// A journal could not be read to its end.
+    Journal { path: PathBuf, cause: String },
+    /// A launch is outside what a bundle may hold.
+    InvalidLaunch { launch: LaunchId, cause: String },
+    /// A chunk of the launch did not come through whole.
+    MissingMemory(LaunchId),
+    /// The launch names a program that its journal lacks.
+    MissingProgram(LaunchId),
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (launch, cause) = match self {
+            Damage::Journal { path, cause } => return write!(f, "{}: {cause}", path.display()),
+            Damage::InvalidLaunch { launch, cause } => (launch, cause.as_str()),
+            Damage::MissingMemory(launch) => (launch, "part of its memory is missing"),
+            Damage::MissingProgram(launch) => (launch, "its program is missing"),
+        };
+        write!(f, "{launch} could not be saved: {cause}")
+    }
+}
+
+/// Why selected launches are not in the bundle.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Omission {
+    /// A part of the spool could not be used.
+    Damage(Damage),
+    /// The sealer failed with this message, and stopped the capture.
+    SealerFailed(String),
+    /// `--max-size` left out this many launches.
+    OverMaxSize(u64),
+    /// The library could not write some launches. `cause` is the system's last error.
+    NotWritten { launches: u64, cause: String },
+    /// The library panicked, and stopped capturing.
+    LibraryPanicked,
+}
+
+impl fmt::Display for Omission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Omission::Damage(damage) => damage.fmt(f),
+            Omission::SealerFailed(cause) => write!(f, "the capture stopped early: {cause}"),
+            Omission::OverMaxSize(launches) => {
+                write!(f, "--max-size left out {}", selected(*launches))
+            }
+            Omission::NotWritten { launches, cause } => {
+                write!(f, "{} could not be written: {cause}", selected(*launches))
+            }
+            Omission::LibraryPanicked => {
+                f.write_str("the capture stopped early, because of a bug in clreplay")
+            }
+        }
+    }
+}
+
+/// Why a capture has no launch to show.
+#[derive(Clone, Debug, PartialEq)]
+pub enum WhyNothing {
+    /// The driver refused this many selected launches.
+    Refused(u64),
+    /// The application called OpenCL, but launched no kernel.
+    NoLaunch,
+    /// No OpenCL call passed through the library.
+    NoCall,
+    /// `--rank` was given, but no process has an MPI rank.
+    NoRanks,
+    /// The selection took none of the application's launches.
+    NoMatch {
+        launches: u64,
+        processes: usize,
+        kernels: BTreeSet<String>,
+    },
+}
+
+impl fmt::Display for WhyNothing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            WhyNothing::Refused(launches) => {
+                write!(f, "the driver refused {}", selected(*launches))
+            }
+            WhyNothing::NoLaunch => f.write_str(
+                "the application called OpenCL, but launched no kernel; `clreplay devices` shows \
+                 whether there is a device",
+            ),
+            WhyNothing::NoCall => f.write_str(
+                "the application made no OpenCL call that we could see. Is a driver installed \
+                 (`clreplay devices`)? If the application has a loader of its own, try --via shim",
+            ),
+            WhyNothing::NoRanks => f.write_str(
+                "--rank was given, but no process has an MPI rank; --process needs none",
+            ),
+            WhyNothing::NoMatch {
+                launches,
+                processes,
+                kernels,
+            } => {
+                let extent = match processes {
+                    1 => format!("(0 to {})", launches.saturating_sub(1)),
+                    _ => format!("in {processes} processes"),
+                };
+                write!(
+                    f,
+                    "the selection matched none of the application's {} {extent}. Its kernels: {}. \
+                     `clreplay list` shows every launch",
+                    count(*launches, "launch"),
+                    join_truncated(kernels, KERNELS_NAMED),
+                )
+            }
+        }
+    }
+}
+
+fn selected(launches: u64) -> String {
+    count(launches, "selected launch")
+}

@@ -1,0 +1,121 @@
+//! Process files: one for each process that has joined a capture.
+//!
+//! The file starts with shared counters, and goes on with one frame that describes the process.
+//! The process holds the file's liveness lock. It sees the file as a [`Membership`], and everyone
+//! else as a [`Member`].
+
+use super::control::WORDS_BYTES;
+use super::frames::{Frames, frame};
+use super::layout::SpoolFolder;
+use crate::numbered::claim_lowest_free;
+use crate::os::liveness::{self, Holder};
+use crate::os::{self, SharedFile};
+use clreplay_format::launch::Process;
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The word that counts the process's launches, selected or not.
+const LAUNCHES_WORD: usize = 0;
+/// The word that is not zero once the process is done; see [`Member::done`].
+const DONE_WORD: usize = 1;
+const USED_WORDS: usize = 2;
+
+/// This process's place in a capture.
+pub struct Membership {
+    process: Process,
+    words: SharedFile<WORDS_BYTES>,
+    /// Stays open, so that the lock tells others our process id.
+    _file: File,
+}
+
+impl Membership {
+    /// Takes the lowest free process index, and describes this process under it.
+    pub(super) fn join(
+        folder: &SpoolFolder,
+        rank: Option<u64>,
+        command: Vec<String>,
+    ) -> io::Result<Membership> {
+        let (index, file) = claim_lowest_free(|index| folder.process(index))?;
+        let mut file = os::out_of_the_way(file);
+        liveness::hold_for_life(&file);
+
+        let process = Process {
+            index,
+            pid: std::process::id(),
+            rank,
+            command,
+        };
+        let mut bytes = vec![0; WORDS_BYTES];
+        frame(&process, &mut bytes);
+        os::may_write(bytes.len() as u64)?;
+        file.write_all(&bytes)?;
+        Ok(Membership {
+            process,
+            words: SharedFile::map(&file)?,
+            _file: file,
+        })
+    }
+
+    /// Returns this process as the bundle will describe it.
+    #[inline]
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+
+    /// Returns the counter of this process's launches, which others read as [`Member::launches`].
+    #[inline]
+    pub fn launches(&self) -> &AtomicU64 {
+        self.words.word(LAUNCHES_WORD)
+    }
+
+    /// Tells others that this process is [done](Member::done).
+    pub fn report_done(&self) {
+        self.words.word(DONE_WORD).store(1, Relaxed);
+    }
+}
+
+/// A process that has joined the capture, as another process saw it at one moment.
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// What the process says of itself.
+    pub process: Process,
+    /// The holder of its liveness lock, which is `None` once the process has ended.
+    pub holder: Option<Holder>,
+    /// How many launches it has made, selected or not.
+    pub launches: u64,
+    /// Whether nothing further can be selected in it, and all that was selected is in the spool.
+    pub done: bool,
+}
+
+impl Member {
+    /// Says whether the process is still running.
+    pub fn is_running(&self) -> bool {
+        self.holder.is_some()
+    }
+
+    /// Reads a process file. Returns `None` if its process has not written all of it.
+    fn read(mut file: File) -> Option<Member> {
+        let holder = liveness::holder(&file);
+        let words: [u64; USED_WORDS] = os::load_words(&file).ok()?;
+        file.seek(SeekFrom::Start(WORDS_BYTES as u64)).ok()?;
+        let process = Frames::new(file).read().ok()??;
+        Some(Member {
+            process,
+            holder,
+            launches: words[LAUNCHES_WORD],
+            done: words[DONE_WORD] != 0,
+        })
+    }
+}
+
+/// Returns the processes that have joined, in the order of their indices.
+pub(super) fn members(folder: &SpoolFolder) -> Vec<Member> {
+    let files = (0..).map_while(|index| File::open(folder.process(index)).ok());
+    files.filter_map(Member::read).collect()
+}
+
+/// Says whether the process of this index is still running.
+pub(super) fn is_running(folder: &SpoolFolder, index: u32) -> bool {
+    File::open(folder.process(index)).is_ok_and(|file| liveness::is_held(&file))
+}

@@ -1,0 +1,273 @@
+//! Writes one volume of the spool, from inside the application.
+//!
+//! Nothing is buffered: what a method has written survives the application's death. Any number of
+//! threads may write at once.
+
+use super::control::{Control, ControlFile};
+use super::frames::frame;
+use super::layout::VolumeFolder;
+use super::record::{Record, Ticket};
+use crate::os;
+use crate::settings::Settings;
+use clreplay_format::memory::{CHUNK, ChunkId, Contents, is_zero};
+use clreplay_format::program::Program;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// A chunk that is smaller than this goes in the journal, which costs less than a data file.
+const INLINE_CHUNK_BYTES: usize = 32 << 10;
+/// A volume is full above this length of journal, which bounds the disk that sealed records take.
+const FULL_JOURNAL_BYTES: u64 = 64 << 20;
+/// A volume is full above this many chunks, which bounds the memory that remembers them.
+const FULL_CHUNK_COUNT: usize = 500_000;
+/// Under `--last`, a new volume must save at least this much disk to be worth beginning.
+const WORTHWHILE_BYTES: u64 = 8 << 20;
+/// The length that a journal is given after a failed write. The volume then counts as full, and
+/// a further record cannot land behind the torn one, which the sealer may have read.
+const TORN_LENGTH: u64 = u64::MAX / 2;
+/// How often the sealer's progress is looked at while the application waits for it.
+const SEALER_POLL: Duration = Duration::from_millis(1);
+
+/// The writing end of a volume. Dropping it marks the volume as complete.
+pub struct VolumeWriter {
+    folder: VolumeFolder,
+    control: Arc<ControlFile>,
+    settings: Arc<Settings>,
+    journal: Mutex<Journal>,
+    /// The chunks that need not be written again. One is added only once the journal has it, so
+    /// that no thread's record can name a chunk that is yet to come.
+    known_chunks: Mutex<HashSet<ChunkId>>,
+    /// The keys of the programs that the journal has.
+    known_programs: Mutex<HashSet<String>>,
+    /// The next number for a ticket or a data file.
+    next_number: AtomicU64,
+    /// The size of the journal and the data files.
+    bytes: AtomicU64,
+    launches: AtomicU64,
+    /// `bytes` as the second launch began, which is about what a new volume must write again.
+    startup_bytes: AtomicU64,
+}
+
+struct Journal {
+    file: File,
+    /// The length of its whole records, or [`TORN_LENGTH`].
+    length: u64,
+}
+
+/// A chunk that the volume does not hold yet.
+struct NewChunk<'a> {
+    id: ChunkId,
+    bytes: &'a [u8],
+}
+
+impl VolumeWriter {
+    pub(super) fn create(
+        folder: VolumeFolder,
+        control: Arc<ControlFile>,
+        settings: Arc<Settings>,
+    ) -> io::Result<VolumeWriter> {
+        fs::create_dir_all(folder.path())?;
+        let file = os::out_of_the_way(File::create(folder.journal())?);
+        Ok(VolumeWriter {
+            folder,
+            control,
+            settings,
+            journal: Mutex::new(Journal { file, length: 0 }),
+            known_chunks: Mutex::default(),
+            known_programs: Mutex::default(),
+            next_number: AtomicU64::new(0),
+            bytes: AtomicU64::new(0),
+            launches: AtomicU64::new(0),
+            startup_bytes: AtomicU64::new(0),
+        })
+    }
+
+    /// Says whether the next launch should begin a new volume.
+    pub(super) fn is_full(&self) -> bool {
+        let journal_bytes = lock(&self.journal).length;
+        let chunk_count = lock(&self.known_chunks).len();
+        let is_large = journal_bytes > FULL_JOURNAL_BYTES || chunk_count > FULL_CHUNK_COUNT;
+        let Some(last) = self.settings.last else {
+            return is_large;
+        };
+        // The older volumes are about to be deleted, so this one must hold the last launches alone.
+        if self.launches.load(Relaxed) < last {
+            return false;
+        }
+        let worthwhile_size = 2 * self.startup_bytes.load(Relaxed) + WORTHWHILE_BYTES;
+        is_large || self.bytes.load(Relaxed) > worthwhile_size
+    }
+
+    /// Returns a ticket for a new launch or build.
+    pub fn new_ticket(&self) -> Ticket {
+        self.next_number.fetch_add(1, Relaxed)
+    }
+
+    /// Counts a launch whose inputs the volume holds, for `--last`.
+    pub fn count_launch(&self) {
+        let is_second = self.launches.fetch_add(1, Relaxed) == 1;
+        if is_second {
+            self.startup_bytes.store(self.bytes.load(Relaxed), Relaxed);
+        }
+    }
+
+    /// Waits while more than `--spool-size` is yet to be sealed, if there is a sealer to wait for.
+    pub fn wait_for_room(&self) {
+        let Some(limit) = self.settings.spool_size else {
+            return;
+        };
+        let unsealed_bytes = || {
+            let written = self.control.get(Control::Written);
+            written.saturating_sub(self.control.get(Control::Sealed))
+        };
+        while unsealed_bytes() > limit && self.control.has_sealer() {
+            std::thread::sleep(SEALER_POLL);
+        }
+    }
+
+    /// Appends a record to the journal.
+    pub fn write(&self, record: Record) -> io::Result<()> {
+        self.write_all(&[record])
+    }
+
+    /// Appends a program to the journal, unless it is there already.
+    pub fn write_program(&self, key: &str, program: &Program) -> io::Result<()> {
+        if lock(&self.known_programs).contains(key) {
+            return Ok(());
+        }
+        self.write(Record::Program {
+            key: key.into(),
+            program: program.clone(),
+        })?;
+        lock(&self.known_programs).insert(key.into());
+        Ok(())
+    }
+
+    /// Stores runs of memory, each of which starts at a chunk's border, and returns the chunks of
+    /// each. Chunks of zeros, and those that the volume already holds, are not written.
+    pub fn store(&self, runs: &[&[u8]]) -> io::Result<Vec<Contents>> {
+        let mut new_chunks = Vec::new();
+        let mut contents = Vec::new();
+        for run in runs {
+            let chunks = run.chunks(CHUNK);
+            let ids = chunks.map(|bytes| self.identify(bytes, &mut new_chunks));
+            contents.push(ids.collect());
+        }
+        if !new_chunks.is_empty() {
+            self.wait_for_room();
+            self.write_chunks(&new_chunks)?;
+            lock(&self.known_chunks).extend(new_chunks.iter().map(|chunk| chunk.id));
+        }
+        Ok(contents)
+    }
+
+    /// Returns a chunk's hash, or `None` for zeros. Adds it to `new_chunks` if it must be written.
+    fn identify<'a>(&self, bytes: &'a [u8], new_chunks: &mut Vec<NewChunk<'a>>) -> Option<ChunkId> {
+        if is_zero(bytes) {
+            return None;
+        }
+        let id = ChunkId::fast(bytes);
+        let must_be_written = !self.settings.hashes_only
+            && !lock(&self.known_chunks).contains(&id)
+            && !new_chunks.iter().any(|chunk| chunk.id == id);
+        if must_be_written {
+            new_chunks.push(NewChunk { id, bytes });
+        }
+        Some(id)
+    }
+
+    /// Writes the small chunks to the journal, and the large ones to one new data file.
+    fn write_chunks(&self, chunks: &[NewChunk]) -> io::Result<()> {
+        let mut records = Vec::new();
+        let mut large = Vec::new();
+        for chunk in chunks {
+            if chunk.bytes.len() < INLINE_CHUNK_BYTES {
+                records.push(Record::Chunk {
+                    id: chunk.id,
+                    bytes: chunk.bytes.into(),
+                });
+            } else {
+                large.push(chunk);
+            }
+        }
+        if large.is_empty() {
+            return self.write_all(&records);
+        }
+        self.write_data_file(&large, records)
+    }
+
+    /// Writes a data file, and then `records` and the file's own record in one step.
+    fn write_data_file(&self, chunks: &[&NewChunk], mut records: Vec<Record>) -> io::Result<()> {
+        let number = self.next_number.fetch_add(1, Relaxed);
+        let index = chunks
+            .iter()
+            .map(|chunk| (chunk.id, chunk.bytes.len() as u32));
+        records.push(Record::Data {
+            file: number,
+            chunks: index.collect(),
+        });
+
+        let size = chunks.iter().map(|chunk| chunk.bytes.len() as u64).sum();
+        os::may_write(size)?;
+        let path = self.folder.data(number);
+        let mut file = File::create(&path)?;
+        let mut write = || {
+            for chunk in chunks {
+                file.write_all(chunk.bytes)?;
+            }
+            self.write_all(&records)
+        };
+        if let Err(error) = write() {
+            let _ = fs::remove_file(&path);
+            return Err(error);
+        }
+        // The application waits for the sealer to deal with what is counted, so the file must not
+        // be counted before the sealer can find it.
+        self.count_bytes(size);
+        Ok(())
+    }
+
+    fn write_all(&self, records: &[Record]) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        for record in records {
+            frame(record, &mut bytes);
+        }
+        let mut journal = lock(&self.journal);
+        let new_length = journal.length + bytes.len() as u64;
+        os::may_write(new_length)?;
+        if let Err(error) = os::write_all_at(&journal.file, &bytes, journal.length) {
+            journal.length = TORN_LENGTH;
+            return Err(error);
+        }
+        journal.length = new_length;
+        self.count_bytes(bytes.len() as u64);
+        Ok(())
+    }
+
+    /// Counts bytes as written, and enforces `--max-size` where no sealer does. A sealer goes by
+    /// the compressed size instead.
+    fn count_bytes(&self, bytes: u64) {
+        self.bytes.fetch_add(bytes, Relaxed);
+        let written = self.control.add(Control::Written, bytes) + bytes;
+        let is_over_limit = self.settings.max_size.is_some_and(|limit| written > limit);
+        if is_over_limit && self.settings.last.is_none() && !self.control.has_sealer() {
+            self.control.set(Control::Full, 1);
+        }
+    }
+}
+
+impl Drop for VolumeWriter {
+    fn drop(&mut self) {
+        // Without this record, the sealer closes the volume when the process ends.
+        let _ = self.write(Record::End);
+    }
+}
+
+/// Locks a mutex even after a panic, which must not spread to the application's other threads.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
