@@ -1,27 +1,41 @@
-//! Ctrl-C, and the other signals that ask us to end.
+//! Turns Ctrl-C, and the other requests that we end, into the engine's [`Cancel`].
+//!
+//! Such a request ends the process at once, unless a command has called [`catch`] because it has
+//! something to keep or to clear up.
 
 use clreplay_engine::cancel::Cancel;
-use clreplay_recorder::os;
-use std::sync::OnceLock;
+use clreplay_recorder::os::interrupts::{self, Interrupt};
 
-/// The first such signal that was caught.
-static CAUGHT: OnceLock<i32> = OnceLock::new();
+/// The error of a command that an interrupt has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("interrupted")]
+pub struct Interrupted(Interrupt);
 
-/// From this call on, such a signal does not end the process. It cancels the work that is given
-/// the result, which can then clear up.
-pub fn catch() -> Cancel {
-    poll();
-    Cancel::when(|| poll().is_some())
-}
-
-/// Returns the signal that cancelled the work, if one did.
-pub fn signal() -> Option<i32> {
-    CAUGHT.get().copied()
-}
-
-fn poll() -> Option<i32> {
-    if let Some(signal) = os::take_signal() {
-        CAUGHT.get_or_init(|| signal);
+impl Interrupted {
+    /// Returns the exit status that the interrupt would have caused, had it not been caught.
+    pub fn exit_status(self) -> u8 {
+        self.0.exit_status()
     }
-    signal()
+}
+
+/// Keeps interrupts from ending the process from now on. Each one cancels the work that is given
+/// the result, until it is taken.
+pub fn catch() -> Cancel {
+    interrupts::catch();
+    Cancel::when(interrupts::is_pending)
+}
+
+/// Returns the interrupt that has been caught, if any, and lets later work go on.
+pub fn take() -> Option<Interrupted> {
+    interrupts::take().map(Interrupted)
+}
+
+/// Fails if an interrupt has been caught since the last one was taken.
+pub fn check() -> Result<(), Interrupted> {
+    take().map_or(Ok(()), Err)
+}
+
+// OLD
+pub fn signal() -> Option<i32> {
+    take().map(|interrupted| i32::from(interrupted.exit_status()) - 128)
 }

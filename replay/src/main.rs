@@ -12,9 +12,11 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     // OLD
-    let _ = clreplay_recorder::launcher::library::LIBRARY
-        .set(include_bytes!(concat!(env!("OUT_DIR"), "/libclreplay.so")));
-    clreplay_recorder::os::prepare_signals();
+    let _ = clreplay_recorder::launcher::library::LIBRARY.set(include_bytes!(concat!(
+        env!("OUT_DIR"),
+        "/capture-library.bin"
+    )));
+    clreplay_recorder::os::prepare_process();
     let exit = commands::run().unwrap_or_else(|error| {
         ui::error(format_args!("{error:#}"));
         Exit::of_error(&error)

@@ -1,9 +1,7 @@
 //! Signals: hearing them, and leaving them to an application as it would have had them without us.
 
 use rustix::process::{Pid, Signal};
-use signal_hook::consts::{
-    SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ,
-};
+use signal_hook::consts::{SIGCHLD, SIGPIPE, SIGUSR1, SIGUSR2, SIGXFSZ};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -79,9 +77,8 @@ fn take(caught: &AtomicUsize) -> Option<i32> {
 
 /// The signal that has asked us to end since the last call. From the first call on, such signals do not end us.
 pub fn take_signal() -> Option<i32> {
-    static CAUGHT: LazyLock<Arc<AtomicUsize>> =
-        LazyLock::new(|| catch(&[SIGINT, SIGTERM, SIGHUP, SIGQUIT]));
-    take(&CAUGHT)
+    crate::os::interrupts::catch();
+    crate::os::interrupts::take().map(|it| i32::from(it.exit_status()) - 128)
 }
 
 /// Likewise for those that mean something to the application alone.

@@ -1,0 +1,87 @@
+//! How an application comes to load the capture library: the files' names, and the variables that
+//! the OpenCL loader and the dynamic linker read.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+/// The name of the capture library's file.
+pub const LIBRARY_FILE: &str = "libclreplay.so";
+
+/// The folder of the system's OpenCL configuration.
+pub const SYSTEM_CONFIGURATION: &str = "/etc/OpenCL";
+
+/// The OpenCL loader's name without a version. The name of its real file starts with this.
+const LOADER: &str = "libOpenCL.so";
+
+/// The names by which applications ask for the OpenCL loader.
+const LOADER_NAMES: [&str; 2] = ["libOpenCL.so.1", LOADER];
+
+/// The variables that list layers. Loaders differ in which of them they read.
+const LAYER_LISTS: [&str; 2] = ["OPENCL_LAYERS", "OCL_ICD_LAYERS"];
+
+/// Fills a folder with the capture library under each of the loader's names. The library must lie
+/// beside that folder.
+///
+/// They are links, so that a process that meets both the layer and the stand-in loads one copy.
+pub fn create_stand_in(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    for name in LOADER_NAMES {
+        let link = folder.join(name);
+        // The folder may have been filled before.
+        let _ = fs::remove_file(&link);
+        std::os::unix::fs::symlink(Path::new("..").join(LIBRARY_FILE), link)?;
+    }
+    Ok(())
+}
+
+/// Makes the command's OpenCL loader use the library as a layer.
+pub fn add_layer(command: &mut Command, library: &Path) {
+    // Ours goes first: loaders cut the list in place, so children inherit only its first entry.
+    for variable in LAYER_LISTS {
+        prepend_to_list(command, variable, library);
+    }
+}
+
+/// Makes the command search this folder for the OpenCL loader before the system's folders.
+pub fn add_stand_in(command: &mut Command, folder: &Path) {
+    prepend_to_list(command, "LD_LIBRARY_PATH", folder);
+}
+
+/// Makes the command load the library before any other. That also reaches an application with a
+/// search path or a loader of its own.
+pub fn preload(command: &mut Command, library: &Path) {
+    prepend_to_list(command, "LD_PRELOAD", library);
+}
+
+/// Gives the command our own value of a list of paths, with `first` in front.
+fn prepend_to_list(command: &mut Command, variable: &str, first: &Path) {
+    let mut list = OsString::from(first);
+    let rest = env::var_os(variable).unwrap_or_default();
+    if !rest.is_empty() {
+        list.push(":");
+        list.push(rest);
+    }
+    command.env(variable, list);
+}
+
+/// Returns the file of the OpenCL loader that the dynamic linker finds, by letting it load that.
+///
+/// No driver is started, because a loader opens them only at its first call.
+pub fn find_loader() -> Option<PathBuf> {
+    cl3::load_library().as_ref().ok()?;
+    let mappings = fs::read_to_string("/proc/self/maps").ok()?;
+    // The line of a mapped file ends with its absolute path.
+    let mut files = mappings.lines().filter_map(|line| {
+        let path_start = line.find('/')?;
+        Some(Path::new(&line[path_start..]))
+    });
+    files.find(|file| is_loader(file)).map(PathBuf::from)
+}
+
+/// Returns whether a file is named as the loader is, with any version.
+fn is_loader(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default();
+    name.to_string_lossy().starts_with(LOADER)
+}
