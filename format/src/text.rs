@@ -15,6 +15,17 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     text
 }
 
+/// Returns whether a file starts with a byte-order mark, and so names its own encoding.
+pub fn has_byte_order_mark(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_some()
+}
+
+/// Returns the bytes after UTF-8's byte-order mark, for a text whose other bytes must stay as they
+/// are.
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 /// Returns whether a terminal would act on the character, or reorder what follows it.
 pub fn is_unsafe_char(c: char) -> bool {
     let changes_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -3,14 +3,14 @@
 use super::capture::unless_failed;
 use super::trace::{absolute, buffer_dump, start};
 use crate::exit::{NOT_JUDGED, PASSED};
+use crate::report::trace::{Interval, Plan, Text, Tracks};
 use crate::ui;
 use anyhow::{Context, Result, anyhow, ensure};
 use clreplay_format::select::Selection;
 use clreplay_recorder::cliloader::controls::Controls;
 use clreplay_recorder::cliloader::flags::{self, FLAGS};
 use clreplay_recorder::launcher::{Application, Via};
-use clreplay_recorder::trace::{Interval, Plan, Text, Tracks};
-use clreplay_wire::trace::{Answer, BufferDump, Config};
+use clreplay_wire::trace::{Answer, BufferDump, Config, Override};
 use opencl_sys::*;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -171,18 +171,16 @@ fn memory_dump(controls: &mut Controls, folder: &Path) -> Result<Option<BufferDu
 fn library(controls: &mut Controls, folder: &Path) -> Result<Config> {
     let mut overrides = Vec::new();
     for (control, query) in TEXTS {
-        overrides.extend(
-            controls
-                .text(control)
-                .map(|text| (query, Answer::Text(text))),
-        );
+        overrides.extend(controls.text(control).map(|text| Override {
+            query,
+            answer: Answer::Text(text),
+        }));
     }
     for (control, query) in NUMBERS {
-        overrides.extend(
-            controls
-                .changed(control)?
-                .map(|number| (query, Answer::Numbers(vec![number]))),
-        );
+        overrides.extend(controls.changed(control)?.map(|number| Override {
+            query,
+            answer: Answer::Numbers(vec![number]),
+        }));
     }
     Ok(Config {
         calls: controls.any(&["CallLogging"])?,
@@ -212,7 +210,9 @@ fn library(controls: &mut Controls, folder: &Path) -> Result<Config> {
         zero_buffers: controls.any(&["InitializeBuffers"])?,
         reject_binaries: controls.any(&["RejectProgramBinaries"])?,
         overrides,
-        capture_enqueues: controls.range("CaptureReplay")?,
+        capture_enqueues: controls
+            .range("CaptureReplay")?
+            .map(|(first, last)| first..=last),
     })
 }
 
@@ -334,8 +334,9 @@ pub fn run(args: Args) -> Result<u8> {
         ))
     });
 
+    let open = if append { Text::append } else { Text::create };
     if log_to_file {
-        plan.log = Text::file(&folder.join("clintercept_log.txt"), append)?;
+        plan.log = open(&folder.join("clintercept_log.txt"))?;
     }
     let has_report = plan.host_times || plan.device_times || plan.library.leaks;
     plan.reports.push(if report_to_stderr {
@@ -345,7 +346,7 @@ pub fn run(args: Args) -> Result<u8> {
     });
     if report_to_file && has_report {
         plan.reports
-            .push(Text::file(&folder.join("clintercept_report.txt"), append)?);
+            .push(open(&folder.join("clintercept_report.txt"))?);
     }
     if !quiet && (log_to_file || plan.timeline.is_some()) {
         ui::say(format_args!("writing to {}", folder.display()));

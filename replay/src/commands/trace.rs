@@ -2,12 +2,12 @@
 
 use super::capture;
 use super::flags::{Select, seconds};
+use crate::report::trace::{self, Interval, Plan, Text, Tracks};
 use anyhow::{Context, Result, ensure};
 use clreplay_format::select::Selection;
-use clreplay_recorder::launcher::Application;
-use clreplay_recorder::trace::{self, Interval, Plan, Text, Tracks, overrides};
-use clreplay_wire::settings::Settings;
-use clreplay_wire::trace::{Answer, BufferDump, Config};
+use clreplay_recorder::launcher::{Application, CannotStart};
+use clreplay_recorder::trace::{Variables, overrides};
+use clreplay_wire::trace::{BufferDump, Config, Override};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -90,16 +90,16 @@ struct Patch {
     zero_buffers: bool,
     /// Answer a query of platforms or devices so, such as CL_DEVICE_MAX_COMPUTE_UNITS=1
     #[arg(long = "override", value_name = "NAME=VALUE", value_parser = overrides::parse)]
-    overrides: Vec<(u32, Answer)>,
+    overrides: Vec<Override>,
 }
 
 /// A folder as the library is told of it: the application may change its working directory.
-pub fn absolute(folder: &Path) -> Result<String> {
+pub fn absolute(folder: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(folder)?
         .into_os_string()
         .into_string()
         .ok();
-    path.with_context(|| {
+    path.map(PathBuf::from).with_context(|| {
         format!(
             "{}: the folder's path must be valid UTF-8",
             folder.display()
@@ -112,16 +112,11 @@ pub fn buffer_dump(
     selection: &Selection,
     enqueues: Option<(u64, u64)>,
 ) -> Result<BufferDump> {
-    let selection = Settings {
-        selection: selection.clone(),
-        ..Settings::default()
-    }
-    .to_lines();
-    Ok(BufferDump {
-        folder: absolute(folder)?,
+    Ok(BufferDump::new(
+        absolute(folder)?,
         selection,
-        enqueues,
-    })
+        enqueues.map(|(first, last)| first..=last),
+    ))
 }
 
 pub fn run(
@@ -177,7 +172,7 @@ pub fn run(
         interval: look.interval.map(Interval::Time),
         log: look
             .log
-            .map(|path| Text::file(&path, false))
+            .map(|path| Text::create(&path))
             .transpose()?
             .unwrap_or_default(),
         ..Plan::default()
@@ -195,7 +190,7 @@ pub fn start(
     application: &Application,
     capture: Option<(PathBuf, bool, Selection)>,
 ) -> Result<u8> {
-    trace::run(plan, application, |variables| match capture {
+    let run_application = |variables: &Variables| match capture {
         Some((bundle, force, selection)) => capture::record(
             bundle,
             capture::Options::replacing(force),
@@ -203,6 +198,15 @@ pub fn start(
             selection,
             variables,
         ),
-        None => trace::alone(application, variables),
+        None => Ok(application
+            .start(variables)?
+            .map_or_else(|CannotStart(status)| status, |mut running| running.wait())),
+    };
+    let is_interrupted = || clreplay_recorder::os::interrupts::take().is_some();
+    let traced = trace::run(plan, application.words(), run_application, is_interrupted)?;
+    Ok(if traced.status != 0 || traced.complete {
+        traced.status
+    } else {
+        125
     })
 }

@@ -3,7 +3,7 @@
 //!
 //! A control is supported if something asks for it here. So whatever is left over can be named, and none is ignored.
 
-use crate::trace::overrides::number;
+use crate::trace::overrides::parse_number as number;
 use anyhow::{Context, Result};
 use clreplay_wire::trace::dump::edited_text;
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,197 +1,245 @@
-//! The folders that a trace dumps to and injects from, before and after the run.
+//! The folders that a trace dumps to and injects from.
+//!
+//! The library writes and reads their files. Here the folders are checked before the run, and
+//! afterwards what the library did is compared with what was asked for.
 
-use super::isa;
-use crate::ui;
-use anyhow::{Context, Result, ensure};
-use clreplay_wire::trace::Config;
-use clreplay_wire::trace::dump::{INPUT_BINARY, MODULE, MODULE_TEXT, OPTIONS, SOURCE, is_unedited};
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use super::disassembly::disassemble_build;
+use super::error::Error;
+use super::findings::{Note, Problem};
+use super::summary::Summary;
+use clreplay_wire::trace::dump::{self, MODULE, MODULE_TEXT};
+use clreplay_wire::trace::{self as wire, Config, FileEvent};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use walkdir::WalkDir;
 
-/// What the library has done with files.
-#[derive(Default)]
-pub struct Files {
-    /// The folders of builds and launches.
-    pub dumped: BTreeSet<String>,
-    /// Edited files that a dump left in place.
-    pub kept: BTreeSet<String>,
-    /// Named from the folder to inject from, with whether they changed anything.
-    pub injected: BTreeMap<String, bool>,
-}
+/// How deep the files of a program or a launch lie in a dump.
+const PROGRAM_FILE_DEPTH: usize = 2;
+/// How deep the files of a build lie.
+const BUILD_FILE_DEPTH: usize = 3;
+/// The byte of a SPIR-V module that holds the minor part of its version.
+const SPIRV_MINOR_VERSION_BYTE: usize = 5;
 
-impl Files {
-    pub fn forget_launch(&mut self, folder: &str) {
-        self.dumped
-            .retain(|path| !Path::new(path).ends_with(folder));
-        self.injected
-            .retain(|file, _| !Path::new(file).starts_with(folder));
+/// Makes the folders to dump to and checks the one to inject from, so that no run is wasted.
+pub(super) fn prepare(config: &Config) -> Result<(), Error> {
+    if let Some(folder) = &config.dump_programs {
+        make_writable(folder)?;
+    }
+    if let Some(dump) = &config.dump_buffers {
+        make_writable(&dump.folder)?;
+    }
+    match &config.inject {
+        // A folder that serves for both is empty in its first run.
+        Some(folder) if config.inject != config.dump_programs => check_injectable(folder),
+        _ => Ok(()),
     }
 }
 
-pub fn is_as_dumped(file: &Path) -> bool {
-    std::fs::read(file).is_ok_and(|contents| is_unedited(file, &contents))
+fn make_writable(folder: &Path) -> Result<(), Error> {
+    let unwritable = |source| Error::DumpFolder {
+        folder: folder.into(),
+        source,
+    };
+    fs::create_dir_all(folder).map_err(unwritable)?;
+    tempfile::tempfile_in(folder).map_err(unwritable)?;
+    Ok(())
 }
 
-/// What to do about a module whose disassembly was edited, and has not been assembled since.
-fn unassembled(module: &Path, is_changed: bool) -> Option<String> {
-    let text = module.with_file_name(MODULE_TEXT);
-    let time = |file: &Path| file.metadata().and_then(|found| found.modified()).ok();
-    if !module.ends_with(MODULE)
-        || !text.exists()
-        || is_as_dumped(&text)
-        || is_changed && time(&text) <= time(module)
-    {
-        return None;
+fn check_injectable(folder: &Path) -> Result<(), Error> {
+    if !folder.is_dir() {
+        return Err(Error::NoInjectFolder(folder.into()));
     }
-    // Left to itself, spirv-as writes the latest version, which the driver may not take.
-    let version = format!("spv1.{}", std::fs::read(module).ok()?.get(5)?);
-    let (text, module) = (text.to_string_lossy(), module.to_string_lossy());
-    let words = [
-        "spirv-as",
-        "--preserve-numeric-ids",
-        "--target-env",
-        &version,
-        &text,
-        "-o",
-        &module,
-    ];
-    Some(format!(
-        "{text} was edited, but only {MODULE} is injected; run {}",
-        ui::command_line(&words.map(String::from))
-    ))
-}
-
-/// The files that could be injected from a folder, named from it.
-fn injectable(folder: &str) -> Vec<String> {
-    let entries = walkdir::WalkDir::new(folder)
-        .follow_links(true)
-        .min_depth(2)
-        .max_depth(3)
-        .sort_by_file_name();
-    let files = entries.into_iter().flatten().filter(|entry| {
-        let name = entry.file_name().to_string_lossy();
-        [SOURCE, MODULE, INPUT_BINARY, OPTIONS].contains(&&*name)
-            || name.starts_with("arg") && name.ends_with(".bin")
-    });
-    files
-        .filter_map(|file| {
-            Some(
-                file.path()
-                    .strip_prefix(folder)
-                    .ok()?
-                    .to_string_lossy()
-                    .into(),
-            )
-        })
-        .collect()
-}
-
-pub fn prepare(config: &Config) -> Result<()> {
-    for folder in config
-        .dump_programs
-        .iter()
-        .chain(config.dump_buffers.as_ref().map(|dump| &dump.folder))
-    {
-        let usable = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
-        usable.with_context(|| format!("cannot write to {folder}"))?;
-    }
-    if let Some(folder) = config
-        .inject
-        .as_ref()
-        .filter(|&folder| Some(folder) != config.dump_programs.as_ref())
-    {
-        ensure!(
-            Path::new(folder).is_dir(),
-            "cannot inject from {folder}: there is no such folder"
-        );
-        ensure!(
-            !injectable(folder).is_empty(),
-            "{folder} holds nothing to inject; name the folder that was given to --dump-programs or --dump-buffers"
-        );
+    if injectable_files(folder).is_empty() {
+        return Err(Error::NothingToInject(folder.into()));
     }
     Ok(())
 }
 
-/// Disassembles what was dumped, and says what was dumped and injected. Returns what went wrong and is not `known`.
-pub fn finish(
-    config: &Config,
-    Files {
-        dumped,
-        kept,
-        injected,
-    }: &Files,
-    known: &BTreeSet<String>,
-) -> Vec<String> {
-    let mut problems = Vec::new();
-    let is_build = |folder: &&String| Path::new(folder).join(OPTIONS).exists();
-    let (builds, launches): (Vec<_>, Vec<_>) = dumped.iter().partition(is_build);
-    if let Some(folder) = &config.dump_programs {
-        let mut notes = BTreeSet::new();
-        builds
-            .iter()
-            .for_each(|build| notes.extend(isa::explain(Path::new(build))));
-        notes.iter().for_each(ui::say);
-        ui::say(format_args!(
-            "dumped {} in {folder}",
-            ui::count(builds.len(), "build")
-        ));
-    }
-    match &config.dump_buffers {
-        Some(_) if launches.is_empty() => {
-            problems.push("no memory was dumped: the selection matched no launch".into())
+/// Returns the files that could be injected from a folder, named from it.
+fn injectable_files(folder: &Path) -> Vec<PathBuf> {
+    WalkDir::new(folder)
+        .follow_links(true)
+        .min_depth(PROGRAM_FILE_DEPTH)
+        .max_depth(BUILD_FILE_DEPTH)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+        .filter(|entry| dump::is_injectable(&entry.file_name().to_string_lossy()))
+        .filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.into()))
+        .collect()
+}
+
+/// What the library has done with files.
+#[derive(Default)]
+pub(super) struct Files {
+    /// The folders of the builds that were dumped.
+    builds: BTreeSet<PathBuf>,
+    /// The folders of the launches that were dumped.
+    launches: BTreeSet<PathBuf>,
+    /// The edited files that a dump left in place.
+    kept: BTreeSet<PathBuf>,
+    /// The files that replaced what the application gave, named from the folder to inject from.
+    injected: BTreeSet<PathBuf>,
+    /// The files that were the same as what it gave, named likewise.
+    unchanged: BTreeSet<PathBuf>,
+}
+
+impl Files {
+    pub fn add(&mut self, event: FileEvent) {
+        match event {
+            FileEvent::DumpedBuild(folder) => {
+                self.builds.insert(folder);
+            }
+            FileEvent::DumpedLaunch(folder) => {
+                self.launches.insert(folder);
+            }
+            FileEvent::Kept(file) => {
+                self.kept.insert(file);
+            }
+            FileEvent::Injected(file) => {
+                self.injected.insert(file);
+            }
+            FileEvent::Unchanged(file) => {
+                self.unchanged.insert(file);
+            }
+            FileEvent::LaunchRefused(folder) => {
+                self.launches.retain(|path| !path.ends_with(&folder));
+                self.injected.retain(|file| !file.starts_with(&folder));
+                self.unchanged.retain(|file| !file.starts_with(&folder));
+            }
         }
-        Some(dump) => ui::say(format_args!(
-            "dumped the memory of {} in {}",
-            ui::count(launches.len(), "launch"),
-            dump.folder
-        )),
-        None => {}
     }
-    // Where one folder serves for both, the edits are named as injected.
-    let is_injected = |file: &str| {
-        let name = config
-            .inject
-            .as_ref()
-            .and_then(|folder| Path::new(file).strip_prefix(folder).ok()?.to_str());
-        name.is_some_and(|name| injected.get(name) == Some(&true))
-    };
-    for file in kept.iter().filter(|file| !is_injected(file)) {
-        ui::say(format_args!(
-            "kept {file}, which has been edited; remove it to have it dumped again"
-        ));
-    }
-    if let Some(folder) = &config.inject {
-        let changed: Vec<_> = injected
-            .iter()
-            .filter(|file| *file.1)
-            .map(|file| file.0)
-            .collect();
-        match changed.is_empty() {
-            true => ui::say(format_args!(
-                "injected nothing: no file that was read from {folder} has been edited"
-            )),
-            false => ui::say(format_args!("injected {}", ui::join_truncated(changed, 10))),
+
+    /// Disassembles what was dumped. Adds notes on the files to the summary, and the problems that
+    /// the library's own do not explain.
+    pub fn finish(&self, config: &Config, summary: &mut Summary) {
+        if let Some(folder) = &config.dump_programs {
+            self.finish_builds(folder, summary);
         }
-        let (mut unused, path) = (injectable(folder), |file: &String| {
-            Path::new(folder).join(file)
+        if let Some(dump) = &config.dump_buffers {
+            self.finish_launches(&dump.folder, summary);
+        }
+        for file in &self.kept {
+            // Where one folder serves for both, an edit is named once, as injected.
+            if !self.was_injected(config, file) {
+                summary.notes.push(Note::Kept(file.clone()));
+            }
+        }
+        if let Some(folder) = &config.inject {
+            self.finish_injection(folder, summary);
+        }
+    }
+
+    fn finish_builds(&self, folder: &Path, summary: &mut Summary) {
+        let builds = self.builds.iter();
+        let distinct: BTreeSet<Note> = builds.flat_map(|build| disassemble_build(build)).collect();
+        summary.notes.extend(distinct);
+        summary.notes.push(Note::DumpedBuilds {
+            builds: self.builds.len(),
+            folder: folder.into(),
         });
-        problems.extend(
-            unused
-                .iter()
-                .filter_map(|file| unassembled(&path(file), injected.get(file) == Some(&true))),
-        );
-        unused.retain(|file| {
-            !injected.contains_key(file)
-                && !dumped.iter().any(|it| path(file).starts_with(it))
-                && !is_as_dumped(&path(file))
+    }
+
+    fn finish_launches(&self, folder: &Path, summary: &mut Summary) {
+        if !self.launches.is_empty() {
+            summary.notes.push(Note::DumpedLaunches {
+                launches: self.launches.len(),
+                folder: folder.into(),
+            });
+            return;
+        }
+        let was_any_selected = library_problems(summary).any(|problem| {
+            matches!(
+                problem,
+                wire::Problem::MemoryLeftAlone { selected: true, .. }
+            )
         });
-        unused.retain(|file| !known.iter().any(|problem| problem.starts_with(file)));
+        if !was_any_selected {
+            summary.problems.push(Problem::NoLaunchSelected);
+        }
+    }
+
+    fn was_injected(&self, config: &Config, path: &Path) -> bool {
+        let Some(folder) = &config.inject else {
+            return false;
+        };
+        path.strip_prefix(folder)
+            .is_ok_and(|file| self.injected.contains(file))
+    }
+
+    fn finish_injection(&self, folder: &Path, summary: &mut Summary) {
+        summary.notes.push(if self.injected.is_empty() {
+            Note::InjectedNothing(folder.into())
+        } else {
+            Note::Injected(self.injected.iter().cloned().collect())
+        });
+
+        let mut unused = Vec::new();
+        for file in injectable_files(folder) {
+            if let Some(problem) = self.unassembled_edit(folder, &file) {
+                summary.problems.push(problem);
+            }
+            let is_explained =
+                library_problems(summary).any(|problem| problem.uninjected_file() == Some(&file));
+            if self.is_unused_edit(folder, &file) && !is_explained {
+                unused.push(file);
+            }
+        }
         if !unused.is_empty() {
-            problems.push(format!(
-                "not injected: {}. An application that caches binaries needs --reject-binaries",
-                ui::join_truncated(unused, 10)
-            ));
+            summary.problems.push(Problem::NotInjected(unused));
         }
     }
-    problems
+
+    /// Says whether a file to inject may have been edited, and was never looked at.
+    fn is_unused_edit(&self, folder: &Path, file: &Path) -> bool {
+        let path = folder.join(file);
+        let mut dumped_folders = self.builds.iter().chain(&self.launches);
+        !self.injected.contains(file)
+            && !self.unchanged.contains(file)
+            && !dumped_folders.any(|dumped| path.starts_with(dumped))
+            && !dump::is_as_dumped(&path)
+    }
+
+    /// Returns the problem if `file` is a module whose disassembly was edited and not assembled.
+    fn unassembled_edit(&self, folder: &Path, file: &Path) -> Option<Problem> {
+        let module = folder.join(file);
+        let text = module.with_file_name(MODULE_TEXT);
+        if !module.ends_with(MODULE) || !text.exists() || dump::is_as_dumped(&text) {
+            return None;
+        }
+        let is_assembled = self.injected.contains(file) && modified(&text) <= modified(&module);
+        if is_assembled {
+            return None;
+        }
+        let assemble = assemble_command(&text, &module)?;
+        Some(Problem::NotAssembled { text, assemble })
+    }
+}
+
+fn library_problems(summary: &Summary) -> impl Iterator<Item = &wire::Problem> {
+    summary.problems.iter().filter_map(|problem| match problem {
+        Problem::InApplication(problem) => Some(problem),
+        _ => None,
+    })
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().ok()?.modified().ok()
+}
+
+/// Returns the command that replaces a module with its edited text.
+fn assemble_command(text: &Path, module: &Path) -> Option<Vec<String>> {
+    // Left to itself, spirv-as writes the latest version, which the driver may not take.
+    let minor_version = *fs::read(module).ok()?.get(SPIRV_MINOR_VERSION_BYTE)?;
+    Some(vec![
+        "spirv-as".into(),
+        "--preserve-numeric-ids".into(),
+        "--target-env".into(),
+        format!("spv1.{minor_version}"),
+        text.display().to_string(),
+        "-o".into(),
+        module.display().to_string(),
+    ])
 }

@@ -1,84 +1,79 @@
-//! The references that the application holds, and so those that it never gave up.
+//! Counts the references that a process holds, to find those that it never gives up.
 
-use std::collections::{BTreeMap, HashMap};
+use clreplay_wire::trace::{Object, ObjectKind};
+use std::collections::HashMap;
 
-pub struct Object {
-    pub kind: String,
-    pub bytes: u64,
-    pub call: String,
-    pub caller: String,
-}
-
-#[derive(Default)]
-pub struct Objects {
-    /// By handle or address: the order of making, the count of references, and the object.
-    alive: HashMap<u64, (u64, u64, Object)>,
-    made: u64,
-}
-
-#[derive(serde::Serialize)]
-pub struct Leak<'a> {
+/// An object that the application never released.
+#[derive(Debug)]
+pub struct Leak {
     pub pid: u32,
-    pub kind: &'a str,
-    pub handle: String,
+    /// Its handle, or the address of an allocation.
+    pub handle: u64,
+    /// How many references were left.
     pub references: u64,
-    pub bytes: u64,
-    pub call: &'a str,
-    pub caller: &'a str,
+    pub object: Object,
 }
 
-impl Objects {
+/// The objects of one process, by handle or address.
+#[derive(Default)]
+pub(super) struct References {
+    objects: HashMap<u64, Counted>,
+    objects_made: u64,
+}
+
+struct Counted {
+    /// How many objects were made before it.
+    order: u64,
+    references: u64,
+    object: Object,
+}
+
+impl References {
     pub fn made(&mut self, handle: u64, object: Object) {
-        self.made += 1;
-        self.alive.insert(handle, (self.made, 1, object));
+        let counted = Counted {
+            order: self.objects_made,
+            references: 1,
+            object,
+        };
+        self.objects.insert(handle, counted);
+        self.objects_made += 1;
     }
 
     pub fn retained(&mut self, handle: u64) {
-        self.alive.entry(handle).and_modify(|alive| alive.1 += 1);
-    }
-
-    /// An object stays known at no references: another may keep it alive, and the application may retain it again.
-    pub fn released(&mut self, handle: u64) {
-        let Some((_, references, object)) = self.alive.get_mut(&handle) else {
-            return;
-        };
-        *references = references.saturating_sub(1);
-        if *references == 0 && !["context", "queue", "program"].contains(&object.kind.as_str()) {
-            self.alive.remove(&handle);
+        if let Some(counted) = self.objects.get_mut(&handle) {
+            counted.references += 1;
         }
     }
 
-    /// In the order of their making.
-    pub fn leaks(&self, pid: u32) -> impl Iterator<Item = Leak<'_>> {
-        let held = self.alive.iter().filter(|(_, alive)| alive.1 > 0);
-        let leaks = held.map(
-            |(
-                handle,
-                &(
-                    order,
-                    references,
-                    Object {
-                        ref kind,
-                        bytes,
-                        ref call,
-                        ref caller,
-                    },
-                ),
-            )| {
-                (
-                    order,
-                    Leak {
-                        pid,
-                        kind,
-                        handle: format!("{handle:#x}"),
-                        references,
-                        bytes,
-                        call,
-                        caller,
-                    },
-                )
-            },
-        );
-        leaks.collect::<BTreeMap<_, _>>().into_values()
+    pub fn released(&mut self, handle: u64) {
+        let Some(counted) = self.objects.get_mut(&handle) else {
+            return;
+        };
+        counted.references = counted.references.saturating_sub(1);
+        if counted.references == 0 && !can_be_regained(counted.object.kind) {
+            self.objects.remove(&handle);
+        }
     }
+
+    /// Returns the objects that still have references, in the order of their making.
+    pub fn into_leaks(self, pid: u32) -> impl Iterator<Item = Leak> {
+        let mut held: Vec<_> = self.objects.into_iter().collect();
+        held.retain(|(_, counted)| counted.references > 0);
+        held.sort_by_key(|(_, counted)| counted.order);
+        held.into_iter().map(move |(handle, counted)| Leak {
+            pid,
+            handle,
+            references: counted.references,
+            object: counted.object,
+        })
+    }
+}
+
+/// Says whether an application may retain such an object after its last release. Another object
+/// can keep it alive and give its handle back, as a kernel does for its program.
+fn can_be_regained(kind: ObjectKind) -> bool {
+    matches!(
+        kind,
+        ObjectKind::Context | ObjectKind::Queue | ObjectKind::Program
+    )
 }

@@ -2,8 +2,8 @@
 
 use super::Tracer;
 use crate::old::os::read_regular_file;
-use clreplay_wire::trace::Record;
-use clreplay_wire::trace::dump::{is_unedited, receipt, receipt_path};
+use clreplay_wire::old_trace::Record;
+use clreplay_wire::old_trace::dump::{is_unedited, receipt, receipt_path};
 use std::fs;
 use std::io;
 use std::path::Path;

@@ -7,8 +7,8 @@ pub mod os;
 
 use crate::lock;
 use crate::old::os::Slot;
+use clreplay_wire::old_trace::{self as trace, Config, RING_BYTES, Record};
 use clreplay_wire::spool::decode;
-use clreplay_wire::trace::{self, Config, RING_BYTES, Record};
 use std::cell::Cell;
 use std::fs::File;
 use std::io;

@@ -1,6 +1,6 @@
 //! What tracing needs from the operating system.
 
-use clreplay_wire::trace::{READ_AT, RING_AT, RING_BYTES, WRITTEN_AT};
+use clreplay_wire::old_trace::{READ_AT, RING_AT, RING_BYTES, WRITTEN_AT};
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;

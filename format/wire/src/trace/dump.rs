@@ -1,102 +1,141 @@
-//! The names of the files in a dump, which are also those that are injected.
+//! The layout of a dump, which is also that of the folder to inject from.
+//!
+//! ```text
+//! program-HASH/source.cl, module.spv or input.bin
+//! program-HASH/build-HASH/options.txt, build.log, kernels.txt, device-N.bin
+//! LAUNCH-KERNEL/argN.bin
+//! ```
+//!
+//! Only files that a person has edited are injected. A program's folders are named after what the
+//! application gave, so an edited file is one that differs from that. Memory may differ from run
+//! to run, so each file of it has a hidden *receipt* beside it, which says what was dumped.
 
 use clreplay_format::memory::ChunkId;
+use clreplay_format::text;
+use std::fs;
 use std::path::{Path, PathBuf};
 
+/// What the application gave to `clCreateProgramWithSource`.
 pub const SOURCE: &str = "source.cl";
+/// What the application gave to `clCreateProgramWithIL`.
 pub const MODULE: &str = "module.spv";
-/// Its disassembly, which is not injected.
+/// The disassembly of [`MODULE`]. It has a receipt, and is never injected.
 pub const MODULE_TEXT: &str = "module.spvasm";
 /// What the application gave to `clCreateProgramWithBinary`.
 pub const INPUT_BINARY: &str = "input.bin";
+/// The options of a build, a compilation or a link.
 pub const OPTIONS: &str = "options.txt";
+/// The compiler's log for each device.
 pub const BUILD_LOG: &str = "build.log";
+/// Each kernel's work-group and memory figures.
 pub const KERNELS: &str = "kernels.txt";
-/// Followed by the device's place in the program, and `.bin`.
-pub const DEVICE_BINARY: &str = "device-";
 
-/// Named after what the application gave, so that it is the same in every run, whatever is injected.
+const DEVICE_BINARY_PREFIX: &str = "device-";
+const ARGUMENT_PREFIX: &str = "arg";
+const BINARY_SUFFIX: &str = ".bin";
+
+const PROGRAM_HASH_DIGITS: usize = 12;
+const BUILD_HASH_DIGITS: usize = 8;
+/// How many characters of a name [`file_name`] keeps.
+const MAX_NAME_CHARS: usize = 48;
+
+/// Names a program's folder after what the application gave, so that the name is the same in
+/// every run, whatever is injected.
 pub fn program_folder(contents: &[u8]) -> String {
-    format!("program-{}", &ChunkId::fast(contents).to_string()[..12])
+    let hash = ChunkId::fast(contents).to_string();
+    format!("program-{}", &hash[..PROGRAM_HASH_DIGITS])
 }
 
+/// Names the folder of a build, inside its program's, after the application's options.
 pub fn build_folder(options: &[u8]) -> String {
-    format!("build-{}", &ChunkId::fast(options).to_string()[..8])
+    let hash = ChunkId::fast(options).to_string();
+    format!("build-{}", &hash[..BUILD_HASH_DIGITS])
 }
 
-/// What tells whether a dumped file has been edited. It names the folder as well, since to copy one launch's files
-/// to another is to edit it.
+/// Names the folder for a launch's memory. `clreplay run --dump` uses the same name.
+pub fn launch_folder(process: u32, number: u64, kernel: &str) -> String {
+    let kernel = file_name(kernel);
+    match process {
+        0 => format!("{number}-{kernel}"),
+        _ => format!("p{process}-{number}-{kernel}"),
+    }
+}
+
+/// Names the file with the memory of a launch's argument.
+pub fn argument_file(index: u64) -> String {
+    format!("{ARGUMENT_PREFIX}{index}{BINARY_SUFFIX}")
+}
+
+/// Names the file with the driver's binary for the device at this index in its program.
+pub fn device_binary_file(index: usize) -> String {
+    format!("{DEVICE_BINARY_PREFIX}{index}{BINARY_SUFFIX}")
+}
+
+/// Says whether a name has the form that [`device_binary_file`] gives.
+pub fn is_device_binary(name: &str) -> bool {
+    name.starts_with(DEVICE_BINARY_PREFIX) && name.ends_with(BINARY_SUFFIX)
+}
+
+/// Says whether a file of this name is injected when it has been edited.
+pub fn is_injectable(name: &str) -> bool {
+    let is_argument = name.starts_with(ARGUMENT_PREFIX) && name.ends_with(BINARY_SUFFIX);
+    is_argument || [SOURCE, MODULE, INPUT_BINARY, OPTIONS].contains(&name)
+}
+
+/// Turns any text into a short file name that is valid on every system.
+pub fn file_name(text: &str) -> String {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    text.chars()
+        .take(MAX_NAME_CHARS)
+        .map(|c| if is_safe(c) { c } else { '_' })
+        .collect()
+}
+
+/// Returns the receipt for a file with these contents.
+///
+/// It names the file's folder too, so that a file which is copied from one launch to another
+/// counts as edited.
 pub fn receipt(file: &Path, contents: &[u8]) -> String {
     let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
     format!("{} {}\n", ChunkId::fast(contents), folder.display())
 }
 
+/// Returns where a file's receipt is kept.
 pub fn receipt_path(file: &Path) -> PathBuf {
-    file.with_file_name(format!(
-        ".{}.hash",
-        file.file_name().unwrap_or_default().display()
-    ))
+    let name = file.file_name().unwrap_or_default();
+    file.with_file_name(format!(".{}.hash", name.display()))
 }
 
-/// Whether a file with these contents is as it was dumped.
+/// Says whether a file with these contents is as its receipt says. Without one, it is not.
 pub fn is_unedited(file: &Path, contents: &[u8]) -> bool {
-    std::fs::read_to_string(receipt_path(file)).is_ok_and(|found| found == receipt(file, contents))
+    fs::read_to_string(receipt_path(file)).is_ok_and(|found| found == receipt(file, contents))
 }
 
-/// Text as an editor saved it, without a byte-order mark, and in UTF-8 if it was in UTF-16.
+/// Says whether a file can be read, and is as its receipt says.
+pub fn is_as_dumped(file: &Path) -> bool {
+    fs::read(file).is_ok_and(|contents| is_unedited(file, &contents))
+}
+
+/// Returns what an editor saved, as a compiler needs it.
+///
+/// UTF-16 with a byte-order mark becomes UTF-8. Any other text only loses its mark, because the
+/// bytes of a source's string literals must not change.
 pub fn edited_text(bytes: &[u8]) -> Vec<u8> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &rest
-                .as_chunks()
-                .0
-                .iter()
-                .map(|pair| unit(*pair))
-                .collect::<Vec<_>>(),
-        )
-        .into_bytes()
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => rest.to_vec(),
+    let bytes = text::without_bom(bytes);
+    if text::has_byte_order_mark(bytes) {
+        text::decode(bytes).into_owned().into_bytes()
+    } else {
+        bytes.to_vec()
     }
 }
 
-/// Build options from a file, in which lines may stand for spaces.
+/// Returns the build options in a file, in which the end of a line stands for a space.
 pub fn edited_options(bytes: &[u8]) -> Vec<u8> {
     let text = edited_text(bytes);
-    let lines = text
-        .split(|byte| b"\r\n\0".contains(byte))
+    let lines: Vec<&[u8]> = text
+        .split(|byte| matches!(byte, b'\r' | b'\n' | b'\0'))
         .map(<[u8]>::trim_ascii)
-        .filter(|line| !line.is_empty());
-    lines.collect::<Vec<_>>().join(&b' ')
-}
-
-/// A short name that is valid on every system.
-pub fn file_name(text: &str) -> String {
-    text.chars()
-        .take(48)
-        .map(|c| {
-            if c.is_ascii_alphanumeric() || c == '-' {
-                c
-            } else {
-                '_'
-            }
-        })
-        .collect()
-}
-
-/// The folder for a launch's memory, as `clreplay run --dump` names it too.
-pub fn launch_folder(process: u32, number: u64, kernel: &str) -> String {
-    let process = if process > 0 {
-        format!("p{process}-")
-    } else {
-        String::new()
-    };
-    format!("{process}{number}-{}", file_name(kernel))
-}
-
-pub fn argument_file(index: u64) -> String {
-    format!("arg{index}.bin")
+        .filter(|line| !line.is_empty())
+        .collect();
+    lines.join(&b' ')
 }

@@ -10,7 +10,7 @@ use crate::old::entry::kind::{Kind, Register};
 use crate::old::entry::table::cl;
 use crate::old::trace::{Tracer, bounded};
 use clreplay_format::launch::sizes;
-use clreplay_wire::trace::{Command, Record};
+use clreplay_wire::old_trace::{Command, Record};
 use opencl_sys::*;
 use std::cell::Cell;
 use std::collections::BTreeMap;

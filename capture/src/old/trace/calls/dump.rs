@@ -5,7 +5,7 @@ use crate::old::entry::driver::{About, private_kernel};
 use crate::old::entry::table::cl;
 use crate::old::trace::Tracer;
 use clreplay_format::launch::sizes;
-use clreplay_wire::trace::dump::{BUILD_LOG, DEVICE_BINARY, KERNELS};
+use clreplay_wire::old_trace::dump::{BUILD_LOG, DEVICE_BINARY, KERNELS};
 use opencl_sys::*;
 use std::path::Path;
 

@@ -22,7 +22,7 @@ use crate::old::entry::kind::Kind;
 use crate::old::entry::{Handle, hooks};
 use crate::old::trace::os::now;
 use crate::old::trace::{self, Tracer};
-use clreplay_wire::trace::Record;
+use clreplay_wire::old_trace::Record;
 use opencl_sys::CL_SUCCESS;
 use row::{Ownership, Role};
 use std::cell::Cell;

@@ -7,7 +7,7 @@ use crate::old::entry::call::{Call, out, slice};
 use crate::old::entry::driver::About;
 use crate::old::entry::kind::{Kind, Register};
 use crate::old::trace::os::caller;
-use clreplay_wire::trace::Record;
+use clreplay_wire::old_trace::Record;
 use opencl_sys::*;
 
 /// The objects that a successful call made, and their kinds.

@@ -4,7 +4,7 @@ use super::Traced;
 use crate::old::entry::call::{Call, out, store};
 use crate::old::entry::kind::Kind;
 use clreplay_format::enums;
-use clreplay_wire::trace::Answer;
+use clreplay_wire::old_trace::Answer;
 use opencl_sys::*;
 
 /// The queries of `cl_nv_device_attribute_query`, which all answer with four bytes.

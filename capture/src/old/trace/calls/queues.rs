@@ -8,7 +8,7 @@ use crate::old::entry::call::{Call, properties, store};
 use crate::old::entry::driver::About;
 use crate::old::entry::kind::Kind;
 use crate::old::entry::table::{clCreateUserEvent, clSetUserEventStatus};
-use clreplay_wire::trace::Record;
+use clreplay_wire::old_trace::Record;
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::sync::Mutex;

@@ -12,7 +12,7 @@ use crate::old::entry::driver::About;
 use crate::old::entry::table::cl;
 use crate::old::os;
 use crate::old::trace::{self, Tracer};
-use clreplay_wire::trace::Record;
+use clreplay_wire::old_trace::Record;
 use opencl_sys::*;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
