@@ -1,26 +1,39 @@
-//! The one model of a launch, and the bundles that hold launches on disk.
+//! The model of an OpenCL kernel launch, and the bundles that hold launches on disk.
+//!
+//! A [`launch::Launch`] says which kernel ran, on which arguments. Its [`program::Program`] is the
+//! recipe that builds the kernel again, and its [`memory::Allocation`]s name the chunks of memory
+//! that the kernel found and left. Capture and replay share this one model.
+//!
+//! With the feature `bundle`, the module `bundle` reads and writes bundles, and `view` reads their
+//! memory as a kernel's arguments see it. Nothing in this crate needs OpenCL to be installed.
+//!
+//! Modules that this documentation does not list are internal to clreplay, and may change.
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 #[cfg(feature = "bundle")]
 pub mod bundle;
 pub mod element;
-#[doc(hidden)]
-pub mod enums;
-#[doc(hidden)]
-pub mod files;
-mod gaps;
 pub mod image;
 pub mod launch;
 pub mod limits;
 pub mod memory;
-#[doc(hidden)]
-pub mod names;
 pub mod program;
 pub mod select;
 pub mod signature;
+#[cfg(feature = "bundle")]
+pub mod view;
+
+#[doc(hidden)]
+pub mod enums;
+#[doc(hidden)]
+pub mod files;
+#[doc(hidden)]
+pub mod names;
 #[doc(hidden)]
 pub mod text;
 #[doc(hidden)]
 pub mod validate;
+
 #[cfg(feature = "bundle")]
-pub mod view;
+mod os;

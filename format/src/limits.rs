@@ -1,19 +1,38 @@
-//! The limits of a bundle. They lie far above what applications use.
+//! The limits of a bundle. They lie far above what applications use, and keep a damaged bundle
+//! from taking all of a machine's time or memory.
 
+/// The most bytes in one JSON file, or in the rules.
 pub const JSON_BYTES: u64 = 64 << 20;
-/// All the files of one program together.
-pub const PROGRAM_BYTES: u64 = 512 << 20;
-pub const PROGRAM_FILES: usize = 20_000;
+/// The most launches in one bundle.
 pub const LAUNCHES: u64 = 5_000_000;
-pub const ALLOCATION_BYTES: u64 = 256 << 30;
+
+/// The most bytes in all the files of one program.
+pub const PROGRAM_BYTES: u64 = 512 << 20;
+/// The most files in one program.
+pub const PROGRAM_FILES: usize = 20_000;
+/// The most bytes in the options of one build.
 pub const OPTIONS_BYTES: usize = 4 << 20;
-/// Replay keeps every folder on the way to a path, so these three bound its memory together.
+
+// A replay keeps every folder on the way to a path, so these three bound its memory together.
+/// The most bytes in one path.
 pub const PATH_BYTES: usize = 4096;
+/// The most names in one path.
 pub const PATH_PARTS: usize = 128;
+/// The most bytes in all the paths of one program.
 pub const ALL_PATHS_BYTES: usize = 2 << 20;
-pub const ALLOCATIONS: usize = 100_000;
-pub const ARGUMENTS: usize = 4096;
-pub const VALUE_BYTES: usize = 1 << 20;
+
+/// The most bytes in a kernel's name.
 pub const NAME_BYTES: usize = 1 << 16;
-/// For images that are read row by row; those in a buffer have no such limit.
+/// The most arguments of one launch.
+pub const ARGUMENTS: usize = 4096;
+/// The most bytes in an argument that is passed by value.
+pub const VALUE_BYTES: usize = 1 << 20;
+/// The most allocations that one launch can reach.
+pub const ALLOCATIONS: usize = 100_000;
+/// The most bytes in one allocation.
+pub const ALLOCATION_BYTES: u64 = 256 << 30;
+/// The most bytes in one pixel.
+pub const PIXEL_BYTES: u64 = 64;
+/// The most bytes in a row of an image, which is always transferred whole. An image that lies in a
+/// buffer has no such limit.
 pub const ROW_BYTES: u64 = 16 << 20;

@@ -110,10 +110,7 @@ pub fn without_device(launch: &Launch, program: &Program) -> Signature {
 /// Returns the parameters of `kernel`, if this part of a program plainly declares them.
 fn declared_in(part: &Program, kernel: &str) -> Option<Signature> {
     let declarations = match &part.code {
-        Code::Source(source) => {
-            let options = part.options.as_deref().unwrap_or_default();
-            parameters::of_kernel(source.texts(), options, kernel)?
-        }
+        Code::Source(source) => parameters::of_kernel(source.texts(), part.options_text(), kernel)?,
         Code::Il { module, .. } => spirv::parameters(module, kernel)?,
         Code::Binary { .. } | Code::BuiltIn { .. } | Code::Linked { .. } => return None,
     };

@@ -1,71 +1,109 @@
-//! The terminal.
+//! The terminal: results on standard output, and messages and progress on standard error.
+//!
+//! A failure to print is ignored. A closed pipe is not our fault, and must not change the exit
+//! status. The helpers that word amounts and escape text are re-exported from the format's crate.
 
-use indicatif::{ProgressBar, ProgressStyle};
+use clreplay_format::select::Numbers;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::Duration;
 
 pub use clreplay_format::text::*;
 
-/// Prints a line of a command's result. A closed pipe is not our failure, and must not change the exit status.
+/// More launches than this are summed up by kernel, unless the user asks for all of them.
+pub const MANY: usize = 40;
+
+/// A longer cell of a table pushes the rest of its row aside, rather than widen its whole column.
+const MAX_COLUMN_WIDTH: usize = 60;
+/// How many of a set's first ranges [`brief`] shows, before its last.
+const LEADING_RANGES: usize = 3;
+/// How often a progress bar is redrawn while nothing advances it, so that its clock runs.
+const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
+
+/// Prints a line of a command's result. Any text from outside must be escaped already.
 pub fn out(line: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    let _ = writeln!(io::stdout(), "{line}");
 }
 
-/// Prints a message about the work, on standard error.
+/// Prints a message about the work, which may have several lines.
 pub fn say(message: impl Display) {
-    let _ = writeln!(
-        std::io::stderr(),
-        "clreplay: {}",
-        indent(&message.to_string(), 0)
-    );
+    let message = indent(&message.to_string(), 0);
+    let _ = writeln!(io::stderr(), "clreplay: {message}");
 }
 
+/// Prints a warning, as one line.
 pub fn warn(message: impl Display) {
     say(format_args!("warning: {}", escape(message)));
 }
 
+/// Prints an error, which may have several lines.
 pub fn error(message: impl Display) {
     let label = console::style("error:").red().bold().for_stderr();
-    let _ = writeln!(
-        std::io::stderr(),
-        "clreplay: {label} {}",
-        indent(&message.to_string(), 0)
-    );
+    let message = indent(&message.to_string(), 0);
+    let _ = writeln!(io::stderr(), "clreplay: {label} {message}");
 }
 
-/// Rows in aligned columns. Cells must be plain already.
+/// Lays rows out in aligned columns. The cells must be escaped already.
 pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| console::measure_text_width(cell))
-            .max()
-    };
-    let widths: Vec<_> = (0..).map_while(width).map(|width| width.min(60)).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let mut widths = vec![0; columns];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = console::measure_text_width(cell).clamp(*width, MAX_COLUMN_WIDTH);
+        }
+    }
+
+    let lines = rows.iter().map(|row| {
+        let padded = row
             .iter()
             .zip(&widths)
             .map(|(cell, &width)| console::pad_str(cell, width, console::Alignment::Left, None));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+        join(padded, "  ").trim_end().to_owned()
+    });
+    join(lines, "\n")
 }
 
-/// A bar on standard error, drawn only on a terminal. It counts items, or bytes if `in_bytes`.
-pub fn progress(doing: &str, total: u64, in_bytes: bool) -> ProgressBar {
-    let amount = if in_bytes {
-        "{binary_bytes}/{binary_total_bytes}"
-    } else {
-        "{pos}/{len}"
-    };
-    let style = ProgressStyle::with_template(&format!(
-        "{doing} {{bar:30}} {amount} {{elapsed}} {{wide_msg}}"
-    ));
-    let bar = ProgressBar::new(total).with_style(style.expect("the template is valid"));
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(250));
+/// Words a set of numbers, without its middle if it is long: `0,2,4,...,98`.
+pub fn brief(numbers: &Numbers) -> String {
+    let whole = numbers.to_string();
+    let ranges: Vec<&str> = whole.split(',').collect();
+    match ranges.split_last() {
+        Some((last, others)) if others.len() > LEADING_RANGES => {
+            format!("{},...,{last}", others[..LEADING_RANGES].join(","))
+        }
+        _ => whole,
     }
-    bar.with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// Starts a progress bar that counts items, such as launches.
+pub fn item_progress(doing: &str, total: usize) -> ProgressBar {
+    start_bar(doing, total as u64, "{pos}/{len}")
+}
+
+/// Starts a progress bar that counts bytes.
+pub fn byte_progress(doing: &str, total: u64) -> ProgressBar {
+    start_bar(doing, total, "{binary_bytes}/{binary_total_bytes}")
+}
+
+// OLD
+pub fn progress(doing: &str, total: u64, in_bytes: bool) -> ProgressBar {
+    if in_bytes {
+        byte_progress(doing, total)
+    } else {
+        item_progress(doing, total as usize)
+    }
+}
+
+/// Starts a bar, which is drawn only on a terminal and is erased when it is dropped.
+fn start_bar(doing: &str, total: u64, amount_template: &str) -> ProgressBar {
+    let template = format!("{doing} {{bar:30}} {amount_template} {{elapsed}} {{wide_msg}}");
+    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    let bar = ProgressBar::new(total)
+        .with_style(style)
+        .with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(REDRAW_INTERVAL);
+    }
+    bar
 }

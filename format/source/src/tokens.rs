@@ -1,65 +1,101 @@
 //! C source as logical lines and tokens.
+//!
+//! A source first goes through [`clean`]. The other functions take what that returns, or a part of
+//! it.
 
-/// The source with comments removed and continued lines joined.
+use std::iter;
+
+/// The token that [`spaced`] gives for a run of white space.
+pub const SPACE: &str = " ";
+
+/// The longest string and character literals that are recognised. A lone quote, as in `#error don't`,
+/// then costs little time.
+const MAX_STRING_BYTES: usize = 1 << 16;
+const MAX_CHARACTER_BYTES: usize = 16;
+
+/// Each trigraph, and the character that it stands for.
+const TRIGRAPHS: [(&str, &str); 9] = [
+    ("??=", "#"),
+    ("??/", "\\"),
+    ("??'", "^"),
+    ("??(", "["),
+    ("??)", "]"),
+    ("??!", "|"),
+    ("??<", "{"),
+    ("??>", "}"),
+    ("??-", "~"),
+];
+
+/// Returns a source with its comments removed and its continued lines joined.
 pub fn clean(source: &[u8]) -> String {
     let text = String::from_utf8_lossy(source);
     let text = text
         .trim_start_matches('\u{feff}')
         .replace("\r\n", "\n")
         .replace('\r', "\n");
-    // Compilers allow white space after the backslash.
-    let text: String = text
-        .split_inclusive('\n')
+    without_comments(&join_continued_lines(&text))
+}
+
+fn join_continued_lines(text: &str) -> String {
+    // Compilers allow white space between the backslash and the end of its line.
+    text.split_inclusive('\n')
         .map(|line| line.trim_end().strip_suffix('\\').unwrap_or(line))
-        .collect();
-    let mut out = String::with_capacity(text.len());
-    let mut rest = text.as_str();
+        .collect()
+}
+
+fn without_comments(text: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    let mut rest = text;
     while let Some(at) = rest.find(['/', '"', '\'']) {
-        out.push_str(&rest[..at]);
+        kept.push_str(&rest[..at]);
         rest = &rest[at..];
         if let Some(comment) = rest.strip_prefix("/*") {
-            out.push(' ');
+            kept.push(' ');
             rest = comment.split_once("*/").map_or("", |(_, after)| after);
         } else if rest.starts_with("//") {
-            rest = &rest[rest.find('\n').unwrap_or(rest.len())..];
+            let line_end = rest.find('\n').unwrap_or(rest.len());
+            rest = &rest[line_end..];
         } else {
+            // A literal is copied whole, since what it holds starts no comment.
             let length = literal_length(rest).unwrap_or(1);
-            out.push_str(&rest[..length]);
+            kept.push_str(&rest[..length]);
             rest = &rest[length..];
         }
     }
-    out + rest
+    kept + rest
 }
 
-/// The source as a compiler that knows trigraphs reads it, if it has any.
+/// Returns a source as a compiler that knows trigraphs reads it, or `None` if it can hold none.
 pub fn without_trigraphs(source: &[u8]) -> Option<Vec<u8>> {
     let text = String::from_utf8_lossy(source);
-    let replace =
-        |text: String, (mark, meaning): (char, &str)| text.replace(&format!("??{mark}"), meaning);
-    let trigraphs = "=/'()!<>-"
-        .chars()
-        .zip(["#", "\\", "^", "[", "]", "|", "{", "}", "~"]);
-    text.contains("??")
-        .then(|| trigraphs.fold(text.to_string(), replace).into())
+    if !text.contains("??") {
+        return None;
+    }
+    let mut text = text.into_owned();
+    for (trigraph, meaning) in TRIGRAPHS {
+        text = text.replace(trigraph, meaning);
+    }
+    Some(text.into_bytes())
 }
 
-/// The length of the string or character literal that starts `text`, if it ends on its line.
+/// Returns the length of the string or character literal that starts `text`, with both its quotes,
+/// if one starts it and ends on the same line.
 fn literal_length(text: &str) -> Option<usize> {
-    let (&quote, rest) = text
-        .as_bytes()
-        .split_first()
-        .filter(|(first, _)| matches!(first, b'"' | b'\''))?;
-    let mut escaped = false;
-    for (at, &byte) in rest
-        .iter()
-        .enumerate()
-        .take(if quote == b'"' { 1 << 16 } else { 16 })
-    {
-        match byte {
-            b'\n' => break,
-            _ if byte == quote && !escaped => return Some(at + 2),
-            _ => escaped = byte == b'\\' && !escaped,
+    let quote = *text.as_bytes().first()?;
+    let max_bytes = match quote {
+        b'"' => MAX_STRING_BYTES,
+        b'\'' => MAX_CHARACTER_BYTES,
+        _ => return None,
+    };
+    let mut is_escaped = false;
+    for (at, byte) in text.bytes().enumerate().skip(1).take(max_bytes) {
+        if byte == b'\n' {
+            return None;
         }
+        if byte == quote && !is_escaped {
+            return Some(at + 1);
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
     }
     None
 }
@@ -68,75 +104,117 @@ fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
 }
 
+/// Splits a text after the word or number that starts it, which may be empty.
+fn split_word(text: &str) -> (&str, &str) {
+    let length = text.find(|c| !is_word_char(c)).unwrap_or(text.len());
+    text.split_at(length)
+}
+
+/// Returns whether a token is a name or a keyword.
 pub fn is_identifier(token: &str) -> bool {
     token.starts_with(|c: char| is_word_char(c) && !c.is_ascii_digit())
 }
 
-/// Words, literals, `##`, single marks, and a `" "` for each run of white space. The digraph `%:` is given as `#`.
+/// Returns the tokens of a text, with a [`SPACE`] for each run of white space.
+///
+/// A token is a word, a literal, `##`, or any other single character. The digraph `%:` is given as
+/// `#`.
 pub fn spaced(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let first = text.chars().next()?;
-        if first.is_whitespace() {
-            text = text.trim_start();
-            return Some(" ");
-        }
-        if let Some(rest) = text.strip_prefix("%:") {
-            text = rest.strip_prefix("%:").unwrap_or(rest);
-            return Some(if text.len() < rest.len() { "##" } else { "#" });
-        }
-        let length = match first {
-            _ if is_word_char(first) => text.find(|c| !is_word_char(c)).unwrap_or(text.len()),
-            '#' if text.starts_with("##") => 2,
-            _ => literal_length(text).unwrap_or(first.len_utf8()),
-        };
-        let (token, rest) = text.split_at(length);
+    iter::from_fn(move || {
+        let (token, rest) = split_token(text)?;
         text = rest;
         Some(token)
     })
 }
 
-pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    spaced(text).filter(|&token| token != " ")
+/// Returns the first token of a text, and what follows it.
+fn split_token(text: &str) -> Option<(&str, &str)> {
+    let first = text.chars().next()?;
+    if first.is_whitespace() {
+        return Some((SPACE, text.trim_start()));
+    }
+    if is_word_char(first) {
+        return Some(split_word(text));
+    }
+    for (spelling, token) in [("%:%:", "##"), ("%:", "#"), ("##", "##")] {
+        if let Some(rest) = text.strip_prefix(spelling) {
+            return Some((token, rest));
+        }
+    }
+    Some(text.split_at(literal_length(text).unwrap_or(first.len_utf8())))
 }
 
-/// The name of a line's directive, and what follows it.
+/// Returns the tokens of a text, without its white space.
+pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    spaced(text).filter(|&token| token != SPACE)
+}
+
+/// Returns the name of a line's directive, such as `include`, and what follows it.
 pub fn directive(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start();
-    let line = ["#", "%:", "??="]
-        .into_iter()
-        .find_map(|mark| line.strip_prefix(mark))?
-        .trim_start();
-    let (name, rest) = line.split_at(line.find(|c| !is_word_char(c)).unwrap_or(line.len()));
+    let mut spellings_of_hash = ["#", "%:", "??="].into_iter();
+    let after_hash = spellings_of_hash.find_map(|hash| line.strip_prefix(hash))?;
+    let (name, rest) = split_word(after_hash.trim_start());
     Some((name, rest.trim()))
 }
 
-/// The lines of cleaned source that some device or option could make the compiler read: all but those
-/// that a literal `#if 0` or `#if 1` rules out.
+/// Returns the lines that some device or option could make the compiler read: all but those that a
+/// literal `#if 0` or `#if 1` rules out.
 pub fn live_lines(cleaned: &str) -> impl Iterator<Item = &str> {
-    // For each open conditional: whether this branch is dead, and whether all the later ones are.
-    let mut open: Vec<(bool, bool)> = Vec::new();
+    let mut conditionals = Conditionals::default();
     cleaned.lines().filter(move |line| {
-        match directive(line) {
-            Some((name @ ("if" | "ifdef" | "ifndef"), condition)) => {
-                let dead = open.last().is_some_and(|branch| branch.0);
-                let literal = if name == "if" { condition } else { "" };
-                open.push((dead || literal == "0", dead || literal == "1"));
-            }
-            Some((name @ ("elif" | "elifdef" | "elifndef" | "else"), condition)) => {
-                let literal = if name == "elif" { condition } else { "" };
-                if let Some((dead, taken)) = open.last_mut() {
-                    *dead = *taken || literal == "0";
-                    *taken |= literal == "1";
-                }
-            }
-            Some(("endif", _)) => drop(open.pop()),
-            _ => {}
+        if let Some((name, condition)) = directive(line) {
+            conditionals.apply(name, condition);
         }
-        !open.last().is_some_and(|branch| branch.0)
+        !conditionals.is_dead()
     })
 }
 
-/// The tokens of the live lines that are not directives.
+/// The conditionals that are open at a line, the innermost last.
+#[derive(Default)]
+struct Conditionals(Vec<Conditional>);
+
+/// What is certain of one `#if` and its later branches.
+struct Conditional {
+    /// Whether the current branch is never compiled.
+    is_dead: bool,
+    /// Whether none of the later branches is ever compiled.
+    is_rest_dead: bool,
+}
+
+impl Conditionals {
+    fn is_dead(&self) -> bool {
+        self.0.last().is_some_and(|innermost| innermost.is_dead)
+    }
+
+    /// Takes account of a directive.
+    fn apply(&mut self, name: &str, condition: &str) {
+        let has_expression = matches!(name, "if" | "elif");
+        let is_never = has_expression && condition == "0";
+        let is_always = has_expression && condition == "1";
+        match name {
+            "if" | "ifdef" | "ifndef" => {
+                let is_outer_dead = self.is_dead();
+                self.0.push(Conditional {
+                    is_dead: is_outer_dead || is_never,
+                    is_rest_dead: is_outer_dead || is_always,
+                });
+            }
+            "elif" | "elifdef" | "elifndef" | "else" => {
+                if let Some(innermost) = self.0.last_mut() {
+                    innermost.is_dead = innermost.is_rest_dead || is_never;
+                    innermost.is_rest_dead |= is_always;
+                }
+            }
+            "endif" => {
+                self.0.pop();
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Returns the tokens of the live lines that are not directives.
 pub fn code(cleaned: &str) -> Vec<&str> {
     live_lines(cleaned)
         .filter(|line| directive(line).is_none())
@@ -144,9 +222,36 @@ pub fn code(cleaned: &str) -> Vec<&str> {
         .collect()
 }
 
-/// Returns what follows each live `#define` of cleaned source.
+/// Returns what follows each live `#define`.
 pub fn defines(cleaned: &str) -> impl Iterator<Item = &str> {
     live_lines(cleaned)
         .filter_map(directive)
         .filter_map(|(name, rest)| (name == "define").then_some(rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_mark_in_a_string_starts_no_comment() {
+        assert_eq!(clean(b"a(\"//\"); // b\nc/**/d"), "a(\"//\"); \nc d");
+    }
+
+    #[test]
+    fn only_a_literal_condition_rules_code_out() {
+        let source = "#if 0\na\n#elif X\nb\n#elif 1\nc\n#else\nd\n#endif\ne";
+        assert_eq!(code(source), ["b", "c", "e"]);
+    }
+
+    #[test]
+    fn no_branch_inside_a_dead_one_is_live() {
+        let source = "#if 0\n#if 1\na\n#else\nb\n#endif\n#endif\nc";
+        assert_eq!(code(source), ["c"]);
+    }
+
+    #[test]
+    fn digraphs_are_given_as_what_they_stand_for() {
+        assert!(tokens("%:a%:%:b").eq(["#", "a", "##", "b"]));
+    }
 }

@@ -1,107 +1,129 @@
-//! Ways to rearrange a chunk so that it compresses better.
+//! Where each thing lies within a bundle.
+//!
+//! A name leads from the bundle's root, with `/` between its parts on every system.
 
-/// The bytes of a palette's table: 256 words.
-pub const TABLE: usize = 1024;
+use crate::files::PARTIAL;
+use crate::launch::LaunchId;
+use crate::memory::ChunkId;
+use crate::names::{CHUNKS, LAUNCHES, PENDING, PROGRAMS};
+use crate::program::Role;
 
-/// Gathers byte 0 of every word, then byte 1, and so on. The exponents of floats then lie together.
-pub fn shuffle(bytes: &[u8], out: &mut Vec<u8>) {
-    out.resize(bytes.len(), 0);
-    let (low, high) = out.split_at_mut(bytes.len() / 2);
-    let ((a, b), (c, d)) = (
-        low.split_at_mut(bytes.len() / 4),
-        high.split_at_mut(bytes.len() / 4),
-    );
-    for ((((element, a), b), c), d) in bytes.as_chunks::<4>().0.iter().zip(a).zip(b).zip(c).zip(d) {
-        let word = u32::from_le_bytes(*element);
-        (*a, *b, *c, *d) = (
-            word as u8,
-            (word >> 8) as u8,
-            (word >> 16) as u8,
-            (word >> 24) as u8,
-        );
-    }
+/// The file in a program's folder that holds its recipe.
+pub const RECIPE: &str = "program.json";
+/// How many hex digits of its recipe's SHA-256 make a program's key.
+pub const KEY_DIGITS: usize = 16;
+
+const SOURCE: &str = "source.cl";
+const MODULE: &str = "module.spv";
+const BINARY: &str = "binary.bin";
+/// How many characters of a header's own name go into the name of its file.
+const HEADER_NAME_CHARS: usize = 32;
+
+const BUILD_PREFIX: &str = "build-";
+const CHUNK_EXTENSION: &str = ".zst";
+const SHA256_DIGITS: usize = 64;
+/// How many hex digits of a chunk's name make the name of its folder.
+const CHUNK_FOLDER_DIGITS: usize = 2;
+
+/// Returns the name of a launch's file, such as `launches/0-000012.json`.
+pub fn launch_file(id: LaunchId) -> String {
+    let prefix = if id.build { BUILD_PREFIX } else { "" };
+    format!("{LAUNCHES}/{}-{prefix}{:06}.json", id.process, id.number)
 }
 
-/// Undoes a shuffle of elements of `stride` bytes, which divides the length.
-pub fn unshuffle(bytes: &[u8], stride: usize, out: &mut [u8]) {
-    if stride != 4 {
-        for (lane, plane) in bytes.chunks((bytes.len() / stride).max(1)).enumerate() {
-            out[lane..]
-                .iter_mut()
-                .step_by(stride)
-                .zip(plane)
-                .for_each(|(place, byte)| *place = *byte);
+/// Returns the launch whose file has exactly this name.
+pub fn launch_of_file(name: &str) -> Option<LaunchId> {
+    let (_folder, file) = name.split_once('/')?;
+    let (process, rest) = file.strip_suffix(".json")?.split_once('-')?;
+    let build_number = rest.strip_prefix(BUILD_PREFIX);
+    let id = LaunchId {
+        process: process.parse().ok()?,
+        build: build_number.is_some(),
+        number: build_number.unwrap_or(rest).parse().ok()?,
+    };
+    (launch_file(id) == name).then_some(id)
+}
+
+/// Returns the name of a chunk's file, such as `chunks/3f/3f9a….zst`.
+pub fn chunk_file(id: ChunkId) -> String {
+    let digits = id.to_string();
+    let folder = &digits[..CHUNK_FOLDER_DIGITS];
+    format!("{CHUNKS}/{folder}/{digits}{CHUNK_EXTENSION}")
+}
+
+/// Returns the name of a program's folder.
+pub fn program_folder(key: &str) -> String {
+    format!("{PROGRAMS}/{key}")
+}
+
+/// Returns the name of a file in a program's folder.
+pub fn program_file(key: &str, file: &str) -> String {
+    format!("{PROGRAMS}/{key}/{file}")
+}
+
+/// Returns what a program's file is called in its folder. `place` counts the files before it.
+///
+/// All but the first start with their place. That keeps headers of one name apart, also where case
+/// is ignored, and rules out names that Windows reserves, such as `aux.h`.
+pub fn name_in_program(role: Role, place: usize) -> String {
+    let own_name = match role {
+        Role::Source => SOURCE,
+        Role::Header(path) => path.rsplit('/').next().unwrap_or_default(),
+        Role::Il => MODULE,
+        Role::Binary => BINARY,
+    };
+    let plain: String = own_name
+        .chars()
+        .take(HEADER_NAME_CHARS)
+        .map(|c| if is_plain(c) { c } else { '_' })
+        .collect();
+    if place == 0 {
+        return plain;
+    }
+    // Windows drops the dots that end a name.
+    format!("{place}-{}", plain.trim_end_matches('.'))
+}
+
+/// Returns the name of the file that stands in for `name` during a revision.
+pub fn pending(name: &str) -> String {
+    format!("{PENDING}/{name}")
+}
+
+/// Returns whether a bundle may lead to a file of this name. No such name can lead outside it.
+pub fn is_allowed(name: &str) -> bool {
+    name.split('/')
+        .all(|part| !part.is_empty() && !part.starts_with('.') && part.chars().all(is_plain))
+}
+
+/// Returns whether a writer could have given a file this name. Others are never removed, since
+/// people keep notes and drafts in bundles too.
+pub fn is_written_by_us(name: &str) -> bool {
+    let parts: Vec<&str> = name.split('/').collect();
+    match parts[..] {
+        [.., file] if file.ends_with(PARTIAL) => starts_with_number(file),
+        [CHUNKS, folder, file] => {
+            let stem = file.strip_suffix(CHUNK_EXTENSION).unwrap_or_default();
+            is_hex(folder, CHUNK_FOLDER_DIGITS) && is_hex(stem, SHA256_DIGITS)
         }
-        return;
-    }
-    let (low, high) = bytes.split_at(bytes.len() / 2);
-    let ((a, b), (c, d)) = (
-        low.split_at(bytes.len() / 4),
-        high.split_at(bytes.len() / 4),
-    );
-    for ((((element, a), b), c), d) in out
-        .as_chunks_mut::<4>()
-        .0
-        .iter_mut()
-        .zip(a)
-        .zip(b)
-        .zip(c)
-        .zip(d)
-    {
-        *element = (u32::from(*a) | u32::from(*b) << 8 | u32::from(*c) << 16 | u32::from(*d) << 24)
-            .to_le_bytes();
+        [PROGRAMS, key, file] => {
+            let is_first = matches!(file, RECIPE | SOURCE | MODULE | BINARY);
+            is_hex(key, KEY_DIGITS) && (is_first || starts_with_number(file))
+        }
+        _ => launch_of_file(name).is_some(),
     }
 }
 
-/// A table of the different words, then a byte for each word, unless more than 256 differ. That suits quantized
-/// weights, masks, and 8-bit pictures held as floats.
-pub fn to_palette<'a>(bytes: &[u8], out: &'a mut Vec<u8>) -> Option<&'a [u8]> {
-    // Nearly empty, so that a look-up seldom takes a second step.
-    const SLOTS: usize = 1 << 14;
-    const FREE: u16 = u16::MAX;
-    let (mut slots, mut table, mut used) = ([FREE; SLOTS], [0u32; 256], 0);
-    out.resize(out.len().max(TABLE + bytes.len() / 4), 0);
-    for (word, place) in bytes.as_chunks::<4>().0.iter().zip(&mut out[TABLE..]) {
-        let word = u32::from_le_bytes(*word);
-        let mut slot = (u64::from(word).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 50) as usize;
-        *place = loop {
-            match slots[slot % SLOTS] {
-                FREE if used == table.len() => return None,
-                FREE => (slots[slot % SLOTS], table[used], used) = (used as u16, word, used + 1),
-                index if table[usize::from(index as u8)] == word => break index as u8,
-                _ => slot += 1,
-            }
-        };
-    }
-    out.as_chunks_mut::<4>()
-        .0
-        .iter_mut()
-        .zip(table)
-        .for_each(|(place, word)| *place = word.to_le_bytes());
-    Some(&out[..TABLE + bytes.len() / 4])
+/// Returns whether a character means the same in a file's name on every system.
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-')
 }
 
-pub fn from_palette(bytes: &[u8], out: &mut [u8]) {
-    let (table, indices) = bytes.split_at(TABLE);
-    let table = &table.as_chunks::<4>().0[..256];
-    out.as_chunks_mut::<4>()
-        .0
-        .iter_mut()
-        .zip(indices)
-        .for_each(|(word, &index)| *word = table[usize::from(index)]);
+fn is_hex(text: &str, digits: usize) -> bool {
+    text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// About how many bytes a Huffman code would make of these. It spends a bit on a byte at least, unless all are equal.
-pub fn coded_size(bytes: &[u8]) -> f32 {
-    let mut counts = [0u32; 256];
-    bytes
-        .iter()
-        .for_each(|&byte| counts[usize::from(byte)] += 1);
-    let bits = |&count: &u32| count as f32 * (bytes.len() as f32 / count as f32).log2().max(1.0);
-    counts
-        .iter()
-        .filter(|&&count| count > 0 && count as usize != bytes.len())
-        .map(bits)
-        .sum::<f32>()
-        / 8.0
+/// Returns whether a file's name starts as `12-` does.
+fn starts_with_number(file: &str) -> bool {
+    file.split_once('-')
+        .is_some_and(|(number, _)| number.parse::<u32>().is_ok())
 }

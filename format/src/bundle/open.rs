@@ -1,117 +1,133 @@
-//! Reading.
-use super::*;
-use crate::launch::Launch;
+//! A bundle that is open for reading.
+
+use super::error::{Cause, Damage, Result};
+use super::index::{IndexEntry, Lookup};
+use super::manifest::Manifest;
+use super::reader::ChunkSource;
+use super::store::Store;
+use super::{chunks, json, layout, programs};
+use crate::launch::{Launch, LaunchId};
 use crate::memory::ChunkId;
+use crate::names::{LAUNCHES, MANIFEST, RULES};
 use crate::program::Program;
-use crate::select::Selection;
+use crate::select::{Candidate, Selection, Selector};
+use crate::{limits, validate};
 use std::path::Path;
-/// A folder or zip file, open for reading. Everything read from it is checked.
+
+/// A bundle's folder or zip, open for reading. Everything that is read from it is checked, and
+/// nothing is written to it.
 pub struct Bundle {
-    pub(super) store: Store,
+    /// What the bundle says of itself as a whole.
     pub manifest: Manifest,
-    runs: manifest::Runs,
+    pub(super) store: Store,
+    lookup: Lookup,
 }
 
 impl Bundle {
+    /// Opens a folder or a zip, and reads its manifest.
     pub fn open(path: &Path) -> Result<Bundle> {
         let store = Store::open(path)?;
         let manifest = Manifest::read(&store)?;
-        let runs = manifest
-            .runs()
-            .map_err(|id| store.error(MANIFEST, format!("damaged: it lists {id} twice")))?;
+        let lookup = Lookup::new(&manifest.index)
+            .map_err(|id| store.error(MANIFEST, Damage::ListedTwice(id)))?;
         Ok(Bundle {
-            store,
             manifest,
-            runs,
+            store,
+            lookup,
         })
     }
 
-    /// Whether `path` is a whole zip file with no bundle in it.
+    /// Returns whether `path` is an undamaged zip with no bundle in it.
     pub fn is_other_zip(path: &Path) -> bool {
-        Store::open(path).is_err_and(|error| error.cause == store::OTHER_ZIP)
+        Store::open(path).is_err_and(|error| matches!(error.cause, Cause::OtherZip))
     }
 
+    /// Returns the path that it was opened by.
     pub fn path(&self) -> &Path {
-        &self.store.path
+        self.store.path()
     }
 
-    /// The selected launches, in order.
-    pub fn select(&self, selection: &Selection) -> Vec<Entry<'_>> {
-        let mut takes = selection.filter();
+    /// Returns the launches that a selection takes, in order.
+    pub fn select(&self, selection: &Selection) -> Vec<IndexEntry<'_>> {
+        let mut selector = Selector::new(selection.clone());
         let mut entries = self.manifest.entries();
         entries.retain(|entry| {
-            let LaunchId {
-                process, number, ..
-            } = entry.id;
-            takes(
-                process,
-                self.manifest.rank(process),
-                number,
-                entry.kernel,
-                entry.program,
-            )
+            selector.takes(&Candidate {
+                process: entry.id.process,
+                rank: self.manifest.rank(entry.id.process),
+                number: entry.id.number,
+                kernel: entry.kernel,
+                program: entry.program,
+            })
         });
         entries
     }
 
     /// Returns what the index says of a launch, or `None` if the bundle does not hold it.
-    pub fn entry(&self, id: LaunchId) -> Option<Entry<'_>> {
-        self.manifest.entry(&self.runs, id)
+    pub fn entry(&self, id: LaunchId) -> Option<IndexEntry<'_>> {
+        self.lookup.find(&self.manifest.index, id)
     }
 
+    /// Reads a launch.
     pub fn launch(&self, id: LaunchId) -> Result<Launch> {
-        let name = launch_file(id);
-        let launch: Launch = self.store.json(&name)?;
-        let damaged = |cause: &str| self.store.error(&name, format!("damaged: {cause}"));
-        crate::validate::check(&launch).map_err(|cause| damaged(&cause))?;
-        if launch.id() != id {
-            return Err(damaged(&format!("it holds {}", launch.id())));
-        }
-        // Launches are selected, and reported, by what the index says of them.
-        let listed = self
-            .manifest
-            .entry(&self.runs, id)
-            .ok_or_else(|| damaged(&format!("{MANIFEST} omits it")))?;
-        if (listed.kernel, listed.program) != (&launch.kernel, &launch.program) {
-            return Err(damaged(&format!(
-                "it holds {:?} of the program {:?}, and {MANIFEST} lists {:?} of {:?}",
-                launch.kernel, launch.program, listed.kernel, listed.program
-            )));
-        }
+        let name = layout::launch_file(id);
+        let launch: Launch = json::read(&self.store, &name)?;
+        validate::check(&launch).map_err(|invalid| self.store.error(&name, invalid))?;
+        self.check_against_index(&launch, id)
+            .map_err(|damage| self.store.error(&name, damage))?;
         Ok(launch)
     }
 
-    /// The files of launches that the index omits, and that are thus no part of the bundle.
+    /// Fails unless the file of `id` held the launch that the index describes. Launches are selected
+    /// and reported by the index, so another one would pass under a false name.
+    fn check_against_index(
+        &self,
+        launch: &Launch,
+        id: LaunchId,
+    ) -> std::result::Result<(), Damage> {
+        if launch.id() != id {
+            return Err(Damage::OtherLaunch(launch.id()));
+        }
+        let listed = self.entry(id).ok_or(Damage::Unlisted)?;
+        if listed.kernel != launch.kernel || listed.program != launch.program {
+            return Err(Damage::OtherKernel {
+                held: Box::new([launch.kernel.clone(), launch.program.clone()]),
+                listed: Box::new([listed.kernel.into(), listed.program.into()]),
+            });
+        }
+        Ok(())
+    }
+
+    /// Returns the names of the launches' files that the index omits, and that are thus no part of
+    /// the bundle. A bad merge in version control leaves such files.
     pub fn unlisted(&self) -> Vec<String> {
-        let mut names = self.store.names_in("launches");
-        names.retain(|name| {
-            launch_in(name).is_some_and(|id| self.manifest.entry(&self.runs, id).is_none())
-        });
+        let mut names = self.store.names_in(LAUNCHES);
+        names
+            .retain(|name| layout::launch_of_file(name).is_some_and(|id| self.entry(id).is_none()));
         names.sort();
         names
     }
 
+    /// Reads the program that a launch's `program` names.
     pub fn program(&self, key: &str) -> Result<Program> {
         programs::read(&self.store, key)
     }
 
-    /// Fills `out`, which has the chunk's length, and checks its hash. `None` stands for zeros.
+    /// Reads a chunk into `out`, which must have the chunk's length. `None` stands for zeros.
     pub fn chunk(&self, id: Option<ChunkId>, out: &mut [u8]) -> Result<()> {
         match id {
-            Some(id) => chunks::read(&self.store, id, out),
-            None => {
-                out.fill(0);
-                Ok(())
-            }
+            Some(id) => chunks::read(&self.store, id, out)?,
+            None => out.fill(0),
         }
+        Ok(())
     }
 
-    /// The bytes of the rules file, if there is one.
+    /// Returns the bytes of the bundle's rules, if it has any.
     pub fn rules(&self) -> Result<Option<Vec<u8>>> {
-        self.store
-            .has(RULES)
-            .then(|| self.store.read(RULES, limits::JSON_BYTES))
-            .transpose()
+        if !self.store.has(RULES) {
+            return Ok(None);
+        }
+        self.store.read(RULES, limits::JSON_BYTES).map(Some)
     }
 }
 

@@ -1,97 +1,93 @@
-//! Programs in a bundle: `programs/KEY/program.json`, beside plain files.
+//! How a bundle stores a program: a folder with its recipe as JSON, beside its plain files.
+//!
+//! The recipe gives the hash of each file, and the folder is named after the hash of the recipe. So
+//! equal programs are stored once, and an edit to a stored file is noticed.
 
+use super::error::{Cause, Damage, Result};
 use super::store::Store;
-use super::{Result, without_bom};
-use crate::limits;
+use super::{json, layout};
 use crate::memory::ChunkId;
 use crate::program::{Blob, Program, Role};
+use crate::{limits, text, validate};
 use serde::{Deserialize, Serialize};
 use std::convert::Infallible;
 
+/// What a recipe says of one of its files.
 #[derive(Serialize, Deserialize)]
-struct StoredFile {
+struct FileReference {
+    /// Its name in the program's folder.
     file: String,
     sha256: ChunkId,
 }
 
-/// Text is hashed without a byte-order mark, and without the carriage returns that end lines: git and editors
-/// change those, and compilers ignore them.
-fn digest(role: Role, bytes: &[u8]) -> ChunkId {
-    match role {
-        Role::Il | Role::Binary => ChunkId::sha256(bytes),
-        Role::Source | Role::Header(_) => {
-            let mut text = Vec::with_capacity(bytes.len());
-            for &byte in without_bom(bytes) {
-                while byte == b'\n' && text.pop_if(|last| *last == b'\r').is_some() {}
-                text.push(byte);
-            }
-            ChunkId::sha256(&text)
-        }
-    }
+/// A program in the form in which it is stored.
+pub struct Encoded {
+    pub key: String,
+    /// The name in the bundle, and the bytes, of each file. The recipe is last, so that it is never
+    /// written before the files that it names.
+    pub files: Vec<(String, Blob)>,
 }
 
-/// The number keeps same-named files apart, also where case is ignored, and rules out names such as `aux.h`.
-fn file_name(role: Role, number: usize) -> String {
-    let name = match role {
-        Role::Source => "source.cl",
-        Role::Header(path) => path.rsplit('/').next().unwrap_or_default(),
-        Role::Il => "module.spv",
-        Role::Binary => "binary.bin",
-    };
-    let plain = name.chars().take(32).map(|c| {
-        if c.is_ascii_alphanumeric() || "._-".contains(c) {
-            c
-        } else {
-            '_'
-        }
-    });
-    let plain: String = plain.collect();
-    if number == 0 {
-        plain
-    } else {
-        format!("{number}-{}", plain.trim_end_matches('.'))
-    }
-}
-
-/// The program's key, and its files by their names in the bundle. The last is its `program.json`.
-pub fn files(program: &Program) -> (String, Vec<(String, Blob)>) {
+/// Returns the files that store a program.
+pub fn encode(program: &Program) -> Encoded {
     let mut files = Vec::new();
-    let Ok(stored) = program.try_map(&mut |role, bytes: &Blob| {
-        let file = file_name(role, files.len());
+    let Ok(recipe) = program.try_map(&mut |role, bytes: &Blob| {
+        let file = layout::name_in_program(role, files.len());
         files.push((file.clone(), bytes.clone()));
-        Ok::<_, Infallible>(StoredFile {
-            file,
-            sha256: digest(role, bytes),
-        })
+        let sha256 = hash(role, bytes);
+        Ok::<_, Infallible>(FileReference { file, sha256 })
     });
-    let json = super::writer::pretty(&stored);
-    let key = ChunkId::sha256(&json).to_string()[..16].to_owned();
-    files.push(("program.json".into(), json.into()));
-    let files = files
-        .into_iter()
-        .map(|(name, bytes)| (format!("programs/{key}/{name}"), bytes))
-        .collect();
-    (key, files)
+    let recipe = json::encode(&recipe);
+    let mut key = ChunkId::sha256(&recipe).to_string();
+    key.truncate(layout::KEY_DIGITS);
+    files.push((layout::RECIPE.into(), recipe.into()));
+
+    for (name, _) in &mut files {
+        *name = layout::program_file(&key, name);
+    }
+    Encoded { key, files }
 }
 
+/// Reads a program, and checks the hash of each of its files.
 pub fn read(store: &Store, key: &str) -> Result<Program> {
-    let recipe = format!("programs/{key}/program.json");
-    let stored: Program<StoredFile> = store.json(&recipe)?;
-    crate::validate::check_program(&stored)
-        .map_err(|cause| store.error(&recipe, format!("damaged: {cause}")))?;
-    let (mut bytes_left, mut files) = (limits::PROGRAM_BYTES, 0);
-    stored.try_map(&mut |role, stored: &StoredFile| {
-        files += 1;
-        if files > limits::PROGRAM_FILES {
-            return Err(store.error(&recipe, format!("it lists more than {} files", limits::PROGRAM_FILES)));
-        }
-        let name = format!("programs/{key}/{}", stored.file);
+    let recipe_name = layout::program_file(key, layout::RECIPE);
+    let recipe: Program<FileReference> = json::read(store, &recipe_name)?;
+    validate::check_program(&recipe).map_err(|invalid| store.error(&recipe_name, invalid))?;
+    if recipe.files().len() > limits::PROGRAM_FILES {
+        return Err(store.error(&recipe_name, Cause::TooManyFiles));
+    }
+
+    let mut bytes_left = limits::PROGRAM_BYTES;
+    recipe.try_map(&mut |role, reference| {
+        let name = layout::program_file(key, &reference.file);
         let bytes = store.read(&name, bytes_left)?;
         bytes_left -= bytes.len() as u64;
-        if digest(role, &bytes) != stored.sha256 {
-            let cause = "damaged: its contents do not match its SHA-256; to try an edit, pass a copy with --source";
-            return Err(store.error(&name, cause));
+        if hash(role, &bytes) != reference.sha256 {
+            return Err(store.error(&name, Damage::ProgramEdited));
         }
         Ok(bytes.into())
     })
+}
+
+/// Returns the hash that a recipe gives for a file.
+fn hash(role: Role, bytes: &[u8]) -> ChunkId {
+    match role {
+        Role::Il | Role::Binary => ChunkId::sha256(bytes),
+        Role::Source | Role::Header(_) => ChunkId::sha256(&canonical_text(bytes)),
+    }
+}
+
+/// Returns a text without a byte-order mark, and without the carriage returns that end its lines.
+/// Git and editors change those, and compilers ignore them.
+fn canonical_text(bytes: &[u8]) -> Vec<u8> {
+    let mut canonical = Vec::with_capacity(bytes.len());
+    for &byte in text::without_bom(bytes) {
+        if byte == b'\n' {
+            while canonical.last() == Some(&b'\r') {
+                canonical.pop();
+            }
+        }
+        canonical.push(byte);
+    }
+    canonical
 }

@@ -1,78 +1,71 @@
-//! Writing a bundle's folder. A launch is part of the bundle only once [`Writer::publish`] has listed it.
+//! Writing a bundle's folder.
+//!
+//! Chunks and programs are added first, then the launches that use them. A launch is part of the
+//! bundle only once [`Writer::publish`] has listed it, so a bundle is whole at every moment.
 
-use super::{
-    Bundle, Error, MANIFEST, Manifest, PENDING, Result, chunks, launch_file, launch_in, programs,
-};
+use super::error::{Error, Result};
+use super::index::{Index, IndexEntry};
+use super::manifest::Manifest;
+use super::open::Bundle;
+use super::revision::{self, Revision};
+use super::{chunks, folder, json, layout, programs};
 use crate::files::write_atomically;
 use crate::launch::{Launch, LaunchId};
 use crate::memory::{CHUNK, ChunkId, Contents, is_zero};
+use crate::names::{CHUNKS, GIT_ATTRIBUTES, LAUNCHES, MANIFEST, PENDING, PROGRAMS};
 use crate::program::Program;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(super) fn pretty(value: &impl serde::Serialize) -> Vec<u8> {
-    let mut json = serde_json::to_vec_pretty(value).expect("the model has only string keys");
-    json.push(b'\n');
-    json
-}
+const GIT_ATTRIBUTES_TEXT: &[u8] = b"# Git must not change line endings here.\n* -text\n";
 
-/// The kernel and program of each launch.
-type Index = BTreeMap<LaunchId, Arc<(String, String)>>;
-
-/// Any number of threads may add to one writer.
+/// A bundle's folder, open for writing. Any number of threads may add to one writer.
 pub struct Writer {
-    root: PathBuf,
+    /// What [`Writer::publish`] will write. It fills in the index itself.
     pub manifest: Manifest,
-    index: Mutex<Index>,
-    /// If set, launches are held back, so that all replace the old ones in one step.
-    revising: Option<Revising>,
+    root: PathBuf,
+    /// The launches that the next manifest will list.
+    listed: Mutex<BTreeMap<LaunchId, Listing>>,
+    /// The change in progress, if the bundle was a finished one.
+    revision: Option<Revision>,
 }
 
-/// A finished bundle may be the only copy, so a change to it trusts no leftover file, and outlasts a loss of power.
-struct Revising {
-    old: Bundle,
-    /// The files and folders that must be on disk before the change takes effect, named from the root.
-    needed: Mutex<BTreeSet<PathBuf>>,
+/// What the index will say of a launch.
+struct Listing {
+    kernel: String,
+    program: String,
 }
 
-impl Revising {
-    fn need(&self, name: &str) {
-        let mut needed = self.needed.lock().unwrap_or_else(PoisonError::into_inner);
-        needed.extend(Path::new(name).ancestors().map(PathBuf::from));
-    }
+/// A chunk that a bundle holds.
+#[derive(Clone, Copy, Debug)]
+pub struct StoredChunk {
+    /// Its name.
+    pub id: ChunkId,
+    /// The size of its file.
+    pub bytes: u64,
 }
 
-/// Waits until a file, or a folder's list of names, is on disk. Not every file system can say.
-fn sync(path: &Path) -> Result<()> {
-    match fs::File::open(path).and_then(|file| file.sync_all()) {
-        Err(error)
-            if !matches!(
-                error.kind(),
-                io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
-            ) =>
-        {
-            Err(Error::new(path, format!("cannot write: {error}")))
-        }
-        _ => Ok(()),
-    }
+/// A program that a bundle holds.
+#[derive(Clone, Debug)]
+pub struct StoredProgram {
+    /// The key by which launches name it.
+    pub key: String,
+    /// The size of all its files.
+    pub bytes: u64,
 }
 
 impl Writer {
-    /// Starts an empty bundle in `root`.
+    /// Starts a bundle with no launches in the folder `root`.
     pub fn create(root: &Path, manifest: Manifest) -> Result<Writer> {
         let mut writer = Writer {
-            root: root.into(),
             manifest,
-            index: Mutex::default(),
-            revising: None,
+            root: root.into(),
+            listed: Mutex::default(),
+            revision: None,
         };
-        writer.write(
-            ".gitattributes",
-            b"# Git must not change line endings here.\n* -text\n",
-        )?;
+        writer.write_file(GIT_ATTRIBUTES, GIT_ATTRIBUTES_TEXT)?;
         writer.publish()?;
         Ok(writer)
     }
@@ -80,277 +73,230 @@ impl Writer {
     /// Goes on writing a bundle that a capture began.
     pub fn resume(root: &Path) -> Result<Writer> {
         let manifest = Bundle::open(root)?.manifest;
-        // Writing through a link would leave the bundle.
-        files_under(root, "")?;
-        let index = manifest
-            .entries()
-            .iter()
-            .map(|e| (e.id, Arc::new((e.kernel.into(), e.program.into()))))
-            .collect();
-        let writer = Writer {
-            root: root.into(),
-            manifest,
-            index: Mutex::new(index),
-            revising: None,
-        };
-        writer.apply_pending()?;
-        Ok(writer)
-    }
+        // This fails if the folder holds a link, through which a write would leave the bundle.
+        folder::files_under(root, "")?;
+        revision::settle(root)?;
 
-    /// Changes a finished bundle. Readers see no change until `publish`, and then all of it.
-    pub fn revise(root: &Path) -> Result<Writer> {
-        let writer = Writer::resume(root)?;
+        let mut listed = BTreeMap::new();
+        for entry in manifest.entries() {
+            let listing = Listing {
+                kernel: entry.kernel.into(),
+                program: entry.program.into(),
+            };
+            listed.insert(entry.id, listing);
+        }
         Ok(Writer {
-            revising: Some(Revising {
-                old: Bundle::open(root)?,
-                needed: Mutex::default(),
-            }),
-            ..writer
+            manifest,
+            root: root.into(),
+            listed: Mutex::new(listed),
+            revision: None,
         })
     }
 
-    /// Whether a revision was cut short. Its pending folder stays, if only empty, until `sweep` has cleared up.
+    /// Starts a change to a finished bundle. Readers see none of it until [`Writer::publish`], and
+    /// then all of it, even if the machine loses power.
+    pub fn revise(root: &Path) -> Result<Writer> {
+        let mut writer = Writer::resume(root)?;
+        writer.revision = Some(Revision::begin(root)?);
+        Ok(writer)
+    }
+
+    /// Returns whether a change to the bundle at `root` was cut short, so that [`Writer::sweep`] may
+    /// find files to remove.
     pub fn was_interrupted(root: &Path) -> bool {
         root.join(PENDING).exists()
     }
 
+    /// Returns the bundle's folder.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    fn index(&self) -> MutexGuard<'_, Index> {
-        self.index.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+    /// Writes a file of the bundle, such as its rules.
+    pub fn write_file(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        if let Some(revision) = &self.revision {
+            revision.need(name);
+        }
         let path = self.root.join(name);
-        self.revising
-            .iter()
-            .for_each(|revising| revising.need(name));
-        write_atomically(&path, bytes)
-            .map_err(|error| Error::new(path, format!("cannot write: {error}")))
+        write_atomically(&path, bytes).map_err(|error| Error::writing(path, error))
     }
 
-    /// Whether the file need not be written. In a revision, `is_whole` must say so too.
-    fn has(&self, name: &str, is_whole: impl FnOnce(&Bundle) -> bool) -> bool {
-        self.revising
-            .iter()
-            .for_each(|revising| revising.need(name));
-        self.root.join(name).exists()
-            && self
-                .revising
-                .as_ref()
-                .is_none_or(|revising| is_whole(&revising.old))
-    }
-
-    /// Stores a chunk in the bundle at `root`, and returns its name and the size of its file.
-    pub fn chunk_in(root: &Path, bytes: &[u8]) -> Result<(ChunkId, u64)> {
+    /// Stores a chunk in the bundle at `root`, unless it is there. It needs no writer, so threads
+    /// can store chunks while another one publishes.
+    pub fn store_chunk(root: &Path, bytes: &[u8]) -> Result<StoredChunk> {
         let id = ChunkId::sha256(bytes);
-        let path = root.join(chunks::file(id));
-        let size = match path.metadata() {
-            Ok(existing) => Ok(existing.len()),
-            Err(_) => chunks::encode(bytes, |file| {
-                write_atomically(&path, file).map(|()| file.len() as u64)
-            }),
-        };
-        Ok((
-            id,
-            size.map_err(|error| Error::new(path, format!("cannot write: {error}")))?,
-        ))
+        let path = root.join(layout::chunk_file(id));
+        if let Ok(existing) = path.metadata() {
+            let bytes = existing.len();
+            return Ok(StoredChunk { id, bytes });
+        }
+        let written = chunks::encode(bytes, |file| {
+            write_atomically(&path, file)?;
+            Ok(file.len() as u64)
+        });
+        let bytes = written.map_err(|error| Error::writing(path, error))?;
+        Ok(StoredChunk { id, bytes })
     }
 
     /// Stores the whole of an allocation, or a part of one that starts at a chunk's border.
-    pub fn contents(&self, bytes: &[u8]) -> Result<Contents> {
-        let store = |chunk| {
-            (!is_zero(chunk))
-                .then(|| Ok(Self::chunk_in(&self.root, chunk)?.0))
-                .transpose()
-        };
-        bytes.chunks(CHUNK).map(store).collect()
+    pub fn add_contents(&self, bytes: &[u8]) -> Result<Contents> {
+        let mut contents = Contents::new();
+        for chunk in bytes.chunks(CHUNK) {
+            if is_zero(chunk) {
+                contents.push(None);
+            } else {
+                contents.push(Some(Writer::store_chunk(&self.root, chunk)?.id));
+            }
+        }
+        Ok(contents)
     }
 
-    /// Checks a chunk of another bundle, and copies its file.
+    /// Checks a chunk of `length` bytes in another bundle, and copies its file as it is.
     pub fn copy_chunk(&self, from: &Bundle, id: ChunkId, length: usize) -> Result<()> {
-        let name = chunks::file(id);
-        let read = |bundle: &Bundle| bundle.chunk(Some(id), &mut vec![0; length]);
-        if matches!(id, ChunkId::Fast(_)) || self.has(&name, |old| read(old).is_ok()) {
+        if let ChunkId::Fast(_) = id {
+            // The other bundle holds hashes only, so there is no file.
             return Ok(());
         }
-        read(from)?;
-        self.write(&name, &from.store.read(&name, chunks::FILE_BYTES)?)
-    }
-
-    /// Returns the program's key and the size of its files.
-    pub fn program(&self, program: &Program) -> Result<(String, u64)> {
-        let (key, files) = programs::files(program);
-        let mut whole = None;
-        let mut is_whole = |old: &Bundle| {
-            *whole.get_or_insert_with(|| {
-                old.program(&key)
-                    .is_ok_and(|it| programs::files(&it).0 == key)
-            })
-        };
-        if !files.iter().all(|(name, _)| self.has(name, &mut is_whole)) {
-            files
-                .iter()
-                .try_for_each(|(name, bytes)| self.write(name, bytes))?;
+        let name = layout::chunk_file(id);
+        let check = |bundle: &Bundle| bundle.chunk(Some(id), &mut vec![0; length]);
+        if self.can_keep(&[&name], |old| check(old).is_ok()) {
+            return Ok(());
         }
-        Ok((key, files.iter().map(|file| file.1.len() as u64).sum()))
+        check(from)?;
+        let file = from.store.read(&name, chunks::MAX_FILE_BYTES)?;
+        self.write_file(&name, &file)
     }
 
-    /// Adds or replaces a launch whose program and chunks are stored, and returns the size of its file.
-    pub fn launch(&self, launch: &Launch) -> Result<u64> {
-        let (name, json) = (launch_file(launch.id()), pretty(launch));
-        self.write(
-            &if self.revising.is_some() {
-                format!("{PENDING}/{name}")
-            } else {
-                name
-            },
-            &json,
-        )?;
-        self.index().insert(
-            launch.id(),
-            Arc::new((launch.kernel.clone(), launch.program.clone())),
-        );
-        Ok(json.len() as u64)
+    /// Stores a program, unless it is there.
+    pub fn add_program(&self, program: &Program) -> Result<StoredProgram> {
+        let programs::Encoded { key, files } = programs::encode(program);
+        let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
+        let is_intact = |old: &Bundle| {
+            let stored = old.program(&key);
+            stored.is_ok_and(|stored| programs::encode(&stored).key == key)
+        };
+        if !self.can_keep(&names, is_intact) {
+            for (name, bytes) in &files {
+                self.write_file(name, bytes)?;
+            }
+        }
+        let bytes = files.iter().map(|(_, bytes)| bytes.len() as u64).sum();
+        Ok(StoredProgram { key, bytes })
     }
 
-    /// Takes a launch off the index; `sweep` removes its files.
+    /// Returns whether these files are there already, and need not be written.
+    ///
+    /// A capture wrote its files itself, and trusts them. A revision may find damaged ones, or the
+    /// remains of a crash, so it asks `is_intact` as well.
+    fn can_keep(&self, names: &[&str], is_intact: impl FnOnce(&Bundle) -> bool) -> bool {
+        if !names.iter().all(|name| self.root.join(name).exists()) {
+            return false;
+        }
+        let Some(revision) = &self.revision else {
+            return true;
+        };
+        for name in names {
+            revision.need(name);
+        }
+        is_intact(&revision.old)
+    }
+
+    /// Adds or replaces a launch whose program and chunks are stored. Returns the size of its file.
+    pub fn add_launch(&self, launch: &Launch) -> Result<u64> {
+        let mut name = layout::launch_file(launch.id());
+        if self.revision.is_some() {
+            name = layout::pending(&name);
+        }
+        let file = json::encode(launch);
+        self.write_file(&name, &file)?;
+
+        let listing = Listing {
+            kernel: launch.kernel.clone(),
+            program: launch.program.clone(),
+        };
+        self.listed().insert(launch.id(), listing);
+        Ok(file.len() as u64)
+    }
+
+    /// Takes a launch off the index. Its files stay until [`Writer::sweep`].
     pub fn forget(&self, id: LaunchId) {
-        self.index().remove(&id);
+        self.listed().remove(&id);
     }
 
+    /// Returns the launches that the next manifest will list, in order.
     pub fn launches(&self) -> Vec<LaunchId> {
-        self.index().keys().copied().collect()
+        self.listed().keys().copied().collect()
     }
 
+    /// Writes the manifest, which makes all that was added part of the bundle.
     pub fn publish(&mut self) -> Result<()> {
-        let index = self.index.get_mut().unwrap_or_else(PoisonError::into_inner);
-        self.manifest.index(
-            index
-                .iter()
-                .map(|(id, names)| (*id, names.0.as_str(), names.1.as_str())),
-        );
-        let Some(revising) = &self.revising else {
-            return self.write(MANIFEST, &pretty(&self.manifest));
-        };
-        let draft = format!("{PENDING}/{MANIFEST}.partial");
-        self.write(&draft, &pretty(&self.manifest))?;
-        let needed = std::mem::take(
-            &mut *revising
-                .needed
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-        );
-        needed
-            .iter()
-            .try_for_each(|name| sync(&self.root.join(name)))?;
-        // With its manifest, the pending folder takes effect.
-        self.rename(&draft, &format!("{PENDING}/{MANIFEST}"))?;
-        self.apply_pending()
-    }
-
-    fn rename(&self, from: &str, to: &str) -> Result<()> {
-        fs::rename(self.root.join(from), self.root.join(to))
-            .map_err(|error| Error::new(self.root.join(to), error))
-    }
-
-    fn remove(&self, name: &str) -> Result<()> {
-        fs::remove_file(self.root.join(name))
-            .map_err(|error| Error::new(self.root.join(name), error))
-    }
-
-    /// Moves a complete pending folder into place, its manifest last, and empties an incomplete one.
-    fn apply_pending(&self) -> Result<()> {
-        let pending = self.root.join(PENDING);
-        if pending.join(MANIFEST).exists() {
-            let apply = |name: &str| self.rename(&format!("{PENDING}/{name}"), name);
-            sync(&pending)?;
-            files_under(&pending, "launches")?
-                .iter()
-                .try_for_each(|name| apply(name))?;
-            sync(&self.root.join("launches"))?;
-            apply(MANIFEST)?;
-            sync(&self.root)?;
+        let index = Index::new(self.listed().iter().map(|(&id, listing)| IndexEntry {
+            id,
+            kernel: &listing.kernel,
+            program: &listing.program,
+        }));
+        self.manifest.index = index;
+        let manifest = json::encode(&self.manifest);
+        match &self.revision {
+            Some(revision) => revision.commit(&manifest),
+            None => self.write_file(MANIFEST, &manifest),
         }
-        files_under(&self.root, PENDING)?
-            .iter()
-            .try_for_each(|name| self.remove(name))
     }
 
     /// Removes the launches, programs and chunks that the published manifest does not lead to.
     pub fn sweep(&self) -> Result<()> {
-        let bundle = Bundle::open(&self.root)?;
-        let mut used = HashSet::new();
-        for entry in bundle.manifest.entries() {
-            let launch = bundle.launch(entry.id)?;
-            used.extend([
-                launch_file(entry.id),
-                format!("programs/{}", launch.program),
-            ]);
-            used.extend(launch.chunks().map(|(id, _)| chunks::file(id)));
-        }
-        for folder in ["launches", "programs", "chunks"] {
-            for name in files_under(&self.root, folder)? {
+        let used = names_in_use(&Bundle::open(&self.root)?)?;
+        for top in [LAUNCHES, PROGRAMS, CHUNKS] {
+            for name in folder::files_under(&self.root, top)? {
                 let parent = clreplay_source::paths::parent(&name);
-                if !used.contains(&name) && !used.contains(parent) && is_ours(&name) {
-                    self.remove(&name)?;
-                    // This fails, as it should, until the folder is empty.
-                    let _ = fs::remove_dir(self.root.join(parent));
+                let is_used = used.contains(&name) || used.contains(parent);
+                if is_used || !layout::is_written_by_us(&name) {
+                    continue;
                 }
+                let path = self.root.join(&name);
+                fs::remove_file(&path).map_err(|error| Error::io(path, error))?;
+                // This fails, as it should, until the folder is empty.
+                let _ = fs::remove_dir(self.root.join(parent));
             }
         }
+        // Most bundles have no such folder, and one that stays only asks for another sweep.
         let _ = fs::remove_dir_all(self.root.join(PENDING));
         Ok(())
     }
-}
 
-/// Whether a writer could have given a file this name. People keep notes and drafts in bundles too.
-fn is_ours(name: &str) -> bool {
-    let is_hex = |text: &str, digits| {
-        text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-    };
-    let is_numbered = |file: &str| {
-        file.split_once('-')
-            .is_some_and(|(number, _)| number.parse::<u32>().is_ok())
-    };
-    match name.split('/').collect::<Vec<_>>()[..] {
-        [.., file] if file.ends_with(crate::files::PARTIAL) => is_numbered(file),
-        ["chunks", folder, file] => {
-            is_hex(folder, 2) && file.strip_suffix(".zst").is_some_and(|id| is_hex(id, 64))
-        }
-        [
-            "programs",
-            key,
-            "program.json" | "source.cl" | "module.spv" | "binary.bin",
-        ] => is_hex(key, 16),
-        ["programs", key, file] => is_hex(key, 16) && is_numbered(file),
-        _ => launch_in(name).is_some(),
+    fn listed(&self) -> MutexGuard<'_, BTreeMap<LaunchId, Listing>> {
+        self.listed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The files under `root/folder`, named from `root`.
-fn files_under(root: &Path, folder: &str) -> Result<Vec<String>> {
-    let (mut files, mut folders) = (Vec::new(), vec![PathBuf::from(folder)]);
-    while let Some(folder) = folders.pop() {
-        let Ok(entries) = fs::read_dir(root.join(&folder)) else {
-            continue;
-        };
-        for entry in entries.flatten() {
-            let name = folder.join(entry.file_name());
-            match entry.file_type() {
-                Ok(kind) if kind.is_dir() => folders.push(name),
-                Ok(kind) if kind.is_file() => files.push(name.to_string_lossy().into_owned()),
-                Ok(_) => {
-                    return Err(Error::new(
-                        entry.path(),
-                        "it is a link or a special file, which a bundle may not hold",
-                    ));
-                }
-                Err(_) => {}
-            }
-        }
+/// Returns the names of the files of a bundle's launches and chunks, and of its programs' folders.
+fn names_in_use(bundle: &Bundle) -> Result<HashSet<String>> {
+    let mut names = HashSet::new();
+    for entry in bundle.manifest.entries() {
+        let launch = bundle.launch(entry.id)?;
+        names.insert(layout::launch_file(entry.id));
+        names.insert(layout::program_folder(&launch.program));
+        names.extend(launch.chunks().map(|(id, _)| layout::chunk_file(id)));
     }
-    Ok(files)
+    Ok(names)
+}
+
+// OLD
+#[allow(missing_docs)]
+impl Writer {
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.write_file(name, bytes)
+    }
+    pub fn chunk_in(root: &Path, bytes: &[u8]) -> Result<(ChunkId, u64)> {
+        Writer::store_chunk(root, bytes).map(|it| (it.id, it.bytes))
+    }
+    pub fn contents(&self, bytes: &[u8]) -> Result<Contents> {
+        self.add_contents(bytes)
+    }
+    pub fn program(&self, program: &Program) -> Result<(String, u64)> {
+        self.add_program(program).map(|it| (it.key, it.bytes))
+    }
+    pub fn launch(&self, launch: &Launch) -> Result<u64> {
+        self.add_launch(launch)
+    }
 }

@@ -1,9 +1,19 @@
-//! `clreplay manual`
+//! `clreplay manual`: writes the man pages and the shells' completions.
 
 use anyhow::{Context, Result};
-use clap_complete::{Shell, generate_to};
-use clreplay_engine::verdict::Status;
-use std::path::PathBuf;
+use clap_complete::Shell;
+use clreplay_engine::Status;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// Where man pages go, under `/usr/share` or a folder like it.
+const MAN_FOLDER: &str = "man/man1";
+/// Where each shell looks for completions, under the same folder.
+const COMPLETION_FOLDERS: [(Shell, &str); 3] = [
+    (Shell::Bash, "bash-completion/completions"),
+    (Shell::Zsh, "zsh/site-functions"),
+    (Shell::Fish, "fish/vendor_completions.d"),
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,22 +21,22 @@ pub struct Args {
     folder: PathBuf,
 }
 
-pub fn run(args: Args, mut command: clap::Command) -> Result<Status> {
-    let place = |name: &str| {
-        std::fs::create_dir_all(args.folder.join(name)).map(|()| args.folder.join(name))
-    };
-    let mut write = || {
-        clap_mangen::generate_to(command.clone(), place("man/man1")?)?;
-        let shells = [
-            (Shell::Bash, "bash-completion/completions"),
-            (Shell::Zsh, "zsh/site-functions"),
-            (Shell::Fish, "fish/vendor_completions.d"),
-        ];
-        shells.into_iter().try_for_each(|(shell, folder)| {
-            generate_to(shell, &mut command, "clreplay", place(folder)?).map(drop)
-        })
-    };
-    write()
-        .with_context(|| format!("cannot write to {}", args.folder.display()))
-        .map(|()| Status::Passed)
+/// Documents `command`, which is the whole command line of `clreplay`.
+pub fn run(args: Args, command: clap::Command) -> Result<Status> {
+    write_all(&args.folder, command)
+        .with_context(|| format!("cannot write to {}", args.folder.display()))?;
+    Ok(Status::Passed)
+}
+
+fn write_all(share: &Path, mut command: clap::Command) -> io::Result<()> {
+    let folder = share.join(MAN_FOLDER);
+    fs::create_dir_all(&folder)?;
+    clap_mangen::generate_to(command.clone(), folder)?;
+
+    for (shell, folder) in COMPLETION_FOLDERS {
+        let folder = share.join(folder);
+        fs::create_dir_all(&folder)?;
+        clap_complete::generate_to(shell, &mut command, "clreplay", folder)?;
+    }
+    Ok(())
 }

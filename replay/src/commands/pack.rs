@@ -1,15 +1,16 @@
-//! `clreplay pack`
+//! `clreplay pack`: writes chosen launches to a zip that can be shared, and says what is in it.
 
 use super::flags::Select;
-use crate::ui;
+use crate::{interrupt, open, report, ui};
 use anyhow::{Context, Result, ensure};
-use clreplay_engine::memory::Chunks;
-use clreplay_engine::pack::{Parcel, Staged, anonymous, listing};
-use clreplay_engine::verdict::Status;
-use std::path::PathBuf;
+use clreplay_engine::internal::pack::{Disclosure, Output, Overwrite, SubBundle, anonymous};
+use clreplay_engine::{Input, Status};
+use std::path::{Path, PathBuf};
 
 /// GitHub's limit for a file attached to an issue.
 const ATTACHMENT_BYTES: u64 = 25_000_000;
+/// How many of the paths that could not be taken out are named.
+const SHOWN_PATHS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,61 +33,68 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let input = crate::open::open(&args.bundle)?;
-    let entries = args.select.of(&input)?;
-    let output = args.output.filter(|_| !args.dry_run);
-    ensure!(
-        !output.as_ref().is_some_and(|path| path.is_dir()),
-        "-o names a folder; name the zip, such as bug.zip"
-    );
-    output
-        .iter()
-        .try_for_each(|path| Staged::check(path, args.force))?;
-    let mut parcel = Parcel::gather(&input.bundle, entries.iter().map(|entry| entry.id))?;
-    if args.anonymize {
-        let remaining =
-            anonymous::parcel(&mut parcel).context("cannot take the paths out of a program")?;
-        if !remaining.is_empty() {
-            let paths = ui::join_truncated(remaining.iter().map(ui::escape), 10);
-            ui::say(format_args!(
-                "warning: compiled code cannot be edited, and still holds {paths}"
-            ));
-        }
+    let input = open::open(&args.bundle)?;
+    let selected = args.select.of(&input)?;
+    let overwrite = Overwrite::forced(args.force);
+    let zip = args.output.filter(|_| !args.dry_run);
+    if let Some(zip) = &zip {
+        ensure!(
+            !zip.is_dir(),
+            "-o names a folder; name the zip, such as bug.zip"
+        );
+        Output::check(zip, overwrite)?;
     }
-    ui::out(format_args!(
-        "To be shared:\n{}",
-        listing::describe(&parcel)
-    ));
-    if let earlier @ 1.. = parcel.launches.len().saturating_sub(entries.len()) {
+
+    let mut bundle = SubBundle::gather(&input.bundle, selected.iter().map(|entry| entry.id))?;
+    if args.anonymize {
+        anonymize(&mut bundle)?;
+    }
+
+    let listing = report::disclosure::table(&Disclosure::of(&bundle));
+    ui::out(format_args!("To be shared:\n{listing}"));
+    let predecessors = bundle.launches.len().saturating_sub(selected.len());
+    if predecessors > 0 {
+        let earlier = ui::count(predecessors, "earlier launch");
         ui::out(format_args!(
-            "That includes {} for program-scope variables.",
-            ui::count(earlier, "earlier launch")
+            "That includes {earlier} for program-scope variables."
         ));
     }
     if !args.anonymize {
         ui::out("--anonymize leaves out the paths and the command line.");
     }
-    let Some(output) = output else {
-        return Ok(Status::Passed);
-    };
-    let staged = Staged::new(&output, args.force)?;
-    parcel.write(
-        Chunks {
-            bundle: &input.bundle,
-            scratch: None,
-        },
-        &staged,
-    )?;
-    let size = staged.finish_as_zip()?;
-    ui::out(format_args!(
-        "\nwrote {} ({})",
-        ui::escape(output.display()),
-        ui::size(size)
-    ));
-    if size > ATTACHMENT_BYTES {
-        ui::say(
-            "warning: GitHub takes attachments of up to 25 MB; select fewer launches, or try `clreplay reduce`",
-        );
+
+    if let Some(zip) = &zip {
+        write_zip(bundle, &input, zip, overwrite)?;
     }
     Ok(Status::Passed)
+}
+
+fn anonymize(bundle: &mut SubBundle) -> Result<()> {
+    let remaining =
+        anonymous::sub_bundle(bundle).context("cannot take the paths out of a program")?;
+    if !remaining.is_empty() {
+        let paths = ui::join_truncated(remaining, SHOWN_PATHS);
+        ui::warn(format_args!(
+            "compiled code cannot be edited, and still holds {paths}"
+        ));
+    }
+    Ok(())
+}
+
+fn write_zip(bundle: SubBundle, input: &Input, zip: &Path, overwrite: Overwrite) -> Result<()> {
+    let output = Output::new(zip, overwrite, interrupt::catch())?;
+    let bar = ui::byte_progress("packing", bundle.memory_bytes());
+    bundle.write(&input.chunks(), &output, |bytes| bar.inc(bytes))?;
+    bar.finish_and_clear();
+    let size = output.finish_as_zip()?;
+
+    let name = ui::escape(zip.display());
+    ui::out(format_args!("\nwrote {name} ({})", ui::size(size)));
+    if size > ATTACHMENT_BYTES {
+        ui::warn(
+            "GitHub takes attachments of up to 25 MB; select fewer launches, or try \
+             `clreplay reduce`",
+        );
+    }
+    Ok(())
 }

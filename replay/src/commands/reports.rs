@@ -1,110 +1,139 @@
-//! Where reports go.
+//! Writing the reports that flags such as `--json` and `--junit` ask for.
+//!
+//! A report goes to a file, or to standard output if its path is `-`. It never overwrites a bundle.
 
-use crate::ui;
+use crate::{exit, ui};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clreplay_engine::input;
-use clreplay_engine::verdict::Status;
-use clreplay_format::bundle::{MANIFEST, RULES};
+use clreplay_engine::Status;
+use clreplay_engine::internal::input::is_bundle;
 use clreplay_format::files::write_atomically;
+use clreplay_format::names::{CHUNKS, LAUNCHES, MANIFEST, PROGRAMS, RULES};
 use serde_json::{Value, json};
-use std::io::{ErrorKind, Read, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-/// In `--junit *.zip`, the first bundle stands where the report's name was left out.
-fn spare_bundles(path: &Path) -> Result<()> {
-    let mut start = [0; 4];
-    let is_zip = path.is_file()
-        && std::fs::File::open(path)
-            .and_then(|mut file| file.read_exact(&mut start))
-            .is_ok()
-        && start == *b"PK\x03\x04";
-    let is_part = |path: &Path| {
-        [MANIFEST, RULES, "launches", "programs", "chunks"]
-            .iter()
-            .any(|name| path.ends_with(name))
-            && path.parent().is_some_and(input::is_bundle)
-    };
-    let is_inside = path
-        .canonicalize()
-        .is_ok_and(|path| path.ancestors().any(is_part));
-    ensure!(
-        !is_zip && !is_inside && !path.is_dir(),
-        "it is a folder, a zip or a part of a bundle; name the report's file"
-    );
-    Ok(())
-}
+/// The bytes that a zip starts with.
+const ZIP_SIGNATURE: [u8; 4] = *b"PK\x03\x04";
 
-/// Parses a report's path, so that a bad one is refused before the work.
+/// Returns a parser for a report's path, which refuses a bad one before any work is done.
 pub fn report_path() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| {
-        if is_stdout(&path) {
-            Ok(path)
-        } else {
-            spare_bundles(&path).map(|()| path)
+        if !is_stdout(&path) {
+            refuse_bundle(&path)?;
         }
+        anyhow::Ok(path)
     })
+}
+
+/// Writes a report, and makes its folder if need be.
+pub fn write_report(path: &Path, text: &str) -> Result<()> {
+    let text = format!("{text}\n");
+    if is_stdout(path) {
+        return write_to_stdout(&text);
+    }
+    write_to_file(path, &text).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes a value as a report in JSON, which is safe to print on a terminal too.
+pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        // Apart from the ends of lines, such characters stand only in strings, where an escape
+        // means the same.
+        if c != '\n' && ui::is_unsafe_char(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    write_report(path, &text)
+}
+
+/// Prints text for people: on standard output, unless one of the reports goes there.
+pub fn print_beside<'a>(reports: impl IntoIterator<Item = &'a PathBuf>, text: &str) {
+    let is_stdout_taken = reports.into_iter().any(|path| is_stdout(path));
+    // A closed pipe is not our failure, and must not change the exit status.
+    if is_stdout_taken {
+        let _ = io::stderr().write_all(text.as_bytes());
+    } else {
+        let _ = io::stdout().write_all(text.as_bytes());
+    }
+}
+
+/// Ends a command whose work gave a status and the fields of a JSON report, or else an error.
+///
+/// The report is written after an error too, so that one from an earlier run is never taken for
+/// this run's.
+pub fn conclude(json_path: Option<&Path>, work: Result<(Status, Value)>) -> Result<Status> {
+    let mut errors = Vec::new();
+    let (status, mut report) = work.unwrap_or_else(|error| {
+        let message = format!("{error:#}");
+        ui::error(&message);
+        errors.push(message);
+        (exit::status_of(&error), json!({}))
+    });
+    if let Some(path) = json_path {
+        report["status"] = exit::code(status).into();
+        report["errors"] = errors.into();
+        write_json(path, &report)?;
+    }
+    Ok(status)
 }
 
 fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Writes a report to a file, whose folder is made if need be, or to standard output for `-`.
-pub fn write_report(path: &Path, text: &str) -> Result<()> {
-    let text = format!("{text}\n");
-    if is_stdout(path) {
-        return match std::io::stdout().write_all(text.as_bytes()) {
-            // A reader that leaves early has what it wants.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            written => written.context("cannot write the report to standard output"),
-        };
+fn write_to_stdout(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        // A reader that leaves early has what it wants.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write the report to standard output"),
     }
-    // A link, a pipe or a device is written through, since a rename would replace it.
-    let write = |()| match path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        true => Ok(std::fs::write(path, text)?),
-        false => Ok(write_atomically(path, text.as_bytes())?),
-    };
-    spare_bundles(path)
-        .and_then(write)
-        .with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Prints text for people, which makes way for a report on standard output.
-pub fn print_beside<'a>(reports: impl IntoIterator<Item = &'a PathBuf>, text: &str) {
-    let _ = match reports.into_iter().any(|path| is_stdout(path)) {
-        true => std::io::stderr().write_all(text.as_bytes()),
-        false => std::io::stdout().write_all(text.as_bytes()),
-    };
-}
-
-pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    let mut text = String::new();
-    // Such characters stand only in strings, where an escape means the same.
-    for c in serde_json::to_string_pretty(value)?.chars() {
-        match c != '\n' && ui::is_unsafe_char(c) {
-            true => text += &format!("\\u{:04x}", u32::from(c)),
-            false => text.push(c),
-        }
+fn write_to_file(path: &Path, text: &str) -> Result<()> {
+    refuse_bundle(path)?;
+    let is_special = path.symlink_metadata().is_ok_and(|found| !found.is_file());
+    if is_special {
+        // A link, a pipe or a device is written through, since a rename would replace it.
+        fs::write(path, text)?;
+    } else {
+        write_atomically(path, text.as_bytes())?;
     }
-    write_report(path, &text)
+    Ok(())
 }
 
-/// Ends a command with its status and the fields of its JSON report. That is written after an error too, so that
-/// none from an earlier run is taken for this one's.
-pub fn conclude(path: Option<&Path>, result: Result<(Status, Value)>) -> Result<Status> {
-    let (status, mut json, errors) = match result {
-        Ok((status, json)) => (status, json, Vec::new()),
-        Err(error) => {
-            ui::error(format_args!("{error:#}"));
-            (
-                crate::exit::status_of(&error),
-                json!({}),
-                vec![format!("{error:#}")],
-            )
-        }
+/// Fails if a report at `path` could destroy a bundle. In `--junit *.zip`, for one, the report's
+/// name was left out, and the first bundle stands in its place.
+fn refuse_bundle(path: &Path) -> Result<()> {
+    ensure!(
+        !path.is_dir() && !is_zip(path) && !is_part_of_bundle(path),
+        "it is a folder, a zip or a part of a bundle; name the report's file"
+    );
+    Ok(())
+}
+
+fn is_zip(path: &Path) -> bool {
+    // Reading from a pipe or a device would block, or take someone else's bytes.
+    if !path.is_file() {
+        return false;
+    }
+    let mut start = [0; ZIP_SIGNATURE.len()];
+    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == ZIP_SIGNATURE
+}
+
+/// Returns whether `path` is one of a bundle's own files. People may keep others beside them.
+fn is_part_of_bundle(path: &Path) -> bool {
+    let Ok(path) = path.canonicalize() else {
+        return false;
     };
-    (json["status"], json["errors"]) = (crate::exit::code(status).into(), errors.into());
-    path.map_or(Ok(()), |path| write_json(path, &json))
-        .map(|()| status)
+    path.ancestors().any(|ancestor| {
+        let names = [MANIFEST, RULES, LAUNCHES, PROGRAMS, CHUNKS];
+        let has_our_name = names.iter().any(|name| ancestor.ends_with(name));
+        has_our_name && ancestor.parent().is_some_and(is_bundle)
+    })
 }

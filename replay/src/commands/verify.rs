@@ -1,18 +1,19 @@
-//! `clreplay verify`
+//! `clreplay verify`: checks that bundles are whole, without a device.
 
 use super::flags::Select;
-use crate::ui;
+use crate::{open, ui};
 use anyhow::Result;
-use clreplay_engine::input::Input;
-use clreplay_engine::verdict::Status;
-use clreplay_format::bundle::MANIFEST;
-use clreplay_format::memory::ChunkId;
+use clreplay_engine::internal::rules::Rules;
+use clreplay_engine::internal::verify::Verification;
+use clreplay_engine::{Input, Status};
+use clreplay_format::bundle::{IndexEntry, MANIFEST};
 use clreplay_format::select::Selection;
-use rayon::prelude::*;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+/// How many damaged files of one bundle are named.
 const SHOWN_ERRORS: usize = 20;
+/// How many files that the index omits are named.
+const SHOWN_UNLISTED: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,106 +25,84 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let (mut unmatched, selection) = (args.select.parts(), args.select.into_selection());
-    let verify = |path: &PathBuf| match crate::open::open(path) {
-        Ok(input) => (unmatched.strike(&input), verify(&input, &selection)).1,
-        Err(error) => {
-            ui::error(format_args!("{error:#}"));
-            Status::BadInput
+    let mut unmatched_flags = args.select.parts();
+    let selection = args.select.into_selection();
+
+    let mut statuses = Vec::new();
+    for path in open::find(&args.bundles, ui::warn)? {
+        match open::open(&path) {
+            Ok(input) => {
+                unmatched_flags.strike(&input);
+                statuses.push(verify(&input, &selection));
+            }
+            Err(error) => {
+                ui::error(format_args!("{error:#}"));
+                statuses.push(Status::BadInput);
+            }
         }
-    };
-    let status = Status::worst(
-        crate::open::find(&args.bundles, ui::warn)?
-            .iter()
-            .map(verify),
-    );
-    unmatched.warnings().for_each(ui::warn);
-    Ok(status)
+    }
+    for warning in unmatched_flags.warnings() {
+        ui::warn(warning);
+    }
+    Ok(Status::worst(statuses))
 }
 
-/// What is missing from a bundle, even if all that it lists is whole.
-fn remarks(input: &Input) -> Vec<String> {
-    let (manifest, unlisted) = (&input.bundle.manifest, input.bundle.unlisted());
-    let mut remarks = manifest.notes.clone();
-    remarks.extend(
-        manifest
-            .incomplete
-            .then(|| "its capture lost launches, so a replay exits with 125 at best".into()),
-    );
-    remarks.extend((!unlisted.is_empty() && !input.is_live).then(|| {
-        format!(
-            "{MANIFEST} does not list {}, which no replay runs, and `accept` may delete",
-            ui::join_truncated(unlisted, 4)
-        )
-    }));
-    remarks
-}
-
+/// Verifies one bundle, and prints what it finds.
 fn verify(input: &Input, selection: &Selection) -> Status {
-    let (bundle, entries) = (&input.bundle, input.bundle.select(selection));
     let name = ui::escape(input.name.display());
-    remarks(input)
-        .iter()
-        .for_each(|remark| ui::out(format_args!("{name}: note: {}", ui::escape(remark))));
+    for note in notes(input) {
+        ui::out(format_args!("{name}: note: {}", ui::escape(note)));
+    }
+    let entries = input.bundle.select(selection);
     if entries.is_empty() {
         ui::error(input.why_nothing());
         return Status::NotJudged;
     }
-    if let Err(error) = clreplay_engine::rules::Rules::of(input) {
-        ui::error(format_args!("{error:#}"));
+    if let Err(error) = Rules::of(input) {
+        ui::error(error);
         return Status::BadInput;
     }
-    let (mut errors, mut programs, mut chunks) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for batch in entries.chunks(1024) {
-        for launch in batch
-            .par_iter()
-            .map(|entry| bundle.launch(entry.id))
-            .collect::<Vec<_>>()
-        {
-            let Ok(launch) = launch.map_err(|error| errors.push(error)) else {
-                continue;
-            };
-            chunks.extend(launch.chunks().filter(|(id, _)| {
-                !bundle.manifest.hashes_only || matches!(id, ChunkId::Sha256(_))
-            }));
-            programs.insert(launch.program);
-        }
-        if errors.len() > 1000 {
-            break;
-        }
-    }
-    errors.extend(programs.iter().filter_map(|key| bundle.program(key).err()));
-    let bytes = chunks.iter().map(|chunk| chunk.1 as u64).sum();
-    let bar = ui::progress("verifying", bytes, true);
-    errors.par_extend(
-        chunks
-            .par_iter()
-            .map_init(Vec::new, |buffer, &(id, length)| {
-                buffer.resize(length, 0);
-                bar.inc(length as u64);
-                bundle.chunk(Some(id), buffer).err()
-            })
-            .flatten(),
-    );
-    drop(bar);
-    errors.iter().take(SHOWN_ERRORS).for_each(ui::error);
+    verify_files(input, &entries, &name)
+}
+
+fn verify_files(input: &Input, entries: &[IndexEntry], name: &str) -> Status {
+    let verification = Verification::start(&input.bundle, entries);
+    let bar = ui::byte_progress("verifying", verification.memory_bytes());
+    let errors = verification.finish(|bytes| bar.inc(bytes));
+    bar.finish_and_clear();
+
     if !errors.is_empty() {
-        ui::out(format_args!(
-            "{name}: damaged, in {}",
-            ui::count(errors.len(), "file")
-        ));
+        for error in errors.iter().take(SHOWN_ERRORS) {
+            ui::error(error);
+        }
+        let files = ui::count(errors.len(), "file");
+        ui::out(format_args!("{name}: damaged, in {files}"));
         return Status::BadInput;
     }
-    let counts = [
-        (entries.len(), "launch"),
-        (programs.len(), "program"),
-        (chunks.len(), "chunk"),
-    ]
-    .map(|(count, noun)| ui::count(count, noun));
+    let launches = ui::count(entries.len(), "launch");
+    let programs = ui::count(verification.program_count(), "program");
+    let chunks = ui::count(verification.chunk_count(), "chunk");
+    let memory = ui::size(verification.memory_bytes());
     ui::out(format_args!(
-        "{name}: intact ({}, {} of memory)",
-        counts.join(", "),
-        ui::size(bytes)
+        "{name}: intact ({launches}, {programs}, {chunks}, {memory} of memory)"
     ));
     Status::Passed
+}
+
+/// Returns what is missing from a bundle, even if all that it lists is whole.
+fn notes(input: &Input) -> Vec<String> {
+    let manifest = &input.bundle.manifest;
+    let mut notes = manifest.notes.clone();
+    if manifest.incomplete {
+        notes.push("its capture lost launches, so a replay exits with 125 at best".into());
+    }
+    // A capture that is still running writes each launch's file before it lists it.
+    let unlisted = input.bundle.unlisted();
+    if !unlisted.is_empty() && !input.is_live {
+        let files = ui::join_truncated(unlisted, SHOWN_UNLISTED);
+        notes.push(format!(
+            "{MANIFEST} does not list {files}, which no replay runs, and `accept` may delete"
+        ));
+    }
+    notes
 }

@@ -3,11 +3,15 @@
 pub mod bench;
 pub mod diagnosis;
 pub mod diff;
+pub mod disclosure;
 mod figures;
 pub mod html;
 pub mod junit;
+mod names;
 pub mod text;
 pub mod trace;
+
+pub use names::{kernel_name, label};
 
 use clreplay_engine::replay::Outcome;
 use clreplay_engine::verdict::Verdict;
@@ -20,13 +24,4 @@ pub fn counts(outcomes: &[Outcome]) -> BTreeMap<Verdict, u64> {
         .iter()
         .for_each(|outcome| *counts.entry(outcome.verdict).or_default() += 1);
     counts
-}
-
-/// `#42`, with the process where it is not the first: `#1:42`.
-pub fn label(process: u32, number: u64) -> String {
-    if process == 0 {
-        format!("#{number}")
-    } else {
-        format!("#{process}:{number}")
-    }
 }

@@ -27,13 +27,7 @@ pub struct Printer {
     noted: HashSet<String>,
 }
 
-pub fn kernel_name(kernel: &str) -> String {
-    if kernel.is_empty() {
-        "(build)".into()
-    } else {
-        ui::escape(kernel)
-    }
-}
+pub use super::kernel_name;
 
 impl Printer {
     pub fn new(entries: &[Entry], verbose: bool) -> Printer {

@@ -20,7 +20,7 @@ pub fn convert(captures: &[PathBuf], root: &Path) -> Result<()> {
         let launch = read_launch(&Folder::new(path)?, &writer, &mut notes)?;
         validate::check(&launch).map_err(|cause| Error::Damaged {
             path: path.clone(),
-            damage: Damage::InvalidLaunch(cause),
+            damage: Damage::InvalidLaunch(cause.to_string()),
         })?;
         launches.push(launch);
     }

@@ -42,7 +42,15 @@ impl Rule {
         let (argument, element) = text
             .split_once('=')
             .ok_or("write an argument's name or index and its type: out=float")?;
-        let (argument, element) = (Some(argument.trim().into()), Some(element.trim().parse()?));
+        let (argument, element) = (
+            Some(argument.trim().into()),
+            Some(
+                element
+                    .trim()
+                    .parse()
+                    .map_err(|e: clreplay_format::element::UnknownType| e.to_string())?,
+            ),
+        );
         Ok(Rule {
             origin: format!("--type {text}"),
             argument,

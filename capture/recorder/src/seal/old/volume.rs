@@ -246,11 +246,13 @@ impl Volume {
                     .map(|&sealed| (*id = sealed.0, chunks.push(sealed)))
                     .is_some()
             });
-        let checked = clreplay_format::validate::check(&launch).and_then(|()| {
-            whole
-                .then_some(())
-                .ok_or("part of its memory is missing".into())
-        });
+        let checked = clreplay_format::validate::check(&launch)
+            .map_err(|invalid| invalid.to_string())
+            .and_then(|()| {
+                whole
+                    .then_some(())
+                    .ok_or("part of its memory is missing".into())
+            });
         match checked.and_then(|()| {
             self.programs
                 .get(&launch.program)

@@ -3,6 +3,8 @@
 //! Format 1 stores only the sentence of each, so one that is read from a bundle is `Recorded`.
 //! Nothing may depend on what such a sentence says.
 
+#![allow(missing_docs, reason = "each variant's sentence is its documentation")]
+
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use thiserror::Error;

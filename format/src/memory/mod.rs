@@ -1,0 +1,12 @@
+//! Device memory, as a launch found it and left it.
+//!
+//! An [`Allocation`] holds no bytes itself. Its memory is cut into chunks, and it lists their
+//! hashes, so that what is equal across launches, or before and after one, is stored once.
+
+mod addresses;
+mod allocation;
+mod chunk;
+
+pub use addresses::{AddressMap, AddressRange, POINTER_STEP, Pointer, Target};
+pub use allocation::{Access, AddressApi, Allocation, Storage};
+pub use chunk::{CHUNK, ChunkId, Contents, NotAHash, is_zero};
