@@ -1,13 +1,10 @@
-//! Exit statuses. Scripts depend on their numbers.
+//! How the process ends. Scripts depend on the numbers of its exit statuses.
 
-use crate::interrupt;
-use clreplay_engine::verdict::{Interrupted, NothingToJudge, Status};
+use crate::interrupt::{self, Interrupted};
+use clreplay_engine::{NoLaunch, Status};
 
 pub const PASSED: u8 = 0; // OLD
 pub const NOT_JUDGED: u8 = 125; // OLD
-
-/// What a shell adds to a signal's number, for a process that the signal ended.
-const SIGNAL_BASE: u8 = 128;
 
 /// How a command ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,19 +13,21 @@ pub enum Exit {
     Status(Status),
     /// With the exit status of the application that it ran.
     Application(u8),
-    /// As a shell reports a process that this signal ended.
-    Signal(i32),
+    /// With the exit status that the interrupt would have caused, had it not been caught.
+    Interrupted(Interrupted),
 }
 
 impl Exit {
     /// Returns how a command ends that fails with `error`.
     pub fn of_error(error: &anyhow::Error) -> Exit {
         // OLD
-        if let Some(Interrupted(signal)) = error.downcast_ref() {
-            return Exit::Signal(*signal);
+        if let Some(clreplay_engine::verdict::Interrupted(signal)) = error.downcast_ref() {
+            return Exit::Application(128 + *signal as u8);
         }
-        match interrupt::signal() {
-            Some(signal) => Exit::Signal(signal),
+        // Work that was cancelled fails with an error of its own, and leaves the interrupt pending.
+        let interrupted = error.downcast_ref().copied().or_else(interrupt::take);
+        match interrupted {
+            Some(interrupted) => Exit::Interrupted(interrupted),
             None => Exit::Status(status_of(error)),
         }
     }
@@ -38,7 +37,7 @@ impl Exit {
         match self {
             Exit::Status(status) => code(status),
             Exit::Application(code) => code,
-            Exit::Signal(signal) => SIGNAL_BASE + signal as u8,
+            Exit::Interrupted(interrupted) => interrupted.exit_status(),
         }
     }
 }
@@ -67,14 +66,24 @@ pub fn code(status: Status) -> u8 {
     }
 }
 
-/// An error that is nobody's bad input, such as a missing device. It keeps the error's words.
+/// An error that is nobody's bad input, and only leaves something unjudged. It keeps the words of
+/// the error that it wraps.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct NotJudged(pub anyhow::Error);
 
+/// Returns a [`NotJudged`] error with this message.
+pub fn not_judged(message: String) -> anyhow::Error {
+    NotJudged(anyhow::Error::msg(message)).into()
+}
+
 /// Returns the status of a command that fails with `error`.
 pub fn status_of(error: &anyhow::Error) -> Status {
-    if error.is::<NotJudged>() || error.is::<NothingToJudge>() {
+    // OLD
+    if error.is::<clreplay_engine::verdict::NothingToJudge>() {
+        return Status::NotJudged;
+    }
+    if error.is::<NotJudged>() || error.is::<NoLaunch>() {
         Status::NotJudged
     } else {
         Status::BadInput

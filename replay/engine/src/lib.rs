@@ -22,10 +22,12 @@ pub mod reduce;
 pub mod replay;
 pub mod rules;
 pub mod suite;
+#[cfg(test)]
+mod testing;
 pub mod verdict;
 pub mod verify;
 pub mod worker;
 
-pub use input::Input;
+pub use input::{Input, NoLaunch, OpenError};
 pub use memory::{ChunkStore, ScratchError, Snapshot};
 pub use verdict::{Status, Verdict};

@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Result<Status> {
         let accepted = open(&path).and_then(|(input, _lock)| {
             unmatched.strike(&input);
             match &input.bundle.select(&selection)[..] {
-                [] => Ok((reasons.push(input.why_nothing()), None).1),
+                [] => Ok((reasons.push(input.why_nothing().to_string()), None).1),
                 entries => accept(&mut replayer, &input, entries).map(Some),
             }
         });

@@ -213,7 +213,7 @@ fn plan<'a>(
             inputs
                 .iter()
                 .take(5)
-                .map(Input::why_nothing)
+                .map(|input| input.why_nothing().to_string())
                 .collect::<Vec<_>>()
                 .join("\n")
         ));
@@ -242,7 +242,7 @@ fn replay_suite(
     let mut idle_types = replayer.config.types.clone();
     for (index, (input, entries)) in inputs.iter().zip(work).enumerate() {
         if input.bundle.manifest.count() == 0 {
-            results.fail(NothingToJudge(input.why_nothing()).into());
+            results.fail(input.why_nothing().into());
         }
         if entries.is_empty() {
             continue;

@@ -1,0 +1,106 @@
+//! Small bundles for the tests that run in process, on the worker's fake device.
+
+use crate::input::Input;
+use clreplay_format::bundle::{Manifest, Writer};
+use clreplay_format::launch::{Argument, Device, Launch, Process, Value, Work};
+use clreplay_format::memory::{Access, Allocation, Contents, Storage};
+use clreplay_format::names;
+use clreplay_format::program::{Code, Program, Source};
+use tempfile::TempDir;
+
+/// A bundle of one program in a temporary folder. It must outlive the inputs that it opens.
+pub(crate) struct TestBundle {
+    writer: Writer,
+    device: Device,
+    program: Program,
+    launches: Vec<Launch>,
+    folder: TempDir,
+}
+
+impl TestBundle {
+    /// Starts a bundle that was captured on `device`. Its program is
+    /// `kernel void k(global float *data) {}`.
+    pub(crate) fn new(device: &Device) -> TestBundle {
+        let folder = tempfile::tempdir().unwrap();
+        let mut manifest = Manifest::default();
+        manifest.processes.push(Process::default());
+        let text = b"kernel void k(global float *data) {}";
+        TestBundle {
+            writer: Writer::create(folder.path(), manifest).unwrap(),
+            device: device.clone(),
+            program: Program {
+                options: Some(String::new()),
+                variables: false,
+                code: Code::Source(Source::new(text.as_slice().into())),
+            },
+            launches: Vec::new(),
+            folder,
+        }
+    }
+
+    /// Adds a launch whose one argument is the float buffer `data`, with a work-item for each float.
+    pub(crate) fn launch(&mut self, kernel: &str, before: &[f32], after: &[f32]) -> &mut Launch {
+        let size = size_of_val(before) as u64;
+        let allocation = Allocation {
+            storage: Storage::Buffer,
+            access: Access::ReadWrite,
+            size,
+            before: self.contents(bytemuck::cast_slice(before)),
+            after: Some(self.contents(bytemuck::cast_slice(after))),
+        };
+        let argument = Argument {
+            name: Some("data".into()),
+            type_name: Some("float*".into()),
+            value: Value::Buffer {
+                allocation: 0,
+                offset: 0,
+                size,
+            },
+        };
+        self.launches.push(Launch {
+            number: self.launches.len() as u64,
+            kernel: kernel.into(),
+            device: self.device.clone(),
+            work: Work {
+                global: vec![before.len() as u64],
+                ..Work::default()
+            },
+            arguments: vec![argument],
+            allocations: vec![allocation],
+            finished: true,
+            ..Launch::default()
+        });
+        self.launches.last_mut().unwrap()
+    }
+
+    /// Stores the bytes of one state of an allocation.
+    pub(crate) fn contents(&self, bytes: &[u8]) -> Contents {
+        self.writer.add_contents(bytes).unwrap()
+    }
+
+    /// Returns the program, to alter it.
+    pub(crate) fn program_mut(&mut self) -> &mut Program {
+        &mut self.program
+    }
+
+    /// Returns the manifest, to alter it.
+    pub(crate) fn manifest_mut(&mut self) -> &mut Manifest {
+        &mut self.writer.manifest
+    }
+
+    /// Writes the rules file.
+    pub(crate) fn rules(&self, toml: &str) {
+        std::fs::write(self.folder.path().join(names::RULES), toml).unwrap();
+    }
+
+    /// Writes the bundle as it stands, and opens it.
+    pub(crate) fn open(&mut self) -> Input {
+        let key = self.writer.add_program(&self.program).unwrap().key;
+        for launch in &mut self.launches {
+            launch.program.clone_from(&key);
+            self.writer.add_launch(launch).unwrap();
+        }
+        self.writer.publish().unwrap();
+        Input::open(self.folder.path()).unwrap()
+    }
+}
