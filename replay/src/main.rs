@@ -1,4 +1,9 @@
-//! The `clreplay` executable. `docs/architecture.md` explains how the parts fit.
+//! The `clreplay` executable: flags, printing, progress and exit statuses.
+//!
+//! The work is done by two libraries. `clreplay_recorder` captures and traces applications, and
+//! `clreplay_engine` does everything with the bundles that result. Each file of [`commands`] turns
+//! one command's flags into calls of those, and prints the result through [`report`] and [`ui`].
+//! `docs/architecture.md` follows a launch through all of it.
 
 mod commands;
 mod exit;
@@ -11,15 +16,14 @@ use exit::Exit;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    // OLD
-    let _ = clreplay_recorder::launcher::library::LIBRARY.set(include_bytes!(concat!(
-        env!("OUT_DIR"),
-        "/capture-library.bin"
-    )));
     clreplay_recorder::os::prepare_process();
-    let exit = commands::run().unwrap_or_else(|error| {
-        ui::error(format_args!("{error:#}"));
-        Exit::of_error(&error)
-    });
+    let exit = match commands::run() {
+        Ok(exit) => exit,
+        Err(error) => {
+            // The alternate form adds the error's causes.
+            ui::error(format_args!("{error:#}"));
+            Exit::of_error(&error)
+        }
+    };
     ExitCode::from(exit.code())
 }

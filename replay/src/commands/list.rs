@@ -1,22 +1,33 @@
-//! `clreplay list`
+//! `clreplay list` runs an application, and shows its launches with the numbers that select them.
 
-use super::capture::unless_failed;
+use super::application::{self, ApplicationFlags};
 use super::flags::Select;
 use super::reports::write_json;
-use crate::exit::{NOT_JUDGED, PASSED};
+use crate::exit::Exit;
 use crate::ui;
 use anyhow::Result;
+use clreplay_engine::verdict::Status;
 use clreplay_format::select::Numbers;
-use clreplay_recorder::launcher::{self, Application, CannotStart};
-use clreplay_recorder::seal::Sealer;
-use clreplay_wire::settings::Settings;
+use clreplay_recorder::launcher::Application;
+use clreplay_recorder::recording::{self, Listing};
 use clreplay_wire::spool::Listed;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// More launches than this are grouped by kernel.
-pub const MANY: usize = 40;
+/// The headings of the table of launches, and of the table of kernels. Both start with the process.
+const LAUNCH_HEADINGS: [&str; 5] = ["process", "launch", "kernel", "work", "memory"];
+const KERNEL_HEADINGS: [&str; 6] = [
+    "process",
+    "kernel",
+    "count",
+    "launches",
+    "work",
+    "most memory",
+];
+
+/// The cells of one line of a table.
+type Row = Vec<String>;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,143 +38,155 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
     #[command(flatten)]
-    application: Application,
+    application: ApplicationFlags,
     #[command(flatten)]
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let folder = tempfile::tempdir()?;
-    let settings = Settings {
-        output: folder.path().into(),
-        selection: args.select.into_selection(),
-        list: true,
-        ..Settings::default()
+/// Whether the application has one process or several. With one, its number is left out.
+#[derive(Clone, Copy, PartialEq)]
+enum Processes {
+    One,
+    Several,
+}
+
+/// Runs the command.
+pub fn run(args: Args) -> Result<Exit> {
+    let application = args.application.into_application();
+    let selection = args.select.into_selection();
+    let result = recording::list(&application, selection, &mut application::event_printer());
+    let Listing {
+        exit_status,
+        summary,
+    } = match result {
+        Ok(listing) => listing,
+        Err(recording::Error::CannotStart(error)) => {
+            return Ok(application::report_failed_start(&error));
+        }
+        Err(error) => return Err(error.into()),
     };
-    let sealer = Sealer::create(&settings, args.application.words())?;
-    let running = match args.application.start(&settings.to_environment())? {
-        Ok(running) => running,
-        Err(CannotStart(status)) => return Ok(status),
-    };
-    let (status, summary) = launcher::supervise(running, sealer, false);
-    let summary = summary?;
-    let launches: Vec<_> = summary.listed.values().collect();
+
+    let launches: Vec<&Listed> = summary.listed.values().collect();
     if let Some(path) = &args.json {
-        let one = |it: &&Listed| json!({"process": it.process, "number": it.number, "kernel": it.kernel, "work": it.work, "bytes": it.bytes});
-        write_json(
-            path,
-            &json!({"launches": launches.iter().map(one).collect::<Vec<_>>()}),
-        )?;
+        write_json(path, &to_json(&launches))?;
     }
     let omissions = summary.omissions();
-    omissions.iter().for_each(ui::error);
-    let Some(first) = launches.first() else {
+    for omission in &omissions {
+        ui::error(omission);
+    }
+    if launches.is_empty() {
         ui::error(summary.why_nothing());
-        return Ok(unless_failed(status, NOT_JUDGED));
-    };
-    let mut rows = if launches.len() > MANY && !args.all {
-        grouped(&launches)
-    } else {
-        each(&launches)
-    };
-    let one_process = summary.launches.len() == 1;
-    if one_process {
-        rows.iter_mut().for_each(|row| drop(row.remove(0)));
+        return Ok(application::exit_after(exit_status, Status::NotJudged));
     }
-    if args.json.as_deref() != Some("-".as_ref()) {
-        ui::out(ui::table(&rows));
-    }
-    let process = if one_process {
-        String::new()
-    } else {
-        format!(" -p {}", first.process)
+
+    let processes = match summary.launches.len() {
+        1 => Processes::One,
+        _ => Processes::Several,
     };
-    let command = ui::command_line(&args.application.words());
-    ui::say(format_args!(
-        "{}; capture one with: clreplay capture -o BUNDLE{process} -n {} -- {command}",
-        ui::count(launches.len(), "launch"),
-        first.number
-    ));
-    Ok(unless_failed(
-        status,
-        if omissions.is_empty() {
-            PASSED
+    let json_has_stdout = args.json.as_deref() == Some(Path::new("-"));
+    if !json_has_stdout {
+        let rows = if args.all || launches.len() <= ui::MANY {
+            launch_rows(&launches)
         } else {
-            NOT_JUDGED
-        },
-    ))
-}
-
-fn each(launches: &[&Listed]) -> Vec<Vec<String>> {
-    let row = |it: &&Listed| {
-        vec![
-            it.process.to_string(),
-            it.number.to_string(),
-            ui::escape(&it.kernel),
-            it.work.to_string(),
-            ui::size(it.bytes),
-        ]
-    };
-    let header = ["process", "launch", "kernel", "work", "memory"]
-        .map(String::from)
-        .to_vec();
-    [header]
-        .into_iter()
-        .chain(launches.iter().map(row))
-        .collect()
-}
-
-/// A set of launch numbers, cut short to fit a table.
-pub fn brief(numbers: &Numbers) -> String {
-    let text = numbers.to_string();
-    let ranges: Vec<_> = text.split(',').collect();
-    if ranges.len() <= 4 {
-        text.clone()
-    } else {
-        format!("{},...,{}", ranges[..3].join(","), ranges[ranges.len() - 1])
+            kernel_rows(&launches)
+        };
+        print_table(rows, processes);
     }
+    suggest_capture(&launches, processes, &application);
+    let status = application::status_if_whole(omissions.is_empty());
+    Ok(application::exit_after(exit_status, status))
 }
 
-fn grouped(launches: &[&Listed]) -> Vec<Vec<String>> {
-    let mut groups = BTreeMap::<_, Vec<&Listed>>::new();
-    launches.iter().for_each(|it| {
-        groups
-            .entry((it.process, &it.kernel, &it.program))
-            .or_default()
-            .push(it)
-    });
-    let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|group| (group[0].process, group[0].number));
-    let row = |group: &Vec<&Listed>| {
-        let (first, works) = (
-            group[0],
-            group
-                .iter()
-                .map(|it| it.work.to_string())
-                .collect::<BTreeSet<_>>(),
-        );
-        vec![
-            first.process.to_string(),
-            ui::escape(&first.kernel),
-            group.len().to_string(),
-            brief(&group.iter().map(|it| it.number).collect()),
-            if works.len() == 1 {
-                first.work.to_string()
-            } else {
-                format!("{} sizes", works.len())
-            },
-            ui::size(group.iter().map(|it| it.bytes).max().unwrap_or(0)),
-        ]
+/// Returns what `--json` writes.
+fn to_json(launches: &[&Listed]) -> serde_json::Value {
+    let describe = |launch: &&Listed| {
+        json!({
+            "process": launch.process,
+            "number": launch.number,
+            "kernel": launch.kernel,
+            "work": launch.work,
+            "bytes": launch.bytes,
+        })
     };
-    let header = [
-        "process",
-        "kernel",
-        "count",
-        "launches",
-        "work",
-        "most memory",
-    ]
-    .map(String::from)
-    .to_vec();
-    [header].into_iter().chain(groups.iter().map(row)).collect()
+    json!({ "launches": launches.iter().map(describe).collect::<Vec<_>>() })
 }
+
+/// Prints a table whose first column is the process.
+fn print_table(mut rows: Vec<Row>, processes: Processes) {
+    if processes == Processes::One {
+        for row in &mut rows {
+            row.remove(0);
+        }
+    }
+    ui::out(ui::table(&rows));
+}
+
+/// Returns a table with a row for each launch.
+fn launch_rows(launches: &[&Listed]) -> Vec<Row> {
+    let mut rows = vec![LAUNCH_HEADINGS.map(String::from).to_vec()];
+    for launch in launches {
+        rows.push(vec![
+            launch.process.to_string(),
+            launch.number.to_string(),
+            ui::escape(&launch.kernel),
+            launch.work.to_string(),
+            ui::size(launch.bytes),
+        ]);
+    }
+    rows
+}
+
+/// Returns a table with a row for each kernel of each program and process, in the order of their
+/// first launches.
+fn kernel_rows(launches: &[&Listed]) -> Vec<Row> {
+    let mut by_kernel: BTreeMap<_, Vec<&Listed>> = BTreeMap::new();
+    for launch in launches {
+        let kernel = (launch.process, &launch.kernel, &launch.program);
+        by_kernel.entry(kernel).or_default().push(launch);
+    }
+    let mut groups: Vec<Vec<&Listed>> = by_kernel.into_values().collect();
+    groups.sort_by_key(|group| (group[0].process, group[0].number));
+
+    let mut rows = vec![KERNEL_HEADINGS.map(String::from).to_vec()];
+    rows.extend(groups.iter().map(|group| kernel_row(group)));
+    rows
+}
+
+/// Sums up the launches of one kernel, of which there is at least one.
+fn kernel_row(launches: &[&Listed]) -> Row {
+    let first = launches[0];
+    let numbers: Numbers = launches.iter().map(|launch| launch.number).collect();
+    let work_sizes: BTreeSet<String> = launches
+        .iter()
+        .map(|launch| launch.work.to_string())
+        .collect();
+    let work = match work_sizes.len() {
+        1 => first.work.to_string(),
+        count => format!("{count} sizes"),
+    };
+    let most_bytes = launches.iter().map(|launch| launch.bytes).max();
+    vec![
+        first.process.to_string(),
+        ui::escape(&first.kernel),
+        launches.len().to_string(),
+        ui::brief(&numbers),
+        work,
+        ui::size(most_bytes.unwrap_or(0)),
+    ]
+}
+
+/// Counts the launches, of which there is at least one, and shows the command that captures the first.
+fn suggest_capture(launches: &[&Listed], processes: Processes, application: &Application) {
+    let first = launches[0];
+    let selection = match processes {
+        Processes::One => format!("-n {}", first.number),
+        Processes::Several => format!("-p {} -n {}", first.process, first.number),
+    };
+    let count = ui::count(launches.len(), "launch");
+    let command = ui::command_line(&application.words());
+    ui::say(format_args!(
+        "{count}; capture one with: clreplay capture -o BUNDLE {selection} -- {command}"
+    ));
+}
+
+pub use crate::ui::{MANY, brief}; // OLD

@@ -1,6 +1,11 @@
-//! The command line. Each command has a file, with its flags and its `run`, which returns the exit status.
+//! The command line. This file chooses the command, and each command has a file of its name.
+//!
+//! Such a file holds the command's flags, as `Args`, and a `run` that returns how it ends. The doc
+//! comments of flags and commands are what `--help` and the man pages show. The other files hold
+//! what several commands share.
 
 mod accept;
+mod application;
 mod bench;
 mod capture;
 mod cautions;
@@ -13,6 +18,7 @@ mod flags;
 mod library;
 mod list;
 mod manual;
+mod names;
 mod pack;
 mod reduce;
 mod reports;
@@ -22,9 +28,19 @@ mod trace;
 mod trigger;
 mod verify;
 
+use crate::exit::Exit;
 use clap::{CommandFactory, Parser, Subcommand};
-use std::ffi::{OsStr, OsString};
+use clreplay_engine::verdict::Status;
+use names::CommandNames;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
+/// The command that a link of the same name runs, in place of the Intercept Layer's launcher.
+const CLILOADER: &str = "cliloader";
+/// The command that runs where none is named.
+const DEFAULT_COMMAND: &str = "run";
+
+/// The end of `clreplay --help`.
 const AFTER_HELP: &str = "\
 `clreplay BUNDLE...` is short for `clreplay run BUNDLE...`. Replaying runs the bundle's code.
 
@@ -77,51 +93,49 @@ enum Command {
     Library(library::Args),
     /// Write the man pages and shell completions
     Manual(manual::Args),
+    // This executable is also the engine's worker process, which it starts with this command.
     #[command(name = clreplay_engine::worker::WORKER_COMMAND, hide = true)]
-    Worker { folder: std::path::PathBuf },
+    Worker { folder: PathBuf },
 }
 
-fn is_command(word: &OsStr) -> bool {
-    Cli::command().find_subcommand(word).is_some()
-        || ["help", "-h", "--help", "-V", "--version"]
-            .iter()
-            .any(|it| word == *it)
+/// Runs the command that this process's arguments name. Bad usage ends the process here.
+pub fn run() -> anyhow::Result<Exit> {
+    let names = CommandNames::of(&Cli::command());
+    let exit = match Cli::parse_from(arguments(&names)).command {
+        Command::Capture(args) => capture::run(args, &names)?,
+        Command::Run(args) => run::run(args)?.into(),
+        Command::List(args) => list::run(args)?,
+        Command::Trigger(args) => trigger::run(args)?.into(),
+        Command::Show(args) => show::run(args)?.into(),
+        Command::Verify(args) => verify::run(args)?.into(),
+        Command::Accept(args) => accept::run(args)?.into(),
+        Command::Diff(args) => diff::run(args)?.into(),
+        Command::Bench(args) => bench::run(args)?.into(),
+        Command::Pack(args) => pack::run(args)?.into(),
+        Command::Diagnose(args) => diagnose::run(args)?.into(),
+        Command::Reduce(args) => reduce::run(args)?.into(),
+        Command::Export(args) => export::run(args)?.into(),
+        Command::Trace(args) => trace::run(args, &names)?,
+        Command::Cliloader(args) => cliloader::run(args, &names)?,
+        Command::Devices(args) => devices::run(args)?.into(),
+        Command::Library(args) => library::run(args)?.into(),
+        Command::Manual(args) => manual::run(args, Cli::command())?.into(),
+        Command::Worker { folder } => {
+            clreplay_engine::worker::serve(&folder)?;
+            Status::Passed.into()
+        }
+    };
+    Ok(exit)
 }
 
-/// The arguments, with `run` put in where no command is named.
-fn arguments() -> Vec<OsString> {
-    let mut arguments: Vec<_> = std::env::args_os().collect();
-    if arguments
-        .first()
-        .is_some_and(|name| std::path::Path::new(name).file_name() == Some("cliloader".as_ref()))
-    {
-        arguments.insert(1, "cliloader".into());
-    } else if arguments.get(1).is_some_and(|first| !is_command(first)) {
-        arguments.insert(1, "run".into());
-    }
+/// Returns this process's arguments, with the command put in where it is only implied.
+fn arguments(names: &CommandNames) -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let implied = match &arguments[..] {
+        [program, ..] if Path::new(program).ends_with(CLILOADER) => CLILOADER,
+        [_, first, ..] if !names.contains(first) => DEFAULT_COMMAND,
+        _ => return arguments,
+    };
+    arguments.insert(1, implied.into());
     arguments
-}
-
-pub fn run() -> anyhow::Result<crate::exit::Exit> {
-    match Cli::parse_from(arguments()).command {
-        Command::Capture(args) => capture::run(args).map(Into::into),
-        Command::Run(args) => run::run(args).map(Into::into),
-        Command::List(args) => list::run(args).map(Into::into),
-        Command::Trigger(args) => trigger::run(args).map(Into::into),
-        Command::Show(args) => show::run(args).map(Into::into),
-        Command::Verify(args) => verify::run(args).map(Into::into),
-        Command::Accept(args) => accept::run(args).map(Into::into),
-        Command::Diff(args) => diff::run(args).map(Into::into),
-        Command::Bench(args) => bench::run(args).map(Into::into),
-        Command::Pack(args) => pack::run(args).map(Into::into),
-        Command::Diagnose(args) => diagnose::run(args).map(Into::into),
-        Command::Reduce(args) => reduce::run(args).map(Into::into),
-        Command::Export(args) => export::run(args).map(Into::into),
-        Command::Trace(args) => trace::run(args).map(Into::into),
-        Command::Cliloader(args) => cliloader::run(args).map(Into::into),
-        Command::Devices(args) => devices::run(args).map(Into::into),
-        Command::Library(args) => library::run(args).map(Into::into),
-        Command::Manual(args) => manual::run(args, Cli::command()).map(Into::into),
-        Command::Worker { folder } => clreplay_engine::worker::serve(&folder).map(Into::into),
-    }
 }

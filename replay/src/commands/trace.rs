@@ -1,20 +1,27 @@
-//! `clreplay trace`
+//! `clreplay trace` runs an application, and logs, times or patches its OpenCL calls.
+//!
+//! This file turns the flags into a [`Plan`], which [`crate::report::trace`] carries out.
 
+use super::application::{self, ApplicationFlags};
 use super::capture;
 use super::flags::{Select, seconds};
-use crate::report::trace::{self, Interval, Plan, Text, Tracks};
-use anyhow::{Context, Result, ensure};
+use super::names::CommandNames;
+use crate::exit::Exit;
+use crate::interrupt;
+use crate::report::trace::{self, Interval, Plan, Text, Traced, Tracks};
+use anyhow::{Result, ensure};
 use clreplay_format::select::Selection;
-use clreplay_recorder::launcher::{Application, CannotStart};
-use clreplay_recorder::trace::{Variables, overrides};
+use clreplay_recorder::launcher::{Application, StartError, Variable, folder_for_library};
+use clreplay_recorder::recording;
+use clreplay_recorder::trace::overrides;
 use clreplay_wire::trace::{BufferDump, Config, Override};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    application: Application,
+    application: ApplicationFlags,
     #[command(flatten)]
     look: Look,
     #[command(flatten)]
@@ -93,75 +100,30 @@ struct Patch {
     overrides: Vec<Override>,
 }
 
-/// A folder as the library is told of it: the application may change its working directory.
-pub fn absolute(folder: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(folder)?
-        .into_os_string()
-        .into_string()
-        .ok();
-    path.map(PathBuf::from).with_context(|| {
-        format!(
-            "{}: the folder's path must be valid UTF-8",
-            folder.display()
-        )
-    })
+impl Look {
+    /// Returns whether times are reported, which they are by default.
+    fn wants_timing(&self) -> bool {
+        let writes_files =
+            self.timeline.is_some() || self.dump_programs.is_some() || self.dump_buffers.is_some();
+        let asks_for_other = self.calls || self.errors || self.leaks || writes_files;
+        self.timing || self.interval.is_some() || !asks_for_other
+    }
 }
 
-pub fn buffer_dump(
-    folder: &Path,
-    selection: &Selection,
-    enqueues: Option<(u64, u64)>,
-) -> Result<BufferDump> {
-    Ok(BufferDump::new(
-        absolute(folder)?,
-        selection,
-        enqueues.map(|(first, last)| first..=last),
-    ))
-}
-
-pub fn run(
-    Args {
-        application,
-        look,
-        patch,
-        select,
-    }: Args,
-) -> Result<u8> {
-    let selection = select.into_selection();
+/// Runs the command.
+pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
+    let look = args.look;
+    let selection = args.select.into_selection();
+    let uses_selection = look.capture.is_some() || look.dump_buffers.is_some();
     ensure!(
-        selection == Selection::default() || look.capture.is_some() || look.dump_buffers.is_some(),
+        uses_selection || selection == Selection::default(),
         "launches are selected only for --capture and --dump-buffers; the rest of a trace covers them all"
     );
-    let files = [&look.timeline, &look.dump_programs, &look.dump_buffers];
-    let by_default = !(look.calls
-        || look.errors
-        || look.timing
-        || look.leaks
-        || files.iter().any(|it| it.is_some()));
-    let timing = look.timing || by_default || look.interval.is_some();
-    let library = Config {
-        calls: look.calls,
-        errors: look.errors || timing,
-        leaks: look.leaks,
-        dump_programs: look.dump_programs.as_deref().map(absolute).transpose()?,
-        dump_buffers: look
-            .dump_buffers
-            .map(|folder| buffer_dump(&folder, &selection, None))
-            .transpose()?,
-        inject: patch.inject.as_deref().map(absolute).transpose()?,
-        build_options: patch.add_options,
-        reject_binaries: patch.reject_binaries,
-        finish_each: patch.finish_each,
-        in_order: patch.in_order,
-        null_local_size: patch.null_local_size,
-        zero_buffers: patch.zero_buffers,
-        overrides: patch.overrides,
-        ..Config::default()
-    };
+
     let plan = Plan {
-        library,
-        host_times: timing,
-        device_times: timing,
+        library: library_config(&look, args.patch, &selection)?,
+        host_times: look.wants_timing(),
+        device_times: look.wants_timing(),
         tracks: Tracks {
             host: look.timeline.is_some(),
             device: look.timeline.is_some(),
@@ -170,43 +132,70 @@ pub fn run(
         timeline: look.timeline,
         json: look.json,
         interval: look.interval.map(Interval::Time),
-        log: look
-            .log
-            .map(|path| Text::create(&path))
-            .transpose()?
-            .unwrap_or_default(),
+        log: match &look.log {
+            Some(path) => Text::create(path)?,
+            None => Text::default(),
+        },
         ..Plan::default()
     };
-    start(
-        plan,
-        &application,
-        look.capture.map(|bundle| (bundle, look.force, selection)),
-    )
+    let capture = look.capture.map(|output| recording::Request {
+        output,
+        if_exists: capture::if_exists(look.force),
+        selection,
+        ..recording::Request::default()
+    });
+    carry_out(plan, &args.application.into_application(), capture, names)
 }
 
-/// `capture`: a bundle to make as well, whether it may replace another, and its launches.
-pub fn start(
+/// Returns what the capture library is to do inside the application.
+fn library_config(look: &Look, patch: Patch, selection: &Selection) -> Result<Config> {
+    let for_library =
+        |folder: &Option<PathBuf>| folder.as_deref().map(folder_for_library).transpose();
+    Ok(Config {
+        calls: look.calls,
+        errors: look.errors || look.wants_timing(),
+        leaks: look.leaks,
+        dump_programs: for_library(&look.dump_programs)?,
+        dump_buffers: for_library(&look.dump_buffers)?
+            .map(|folder| BufferDump::new(folder, selection, None)),
+        inject: for_library(&patch.inject)?,
+        build_options: patch.add_options,
+        reject_binaries: patch.reject_binaries,
+        finish_each: patch.finish_each,
+        in_order: patch.in_order,
+        null_local_size: patch.null_local_size,
+        zero_buffers: patch.zero_buffers,
+        overrides: patch.overrides,
+        ..Config::default()
+    })
+}
+
+/// Traces the application to its end, and makes the capture in the same run if there is one.
+pub fn carry_out(
     plan: Plan,
     application: &Application,
-    capture: Option<(PathBuf, bool, Selection)>,
-) -> Result<u8> {
-    let run_application = |variables: &Variables| match capture {
-        Some((bundle, force, selection)) => capture::record(
-            bundle,
-            capture::Options::replacing(force),
-            application,
-            selection,
-            variables,
-        ),
-        None => Ok(application
-            .start(variables)?
-            .map_or_else(|CannotStart(status)| status, |mut running| running.wait())),
+    capture: Option<recording::Request>,
+    names: &CommandNames,
+) -> Result<Exit> {
+    let run_application = |variables: &[Variable]| {
+        let exit = match &capture {
+            Some(request) => capture::record(request, application, variables, names)?,
+            None => run_without_capture(application, variables)?,
+        };
+        Ok(exit.code())
     };
-    let is_interrupted = || clreplay_recorder::os::interrupts::take().is_some();
-    let traced = trace::run(plan, application.words(), run_application, is_interrupted)?;
-    Ok(if traced.status != 0 || traced.complete {
-        traced.status
-    } else {
-        125
-    })
+    let is_interrupted = || interrupt::take().is_some();
+    let Traced { status, complete } =
+        trace::run(plan, application.words(), run_application, is_interrupted)?;
+    let ours = application::status_if_whole(complete);
+    Ok(application::exit_after(status, ours))
+}
+
+/// Runs the application to its end, with the library and the trace's variables.
+fn run_without_capture(application: &Application, variables: &[Variable]) -> Result<Exit> {
+    match application.start(variables) {
+        Ok(running) => Ok(Exit::Application(running.wait())),
+        Err(StartError::Application(error)) => Ok(application::report_failed_start(&error)),
+        Err(StartError::Library(error)) => Err(error.into()),
+    }
 }

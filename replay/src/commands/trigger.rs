@@ -1,10 +1,10 @@
-//! `clreplay trigger`
+//! `clreplay trigger` asks a running `capture --on-demand` to save its next launches.
 
 use super::flags::Select;
 use crate::ui;
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clreplay_engine::verdict::Status;
-use clreplay_recorder::seal::control::Spool;
+use clreplay_recorder::recording;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -18,46 +18,12 @@ pub struct Args {
     select: Select,
 }
 
+/// Runs the command. It does not wait for the launches.
 pub fn run(args: Args) -> Result<Status> {
-    let name = args.bundle.display();
-    ensure!(
-        Spool::exists(&args.bundle),
-        "no capture is running for {name}; start one with `clreplay capture --on-demand`"
-    );
-    let spool = Spool::open(&args.bundle)?;
-    ensure!(
-        spool.settings.on_demand,
-        "the capture for {name} was not started with --on-demand"
-    );
-    let members = spool.members();
-    let is_running = spool.has_sealer()
-        || members.is_empty()
-        || members.iter().any(|member| member.pid.is_some());
-    ensure!(is_running, "the application of {name} has ended");
-    let mut selection = args.select.into_selection();
-    if let Some(last) = selection
-        .numbers
-        .as_ref()
-        .and_then(|numbers| numbers.last())
-    {
-        let next = members
-            .iter()
-            .filter(|member| member.pid.is_some())
-            .map(|member| member.launches)
-            .min()
-            .unwrap_or(0);
-        ensure!(
-            last >= next,
-            "launch {last} has passed: the application is at launch {next}"
-        );
-    } else if !selection.unique {
-        selection.count.get_or_insert(1);
-    }
-    spool
-        .trigger(selection)
-        .with_context(|| format!("cannot write to {name}"))?;
+    recording::trigger(&args.bundle, args.select.into_selection())?;
+    let bundle = args.bundle.display();
     ui::say(format_args!(
-        "the next matching launches will be saved in {name}"
+        "the next matching launches will be saved in {bundle}"
     ));
     Ok(Status::Passed)
 }

@@ -1,55 +1,45 @@
-//! The capture library that the executable carries, and the loader that it will meet.
+//! The capture library that the executable carries, and its files on disk.
 
-use crate::os;
-use anyhow::{Context, Result};
+use super::error::LibraryError;
+use crate::os::loading;
 use clreplay_format::files::write_atomically;
+use std::io;
 use std::path::{Path, PathBuf};
 
-/// OLD: the executable sets this.
-pub static LIBRARY: std::sync::OnceLock<&[u8]> = std::sync::OnceLock::new();
-const FILE: &str = "libclreplay.so";
+/// The name of the folder, beside the library, that holds the stand-in.
+const STAND_IN_FOLDER: &str = "shim";
 
+/// The contents of the capture library's file.
+#[derive(Clone, Copy)]
+pub struct CaptureLibrary(pub &'static [u8]);
+
+/// The capture library on disk, in both of the forms in which an application can load it.
 pub struct Unpacked {
-    /// For `OPENCL_LAYERS`.
+    /// The library's file, which an OpenCL loader can use as a layer.
     pub layer: PathBuf,
-    /// For `LD_LIBRARY_PATH`.
+    /// A folder that holds the library under the loader's names, to stand in for the loader.
     pub stand_in: PathBuf,
 }
 
-/// The stand-in is a link to the layer, so that a process that meets both loads one copy.
-pub fn unpack(folder: &Path) -> Result<Unpacked> {
-    let unpacked = Unpacked {
-        layer: folder.join(FILE),
-        stand_in: folder.join("shim"),
-    };
-    let written = write_atomically(
-        &unpacked.layer,
-        LIBRARY.get().expect("it is set at the start"),
-    )
-    .and_then(|()| {
-        std::fs::create_dir_all(&unpacked.stand_in)?;
-        ["libOpenCL.so.1", "libOpenCL.so"]
-            .iter()
-            .try_for_each(|name| {
-                let link = unpacked.stand_in.join(name);
-                let _ = std::fs::remove_file(&link);
-                os::symlink(Path::new("..").join(FILE), link)
-            })
-    });
-    written
-        .with_context(|| format!("cannot unpack the capture library in {}", folder.display()))
-        .map(|()| unpacked)
-}
+impl CaptureLibrary {
+    /// Writes the library into a folder, which is made if need be. An earlier copy is replaced.
+    pub fn unpack(self, folder: &Path) -> Result<Unpacked, LibraryError> {
+        let unpacked = Unpacked {
+            layer: folder.join(loading::LIBRARY_FILE),
+            stand_in: folder.join(STAND_IN_FOLDER),
+        };
+        self.write(&unpacked)
+            .map_err(|cause| LibraryError::Unwritable {
+                folder: folder.into(),
+                cause,
+            })?;
+        Ok(unpacked)
+    }
 
-pub struct Loader {
-    pub path: PathBuf,
-    pub has_layers: bool,
-}
-
-/// The `libOpenCL.so.1` that the dynamic linker finds. No driver is started.
-pub fn system_loader() -> Option<Loader> {
-    cl3::load_library().as_ref().ok()?;
-    let path = os::loaded_library("libOpenCL.so")?;
-    let has_layers = memchr::memmem::find(&std::fs::read(&path).ok()?, b"clInitLayer").is_some();
-    Some(Loader { path, has_layers })
+    /// Writes both forms.
+    fn write(self, paths: &Unpacked) -> io::Result<()> {
+        // Writing over an earlier copy in place would crash a process that has it loaded.
+        write_atomically(&paths.layer, self.0)?;
+        loading::create_stand_in(&paths.stand_in)
+    }
 }

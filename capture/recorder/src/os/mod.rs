@@ -10,23 +10,23 @@ use unix as system;
 
 // Setting up this process.
 pub use system::prepare_process;
-pub use system::resources::{free_space, lower_priority};
+pub(crate) use system::resources::{free_space, lower_priority};
 
 // Hearing that the user wants us to end.
 pub use system::interrupts;
 
 // Running the application as if we were not there, and reporting its end as a shell would.
-pub use system::child::SupervisedChild;
+pub(crate) use system::child::SupervisedChild;
 pub use system::exit_status;
 
 // Finding the processes that the application started.
-pub use system::processes::processes_with_variable;
+pub(crate) use system::processes::processes_with_variable;
 
 // A folder in which no other user can swap the capture library.
-pub use system::private_folder::private_folder;
+pub(crate) use system::private_folder::private_folder;
 
 // The files and the environment that make an application load the capture library.
-pub use system::loading;
+pub(crate) use system::loading;
 
 mod old; // OLD
 pub use old::*; // OLD

@@ -20,7 +20,7 @@ pub fn convert(captures: &[PathBuf], root: &Path) -> Result<()> {
         let launch = read_launch(&Folder::new(path)?, &writer, &mut notes)?;
         validate::check(&launch).map_err(|cause| Error::Damaged {
             path: path.clone(),
-            damage: Damage::InvalidLaunch(cause.to_string()),
+            damage: Damage::InvalidLaunch(cause),
         })?;
         launches.push(launch);
     }
@@ -29,7 +29,7 @@ pub fn convert(captures: &[PathBuf], root: &Path) -> Result<()> {
     launches.sort_by_key(Launch::id);
     count_occurrences(&mut launches);
     for launch in &launches {
-        writer.launch(launch)?;
+        writer.add_launch(launch)?;
     }
 
     writer.manifest.processes = processes_of(&launches);
@@ -51,8 +51,7 @@ fn read_launch(folder: &Folder, writer: &Writer, notes: &mut Vec<Note>) -> Resul
         ..Launch::default()
     };
     let program = program::read(folder, &mut launch, notes)?;
-    let (key, _size) = writer.program(&program)?;
-    launch.program = key;
+    launch.program = writer.add_program(&program)?.key;
     arguments::read(folder, writer, &mut launch, notes)?;
     Ok(launch)
 }

@@ -79,7 +79,7 @@ impl Dump {
                 return Err(folder.damaged(&name, Damage::ReadFailed(cause)));
             }
             inspect(&chunk);
-            contents.extend(writer.contents(&chunk)?);
+            contents.extend(writer.add_contents(&chunk)?);
         }
         Ok(contents)
     }

@@ -1,6 +1,6 @@
 //! Why a capture of the Intercept Layer cannot be imported.
 
-use clreplay_format::{bundle, limits};
+use clreplay_format::{bundle, limits, validate};
 use std::io;
 use std::path::PathBuf;
 
@@ -63,5 +63,5 @@ pub enum Damage {
     CopiesDiffer,
     /// The launch that the files describe breaks a rule of the format.
     #[error("{0}")]
-    InvalidLaunch(String),
+    InvalidLaunch(validate::Invalid),
 }

@@ -104,7 +104,7 @@ impl<'a> Memory<'a> {
     /// them would be ignored, and the launch could pass in spite of it.
     pub fn check_unused_dumps(&self, writer: &Writer, launch: &Launch) -> Result<()> {
         for (index, argument) in launch.arguments.iter().enumerate() {
-            let Some((viewed, _)) = argument.value.view(&launch.allocations) else {
+            let Some((viewed, _)) = argument.value.memory_range(&launch.allocations) else {
                 continue;
             };
             if self.objects[viewed].argument == index {

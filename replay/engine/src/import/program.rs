@@ -8,7 +8,7 @@ use clreplay_format::program::{Blob, Code, Program, Source};
 use clreplay_format::{limits, text};
 use clreplay_source::spirv::{self, Decoration, Instruction, Op};
 use clreplay_source::{paths, tokens};
-use clreplay_wire::trace::dump::edited_options;
+use clreplay_wire::trace::dump::{edited_options, edited_text};
 
 const OPTIONS: &str = "buildOptions.txt";
 const MODULE: &str = "kernel.spv";
@@ -78,11 +78,12 @@ fn read_source(folder: &Folder) -> Result<Option<Blob>> {
         return Ok(None);
     };
     // The file ends with a NUL. An editor leaves that where it was, and may add text after it.
-    let source = text::decode(&bytes).replace('\0', "");
+    let mut source = edited_text(&bytes);
+    source.retain(|&byte| byte != 0);
     if source.trim_ascii().is_empty() {
         return Ok(None);
     }
-    Ok(Some(source.as_bytes().into()))
+    Ok(Some(source.into()))
 }
 
 /// Returns a source with the headers that lie in the capture's folder. The Intercept Layer saves

@@ -7,7 +7,7 @@
 
 use super::memory::MemoryObject;
 use clreplay_format::launch::{Argument, Doubt, Launch, Value};
-use clreplay_format::memory::{AddressApi, AddressMap, POINTER_STEP, Storage};
+use clreplay_format::memory::{AddressApi, AddressMap, AddressRange, POINTER_STEP, Storage};
 use std::collections::BTreeSet;
 
 /// The least that drivers align SVM and USM to. Handles come from `malloc`, and mostly have less.
@@ -58,9 +58,11 @@ impl<'a> SvmEvidence<'a> {
     pub fn new(objects: &'a [MemoryObject], arguments: &[Argument]) -> SvmEvidence<'a> {
         let proven = allocations_of_pointers(arguments);
         let candidates = candidates(objects, &proven);
-        let ranges = candidates
-            .iter()
-            .map(|extent| (extent.address, extent.size, extent.allocation));
+        let ranges = candidates.iter().map(|extent| AddressRange {
+            address: extent.address,
+            size: extent.size,
+            tag: extent.allocation,
+        });
         let mut evidence = SvmEvidence {
             objects,
             proven,
@@ -78,8 +80,8 @@ impl<'a> SvmEvidence<'a> {
 
     /// Notes the candidates that a word of this data points into.
     pub fn scan(&mut self, data: &[u8]) {
-        for (_position, allocation, _offset) in self.candidate_map.pointers_in(data, POINTER_STEP) {
-            self.pointed_to.insert(allocation);
+        for pointer in self.candidate_map.pointers(data, POINTER_STEP) {
+            self.pointed_to.insert(pointer.target.tag);
         }
     }
 

@@ -31,7 +31,7 @@ pub(super) fn of_signal(signal: i32) -> u8 {
 }
 
 /// Returns the status of a program that could not be started, for this reason.
-pub fn of_failed_start(cause: &io::Error) -> u8 {
+pub(crate) fn of_failed_start(cause: &io::Error) -> u8 {
     match cause.kind() {
         io::ErrorKind::NotFound => NOT_FOUND,
         _ => NOT_EXECUTABLE,

@@ -1,0 +1,22 @@
+//! What a recording reports while it is under way.
+
+use super::error::SetupError;
+use crate::seal::Progress;
+use std::path::PathBuf;
+
+/// Something that the user should hear of at once, since the application may run for hours.
+#[derive(Debug)]
+pub enum Event {
+    /// The capture could not be prepared, so the application is about to run without it.
+    RunningWithoutCapture(SetupError),
+    /// The application has started, and nothing is saved in this bundle until a trigger asks.
+    AwaitingTrigger { bundle: PathBuf },
+    /// The selection is saved, so the application is being ended, as the request asked.
+    Stopping,
+    /// The application has ended, but this process of its own goes on, and we wait for it.
+    WaitingForProcess { pid: u32 },
+    /// The application left this process, which has not begun to use OpenCL. We wait no longer.
+    AbandonedProcess { pid: u32 },
+    /// The application has ended, and the rest of the spool is being sealed. This comes repeatedly.
+    Sealing(Progress),
+}

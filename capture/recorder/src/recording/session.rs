@@ -1,0 +1,84 @@
+//! One run of an application with a sealer beside it. A capture and a listing each have one.
+
+use super::error::{Error, SetupError};
+use super::event::Event;
+use super::stop::WhenSaved;
+use super::supervisor::Supervisor;
+use crate::launcher::{Application, Running, Variable};
+use crate::os::{self, interrupts};
+use crate::seal::{self, Ending, Progress};
+use crate::seal::{sealer::Sealer, summary::Summary};
+use clreplay_wire::settings::Settings;
+use std::ops::ControlFlow;
+
+/// A running application, and the sealer of its spool.
+pub struct Session {
+    running: Running,
+    sealer: Sealer,
+}
+
+/// How a session ended.
+pub struct Ended {
+    /// The application's exit status, which is 0 if we ended it.
+    pub exit_status: u8,
+    /// What the sealer made of the spool.
+    pub sealed: Result<Summary, seal::Error>,
+}
+
+impl Session {
+    /// Makes the spool, and starts the application with these settings and further variables.
+    pub fn start(
+        application: &Application,
+        settings: &Settings,
+        further: &[Variable],
+    ) -> Result<Session, Error> {
+        let sealer = Sealer::create(settings, application.words()).map_err(SetupError::Bundle)?;
+        let mut variables = settings.to_environment();
+        variables.extend_from_slice(further);
+        let running = application.start(&variables)?;
+        Ok(Session { running, sealer })
+    }
+
+    /// Seals the spool while the application runs, and the rest of it afterwards.
+    pub fn run_to_end(mut self, when_saved: WhenSaved, on_event: &mut dyn FnMut(Event)) -> Ended {
+        // Only here, because the application would have inherited it.
+        os::lower_priority();
+        let supervisor = Supervisor::new(
+            &mut self.running.child,
+            &mut self.sealer,
+            when_saved,
+            on_event,
+        );
+        let exit_status = supervisor.run();
+        let ending = match exit_status {
+            0 => Ending::Succeeded,
+            _ => Ending::Failed,
+        };
+        Ended {
+            exit_status,
+            sealed: seal_rest(self.sealer, ending, on_event),
+        }
+    }
+}
+
+/// Seals what is left in the spool, unless an interrupt comes first.
+fn seal_rest(
+    sealer: Sealer,
+    ending: Ending,
+    on_event: &mut dyn FnMut(Event),
+) -> Result<Summary, seal::Error> {
+    // An interrupt that has come by now was meant for the application, perhaps to end a hang that
+    // the user wants in the bundle.
+    interrupts::take();
+    on_event(Event::Sealing(Progress {
+        sealed: 0,
+        written: 0,
+    }));
+    sealer.finish(ending, |progress| {
+        on_event(Event::Sealing(progress));
+        match interrupts::take() {
+            Some(_) => ControlFlow::Break(()),
+            None => ControlFlow::Continue(()),
+        }
+    })
+}
