@@ -4,7 +4,7 @@ mod damage;
 mod frozen;
 mod handling;
 mod properties;
-#[path = "../fuzz/targets.rs"]
+#[path = "../fuzz/targets/mod.rs"]
 mod targets;
 
 use crate::harness::{Sandbox, repository};

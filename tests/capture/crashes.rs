@@ -1,113 +1,128 @@
 //! A bundle survives, and reproduces, the failure that it records.
 
-use crate::harness::{Sandbox, app, wait_for};
+use super::{SEGFAULT, saved, scene};
+use crate::harness::{Sandbox, Started, app, wait_for};
 use rustix::process::{Signal, kill_process, kill_process_group};
 
-fn three_good_then(last: &str) -> Vec<(u64, String)> {
-    (0..)
-        .zip(["identical", "identical", "identical", last].map(String::from))
-        .collect()
+/// Returns a sandbox with the bundle `b`, in which three good launches come before one that killed
+/// the application.
+fn with_crash() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox
+        .capture("-o b", &format!("{} crash", app("workloads")))
+        .exits(SEGFAULT)
+        .says("launch 3 (target): saved without outputs");
+    sandbox
 }
 
 #[test]
 fn a_kernel_that_kills_the_application_replays_as_crashed() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .clreplay(&format!("capture -o b -- {} crash", app("workloads")))
-        .exits(139)
-        .says("launch 3 (target): saved without outputs");
-    assert_eq!(sandbox.verdicts("b", 1), three_good_then("crashed"));
-    // The launches after a crash still run.
-    assert_eq!(sandbox.verdicts("b b", 1).len(), 8);
-    sandbox
-        .clreplay("b -n 3 --options '-DFAULT=(void)0'")
-        .exits(125)
-        .says("unchecked");
-    sandbox
-        .clreplay("b -n 3 --options '-DFAULT=(void)0' --allow-unjudged")
-        .exits(0);
+    let expected = [
+        (0, "identical".into()),
+        (1, "identical".into()),
+        (2, "identical".into()),
+        (3, "crashed".into()),
+    ];
+    assert_eq!(with_crash().verdicts("b", 1), expected);
 }
 
 #[test]
-fn a_hang_ended_by_a_signal_replays_as_timed_out() {
-    // As Ctrl-C does it, and as a job scheduler does.
-    for (to_group, signal) in [(true, Signal::INT), (false, Signal::TERM)] {
-        let sandbox = Sandbox::new();
-        let capture = sandbox.start_clreplay(&format!("capture -o b -- {} hang", app("workloads")));
-        wait_for("three launches", || {
-            sandbox.clreplay("show b -n 2").status == 0
-        });
-        if to_group {
-            kill_process_group(capture.pid(), signal)
-        } else {
-            kill_process(capture.pid(), signal)
-        }
-        .unwrap();
-        capture
-            .finish()
-            .exits(128 + signal.as_raw())
-            .says("saved 4 launches");
-        if to_group {
-            assert_eq!(super::saved(&sandbox, "b -n 0-2"), [0, 1, 2]);
-            assert_eq!(
-                sandbox.verdicts("b -n 3 --timeout 1", 1),
-                three_good_then("timed_out")[3..]
-            );
-        }
-    }
+fn the_launches_after_a_crash_still_run() {
+    assert_eq!(with_crash().verdicts("b b", 1).len(), 8);
+}
+
+#[test]
+fn a_mended_crash_is_unchecked_because_it_has_no_reference() {
+    let sandbox = with_crash();
+    let mended = "b -n 3 --options '-DFAULT=(void)0'";
+    sandbox.clreplay(mended).exits(125).says("unchecked");
+    sandbox
+        .clreplay(&format!("{mended} --allow-unjudged"))
+        .exits(0);
+}
+
+/// Starts a capture into `b`, and returns once it has saved the three launches before one that hangs.
+fn start_hanging_capture(sandbox: &Sandbox) -> Started {
+    let capture = sandbox.start_clreplay(&format!("capture -o b -- {} hang", app("workloads")));
+    wait_for("three launches", || {
+        sandbox.clreplay("show b -n 2").status == 0
+    });
+    capture
+}
+
+#[test]
+fn a_hang_ended_by_ctrl_c_replays_as_timed_out() {
+    let sandbox = Sandbox::new();
+    let capture = start_hanging_capture(&sandbox);
+    kill_process_group(capture.pid(), Signal::INT).unwrap();
+    let status = 128 + Signal::INT.as_raw();
+    capture.finish().exits(status).says("saved 4 launches");
+
+    assert_eq!(saved(&sandbox, "b -n 0-2"), [0, 1, 2]);
+    assert_eq!(
+        sandbox.verdicts("b -n 3 --timeout 1", 1),
+        [(3, "timed_out".into())]
+    );
+}
+
+#[test]
+fn a_hang_is_saved_when_a_job_scheduler_signals_the_launcher_alone() {
+    let sandbox = Sandbox::new();
+    let capture = start_hanging_capture(&sandbox);
+    kill_process(capture.pid(), Signal::TERM).unwrap();
+    let status = 128 + Signal::TERM.as_raw();
+    capture.finish().exits(status).says("saved 4 launches");
 }
 
 #[test]
 fn inputs_are_safe_even_when_the_kernel_starts_after_the_enqueue() {
     let sandbox = Sandbox::new();
     sandbox
-        .clreplay(&format!("capture -o b -- {} gated_crash", app("scenes")))
-        .exits(139);
+        .capture("-o b", &scene("gated_crash"))
+        .exits(SEGFAULT);
     assert_eq!(sandbox.verdicts("b", 1), [(0, "crashed".into())]);
 }
 
 #[test]
-fn a_failed_build_is_saved_when_it_is_the_story_or_when_asked_for() {
-    let (sandbox, scenes) = (Sandbox::new(), app("scenes"));
+fn a_failed_build_is_saved_when_no_launch_is() {
+    let sandbox = Sandbox::new();
+    let captured = sandbox.capture("-o b", &scene("failed_build"));
+    captured.exits(1).says("saved 1 failed build");
+
     sandbox
-        .clreplay(&format!("capture -o failed -- {scenes} failed_build"))
-        .exits(1)
-        .says("saved 1 failed build");
-    sandbox
-        .clreplay("failed")
+        .clreplay("b")
         .exits(1)
         .says("BUILD_FAILED")
         .says("undeclared");
+    let mended = sandbox.clreplay("b --add-options -Dundeclared=1");
+    mended.exits(125).says("it builds here");
+}
+
+#[test]
+fn a_failed_build_beside_a_launch_is_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("-o b", &scene("failed_probe")).exits(0);
+    assert_eq!(saved(&sandbox, "b"), [0]);
+}
+
+#[test]
+fn a_failed_build_beside_a_launch_is_saved_when_asked_for() {
+    let sandbox = Sandbox::new();
     sandbox
-        .clreplay("failed --add-options -Dundeclared=1")
-        .exits(125)
-        .says("it builds here");
-    sandbox
-        .clreplay(&format!("capture -o probe -- {scenes} failed_probe"))
+        .capture("-o b --failed-builds", &scene("failed_probe"))
         .exits(0);
-    assert_eq!(super::saved(&sandbox, "probe"), [0]);
-    sandbox
-        .clreplay(&format!(
-            "capture -o both --failed-builds -- {scenes} failed_probe"
-        ))
-        .exits(0);
-    assert_eq!(
-        sandbox.verdicts("both", 1),
-        [(0, "identical".into()), (0, "build_failed".into())]
-    );
+    let expected = [(0, "identical".into()), (0, "build_failed".into())];
+    assert_eq!(sandbox.verdicts("b", 1), expected);
 }
 
 #[test]
 fn a_build_that_crashes_the_compiler_is_saved() {
     let sandbox = Sandbox::new();
-    let captured = sandbox.clreplay(&format!(
-        "capture -o b -- {} crashed_compiler",
-        app("scenes")
-    ));
-    assert!(captured.says("inside the compiler").status > 128);
-    sandbox
-        .clreplay("b")
-        .exits(1)
+    let captured = sandbox.capture("-o b", &scene("crashed_compiler"));
+    assert!(captured.status > 128, "no signal ended it\n{captured}");
+    captured.says("inside the compiler");
+    let replayed = sandbox.clreplay("b").exits(1);
+    replayed
         .says("CRASHED")
         .says("while the compiler was running");
 }
@@ -115,17 +130,10 @@ fn a_build_that_crashes_the_compiler_is_saved() {
 #[test]
 fn edited_source_differs_even_in_a_four_byte_output() {
     let sandbox = Sandbox::new();
-    sandbox
-        .clreplay(&format!(
-            "capture -o b -n 3 -- {} sequence 4",
-            app("scenes")
-        ))
-        .exits(0);
-    sandbox.write(
-        "edited.cl",
-        "kernel void add(global uint *sum, uint step) { sum[0] += step + 1; }",
-    );
-    // (0 + 1 + 2 * 3) * 5 + 7
+    sandbox.capture("-o b -n 3", &scene("sequence 4")).exits(0);
+    let edited = "kernel void add(global uint *sum, uint step) { sum[0] += step + 1; }";
+    sandbox.write("edited.cl", edited);
+    // The four launches make (0 + 1 + 2 * 3) * 5 + 7.
     sandbox
         .clreplay("b --source edited.cl")
         .exits(1)

@@ -1,37 +1,39 @@
 //! The launcher leaves the application its signals, and waits for every process that is selected.
 
-use super::saved;
+use super::{saved, scene};
 use crate::harness::{Sandbox, app};
 
 #[test]
 fn each_signal_reaches_the_application_once() {
-    Sandbox::new()
-        .clreplay(&format!("capture -o b -- {} counts_signals", app("rare")))
-        .exits(0)
-        .says("2 signals");
+    // It sends one signal to the launcher and one to the whole group, and counts those that it gets.
+    let application = format!("{} counts_signals", app("rare"));
+    let captured = Sandbox::new().capture("-o b", &application);
+    captured.exits(0).says("2 signals");
 }
 
 #[test]
 fn ignored_signals_stay_ignored_and_the_status_is_kept() {
-    let (sandbox, ignoring) = (Sandbox::new(), "env --ignore-signal=PIPE,XFSZ,CHLD,HUP");
-    let alone = sandbox
-        .shell(&format!("{ignoring} grep SigIgn /proc/self/status"))
-        .exits(0)
-        .stdout;
+    const IGNORE_SOME: &str = "env --ignore-signal=PIPE,XFSZ,CHLD,HUP";
+    const PRINT_IGNORED: &str = "grep SigIgn /proc/self/status";
+    let sandbox = Sandbox::new();
+    let alone = sandbox.shell(&format!("{IGNORE_SOME} {PRINT_IGNORED}"));
     let captured = sandbox.shell(&format!(
-        "{ignoring} clreplay capture -o b -- grep SigIgn /proc/self/status"
+        "{IGNORE_SOME} clreplay capture -o b -- {PRINT_IGNORED}"
     ));
-    assert_eq!(captured.exits(125).stdout, alone);
+    assert_eq!(captured.exits(125).stdout, alone.exits(0).stdout);
 }
 
 #[test]
 fn a_process_left_in_the_background_is_captured_and_a_daemon_is_named() {
-    let (sandbox, scenes) = (Sandbox::new(), app("scenes"));
-    sandbox.write(
-        "job",
-        format!("{scenes} sequence; (sleep 0.3; {scenes} sequence) & sleep 60 & echo $! > daemon"),
+    let sandbox = Sandbox::new();
+    let application = scene("sequence");
+    let job = format!(
+        "{application}
+         (sleep 0.3; {application}) &
+         sleep 60 & echo $! > daemon"
     );
-    let captured = sandbox.clreplay("capture -o b -- sh job");
+    sandbox.write("job", job);
+    let captured = sandbox.capture("-o b", "sh job");
     sandbox.shell("kill $(cat daemon)").exits(0);
     captured
         .exits(0)
@@ -41,13 +43,23 @@ fn a_process_left_in_the_background_is_captured_and_a_daemon_is_named() {
 
 #[test]
 fn stop_waits_for_each_process_that_is_named() {
-    let (sandbox, scenes) = (Sandbox::new(), app("scenes"));
-    sandbox.write(
-        "job",
-        format!("PMI_RANK=0 {scenes} sequence 2; sleep 0.3; PMI_RANK=1 {scenes} sequence 2; exec sleep 60"),
+    let sandbox = Sandbox::new();
+    let application = scene("sequence 2");
+    let job = format!(
+        "PMI_RANK=0 {application}
+         sleep 0.3
+         PMI_RANK=1 {application}
+         exec sleep 60"
     );
+    sandbox.write("job", job);
     sandbox
-        .clreplay("capture -o b --rank 0,1 --count 1 --stop -- sh job")
+        .capture("-o b --rank 0,1 --count 1 --stop", "sh job")
         .exits(0);
     assert_eq!(saved(&sandbox, "b"), [0, 0]);
+}
+
+#[test]
+fn a_bundle_with_the_name_of_a_command_is_suggested_as_a_path() {
+    let captured = Sandbox::new().capture("-o show", &scene("sequence 1"));
+    captured.exits(0).says("replay it with: clreplay ./show");
 }

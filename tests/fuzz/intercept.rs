@@ -1,90 +1,67 @@
-//! The import of the Intercept Layer's captures. It is part of the executable, so its files are compiled in here.
+//! The import of the Intercept Layer's captures: whatever is imported must be a sound bundle.
+//!
+//! Only the fuzzer runs this target. The suite mutates the same samples through the executable.
 
-#[path = "../../replay/src/intercept/arguments.rs"]
-mod arguments;
-#[path = "../../replay/src/intercept/folder.rs"]
-mod folder;
-#[path = "../../replay/src/intercept/import.rs"]
-mod import;
-
-use crate::targets::Target;
+use crate::targets::{Target, files::SampleFiles};
+use clreplay_engine::internal::import;
 use clreplay_format::bundle::Bundle;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::Path;
+use walkdir::WalkDir;
 
 pub const TARGET: Target = Target {
     name: "intercept",
-    seeds,
+    seeds: || SAMPLES.with(SampleFiles::seeds),
     run,
 };
 
-/// A file of a copy of a sample.
-struct File {
-    sample: PathBuf,
-    path: PathBuf,
-    original: Vec<u8>,
+/// The folder that holds a folder for each sample, which in turn holds one `Enqueue_*` capture.
+const ORIGINALS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../../fixtures/intercept-captures"
+);
+/// The depth under that folder at which the files of the captures begin.
+const CAPTURE_FILE_DEPTH: usize = 3;
+
+thread_local! {
+    static SAMPLES: SampleFiles = SampleFiles::new(copy_samples);
 }
 
-static FILES: LazyLock<Vec<File>> = LazyLock::new(|| {
-    let samples = Path::new(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../../fixtures/intercept-captures"
-    ));
-    let copy = tempfile::tempdir().unwrap().keep();
-    let entries = walkdir::WalkDir::new(samples)
-        .min_depth(3)
-        .sort_by_file_name()
-        .into_iter()
-        .map(Result::unwrap);
-    let copied = |entry: walkdir::DirEntry| {
-        let (name, original) = (
-            entry.path().strip_prefix(samples).unwrap(),
-            fs::read(entry.path()).unwrap(),
-        );
-        let path = copy.join(name);
-        fs::create_dir_all(path.parent().unwrap())
-            .and_then(|()| fs::write(&path, &original))
-            .unwrap();
-        File {
-            sample: copy.join(name.iter().next().unwrap()),
-            path,
-            original,
+/// Copies the files of every sample's capture into a folder.
+fn copy_samples(folder: &Path) {
+    for entry in WalkDir::new(ORIGINALS).min_depth(CAPTURE_FILE_DEPTH) {
+        let original = entry.unwrap().into_path();
+        if original.is_file() {
+            let copy = folder.join(original.strip_prefix(ORIGINALS).unwrap());
+            fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            fs::copy(original, copy).unwrap();
         }
-    };
-    entries
-        .filter(|entry| entry.file_type().is_file())
-        .map(copied)
-        .collect()
-});
-
-fn seeds() -> Vec<Vec<u8>> {
-    let seed = |(index, file): (usize, &File)| {
-        [&[u8::try_from(index).unwrap()][..], &file.original].concat()
-    };
-    FILES.iter().enumerate().map(seed).collect()
+    }
 }
 
-/// The first byte picks a file, and the rest replaces it. Whatever is imported must be a sound bundle.
-fn run(data: &[u8]) {
-    let Some((&which, contents)) = data.split_first() else {
+/// Replaces one file, and imports the sample that it belongs to.
+fn run(input: &[u8]) {
+    SAMPLES.with(|samples| {
+        samples.with_one_replaced(input, |replaced| {
+            let sample = replaced.iter().next().unwrap();
+            check_import(&samples.folder().join(sample));
+        });
+    });
+}
+
+/// Imports a sample. Unless that fails, the bundle must hold one launch that can be read in full.
+fn check_import(sample: &Path) {
+    let converted = tempfile::tempdir().unwrap();
+    if import::convert(&import::captures_in(sample), converted.path()).is_err() {
         return;
-    };
-    let (file, converted) = (
-        &FILES[usize::from(which) % FILES.len()],
-        tempfile::tempdir().unwrap(),
-    );
-    fs::write(&file.path, contents).unwrap();
-    if import::convert(&import::captures_in(&file.sample), converted.path()).is_ok() {
-        let bundle = Bundle::open(converted.path()).unwrap();
-        let [entry] = &bundle.manifest.entries()[..] else {
-            panic!("a sample holds one launch")
-        };
-        let launch = bundle.launch(entry.id).unwrap();
-        bundle.program(&launch.program).unwrap();
-        launch
-            .chunks()
-            .for_each(|(id, length)| bundle.chunk(Some(id), &mut vec![0; length]).unwrap());
     }
-    fs::write(&file.path, &file.original).unwrap();
+    let bundle = Bundle::open(converted.path()).unwrap();
+    let [entry] = &bundle.manifest.entries()[..] else {
+        panic!("a sample holds one launch");
+    };
+    let launch = bundle.launch(entry.id).unwrap();
+    bundle.program(&launch.program).unwrap();
+    for (id, length) in launch.chunks() {
+        bundle.chunk(Some(id), &mut vec![0; length]).unwrap();
+    }
 }

@@ -1,24 +1,27 @@
-//! libFuzzer's way into the targets. `tests/fuzz/run` builds and starts it.
+//! The program that libFuzzer drives. `tests/fuzz/run` builds it, and names one of the [`targets`]
+//! in the variable `FUZZ_TARGET`.
 #![no_main]
 
 mod intercept;
 mod targets;
 
 use std::sync::LazyLock;
+use std::{env, fs};
+use targets::Target;
 
-/// Also writes the target's seeds into the corpus.
-fn target() -> &'static targets::Target {
-    let name = std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET names a target");
+/// The target of this run.
+static TARGET: LazyLock<&Target> = LazyLock::new(|| {
+    let name = env::var("FUZZ_TARGET").expect("FUZZ_TARGET names a target");
     let mut all = targets::ALL.iter().chain([&intercept::TARGET]);
-    let target = all
-        .find(|target| target.name == name)
-        .expect("there is no such target");
-    for (index, seed) in (target.seeds)().iter().enumerate() {
-        std::fs::write(format!("corpus/seed-{index}"), seed).unwrap();
+    all.find(|target| target.name == name)
+        .expect("there is no such target")
+});
+
+/// Writes the target's seeds into the corpus, before libFuzzer reads that.
+fn write_seeds() {
+    for (index, seed) in (TARGET.seeds)().iter().enumerate() {
+        fs::write(format!("corpus/seed-{index}"), seed).unwrap();
     }
-    target
 }
 
-static TARGET: LazyLock<&targets::Target> = LazyLock::new(target);
-
-libfuzzer_sys::fuzz_target!(init: { LazyLock::force(&TARGET); }, |data: &[u8]| (TARGET.run)(data));
+libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| (TARGET.run)(input));

@@ -1,85 +1,86 @@
-use super::traced;
-use crate::harness::{CLREPLAY, Sandbox, repository};
+//! `clreplay cliloader` stands in for the Intercept Layer's launcher.
 
-fn sandbox() -> Sandbox {
+use super::traced;
+use crate::harness::{CLREPLAY, Finished, Sandbox, repository};
+use std::fs;
+use std::os::unix::fs::symlink;
+
+/// Returns a sandbox that is also the home folder, where the configuration and the dumps belong.
+fn sandbox_as_home() -> Sandbox {
     let mut sandbox = Sandbox::new();
     let home = sandbox.path("");
     sandbox.set("HOME", home.to_str().unwrap());
     sandbox
 }
 
+/// Captures the command of this enqueue number, with `d` as the dump folder.
+fn capture_enqueue(sandbox: &Sandbox, number: u32) -> Finished {
+    let application = traced("sequence");
+    sandbox.clreplay(&format!(
+        "cliloader --capture-enqueue {number} --dump-dir d {application}"
+    ))
+}
+
 #[test]
 fn enqueue_numbers_count_every_command() {
-    let sandbox = sandbox();
-    sandbox
-        .clreplay(&format!(
-            "cliloader --capture-enqueue 3 --dump-dir d {}",
-            traced("sequence")
-        ))
-        .exits(0);
+    let sandbox = sandbox_as_home();
+    // The write and the refused launch have enqueue numbers, but no launch numbers.
+    capture_enqueue(&sandbox, 3).exits(0);
     assert_eq!(sandbox.verdicts("d/Replay", 0), [(1, "identical".into())]);
-    sandbox
-        .clreplay(&format!(
-            "cliloader --capture-enqueue 0 --dump-dir d {}",
-            traced("sequence")
-        ))
-        .exits(125);
+    capture_enqueue(&sandbox, 0).exits(125);
+}
+
+#[test]
+fn a_second_capture_goes_beside_the_first() {
+    let sandbox = sandbox_as_home();
+    capture_enqueue(&sandbox, 3).exits(0).says("d/Replay ");
+    capture_enqueue(&sandbox, 3).exits(0).says("d/Replay-1 ");
 }
 
 #[test]
 fn under_that_name_it_takes_flags_variables_and_the_configuration_file() {
-    let mut sandbox = sandbox();
-    std::os::unix::fs::symlink(CLREPLAY, sandbox.path("cliloader")).unwrap();
-    sandbox.write(
-        "clintercept.conf",
-        "\u{feff}DeviceName = Fake\r\n// DeviceMaxComputeUnits=3\r\n",
-    );
+    let mut sandbox = sandbox_as_home();
+    symlink(CLREPLAY, sandbox.path("cliloader")).unwrap();
+    // It is saved as on Windows, with a byte-order mark and CR LF.
+    let configuration = "\u{feff}DeviceName = Fake\r\n// DeviceMaxComputeUnits=3\r\n";
+    sandbox.write("clintercept.conf", configuration);
     sandbox.set("CLI_DeviceMaxComputeUnits", "9");
-    sandbox
-        .shell(&format!(
-            "./cliloader -c -h -d -cdt -f {}",
-            traced("queries")
-        ))
-        .exits(0)
-        .says("units 9, renamed 1");
-    let files = sandbox
-        .shell("cat CLIntercept_Dump/traced/clintercept_{log.txt,report.txt,trace.json}")
-        .exits(0);
-    files
-        .says("name=CL_QUEUE_PROPERTIES")
-        .says("device time by transfer")
-        .says("queue 1 on");
+
+    let ran = sandbox.shell(&format!(
+        "./cliloader -c -h -d -cdt -f {}",
+        traced("queries")
+    ));
+    ran.exits(0).says("units 9, renamed 1");
+    let dumped = |name| sandbox.read_to_string(&format!("CLIntercept_Dump/traced/{name}"));
+    assert!(dumped("clintercept_log.txt").contains("name=CL_QUEUE_PROPERTIES"));
+    assert!(dumped("clintercept_report.txt").contains("device time by transfer"));
+    assert!(dumped("clintercept_trace.json").contains("queue 1 on"));
 }
 
 #[test]
-fn what_is_lacking_is_named() {
-    let mut sandbox = sandbox();
-    sandbox
-        .set("CLI_AubCapture", "1")
-        .set("CLI_ITTCallLogging", "0");
-    let run = sandbox
-        .clreplay(&format!("cliloader --mdapi-ebs {}", traced("leaks")))
-        .exits(125);
-    assert!(!run.stderr.contains("ITT"));
-    run.says("--mdapi-ebs is not supported")
+fn what_is_lacking_is_named_unless_it_is_switched_off() {
+    let mut sandbox = sandbox_as_home();
+    sandbox.set("CLI_AubCapture", "1");
+    sandbox.set("CLI_ITTCallLogging", "0");
+    let ran = sandbox.clreplay(&format!("cliloader --mdapi-ebs {}", traced("leaks")));
+    assert!(!ran.stderr.contains("ITT"), "{ran}");
+    ran.exits(125)
+        .says("--mdapi-ebs is not supported")
         .says("CLI_AubCapture is not supported");
-    sandbox
-        .clreplay("cliloader --bogus true")
-        .exits(2)
-        .says("--bogus");
+}
+
+#[test]
+fn an_unknown_flag_is_refused() {
+    let ran = sandbox_as_home().clreplay("cliloader --bogus true");
+    ran.exits(2).says("--bogus");
 }
 
 #[test]
 fn the_manual_names_every_supported_control() {
-    let page = std::fs::read_to_string(repository("docs/intercept-layer.md")).unwrap();
-    let controls = sandbox()
-        .clreplay("cliloader --controls")
-        .exits(0)
-        .says("CallLogging")
-        .stdout;
-    let missing: Vec<_> = controls
-        .lines()
-        .filter(|control| !page.contains(&format!("`{control}`")))
-        .collect();
+    let page = fs::read_to_string(repository("docs/intercept-layer.md")).unwrap();
+    let listed = sandbox_as_home().clreplay("cliloader --controls");
+    let controls = listed.exits(0).says("CallLogging").stdout;
+    let is_missing = |control: &&str| !page.contains(&format!("`{control}`"));
+    let missing: Vec<&str> = controls.lines().filter(is_missing).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
