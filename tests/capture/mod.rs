@@ -1,8 +1,8 @@
 //! Tests of `clreplay capture`, `list` and `trigger`, and the helpers that they share.
 
+mod across_drivers;
 mod applications;
 mod bad_input;
-mod cases;
 mod choosing;
 mod crashes;
 mod faults;
