@@ -143,7 +143,7 @@ fn reproduction(
         config
             .types
             .iter()
-            .flat_map(|rule| rule.origin.splitn(2, ' '))
+            .flat_map(|rule| ["--type", rule.type_flag_value().unwrap_or_default()])
             .map(String::from),
     );
     words.extend(config.edits.trust_options.then(|| "--trust-options".into()));

@@ -1,238 +1,86 @@
-//! Compares elements, and sums up how they differ.
+//! Counts the elements that differ, and keeps a few of them as examples.
 
-use super::element::Element;
-use clreplay_format::select::Numbers;
+use super::element_error::ElementError;
+use crate::rules::{Check, Padding};
 use serde::Serialize;
 
 /// How many of the first differing elements are kept.
-const SAMPLES: usize = 8;
+const MAX_SAMPLES: usize = 8;
+/// Most of a buffer is usually equal, so this many elements at a time are first compared as bytes.
+const BATCH_ELEMENTS: usize = 256;
 
-/// A float passes if it is within any one of the limits that are set.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tolerance {
-    pub ulp: Option<u64>,
-    pub abs: Option<f64>,
-    /// As a fraction of the expected value.
-    pub rel: Option<f64>,
-}
-
-/// What a difference in the fourth lane of a 3-vector means.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Padding {
-    /// Nothing: the kernel gives the type, and a buffer its extent.
-    #[default]
-    Skipped,
-    /// It is padding on the user's word.
-    Ignored,
-    /// It may be other data, since nothing says where a pointer's elements end.
-    Compared,
-}
-
-/// How one argument is compared.
-#[derive(Clone, Debug, Default)]
-pub struct Check {
-    /// `None` compares bytes.
-    pub element: Option<Element>,
-    pub tolerance: Tolerance,
-    /// Elements that may differ.
-    pub ignore: Vec<Numbers>,
-    pub padding: Padding,
-}
-
-impl Check {
-    /// The element, with the lanes that are compared.
-    fn compared(&self) -> Element {
-        match self.element.unwrap_or(Element::BYTE) {
-            it @ Element {
-                lanes: 3,
-                packed: false,
-                ..
-            } if self.padding == Padding::Compared => Element { lanes: 4, ..it },
-            element => element,
-        }
-    }
-
-    pub fn ignores(&self, index: u64) -> bool {
-        self.ignore.iter().any(|numbers| numbers.contains(index))
-    }
-}
-
-/// How one element differs. The errors are the largest among its finite lanes.
-#[derive(Clone, Copy, Default)]
-pub struct Error {
-    pub beyond: bool,
-    pub not_finite: bool,
-    pub abs: f64,
-    pub rel: f64,
-    pub ulp: u64,
-}
-
+/// One element that differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Sample {
+    /// The element's number, counted from the start of the argument.
     pub index: u64,
-    /// For an image: x, y and z or layer.
+    /// For an image, the pixel's x, its y, and its z or layer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pixel: Option<[u64; 3]>,
+    /// The expected value, such as `1.5` or `(1, 2, 3)`.
     pub expected: String,
+    /// The actual value.
     pub actual: String,
 }
 
-/// Counts are of elements; the largest errors are over the lanes where both values are finite.
+/// A summary of how the elements of one region differ. Its fields are those of the JSON report.
+///
+/// The counts are of elements. The largest errors are over the lanes where both values are finite.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Tally {
+    /// How many have other bits than expected, and are not ignored.
     pub differing: u64,
+    /// How many of `differing` the tolerance refuses.
     pub beyond_tolerance: u64,
-    /// Where a NaN or an infinity stands against something else.
+    /// How many of `differing` have a NaN or an infinity against something else.
     pub not_finite: u64,
-    /// Elements that differ where the user said that they may. They are not among `differing`.
+    /// How many differ where the user said that they may. They are not among `differing`.
     pub ignored: u64,
-    /// Among `differing` and `ignored`, the 3-vectors that differ in their fourth lane alone.
+    /// How many of `differing` and `ignored` are 3-vectors that differ in their fourth lane alone.
     pub in_padding: u64,
+    /// The largest absolute error.
     pub max_abs: f64,
-    /// Infinite, and `null` in JSON, where zero was expected.
+    /// The largest relative error. Where zero was expected it is infinite, and `null` in JSON.
     pub max_rel: f64,
+    /// The largest error in units in the last place, or in units for integers.
     pub max_ulp: u64,
-    /// Where any element is beyond the tolerance, this and `worst` hold only those.
+    /// The first few that are beyond the tolerance, or if none is, the first few that differ.
     pub first: Vec<Sample>,
-    /// The element with a NaN or an infinity, or else the one with the largest absolute error.
+    /// The first with a NaN or an infinity, or else the one with the largest absolute error. Like
+    /// `first`, it is beyond the tolerance if any element is.
     pub worst: Option<Sample>,
+    /// The severity of `worst`.
     #[serde(skip)]
-    worst_error: f64,
+    worst_severity: f64,
 }
 
 impl Tally {
-    /// Adds whole elements, of which the first has the number `index`.
-    pub fn add(&mut self, check: &Check, index: u64, expected: &[u8], actual: &[u8]) {
-        let element = check.compared();
-        // Most of a buffer is usually equal, and whole blocks are quick to tell.
-        let block = element.size() * 256;
-        for (at, (expected, actual)) in (0..)
-            .zip(expected.chunks(block).zip(actual.chunks(block)))
-            .filter(|(_, (a, b))| a != b)
-        {
-            let pairs = expected
-                .chunks_exact(element.size())
-                .zip(actual.chunks_exact(element.size()));
-            (index + at * 256..)
-                .zip(pairs)
-                .for_each(|(index, (expected, actual))| {
-                    self.add_element(check, element, index, expected, actual)
-                });
-        }
-    }
+    /// Compares whole elements, of which the first has the number `first_index`.
+    pub(super) fn of(check: &Check, first_index: u64, expected: &[u8], actual: &[u8]) -> Tally {
+        let size = check.element_size();
+        let batch_bytes = size * BATCH_ELEMENTS;
+        let batches = expected.chunks(batch_bytes).zip(actual.chunks(batch_bytes));
+        let batch_starts = (first_index..).step_by(BATCH_ELEMENTS);
 
-    /// How far one element is from another; `None` if their lanes have the same bits.
-    pub fn measure(check: &Check, expected: &[u8], actual: &[u8]) -> Option<Error> {
-        let (Element { scalar, lanes, .. }, Tolerance { ulp, abs, rel }) =
-            (check.compared(), check.tolerance);
-        let lanes = (0..usize::from(lanes)).map(|lane| {
-            [expected, actual].map(|bytes| scalar.bits(&bytes[lane * scalar.size()..]))
-        });
-        let mut found = None;
-        for [expected, actual] in lanes.filter(|[expected, actual]| expected != actual) {
-            let all: &mut Error = found.get_or_insert_default();
-            let (want, got) = (scalar.value(expected), scalar.value(actual));
-            if want.is_nan() && got.is_nan() {
-                // Drivers differ in the sign and payload of a NaN, which any tolerance forgives.
-                all.beyond |= check.tolerance == Tolerance::default();
-            } else if !want.is_finite() || !got.is_finite() {
-                (all.beyond, all.not_finite) = (true, true);
-            } else {
-                let steps = scalar.steps(expected, actual);
-                let error = if scalar.is_float() {
-                    (want - got).abs()
-                } else {
-                    steps as f64
-                };
-                let relative = if error == 0.0 {
-                    0.0
-                } else {
-                    error / want.abs()
-                };
-                let within = ulp.is_some_and(|most| steps <= most)
-                    || abs.is_some_and(|most| error <= most)
-                    || rel.is_some_and(|most| relative <= most);
-                all.beyond |= !(scalar.is_float() && within);
-                (all.abs, all.rel, all.ulp) = (
-                    all.abs.max(error),
-                    all.rel.max(relative),
-                    all.ulp.max(steps),
-                );
+        let mut tally = Tally::default();
+        for (batch_start, (expected, actual)) in batch_starts.zip(batches) {
+            if expected == actual {
+                continue;
+            }
+            let elements = expected.chunks_exact(size).zip(actual.chunks_exact(size));
+            for (index, (expected, actual)) in (batch_start..).zip(elements) {
+                tally.add_element(check, index, expected, actual);
             }
         }
-        found
+        tally
     }
 
-    fn add_element(
-        &mut self,
-        check: &Check,
-        element: Element,
-        index: u64,
-        expected: &[u8],
-        actual: &[u8],
-    ) {
-        let used = check
-            .element
-            .map_or(1, |it| it.scalar.size() * usize::from(it.lanes));
-        if check.padding != Padding::Skipped
-            && expected[used..] != actual[used..]
-            && expected[..used] == actual[..used]
-        {
-            self.in_padding += 1;
-            self.ignored += u64::from(check.padding == Padding::Ignored);
-        }
-        let Some(Error {
-            beyond,
-            not_finite,
-            abs,
-            rel,
-            ulp,
-        }) = Tally::measure(check, expected, actual)
-        else {
-            return;
-        };
-        if check.ignores(index) {
-            self.ignored += 1;
-            return;
-        }
-        if beyond && self.beyond_tolerance == 0 {
-            (self.first, self.worst) = (Vec::new(), None);
-        }
-        self.differing += 1;
-        self.beyond_tolerance += u64::from(beyond);
-        self.not_finite += u64::from(not_finite);
-        (self.max_abs, self.max_rel, self.max_ulp) = (
-            self.max_abs.max(abs),
-            self.max_rel.max(rel),
-            self.max_ulp.max(ulp),
-        );
-        if !beyond && self.beyond_tolerance > 0 {
-            return;
-        }
-        let sample = || Sample {
-            index,
-            pixel: None,
-            expected: element.show(expected),
-            actual: element.show(actual),
-        };
-        if self.first.len() < SAMPLES {
-            self.first.push(sample());
-        }
-        let error = if not_finite {
-            f64::INFINITY
-        } else {
-            abs.min(f64::MAX)
-        };
-        if self.worst.is_none() || error > self.worst_error {
-            (self.worst, self.worst_error) = (Some(sample()), error);
-        }
-    }
-
-    /// The tally of these elements followed by `later` ones.
-    pub fn then(mut self, mut later: Tally) -> Tally {
+    /// Returns the tally of these elements followed by `later` ones.
+    pub(super) fn followed_by(mut self, mut later: Tally) -> Tally {
         match (self.beyond_tolerance, later.beyond_tolerance) {
-            (0, 1..) => (self.first, self.worst) = (Vec::new(), None),
-            (1.., 0) => (later.first, later.worst) = (Vec::new(), None),
+            (0, 1..) => self.forget_samples(),
+            (1.., 0) => later.forget_samples(),
             _ => {}
         }
         self.differing += later.differing;
@@ -243,11 +91,89 @@ impl Tally {
         self.max_abs = self.max_abs.max(later.max_abs);
         self.max_rel = self.max_rel.max(later.max_rel);
         self.max_ulp = self.max_ulp.max(later.max_ulp);
+
         self.first.extend(later.first);
-        self.first.truncate(SAMPLES);
-        if later.worst.is_some() && (self.worst.is_none() || later.worst_error > self.worst_error) {
-            (self.worst, self.worst_error) = (later.worst, later.worst_error);
+        self.first.truncate(MAX_SAMPLES);
+        if later.worst.is_some() && self.would_be_worst(later.worst_severity) {
+            self.worst = later.worst;
+            self.worst_severity = later.worst_severity;
         }
         self
     }
+
+    /// Returns every sample, so that the caller can say which pixel it is.
+    pub(super) fn samples_mut(&mut self) -> impl Iterator<Item = &mut Sample> {
+        self.first.iter_mut().chain(&mut self.worst)
+    }
+
+    fn add_element(&mut self, check: &Check, index: u64, expected: &[u8], actual: &[u8]) {
+        if check.padding != Padding::Skipped && differs_only_in_padding(check, expected, actual) {
+            self.in_padding += 1;
+            if check.padding == Padding::Ignored {
+                self.ignored += 1;
+            }
+        }
+        let Some(error) = ElementError::measure(check, expected, actual) else {
+            return;
+        };
+        if check.ignores(index) {
+            self.ignored += 1;
+            return;
+        }
+
+        // Samples that pass are of interest only as long as no element fails.
+        let all_have_passed = self.beyond_tolerance == 0;
+        if error.is_beyond_tolerance && all_have_passed {
+            self.forget_samples();
+        }
+        if error.is_beyond_tolerance || all_have_passed {
+            let element = check.compared_element();
+            self.offer_sample(error.severity(), || Sample {
+                index,
+                pixel: None,
+                expected: element.show(expected),
+                actual: element.show(actual),
+            });
+        }
+        self.count(&error);
+    }
+
+    fn count(&mut self, error: &ElementError) {
+        self.differing += 1;
+        self.beyond_tolerance += u64::from(error.is_beyond_tolerance);
+        self.not_finite += u64::from(error.is_not_finite);
+        self.max_abs = self.max_abs.max(error.largest.abs);
+        self.max_rel = self.max_rel.max(error.largest.rel);
+        self.max_ulp = self.max_ulp.max(error.largest.ulp);
+    }
+
+    /// Keeps an element if it is among the first, or the worst so far. Formatting is slow, so the
+    /// sample is made only then.
+    fn offer_sample(&mut self, severity: f64, make_sample: impl Fn() -> Sample) {
+        if self.first.len() < MAX_SAMPLES {
+            self.first.push(make_sample());
+        }
+        if self.would_be_worst(severity) {
+            self.worst = Some(make_sample());
+            self.worst_severity = severity;
+        }
+    }
+
+    fn would_be_worst(&self, severity: f64) -> bool {
+        self.worst.is_none() || severity > self.worst_severity
+    }
+
+    fn forget_samples(&mut self) {
+        self.first.clear();
+        self.worst = None;
+    }
+}
+
+/// Returns whether two elements are 3-vectors that differ in their fourth lane and in no other.
+fn differs_only_in_padding(check: &Check, expected: &[u8], actual: &[u8]) -> bool {
+    let Some(element) = check.element else {
+        return false;
+    };
+    let lanes_end = element.scalar.size() * usize::from(element.lanes);
+    expected[lanes_end..] != actual[lanes_end..] && expected[..lanes_end] == actual[..lanes_end]
 }

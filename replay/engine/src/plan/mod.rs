@@ -1,1 +1,47 @@
-//! plan
+//! What it takes to repeat a launch: what to allocate, bind, relocate and compare.
+//!
+//! Everything here is worked out from the recording alone, without a device. The worker and the
+//! comparison carry the plan out, and `export` writes it down as C or Python, so a replay and an
+//! exported program cannot disagree about it.
+//!
+//! | step     | item             | says                                                        |
+//! |----------|------------------|-------------------------------------------------------------|
+//! | allocate | [`Plan::blocks`] | which allocations must lie end to end                       |
+//! | bind     | [`Binding`]      | what each argument is set to                                |
+//! | relocate | [`Relocation`]   | how stored pointers follow memory to its new address        |
+//! | compare  | [`regions`]      | which bytes are compared as which type, under which rules   |
+
+mod binding;
+mod blocks;
+pub(crate) mod ranges;
+mod regions;
+mod relocation;
+#[cfg(test)]
+pub(crate) mod samples;
+
+pub use binding::{Binding, UnrecordedArgument};
+pub use blocks::{Block, BlockPart};
+pub use regions::{Region, Span, regions};
+pub use relocation::{Move, Relocated, Relocation};
+
+use clreplay_format::launch::Launch;
+
+/// How to set a launch up on a device.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Plan<'a> {
+    /// The allocations that are made together. Every other one is made on its own.
+    pub blocks: Vec<Block>,
+    /// What each argument is set to, in order.
+    pub bindings: Vec<Binding<'a>>,
+}
+
+impl Plan<'_> {
+    /// Plans a launch. It fails only for a launch with a gap.
+    pub fn of(launch: &Launch) -> Result<Plan<'_>, UnrecordedArgument> {
+        Ok(Plan {
+            blocks: blocks::of(launch),
+            bindings: binding::of_arguments(launch)?,
+        })
+    }
+}

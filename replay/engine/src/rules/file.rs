@@ -1,204 +1,184 @@
-//! Reads `clreplay.toml`, as editors on any system save it.
+//! Reads `clreplay.toml` into rules, and names the line of whatever is wrong in it.
 
-use super::{Expectation, Rule};
-use crate::compare::Tolerance;
+use super::error::{InvalidRule, RulesError};
+use super::rule::{Expectation, Origin, Rule};
+use super::syntax::{Field, Ignore, Verdicts, WrittenFile, WrittenRule};
+use super::tolerance::Tolerance;
 use crate::verdict::{Status, Verdict};
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde::Deserialize;
+use clreplay_format::select::Numbers;
+use clreplay_format::text;
+use std::path::Path;
 use std::str::FromStr;
 use toml::Spanned;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    #[serde(default)]
-    rule: Vec<Spanned<Written>>,
-}
+/// How many characters of a line a syntax error quotes.
+const EXCERPT_CHARS: usize = 100;
+/// The elements that `ignore = true` stands for.
+const ALL_ELEMENTS: &str = "0-";
+const NO_BREAK_SPACE: char = '\u{a0}';
 
-type Field<T> = Option<Spanned<T>>;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table that starts with [[rule]]")]
-struct Written {
-    kernel: Field<String>,
-    launch: Field<Word>,
-    device: Field<String>,
-    argument: Field<Word>,
-    #[serde(rename = "type")]
-    element: Field<String>,
-    ulp: Option<u64>,
-    abs: Field<f64>,
-    rel: Field<f64>,
-    ignore: Field<Ignore>,
-    expect: Field<Verdicts>,
-    reason: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a whole number, or text in quotes")]
-enum Word {
-    Number(u64),
-    Text(String),
-}
-
-impl Word {
-    fn text(&self) -> String {
-        match self {
-            Word::Number(number) => number.to_string(),
-            Word::Text(text) => text.clone(),
-        }
+/// Returns the rules in `bytes`, which are the contents of the file at `path`.
+pub(super) fn parse(bytes: &[u8], path: &Path) -> Result<Vec<Rule>, RulesError> {
+    let text = text::decode(bytes);
+    // TOML allows no NUL, and its parser would blame the first line for what the encoding did.
+    if text.contains('\0') {
+        return Err(RulesError::NotText { file: path.into() });
     }
-}
-
-#[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "expected true, or element numbers such as \"0-15,100-\""
-)]
-enum Ignore {
-    All(bool),
-    Elements(Word),
-}
-
-#[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "expected \"differs\", \"crashed\", \"timed_out\", \"build_failed\", \"unsupported\", \"unchecked\", or a list of them"
-)]
-enum Verdicts {
-    One(Verdict),
-    Several(Vec<Verdict>),
-}
-
-/// UTF-8 or UTF-16, with or without a byte-order mark. Only comments and reasons can suffer from another encoding.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &bytes
-                .chunks(2)
-                .map(|it| unit([it[0], *it.get(1).unwrap_or(&0xff)]))
-                .collect::<Vec<_>>(),
-        )
+    let file = RulesFile {
+        path,
+        text: with_plain_whitespace(&text),
     };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into(),
-    };
-    // Text that is copied from a web page has no-break spaces.
-    text.trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n")
+    let written: WrittenFile =
+        toml::from_str(&file.text).map_err(|error| file.syntax_error(&error))?;
+    written.rules.iter().map(|it| file.read_rule(it)).collect()
+}
+
+/// Replaces the white space that TOML refuses: the line endings of other systems, and the
+/// no-break spaces in text that was copied from a web page.
+fn with_plain_whitespace(text: &str) -> String {
+    text.replace("\r\n", "\n")
         .replace('\r', "\n")
-        .replace('\u{a0}', " ")
+        .replace(NO_BREAK_SPACE, " ")
 }
 
-struct Text(String);
+/// The text of a rules file, which turns a value's place into a line number.
+struct RulesFile<'a> {
+    path: &'a Path,
+    text: String,
+}
 
-impl Text {
-    fn line(&self, offset: usize) -> usize {
-        1 + self
-            .0
-            .bytes()
-            .take(offset)
-            .filter(|&byte| byte == b'\n')
-            .count()
-    }
-
-    /// Converts a value, and says where it stands if that fails.
-    fn field<T, U>(
-        &self,
-        field: &Field<T>,
-        convert: impl Fn(&T) -> Result<U>,
-    ) -> Result<Option<U>> {
-        let one = |it: &Spanned<T>| {
-            convert(it.get_ref()).with_context(|| format!("line {}", self.line(it.span().start)))
-        };
-        field.as_ref().map(one).transpose()
-    }
-
-    fn rule(&self, written: &Written, origin: String) -> Result<Rule> {
-        let limit = |&limit: &f64| {
-            ensure!(
-                (0.0..f64::INFINITY).contains(&limit),
-                "{limit} is not a finite number, 0 or above"
-            );
-            Ok(limit)
-        };
-        let ignore = |ignore: &Ignore| match ignore {
-            Ignore::All(all) => all.then(|| parsed("0-")).transpose(),
-            Ignore::Elements(numbers) => parsed(&numbers.text()).map(Some),
-        };
-        let expect = |verdicts: &Verdicts| {
-            let verdicts = match verdicts {
-                Verdicts::One(verdict) => vec![*verdict],
-                Verdicts::Several(verdicts) => verdicts.clone(),
-            };
-            let can_be = |it: &Verdict| matches!(it.status(), Status::Failed | Status::NotJudged);
-            ensure!(
-                !verdicts.is_empty() && verdicts.iter().all(can_be),
-                "`expect` takes a failure, such as \"differs\""
-            );
-            ensure!(
-                written.argument.is_none(),
-                "`expect` is about a whole launch, so its rule takes no `argument`"
-            );
-            Ok(Expectation {
-                verdicts,
-                reason: written.reason.clone(),
-            })
-        };
-        Ok(Rule {
-            origin,
-            kernel: self.field(&written.kernel, |text| parsed(text))?,
-            launches: self.field(&written.launch, |word| parsed(&word.text()))?,
-            device: self.field(&written.device, |text| {
-                Ok(parsed::<String>(text)?.to_lowercase())
-            })?,
-            argument: self.field(&written.argument, |word| parsed(&word.text()))?,
-            element: self.field(&written.element, |text| parsed(text))?,
-            tolerance: Tolerance {
-                ulp: written.ulp,
-                abs: self.field(&written.abs, limit)?,
-                rel: self.field(&written.rel, limit)?,
+impl RulesFile<'_> {
+    fn read_rule(&self, table: &Spanned<WrittenRule>) -> Result<Rule, RulesError> {
+        let written = table.get_ref();
+        let line = self.line_at(table.span().start);
+        let rule = Rule {
+            origin: Origin::File {
+                file: self.path.into(),
+                line,
             },
-            ignore: self.field(&written.ignore, ignore)?.flatten(),
-            expected: self.field(&written.expect, expect)?,
+            kernel: self.read(&written.kernel, parse_value)?,
+            launches: self.read(&written.launch, parse_value)?,
+            device: self.read(&written.device, |it| Ok(trimmed(it)?.to_lowercase()))?,
+            argument: self.read(&written.argument, trimmed)?,
+            element: self.read(&written.element, parse_value)?,
+            tolerance: self.read_tolerance(written)?,
+            ignore: self.read(&written.ignore, ignored_elements)?.flatten(),
+            expected: self.read(&written.expect, |it| expectation(it, written))?,
+        };
+        check_effect(&rule, written).map_err(|cause| self.error(line, cause))?;
+        Ok(rule)
+    }
+
+    fn read_tolerance(&self, written: &WrittenRule) -> Result<Tolerance, RulesError> {
+        Ok(Tolerance {
+            ulp: written.ulp,
+            abs: self.read(&written.abs, limit)?,
+            rel: self.read(&written.rel, limit)?,
         })
     }
+
+    /// Converts the value of a key, if the rule has that key.
+    fn read<Written, Value>(
+        &self,
+        field: &Field<Written>,
+        convert: impl Fn(&Written) -> Result<Value, InvalidRule>,
+    ) -> Result<Option<Value>, RulesError> {
+        let Some(written) = field else {
+            return Ok(None);
+        };
+        match convert(written.get_ref()) {
+            Ok(value) => Ok(Some(value)),
+            Err(cause) => Err(self.error(self.line_at(written.span().start), cause)),
+        }
+    }
+
+    /// Returns the number, counted from 1, of the line that holds the byte at `offset`.
+    fn line_at(&self, offset: usize) -> usize {
+        let before = self.text.bytes().take(offset);
+        1 + before.filter(|&byte| byte == b'\n').count()
+    }
+
+    fn syntax_error(&self, error: &toml::de::Error) -> RulesError {
+        let line = self.line_at(error.span().map_or(0, |span| span.start));
+        let line_text = self.text.lines().nth(line - 1).unwrap_or_default();
+        let cause = InvalidRule::Syntax {
+            message: error.message().into(),
+            excerpt: line_text.chars().take(EXCERPT_CHARS).collect(),
+        };
+        self.error(line, cause)
+    }
+
+    fn error(&self, line: usize, cause: InvalidRule) -> RulesError {
+        RulesError::Invalid {
+            file: self.path.into(),
+            line,
+            cause,
+        }
+    }
 }
 
-fn parsed<T: FromStr<Err: std::fmt::Display>>(text: &str) -> Result<T> {
-    ensure!(!text.trim().is_empty(), "the value is empty");
-    text.trim().parse().map_err(|error| anyhow!("{error}"))
+/// Fails if a rule says nothing, or says of every argument what can only be meant for one.
+fn check_effect(rule: &Rule, written: &WrittenRule) -> Result<(), InvalidRule> {
+    let has_effect = rule.element.is_some()
+        || !rule.tolerance.is_exact()
+        // `ignore = false` is allowed, as a way to turn a rule off.
+        || written.ignore.is_some()
+        || rule.expected.is_some();
+    if !has_effect {
+        return Err(InvalidRule::NoEffect);
+    }
+    let needs_argument = rule.element.is_some() || rule.ignore.is_some();
+    if needs_argument && !rule.names_argument() {
+        return Err(InvalidRule::NeedsArgument);
+    }
+    Ok(())
 }
 
-pub fn parse(bytes: &[u8], name: &str) -> Result<Vec<Rule>> {
-    let text = Text(decode(bytes));
-    let file: File = toml::from_str(&text.0).map_err(|error| {
-        let line = text.line(error.span().map_or(0, |span| span.start));
-        let quoted: String = text
-            .0
-            .lines()
-            .nth(line - 1)
-            .unwrap_or_default()
-            .chars()
-            .take(100)
-            .collect();
-        anyhow!("line {line}: {}\n  {quoted}", error.message())
-    })?;
-    let rule = |written: &Spanned<Written>| {
-        let (line, written) = (text.line(written.span().start), written.get_ref());
-        let rule = text.rule(written, format!("the rule at line {line} of {name}"))?;
-        let acts = rule.element.is_some() || written.ignore.is_some() || rule.expected.is_some();
-        if !acts && rule.tolerance == Tolerance::default() {
-            bail!(
-                "line {line}: the rule sets none of `type`, `ulp`, `abs`, `rel`, `ignore` and `expect`"
-            );
-        }
-        if rule.argument.is_none() && (rule.ignore.is_some() || rule.element.is_some()) {
-            bail!("line {line}: `type` and `ignore` need an `argument`");
-        }
-        Ok(rule)
+/// Returns a value's text without the spaces around it. It must not be empty.
+fn trimmed(value: &impl ToString) -> Result<String, InvalidRule> {
+    match value.to_string().trim() {
+        "" => Err(InvalidRule::Empty),
+        text => Ok(text.into()),
+    }
+}
+
+fn parse_value<T>(value: &impl ToString) -> Result<T, InvalidRule>
+where
+    T: FromStr<Err: Into<InvalidRule>>,
+{
+    trimmed(value)?.parse().map_err(Into::into)
+}
+
+fn limit(&limit: &f64) -> Result<f64, InvalidRule> {
+    if limit.is_finite() && limit >= 0.0 {
+        Ok(limit)
+    } else {
+        Err(InvalidRule::Limit(limit))
+    }
+}
+
+fn ignored_elements(ignore: &Ignore) -> Result<Option<Numbers>, InvalidRule> {
+    match ignore {
+        Ignore::All(false) => Ok(None),
+        Ignore::All(true) => parse_value(&ALL_ELEMENTS).map(Some),
+        Ignore::Elements(numbers) => parse_value(numbers).map(Some),
+    }
+}
+
+fn expectation(verdicts: &Verdicts, rule: &WrittenRule) -> Result<Expectation, InvalidRule> {
+    let verdicts = match verdicts {
+        Verdicts::One(verdict) => vec![*verdict],
+        Verdicts::Several(verdicts) => verdicts.clone(),
     };
-    file.rule.iter().map(rule).collect()
+    let is_failure = |it: &Verdict| matches!(it.status(), Status::Failed | Status::NotJudged);
+    if verdicts.is_empty() || !verdicts.iter().all(is_failure) {
+        return Err(InvalidRule::ExpectsNoFailure);
+    }
+    if rule.argument.is_some() {
+        return Err(InvalidRule::ExpectsOfArgument);
+    }
+    Ok(Expectation {
+        verdicts,
+        reason: rule.reason.clone(),
+    })
 }

@@ -1,0 +1,149 @@
+//! One rule: the launches and arguments that it selects, and what it says of them.
+
+use super::error::InvalidRule;
+use super::tolerance::Tolerance;
+use crate::verdict::Verdict;
+use clreplay_format::element::Element;
+use clreplay_format::launch::{Device, Launch};
+use clreplay_format::select::{Glob, Numbers};
+use clreplay_format::signature::Signature;
+use std::fmt;
+use std::path::PathBuf;
+
+/// The name of PoCL's platform. People call it "pocl", so a rule's `device` matches that too.
+const POCL_PLATFORM: &str = "Portable Computing Language";
+
+/// What the user says of the launches and arguments that match some selectors. A selector that is
+/// left out matches everything.
+#[derive(Clone, Debug, Default)]
+pub struct Rule {
+    pub origin: Origin, // OLD: becomes pub(super)
+
+    // The selectors.
+    pub(super) kernel: Option<Glob>,
+    pub(super) launches: Option<Numbers>,
+    /// A part of the device's description, in lower case.
+    pub(super) device: Option<String>,
+    /// An argument's name, or its index as `3` or `arg3`.
+    pub argument: Option<String>, // OLD: becomes pub(super)
+
+    // What it says of whatever they select.
+    pub(super) element: Option<Element>,
+    pub(super) tolerance: Tolerance,
+    pub(super) ignore: Option<Numbers>,
+    pub(super) expected: Option<Expectation>,
+}
+
+/// Where a rule was written. Its `Display` names the rule in a message.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Origin {
+    /// A bundle's rules file.
+    File {
+        /// The path of the file.
+        file: PathBuf,
+        /// The number of the rule's first line, counted from 1.
+        line: usize,
+    },
+    /// `--type`, with this value.
+    TypeFlag(String),
+    /// The flags that set a tolerance, such as `--ulp`.
+    #[default]
+    ToleranceFlags,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Origin::File { file, line } => {
+                write!(f, "the rule at line {line} of {}", file.display())
+            }
+            Origin::TypeFlag(value) => write!(f, "--type {value}"),
+            Origin::ToleranceFlags => f.write_str("the tolerance on the command line"),
+        }
+    }
+}
+
+/// A failure that the user knows of, and that does not fail the run.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Expectation {
+    /// The verdicts that the launch is expected to get one of.
+    pub verdicts: Vec<Verdict>,
+    /// The user's explanation, which reports repeat.
+    pub reason: Option<String>,
+}
+
+impl Rule {
+    /// Makes a rule from the value of `--type`, such as `out=float4`.
+    pub fn stating_type(value: &str) -> Result<Rule, InvalidRule> {
+        let (argument, type_name) = value
+            .split_once('=')
+            .ok_or(InvalidRule::TypeWithoutArgument)?;
+        Ok(Rule {
+            origin: Origin::TypeFlag(value.into()),
+            argument: Some(argument.trim().into()),
+            element: Some(type_name.trim().parse()?),
+            ..Rule::default()
+        })
+    }
+
+    /// Returns where the rule was written.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// Returns the text that [`Rule::stating_type`] made the rule from, if it did.
+    pub fn type_flag_value(&self) -> Option<&str> {
+        match &self.origin {
+            Origin::TypeFlag(value) => Some(value),
+            Origin::File { .. } | Origin::ToleranceFlags => None,
+        }
+    }
+
+    /// Returns whether the rule selects the launch with this kernel and number, on some device.
+    pub fn selects(&self, kernel: &str, number: u64) -> bool {
+        let takes_kernel = self.kernel.as_ref().is_none_or(|it| it.matches(kernel));
+        let takes_number = self.launches.as_ref().is_none_or(|it| it.contains(number));
+        takes_kernel && takes_number
+    }
+
+    /// Returns whether the rule is about one argument, and not about all.
+    pub fn names_argument(&self) -> bool {
+        self.argument.is_some()
+    }
+
+    /// Returns whether the launch has a buffer, image or pointer that the rule is about.
+    pub fn finds_argument(&self, launch: &Launch, signature: &Signature) -> bool {
+        let mut arguments = launch.arguments.iter().zip(signature).enumerate();
+        arguments.any(|(index, (argument, parameter))| {
+            let is_memory = argument.value.memory_range(&launch.allocations).is_some();
+            is_memory && self.selects_argument(index, &parameter.label(index))
+        })
+    }
+
+    /// Returns whether the rule holds for `launch` when it runs on `device`.
+    pub(super) fn applies_to(&self, launch: &Launch, device: &Device) -> bool {
+        self.selects(&launch.kernel, launch.number) && self.selects_device(device)
+    }
+
+    /// Returns whether the rule is about the argument with this index and name.
+    pub(super) fn selects_argument(&self, index: usize, name: &str) -> bool {
+        let Some(wanted) = self.argument.as_deref() else {
+            return true;
+        };
+        let digits = wanted.strip_prefix("arg").unwrap_or(wanted);
+        wanted == name || digits.parse() == Ok(index)
+    }
+
+    fn selects_device(&self, device: &Device) -> bool {
+        let Some(wanted) = &self.device else {
+            return true;
+        };
+        let mut description = device.to_string().to_lowercase();
+        if device.platform == POCL_PLATFORM {
+            description.push_str(" pocl");
+        }
+        description.contains(wanted)
+    }
+}
