@@ -1,6 +1,32 @@
-//! Turns a recorded program into one that builds here.
+//! Turns a recorded program into one that can be built on this machine. Nothing here calls a
+//! compiler: the worker does that, and `export` writes a program that does.
+//!
+//! | module | job |
+//! |---|---|
+//! | `edits` | applies `--source`, `--options` and `--add-options` |
+//! | `project` | finds today's version of each file, where `--source` names a folder |
+//! | `signature` | tells whether an edit has changed what a kernel's arguments mean |
+//! | `policy` | decides which recorded options are safe to give a compiler |
+//! | `vendor` | drops the options that only another vendor's compiler knows |
+//! | `mirror` | lays the recorded headers out on disk, where the compiler finds them |
 
-pub mod edit;
-pub mod mirror;
-pub mod policy;
-pub mod project;
+pub mod edit; // OLD
+mod edits;
+mod error;
+mod headers;
+pub mod mirror; // OLD: private
+mod options;
+pub mod policy; // OLD: private
+pub mod project; // OLD: private
+mod provenance;
+mod signature;
+mod vendor;
+
+pub use edits::{Edited, Edits};
+pub use error::{EditError, Sought};
+pub use mirror::{Mirror, MirrorError};
+pub use policy::{UntrustedOption, check_options};
+pub use project::ProjectCache;
+pub use provenance::{Provenance, SourceNote};
+pub use signature::{SignatureChange, compare_signatures};
+pub use vendor::{ForeignOption, Portable, drop_foreign_options, has_vendor_options};

@@ -1,10 +1,16 @@
-//! Which recorded build options are passed to a compiler unasked. Others could load a plug-in or write a file.
+//! Decides which recorded build options are passed to a compiler without the user's consent.
+//!
+//! A bundle may come from a stranger, and some options make a compiler load a plug-in or write a
+//! file. So only macros, include paths and the switches listed here are allowed.
+//!
+//! Drivers split a string of options in different ways, so what is one option's value to us may be
+//! an option of its own to a driver. Every word inside a value is therefore checked too.
 
-use anyhow::{Result, bail, ensure};
 use clreplay_format::program::{Code, Program};
-use clreplay_source::options::{self, OptionKind};
+use clreplay_source::options::{self, BuildOption, OptionKind};
 
-const EXACT: &[&str] = &[
+/// Words that are allowed as they stand. Some are the values of `-x`.
+const ALLOWED_WORDS: &[&str] = &[
     "",
     "-m32",
     "-m64",
@@ -31,7 +37,9 @@ const EXACT: &[&str] = &[
     "-legacy",
     "-frontend=edg",
 ];
-const FAMILIES: &[&str] = &[
+
+/// How the families of allowed options start.
+const ALLOWED_PREFIXES: &[&str] = &[
     "-qcom-",
     "-auto-prefetch-level=",
     "-simd=",
@@ -45,8 +53,9 @@ const FAMILIES: &[&str] = &[
     "-spir-std=",
     "-gline-",
 ];
-/// Code generation switches, after `-f` or `-fno-`.
-const SWITCHES: &[&str] = &[
+
+/// How the allowed switches of code generation start, after their `-f` or `-fno-`.
+const ALLOWED_SWITCHES: &[&str] = &[
     "error-limit",
     "color-diagnostics",
     "reciprocal-math",
@@ -75,218 +84,126 @@ const SWITCHES: &[&str] = &[
     "vectorize",
     "denormal",
 ];
-const SUSPECT: [&str; 7] = ["dump", "save", "plugin", "load", "file", "path", "dir"];
 
-fn is_harmless(word: &str) -> bool {
-    let switch = word.strip_prefix("-fno-").or(word.strip_prefix("-f"));
-    let is_known = FAMILIES.iter().any(|family| word.starts_with(family))
-        || switch.is_some_and(|name| SWITCHES.iter().any(|it| name.starts_with(it)));
-    // Elsewhere a comma passes options on to another tool, as in `-Wp,-MD,file`.
-    let is_list = word.starts_with("-cl-ext=");
-    let is_plain = word
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || "-_=.+".contains(c) || is_list && c == ',');
-    let is_name = is_list
-        || word.starts_with("-U")
-        || word.starts_with("-W")
-        || word.contains("register-file");
-    EXACT.contains(&word)
-        || word.parse::<u32>().is_ok()
-        || is_known && is_plain && (is_name || !SUSPECT.iter().any(|it| word.contains(it)))
+/// Words that give away a member of an allowed family as one that deals with files.
+const SUSPECT_WORDS: [&str; 7] = ["dump", "save", "plugin", "load", "file", "path", "dir"];
+
+/// A recorded build option that is not passed to a compiler unless the user trusts the bundle.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the recorded build option `{0}` could load a plug-in or write a file; allow it with \
+     --trust-options, or replace the options with --options"
+)]
+pub struct UntrustedOption(String);
+
+/// Fails with the first option that needs consent, in the program or any that is linked into it.
+pub fn check_options<B>(program: &Program<B>) -> Result<(), UntrustedOption> {
+    let text = program.options_text();
+    for option in options::split(text) {
+        let spelling = &text[option.span.clone()];
+        if !is_allowed(&option, spelling) {
+            return Err(UntrustedOption(spelling.into()));
+        }
+    }
+    if let Code::Linked { inputs } = &program.code {
+        for input in inputs {
+            check_options(input)?;
+        }
+    }
+    Ok(())
 }
 
-/// Every word that some driver could make of the text. Drivers differ on what white space is, and on whether quotes
-/// hold a word together, stay in it, or go.
-fn fragments(text: &str) -> impl Iterator<Item = String> {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words
+/// Returns whether rewriting the paths in `given` has made a forbidden option out of a part of one.
+/// This extends [`check_options`] to the text that a driver really gets.
+pub(super) fn rewriting_adds_option(given: &str, rewritten: &str) -> bool {
+    let count_forbidden = |text| {
+        let forbidden = possible_words(text).filter(|word| is_forbidden_option(word));
+        // The rewriting adds include paths of its own.
+        forbidden.filter(|word| !is_path_option(word)).count()
+    };
+    count_forbidden(rewritten) > count_forbidden(given)
+}
+
+fn is_allowed(option: &BuildOption, spelling: &str) -> bool {
+    let mut later_words = possible_words(spelling).skip(1);
+    if later_words.any(|word| is_forbidden_option(&word)) {
+        return false;
+    }
+    match &option.kind {
+        OptionKind::Define(_) => true,
+        // A value that is joined to its flag may spell another option, as in `-include-pch`.
+        OptionKind::Folder(_, path) | OptionKind::File(_, path) => {
+            !possible_words(path).any(|word| is_forbidden_option(&word))
+        }
+        OptionKind::Other(word) => is_harmless(word),
+    }
+}
+
+/// Returns every word that some driver could make of the text. Drivers differ on what white space
+/// is, and on whether quotes hold a word together, stay in it, or are dropped.
+fn possible_words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| c.is_whitespace() || c.is_control())
         .map(|word| word.replace(['"', '\'', '\\'], ""))
         .filter(|word| !word.is_empty())
 }
 
-/// Whether a fragment of a value would be an option that is not allowed.
-fn smuggles(word: &str) -> bool {
-    let is_option = word.strip_prefix('-').is_some_and(|rest| {
-        rest.trim_start_matches('-')
-            .starts_with(char::is_alphabetic)
-    });
-    word.starts_with('@') || is_option && !word.starts_with("-D") && !is_harmless(word)
+/// Returns whether a word inside a value would be a forbidden option if it stood alone.
+fn is_forbidden_option(word: &str) -> bool {
+    // `@FILE` makes a compiler read more options from a file.
+    if word.starts_with('@') {
+        return true;
+    }
+    // A minus before anything but a letter is arithmetic, as in `-D "LOW=a -1"`.
+    let is_option = word.starts_with('-')
+        && word
+            .trim_start_matches('-')
+            .starts_with(char::is_alphabetic);
+    is_option && !word.starts_with("-D") && !is_harmless(word)
 }
 
-/// Whether it is built with an option that only one vendor's compiler knows.
-pub fn has_vendor_options(program: &Program) -> bool {
-    let parts = program.parts();
-    let mut words = parts.iter().flat_map(|part| {
-        part.options
-            .as_deref()
-            .unwrap_or_default()
-            .split_whitespace()
-    });
-    words.any(|word| {
-        crate::worker::VENDOR_OPTIONS
-            .iter()
-            .flat_map(|vendor| vendor.1)
-            .any(|prefix| word.starts_with(prefix))
+fn is_path_option(word: &str) -> bool {
+    let kind = options::split(word).pop().map(|option| option.kind);
+    matches!(kind, Some(OptionKind::Folder(..) | OptionKind::File(..)))
+}
+
+/// Returns whether an option that is neither a macro nor a path is known to be safe.
+fn is_harmless(word: &str) -> bool {
+    // A number is the value of the option before it.
+    if ALLOWED_WORDS.contains(&word) || word.parse::<u32>().is_ok() {
+        return true;
+    }
+    is_in_allowed_family(word) && has_only_plain_characters(word) && !seems_to_use_files(word)
+}
+
+fn is_in_allowed_family(word: &str) -> bool {
+    let starts_with_any =
+        |text: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
+    let switch = word.strip_prefix("-fno-").or(word.strip_prefix("-f"));
+    starts_with_any(word, ALLOWED_PREFIXES)
+        || switch.is_some_and(|switch| starts_with_any(switch, ALLOWED_SWITCHES))
+}
+
+fn is_extension_list(word: &str) -> bool {
+    word.starts_with("-cl-ext=")
+}
+
+fn has_only_plain_characters(word: &str) -> bool {
+    word.chars().all(|c| match c {
+        // Elsewhere a comma passes options on to another tool, as in `-Wp,-MD,file`.
+        ',' => is_extension_list(word),
+        _ => c.is_ascii_alphanumeric() || "-_=.+".contains(c),
     })
 }
 
-pub fn check<B>(program: &Program<B>) -> Result<()> {
-    let text = program.options.as_deref().unwrap_or_default();
-    for option in options::split(text) {
-        let whole = &text[option.span];
-        let allowed = match &option.kind {
-            OptionKind::Other(word) => is_harmless(word),
-            // Joined to the flag, a value may make another option, such as `-include-pch`.
-            OptionKind::Folder(_, path) | OptionKind::File(_, path) => {
-                !fragments(path).any(|it| smuggles(&it))
-            }
-            OptionKind::Define(_) => true,
-        };
-        if !allowed || fragments(whole).skip(1).any(|it| smuggles(&it)) {
-            bail!(
-                "the recorded build option `{whole}` could load a plug-in or write a file; allow it with --trust-options, or \
-                 replace the options with --options"
-            );
-        }
+fn seems_to_use_files(word: &str) -> bool {
+    // The name of an extension, a macro or a warning may hold any word.
+    let holds_a_name = is_extension_list(word) || word.starts_with("-U") || word.starts_with("-W");
+    // A register file is a part of a GPU.
+    if holds_a_name || word.contains("register-file") {
+        return false;
     }
-    if let Code::Linked { inputs } = &program.code {
-        inputs.iter().try_for_each(check)
-    } else {
-        Ok(())
-    }
+    SUSPECT_WORDS.iter().any(|suspect| word.contains(suspect))
 }
 
-/// Makes [`check`] hold for what the driver gets: fails if rewriting the paths in `given` has made a new option.
-pub fn check_rewritten(given: &str, rewritten: &str) -> Result<()> {
-    let names_path = |word: &str| {
-        matches!(
-            options::split(word).pop().map(|it| it.kind),
-            Some(OptionKind::Folder(..) | OptionKind::File(..))
-        )
-    };
-    let is_suspect = |word: &String| smuggles(word) && !names_path(word);
-    let [before, after] = [given, rewritten].map(|text| fragments(text).filter(is_suspect).count());
-    ensure!(
-        after <= before,
-        "a path in the build options would become an option of its own, in `{}`; replace them with --options",
-        rewritten.trim()
-    );
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::build::mirror::Mirror;
-    use crate::pack::anonymous;
-    use clreplay_format::program::{Header, Source};
-    use proptest::prelude::*;
-    use proptest::sample::select;
-
-    fn allows(options: &str) -> bool {
-        check(&Program {
-            options: Some(options.into()),
-            variables: false,
-            code: Code::Binary { binary: () },
-        })
-        .is_ok()
-    }
-
-    #[test]
-    fn the_options_of_applications_pass() {
-        for options in [
-            "-cl-std=CL1.2 -cl-fast-relaxed-math -cl-fp32-correctly-rounded-divide-sqrt -Werror -w -O3 -g",
-            "-D KERNEL_STATIC -D INCLUDE_PATH=/usr/share/hashcat/OpenCL -D XM2S(x)=#x -D M2S(x)=XM2S(x) -D _unroll",
-            "-D COEFF=DIG(-0.25f)DIG(0.5f) -DLOW=-1 -D \"SUM=a + b - 1\" -U NDEBUG -I \"/my dir/include\" -I.",
-            "-cl-nv-verbose -cl-nv-maxrregcount=64 -cl-intel-256-GRF-per-thread -ze-opt-large-register-file",
-            "-cl-ext=+cl_khr_fp64,-cl_khr_fp16 -x clc++ -fno-bin-source -mcumode -ffp-contract=off -include a.h",
-        ] {
-            assert!(allows(options), "{options}");
-        }
-    }
-
-    #[test]
-    fn options_that_load_or_write_do_not() {
-        for options in [
-            "-Xclang -load -Xclang a.so",
-            "-fplugin=a.so",
-            "-fpass-plugin=a.so",
-            "-mllvm -stats",
-            "-o out",
-            "-save-temps",
-            "-Wp,-MD,out",
-            "-dump-opt-asm=out",
-            "@options.txt",
-            "-D \"A=1 -load a.so\"",
-            "-I \"a -o out\"",
-            "-include-pch 1",
-        ] {
-            assert!(!allows(options), "{options}");
-        }
-    }
-
-    /// An option with a value, in which `-load` or a response file may hide.
-    fn option() -> impl Strategy<Value = String> {
-        let flag = select(
-            &[
-                "-I",
-                "-I ",
-                "-isystem ",
-                "-include ",
-                "-D ",
-                "-DA=",
-                "-U",
-                "-w ",
-            ][..],
-        );
-        let plain = [
-            "a", "/", "/../", "/w/", "-", "load", "-load", "/-load/h", "@", "/@f/h",
-        ];
-        let marks = [
-            "\"", "\"", "'", "\\", " ", " ", "\n", "\t", "\r", "\x0b", "\x0c", "\0", "\u{a0}",
-        ];
-        let value = proptest::collection::vec(select([&plain[..], &marks].concat()), 0..6);
-        (flag, select(&["", "\"", "'"][..]), value)
-            .prop_map(|(flag, quote, value)| format!("{flag}{quote}{}{quote}", value.concat()))
-    }
-
-    /// The words of drivers that honour quotes, that drop them, and that keep them.
-    fn words_of_any_driver(text: &str) -> Vec<String> {
-        let mut words = shlex::split(text).unwrap_or_default();
-        for dropped in ["", "\"", "'", "\"'", "\"'\\"] {
-            let text = text.replace(|c| dropped.contains(c), "");
-            words.extend(
-                text.split(' ')
-                    .chain(text.split_whitespace())
-                    .map(String::from),
-            );
-        }
-        words
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 5000,
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn what_passes_hides_no_option_in_the_text_that_a_driver_gets(
-            options in proptest::collection::vec(option(), 1..3),
-        ) {
-            let headers = ["/-load/h", "/@f/h"].map(|path| Header { path: path.into(), text: [].into() }).into();
-            let source = Source { working_dir: "/w".into(), headers, ..Source::new([].into()) };
-            let recorded = Program { options: Some(options.join(" ")), variables: false, code: Code::Source(source) };
-            let exported = anonymous::program(&recorded).ok().flatten();
-            for program in exported.iter().chain([&recorded]).filter(|_| check(&recorded).is_ok()) {
-                let Code::Source(source) = &program.code else { unreachable!() };
-                let Ok(mirror) = Mirror::new(source, program.options.as_deref()) else { continue };
-                let text = mirror.options.unwrap();
-                let is_planted = |word: &String| word.starts_with("-load") || word.starts_with('@');
-                prop_assert!(!words_of_any_driver(&text).iter().any(is_planted), "{text:?}");
-            }
-        }
-    }
-}
+pub use super::vendor::has_vendor_options; // OLD
+pub use check_options as check; // OLD

@@ -225,8 +225,10 @@ impl Replayer {
             absolute(self.scratch.path())?,
         );
         let job = |launch: Launch, keeps_variables| Job {
-            bundle: bundle.clone(),
-            scratch: scratch.clone(),
+            chunks: crate::memory::Locations {
+                bundle: bundle.clone(),
+                scratch: vec![scratch.clone()],
+            },
             device: *device,
             launch,
             keeps_variables,

@@ -1,18 +1,57 @@
-//! Running launches on a device. Only the worker process calls OpenCL, so a driver's crash or hang is a verdict,
-//! and the next launch still runs.
+//! Runs launches on a device, in a process of its own.
+//!
+//! A kernel on a CPU device is native code, and any driver can crash or hang. So only a *worker*
+//! process calls OpenCL. When it dies, that is the result of one launch, and another takes its
+//! place for the next.
+//!
+//! ```text
+//! in the caller's process               in the worker process
+//!
+//! client -> connection (process) ~~~~~> serve -> server -> needs      can the device do it?
+//!                          protocol                     -> builds     build each program once
+//!                                                       -> placement  memory in, arguments, memory out
+//!                                                       -> signature  ask the compiler for types
+//!                                                              |
+//!                                                        device (traits) <- opencl, or fake
+//! ```
+//!
+//! The worker reports what happened, as a [`RunOutput`] or a [`RunFailure`]. It compares nothing,
+//! and reaches no verdict.
 
-#[allow(unsafe_code)]
-mod cl;
+mod builds;
+mod client;
+mod command;
+mod connection;
+mod device;
+mod device_info;
+mod device_list;
+mod failure;
+#[cfg(test)]
+pub(crate) mod fake;
 mod needs;
+mod old; // OLD
+#[allow(unsafe_code, reason = "this is the border with OpenCL")]
+mod opencl;
 mod placement;
+mod process;
 mod protocol;
-mod runner;
+mod serve;
 mod server;
-mod types;
+mod signature;
+mod timeouts;
+mod workspace;
 
-pub use needs::{OTHER_DEVICE, VENDOR_OPTIONS, without_foreign_options};
-pub use protocol::{DeviceInfo, Failure, Job, Obstacle, Ran};
-pub use runner::Runner;
-pub use server::serve;
-
-pub const WORKER_COMMAND: &str = "internal-worker";
+pub(crate) use client::Worker;
+pub use client::{StartError, list_devices};
+pub use command::WorkerCommand;
+pub use device_info::{DeviceInfo, DeviceKind};
+pub use device_list::{Devices, NoDevice, UnknownDevice};
+pub use failure::{
+    BuildStep, Call, Cause, ClError, FailureKind, Feature, Limit, ProcessEnd, Refusal, RunFailure,
+    Stage,
+};
+pub use old::*; // OLD
+pub use protocol::Departure;
+pub(crate) use protocol::{Job, RunOutput};
+pub use serve::serve;
+pub(crate) use timeouts::Timeouts;

@@ -1,163 +1,123 @@
-//! What the executable and its worker say to each other.
+//! What a worker and its parent say to each other.
+//!
+//! The worker speaks first, with [`Reply::Devices`]. From then on the parent sends a [`Request`],
+//! and the worker sends any number of [`Reply::Stage`]s and then its answer. No device memory
+//! crosses the channel: both sides name chunks by their hashes, and find them on disk.
+//!
+//! Both ends are the same release, so the encoding may change freely.
 
-use crate::verdict::Verdict;
+use super::device_info::DeviceInfo;
+use super::device_list::NoDevice;
+use super::failure::{RunFailure, Stage};
+use crate::build::ForeignOption;
+use crate::memory::Locations;
 use bincode::{Decode, Encode};
-use clreplay_format::launch::{Device, Launch};
+use clreplay_format::launch::Launch;
 use clreplay_format::memory::Contents;
 use clreplay_format::program::Program;
 use clreplay_format::signature::Signature;
-use clreplay_wire::spool;
+use clreplay_wire::codec;
+use std::fmt;
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
 use std::time::Duration;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, Encode, Decode)]
-#[serde(rename_all = "snake_case")]
-pub enum DeviceKind {
-    Gpu,
-    Accelerator,
-    Cpu,
-    /// Oclgrind, which is slow, and claims to be every kind.
-    Simulator,
-}
-
-#[derive(Clone, Debug, serde::Serialize, Encode, Decode)]
-pub struct DeviceInfo {
-    #[serde(flatten)]
-    pub device: Device,
-    pub kind: DeviceKind,
-    pub memory: u64,
-    pub max_allocation: u64,
-    pub local_memory: u64,
-    pub max_work_group: u64,
-    pub max_work_items: Vec<u64>,
-    pub sub_buffer_alignment: u64,
-    pub images: bool,
-    pub svm: u64,
-    pub spirv: bool,
-    pub program_scope_variables: bool,
-    pub extensions: Vec<String>,
-}
-
-impl DeviceInfo {
-    pub fn has(&self, extension: &str) -> bool {
-        self.extensions.iter().any(|known| known == extension)
-    }
-}
 
 /// One run of one launch.
 #[derive(Clone, Debug, Encode, Decode)]
-pub struct Job {
-    /// Where the launch's chunks are: a bundle, and a folder as for [`crate::memory::Chunks`], in which the worker
-    /// also leaves the outputs that the bundle lacks. Both are absolute.
-    pub bundle: PathBuf,
-    pub scratch: PathBuf,
+pub(crate) struct Job {
+    /// Where the launch's chunks are, and where the worker leaves the new ones.
+    pub chunks: Locations,
+    /// The index of the device to run on.
     pub device: usize,
     pub launch: Launch,
-    /// Whether program-scope variables keep what the last run left in them.
+    /// Whether program-scope variables keep what the last run left in them. Otherwise they start
+    /// from their initial values.
     pub keeps_variables: bool,
 }
 
+/// What came of a launch that ran to its end.
 #[derive(Clone, Debug, Default, Encode, Decode)]
-pub struct Ran {
-    /// On the device, by its own clock.
+pub(crate) struct RunOutput {
+    /// How long the kernel took, by the device's own clock.
     pub time: Option<Duration>,
-    /// Each allocation after the kernel, with pointers mapped back to the recorded addresses.
+    /// Each allocation after the kernel, with its pointers mapped back to the recorded addresses.
     pub after: Vec<Contents>,
-    /// How the run had to depart from the recording.
-    pub notes: Vec<String>,
-    /// Whether words that looked like pointers were changed.
+    pub departures: Vec<Departure>,
+    /// Whether any input held a word that was taken for a pointer, and so was changed.
     pub relocated: bool,
 }
 
-/// Where an `unsupported` launch was stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
-pub enum Obstacle {
-    /// No kernel at all could have run: there is no device, or no memory to give it.
-    Everything,
-    Build,
-    Argument,
-    Launch,
-}
-
-#[derive(Clone, Debug, Encode, Decode)]
-pub struct Failure {
-    pub verdict: Verdict,
-    pub reason: String,
-    /// The compiler's words.
-    pub log: String,
-    pub obstacle: Obstacle,
-}
-
-impl Failure {
-    pub fn new(verdict: Verdict, reason: impl ToString) -> Failure {
-        Failure {
-            verdict,
-            reason: reason.to_string(),
-            log: String::new(),
-            obstacle: Obstacle::Launch,
-        }
-    }
-
-    pub fn at(self, obstacle: Obstacle) -> Failure {
-        Failure { obstacle, ..self }
-    }
-
-    pub fn nothing_runs(reason: impl ToString) -> Failure {
-        Failure::new(Verdict::Unsupported, reason).at(Obstacle::Everything)
-    }
-}
-
-impl From<clreplay_format::bundle::Error> for Failure {
-    fn from(error: clreplay_format::bundle::Error) -> Failure {
-        Failure::new(Verdict::Error, error)
-    }
-}
-
-/// Damage, or trouble with our own files.
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Failure {
-        Failure::new(Verdict::Error, format!("{error:#}"))
-    }
-}
-
-#[derive(Encode, Decode)]
-pub enum Request {
-    /// The program for the requests that follow, with its fingerprint. It has no reply.
-    Use(String, Program),
-    Run(Box<Job>),
-    Signature {
-        device: usize,
-        kernel: String,
+/// A way in which a run had to depart from the recording. It displays as a note for the report.
+#[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
+#[non_exhaustive]
+pub enum Departure {
+    /// The program was built without an option of another vendor.
+    WithoutOption(ForeignOption),
+    /// An argument had memory of its own, where it had shared another's.
+    RanOnCopy {
+        /// The argument's index.
+        argument: usize,
     },
 }
 
-#[derive(Clone, Copy, PartialEq, Encode, Decode)]
-pub enum Stage {
-    Building,
-    Copying,
-    Running,
+impl fmt::Display for Departure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Departure::WithoutOption(option) => write!(f, "{option}"),
+            Departure::RanOnCopy { argument } => write!(
+                f,
+                "argument {argument} ran on a copy, since this device cannot share memory at that \
+                 alignment or in that form"
+            ),
+        }
+    }
 }
 
+/// A program, with the fingerprint by which its builds are cached.
 #[derive(Encode, Decode)]
-pub enum Reply {
-    /// Sent once, at the start.
-    Devices(Result<Vec<DeviceInfo>, String>),
+pub(super) struct KeyedProgram {
+    pub fingerprint: String,
+    pub program: Program,
+}
+
+/// A message from the parent to the worker.
+#[derive(Encode, Decode)]
+pub(super) enum Request {
+    /// Sets the program for the requests that follow, so that it is sent once for many launches.
+    /// It has no answer.
+    Use(Box<KeyedProgram>),
+    /// Is answered with [`Reply::Ran`].
+    Run(Box<Job>),
+    /// Is answered with [`Reply::Signature`].
+    Signature { device: usize, kernel: String },
+}
+
+/// A message from the worker to the parent.
+#[derive(Encode, Decode)]
+pub(super) enum Reply {
+    Devices(Result<Vec<DeviceInfo>, NoDevice>),
+    /// Tells what the worker starts on next. It restarts the parent's timeout, and says where a
+    /// crash or a hang has happened.
     Stage(Stage),
-    Ran(Result<Ran, Failure>),
+    Ran(Result<RunOutput, RunFailure>),
     Signature(Option<Signature>),
 }
 
-pub fn send(mut channel: impl Write, message: &impl Encode) -> io::Result<()> {
-    let body = spool::encode(message);
-    channel.write_all(&[&(body.len() as u64).to_le_bytes()[..], &body].concat())
+/// Sends a message, after its length in eight bytes.
+pub(super) fn send(channel: &mut impl Write, message: &impl Encode) -> io::Result<()> {
+    let body = codec::encode(message);
+    let length = (body.len() as u64).to_le_bytes();
+    // In one write, so that the other side is woken once.
+    channel.write_all(&[&length[..], &body].concat())
 }
 
-pub fn receive<T: Decode<()>>(mut channel: impl Read) -> io::Result<T> {
-    let (mut length, mut body) = ([0; 8], Vec::new());
+/// Waits for a message. One that makes no sense is an error of the kind `InvalidData`.
+pub(super) fn receive<T: Decode<()>>(channel: &mut impl Read) -> io::Result<T> {
+    let mut length = [0; size_of::<u64>()];
     channel.read_exact(&mut length)?;
+    // The buffer grows as bytes come, since a corrupted worker may announce any length.
+    let mut body = Vec::new();
     channel
         .take(u64::from_le_bytes(length))
         .read_to_end(&mut body)?;
-    spool::decode(&body)
+    codec::decode(&body)
 }

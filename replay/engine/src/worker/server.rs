@@ -1,173 +1,187 @@
-//! The worker process: builds programs and runs launches as it is asked.
+//! The worker's side: answers each request, on any [`Driver`].
 
-use super::cl::{self, Built, Session};
-use super::placement::Placement;
-use super::protocol::{self, Failure, Job, Obstacle, Ran, Reply, Request, Stage};
-use super::{needs, types};
-use crate::memory::Chunks;
-use crate::verdict::{Status, Verdict};
-use anyhow::Result;
+use super::builds::BuildCache;
+use super::device::{Device, Driver, Kernel};
+use super::failure::{Cause, RunFailure, Stage};
+use super::placement::{self, Placement};
+use super::protocol::{Departure, Job, KeyedProgram, Reply, Request, RunOutput};
+use super::{needs, signature};
+use crate::memory::{ChunkStore, Locations};
+use crate::plan::Plan;
 use clreplay_format::bundle::Bundle;
-use clreplay_format::program::Program;
-use std::collections::{HashMap, VecDeque};
-use std::io::BufReader;
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
-use std::path::Path;
-use std::rc::Rc;
+use clreplay_format::launch::Launch;
+use clreplay_format::signature::Signature;
+use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-const CACHED_BUILDS: usize = 128;
-
-/// A build for a device, by the program's fingerprint, with what had to be changed to build it there.
-type Build = ((usize, String), Result<Rc<(Built, Vec<String>)>, Failure>);
-
-struct Server<'a> {
-    channel: &'a UnixStream,
-    folder: &'a Path,
-    devices: Vec<cl::Device>,
-    sessions: HashMap<usize, Rc<Session>>,
-    program: Option<(String, Program)>,
-    builds: VecDeque<Build>,
-    bundle: Option<Rc<Bundle>>,
+/// All that a worker keeps from one request to the next.
+pub(super) struct Server<D: Driver> {
+    /// The program of the last [`Request::Use`].
+    program: Option<Box<KeyedProgram>>,
+    builds: BuildCache<D::Device>,
+    devices: OpenDevices<D>,
+    bundle: LastBundle,
+    /// Where headers are laid out.
+    folder: PathBuf,
 }
 
-/// Standard input is a socket to the parent. Headers are laid out in `folder`.
-pub fn serve(folder: &Path) -> Result<Status> {
-    clreplay_recorder::os::end_with_parent();
-    let channel = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
-    let devices = cl::devices();
-    let infos = devices
-        .as_ref()
-        .map(|devices| devices.iter().map(|device| device.info.clone()).collect());
-    protocol::send(&channel, &Reply::Devices(infos.map_err(String::clone)))?;
-    let (sessions, builds) = Default::default();
-    let mut server = Server {
-        channel: &channel,
-        folder,
-        devices: devices.unwrap_or_default(),
-        sessions,
-        program: None,
-        builds,
-        bundle: None,
-    };
-    let mut requests = BufReader::new(&channel);
-    while let Ok(request) = protocol::receive(&mut requests) {
-        let reply = match request {
-            Request::Use(fingerprint, program) => {
-                server.program = Some((fingerprint, program));
-                continue;
-            }
-            Request::Run(job) => Reply::Ran(server.run(&job)),
-            Request::Signature { device, kernel } => {
-                server.announce(Stage::Building);
-                let session = server.session(device).ok().zip(server.program.as_ref());
-                Reply::Signature(session.and_then(|(session, (_, program))| {
-                    types::signature(&session, program, &kernel, folder)
-                }))
-            }
-        };
-        cl::flush_printf();
-        protocol::send(&channel, &reply)?;
-    }
-    Ok(Status::Passed)
-}
-
-impl Server<'_> {
-    fn announce(&self, stage: Stage) {
-        let _ = protocol::send(self.channel, &Reply::Stage(stage));
-    }
-
-    fn session(&mut self, device: usize) -> Result<Rc<Session>, Failure> {
-        if !self.sessions.contains_key(&device) {
-            let session = Session::open(&self.devices[device]).map_err(|error| {
-                Failure::nothing_runs(format!("the device cannot be opened: {error}"))
-            })?;
-            self.sessions.insert(device, Rc::new(session));
+impl<D: Driver> Server<D> {
+    pub(super) fn new(driver: D, folder: &Path) -> Server<D> {
+        Server {
+            program: None,
+            builds: BuildCache::new(folder),
+            devices: OpenDevices {
+                driver,
+                open: HashMap::new(),
+            },
+            bundle: LastBundle(None),
+            folder: folder.into(),
         }
-        Ok(self.sessions[&device].clone())
     }
 
-    fn build(&mut self, session: &Session, job: &Job) -> Result<Rc<(Built, Vec<String>)>, Failure> {
-        let (fingerprint, program) = self
+    /// Returns the worker's first message.
+    pub(super) fn greeting(&self) -> Reply {
+        Reply::Devices(Ok(self.devices.driver.devices()))
+    }
+
+    /// Carries out a request, and returns its answer if it has one. It calls `announce` before each
+    /// stage that has a timeout of its own.
+    pub(super) fn answer(
+        &mut self,
+        request: Request,
+        announce: &mut dyn FnMut(Stage),
+    ) -> Option<Reply> {
+        match request {
+            Request::Use(program) => {
+                self.program = Some(program);
+                None
+            }
+            Request::Run(job) => Some(Reply::Ran(self.run(&job, announce))),
+            Request::Signature { device, kernel } => {
+                announce(Stage::Building);
+                Some(Reply::Signature(self.signature(device, &kernel)))
+            }
+        }
+    }
+
+    fn signature(&mut self, device: usize, kernel: &str) -> Option<Signature> {
+        let program = &self.program.as_ref()?.program;
+        let device = self.devices.get(device).ok()?;
+        signature::ask_compiler(device, program, kernel, &self.folder)
+    }
+
+    fn run(&mut self, job: &Job, announce: &mut dyn FnMut(Stage)) -> Result<RunOutput, RunFailure> {
+        let launch = &job.launch;
+        let program = self
             .program
             .as_ref()
-            .expect("a program comes before its jobs");
-        let key = (job.device, fingerprint.clone());
-        let cached = self
-            .builds
-            .iter()
-            .position(|build| build.0 == key)
-            .and_then(|at| self.builds.remove(at));
-        let build = cached
-            .filter(|_| !program.variables || job.keeps_variables)
-            .map(|build| build.1)
-            .unwrap_or_else(|| {
-                self.announce(Stage::Building);
-                needs::of_program(program, &job.launch.device, &session.info)?;
-                let (program, notes) =
-                    needs::without_foreign_options(program, &job.launch.device, &session.info);
-                let built = session.build(&program, self.folder);
-                built
-                    .map(|built| Rc::new((built, notes)))
-                    .map_err(|failure| {
-                        needs::explain_build(failure, &program, &job.launch.device, &session.info)
-                    })
-            });
-        self.builds.push_front((key, build.clone()));
-        self.builds.truncate(CACHED_BUILDS);
-        build
-    }
+            .expect("a program is sent before its jobs");
 
-    fn run(&mut self, job: &Job) -> Result<Ran, Failure> {
-        let (session, launch) = (self.session(job.device)?, &job.launch);
-        needs::of_launch(launch, &session)?;
-        let build = self
-            .build(&session, job)
-            .map_err(|failure| failure.at(Obstacle::Build))?;
-        let (built, notes) = &*build;
-        if launch.id().build {
-            return Ok(Ran::default());
+        let while_checking = RunFailure::during(Stage::Checking);
+        let device = self.devices.get(job.device).map_err(&while_checking)?;
+        needs::check_launch(launch, device).map_err(&while_checking)?;
+
+        let build = self.builds.build(device, program, job, announce)?;
+        // A build that failed in the application was recorded without a kernel to run.
+        if launch.is_build() {
+            return Ok(RunOutput::default());
         }
-        let kernel = built
-            .kernel(&launch.kernel)
-            .map_err(|error| match error.code {
-                opencl_sys::CL_INVALID_KERNEL_NAME => Failure::new(
-                    Verdict::BuildFailed,
-                    format!("the program has no kernel named {}", launch.kernel),
-                ),
-                _ => Failure::new(Verdict::BuildFailed, error),
-            })?;
-        if self
+        let kernel = create_kernel(device, build.program, &launch.kernel)
+            .map_err(RunFailure::during(Stage::Building))?;
+
+        let chunks = self
             .bundle
-            .as_ref()
-            .is_none_or(|bundle| bundle.path() != job.bundle)
-        {
-            self.bundle = Some(Rc::new(
-                Bundle::open(&job.bundle).map_err(anyhow::Error::from)?,
-            ));
-        }
-        let bundle = self.bundle.clone().expect("it was just opened");
-        let chunks = Chunks {
-            bundle: &bundle,
-            scratch: Some(&job.scratch),
-        };
+            .attach(&job.chunks)
+            .map_err(RunFailure::during(Stage::Copying))?;
+        let mut output = execute(device, kernel, launch, &chunks, announce)?;
+        let dropped = build.dropped.iter().cloned();
+        output
+            .departures
+            .splice(0..0, dropped.map(Departure::WithoutOption));
+        Ok(output)
+    }
+}
 
-        self.announce(Stage::Copying);
-        let mut placement = Placement::restore(&session, launch, chunks)?;
-        placement
-            .bind(&kernel)
-            .map_err(|failure| failure.at(Obstacle::Argument))?;
-        self.announce(Stage::Running);
-        let time = session
-            .launch(&kernel, &launch.work)
-            .map_err(|error| needs::explain_launch(error, launch, &kernel, &session))?;
-        self.announce(Stage::Copying);
-        let after = placement.collect()?;
-        Ok(Ran {
-            time,
-            after,
-            notes: [&notes[..], &placement.notes].concat(),
-            relocated: placement.has_relocated(),
+fn create_kernel<D: Device>(
+    device: &D,
+    program: &D::Program,
+    name: &str,
+) -> Result<D::Kernel, Cause> {
+    device
+        .create_kernel(program, name)
+        .map_err(|error| match error.code {
+            CL_INVALID_KERNEL_NAME => Cause::NoSuchKernel(name.into()),
+            _ => Cause::NotCreated(error),
         })
+}
+
+/// Puts the launch's inputs on the device, runs the kernel on them, and reads the memory back.
+fn execute<D: Device>(
+    device: &D,
+    mut kernel: D::Kernel,
+    launch: &Launch,
+    chunks: &ChunkStore,
+    announce: &mut dyn FnMut(Stage),
+) -> Result<RunOutput, RunFailure> {
+    let while_copying = RunFailure::during(Stage::Copying);
+    let while_binding = RunFailure::during(Stage::Binding);
+    let plan = Plan::of(launch)
+        .map_err(|unrecorded| while_binding(Cause::UnrecordedArgument(unrecorded.0)))?;
+
+    announce(Stage::Copying);
+    let placement = Placement::allocate(device, launch, &plan).map_err(&while_copying)?;
+    let inputs = placement::upload(&placement, chunks).map_err(&while_copying)?;
+    let bound = placement::bind(device, &mut kernel, &placement, &plan).map_err(&while_binding)?;
+
+    announce(Stage::Running);
+    let time = kernel
+        .launch(&launch.work)
+        .map_err(|error| needs::explain_launch(error, &launch.work, &kernel, device.info()))
+        .map_err(RunFailure::during(Stage::Running))?;
+
+    announce(Stage::Copying);
+    bound.merge_copies().map_err(&while_copying)?;
+    let after = placement::download(&placement, chunks, &inputs).map_err(&while_copying)?;
+    Ok(RunOutput {
+        time,
+        after,
+        departures: bound.departures(),
+        relocated: inputs.were_relocated() || bound.has_relocated(),
+    })
+}
+
+/// A driver's devices, each opened when it is first used.
+struct OpenDevices<D: Driver> {
+    open: HashMap<usize, D::Device>,
+    driver: D,
+}
+
+impl<D: Driver> OpenDevices<D> {
+    fn get(&mut self, index: usize) -> Result<&D::Device, Cause> {
+        match self.open.entry(index) {
+            Entry::Occupied(entry) => Ok(entry.into_mut()),
+            Entry::Vacant(entry) => {
+                let device = self.driver.open(index).map_err(Cause::DeviceUnopened)?;
+                Ok(entry.insert(device))
+            }
+        }
+    }
+}
+
+/// The bundle of the last job, which the next job is likely to share.
+struct LastBundle(Option<Arc<Bundle>>);
+
+impl LastBundle {
+    /// Returns the store of a job's chunks.
+    fn attach(&mut self, locations: &Locations) -> Result<ChunkStore, Cause> {
+        let bundle = match self.0.take() {
+            Some(bundle) if bundle.path() == locations.bundle => bundle,
+            _ => Arc::new(Bundle::open(&locations.bundle).map_err(Cause::unreadable)?),
+        };
+        self.0 = Some(bundle.clone());
+        Ok(ChunkStore::attach(bundle, locations.clone()))
     }
 }

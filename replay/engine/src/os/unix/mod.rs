@@ -1,0 +1,6 @@
+//! The engine's needs, as Unix meets them.
+
+pub(super) mod channel;
+pub(super) mod drivers;
+pub(super) mod files;
+pub(super) mod process;

@@ -1,0 +1,50 @@
+//! Child processes that do not outlive their parent's interest in them.
+
+use rustix::process::{self, Pid, Resource, Rlimit, Signal};
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
+
+/// A child process that is ended when this value is dropped, with every process that it started.
+pub(crate) struct SupervisedChild(Child);
+
+impl SupervisedChild {
+    /// Starts the command in a process group of its own, which its descendants inherit.
+    pub(crate) fn spawn(command: &mut Command) -> io::Result<SupervisedChild> {
+        command.process_group(0).spawn().map(SupervisedChild)
+    }
+
+    /// Returns the child's exit status if it has ended.
+    pub(crate) fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.0.try_wait()
+    }
+}
+
+impl Drop for SupervisedChild {
+    fn drop(&mut self) {
+        let _ = process::kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+        let _ = self.0.wait();
+    }
+}
+
+/// Has this process killed when its parent ends, even if the parent is itself killed.
+///
+/// Linux takes "the parent" to be the thread that started this process.
+pub(crate) fn end_with_parent() {
+    let _ = process::set_parent_process_death_signal(Some(Signal::KILL));
+}
+
+/// Keeps a crash of this process from leaving a core file.
+pub(crate) fn forbid_core_dumps() {
+    let limit = Rlimit {
+        current: Some(0),
+        ..process::getrlimit(Resource::Core)
+    };
+    let _ = process::setrlimit(Resource::Core, limit);
+}
+
+/// Returns the name of the signal that killed a process, such as `SIGSEGV`, if one did.
+pub(crate) fn fatal_signal(status: ExitStatus) -> Option<&'static str> {
+    let signal = status.signal()?;
+    Some(signal_hook::low_level::signal_name(signal).unwrap_or("a signal"))
+}

@@ -1,0 +1,257 @@
+//! The parent's side: starts a worker, puts requests to it, and replaces it when it dies.
+
+use super::command::WorkerCommand;
+use super::connection::{Connection, Disconnect};
+use super::device_list::{Devices, NoDevice};
+use super::failure::{Cause, FailureKind, RunFailure, Stage};
+use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
+use super::timeouts::{SLOW_STEP, Timeouts};
+use super::workspace::Workspace;
+use clreplay_format::program::Program;
+use clreplay_format::signature::Signature;
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::sync::Arc;
+
+/// The reason why no worker is to be had.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// The worker started, and has no device.
+    #[error(transparent)]
+    NoDevice(#[from] NoDevice),
+    /// The folder for the worker's files cannot be made.
+    #[error("cannot make a temporary folder: {0}")]
+    Folder(Arc<io::Error>),
+    /// The worker's program cannot be run.
+    #[error("cannot start the worker process: {0}")]
+    Spawn(Arc<io::Error>),
+}
+
+/// Returns this machine's OpenCL devices, which it starts a worker to ask for.
+pub fn list_devices(command: &WorkerCommand) -> Result<Devices, StartError> {
+    Ok(Worker::start(command)?.devices)
+}
+
+/// A program on one device.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ProgramKey {
+    device: usize,
+    fingerprint: String,
+}
+
+impl ProgramKey {
+    fn new(device: usize, program: &Program) -> ProgramKey {
+        ProgramKey {
+            device,
+            fingerprint: program.fingerprint(),
+        }
+    }
+}
+
+/// A worker that is always there: after a crash or a timeout, the next request starts a new process.
+pub(crate) struct Worker {
+    /// The process, unless it has died and no other has been needed yet.
+    process: Option<Process>,
+    command: WorkerCommand,
+    devices: Devices,
+    generation: u64,
+    /// The answers of [`Worker::signature`], by program and kernel.
+    signatures: HashMap<(ProgramKey, String), Option<Arc<Signature>>>,
+    workspace: Workspace,
+}
+
+impl Worker {
+    /// Starts the first process, and learns the devices from it.
+    pub(crate) fn start(command: &WorkerCommand) -> Result<Worker, StartError> {
+        let mut workspace = Workspace::new().map_err(|error| StartError::Folder(error.into()))?;
+        let (process, devices) = Process::start(command, &mut workspace)?;
+        Ok(Worker {
+            process: Some(process),
+            command: command.clone(),
+            devices,
+            generation: 1,
+            signatures: HashMap::new(),
+            workspace,
+        })
+    }
+
+    pub(crate) fn devices(&self) -> &Devices {
+        &self.devices
+    }
+
+    /// Returns how many processes have been started. Program-scope variables die with each.
+    pub(crate) fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    /// Returns what a kernel or a driver has printed since the last call.
+    pub(crate) fn take_output(&mut self) -> String {
+        self.workspace.take_output()
+    }
+
+    /// Runs a launch once, with `program` in place of the one that the launch names.
+    pub(crate) fn run(
+        &mut self,
+        program: &Arc<Program>,
+        job: Job,
+        timeouts: Timeouts,
+    ) -> Result<RunOutput, RunFailure> {
+        let variables = program
+            .variables
+            .then(|| ProgramKey::new(job.device, program));
+        if let Some(key) = &variables
+            && !job.keeps_variables
+        {
+            // On PoCL 3.1 the variables outlive their program, so only a new process has fresh ones.
+            self.process
+                .take_if(|process| process.used_variables.contains(key));
+        }
+
+        let result = match self.ask(program, Request::Run(Box::new(job)), timeouts)? {
+            Reply::Ran(result) => result,
+            _ => Err(RunFailure::new(Stage::Running, Cause::WorkerCorrupted)),
+        };
+
+        if let (Some(process), Some(key)) = (&mut self.process, variables) {
+            process.used_variables.insert(key);
+        }
+        // After a fault, a driver may refuse everything until its process ends.
+        if matches!(&result, Err(failure) if failure.kind() == FailureKind::Crashed) {
+            self.process = None;
+        }
+        result
+    }
+
+    /// Returns a kernel's parameters, or `None` if the driver does not tell them. The first call
+    /// for each kernel costs a build.
+    pub(crate) fn signature(
+        &mut self,
+        device: usize,
+        program: &Arc<Program>,
+        kernel: &str,
+        timeouts: Timeouts,
+    ) -> Option<Arc<Signature>> {
+        let key = (ProgramKey::new(device, program), kernel.to_owned());
+        if let Some(known) = self.signatures.get(&key) {
+            return known.clone();
+        }
+        let request = Request::Signature {
+            device,
+            kernel: kernel.into(),
+        };
+        let signature = match self.ask(program, request, timeouts) {
+            Ok(Reply::Signature(signature)) => signature.map(Arc::new),
+            _ => None,
+        };
+        // What the compiler printed belongs to no launch.
+        self.take_output();
+        self.signatures.insert(key, signature.clone());
+        signature
+    }
+
+    /// Returns the answer to a request. A process that gives none is dropped, which kills it.
+    fn ask(
+        &mut self,
+        program: &Arc<Program>,
+        request: Request,
+        timeouts: Timeouts,
+    ) -> Result<Reply, RunFailure> {
+        let mut process = match self.process.take() {
+            Some(process) => process,
+            None => self
+                .restart()
+                .map_err(RunFailure::during(Stage::Checking))?,
+        };
+        let reply = process.ask(program, request, timeouts)?;
+        self.process = Some(process);
+        Ok(reply)
+    }
+
+    fn restart(&mut self) -> Result<Process, Cause> {
+        self.generation += 1;
+        let (process, devices) = Process::start(&self.command, &mut self.workspace)
+            .map_err(|error| Cause::WorkerUnavailable(error.to_string()))?;
+        // Callers hold indices into the list.
+        if !devices.are_same_as(&self.devices) {
+            return Err(Cause::DeviceGone);
+        }
+        Ok(process)
+    }
+}
+
+/// One worker process, and what it remembers.
+struct Process {
+    connection: Box<dyn Connection>,
+    /// The program that it was last told to use.
+    program: Option<Arc<Program>>,
+    /// The programs whose program-scope variables it may have changed.
+    used_variables: HashSet<ProgramKey>,
+}
+
+impl Process {
+    fn start(
+        command: &WorkerCommand,
+        workspace: &mut Workspace,
+    ) -> Result<(Process, Devices), StartError> {
+        let mut connection = command
+            .start(workspace.path(), workspace.output_file())
+            .map_err(|error| StartError::Spawn(error.into()))?;
+        let greeting = connection.receive(SLOW_STEP);
+        // What drivers print as they load belongs to no launch.
+        let printed = workspace.take_output();
+        let Ok(Reply::Devices(devices)) = greeting else {
+            return Err(NoDevice::DriverFailed(printed).into());
+        };
+        let process = Process {
+            connection,
+            program: None,
+            used_variables: HashSet::new(),
+        };
+        Ok((process, Devices(devices?)))
+    }
+
+    /// Sends a request, and follows the worker from stage to stage until it answers.
+    fn ask(
+        &mut self,
+        program: &Arc<Program>,
+        request: Request,
+        timeouts: Timeouts,
+    ) -> Result<Reply, RunFailure> {
+        let mut stage = Stage::Checking;
+        self.send(program, request)
+            .map_err(|disconnect| failure_of(disconnect, stage, timeouts))?;
+        loop {
+            match self.connection.receive(timeouts.of(stage)) {
+                Ok(Reply::Stage(next)) => stage = next,
+                Ok(answer) => return Ok(answer),
+                Err(disconnect) => return Err(failure_of(disconnect, stage, timeouts)),
+            }
+        }
+    }
+
+    /// Sends a request, after its program unless the worker has that already.
+    fn send(&mut self, program: &Arc<Program>, request: Request) -> Result<(), Disconnect> {
+        let is_current = |current: &Arc<Program>| Arc::ptr_eq(current, program);
+        if !self.program.as_ref().is_some_and(is_current) {
+            self.connection.send(Request::Use(Box::new(KeyedProgram {
+                fingerprint: program.fingerprint(),
+                program: Program::clone(program),
+            })))?;
+            self.program = Some(program.clone());
+        }
+        self.connection.send(request)
+    }
+}
+
+/// Returns the failure of a run whose worker was lost `during` a stage.
+fn failure_of(disconnect: Disconnect, during: Stage, timeouts: Timeouts) -> RunFailure {
+    let cause = match disconnect {
+        Disconnect::TimedOut => Cause::TimedOut {
+            after: timeouts.of(during),
+            during,
+        },
+        Disconnect::Ended(how) => Cause::WorkerEnded { how, during },
+    };
+    RunFailure::new(during, cause)
+}

@@ -1,0 +1,60 @@
+//! How the caller wants workers to be started.
+
+use super::connection::{Connection, Startable, Startup};
+use super::process::Executable;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The command that starts a worker process.
+///
+/// The engine cannot assume that the current executable is able to be a worker: it may be Python.
+/// So the caller names a program that is. That program gets the arguments given here and then the
+/// path of a folder, and must pass that path to [`serve`](crate::worker::serve()). It must be built
+/// with the same release of this crate.
+#[derive(Clone, Debug)]
+pub struct WorkerCommand {
+    program: Arc<dyn Startable>,
+    arguments: Vec<OsString>,
+    environment: Vec<(OsString, OsString)>,
+}
+
+impl WorkerCommand {
+    /// Makes a command that starts `program`, in this process's environment.
+    pub fn new(program: impl Into<PathBuf>) -> WorkerCommand {
+        WorkerCommand::starting(Executable(program.into()))
+    }
+
+    pub(super) fn starting(program: impl Startable + 'static) -> WorkerCommand {
+        WorkerCommand {
+            program: Arc::new(program),
+            arguments: Vec::new(),
+            environment: Vec::new(),
+        }
+    }
+
+    /// Adds an argument.
+    #[must_use]
+    pub fn arg(mut self, argument: impl Into<OsString>) -> WorkerCommand {
+        self.arguments.push(argument.into());
+        self
+    }
+
+    /// Sets a variable in the worker's environment, such as one that configures a driver.
+    #[must_use]
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> WorkerCommand {
+        self.environment.push((name.into(), value.into()));
+        self
+    }
+
+    pub(super) fn start(&self, folder: &Path, output: &File) -> io::Result<Box<dyn Connection>> {
+        self.program.start(&Startup {
+            arguments: &self.arguments,
+            environment: &self.environment,
+            folder,
+            output,
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! The steps of one run of a launch.
+
+use bincode::{Decode, Encode};
+
+/// What a worker is doing with a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Opening the device, and holding the launch against its limits.
+    Checking,
+    /// Building the program, and creating the kernel.
+    Building,
+    /// Allocating memory and filling it, or reading it back and releasing it.
+    Copying,
+    /// Setting the kernel's arguments.
+    Binding,
+    /// Enqueuing the kernel, and waiting for it to end.
+    Running,
+}
+
+impl Stage {
+    /// Words the stage as a clause, for a message about a crash or a hang.
+    pub(super) fn activity(self) -> &'static str {
+        match self {
+            Stage::Building => "the compiler was running",
+            Stage::Running => "the kernel was running",
+            Stage::Checking | Stage::Copying | Stage::Binding => {
+                "memory was being copied or released"
+            }
+        }
+    }
+}

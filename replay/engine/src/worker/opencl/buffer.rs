@@ -1,0 +1,181 @@
+//! Buffers: plain ones, sub-buffers, those with a device address, and those over shared memory.
+
+use super::loader::{self, check, error_of};
+use super::object::{MemObject, access_flags};
+use super::session::Session;
+use super::shared::SharedMemory;
+use crate::worker::failure::{Call, ClError};
+use clreplay_format::memory::Access;
+use opencl_sys::{CL_MEM_DEVICE_ADDRESS_EXT, CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT};
+use opencl3::memory::{
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, CL_TRUE,
+    cl_buffer_region, create_buffer, create_buffer_with_properties, create_sub_buffer,
+};
+use opencl3::types::CL_BLOCKING;
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+/// The flags with which a sub-buffer takes its parent's.
+const INHERITED_FLAGS: u64 = 0;
+/// The value that ends a list of properties.
+const END_OF_PROPERTIES: u64 = 0;
+
+/// A handle to a buffer.
+#[derive(Clone)]
+pub(in crate::worker) struct Buffer {
+    pub(super) object: Arc<MemObject>,
+    pub(super) size: u64,
+    /// Its address, if it was made with `cl_ext_buffer_device_address`.
+    pub(super) device_address: Option<u64>,
+}
+
+impl Buffer {
+    pub(super) fn create(
+        session: &Arc<Session>,
+        size: u64,
+        access: Access,
+    ) -> Result<Buffer, ClError> {
+        let context = session.context.get();
+        // SAFETY: the flags ask for no host pointer, and the new reference is ours.
+        let object = unsafe {
+            let handle = create_buffer(context, access_flags(access), size as usize, null_mut())
+                .map_err(error_of(Call::CreateBuffer))?;
+            MemObject::adopt(session, handle, None)
+        };
+        Ok(Buffer::without_address(object, size))
+    }
+
+    /// Makes a buffer that a kernel can also reach by its address.
+    pub(super) fn with_device_address(
+        session: &Arc<Session>,
+        size: u64,
+    ) -> Result<Buffer, ClError> {
+        let context = session.context.get();
+        let properties = [
+            CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT,
+            CL_TRUE.into(),
+            END_OF_PROPERTIES,
+        ];
+        // SAFETY: the list is ended, the flags ask for no host pointer, and the reference is ours.
+        let object = unsafe {
+            let handle = create_buffer_with_properties(
+                context,
+                properties.as_ptr(),
+                CL_MEM_READ_WRITE,
+                size as usize,
+                null_mut(),
+            )
+            .map_err(error_of(Call::CreateBufferWithProperties))?;
+            MemObject::adopt(session, handle, None)
+        };
+        Ok(Buffer {
+            device_address: Some(device_address_of(&object)?),
+            object,
+            size,
+        })
+    }
+
+    /// Makes a buffer whose bytes are those of `shared`.
+    pub(super) fn over(shared: &SharedMemory) -> Result<Buffer, ClError> {
+        let session = shared.session();
+        let context = session.context.get();
+        let size = shared.size();
+        // SAFETY: the pointer is valid for `size` bytes for as long as the backing is held.
+        let object = unsafe {
+            let handle = create_buffer(
+                context,
+                CL_MEM_USE_HOST_PTR,
+                size as usize,
+                shared.pointer(0),
+            )
+            .map_err(error_of(Call::CreateBuffer))?;
+            MemObject::adopt(session, handle, Some(Box::new(shared.clone())))
+        };
+        Ok(Buffer::without_address(object, size))
+    }
+
+    /// Returns a buffer of some of this one's bytes: a sub-buffer, unless it is all of them.
+    pub(super) fn slice(&self, offset: u64, size: u64) -> Result<Buffer, ClError> {
+        if offset == 0 && size >= self.size {
+            return Ok(self.clone());
+        }
+        let region = cl_buffer_region {
+            origin: offset as usize,
+            size: size as usize,
+        };
+        // SAFETY: the region is what this type of sub-buffer is described by, and the backing keeps
+        // the parent alive.
+        let object = unsafe {
+            let handle = create_sub_buffer(
+                self.object.handle(),
+                INHERITED_FLAGS,
+                CL_BUFFER_CREATE_TYPE_REGION,
+                (&raw const region).cast(),
+            )
+            .map_err(error_of(Call::CreateSubBuffer))?;
+            MemObject::adopt(&self.object.session, handle, Some(Box::new(self.clone())))
+        };
+        Ok(Buffer::without_address(object, size))
+    }
+
+    fn without_address(object: Arc<MemObject>, size: u64) -> Buffer {
+        Buffer {
+            object,
+            size,
+            device_address: None,
+        }
+    }
+
+    pub(super) fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), ClError> {
+        // SAFETY: the call blocks, and reads no more than the slice holds.
+        let status = unsafe {
+            loader::functions().clEnqueueWriteBuffer(
+                self.object.session.queue.get(),
+                self.object.handle(),
+                CL_BLOCKING,
+                offset as usize,
+                bytes.len(),
+                bytes.as_ptr().cast(),
+                0,
+                null(),
+                null_mut(),
+            )
+        };
+        check(Call::EnqueueWriteBuffer, status)
+    }
+
+    pub(super) fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<(), ClError> {
+        // SAFETY: the call blocks, and writes no more than the slice holds.
+        let status = unsafe {
+            loader::functions().clEnqueueReadBuffer(
+                self.object.session.queue.get(),
+                self.object.handle(),
+                CL_BLOCKING,
+                offset as usize,
+                bytes.len(),
+                bytes.as_mut_ptr().cast(),
+                0,
+                null(),
+                null_mut(),
+            )
+        };
+        check(Call::EnqueueReadBuffer, status)
+    }
+}
+
+/// Asks for a buffer's address, which `opencl3` has no typed query for.
+fn device_address_of(object: &MemObject) -> Result<u64, ClError> {
+    let mut address = 0u64;
+    // SAFETY: the answer is written to `address`, whose size is given.
+    let status = unsafe {
+        loader::functions().clGetMemObjectInfo(
+            object.handle(),
+            CL_MEM_DEVICE_ADDRESS_EXT,
+            size_of_val(&address),
+            (&raw mut address).cast(),
+            null_mut(),
+        )
+    };
+    check(Call::GetMemObjectInfo, status)?;
+    Ok(address)
+}

@@ -1,0 +1,80 @@
+//! A worker that is a child process.
+
+use super::connection::{Connection, Disconnect, Startable, Startup};
+use super::failure::ProcessEnd;
+use super::protocol::{self, Reply, Request};
+use crate::os::{self, WorkerChannel};
+use std::io;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+/// The path of a program that calls [`serve`](super::serve()).
+#[derive(Debug)]
+pub(super) struct Executable(pub PathBuf);
+
+impl Startable for Executable {
+    fn start(&self, startup: &Startup) -> io::Result<Box<dyn Connection>> {
+        let mut command = Command::new(&self.0);
+        command
+            .args(startup.arguments)
+            .arg(startup.folder)
+            .envs(startup.environment.iter().cloned())
+            .stdout(startup.output.try_clone()?)
+            .stderr(startup.output.try_clone()?);
+        let (child, channel) = WorkerChannel::spawn(command)?;
+        Ok(Box::new(WorkerProcess { child, channel }))
+    }
+}
+
+struct WorkerProcess {
+    child: Child,
+    channel: WorkerChannel,
+}
+
+impl Connection for WorkerProcess {
+    fn send(&mut self, request: Request) -> Result<(), Disconnect> {
+        protocol::send(&mut self.channel, &request).map_err(|error| self.explain(&error))
+    }
+
+    fn receive(&mut self, timeout: Duration) -> Result<Reply, Disconnect> {
+        let timed = self.channel.set_timeout(timeout);
+        let reply = timed.and_then(|()| protocol::receive(&mut self.channel));
+        reply.map_err(|error| self.explain(&error))
+    }
+}
+
+impl WorkerProcess {
+    /// Finds out what an error on the channel says about the process.
+    fn explain(&mut self, error: &io::Error) -> Disconnect {
+        match error.kind() {
+            io::ErrorKind::TimedOut => return Disconnect::TimedOut,
+            // It has sent nonsense, and may still be running.
+            io::ErrorKind::InvalidData => {
+                let _ = self.child.kill();
+            }
+            // It has closed its end, so it is ending. To kill it now could hide how.
+            _ => {}
+        }
+        Disconnect::Ended(self.wait_for_end())
+    }
+
+    fn wait_for_end(&mut self) -> ProcessEnd {
+        let Ok(status) = self.child.wait() else {
+            return ProcessEnd::Unknown;
+        };
+        if let Some(signal) = os::fatal_signal(status) {
+            return ProcessEnd::Killed(signal.into());
+        }
+        status
+            .code()
+            .map_or(ProcessEnd::Unknown, ProcessEnd::Exited)
+    }
+}
+
+impl Drop for WorkerProcess {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
