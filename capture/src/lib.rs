@@ -1,20 +1,47 @@
 //! The library inside the application: a loader layer, and a stand-in for `libOpenCL.so.1`.
 //!
-//! It has no Rust interface. `docs/architecture.md` explains how the parts fit.
+//! It has no Rust interface. Each module uses only those below it:
+//!
+//! | module | holds |
+//! |---|---|
+//! | `entry` | the exported functions, which hand each call to those who want to see it |
+//! | `trace`, `patch`, `capture` | the three users of the registry |
+//! | `selection` | which launches are wanted |
+//! | `objects` | the registry of what the application has made, and the numbers of its launches |
+//! | `cl` | our own use of OpenCL: queries, events, transfers, callbacks |
+//! | `api` | the table of entry points, and one call with its typed arguments |
+//! | `os` | what depends on the operating system |
+//!
+//! To add an entry point, add a row to `api/table.rs`, whose opening says what else may be needed.
 
+// OLD
+#![cfg_attr(feature = "old", allow(dead_code, unused_imports, unused_macros))]
+
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("the capture library takes `size_t`, handles and addresses to have 64 bits");
+
+#[allow(unsafe_code)]
+mod api;
+#[allow(unsafe_code)]
+mod cl;
+#[allow(unsafe_code)]
+mod objects;
+#[cfg(feature = "old")]
 mod old;
+#[allow(unsafe_code)]
+mod os;
 
+use std::fmt::Display;
+use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A panic in one hook must not become a panic in every later one.
+/// Locks a mutex, even a poisoned one: a panic in one hook must not become a panic in later ones.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Standard error may be closed, and `eprintln!` would then panic.
-fn warn(message: impl std::fmt::Display) {
-    let _ = std::io::Write::write_all(
-        &mut std::io::stderr(),
-        format!("clreplay: {message}\n").as_bytes(),
-    );
+/// Writes a line to standard error. `eprintln!` would panic if the application has closed that.
+fn warn(message: impl Display) {
+    let line = format!("clreplay: {message}\n");
+    let _ = std::io::stderr().write_all(line.as_bytes());
 }

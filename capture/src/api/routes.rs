@@ -1,0 +1,47 @@
+//! The real functions behind an entry point's name.
+//!
+//! One name can have several: one for each loader in the process, or, for an extension, one for
+//! each platform. A C function pointer carries no data, so each gets a wrapper of its own, and the
+//! wrapper's number is its *route*.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// How many different functions may lie behind one name.
+pub const ROUTES: usize = 8;
+
+/// What a route holds until it is taken.
+const FREE: usize = 0;
+
+/// The address of the function at the end of each route of one entry point.
+pub struct Routes([AtomicUsize; ROUTES]);
+
+impl Routes {
+    pub const fn new() -> Routes {
+        Routes([const { AtomicUsize::new(FREE) }; ROUTES])
+    }
+
+    /// Returns the route to a function, which takes a free one if it is new. `None` if none is left.
+    ///
+    /// # Safety
+    /// `function` implements this entry point, and stays loaded.
+    pub unsafe fn claim(&self, function: usize) -> Option<usize> {
+        self.0.iter().position(|route| {
+            match route.compare_exchange(FREE, function, Ordering::AcqRel, Ordering::Acquire) {
+                Ok(_) => true,
+                Err(taken_by) => taken_by == function,
+            }
+        })
+    }
+
+    /// Returns the function at the end of a route that has been claimed.
+    #[inline(always)]
+    pub fn function(&self, route: usize) -> usize {
+        self.0[route].load(Ordering::Relaxed)
+    }
+
+    /// Returns the first loader's function, which serves our own calls.
+    #[inline]
+    pub fn first(&self) -> Option<usize> {
+        Some(self.function(0)).filter(|&function| function != FREE)
+    }
+}

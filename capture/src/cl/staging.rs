@@ -1,0 +1,190 @@
+//! Host memory into which device memory is read, and which stays put until the driver is done.
+
+use super::error::{Error, Result, check};
+use super::info::related;
+use super::owned::Owned;
+use super::parked;
+use super::reads::{Placement, Reads};
+use super::source::Source;
+use crate::api::{ContextRef, EventRef, Handle, QueueRef, driver, object, place_for};
+use opencl_sys::*;
+use std::mem;
+use std::ops::Range;
+
+/// Host memory, and the reads into it that may still be under way.
+pub struct StagingBuffer {
+    memory: HostMemory,
+    reads: Reads,
+}
+
+enum HostMemory {
+    Heap(Vec<u8>),
+    Pinned(Mapping),
+}
+
+impl StagingBuffer {
+    /// Allocates ordinary memory.
+    pub fn heap(size: usize) -> Result<StagingBuffer> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size).map_err(|_| Error {
+            call: "allocating host memory",
+            status: CL_OUT_OF_HOST_MEMORY,
+        })?;
+        bytes.resize(size, 0);
+        Ok(StagingBuffer::of(HostMemory::Heap(bytes)))
+    }
+
+    /// Allocates pinned memory, to which a discrete device writes several times faster.
+    ///
+    /// This blocks, so the queue must be idle. The result keeps the queue's context alive.
+    pub fn pinned(queue: QueueRef, size: usize) -> Result<StagingBuffer> {
+        let mapping = Mapping::new(queue, size)?;
+        Ok(StagingBuffer::of(HostMemory::Pinned(mapping)))
+    }
+
+    fn of(memory: HostMemory) -> StagingBuffer {
+        StagingBuffer {
+            memory,
+            reads: Reads::default(),
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        match &self.memory {
+            HostMemory::Heap(bytes) => bytes.len(),
+            HostMemory::Pinned(mapping) => mapping.size,
+        }
+    }
+
+    /// Starts to read `range` of a source to the offset `at`, once the events `after` have ended.
+    ///
+    /// # Panics
+    /// If the range does not fit, or is not whole rows of an image, or whole pixels of a buffer
+    /// image.
+    pub fn read(
+        &mut self,
+        queue: QueueRef,
+        source: &Source,
+        range: Range<u64>,
+        at: usize,
+        after: &[EventRef],
+    ) -> Result<()> {
+        let room = self.size().checked_sub(at);
+        let length = range.end.checked_sub(range.start);
+        assert!(
+            room.zip(length)
+                .is_some_and(|(room, length)| length <= room as u64)
+        );
+        let start = match &mut self.memory {
+            HostMemory::Heap(bytes) => bytes.as_mut_ptr() as usize,
+            HostMemory::Pinned(mapping) => mapping.address,
+        };
+        let placement = Placement { queue, after };
+        // SAFETY: the range fits. `finish` and `drop` leave the memory alone while reads run.
+        unsafe { self.reads.start(placement, source, range, start + at) }
+    }
+
+    /// Returns the events of the reads.
+    pub fn events(&self) -> impl Iterator<Item = EventRef<'_>> {
+        self.reads.events()
+    }
+
+    /// Returns whether a read has yet to end.
+    pub fn is_busy(&self) -> bool {
+        self.reads.is_busy()
+    }
+
+    /// Waits for the reads, which nothing may be holding up, and returns the memory.
+    pub fn finish(&mut self) -> Result<&[u8]> {
+        self.reads.finish()?;
+        Ok(match &self.memory {
+            HostMemory::Heap(bytes) => bytes,
+            // SAFETY: the buffer stays mapped while we hold it, and no read is under way.
+            HostMemory::Pinned(mapping) => unsafe {
+                std::slice::from_raw_parts(mapping.address as *const u8, mapping.size)
+            },
+        })
+    }
+
+    /// Does the same as [`StagingBuffer::finish`], and gives the memory away.
+    pub(super) fn into_bytes(mut self) -> Result<Vec<u8>> {
+        self.reads.finish()?;
+        match &mut self.memory {
+            HostMemory::Heap(bytes) => Ok(mem::take(bytes)),
+            HostMemory::Pinned(_) => self.finish().map(Vec::from),
+        }
+    }
+}
+
+impl Drop for StagingBuffer {
+    fn drop(&mut self) {
+        if !self.reads.have_ended() {
+            parked::keep(mem::take(&mut self.reads));
+            // The driver may yet write to the memory, so it is never freed.
+            let memory = mem::replace(&mut self.memory, HostMemory::Heap(Vec::new()));
+            mem::forget(memory);
+        }
+    }
+}
+
+/// A buffer of ours that is mapped into the host's memory until it is dropped.
+struct Mapping {
+    buffer: Owned<object::Mem>,
+    address: usize,
+    size: usize,
+    /// A device of the buffer's context.
+    device: Handle,
+}
+
+impl Mapping {
+    fn new(queue: QueueRef, size: usize) -> Result<Mapping> {
+        let device = queue.device()?.handle();
+        let buffer = queue.new_buffer(CL_MEM_ALLOC_HOST_PTR, size)?;
+        let mut status = CL_SUCCESS;
+        // SAFETY: the buffer is ours, and has `size` bytes.
+        let address = unsafe {
+            driver::clEnqueueMapBuffer(
+                queue.handle(),
+                buffer.handle(),
+                CL_TRUE,
+                CL_MAP_READ | CL_MAP_WRITE,
+                0,
+                size,
+                0,
+                0,
+                0,
+                place_for(&mut status),
+            )
+        };
+        check("clEnqueueMapBuffer", status)?;
+        Ok(Mapping {
+            buffer,
+            address,
+            size,
+            device,
+        })
+    }
+
+    /// Makes a queue for the unmapping, by when the application's may be gone or blocked.
+    fn new_queue(&self) -> Result<Owned<object::Queue>> {
+        // SAFETY: our buffer keeps its context alive, and that the device.
+        unsafe {
+            let context: ContextRef = related(self.buffer.as_ref(), CL_MEM_CONTEXT)?;
+            Owned::create("clCreateCommandQueue", |status| {
+                driver::clCreateCommandQueue(context.handle(), self.device, 0, status)
+            })
+        }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        let Ok(queue) = self.new_queue() else {
+            return;
+        };
+        let buffer = self.buffer.handle();
+        // SAFETY: the address is this buffer's mapping, and is not used again.
+        unsafe { driver::clEnqueueUnmapMemObject(queue.handle(), buffer, self.address, 0, 0, 0) };
+        let _ = queue.as_ref().finish();
+    }
+}

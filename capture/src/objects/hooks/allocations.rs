@@ -1,0 +1,124 @@
+//! Allocating and freeing SVM and USM.
+//!
+//! We may be reading an allocation that no kernel uses, which the application is then free to free.
+//! Such a free is postponed until we have finished.
+
+use crate::api::{Args, Call, Handle, args, driver, guarded, kind};
+use crate::cl;
+use crate::objects::allocations::{self, Allocation, Key};
+use clreplay_format::memory::AddressApi;
+use opencl_sys::{CL_MEM_SVM_ATOMICS, CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_SUCCESS};
+use std::sync::Arc;
+
+/// Returns the sort of SVM that the flags of `clSVMAlloc` ask for.
+pub fn svm_api(flags: u64) -> AddressApi {
+    if flags & CL_MEM_SVM_ATOMICS != 0 {
+        AddressApi::SvmAtomics
+    } else if flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 {
+        AddressApi::SvmFine
+    } else {
+        AddressApi::Svm
+    }
+}
+
+pub fn allocate(call: &Call, api: AddressApi) {
+    if let Some(address) = call.created()
+        && let Some(key) = key_of(call, address)
+        && let Some(size) = call.get::<kind::ByteCount>()
+    {
+        // SAFETY: the driver has just made this allocation.
+        unsafe { allocations::add(key, size as u64, api) };
+    }
+}
+
+/// Returns the key of an address in the call's context.
+fn key_of(call: &Call, address: Handle) -> Option<Key> {
+    Some(Key {
+        context: call.get::<kind::Context>()?.handle(),
+        address: address.word(),
+    })
+}
+
+pub fn free(call: &Call) {
+    let key = call
+        .get::<kind::Freed>()
+        .and_then(|address| key_of(call, address));
+    let Some(allocation) = key.and_then(allocations::remove) else {
+        return;
+    };
+    if allocation.is_in_use() && can_be_postponed(call) {
+        // SAFETY: no argument points to the caller's memory, and the events of our reads keep the
+        // context alive.
+        allocation.free_later(unsafe { call.postponed() });
+        call.answer(CL_SUCCESS as u64);
+    }
+}
+
+/// Returns whether a free has no argument but the context and the address that matters.
+fn can_be_postponed(call: &Call) -> bool {
+    match call.args() {
+        Args::clSVMFreeWithPropertiesKHR(args) => args.properties.is_null() && args.flags == 0,
+        _ => true,
+    }
+}
+
+pub fn enqueue_free(call: &Call, args: args::clEnqueueSVMFree) {
+    if call.has_callback() {
+        // The application's own function will call `clSVMFree`, or keep the memory.
+        cl::relay_svm_free(call);
+        return;
+    }
+    let Ok(context) = args.queue.context().map(|context| context.handle()) else {
+        return;
+    };
+    // Once the driver has the command, it may hand the addresses out again at any moment.
+    let addresses = args.svm_pointers.items();
+    let remove = |address: &Handle| {
+        let address = address.word();
+        allocations::remove(Key { context, address })
+    };
+    let removed: Vec<_> = addresses.iter().filter_map(remove).collect();
+
+    let all_are_known = removed.len() == addresses.len();
+    if all_are_known && removed.iter().any(Allocation::is_in_use) {
+        let freed = Freed {
+            context,
+            allocations: removed.clone(),
+        };
+        // SAFETY: `free_when_unused` suits this call, and takes this data.
+        unsafe { cl::forward_with_callback(call, free_when_unused as *const (), freed) };
+    }
+    if !call.succeeds() {
+        for allocation in removed {
+            allocations::insert(allocation);
+        }
+    }
+}
+
+/// The allocations of a `clEnqueueSVMFree` that we free in the driver's place.
+struct Freed {
+    context: Handle,
+    allocations: Vec<Arc<Allocation>>,
+}
+
+unsafe extern "system" fn free_when_unused(
+    _queue: Handle,
+    _count: u32,
+    _addresses: usize,
+    data: *mut Freed,
+) {
+    // SAFETY: the driver calls this once, with the box from `enqueue_free`.
+    let Freed {
+        context,
+        allocations,
+    } = *unsafe { Box::from_raw(data) };
+    guarded(|| {
+        for allocation in allocations {
+            let address = Handle::from_word(allocation.address);
+            // SAFETY: the application asked for this free, and the events of our reads keep the
+            // context alive.
+            let free = move || unsafe { driver::clSVMFree(context, address) };
+            allocation.free_later(Box::new(free));
+        }
+    });
+}

@@ -1,0 +1,81 @@
+//! Making kernels, and setting their arguments.
+
+use crate::api::{Call, KernelRef, Ref, args, kind};
+use crate::objects::arguments::ArgumentStore;
+use crate::objects::kernels;
+
+pub fn create(call: &Call) {
+    if let Some(kernel) = call.new_object::<kind::Kernel>()
+        && let Some(program) = call.get::<kind::Program>()
+    {
+        kernels::add(kernel, program);
+    }
+}
+
+pub fn create_all(call: &Call, args: args::clCreateKernelsInProgram) {
+    if args.kernels.is_null() {
+        return;
+    }
+    // The application need not ask how many there are, so the driver tells us, and we tell it.
+    let mut count = 0;
+    // SAFETY: the count can always be asked for.
+    let succeeded =
+        unsafe { call.with::<kind::CountOut, _>((&mut count).into(), |call| call.succeeds()) };
+    if !succeeded {
+        return;
+    }
+    args.num_kernels_ret.set(count);
+    for handle in args.kernels.read(count as usize) {
+        // SAFETY: the driver has just made the kernel, and the call has yet to return.
+        kernels::add(unsafe { Ref::assume_alive(handle) }, args.program);
+    }
+}
+
+pub fn clone(call: &Call, args: args::clCloneKernel) {
+    if let Some(copy) = call.new_object::<kind::Kernel>() {
+        kernels::add_clone(copy, args.source_kernel);
+    }
+}
+
+/// Records an argument that the driver has accepted.
+#[inline(always)]
+pub fn set_argument(args: args::clSetKernelArg) {
+    let index = args.arg_index;
+    if args.arg_value.is_null() {
+        let size = args.arg_size as u64;
+        change_arguments(args.kernel, move |store| store.set_empty(index, size));
+    } else {
+        let bytes = args.arg_value.items();
+        change_arguments(args.kernel, move |store| store.set_bytes(index, bytes));
+    }
+}
+
+/// Records an address that the driver has accepted as an argument.
+#[inline(always)]
+pub fn set_pointer_argument(kernel: KernelRef, index: u32, address: u64) {
+    change_arguments(kernel, move |store| store.set_pointer(index, address));
+}
+
+pub fn set_exec_info(call: &Call, args: args::clSetKernelExecInfo) {
+    if call.succeeds() {
+        let value = args.value.items();
+        change_arguments(args.kernel, |store| store.set_exec_info(args.name, value));
+    }
+}
+
+#[inline(always)]
+fn change_arguments(kernel: KernelRef, change: impl FnOnce(&ArgumentStore)) {
+    // SAFETY: setting an argument starts nothing that could lead to the kernel's release.
+    match unsafe { kernels::borrow(kernel) } {
+        Some(kernel) => change(&kernel.arguments),
+        None => change_unindexed(kernel, change),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn change_unindexed(kernel: KernelRef, change: impl FnOnce(&ArgumentStore)) {
+    if let Some(kernel) = kernels::get(kernel.handle()) {
+        change(&kernel.arguments);
+    }
+}

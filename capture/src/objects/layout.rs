@@ -1,0 +1,133 @@
+//! What a memory object is, as the driver tells it: its form, its flags, and what it is a view of.
+
+use crate::api::{Handle, MemRef};
+use crate::cl::{self, HostAccess, ImageOf, Info};
+use clreplay_format::image::{ImageKind, ImageShape};
+use clreplay_format::launch::ArgumentGap;
+use clreplay_format::memory::Access;
+use opencl_sys::*;
+
+/// The description of a buffer or an image.
+pub struct Layout {
+    /// What kernels may do with it.
+    pub access: Access,
+    pub(super) host_access: HostAccess,
+    /// The buffer or image that it is a view of.
+    pub parent: Option<Handle>,
+    pub form: Form,
+    /// Where it lies in the application's own memory, if it does.
+    pub host_address: Option<u64>,
+}
+
+pub enum Form {
+    /// `offset` is where a sub-buffer starts in its parent.
+    Buffer {
+        offset: u64,
+        size: u64,
+    },
+    Image {
+        shape: ImageShape,
+        row_pitch: u64,
+    },
+}
+
+impl From<cl::Error> for ArgumentGap {
+    fn from(error: cl::Error) -> ArgumentGap {
+        ArgumentGap::Unexamined(error.to_string())
+    }
+}
+
+impl Layout {
+    /// Asks the driver. It fails for an object whose contents cannot be saved.
+    pub(super) fn of(mem: MemRef) -> Result<Layout, ArgumentGap> {
+        let object_type = mem.uint(CL_MEM_TYPE)?;
+        let flags = mem.word(CL_MEM_FLAGS)?;
+        let mut parent = mem.value::<Handle>(CL_MEM_ASSOCIATED_MEMOBJECT)?.non_null();
+        let form = match (object_type, ImageKind::from_code(object_type)) {
+            (_, Some(kind)) => {
+                parent = parent.or_else(|| buffer_behind(ImageOf(mem), kind));
+                image_form(ImageOf(mem), kind)?
+            }
+            (CL_MEM_OBJECT_BUFFER, _) => Form::Buffer {
+                offset: mem.word(CL_MEM_OFFSET)?,
+                size: mem.word(CL_MEM_SIZE)?,
+            },
+            (CL_MEM_OBJECT_PIPE, _) => return Err(ArgumentGap::Pipe),
+            _ => return Err(ArgumentGap::UnknownMemoryType(object_type)),
+        };
+        Ok(Layout {
+            access: kernel_access(flags),
+            host_access: host_access(flags),
+            parent,
+            form,
+            host_address: host_address(mem, flags)?,
+        })
+    }
+}
+
+/// Returns the buffer that an image was made from, which some drivers name only when asked thus.
+fn buffer_behind(image: ImageOf, kind: ImageKind) -> Option<Handle> {
+    if !matches!(kind, ImageKind::D1Buffer | ImageKind::D2) {
+        return None;
+    }
+    image.value::<Handle>(CL_IMAGE_BUFFER).ok()?.non_null()
+}
+
+fn image_form(image: ImageOf, kind: ImageKind) -> Result<Form, ArgumentGap> {
+    let has_several = |name| image.uint(name).is_ok_and(|count| count > 1);
+    if has_several(CL_IMAGE_NUM_MIP_LEVELS) || has_several(CL_IMAGE_NUM_SAMPLES) {
+        return Err(ArgumentGap::LayeredImage);
+    }
+    let [order, channel_type] = image.value(CL_IMAGE_FORMAT)?;
+    let shape = ImageShape {
+        kind,
+        order,
+        channel_type,
+        pixel_size: image.word(CL_IMAGE_ELEMENT_SIZE)?,
+        region: image_region(image, kind)?,
+    };
+    Ok(Form::Image {
+        row_pitch: image.word(CL_IMAGE_ROW_PITCH)?.max(shape.row_bytes()),
+        shape,
+    })
+}
+
+/// Returns the region that covers a whole image, in which an array's size follows its dimensions.
+fn image_region(image: ImageOf, kind: ImageKind) -> cl::Result<[u64; 3]> {
+    let width = image.word(CL_IMAGE_WIDTH)?;
+    let height = || image.word(CL_IMAGE_HEIGHT);
+    let array_size = || image.word(CL_IMAGE_ARRAY_SIZE);
+    Ok(match kind {
+        ImageKind::D1 | ImageKind::D1Buffer => [width, 1, 1],
+        ImageKind::D1Array => [width, array_size()?, 1],
+        ImageKind::D2 => [width, height()?, 1],
+        ImageKind::D2Array => [width, height()?, array_size()?],
+        ImageKind::D3 => [width, height()?, image.word(CL_IMAGE_DEPTH)?],
+    })
+}
+
+fn kernel_access(flags: u64) -> Access {
+    if flags & CL_MEM_READ_ONLY != 0 {
+        Access::ReadOnly
+    } else if flags & CL_MEM_WRITE_ONLY != 0 {
+        Access::WriteOnly
+    } else {
+        Access::ReadWrite
+    }
+}
+
+fn host_access(flags: u64) -> HostAccess {
+    if flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY) != 0 {
+        HostAccess::Unreadable
+    } else {
+        HostAccess::Readable
+    }
+}
+
+fn host_address(mem: MemRef, flags: u64) -> cl::Result<Option<u64>> {
+    if flags & CL_MEM_USE_HOST_PTR == 0 {
+        return Ok(None);
+    }
+    let address = mem.word(CL_MEM_HOST_PTR)?;
+    Ok((address != 0).then_some(address))
+}

@@ -1,0 +1,39 @@
+//! The registry: what the application has made, as far as the driver cannot be asked later.
+//!
+//! There is one for the process. [`update`] changes it, once for each call and just above the
+//! driver, and capture, tracing and patching all read it. It also gives each launch its number.
+//!
+//! Nothing here holds an OpenCL reference to the application's objects, so their counts and
+//! lifetimes stay as they were. An entry goes before the driver hears of its last release, since
+//! the driver may give the handle to another object at once.
+
+pub mod allocations;
+pub mod arguments;
+mod binaries;
+pub mod command_buffers;
+pub mod events;
+pub mod extensions;
+mod hooks;
+mod index;
+pub mod kernels;
+pub mod launches;
+mod layout;
+pub mod memory;
+pub mod programs;
+pub mod queues;
+mod recipe;
+mod recorded_transfer;
+pub mod samplers;
+mod table;
+pub mod work;
+
+pub use allocations::Allocation;
+pub use arguments::{Argument, Arguments};
+pub use hooks::{BuildObserver, set_argument, set_pointer_argument, update};
+pub use kernels::Kernel;
+pub use launches::{Launch, LaunchNumber, Numbers};
+pub use layout::{Form, Layout};
+pub use memory::Mem;
+pub use programs::Program;
+pub use queues::Queue;
+pub use recipe::Recipe;

@@ -1,0 +1,69 @@
+//! Command queues.
+
+use super::table::Table;
+use crate::api::{Handle, QueueRef, Ref};
+use crate::cl::{self, Info};
+use clreplay_format::launch::Device;
+use opencl_sys::*;
+use std::sync::Arc;
+
+pub(super) static QUEUES: Table<Queue> = Table::new();
+
+/// What the driver said of a queue when it was made.
+pub struct Queue {
+    pub handle: Handle,
+    pub context: Handle,
+    pub device: Device,
+    /// The handle of its device, and then those of the devices that that one is a part of.
+    pub(super) lineage: Vec<Handle>,
+    pub in_order: bool,
+    /// Whether it is for kernels that enqueue kernels.
+    pub on_device: bool,
+    /// Whether its device works in the host's memory.
+    pub is_cpu: bool,
+}
+
+impl Queue {
+    pub(super) fn describe(queue: QueueRef) -> cl::Result<Queue> {
+        let device = queue.device()?;
+        let properties = queue.word(CL_QUEUE_PROPERTIES)?;
+        Ok(Queue {
+            handle: queue.handle(),
+            context: queue.context()?.handle(),
+            device: device.describe()?,
+            lineage: device.lineage(),
+            in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            on_device: properties & CL_QUEUE_ON_DEVICE != 0,
+            is_cpu: device.word(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_CPU != 0,
+        })
+    }
+
+    /// Returns whether its device is Oclgrind, which cannot be called from two threads, and which
+    /// runs a whole queue inside a flush.
+    pub fn is_simulator(&self) -> bool {
+        self.device.platform == "Oclgrind"
+    }
+
+    /// # Safety
+    /// Something keeps the application from releasing the queue while the result is in use.
+    pub unsafe fn assume_alive(&self) -> QueueRef<'_> {
+        // SAFETY: as the caller promises.
+        unsafe { Ref::assume_alive(self.handle) }
+    }
+}
+
+/// Returns the entry of a queue, or asks the driver about one that has none.
+pub fn of(queue: QueueRef) -> cl::Result<Arc<Queue>> {
+    match get(queue.handle()) {
+        Some(known) => Ok(known),
+        None => Queue::describe(queue).map(Arc::new),
+    }
+}
+
+pub fn get(handle: Handle) -> Option<Arc<Queue>> {
+    QUEUES.get(handle)
+}
+
+pub fn all() -> Vec<Arc<Queue>> {
+    QUEUES.all()
+}

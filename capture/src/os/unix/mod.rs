@@ -1,0 +1,7 @@
+//! The operating system's part on Unix. Some of it needs Linux and glibc.
+
+pub mod files;
+pub mod libraries;
+pub mod memory;
+pub mod process;
+pub mod threads;
