@@ -1,108 +1,122 @@
-use super::{captured, edit_launch, without_oclgrind};
+//! `clreplay diagnose`, on real drivers. The engine tests each row of its decision table in
+//! process.
+
+use super::support::{captured, edit_launch, without_oclgrind};
 use crate::harness::{Driver, Sandbox, app};
 
-/// The titles of the findings.
+/// Diagnoses `bundle`, checks the exit status, and returns the titles of the findings.
+#[track_caller]
 fn findings(sandbox: &Sandbox, flags: &str, status: i32) -> Vec<String> {
-    let report = sandbox
-        .clreplay(&format!("diagnose bundle {flags}"))
-        .exits(status)
-        .stdout;
+    let command = format!("diagnose bundle {flags}");
+    let report = sandbox.clreplay(&command).exits(status).stdout;
+    // It is shown only if the test fails.
     println!("{report}");
-    report
-        .lines()
-        .filter_map(|line| Some(line.strip_prefix("**")?.split_once(".**")?.0.into()))
-        .collect()
+    report.lines().filter_map(title_of_finding).collect()
+}
+
+/// A finding is a line such as `**Title.** Text`.
+fn title_of_finding(line: &str) -> Option<String> {
+    let (title, _text) = line.strip_prefix("**")?.split_once(".**")?;
+    Some(title.into())
+}
+
+fn finds_only(title: &str, case: &str, flags: &str) {
+    assert_eq!(findings(&captured(case), flags, 1), [title]);
+}
+
+test_cases! {
+    mod a_planted_fault_is_told_from_the_others;
+    a_write_out_of_bounds => finds_only("A write out of bounds", "writes_out_of_bounds", "");
+    a_read_out_of_bounds => finds_only("A read out of bounds", "reads_out_of_bounds", "");
+    rounding => finds_only("A rounding difference", "rounding", "--options -DRECIPROCAL");
+    optimization => finds_only("A fault that depends on optimization", "optimization", "");
 }
 
 #[test]
-fn planted_faults_are_told_apart() {
-    for (case, flags, title) in [
-        ("writes_out_of_bounds", "", "A write out of bounds"),
-        ("reads_out_of_bounds", "", "A read out of bounds"),
-        (
-            "rounding",
-            "--options -DRECIPROCAL",
-            "A rounding difference",
-        ),
-        ("optimization", "", "A fault that depends on optimization"),
-    ] {
-        assert_eq!(findings(&captured(case), flags, 1), [title]);
-    }
-    // Whether the race shows, in the recording or in a replay, is chance.
-    let raced = findings(&captured("race"), "", 1);
-    assert!(
-        raced[0] == "A data race" && !raced.iter().any(|title| title.contains("bounds")),
-        "{raced:?}"
+fn a_race_is_named_first_and_is_not_taken_for_an_access_out_of_bounds() {
+    // Other findings may follow: whether the race shows, in the recording or a replay, is chance.
+    let titles = findings(&captured("race"), "", 1);
+    assert_eq!(titles[0], "A data race", "{titles:?}");
+    let blames_bounds = titles.iter().any(|title| title.contains("bounds"));
+    assert!(!blames_bounds, "{titles:?}");
+}
+
+fn says_without_oclgrind(case: &str, words: &str) {
+    without_oclgrind(captured(case))
+        .clreplay("diagnose bundle")
+        .exits(1)
+        .says(words)
+        .says("not run: it is not installed");
+}
+
+test_cases! {
+    mod guard_bands_alone_find;
+    a_write_out_of_bounds => says_without_oclgrind(
+        "writes_out_of_bounds",
+        "**4 bytes written** outside `out` (1020 bytes), from byte 1020",
     );
+    a_read_out_of_bounds =>
+        says_without_oclgrind("reads_out_of_bounds", "**A read out of bounds.**");
+    a_read_that_leads_to_a_crash =>
+        says_without_oclgrind("crashes_between_bands", "**A failure between guard bands.**");
 }
 
-#[test]
-fn guard_bands_find_accesses_out_of_bounds_without_oclgrind() {
-    for (case, words) in [
-        (
-            "writes_out_of_bounds",
-            "**4 bytes written** outside `out` (1020 bytes), from byte 1020",
-        ),
-        ("reads_out_of_bounds", "**A read out of bounds.**"),
-        (
-            "crashes_between_bands",
-            "**A failure between guard bands.**",
-        ),
-    ] {
-        let sandbox = without_oclgrind(captured(case));
-        sandbox
-            .clreplay("diagnose bundle")
-            .exits(1)
-            .says(words)
-            .says("not run: it is not installed");
-    }
+/// Returns a sandbox with a case that was captured on PoCL, and in which rusticl is installed too.
+fn with_two_drivers(case: &str) -> Sandbox {
+    let mut sandbox = captured(case);
+    sandbox.switch_to(&[Driver::Pocl, Driver::Rusticl]);
+    sandbox
 }
 
 #[test]
 fn nothing_is_found_in_a_healthy_kernel_on_any_device() {
-    let mut sandbox = captured("healthy");
-    sandbox.switch_to(&[Driver::Pocl, Driver::Rusticl]);
+    let sandbox = with_two_drivers("healthy");
     assert_eq!(findings(&sandbox, "", 0), ["Nothing found"]);
-    let diagnosed = sandbox
-        .clreplay("diagnose bundle --timeout 90.5 --repeat 3")
-        .says("--timeout 90.5 --repeat 3");
-    let report = diagnosed.says("llvmpipe").says("no complaint").stdout;
-    sandbox
-        .shell(
-            report
-                .lines()
-                .find(|line| line.starts_with("clreplay run"))
-                .unwrap(),
-        )
-        .exits(0)
-        .says("1 identical");
 }
 
 #[test]
-fn aliasing_images_and_stored_pointers_survive_the_guard_bands() {
-    for case in ["sub_buffers", "image_over_buffer", "svm_pointers_in_memory"] {
-        let sandbox = Sandbox::new();
-        sandbox
-            .clreplay(&format!(
-                "capture -o bundle -k target -- {} {case}",
-                app("cases")
-            ))
-            .exits(0);
-        sandbox
-            .clreplay("diagnose bundle")
-            .exits(0)
-            .says("intact; the outputs do not depend on them");
-    }
+fn the_report_covers_each_device_and_ends_with_a_command_that_works() {
+    let sandbox = with_two_drivers("healthy");
+    let report = sandbox
+        .clreplay("diagnose bundle --timeout 90.5 --repeat 3")
+        .says("--timeout 90.5 --repeat 3")
+        .says("llvmpipe")
+        .says("no complaint")
+        .stdout;
+    let command = report.lines().find(|line| line.starts_with("clreplay run"));
+    sandbox.shell(command.unwrap()).exits(0).says("1 identical");
+}
+
+/// The case is one of `fixtures/apps/cases.c`.
+fn is_unaffected_by_guard_bands(case: &str) {
+    let sandbox = Sandbox::new();
+    let application = format!("{} {case}", app("cases"));
+    sandbox
+        .capture("-o bundle -k target", &application)
+        .exits(0);
+    sandbox
+        .clreplay("diagnose bundle")
+        .exits(0)
+        .says("intact; the outputs do not depend on them");
+}
+
+test_cases! {
+    mod guard_bands_preserve;
+    aliasing => is_unaffected_by_guard_bands("sub_buffers");
+    an_image_over_a_buffer => is_unaffected_by_guard_bands("image_over_buffer");
+    stored_pointers => is_unaffected_by_guard_bands("svm_pointers_in_memory");
 }
 
 #[test]
 fn a_device_that_alone_disagrees_is_named_as_the_suspect() {
-    let mut sandbox = captured("differs_by_driver");
-    sandbox.switch_to(&[Driver::Pocl, Driver::Rusticl]);
-    assert_eq!(
-        findings(&sandbox, "-d llvmpipe", 1),
-        ["This device stands alone"]
-    );
+    let sandbox = with_two_drivers("differs_by_driver");
+    let titles = findings(&sandbox, "-d llvmpipe", 1);
+    assert_eq!(titles, ["This device stands alone"]);
+}
+
+#[test]
+fn a_device_that_matches_the_recording_is_not_the_suspect() {
+    let sandbox = with_two_drivers("differs_by_driver");
     assert_eq!(findings(&sandbox, "-d pocl", 1), ["Devices disagree"]);
 }
 
@@ -110,7 +124,7 @@ fn a_device_that_alone_disagrees_is_named_as_the_suspect() {
 fn a_launch_with_a_gap_is_not_judged_and_its_words_stay_inert() {
     let sandbox = captured("healthy");
     edit_launch(&sandbox, |launch| {
-        launch["gaps"] = ["`<img src=x>` | \n# title \u{1b}[2J"].into()
+        launch["gaps"] = ["`<img src=x>` | \n# title \u{1b}[2J"].into();
     });
     assert_eq!(findings(&sandbox, "", 125), ["Not judged"]);
     sandbox

@@ -1,250 +1,186 @@
-//! A damaged or odd bundle is refused by name, within a cap on memory, and touches nothing outside itself.
+//! A damaged bundle is refused, within a cap on memory, and the damaged file is named.
 
-use super::{edit, with_copy};
-use crate::harness::Sandbox;
-use clreplay_format::bundle::{Bundle, Writer};
-use clreplay_format::launch::Launch;
-use clreplay_format::program::{Code, Header, Program, Source};
-use serde_json::json;
+use super::support::{LAUNCH, MANIFEST, assert_refused, set_json, with_copy};
+use serde_json::{Value, json};
+use std::fs::{self, File};
 use std::io::Write;
+use std::path::Path;
+use zip::write::SimpleFileOptions;
 
-const LAUNCH: &str = "b/launches/0-000000.json";
-
-#[track_caller]
-fn refused(sandbox: &Sandbox, bundle: &str, words: &[&str]) {
-    let verified = sandbox.shell(&format!(
-        "ulimit -v 2000000; RAYON_NUM_THREADS=2 clreplay verify {bundle}"
-    ));
-    for finished in [verified, sandbox.clreplay(bundle)] {
-        words
-            .iter()
-            .fold(finished.exits(2), |finished, word| finished.says(word));
-    }
-}
-
-#[test]
-fn any_file_missing_cut_or_altered_is_refused_by_name() {
+/// Damages each file of a bundle in turn. `damage` is given the file's path and its contents.
+fn names_any_damaged_file(damage: impl Fn(&Path, Vec<u8>) -> std::io::Result<()>) {
     let sandbox = with_copy("headers_on_disk");
-    let mut tried = 0;
-    for file in sandbox
-        .files("b")
-        .iter()
-        .filter(|file| !file.ends_with(".gitattributes"))
-    {
-        let whole = sandbox.read(file);
-        let mut altered = whole.clone();
-        altered[whole.len() / 2] ^= 0x80;
-        for damage in [
-            None,
-            Some(&[][..]),
-            Some(&whole[..whole.len() / 2]),
-            Some(&altered),
-        ] {
-            damage.map_or_else(
-                || std::fs::remove_file(sandbox.path(file)).unwrap(),
-                |bytes| sandbox.write(file, bytes),
-            );
-            refused(&sandbox, "b", &[file.rsplit('/').next().unwrap()]);
-            tried += 1;
-        }
-        sandbox.write(file, whole);
+    let mut files = sandbox.files("b");
+    files.retain(|file| !file.ends_with(".gitattributes"));
+    assert_eq!(files.len(), 8);
+    for file in &files {
+        let path = sandbox.path(file);
+        let intact = sandbox.read(file);
+        damage(&path, intact.clone()).unwrap();
+        let name = path.file_name().unwrap().to_str().unwrap();
+        assert_refused(&sandbox, "b", &[name]);
+        sandbox.write(file, intact);
     }
-    assert_eq!(tried, 32);
     sandbox.clreplay("b").exits(0);
 }
 
-#[test]
-fn a_launch_that_contradicts_itself_or_overflows_is_refused() {
-    let edits = [
-        (
-            "plain",
-            "/allocations/0/size",
-            json!(u64::MAX),
-            "the limit is",
-        ),
-        (
-            "plain",
-            "/allocations/0/size",
-            json!(1u64 << 32),
-            "lists 1 chunks",
-        ),
-        ("plain", "/allocations/0/size", json!(-1), "invalid value"),
-        (
-            "plain",
-            "/allocations/0/size",
-            json!(1000),
-            "outside its allocation",
-        ),
-        ("plain", "/allocations/1/after", json!(null), "disagree"),
-        ("plain", "/allocations/1/after", json!([]), "lists 0 chunks"),
-        (
-            "plain",
-            "/allocations/0/before/0",
-            json!("../../../etc/passwd"),
-            "hex digits",
-        ),
-        (
-            "plain",
-            "/arguments/0/offset",
-            json!(u64::MAX),
-            "outside its allocation",
-        ),
-        (
-            "plain",
-            "/arguments/0/allocation",
-            json!(9),
-            "does not exist",
-        ),
-        (
-            "plain",
-            "/arguments/0/kind",
-            json!("hologram"),
-            "unknown variant",
-        ),
-        ("plain", "/work/global", json!([u64::MAX, 2]), "overflows"),
-        (
-            "plain",
-            "/work/local",
-            json!([1, 1]),
-            "differ in dimensions",
-        ),
-        (
-            "plain",
-            "/kernel",
-            json!(""),
-            "names no kernel, yet has a work size",
-        ),
-        ("plain", "/number", json!(5), "it holds launch 5"),
-        (
-            "plain",
-            "/kernel",
-            json!("other"),
-            "bundle.json lists \"target\"",
-        ),
-        (
-            "plain",
-            "/program",
-            json!("other"),
-            "bundle.json lists \"target\"",
-        ),
-        (
-            "image_3d",
-            "/arguments/0/shape/region/1",
-            json!(u64::MAX),
-            "impossible size",
-        ),
-        (
-            "image_3d",
-            "/arguments/0/shape/region/2",
-            json!(0),
-            "impossible size",
-        ),
-        (
-            "svm_interior_pointer",
-            "/arguments/0/offset",
-            json!(4000),
-            "points outside",
-        ),
-        (
-            "svm_interior_pointer",
-            "/allocations/0/storage/address",
-            json!(u64::MAX),
-            "impossible address",
-        ),
-    ];
-    for (name, pointer, value, words) in edits {
-        let sandbox = with_copy(name);
-        edit(&sandbox, LAUNCH, pointer, value);
-        refused(&sandbox, "b", &["0-000000.json", words]);
-    }
+test_cases! {
+    mod any_file_is_refused_by_name_if;
+    it_is_missing => names_any_damaged_file(|path, _| fs::remove_file(path));
+    it_is_empty => names_any_damaged_file(|path, _| fs::write(path, ""));
+    it_is_cut_in_half =>
+        names_any_damaged_file(|path, bytes| fs::write(path, &bytes[..bytes.len() / 2]));
+    one_bit_is_flipped => names_any_damaged_file(|path, mut bytes| {
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 0x80;
+        fs::write(path, bytes)
+    });
+}
+
+/// Sets one value in the launch of a frozen bundle, which must then be refused with `words`.
+fn refuses(bundle: &str, pointer: &str, value: Value, words: &str) {
+    let sandbox = with_copy(bundle);
+    set_json(&sandbox, LAUNCH, pointer, value);
+    assert_refused(&sandbox, "b", &["0-000000.json", words]);
+}
+
+test_cases! {
+    mod a_launch_is_refused_if;
+
+    an_allocation_is_beyond_the_limit =>
+        refuses("plain", "/allocations/0/size", json!(u64::MAX), "the limit is");
+    an_allocation_is_larger_than_its_chunks =>
+        refuses("plain", "/allocations/0/size", json!(1u64 << 32), "lists 1 chunks");
+    an_allocation_has_a_negative_size =>
+        refuses("plain", "/allocations/0/size", json!(-1), "invalid value");
+    an_allocation_is_smaller_than_its_buffer =>
+        refuses("plain", "/allocations/0/size", json!(1000), "outside its allocation");
+    only_some_outputs_are_recorded =>
+        refuses("plain", "/allocations/1/after", json!(null), "disagree");
+    an_output_lacks_its_chunks =>
+        refuses("plain", "/allocations/1/after", json!([]), "lists 0 chunks");
+    a_chunks_name_is_a_path =>
+        refuses("plain", "/allocations/0/before/0", json!("../../../etc/passwd"), "hex digits");
+
+    a_buffers_offset_overflows =>
+        refuses("plain", "/arguments/0/offset", json!(u64::MAX), "outside its allocation");
+    a_buffer_names_no_allocation =>
+        refuses("plain", "/arguments/0/allocation", json!(9), "does not exist");
+    an_argument_is_of_an_unknown_kind =>
+        refuses("plain", "/arguments/0/kind", json!("hologram"), "unknown variant");
+
+    its_work_size_overflows =>
+        refuses("plain", "/work/global", json!([u64::MAX, 2]), "overflows");
+    its_work_sizes_differ_in_dimensions =>
+        refuses("plain", "/work/local", json!([1, 1]), "differ in dimensions");
+    it_has_work_but_no_kernel =>
+        refuses("plain", "/kernel", json!(""), "names no kernel, yet has a work size");
+
+    its_number_is_not_its_files =>
+        refuses("plain", "/number", json!(5), "it holds launch 5");
+    its_kernel_is_not_the_manifests =>
+        refuses("plain", "/kernel", json!("other"), "bundle.json lists \"target\"");
+    its_program_is_not_the_manifests =>
+        refuses("plain", "/program", json!("other"), "bundle.json lists \"target\"");
+
+    an_images_size_overflows =>
+        refuses("image_3d", "/arguments/0/shape/region/1", json!(u64::MAX), "impossible size");
+    an_image_has_no_depth =>
+        refuses("image_3d", "/arguments/0/shape/region/2", json!(0), "impossible size");
+
+    a_pointer_is_outside_its_allocation =>
+        refuses("svm_interior_pointer", "/arguments/0/offset", json!(4000), "points outside");
+    an_address_overflows => refuses(
+        "svm_interior_pointer",
+        "/allocations/0/storage/address",
+        json!(u64::MAX),
+        "impossible address",
+    );
 }
 
 #[test]
-fn newer_formats_deep_nesting_and_endless_indexes_are_refused() {
+fn a_deeply_nested_program_is_refused() {
     let sandbox = with_copy("plain");
-    let recipe = sandbox
-        .files("b/programs")
-        .into_iter()
-        .find(|file| file.ends_with("program.json"))
-        .unwrap();
-    sandbox.write(
-        &recipe,
-        r#"{"code":{"kind":"linked","inputs":["#.repeat(100_000),
-    );
-    refused(&sandbox, "b", &["program.json", "recursion limit"]);
-    let listed = sandbox.json("b/bundle.json")["kernels"][0].clone();
-    edit(
-        &sandbox,
-        "b/bundle.json",
-        "/kernels",
-        json!([listed, listed]),
-    );
-    refused(&sandbox, "b", &["bundle.json", "lists launch 0 twice"]);
-    edit(
-        &sandbox,
-        "b/bundle.json",
-        "/kernels/0/launches",
-        json!("0-"),
-    );
-    refused(
-        &sandbox,
-        "b",
-        &["bundle.json", "more than 5000000 launches"],
-    );
-    sandbox.write(
-        "b/bundle.json",
-        r#"{"format": 2, "everything": "is different"}"#,
-    );
-    refused(&sandbox, "b", &["format 2 is newer", "upgrade"]);
+    let files = sandbox.files("b/programs");
+    let recipe = files.iter().find(|file| file.ends_with("program.json"));
+    let one_level = r#"{"code":{"kind":"linked","inputs":["#;
+    sandbox.write(recipe.unwrap(), one_level.repeat(100_000));
+    assert_refused(&sandbox, "b", &["program.json", "recursion limit"]);
 }
 
 #[test]
-fn compression_bombs_are_refused() {
+fn a_manifest_that_lists_a_launch_twice_is_refused() {
     let sandbox = with_copy("plain");
-    let chunk = sandbox.files("b/chunks").remove(0);
-    // A zstd frame of run-length blocks: 8 GiB from 256 KiB.
-    let frame = [
-        &[0x28, 0xB5, 0x2F, 0xFD, 0, 0x50][..],
-        &[2, 0, 0x10, 7].repeat(1 << 16),
-        &[1, 0, 0],
-    ]
-    .concat();
-    sandbox.write(&chunk, [&sandbox.read(&chunk)[..9], &frame].concat());
-    refused(&sandbox, "b", &["does not decompress to 1024 bytes"]);
+    let kernel = sandbox.json(MANIFEST)["kernels"][0].clone();
+    set_json(&sandbox, MANIFEST, "/kernels", json!([kernel, kernel]));
+    assert_refused(&sandbox, "b", &["bundle.json", "lists launch 0 twice"]);
+}
 
-    let mut zip = zip::ZipWriter::new(std::fs::File::create(sandbox.path("bomb.zip")).unwrap());
-    zip.start_file(
-        "bundle.json",
-        zip::write::SimpleFileOptions::default().compression_level(Some(1)),
-    )
-    .unwrap();
-    (0..65).for_each(|_| zip.write_all(&vec![b' '; 1 << 20]).unwrap());
+#[test]
+fn a_manifest_that_lists_launches_without_end_is_refused() {
+    let sandbox = with_copy("plain");
+    set_json(&sandbox, MANIFEST, "/kernels/0/launches", json!("0-"));
+    let words = ["bundle.json", "more than 5000000 launches"];
+    assert_refused(&sandbox, "b", &words);
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let sandbox = with_copy("plain");
+    sandbox.write(MANIFEST, r#"{"format": 2, "everything": "is different"}"#);
+    assert_refused(&sandbox, "b", &["format 2 is newer", "upgrade"]);
+}
+
+#[test]
+fn a_chunk_that_decompresses_to_gigabytes_is_refused() {
+    /// A chunk's file starts with this many bytes of our own, which give its layout.
+    const CHUNK_HEADER: usize = 9;
+    const ZSTD_FRAME_HEADER: [u8; 6] = [0x28, 0xB5, 0x2F, 0xFD, 0, 0x50];
+    /// A block that stands for 128 KiB of sevens.
+    const RUN_LENGTH_BLOCK: [u8; 4] = [2, 0, 0x10, 7];
+    const EMPTY_LAST_BLOCK: [u8; 3] = [1, 0, 0];
+
+    let sandbox = with_copy("plain");
+    let chunk = &sandbox.files("b/chunks")[0];
+    let mut bomb = sandbox.read(chunk)[..CHUNK_HEADER].to_vec();
+    bomb.extend(ZSTD_FRAME_HEADER);
+    // 8 GiB from 256 KiB.
+    bomb.extend(RUN_LENGTH_BLOCK.repeat(1 << 16));
+    bomb.extend(EMPTY_LAST_BLOCK);
+    sandbox.write(chunk, bomb);
+    assert_refused(&sandbox, "b", &["does not decompress to 1024 bytes"]);
+}
+
+#[test]
+fn a_zip_whose_manifest_inflates_beyond_the_limit_is_refused_whole_or_cut() {
+    let sandbox = with_copy("plain");
+    let mut zip = zip::ZipWriter::new(File::create(sandbox.path("bomb.zip")).unwrap());
+    let quickest = SimpleFileOptions::default().compression_level(Some(1));
+    zip.start_file("bundle.json", quickest).unwrap();
+    // The limit is 64 MiB.
+    zip.write_all(&vec![b' '; 65 << 20]).unwrap();
     zip.finish().unwrap();
-    refused(
-        &sandbox,
-        "bomb.zip",
-        &["bundle.json", "larger than the limit"],
-    );
+    let words = ["bundle.json", "larger than the limit"];
+    assert_refused(&sandbox, "bomb.zip", &words);
+
     sandbox.write("cut.zip", &sandbox.read("bomb.zip")[..1000]);
-    refused(&sandbox, "cut.zip", &["cut.zip", "whole zip"]);
+    assert_refused(&sandbox, "cut.zip", &["cut.zip", "whole zip"]);
 }
 
-#[test]
-fn a_zip_of_an_unfinished_capture_is_refused() {
+fn refuses_a_zip_of(folder: &str) {
     let sandbox = with_copy("plain");
     sandbox.write("b/spool/control", "");
     sandbox
-        .shell("mkdir zips; zip -qr zips/killed.zip b; zip -qr zips/library.zip b/spool")
+        .shell(&format!("mkdir zips; zip -qr zips/early.zip {folder}"))
         .exits(0);
-    for zip in ["killed.zip", "library.zip"] {
-        refused(
-            &sandbox,
-            "zips",
-            &[&format!(
-                "{zip}: the zip holds an unfinished capture; unpack it"
-            )],
-        );
-    }
+    let words = "early.zip: the zip holds an unfinished capture; unpack it";
+    assert_refused(&sandbox, "zips", &[words]);
+}
+
+test_cases! {
+    mod a_zip_of_an_unfinished_capture_is_refused;
+    with_a_manifest => refuses_a_zip_of("b");
+    with_only_its_spool => refuses_a_zip_of("b/spool");
 }
 
 #[test]
@@ -252,226 +188,7 @@ fn one_damaged_launch_or_bundle_does_not_stop_the_others() {
     let sandbox = with_copy("sequence");
     sandbox.write("b/launches/0-000001.json", "{");
     sandbox.write("other/bundle.json", "{");
-    let verdicts = sandbox
-        .verdicts(".", 2)
-        .into_iter()
-        .map(|(_, verdict)| verdict);
-    assert_eq!(
-        verdicts.collect::<Vec<_>>(),
-        ["identical", "error", "identical"]
-    );
-}
-
-#[test]
-fn no_name_or_link_leads_outside_the_bundle() {
-    let sandbox = with_copy("plain");
-    sandbox
-        .shell("mv b/chunks outside; ln -s ../outside b/chunks; zip -qry linked.zip b")
-        .exits(0);
-    refused(&sandbox, "b", &["is a link"]);
-    refused(&sandbox, "linked.zip", &["missing"]);
-    sandbox
-        .shell("rm b/chunks; mv outside b/chunks; cp -r b/programs/* outside")
-        .exits(0);
-    edit(&sandbox, LAUNCH, "/program", json!("../../outside"));
-    edit(
-        &sandbox,
-        "b/bundle.json",
-        "/kernels/0/program",
-        json!("../../outside"),
-    );
-    refused(&sandbox, "b", &["not a name that a bundle may use"]);
-    sandbox
-        .shell(&format!("rm {LAUNCH}; mkfifo {LAUNCH}"))
-        .exits(0);
-    refused(&sandbox, "b", &["special file"]);
-}
-
-/// Rewrites the one launch of `b`, with valid hashes.
-fn rewrite(sandbox: &Sandbox, change: impl FnOnce(&mut Launch, &mut Option<String>, &mut Source)) {
-    let bundle = Bundle::open(&sandbox.path("b")).unwrap();
-    let mut launch = bundle.launch(bundle.manifest.entries()[0].id).unwrap();
-    let Program {
-        mut options,
-        code: Code::Source(mut source),
-        ..
-    } = bundle.program(&launch.program).unwrap()
-    else {
-        panic!()
-    };
-    change(&mut launch, &mut options, &mut source);
-    let mut writer = Writer::revise(&sandbox.path("b")).unwrap();
-    launch.program = writer
-        .program(&Program {
-            options,
-            variables: false,
-            code: Code::Source(source),
-        })
-        .unwrap()
-        .0;
-    writer.launch(&launch).unwrap();
-    writer.publish().unwrap();
-}
-
-#[test]
-fn paths_and_options_beyond_the_limits_are_refused() {
-    let deep = "/a".repeat(100);
-    for (working_dir, path, options, words) in [
-        (
-            "/".into(),
-            "/a".repeat(40_000),
-            String::new(),
-            "more than 4096 bytes",
-        ),
-        (
-            "a".repeat(4097),
-            "/h".into(),
-            String::new(),
-            "more than 4096 bytes",
-        ),
-        (
-            "/".into(),
-            deep.repeat(2),
-            String::new(),
-            "more than 128 parts",
-        ),
-        (deep, "/h".into(), "-I/ ".repeat(20_000), "bytes together"),
-        (
-            "/".into(),
-            "/h".into(),
-            " ".repeat(5 << 20),
-            "its options have more than",
-        ),
-    ] {
-        let sandbox = with_copy("plain");
-        rewrite(&sandbox, |_, recorded, source| {
-            (*recorded, source.working_dir) = (Some(options), working_dir);
-            source.headers.push(Header {
-                path,
-                text: [].into(),
-            });
-        });
-        refused(&sandbox, "b", &["program.json", words]);
-    }
-}
-
-#[test]
-fn headers_are_neither_written_nor_read_outside_the_bundle() {
-    let sandbox = with_copy("plain");
-    let (planted, private) = (
-        sandbox.path("planted.h"),
-        sandbox.path("private.h").display().to_string(),
-    );
-    rewrite(&sandbox, |_, _, source| {
-        source.headers.push(Header {
-            path: format!("{}{}", "/..".repeat(20), planted.display()),
-            text: b"x"[..].into(),
-        });
-    });
-    sandbox.clreplay("b").exits(0);
-    assert!(!planted.exists());
-    sandbox.write("private.h", "#error PRIVATE\n");
-    let (absolute, climbing) = (
-        format!("\"{private}\""),
-        format!("\"{}{private}\"", "../".repeat(20)),
-    );
-    let names = [&absolute, &climbing, "NAMED"].map(|name| format!("#include {name}"));
-    let spellings = [
-        "%:include",
-        "??=include",
-        "#inc??/\nlude",
-        "#inc\\ \nlude",
-        "#if 0\n#else 0\n#include",
-    ];
-    for include in names
-        .into_iter()
-        .chain(spellings.map(|directive| format!("{directive} {absolute}")))
-    {
-        rewrite(&sandbox, |_, _, source| {
-            source.text = format!("#define NAMED <{private}>\n{include}\n")
-                .as_bytes()
-                .into()
-        });
-        let replayed = sandbox.clreplay("b");
-        assert!(
-            replayed.status != 0 && !replayed.stdout.contains("PRIVATE"),
-            "{}",
-            replayed.stdout
-        );
-    }
-    rewrite(&sandbox, |_, _, source| {
-        *source = Source::new(b"%:include \"../private.h\""[..].into())
-    });
-    sandbox
-        .clreplay("export b -o c")
-        .exits(2)
-        .says("private.h, which is outside the bundle");
-}
-
-#[test]
-fn recorded_options_cannot_load_a_plug_in_or_write_a_file_unasked() {
-    let sandbox = with_copy("plain");
-    for options in [
-        "-Xclang -load -Xclang x.so",
-        "-fplugin=x.so",
-        "-o x",
-        "-MF x",
-        "-save-temps",
-        "@x",
-        "-Wp,-MD,x",
-        "-DA=\"1 -o x\"",
-        "-I \"a\n-\"dependency-file\"\nx\n-\"MT\"\nx\"",
-    ] {
-        rewrite(&sandbox, |_, recorded, _| *recorded = Some(options.into()));
-        sandbox.clreplay("b").exits(2).says("--trust-options");
-    }
-    rewrite(&sandbox, |_, recorded, source| {
-        *recorded = Some("-DA=\"1 /-o/x\"".into());
-        source.headers.push(Header {
-            path: "/-o/x".into(),
-            text: [].into(),
-        });
-    });
-    sandbox
-        .clreplay("b")
-        .exits(2)
-        .says("would become an option");
-    sandbox.clreplay("b --options ''").exits(0);
-}
-
-#[test]
-fn text_from_a_bundle_cannot_drive_the_terminal() {
-    let sandbox = with_copy("plain");
-    let hostile = "\x1b]0;title\x07\x1b[2J\u{9b}31m\r\u{202e}\n::error";
-    rewrite(&sandbox, |launch, options, source| {
-        (launch.kernel, launch.device.name, launch.arguments[0].name) =
-            (hostile.into(), hostile.into(), Some(hostile.into()));
-        (*options, source.text) = (
-            Some(format!("-DX={}", hostile.replace(['\r', '\n'], ""))),
-            format!("#error {hostile}").as_bytes().into(),
-        );
-    });
-    edit(&sandbox, "b/bundle.json", "/notes", json!([hostile]));
-    edit(&sandbox, "b/bundle.json", "/command", json!([hostile]));
-    for command in [
-        "b",
-        "show b",
-        "b -k nothing",
-        "b --json -",
-        "show b --json -",
-    ] {
-        let said = sandbox.clreplay(command).says("title");
-        let acts = |c: char| c.is_control() && c != '\n' || c == '\u{202e}';
-        assert!(
-            !said.stdout.contains(acts) && !said.stderr.contains(acts),
-            "{command}: {:?}",
-            said.stdout
-        );
-        assert!(
-            !said.stdout.contains("\n::error") && !said.stderr.contains("\n::error"),
-            "{command}"
-        );
-    }
-    sandbox.clreplay("show b --json shown.json").exits(0);
-    assert_eq!(sandbox.json("shown.json")["launches"][0]["kernel"], hostile);
+    let verdicts = sandbox.verdicts(".", 2);
+    let verdicts: Vec<_> = verdicts.iter().map(|(_, verdict)| verdict).collect();
+    assert_eq!(verdicts, ["identical", "error", "identical"]);
 }

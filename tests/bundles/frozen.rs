@@ -1,45 +1,59 @@
-//! The bundles in `fixtures/format-1` are never changed or removed: every later release must replay them.
+//! The bundles in `fixtures/format-1` are never changed or removed: every later release must
+//! replay them.
 
-use crate::harness::{Driver, Sandbox, code_blocks, repository};
+use super::support::{frozen, with_copy};
+use crate::harness::{Driver, Sandbox, app, code_blocks};
+use serde_json::Value;
+use std::collections::BTreeSet;
 
-fn frozen(name: &str) -> String {
-    repository("fixtures/format-1")
-        .join(name)
-        .display()
-        .to_string()
+/// Returns the verdict that Debian's PoCL must give a launch of a replay's JSON report.
+fn verdict_on_pocl(launch: &Value) -> &'static str {
+    let path = launch["bundle"].as_str().unwrap();
+    match path.rsplit('/').next().unwrap() {
+        "unfinished" => "unchecked",
+        "built_in" | "gap" | "spirv_with_specialization" => "unsupported",
+        // PoCL loads a binary only if the same release made it for the same kind of processor,
+        // which is what the device's version names.
+        "binary" if !is_built_alike(&launch["captured_on"], &launch["device"]) => "unsupported",
+        // PoCL gained USM in its release 4.
+        "usm_pointer_in_struct" if major_release(&launch["device"]) < 4 => "unsupported",
+        _ => "identical",
+    }
+}
+
+fn is_built_alike(one: &Value, other: &Value) -> bool {
+    one["driver"] == other["driver"] && one["version"] == other["version"]
+}
+
+fn major_release(device: &Value) -> u32 {
+    let release = device["driver"].as_str().unwrap();
+    release.split('.').next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn frozen_bundles_are_intact() {
+    let all = frozen("");
+    Sandbox::new().clreplay(&format!("verify {all}")).exits(0);
 }
 
 #[test]
 fn frozen_bundles_replay() {
-    let sandbox = Sandbox::new();
-    sandbox.clreplay(&format!("verify {}", frozen(""))).exits(0);
-    sandbox
-        .clreplay(&format!("{} --json report.json", frozen("")))
-        .exits(125);
-    let report = sandbox.json("report.json");
+    let report = Sandbox::new().report(&frozen(""), 125);
     let launches = report["launches"].as_array().unwrap();
-    for launch in launches {
-        let expected: &[&str] = match launch["bundle"]
-            .as_str()
-            .unwrap()
-            .rsplit('/')
-            .next()
-            .unwrap()
-        {
-            "unfinished" => &["unchecked"],
-            "built_in" | "gap" | "spirv_with_specialization" => &["unsupported"],
-            // These depend on the driver's release, and the binary also on the processor.
-            "binary" | "program_scope_variable" | "usm_pointer_in_struct" => {
-                &["identical", "unsupported"]
-            }
-            _ => &["identical"],
-        };
-        assert!(
-            expected.contains(&launch["verdict"].as_str().unwrap()),
-            "{launch:#}"
-        );
-    }
     assert!(launches.len() >= 30);
+    let unexpected: Value = launches
+        .iter()
+        .filter(|launch| launch["verdict"] != verdict_on_pocl(launch))
+        .cloned()
+        .collect();
+    assert_eq!(unexpected, Value::Array(Vec::new()), "{unexpected:#}");
+}
+
+#[test]
+fn a_frozen_binary_is_unsupported_on_another_driver() {
+    let sandbox = Sandbox::on(&[Driver::Rusticl]);
+    let verdicts = sandbox.verdicts(&frozen("binary"), 125);
+    assert_eq!(verdicts, [(0, "unsupported".into())]);
 }
 
 #[test]
@@ -57,6 +71,14 @@ fn frozen_bundles_replay_on_intel() {
         .says("6 identical");
 }
 
+/// Returns what `show` says of a frozen bundle, without the heading, which names its path.
+fn show_launches(name: &str) -> String {
+    let command = format!("show {}", frozen(name));
+    let shown = Sandbox::new().clreplay(&command).exits(0).stdout;
+    let (_heading, launches) = shown.split_once("\n\n").unwrap();
+    launches.to_owned()
+}
+
 #[test]
 fn show_describes_every_kind_of_argument() {
     let names = [
@@ -67,71 +89,76 @@ fn show_describes_every_kind_of_argument() {
         "svm_pointers_in_memory",
         "compiled_and_linked",
     ];
-    let show = |name| {
-        Sandbox::new()
-            .clreplay(&format!("show {}", frozen(name)))
-            .exits(0)
-            .stdout
-            .split_once("\n\n")
-            .unwrap()
-            .1
-            .to_owned()
-    };
-    insta::assert_snapshot!(names.map(show).join("\n"));
+    insta::assert_snapshot!(names.map(show_launches).join("\n"));
 }
 
-#[test]
-fn a_chunk_shuffled_at_any_stride_is_read() {
-    let sandbox = super::with_copy("plain");
-    let rewrite = "import pathlib, sys, zstandard
+/// Stores each chunk of `b` again, shuffled at the stride that is its argument. The ninth byte of a
+/// chunk's file is its stride.
+const SHUFFLE: &str = "
+import pathlib, sys, zstandard
 stride = int(sys.argv[1])
-for path in pathlib.Path('c/chunks').rglob('*.zst'):
+for path in pathlib.Path('b/chunks').rglob('*.zst'):
     file = path.read_bytes()
     planes = b''.join(zstandard.decompress(file[9:])[lane::stride] for lane in range(stride))
-    path.write_bytes(file[:8] + bytes([stride]) + zstandard.compress(planes))";
-    sandbox.write("rewrite.py", rewrite);
-    for (stride, status) in [(2, 0), (8, 0), (3, 2)] {
-        sandbox
-            .shell(&format!(
-                "rm -rf c; cp -r b c; /usr/bin/python3 rewrite.py {stride}"
-            ))
-            .exits(0);
-        sandbox.clreplay("verify c").exits(status);
+    path.write_bytes(file[:8] + bytes([stride]) + zstandard.compress(planes))
+";
+
+fn verify_shuffled(stride: u8, status: i32) {
+    let sandbox = with_copy("plain");
+    sandbox.write("shuffle.py", SHUFFLE);
+    sandbox
+        .shell(&format!("/usr/bin/python3 shuffle.py {stride}"))
+        .exits(0);
+    sandbox.clreplay("verify b").exits(status);
+}
+
+test_cases! {
+    mod a_shuffled_chunk;
+    is_read_at_a_stride_of_2 => verify_shuffled(2, 0);
+    is_read_at_a_stride_of_8 => verify_shuffled(8, 0);
+    is_refused_at_a_stride_of_3 => verify_shuffled(3, 2);
+}
+
+/// Returns the 3 MiB of floats that `workloads big 3` makes from a seed: the top `bits` bits of each
+/// step of its random generator, divided by `scale`.
+fn workload_floats(seed: u64, bits: u32, scale: f32) -> Vec<u8> {
+    const MULTIPLIER: u64 = 6364136223846793005;
+    const INCREMENT: u64 = 1442695040888963407;
+    let mut state = seed;
+    let mut bytes = Vec::new();
+    while bytes.len() < 3 << 20 {
+        state = state.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
+        let value = (state >> (u64::BITS - bits)) as f32 / scale;
+        bytes.extend(value.to_le_bytes());
     }
+    bytes
 }
 
 #[test]
 fn the_reader_in_the_format_page_recovers_a_buffer() {
+    /// Where a chunk's file says how it is laid out.
+    const LAYOUT_BYTE: usize = 8;
+    const BY_PALETTE: u8 = 0;
+    const SHUFFLED_BY_WORDS: u8 = 4;
+
     let sandbox = Sandbox::new();
     sandbox.write("read.py", &code_blocks("docs/format.md", "python")[0]);
+    let workloads = app("workloads");
     sandbox
-        .clreplay(&format!(
-            "capture -o b -- {} big 3",
-            crate::harness::app("workloads")
-        ))
+        .clreplay(&format!("capture -o b -- {workloads} big 3"))
         .exits(0);
     sandbox
         .shell("/usr/bin/python3 read.py b 0 > a.bin; /usr/bin/python3 read.py b 1 > b.bin")
         .exits(0);
-    // The workload's own generator, for 24-bit and 8-bit values: one is stored shuffled, and one by a palette.
-    for (file, mut state, shift, scale) in
-        [("a.bin", 1u64, 40, 16777216.0), ("b.bin", 2, 56, 255.0)]
-    {
-        let next = |_| {
-            state = state
-                .wrapping_mul(6364136223846793005)
-                .wrapping_add(1442695040888963407);
-            ((state >> shift) as f32 / scale).to_le_bytes()
-        };
-        assert!(
-            sandbox.read(file) == (0..3 << 18).flat_map(next).collect::<Vec<_>>(),
-            "{file}"
-        );
-    }
-    let layouts: std::collections::BTreeSet<_> = sandbox
-        .files("b/chunks")
+    // `assert_eq!` would print megabytes.
+    assert!(sandbox.read("a.bin") == workload_floats(1, 24, 16777216.0));
+    assert!(sandbox.read("b.bin") == workload_floats(2, 8, 255.0));
+
+    // The two buffers have put both layouts to the test.
+    let chunks = sandbox.files("b/chunks");
+    let layouts: BTreeSet<u8> = chunks
         .iter()
-        .map(|file| sandbox.read(file)[8])
+        .map(|chunk| sandbox.read(chunk)[LAYOUT_BYTE])
         .collect();
-    assert_eq!(layouts, [0, 4].into());
+    assert_eq!(layouts, [BY_PALETTE, SHUFFLED_BY_WORDS].into());
 }
