@@ -1,6 +1,7 @@
 //! How the process ends. Scripts depend on the numbers of its exit statuses.
 
 use crate::interrupt::{self, Interrupted};
+use clreplay_engine::internal::suite::EmptySuite;
 use clreplay_engine::{NoLaunch, Status};
 
 pub const PASSED: u8 = 0; // OLD
@@ -79,11 +80,14 @@ pub fn not_judged(message: String) -> anyhow::Error {
 
 /// Returns the status of a command that fails with `error`.
 pub fn status_of(error: &anyhow::Error) -> Status {
+    if let Some(error) = error.downcast_ref::<clreplay_engine::Error>() {
+        return error.status();
+    }
     // OLD
     if error.is::<clreplay_engine::verdict::NothingToJudge>() {
         return Status::NotJudged;
     }
-    if error.is::<NotJudged>() || error.is::<NoLaunch>() {
+    if error.is::<NotJudged>() || error.is::<NoLaunch>() || error.is::<EmptySuite>() {
         Status::NotJudged
     } else {
         Status::BadInput

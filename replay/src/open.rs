@@ -1,11 +1,14 @@
 //! Opens what a command works on: its bundles, and a worker to replay them.
 
 use crate::ui;
-use anyhow::Result;
-use clreplay_engine::Input;
+use anyhow::{Context, Result};
 use clreplay_engine::internal::input;
+use clreplay_engine::{Input, Options, Replayer, WorkerCommand};
 use clreplay_recorder::seal::{self, Progress};
 use std::path::{Path, PathBuf};
+
+/// The hidden command that makes this executable a worker.
+pub const WORKER_COMMAND: &str = "internal-worker";
 
 /// Opens a bundle. A capture that was cut short, or made by the library alone, is sealed first.
 pub fn open(path: &Path) -> Result<Input> {
@@ -24,6 +27,22 @@ pub fn open(path: &Path) -> Result<Input> {
 /// Returns `paths`, with each folder that is not a bundle replaced by the bundles in it.
 pub fn find(paths: &[PathBuf], mut warn: impl FnMut(String)) -> Result<Vec<PathBuf>> {
     Ok(input::find(paths, |rules| warn(rules.to_string()))?)
+}
+
+/// Starts a replayer. It is an error if the options name a device that is not here, so that this
+/// is said once and not for every launch.
+pub fn replayer(options: &Options) -> Result<Replayer> {
+    let replayer = Replayer::start(worker_command()?)?;
+    if let Some(wanted) = &options.device {
+        replayer.find_device(wanted)?;
+    }
+    Ok(replayer)
+}
+
+/// Returns the command that starts this executable as a worker.
+fn worker_command() -> Result<WorkerCommand> {
+    let executable = std::env::current_exe().context("cannot start the worker process")?;
+    Ok(WorkerCommand::new(executable).arg(WORKER_COMMAND))
 }
 
 /// Seals the raw records in a bundle's folder, unless there are none or another process is at it.

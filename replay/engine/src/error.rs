@@ -1,1 +1,63 @@
-//! The errors of the engine.
+//! The error of everything that comes before a launch's run, or after it.
+//!
+//! What goes wrong in the run itself, such as a crash, is a result and not an error: see
+//! [`Failure`](crate::Failure).
+
+use crate::build::{EditError, SignatureChange};
+use crate::input::{NoLaunch, OpenError};
+use crate::memory::ScratchError;
+use crate::rules::RulesError;
+use crate::verdict::Status;
+use crate::worker::{StartError, UnknownDevice};
+use clreplay_format::bundle;
+
+/// Why the engine could not do what was asked. Its `Display` is the whole message.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A path cannot be opened as a bundle.
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    /// A launch, a program or a chunk of the bundle is damaged.
+    #[error(transparent)]
+    Bundle(#[from] bundle::Error),
+    /// The bundle's rules file is invalid.
+    #[error(transparent)]
+    Rules(#[from] RulesError),
+    /// The selection takes no launch.
+    #[error(transparent)]
+    NoLaunch(#[from] NoLaunch),
+    /// The worker did not start, or found no device.
+    #[error(transparent)]
+    Start(#[from] StartError),
+    /// No device matches the one that was asked for.
+    #[error(transparent)]
+    UnknownDevice(#[from] UnknownDevice),
+    /// The edits cannot be applied to the program, or its recorded options need consent.
+    #[error(transparent)]
+    Edit(#[from] EditError),
+    /// The edited kernel takes other arguments than those that were recorded.
+    #[error("the signature of {kernel} has changed: {change}; capture it again")]
+    SignatureChanged {
+        /// The kernel's name.
+        kernel: String,
+        /// The first difference.
+        change: SignatureChange,
+    },
+    /// A temporary file cannot be written.
+    #[error(transparent)]
+    Scratch(#[from] ScratchError),
+}
+
+impl Error {
+    /// Returns the status of work that ends with this error. To have no device or no launch is
+    /// nobody's mistake; anything else is bad input.
+    pub fn status(&self) -> Status {
+        match self {
+            Error::NoLaunch(_)
+            | Error::Start(StartError::NoDevice(_))
+            | Error::UnknownDevice(_) => Status::NotJudged,
+            _ => Status::BadInput,
+        }
+    }
+}

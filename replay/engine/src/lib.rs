@@ -1,33 +1,106 @@
-//! The engine.
+//! Replays the OpenCL kernel launches that `clreplay capture` records, and judges their outputs.
+//!
+//! ```no_run
+//! use clreplay_engine::format::select::Selection;
+//! use clreplay_engine::{Input, Options, Replayer, WorkerCommand};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let input = Input::open("bug.zip")?;
+//! // `my-worker` passes its last argument to `clreplay_engine::serve`.
+//! let mut replayer = Replayer::start(WorkerCommand::new("my-worker"))?;
+//!
+//! let mut options = Options::default();
+//! options.edits.add_options = Some("-cl-opt-disable".into());
+//!
+//! for entry in input.select(&Selection::default())? {
+//!     let replay = replayer.replay(&input, entry, &options);
+//!     println!("{}: {}", entry.id, replay.outcome.verdict.name());
+//!
+//!     if let (Some(prepared), Some(outputs)) = (&replay.prepared, &replay.outputs) {
+//!         let first_argument = outputs.argument_bytes(&prepared.launch, 0)?;
+//!         println!("  argument 0 holds {first_argument:?}");
+//!     }
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # The steps of a replay
+//!
+//! [`Replayer::replay`] takes all the steps. Each can also be taken alone:
+//!
+//! | step | gives |
+//! |---|---|
+//! | [`Input::open`] | an open bundle |
+//! | [`Replayer::prepare`] | a [`Prepared`] launch, with the [`Options`] applied, which can be changed |
+//! | [`Replayer::run`] | an [`Execution`] with the outputs of one run, or a [`Failure`] |
+//! | [`Replayer::compare`] | the [`Difference`]s between two [`Snapshot`]s of memory |
+//! | [`Replayer::judge`] | a [`Replay`], whose [`Outcome`] holds the [`Verdict`] |
+//!
+//! Every result owns its memory, so it stays valid whatever is replayed next.
+//!
+//! # The worker
+//!
+//! **Replaying runs the bundle's code.** Only a worker process calls OpenCL, so that a driver's
+//! crash or hang is a verdict, and the next launch still runs. The caller says how to start one,
+//! with a [`WorkerCommand`] for any program that calls [`serve`] of this same release.
+//! `examples/replay.rs` is its own worker.
+//!
+//! The engine prints nothing and installs no signal handler, and opening a bundle never changes it.
 
+// Each group of modules uses only itself and the groups above it.
+
+// The basics.
+pub mod cancel;
+pub mod memory;
+pub mod os;
+pub mod verdict;
+
+// Reading bundles.
+pub mod import;
+pub mod input;
+
+// What to build, allocate and compare.
+pub mod build;
+pub mod compare;
+pub mod plan;
+pub mod rules;
+
+// Running a launch, and reaching its verdict.
+pub mod error;
+pub mod judge;
+pub mod replay;
+pub mod worker;
+
+// The work of the executable's commands.
 pub mod accept;
 pub mod bench;
-pub mod build;
-pub mod cancel;
-pub mod compare;
 pub mod diagnose;
 pub mod diff;
 pub mod dump;
-pub mod error;
 pub mod export;
-pub mod import;
-pub mod input;
-pub mod internal;
-pub mod judge;
-pub mod memory;
-pub mod os;
 pub mod pack;
-pub mod plan;
 pub mod reduce;
-pub mod replay;
-pub mod rules;
 pub mod suite;
+pub mod verify;
+
+#[doc(hidden)]
+pub mod internal;
+#[allow(missing_docs)]
+pub mod old; // OLD
 #[cfg(test)]
 mod testing;
-pub mod verdict;
-pub mod verify;
-pub mod worker;
 
+/// The model of launches, programs and bundles, whose types this crate's interface uses.
+pub use clreplay_format as format;
+
+pub use build::Edits;
+pub use compare::{Difference, Sample, Tally};
+pub use error::Error;
 pub use input::{Input, NoLaunch, OpenError};
+pub use judge::{Excuse, Note, Outcome, Reason, Replay};
 pub use memory::{ChunkStore, ScratchError, Snapshot};
+pub use replay::{Execution, Failure, Options, Prepared, Recording, Replayer};
+pub use rules::{Expectation, Rule, Tolerance};
 pub use verdict::{Status, Verdict};
+pub use worker::{DeviceInfo, DeviceKind, Stage, WorkerCommand, serve};

@@ -1,1 +1,163 @@
-//! Suites.
+//! Several bundles as one suite: which of their launches to replay, and which rules have an effect.
+
+use crate::input::{Input, NoLaunch};
+use crate::replay::{Options, Replayer};
+use crate::rules::Rule;
+use clreplay_format::bundle::IndexEntry;
+use clreplay_format::select::Selection;
+use clreplay_format::{signature, text};
+use std::collections::HashSet;
+use std::ops::Range;
+use std::str::FromStr;
+
+/// For how many bundles an error says why nothing was selected.
+const BUNDLES_SHOWN: usize = 5;
+
+/// One of several equal parts of a suite, such as `2/4`.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    /// Which part it is, counted from 1.
+    index: u32,
+    /// How many parts there are.
+    count: u32,
+}
+
+/// The error of a text that names no shard.
+#[derive(Debug, thiserror::Error)]
+#[error("write I/N with I from 1 to N, such as 2/4")]
+pub struct InvalidShard;
+
+impl FromStr for Shard {
+    type Err = InvalidShard;
+
+    fn from_str(text: &str) -> Result<Shard, InvalidShard> {
+        let (index, count) = text.split_once('/').ok_or(InvalidShard)?;
+        let index = index.parse().map_err(|_| InvalidShard)?;
+        let count = count.parse().map_err(|_| InvalidShard)?;
+        if !(1..=count).contains(&index) {
+            return Err(InvalidShard);
+        }
+        Ok(Shard { index, count })
+    }
+}
+
+impl Shard {
+    /// Returns the positions that it takes among `total` launches. They are consecutive because
+    /// neighbours share programs, so that each shard needs few builds.
+    fn positions(self, total: usize) -> Range<usize> {
+        let end_of = |index: u32| {
+            let scaled = total as u128 * u128::from(index);
+            scaled.div_ceil(self.count.into()) as usize
+        };
+        end_of(self.index - 1)..end_of(self.index)
+    }
+}
+
+/// The error of a suite with no launch to replay.
+#[derive(Debug, thiserror::Error)]
+pub enum EmptySuite {
+    /// The selection takes nothing. It holds the reasons of the first few bundles.
+    #[error("{}", text::join(.0, "\n"))]
+    NothingSelected(Vec<NoLaunch>),
+    /// There are more shards than launches.
+    #[error("this shard is empty: the suite has only {}", text::count(*.0, "launch"))]
+    EmptyShard(usize),
+}
+
+/// The launches to replay from one bundle of a suite. There may be none.
+pub struct Part<'a> {
+    /// The bundle.
+    pub input: &'a Input,
+    /// Its launches, in order.
+    pub entries: Vec<IndexEntry<'a>>,
+}
+
+/// Returns a part for each bundle, with those of its selected launches that fall in the shard.
+pub fn select<'a>(
+    inputs: &'a [Input],
+    selection: &Selection,
+    shard: Option<Shard>,
+) -> Result<Vec<Part<'a>>, EmptySuite> {
+    let part = |input: &'a Input| Part {
+        input,
+        entries: input.bundle.select(selection),
+    };
+    let mut parts: Vec<_> = inputs.iter().map(part).collect();
+    let total = parts.iter().map(|part| part.entries.len()).sum();
+    if total == 0 {
+        let reasons = inputs.iter().take(BUNDLES_SHOWN).map(Input::why_nothing);
+        return Err(EmptySuite::NothingSelected(reasons.collect()));
+    }
+    let Some(shard) = shard else {
+        return Ok(parts);
+    };
+
+    let taken = shard.positions(total);
+    if taken.is_empty() {
+        return Err(EmptySuite::EmptyShard(total));
+    }
+    let mut position = 0;
+    for part in &mut parts {
+        part.entries.retain(|_| {
+            let is_taken = taken.contains(&position);
+            position += 1;
+            is_taken
+        });
+    }
+    Ok(parts)
+}
+
+/// Returns whether the bundle has a launch and an argument that the rule is about, on whichever
+/// device. A rule that has none is most likely misspelt.
+pub fn can_apply(replayer: &mut Replayer, input: &Input, options: &Options, rule: &Rule) -> bool {
+    // The launches of one kernel of one program all have the same parameters.
+    let mut seen = HashSet::new();
+    for entry in input.bundle.manifest.entries() {
+        let is_selected = rule.selects(entry.kernel, entry.id.number);
+        if !is_selected || !seen.insert((entry.kernel, entry.program)) {
+            continue;
+        }
+        if !rule.names_argument() {
+            return true;
+        }
+        // A launch that cannot be prepared is reported as such, and says nothing against the rule.
+        let Ok(prepared) = replayer.prepare(input, entry.id, options) else {
+            return true;
+        };
+        // The compiler is asked last, since that costs a build.
+        let launch = &prepared.launch;
+        let recorded_names = signature::without_device(launch, &prepared.program);
+        if rule.finds_argument(launch, &recorded_names)
+            || rule.finds_argument(launch, &replayer.signature(&prepared))
+        {
+            return true;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Shard;
+
+    fn shard(text: &str) -> Shard {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn shards_take_every_launch_once_and_differ_in_size_by_at_most_one() {
+        let positions = ["1/4", "2/4", "3/4", "4/4"].map(|text| shard(text).positions(10));
+        assert_eq!(positions, [0..3, 3..5, 5..8, 8..10]);
+    }
+
+    #[test]
+    fn a_shard_is_empty_where_there_are_too_few_launches() {
+        assert!(shard("2/2").positions(1).is_empty());
+    }
+
+    #[test]
+    fn shards_are_counted_from_one_up_to_their_number() {
+        assert!("0/4".parse::<Shard>().is_err());
+        assert!("5/4".parse::<Shard>().is_err());
+    }
+}

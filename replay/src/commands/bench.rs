@@ -1,21 +1,22 @@
-//! `clreplay bench`
+//! `clreplay bench`: times launches, and sweeps local sizes, build options and sources.
 
+use super::cautions;
 use super::flags::{self, Select};
 use super::reports::{conclude, print_beside, report_path};
-use crate::report::bench as text;
-use crate::ui;
+use crate::{exit, open, report, ui};
 use anyhow::{Result, bail, ensure};
-use clreplay_engine::bench::{self, Local, Sweep, Variant};
-use clreplay_engine::replay::Replayer;
-use clreplay_engine::rules::Rules;
-use clreplay_engine::verdict::{NothingToJudge, Status};
+use clreplay_engine::internal::bench::{Local, Progress, Ranking, Sweep, Variant};
+use clreplay_engine::internal::rules::Rules;
+use clreplay_engine::{Input, Status};
+use clreplay_format::bundle::IndexEntry;
 use clreplay_format::launch::sizes;
 use std::path::PathBuf;
 
-const RUNS: u32 = 10;
+/// How many runs of each variant are timed, unless `--repeat` says.
+const DEFAULT_RUNS: u32 = 10;
 
 #[derive(clap::Args)]
-#[command(mut_arg("repeat", |arg| arg.help(format!("Time N runs of each variant, after one that warms up [default: {RUNS}]"))))]
+#[command(mut_arg("repeat", |arg| arg.help(repeat_help())))]
 pub struct Args {
     /// A bundle: a folder or a zip
     bundle: PathBuf,
@@ -40,66 +41,90 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<Status> {
-    conclude(args.json.clone().as_deref(), time(args))
+fn repeat_help() -> String {
+    format!("Time N runs of each variant, after one that warms up [default: {DEFAULT_RUNS}]")
 }
 
-fn time(args: Args) -> Result<(Status, serde_json::Value)> {
-    let (mut config, input) = (args.replay.into_config()?, crate::open::open(&args.bundle)?);
-    config.repeat = Some(config.repeat.unwrap_or(RUNS) + 1);
-    Rules::of(&input)?;
-    let sweep = Sweep {
-        locals: args.sweep_local,
-        options: args.sweep_options,
-        sources: args.sweep_source,
-    };
-    for source in &sweep.sources {
+/// Runs the command.
+pub fn run(args: Args) -> Result<Status> {
+    let result = time_launches(&args).map(|rankings| {
+        let report = serde_json::json!({ "launches": rankings });
+        (status(&args, &rankings), report)
+    });
+    conclude(args.json.as_deref(), result)
+}
+
+/// Sweeps each selected launch, and prints its ranking.
+fn time_launches(args: &Args) -> Result<Vec<Ranking>> {
+    let options = args.replay.clone().into_options(DEFAULT_RUNS)?;
+    let input = open::open(&args.bundle)?;
+    // A mistake in the rules is reported once, and not for every variant.
+    Rules::read(&input.bundle, &input.name)?;
+    let sweep = sweep(args, options.runs)?;
+    let entries = launches_to_time(args, &input, &sweep)?;
+    for note in cautions::capture_notes(&input) {
+        print_beside(&args.json, &format!("{note}\n"));
+    }
+
+    let mut replayer = open::replayer(&options)?;
+    let mut rankings = Vec::new();
+    for entry in entries {
+        let bar = ui::item_progress("timing", 0);
+        let show_progress = |Progress { done, total }| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        };
+        let ranking = sweep.run(&mut replayer, &input, entry, &options, show_progress);
+        drop(bar);
+        print_beside(&args.json, &report::bench::ranking(&ranking));
+        rankings.push(ranking);
+    }
+    Ok(rankings)
+}
+
+/// Returns the sweep that the flags ask for.
+fn sweep(args: &Args, timed_runs: u32) -> Result<Sweep> {
+    for source in &args.sweep_source {
         ensure!(
             source.exists(),
             "--sweep-source {}: there is no such file or folder",
             source.display()
         );
     }
-    let mut entries = args.select.of(&input)?;
+    Ok(Sweep {
+        locals: args.sweep_local.clone(),
+        options: args.sweep_options.clone(),
+        sources: args.sweep_source.clone(),
+        timed_runs,
+    })
+}
+
+/// Returns the selected launches, without the builds that were saved in place of one.
+fn launches_to_time<'a>(
+    args: &Args,
+    input: &'a Input,
+    sweep: &Sweep,
+) -> Result<Vec<IndexEntry<'a>>> {
+    let mut entries = args.select.of(input)?;
     entries.retain(|entry| !entry.id.build);
-    let launches = entries
-        .iter()
-        .filter(|_| !sweep.locals.is_empty())
-        .filter_map(|it| input.bundle.launch(it.id).ok());
-    let dimensions = launches
-        .map(|launch| launch.work.global.len())
-        .max()
-        .unwrap_or(3);
-    if let Some(Local::Size(size)) = sweep.locals.iter().find(|local| !local.fits(dimensions)) {
+    if entries.is_empty() {
+        return Err(exit::not_judged(format!(
+            "{} holds a build, and no launch to time",
+            input.name.display()
+        )));
+    }
+    if let Some(size) = sweep.useless_local_size(input, &entries) {
         bail!(
             "--sweep-local {}: no selected launch has so many dimensions",
             sizes(size)
         );
     }
-    if entries.is_empty() {
-        bail!(NothingToJudge(format!(
-            "{} holds a build, and no launch to time",
-            input.name.display()
-        )));
-    }
-    input
-        .bundle
-        .manifest
-        .notes
-        .iter()
-        .for_each(|note| print_beside(&args.json, &format!("note: {}\n", ui::escape(note))));
-    let (mut replayer, mut rankings) = (Replayer::new(config)?, Vec::new());
-    for entry in entries {
-        let ranking = bench::rank(&mut replayer, &input, entry, &sweep);
-        print_beside(&args.json, &text::ranking(&ranking));
-        rankings.push(ranking);
-    }
-    let judged = rankings
-        .iter()
-        .flat_map(|it| &it.variants)
-        .filter(|it| !(args.allow_unjudged && it.is_excusable()));
-    Ok((
-        Status::worst(judged.map(Variant::status)),
-        serde_json::json!({"launches": rankings}),
-    ))
+    Ok(entries)
+}
+
+/// Returns the worst status of the variants.
+fn status(args: &Args, rankings: &[Ranking]) -> Status {
+    let variants = rankings.iter().flat_map(|ranking| &ranking.variants);
+    let counts = |variant: &&Variant| !(args.allow_unjudged && variant.is_excusable());
+    Status::worst(variants.filter(counts).map(Variant::status))
 }

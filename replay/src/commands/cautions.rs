@@ -1,61 +1,92 @@
-//! What `run` says of a bundle and of its rules, for the commands that make bug reports.
+//! What a user should know about a bundle and its rules before trusting a result: notes from the
+//! capture, lost launches, and rules that have no effect.
 
-use crate::ui;
-use anyhow::{Result, ensure};
-use clreplay_engine::input::Input;
-use clreplay_engine::replay::Replayer;
-use clreplay_engine::rules::{Rule, Rules};
-use clreplay_engine::verdict::{NothingToJudge, Status};
+use crate::{exit, ui};
+use anyhow::Result;
+use clreplay_engine::internal::rules::Rules;
+use clreplay_engine::internal::suite::can_apply;
+use clreplay_engine::{Input, Options, Replayer, Rule, Status};
 use clreplay_format::select::Selection;
 
-/// Fails if no launch can run. Otherwise returns the best status that a command about the whole bundle can have.
+/// Prints what the capture noted, and returns the best status that a command about the whole
+/// bundle can have. It is an error if no launch of it can run.
 pub fn of_capture(input: &Input, selection: &Selection) -> Result<Status> {
-    let (manifest, name) = (&input.bundle.manifest, input.name.display());
-    ensure!(
-        !manifest.hashes_only,
-        NothingToJudge(format!(
+    let manifest = &input.bundle.manifest;
+    let name = input.name.display();
+    if manifest.hashes_only {
+        return Err(exit::not_judged(format!(
             "{name} holds hashes only; capture without --hashes-only"
-        ))
-    );
-    manifest
-        .notes
-        .iter()
-        .for_each(|note| ui::say(format_args!("note: {}", ui::escape(note))));
+        )));
+    }
+    for note in capture_notes(input) {
+        ui::say(note);
+    }
     if manifest.incomplete {
-        ui::say(format_args!(
-            "warning: {name}: its capture lost launches, and nothing is known of those"
+        ui::warn(format_args!(
+            "{name}: its capture lost launches, and nothing is known of those"
         ));
     }
-    Ok(if manifest.incomplete || input.is_awaited(selection) {
-        Status::NotJudged
+    if manifest.incomplete || input.is_awaited(selection) {
+        Ok(Status::NotJudged)
     } else {
-        Status::Passed
-    })
+        Ok(Status::Passed)
+    }
 }
 
+/// Warns of each `--type` that cannot apply.
 pub fn of_types(types: &[Rule], mut can_apply: impl FnMut(&Rule) -> bool) {
-    for rule in types.iter().filter(|rule| !can_apply(rule)) {
-        ui::say(format_args!(
-            "warning: {} matches no buffer or image argument",
-            rule.origin
-        ));
+    for rule in types {
+        if !can_apply(rule) {
+            ui::warn(idle_type_warning(rule));
+        }
     }
 }
 
 /// Warns of each `--type`, and each of the bundle's rules, that has no effect.
-pub fn of_rules(replayer: &mut Replayer, input: &Input) -> Result<()> {
+pub fn of_rules(replayer: &mut Replayer, input: &Input, options: &Options) -> Result<()> {
+    of_types(&options.types, |rule| {
+        can_apply(replayer, input, options, rule)
+    });
+    for warning in idle_rule_warnings(replayer, input, options)? {
+        ui::warn(warning);
+    }
+    Ok(())
+}
+
+/// Returns a line for each note that the capture left in the bundle.
+pub fn capture_notes(input: &Input) -> impl Iterator<Item = String> {
+    let notes = input.bundle.manifest.notes.iter();
+    notes.map(|note| format!("note: {}", ui::escape(note)))
+}
+
+/// Returns the warning for a `--type` that has no effect.
+pub fn idle_type_warning(rule: &Rule) -> String {
+    format!("{} matches no buffer or image argument", rule.origin())
+}
+
+/// Returns a warning for each of the bundle's rules that has no effect.
+pub fn idle_rule_warnings(
+    replayer: &mut Replayer,
+    input: &Input,
+    options: &Options,
+) -> Result<Vec<String>> {
+    let rules = Rules::read(&input.bundle, &input.name)?;
+    let warnings = rules
+        .iter()
+        .filter(|rule| !can_apply(replayer, input, options, rule))
+        .map(|rule| format!("{} matches nothing in the bundle", rule.origin()));
+    Ok(warnings.collect())
+}
+
+// OLD
+pub fn of_rules_old(replayer: &mut clreplay_engine::old::Replayer, input: &Input) -> Result<()> {
     of_types(&replayer.config.types.clone(), |rule| {
         replayer.can_apply(input, rule)
     });
-    for rule in Rules::of(input)?
-        .0
-        .iter()
-        .filter(|rule| !replayer.can_apply(input, rule))
-    {
-        ui::say(format_args!(
-            "warning: {} matches nothing in the bundle",
-            rule.origin
-        ));
+    for rule in Rules::read(&input.bundle, &input.name)?.iter() {
+        if !replayer.can_apply(input, rule) {
+            ui::warn(format!("{} matches nothing in the bundle", rule.origin()));
+        }
     }
     Ok(())
 }

@@ -1,11 +1,14 @@
-//! `clreplay devices`
+//! `clreplay devices`: lists the OpenCL devices that a replay can use.
 
 use super::reports::write_json;
-use crate::ui;
-use clreplay_engine::verdict::Status;
-use clreplay_engine::worker::{DeviceInfo, Runner};
+use crate::{open, ui};
+use anyhow::Result;
+use clreplay_engine::{DeviceInfo, DeviceKind, Options, Status};
 use std::path::PathBuf;
-use std::time::Duration;
+
+const HEADINGS: [&str; 7] = [
+    "index", "device", "kind", "platform", "driver", "memory", "features",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,48 +17,47 @@ pub struct Args {
     json: Option<PathBuf>,
 }
 
-fn features(info: &DeviceInfo) -> String {
-    let all = [
-        (info.has("cl_khr_fp64"), "fp64"),
-        (info.has("cl_khr_fp16"), "fp16"),
-        (info.images, "images"),
-        (info.svm != 0, "svm"),
-        (info.has("cl_intel_unified_shared_memory"), "usm"),
-        (info.spirv, "spir-v"),
-    ];
-    all.iter()
-        .filter(|feature| feature.0)
-        .map(|feature| feature.1)
-        .collect::<Vec<_>>()
-        .join(" ")
+/// Runs the command.
+pub fn run(args: Args) -> Result<Status> {
+    let replayer = open::replayer(&Options::default())?;
+    let devices = replayer.devices();
+    match args.json {
+        Some(path) => write_json(&path, &serde_json::json!({ "devices": devices }))?,
+        None => ui::out(table(devices)),
+    }
+    Ok(Status::Passed)
 }
 
-pub fn run(args: Args) -> anyhow::Result<Status> {
-    let runner = Runner::start(Duration::from_secs(60), Vec::new())?;
-    if let Some(path) = args.json {
-        return write_json(&path, &serde_json::json!({"devices": runner.devices()}))
-            .map(|()| Status::Passed);
+fn table(devices: &[DeviceInfo]) -> String {
+    let mut rows = vec![HEADINGS.map(String::from).to_vec()];
+    for (index, info) in devices.iter().enumerate() {
+        rows.push(vec![
+            index.to_string(),
+            ui::escape(&info.device.name),
+            kind_name(info.kind),
+            ui::escape(&info.device.platform),
+            ui::escape(&info.device.driver),
+            ui::size(info.memory),
+            features(info),
+        ]);
     }
-    let mut rows = vec![
-        [
-            "index", "device", "kind", "platform", "driver", "memory", "features",
-        ]
-        .map(String::from)
-        .to_vec(),
+    ui::table(&rows)
+}
+
+fn kind_name(kind: DeviceKind) -> String {
+    format!("{kind:?}").to_lowercase()
+}
+
+/// Names the optional features that launches most often need, and that the device has.
+fn features(info: &DeviceInfo) -> String {
+    let features = [
+        ("fp64", info.has("cl_khr_fp64")),
+        ("fp16", info.has("cl_khr_fp16")),
+        ("images", info.images),
+        ("svm", info.svm != 0),
+        ("usm", info.has("cl_intel_unified_shared_memory")),
+        ("spir-v", info.spirv),
     ];
-    for (index, info) in runner.devices().iter().enumerate() {
-        let (device, kind) = (&info.device, format!("{:?}", info.kind).to_lowercase());
-        let cells = [
-            &index.to_string(),
-            &device.name,
-            &kind,
-            &device.platform,
-            &device.driver,
-            &ui::size(info.memory),
-            &features(info),
-        ];
-        rows.push(cells.map(ui::escape).to_vec());
-    }
-    ui::out(ui::table(&rows));
-    Ok(Status::Passed)
+    let present = features.into_iter().filter(|&(_, is_present)| is_present);
+    ui::join(present.map(|(name, _)| name), " ")
 }

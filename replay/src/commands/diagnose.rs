@@ -7,7 +7,7 @@ use crate::ui;
 use anyhow::Result;
 use clreplay_engine::diagnose::{self, Evidence};
 use clreplay_engine::input::Input;
-use clreplay_engine::replay::{Replayer, Subject};
+use clreplay_engine::old::{Replayer, Subject};
 use clreplay_engine::verdict::Status;
 use clreplay_format::bundle::Entry;
 use std::collections::HashSet;
@@ -155,7 +155,7 @@ pub fn run(args: Args) -> Result<Status> {
     let entries = args.select.of(&input)?;
     let mut statuses = vec![cautions::of_capture(&input, &args.select.into_selection())?];
     let mut replayer = Replayer::new(args.replay.into_config()?)?;
-    cautions::of_rules(&mut replayer, &input)?;
+    cautions::of_rules_old(&mut replayer, &input)?;
     let mut gap = "";
     for entry in suspects(&mut replayer, &input, entries, &mut statuses) {
         let examined = replayer.load(&input, entry.id).and_then(|subject| {

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use clreplay_engine::export::{self, Format, Item};
 use clreplay_engine::input::Input;
 use clreplay_engine::memory::Chunks;
+use clreplay_engine::old::{Config, Replayer, policy};
 use clreplay_engine::pack::{self, Staged};
-use clreplay_engine::replay::{Config, Replayer, policy};
 use clreplay_engine::rules::Rules;
 use clreplay_engine::verdict::{NothingToJudge, Status};
 use clreplay_engine::worker::without_foreign_options;
@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Result<Status> {
     let launches = pack::with_earlier(&input.bundle, entries.iter().map(|entry| entry.id))?;
     let items: Vec<_> = launches.into_iter().map(item).collect::<Result<_>>()?;
     match &mut replayer {
-        Some(replayer) => cautions::of_rules(replayer, &input)?,
+        Some(replayer) => cautions::of_rules_old(replayer, &input)?,
         None => {
             cautions::of_types(&config.types, |rule| {
                 items.iter().any(|it| {

@@ -94,7 +94,7 @@ enum Command {
     /// Write the man pages and shell completions
     Manual(manual::Args),
     // This executable is also the engine's worker process, which it starts with this command.
-    #[command(name = clreplay_engine::worker::WORKER_COMMAND, hide = true)]
+    #[command(name = crate::open::WORKER_COMMAND, hide = true)]
     Worker { folder: PathBuf },
 }
 

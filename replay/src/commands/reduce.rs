@@ -2,13 +2,12 @@
 
 use super::cautions;
 use super::flags::{self, Select, seconds};
-use crate::report::text;
 use crate::ui;
 use anyhow::{Context, Result, bail};
 use clreplay_engine::input::Input;
+use clreplay_engine::old::{Config, Edits, Replayer, Subject};
 use clreplay_engine::pack::{Parcel, Staged};
 use clreplay_engine::reduce::{self, Case, Reducer, Setup, Stop};
-use clreplay_engine::replay::{Config, Edits, Replayer, Subject};
 use clreplay_engine::verdict::{Interrupted, Status};
 use clreplay_engine::worker::without_foreign_options;
 use clreplay_format::bundle::Entry;
@@ -219,7 +218,7 @@ fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Resu
         last = format!(
             "{}\n{}",
             replayed.outcome.verdict.name(),
-            ui::indent(&text::details(&replayed.outcome), 2)
+            ui::indent(replayed.outcome.reason.as_deref().unwrap_or_default(), 2) // OLD
         );
         if reducer.recognizes(&replayed, &replayer, &input)? {
             ui::out(format_args!("it still fails: {last}"));
@@ -245,7 +244,7 @@ pub fn run(args: Args) -> Result<Status> {
     cautions::of_capture(&input, &args.select.into_selection())?;
     args.cvise.then(reduce::check_body_tools).transpose()?;
     let mut replayer = Replayer::new(config.clone())?;
-    cautions::of_rules(&mut replayer, &input)?;
+    cautions::of_rules_old(&mut replayer, &input)?;
     let mut statuses = Vec::new();
     let Some(id) = choose(&mut replayer, &input, &entries, &args.good, &mut statuses)? else {
         let intact = ui::count(

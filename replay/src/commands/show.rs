@@ -9,7 +9,7 @@ use anyhow::Result;
 use clreplay_engine::compare::Side;
 use clreplay_engine::input::Input;
 use clreplay_engine::memory::Chunks;
-use clreplay_engine::replay::{dump, reference};
+use clreplay_engine::old::{dump, reference};
 use clreplay_engine::rules::{Rule, Rules};
 use clreplay_engine::verdict::Status;
 use clreplay_format::bundle::Entry;

@@ -25,14 +25,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let mut unmatched_flags = args.select.parts();
+    let mut unmatched_flags = args.select.terms();
     let selection = args.select.into_selection();
 
     let mut statuses = Vec::new();
     for path in open::find(&args.bundles, ui::warn)? {
         match open::open(&path) {
             Ok(input) => {
-                unmatched_flags.strike(&input);
+                unmatched_flags.remove_matched(&input);
                 statuses.push(verify(&input, &selection));
             }
             Err(error) => {

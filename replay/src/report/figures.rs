@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use base64::Engine;
-use clreplay_engine::compare::{Check, Difference, Side, Tally};
+use clreplay_engine::compare::{Check, Difference, MemoryState, Tally};
 use clreplay_engine::dump::pixels::Format;
 use clreplay_format::element::Element;
 use clreplay_format::launch::Launch;
@@ -211,7 +211,7 @@ pub fn draw(
     launch: &Launch,
     difference: &Difference,
     check: &Check,
-    sides: [Side; 2],
+    sides: [MemoryState; 2],
 ) -> Result<Figure> {
     let (view, grid) = (&difference.view, Grid::new(launch, difference));
     let size = check.element.unwrap_or(Element::BYTE).size();
@@ -225,10 +225,9 @@ pub fn draw(
     let mut shown = [(); 2].map(|()| vec![0; cells.len() * size]);
     let mut counts = [0; BARS.len() + 1];
     let allocation = &launch.allocations[view.allocation];
-    let mut readers = sides.each_ref().map(|side| {
-        side.chunks
-            .reader(allocation, &side.contents[view.allocation])
-    });
+    let mut readers = sides
+        .each_ref()
+        .map(|side| side.reader(launch, view.allocation));
     let (mut wanted, mut gotten) = (Vec::new(), Vec::new());
     for (first, window) in view.windows(size) {
         readers[0].read(window.clone(), &mut wanted)?;

@@ -4,10 +4,9 @@ use super::figures::{self, Figure};
 use super::{label, text};
 use crate::ui;
 use anyhow::Result;
-use clreplay_engine::compare::{Check, Side};
-use clreplay_engine::replay::Outcome;
+use clreplay_engine::Outcome;
+use clreplay_engine::compare::{Check, MemoryState};
 use clreplay_engine::verdict::Status;
-use clreplay_format::launch::Launch;
 use serde_json::json;
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
@@ -27,11 +26,17 @@ impl Gallery {
     pub fn add(
         &mut self,
         position: usize,
-        outcome: &Outcome,
-        launch: &Launch,
-        checks: &[(String, Check)],
-        sides: [Side; 2],
+        replay: &clreplay_engine::Replay,
+        checks: &[Check],
     ) -> Result<()> {
+        let (Some(prepared), Some(outputs)) = (&replay.prepared, &replay.outputs) else {
+            return Ok(());
+        };
+        let Some(reference) = prepared.reference() else {
+            return Ok(());
+        };
+        let (outcome, launch) = (&replay.outcome, &prepared.launch);
+        let sides = [&reference, outputs].map(MemoryState::from);
         let kind = usize::from(outcome.status() == Status::Passed);
         let differing = outcome
             .differences
@@ -41,7 +46,7 @@ impl Gallery {
         for (at, difference) in differing.take(FIGURES[kind] - self.drawn[kind]) {
             let check = difference
                 .argument
-                .map(|index| checks[index].1.clone())
+                .map(|index| checks[index].clone())
                 .unwrap_or_default();
             self.figures.insert(
                 (position, at),

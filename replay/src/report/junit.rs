@@ -3,7 +3,7 @@
 use super::{label, text};
 use crate::ui;
 use anyhow::Result;
-use clreplay_engine::replay::Outcome;
+use clreplay_engine::Outcome;
 use clreplay_engine::verdict::Status;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;

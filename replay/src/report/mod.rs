@@ -13,7 +13,7 @@ pub mod trace;
 
 pub use names::{kernel_name, label};
 
-use clreplay_engine::replay::Outcome;
+use clreplay_engine::Outcome;
 use clreplay_engine::verdict::Verdict;
 use std::collections::BTreeMap;
 

@@ -1,8 +1,8 @@
 //! The report on the terminal.
 
 use crate::ui;
+use clreplay_engine::Outcome;
 use clreplay_engine::compare::{Difference, Sample};
-use clreplay_engine::replay::Outcome;
 use clreplay_engine::verdict::{Status, Verdict};
 use clreplay_format::bundle::{Entry, RULES};
 use clreplay_format::launch::Device;
@@ -67,7 +67,7 @@ impl Printer {
         let news = outcome
             .notes
             .iter()
-            .filter(|&note| self.noted.insert(note.clone()))
+            .filter(|&note| self.noted.insert(note.to_string()))
             .count();
         if !self.verbose && outcome.is_unremarkable() && news == 0 {
             return text;
@@ -111,7 +111,7 @@ pub fn verdict(outcome: &Outcome) -> String {
 
 /// The lines that come before the differences.
 pub fn causes(outcome: &Outcome) -> Vec<String> {
-    let mut lines: Vec<_> = outcome.reason.iter().cloned().collect();
+    let mut lines: Vec<_> = outcome.reason.iter().map(ToString::to_string).collect();
     if let Some(expected) = &outcome.expected_failure {
         let verdicts: Vec<_> = expected
             .verdicts

@@ -2,7 +2,7 @@
 
 use crate::input::Input;
 use crate::memory::Chunks;
-use crate::replay::{Replayer, Subject};
+use crate::old::{Replayer, Subject};
 use crate::worker::Failure;
 use anyhow::Result;
 use clreplay_format::launch::{Launch, Value};

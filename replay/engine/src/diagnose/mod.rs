@@ -7,7 +7,7 @@ pub mod rounding;
 
 use crate::compare::{Difference, Side};
 use crate::input::Input;
-use crate::replay::{self, Replayer, Subject};
+use crate::old::{self as replay, Replayer, Subject};
 use crate::verdict::{Status, Verdict};
 use crate::worker::Failure;
 use anyhow::{Result, ensure};

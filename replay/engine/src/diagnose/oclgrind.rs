@@ -1,7 +1,7 @@
 //! Runs a launch on Oclgrind, and reads its complaints. It need not be registered as a driver.
 
 use crate::input::Input;
-use crate::replay::{Replayer, Subject};
+use crate::old::{Replayer, Subject};
 use crate::verdict::Verdict;
 use crate::worker::{Failure, Runner};
 use clreplay_format::launch::Launch;

@@ -4,7 +4,7 @@ use super::{Parting, pointers};
 use crate::compare::{self, Check, Difference, Side};
 use crate::input::Input;
 use crate::memory::Chunks;
-use crate::replay::reference;
+use crate::old::reference;
 use crate::rules::Rules;
 use crate::verdict::Verdict;
 use anyhow::{Context, Result};

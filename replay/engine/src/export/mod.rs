@@ -132,7 +132,7 @@ pub fn write(items: &[Item], chunks: Chunks, format: Format, staged: &Staged) ->
         let mut planned = launch::plan(item, index, &mut store)?;
         planned
             .doubts
-            .extend(lacks_earlier.then(|| crate::replay::UNKNOWN_VARIABLES.into()));
+            .extend(lacks_earlier.then(|| crate::old::UNKNOWN_VARIABLES.into()));
         launches.push(planned);
     }
     if renamed {

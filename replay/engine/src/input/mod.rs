@@ -7,6 +7,8 @@ mod layout;
 mod open;
 mod search;
 mod selection;
+#[cfg(test)]
+mod tests;
 
 pub use layout::{Location, is_bundle, locate};
 pub use open::{Input, OpenError};

@@ -32,7 +32,7 @@ pub struct ChunkStore {
     /// Those of the scratch folders that this process is to delete.
     owned_folders: Vec<Arc<ScratchFolder>>,
     /// The temporary folder that the bundle lies in, if it was imported.
-    bundle_space: Option<ScratchSpace>,
+    _bundle_space: Option<ScratchSpace>,
 }
 
 impl ChunkStore {
@@ -48,7 +48,7 @@ impl ChunkStore {
             scratch: Vec::new(),
         };
         Ok(ChunkStore {
-            bundle_space,
+            _bundle_space: bundle_space,
             ..ChunkStore::attach(bundle, locations)
         })
     }
@@ -59,7 +59,7 @@ impl ChunkStore {
             bundle,
             locations,
             owned_folders: Vec::new(),
-            bundle_space: None,
+            _bundle_space: None,
         }
     }
 

@@ -14,7 +14,7 @@ mod work;
 use crate::compare::Check;
 use crate::input::Input;
 use crate::memory::Chunks;
-use crate::replay::{Replayed, Replayer, Subject};
+use crate::old::{Replayed, Replayer, Subject};
 use anyhow::{Result, bail};
 use clreplay_format::launch::Launch;
 use clreplay_format::program::{Code, Program};

@@ -4,7 +4,7 @@ use super::Case;
 use crate::compare::{self, Check, Difference, Side};
 use crate::diagnose::rounding;
 use crate::input::Input;
-use crate::replay::{self, Replayed, Replayer};
+use crate::old::{self as replay, Replayed, Replayer};
 use crate::verdict::{NothingToJudge, Status, Verdict};
 use crate::worker::Failure;
 use anyhow::{Result, anyhow, bail};

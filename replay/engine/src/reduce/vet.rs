@@ -5,7 +5,7 @@ use crate::diagnose::guard::{self, Guarded};
 use crate::diagnose::oclgrind::{Complaint, Coverage, Oclgrind, Simulated};
 use crate::diagnose::with_options;
 use crate::input::Input;
-use crate::replay::{Replayer, Subject};
+use crate::old::{Replayer, Subject};
 use anyhow::{Result, ensure};
 use clreplay_format::launch::Launch;
 use std::collections::BTreeSet;

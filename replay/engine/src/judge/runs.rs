@@ -1,0 +1,71 @@
+//! Running a launch as often as was asked, and taking the verdict of its worst run.
+
+use super::outcome::Outcome;
+use super::remarks::{Note, Reason};
+use super::repeats::Repeats;
+use super::verdicts::verdict_of;
+use crate::memory::Snapshot;
+use crate::replay::{Failure, Prepared, Replayer};
+use crate::verdict::Verdict;
+
+/// Fills in `outcome` from the launch's runs, and returns the outputs that it describes: those of
+/// the first run with the worst verdict. The first run that fails ends it.
+pub(super) fn run_and_compare(
+    replayer: &mut Replayer,
+    prepared: &Prepared,
+    outcome: &mut Outcome,
+) -> Result<Snapshot, Failure> {
+    replayer.check_signature(prepared)?;
+    let first = replayer.run(prepared)?;
+    outcome.record_run(&first);
+
+    let reference = prepared.reference();
+    // Without a reference, a launch can still be found to disagree with itself.
+    let expected = reference.as_ref().unwrap_or(&first.outputs);
+    let mut worst_differences = replayer.compare(prepared, expected, &first.outputs)?;
+    let mut worst_later_outputs = None;
+
+    let mut repeats = Repeats::new(prepared, Some(&first.outputs), prepared.options.runs);
+    while let Some(repetition) = repeats.next(replayer)? {
+        let number = repetition.number;
+        let run = repetition
+            .result
+            .map_err(|failure| failure.in_run(number))?;
+        outcome.record_run(&run);
+
+        // A run that differs from the first only where rules ignore it agrees with it.
+        let from_first = &repetition.from_first;
+        if from_first.iter().all(|it| it.tally.differing == 0) {
+            continue;
+        }
+        outcome.disagreeing_runs += 1;
+        outcome.is_erratic |= verdict_of(from_first) == Verdict::Differs;
+
+        let differences = replayer.compare(prepared, expected, &run.outputs)?;
+        if verdict_of(&differences) > verdict_of(&worst_differences) {
+            worst_differences = differences;
+            worst_later_outputs = Some(run.outputs);
+        }
+    }
+
+    outcome.verdict = verdict_of(&worst_differences);
+    outcome.differences = worst_differences;
+    if reference.is_none() {
+        conclude_without_reference(prepared, outcome);
+    }
+    if outcome.verdict == Verdict::Differs && first.relocated {
+        outcome.notes.push(Note::PointersRelocated);
+    }
+    Ok(worst_later_outputs.unwrap_or(first.outputs))
+}
+
+/// Replaces the verdict of a launch that was compared only with itself, which cannot pass.
+fn conclude_without_reference(prepared: &Prepared, outcome: &mut Outcome) {
+    if outcome.is_erratic {
+        outcome.conclude(Verdict::Differs, Reason::DiffersFromFirstRun);
+    } else if prepared.launch.is_build() {
+        outcome.conclude(Verdict::Unchecked, Reason::OnlyBuilt);
+    } else {
+        outcome.conclude(Verdict::Unchecked, Reason::NoReference);
+    }
+}

@@ -1,0 +1,127 @@
+//! The steps from a launch to its verdict, in order.
+
+use super::excuse::Excuse;
+use super::outcome::Outcome;
+use super::remarks::{Note, Reason};
+use super::runs::run_and_compare;
+use super::verdicts::verdict_of;
+use crate::error::Error;
+use crate::input::Input;
+use crate::memory::Snapshot;
+use crate::replay::{Options, Prepared, Replayer};
+use crate::verdict::{Status, Verdict};
+use clreplay_format::bundle::IndexEntry;
+
+/// A launch that has been replayed and judged. It owns its memory, which is freed when it is
+/// dropped.
+#[non_exhaustive]
+pub struct Replay {
+    /// The verdict, and what a report says about it.
+    pub outcome: Outcome,
+    /// The launch that was run, unless it could not be prepared.
+    pub prepared: Option<Prepared>,
+    /// The outputs that `outcome` describes, if every run reached its end.
+    pub outputs: Option<Snapshot>,
+}
+
+impl Replay {
+    /// Returns the replay of a launch that could not be prepared.
+    pub(crate) fn unprepared(input: &Input, entry: IndexEntry, error: Error) -> Replay {
+        let mut outcome = Outcome::new(input, entry.id, entry.kernel);
+        outcome.record_failure(error.into());
+        Replay {
+            outcome,
+            prepared: None,
+            outputs: None,
+        }
+    }
+}
+
+impl Replayer {
+    /// Prepares a launch, runs it and judges its outputs.
+    ///
+    /// Whatever goes wrong is a verdict and not an error, so that the next launch can still run.
+    pub fn replay(&mut self, input: &Input, entry: IndexEntry, options: &Options) -> Replay {
+        match self.prepare(input, entry.id, options) {
+            Ok(prepared) => self.judge(prepared),
+            Err(error) => Replay::unprepared(input, entry, error),
+        }
+    }
+
+    /// Runs a prepared launch, which the caller may have changed, and judges its outputs.
+    pub fn judge(&mut self, prepared: Prepared) -> Replay {
+        let device = &self.devices()[prepared.device].device;
+        let mut outcome = Outcome::of_prepared(&prepared, device);
+
+        let outputs = match run_and_compare(self, &prepared, &mut outcome) {
+            Ok(outputs) => Some(outputs),
+            Err(failure) => {
+                outcome.record_failure(failure);
+                self.blame_edit(&prepared, &mut outcome);
+                None
+            }
+        };
+        if outcome.verdict.status() == Status::Failed && prepared.provenance.seems_partial {
+            outcome.notes.push(Note::SourceSeemsPartial);
+        }
+        self.excuse_by_doubts(&prepared, &mut outcome);
+
+        Replay {
+            outcome,
+            prepared: Some(prepared),
+            outputs,
+        }
+    }
+
+    /// Turns `unsupported` into a failure where the device refuses only the edited program. A
+    /// broken edit would otherwise pass under `--allow-unjudged`.
+    fn blame_edit(&mut self, prepared: &Prepared, outcome: &mut Outcome) {
+        let Some(failure) = outcome.failure() else {
+            return;
+        };
+        let Some(verdict) = failure.verdict_against_edit() else {
+            return;
+        };
+        // Where the launch was changed too, the device may as well be refusing its work sizes.
+        if !prepared.is_edited() || prepared.is_changed() {
+            return;
+        }
+        let takes_recorded_program = !matches!(
+            self.verdict_as_recorded(prepared),
+            None | Some(Verdict::Unsupported | Verdict::BuildFailed | Verdict::Error)
+        );
+        if takes_recorded_program {
+            outcome.conclude(verdict, Reason::EditRefused(failure.clone()));
+        }
+    }
+
+    /// Turns a failure into `unsupported` where the capture may be at fault.
+    fn excuse_by_doubts(&mut self, prepared: &Prepared, outcome: &mut Outcome) {
+        let passes_as_recorded = || {
+            // Unless something was altered, it is the launch as recorded that has just failed.
+            let is_altered = prepared.is_edited() || prepared.is_changed();
+            is_altered
+                && self.verdict_as_recorded(prepared).map(Verdict::status) == Some(Status::Passed)
+        };
+        let launch = &prepared.recorded.launch;
+        let excuse = Excuse::find(launch, &outcome.doubts, outcome.verdict, passes_as_recorded);
+        if let Some(excuse) = excuse {
+            outcome.conclude(Verdict::Unsupported, Reason::Excused(excuse));
+        }
+    }
+
+    /// Runs the launch once as it was recorded, and returns that run's verdict. Returns `None` if
+    /// its options need consent, or its outputs cannot be read.
+    fn verdict_as_recorded(&mut self, prepared: &Prepared) -> Option<Verdict> {
+        let recorded = prepared.as_recorded()?;
+        let run = match self.run(&recorded) {
+            Ok(run) => run,
+            Err(failure) => return Some(failure.verdict()),
+        };
+        let Some(reference) = recorded.reference() else {
+            return Some(Verdict::Unchecked);
+        };
+        let differences = self.compare(&recorded, &reference, &run.outputs).ok()?;
+        Some(verdict_of(&differences))
+    }
+}

@@ -1,0 +1,44 @@
+//! What a caller can choose about a replay.
+
+use crate::build::Edits;
+use crate::rules::{Rule, Tolerance};
+use std::time::Duration;
+
+/// How launches are run and judged. The default runs each once, as it was recorded, and compares
+/// exactly unless the bundle's rules say otherwise.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// A device's index, or part of its name or its platform's. Without it, a launch runs on the
+    /// device that it was captured on if that is here, and otherwise on the best one.
+    pub device: Option<String>,
+    /// How long a kernel may run.
+    pub timeout: Duration,
+    /// Other source or build options than the recorded ones.
+    pub edits: Edits,
+    /// How far floats may differ. Unless it is exact, it overrides the bundle's rules.
+    pub tolerance: Tolerance,
+    /// The element types of arguments, each made by [`Rule::stating_type`]. They override the
+    /// bundle's rules.
+    pub types: Vec<Rule>,
+    /// How often a launch is run for one verdict, each time from the same inputs.
+    pub runs: u32,
+}
+
+impl Options {
+    /// How long a kernel may run by default.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            device: None,
+            timeout: Options::DEFAULT_TIMEOUT,
+            edits: Edits::default(),
+            tolerance: Tolerance::default(),
+            types: Vec::new(),
+            runs: 1,
+        }
+    }
+}

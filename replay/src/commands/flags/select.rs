@@ -1,0 +1,127 @@
+//! The flags that select launches.
+
+use crate::ui;
+use anyhow::Result;
+use clreplay_engine::Input;
+use clreplay_format::bundle::IndexEntry;
+use clreplay_format::select::{Glob, Numbers, Selection};
+use std::fmt;
+
+/// The flags that select launches, which the manual calls `SELECT`.
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Selecting launches")]
+pub struct Select {
+    /// Launch numbers, counted from 0 in each process: 7, 10-19, 50- or a list of them
+    #[arg(short = 'n', long = "launch", value_name = "N", value_delimiter = ',')]
+    numbers: Vec<Numbers>,
+    /// Kernels whose name matches, such as 'blur_*'
+    #[arg(short, long = "kernel", value_name = "GLOB", value_delimiter = ',')]
+    kernels: Vec<Glob>,
+    /// Only the first launch of each kernel of each program
+    #[arg(long)]
+    unique: bool,
+    /// Pass over the first N launches that match
+    #[arg(long, value_name = "N")]
+    skip: Option<u64>,
+    /// Take at most N launches that match
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    count: Option<u64>,
+    /// Processes, counted from 0 as they first build a program
+    #[arg(short, long = "process", value_name = "N", value_delimiter = ',')]
+    processes: Vec<Numbers>,
+    /// MPI ranks
+    #[arg(long = "rank", value_name = "N", value_delimiter = ',')]
+    ranks: Vec<Numbers>,
+}
+
+impl Select {
+    /// Returns the selection that the flags ask for.
+    pub fn into_selection(self) -> Selection {
+        Selection {
+            processes: Numbers::union(&self.processes),
+            ranks: Numbers::union(&self.ranks),
+            numbers: Numbers::union(&self.numbers),
+            kernels: self.kernels,
+            unique: self.unique,
+            skip: self.skip.unwrap_or(0),
+            count: self.count,
+        }
+    }
+
+    /// Returns the selected launches of one bundle, of which there must be some, and warns of each
+    /// term that matches none.
+    pub fn of<'a>(&self, input: &'a Input) -> Result<Vec<IndexEntry<'a>>> {
+        let entries = input.select(&self.clone().into_selection())?;
+        let mut unmatched = self.terms();
+        unmatched.remove_matched(input);
+        for warning in unmatched.warnings() {
+            ui::warn(warning);
+        }
+        Ok(entries)
+    }
+
+    /// Returns every number, range and pattern that was given, as yet unmatched.
+    pub fn terms(&self) -> UnmatchedTerms {
+        let mut terms = Vec::new();
+        terms.extend(self.numbers.iter().cloned().map(Term::Launches));
+        terms.extend(self.kernels.iter().cloned().map(Term::Kernels));
+        terms.extend(self.processes.iter().cloned().map(Term::Processes));
+        terms.extend(self.ranks.iter().cloned().map(Term::Ranks));
+        UnmatchedTerms(terms)
+    }
+}
+
+/// The terms of a selection that no launch has matched so far. Each is likely to be a typo, which
+/// the terms that do match would hide.
+pub struct UnmatchedTerms(Vec<Term>);
+
+impl UnmatchedTerms {
+    /// Removes the terms that a launch of this bundle matches.
+    pub fn remove_matched(&mut self, input: &Input) {
+        if self.0.is_empty() {
+            return;
+        }
+        let manifest = &input.bundle.manifest;
+        for entry in manifest.entries() {
+            let rank = manifest.rank(entry.id.process);
+            self.0.retain(|term| !term.matches(entry, rank));
+        }
+    }
+
+    /// Returns a warning for each term that is left.
+    pub fn warnings(self) -> impl Iterator<Item = String> {
+        let terms = self.0.into_iter();
+        terms.map(|term| format!("{term} matches no launch"))
+    }
+}
+
+/// One number, range or pattern of a selection. It is displayed as it was typed, with its flag.
+enum Term {
+    Launches(Numbers),
+    Kernels(Glob),
+    Processes(Numbers),
+    Ranks(Numbers),
+}
+
+impl Term {
+    /// Returns whether it matches a launch whose process has this MPI rank.
+    fn matches(&self, entry: IndexEntry, rank: Option<u64>) -> bool {
+        match self {
+            Term::Launches(numbers) => numbers.contains(entry.id.number),
+            Term::Kernels(glob) => glob.matches(entry.kernel),
+            Term::Processes(numbers) => numbers.contains(entry.id.process.into()),
+            Term::Ranks(numbers) => rank.is_some_and(|rank| numbers.contains(rank)),
+        }
+    }
+}
+
+impl fmt::Display for Term {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Term::Launches(numbers) => write!(f, "-n {numbers}"),
+            Term::Kernels(glob) => write!(f, "-k {glob}"),
+            Term::Processes(numbers) => write!(f, "-p {numbers}"),
+            Term::Ranks(numbers) => write!(f, "--rank {numbers}"),
+        }
+    }
+}

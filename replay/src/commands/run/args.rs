@@ -1,0 +1,59 @@
+//! The flags of `clreplay run`.
+
+use crate::commands::flags::{self, Select};
+use crate::commands::reports::{print_beside, report_path};
+use clreplay_engine::internal::suite::Shard;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Bundles, or folders to search for them
+    #[arg(value_name = "BUNDLE", required = true)]
+    pub(super) bundles: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) output: Output,
+    #[command(flatten)]
+    pub(super) replay: flags::Replay,
+    #[command(flatten)]
+    pub(super) select: Select,
+    /// Take part I of N equal parts of the selected launches, counted from 1
+    #[arg(long, value_name = "I/N", help_heading = "Selecting launches")]
+    pub(super) shard: Option<Shard>,
+}
+
+/// The flags that say what to print and write.
+#[derive(clap::Args)]
+pub(super) struct Output {
+    /// Write each memory argument after the replay under DIR, as raw bytes
+    #[arg(long, value_name = "DIR")]
+    pub(super) dump: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) formats: flags::DumpFormats,
+    /// Write the report as JSON; - is standard output
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
+    pub(super) json: Option<PathBuf>,
+    /// Write the report as JUnit XML
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
+    pub(super) junit: Option<PathBuf>,
+    /// Write the report as one web page, with pictures of what differs
+    #[arg(long, value_name = "FILE", value_parser = report_path())]
+    pub(super) html: Option<PathBuf>,
+    /// Exit with 0 where launches are unchecked or unsupported, and none fails
+    #[arg(long)]
+    pub(super) allow_unjudged: bool,
+    /// Give every launch a line, however many pass
+    #[arg(short, long)]
+    pub(super) verbose: bool,
+}
+
+impl Output {
+    /// Returns where the reports go.
+    pub(super) fn reports(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.json, &self.junit, &self.html].into_iter().flatten()
+    }
+
+    /// Prints text for people, on standard error if a report goes to standard output.
+    pub(super) fn print(&self, text: &str) {
+        print_beside(self.reports(), text);
+    }
+}

@@ -1,0 +1,84 @@
+//! Replaying the launches of one bundle, with a line, a dump and pictures for each.
+
+use super::args::Output;
+use super::results::Results;
+use crate::commands::cautions;
+use crate::report::text;
+use crate::ui;
+use anyhow::Result;
+use clreplay_engine::internal::dump::{self, Formats};
+use clreplay_engine::internal::suite::Part;
+use clreplay_engine::{Options, Replay, Replayer};
+use std::path::Path;
+
+/// Replays the launches of `part`, and adds their outcomes to `results`.
+pub(super) fn replay_bundle(
+    replayer: &mut Replayer,
+    part: &Part,
+    options: &Options,
+    output: &Output,
+    dump_folder: Option<&Path>,
+    results: &mut Results,
+) -> Result<()> {
+    let Part { input, entries } = part;
+    for note in cautions::capture_notes(input) {
+        output.print(&format!("{note}\n"));
+    }
+    let prints_every_launch = output.verbose || entries.len() <= ui::MANY;
+    let mut printer = text::Printer::new(entries, prints_every_launch);
+    let mut ends_with_blank_line = false;
+
+    let bar = ui::item_progress("replaying", entries.len());
+    for &entry in entries {
+        bar.set_message(ui::escape(entry.kernel));
+        let replay = replayer.replay(input, entry, options);
+        let lines = printer.launch(&replay.outcome);
+        if !lines.is_empty() {
+            bar.suspend(|| output.print(&lines));
+            ends_with_blank_line = lines.ends_with("\n\n");
+        }
+        bar.inc(1);
+
+        // The outputs are used at once, so that a long suite does not keep them all. The outcome
+        // is reported even if they cannot be written.
+        let position = results.outcomes.len();
+        results.outcomes.push(replay.outcome.clone());
+        if let Some(folder) = dump_folder {
+            write_dump(replayer, &replay, folder, output.formats.into_formats())?;
+        }
+        if output.html.is_some() && !replay.outcome.differences.is_empty() {
+            let checks = replayer.checks(replay.prepared.as_ref().unwrap()); // OLD
+            results.gallery.add(position, &replay, &checks)?;
+        }
+    }
+    drop(bar);
+
+    if !ends_with_blank_line {
+        output.print("\n");
+    }
+    Ok(())
+}
+
+/// Writes a launch's outputs, if it has any, to a folder of its own in `folder`.
+fn write_dump(
+    replayer: &mut Replayer,
+    replay: &Replay,
+    folder: &Path,
+    formats: Formats,
+) -> Result<()> {
+    let (Some(prepared), Some(outputs)) = (&replay.prepared, &replay.outputs) else {
+        return Ok(());
+    };
+    // Only NumPy arrays need the types, which may cost a build.
+    let checks = if formats.npy {
+        replayer.checks(prepared)
+    } else {
+        Vec::new()
+    };
+    let launch = &prepared.launch;
+    let folder = folder.join(dump::folder_name(launch));
+    for note in dump::write_memory(&folder, launch, outputs.into(), formats, &checks)? {
+        ui::say(note);
+    }
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! `clreplay run`: replays bundles, and reports each launch's verdict.
+//!
+//! `suite.rs` opens the bundles and goes through them, `bundle.rs` replays the launches of one,
+//! and `results.rs` gathers the outcomes and writes the reports.
+
+mod args;
+mod bundle;
+mod results;
+mod suite;
+
+pub use args::Args;
+pub use suite::run;

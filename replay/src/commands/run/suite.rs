@@ -1,0 +1,141 @@
+//! The course of `clreplay run`: from its flags, through each bundle, to its exit status.
+
+use super::args::{Args, Output};
+use super::bundle::replay_bundle;
+use super::results::Results;
+use crate::commands::cautions;
+use crate::report::text;
+use crate::{exit, open, ui};
+use anyhow::{Result, ensure};
+use clreplay_engine::internal::dump;
+use clreplay_engine::internal::rules::Rules;
+use clreplay_engine::internal::suite::{self, Part};
+use clreplay_engine::{Input, Options, Status};
+use clreplay_format::select::Selection;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+/// How often each launch is run, unless `--repeat` says.
+const DEFAULT_RUNS: u32 = 1;
+
+/// Runs the command.
+pub fn run(args: Args) -> Result<Status> {
+    let mut places = HashSet::new();
+    ensure!(
+        args.output.reports().all(|path| places.insert(path)),
+        "two reports cannot go to one place"
+    );
+
+    let mut results = Results::default();
+    if let Err(error) = open_and_replay(&args, &mut results) {
+        results.error(error);
+    }
+    // The reports are written whatever happened, so that none from an earlier run is taken for
+    // this one's.
+    results.write_reports(&args.output);
+    Ok(results.status(&args.output))
+}
+
+/// Replays the selected launches. An error that need not stop that goes into `results`.
+fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
+    let options = args.replay.clone().into_options(DEFAULT_RUNS)?;
+    let selection = args.select.clone().into_selection();
+
+    let mut inputs = Vec::new();
+    for path in open::find(&args.bundles, |warning| results.warn(warning))? {
+        match open_with_valid_rules(&path) {
+            Ok(input) => inputs.push(input),
+            Err(error) => results.error(error),
+        }
+    }
+    if inputs.is_empty() {
+        return Ok(()); // Each bundle has had its error.
+    }
+
+    let mut unmatched = args.select.terms();
+    for input in &inputs {
+        report_missing_launches(input, &selection, &args.output, results);
+        unmatched.remove_matched(input);
+    }
+    let parts = suite::select(&inputs, &selection, args.shard)?;
+    for warning in unmatched.warnings() {
+        results.warn(warning);
+    }
+    replay_parts(&parts, &options, &args.output, results)
+}
+
+/// Opens a bundle, and reads its rules so that a mistake in them is reported once.
+fn open_with_valid_rules(path: &Path) -> Result<Input> {
+    let input = open::open(path)?;
+    Rules::read(&input.bundle, &input.name)?;
+    Ok(input)
+}
+
+/// Keeps a bundle from passing if it lacks launches that the application made, or may yet make.
+fn report_missing_launches(
+    input: &Input,
+    selection: &Selection,
+    output: &Output,
+    results: &mut Results,
+) {
+    let name = input.name.display();
+    if input.bundle.manifest.incomplete && !output.allow_unjudged {
+        results.error(exit::not_judged(format!(
+            "{name}: its capture lost launches; --allow-unjudged accepts that"
+        )));
+    }
+    if input.is_awaited(selection) {
+        results.error(exit::not_judged(format!(
+            "{name}: its capture is still running; wait for it, or name launches that are there \
+             with -n"
+        )));
+    }
+}
+
+/// Replays each bundle's launches, warns of the rules that had no effect, and prints the summary.
+fn replay_parts(
+    parts: &[Part],
+    options: &Options,
+    output: &Output,
+    results: &mut Results,
+) -> Result<()> {
+    let mut replayer = open::replayer(options)?;
+    // A `--type` has an effect if it has one in any bundle.
+    let mut idle_types: Vec<_> = options.types.iter().collect();
+
+    for (index, part) in parts.iter().enumerate() {
+        let input = part.input;
+        if input.bundle.manifest.count() == 0 {
+            results.error(input.why_nothing());
+        }
+        if part.entries.is_empty() {
+            continue;
+        }
+        let mut dump_folder = output.dump.clone();
+        if parts.len() > 1 {
+            let heading = console::style(ui::escape(input.name.display())).bold();
+            output.print(&format!("{heading}\n"));
+            dump_folder = dump_folder.map(|root| dump_folder_among_several(&root, index, input));
+        }
+        let dump_folder = dump_folder.as_deref();
+        replay_bundle(&mut replayer, part, options, output, dump_folder, results)?;
+
+        idle_types.retain(|rule| !suite::can_apply(&mut replayer, input, options, rule));
+        for warning in cautions::idle_rule_warnings(&mut replayer, input, options)? {
+            results.warn(warning);
+        }
+    }
+
+    for rule in idle_types {
+        results.warn(cautions::idle_type_warning(rule));
+    }
+    output.print(&format!("{}\n", text::summary(&results.outcomes)));
+    Ok(())
+}
+
+/// Returns the folder for one bundle's dumps. The index keeps bundles of the same name apart.
+fn dump_folder_among_several(root: &Path, index: usize, input: &Input) -> PathBuf {
+    let stem = input.name.file_stem().unwrap_or_default();
+    let name = dump::file_name(&stem.to_string_lossy());
+    root.join(format!("{index}-{name}"))
+}
