@@ -22,6 +22,7 @@ compile_error!("the capture library takes `size_t`, handles and addresses to hav
 
 #[allow(unsafe_code)]
 mod api;
+mod capture;
 #[allow(unsafe_code)]
 mod cl;
 #[allow(unsafe_code)]
@@ -30,6 +31,7 @@ mod objects;
 mod old;
 #[allow(unsafe_code)]
 mod os;
+mod selection;
 
 use std::fmt::Display;
 use std::io::Write;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use clreplay_format::launch::LaunchId;
 use clreplay_recorder::launcher::{Application, Variable};
 use clreplay_recorder::recording::{self, IfExists, Outcome, Request, WhenSaved};
-use clreplay_recorder::seal::{Group, summary::Summary};
+use clreplay_recorder::seal::{Group, Summary};
 use clreplay_wire::settings::ByteSize;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};

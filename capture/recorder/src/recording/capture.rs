@@ -7,7 +7,7 @@ use super::session::Session;
 use super::stop::{self, WhenSaved};
 use crate::launcher::{Application, Variable};
 use crate::os;
-use crate::seal::{self, Omission, WhyNothing, summary::Summary};
+use crate::seal::{self, Omission, Summary, WhyNothing};
 use clreplay_format::select::Selection;
 use clreplay_format::text;
 use clreplay_wire::settings::Settings;

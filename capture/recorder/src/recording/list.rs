@@ -5,7 +5,7 @@ use super::event::Event;
 use super::session::Session;
 use super::stop::WhenSaved;
 use crate::launcher::Application;
-use crate::seal::summary::Summary;
+use crate::seal::Summary;
 use clreplay_format::select::Selection;
 use clreplay_wire::settings::Settings;
 

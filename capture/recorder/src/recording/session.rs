@@ -7,7 +7,7 @@ use super::supervisor::Supervisor;
 use crate::launcher::{Application, Running, Variable};
 use crate::os::{self, interrupts};
 use crate::seal::{self, Ending, Progress};
-use crate::seal::{sealer::Sealer, summary::Summary};
+use crate::seal::{Sealer, Summary};
 use clreplay_wire::settings::Settings;
 use std::ops::ControlFlow;
 

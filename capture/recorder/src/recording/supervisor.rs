@@ -11,7 +11,7 @@
 use super::event::Event;
 use super::stop::{self, WhenSaved};
 use crate::os::{self, SupervisedChild, interrupts};
-use crate::seal::sealer::Sealer;
+use crate::seal::Sealer;
 use clreplay_wire::settings::OUTPUT;
 use clreplay_wire::spool::Member;
 use std::thread;

@@ -78,11 +78,11 @@ impl SealedChunks {
 }
 
 fn seal(in_spool: ChunkId, bytes: &[u8], bundle: &Path) -> Result<SealedChunk, Error> {
-    let (in_bundle, file_size) = Writer::chunk_in(bundle, bytes)?;
+    let stored = Writer::store_chunk(bundle, bytes)?;
     Ok(SealedChunk {
         in_spool,
-        in_bundle,
-        file_size,
+        in_bundle: stored.id,
+        file_size: stored.bytes,
     })
 }
 

@@ -10,11 +10,12 @@
 
 mod chunks;
 mod error;
+mod output;
 mod reasons;
 mod retention;
-pub mod sealer;
+mod sealer;
 mod size_limit;
-pub mod summary;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod volume;
@@ -22,8 +23,5 @@ mod volume;
 pub use error::Error;
 pub use reasons::{Damage, Omission, Remark, Unjudged, WhyNothing};
 pub use retention::Ending;
-pub use sealer::{Progress, finish_abandoned};
-pub use summary::{Group, LaunchLabel};
-
-mod old; // OLD
-pub use old::{Sealer, Summary, control}; // OLD
+pub use sealer::{Progress, Sealer, finish_abandoned};
+pub use summary::{Group, LaunchLabel, Summary};

@@ -18,7 +18,7 @@ pub enum Ending {
     Failed,
 }
 
-/// Says whether a launch must wait for the end of the capture.
+/// Returns whether a launch must wait for the end of the capture.
 pub fn must_wait(ended: &EndedLaunch, settings: &Settings) -> bool {
     settings.last.is_some() || (is_failed_build(ended) && !settings.failed_builds)
 }
@@ -31,7 +31,7 @@ pub fn choose(
     ending: Ending,
     settings: &Settings,
 ) -> Vec<EndedLaunch> {
-    let has_no_launch = already_saved == 0 && waiting.iter().all(|ended| ended.launch.id().build);
+    let has_no_launch = already_saved == 0 && waiting.iter().all(|ended| ended.launch.is_build());
     // With a narrower selection, an application that succeeded may simply not have matched it.
     let wanted_everything = settings.selection == Selection::default() && !settings.on_demand;
     let keeps_failed_builds = settings.failed_builds
@@ -40,7 +40,7 @@ pub fn choose(
     waiting.sort_by_key(|ended| Reverse(ended.launch.id()));
     let mut newer_by_process = HashMap::<u32, u64>::new();
     waiting.retain(|ended| {
-        if ended.launch.id().build {
+        if ended.launch.is_build() {
             return keeps_failed_builds || !is_failed_build(ended);
         }
         let newer = newer_by_process.entry(ended.launch.process).or_default();
@@ -55,5 +55,5 @@ pub fn choose(
 }
 
 fn is_failed_build(ended: &EndedLaunch) -> bool {
-    ended.launch.id().build && ended.failure.is_some()
+    ended.launch.is_build() && ended.failure.is_some()
 }

@@ -1,22 +1,19 @@
 //! The sealer's loop over the volumes of a spool, and the end of a capture.
 
 use super::error::Error;
+use super::output::Output;
 use super::retention::{self, Ending};
-use super::size_limit::SizeLimit;
 use super::summary::Summary;
 use super::volume::{EndedLaunch, OpenVolume};
 use clreplay_format::bundle::{Manifest, Writer};
-use clreplay_format::launch::{Doubt, Launch};
-use clreplay_format::program::Program;
-use clreplay_format::{names, signature};
+use clreplay_format::names;
 use clreplay_wire::settings::Settings;
 use clreplay_wire::spool::{self, Control, Member, Spool, VolumeId};
-use rayon::prelude::*;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How long a saved launch may go unlisted in the manifest while more are arriving. Writing the
 /// manifest is slow for a large bundle.
@@ -56,7 +53,7 @@ pub fn finish_abandoned(
 /// and [`finish`](Self::finish) afterwards.
 pub struct Sealer {
     spool: Spool,
-    writer: Writer,
+    output: Output,
     /// Whether another process began the capture. No exit status will then tell of its losses.
     is_resumed: bool,
     open_volumes: BTreeMap<VolumeId, OpenVolume>,
@@ -64,13 +61,6 @@ pub struct Sealer {
     closed_volumes: HashSet<VolumeId>,
     /// The launches that wait for the end of the capture; see [`retention`].
     waiting: Vec<EndedLaunch>,
-    /// The bundle's key of each saved program, by the spool's key.
-    program_keys: HashMap<String, String>,
-    size_limit: Option<SizeLimit>,
-    /// When the oldest launch was saved that the manifest does not list yet.
-    unpublished_since: Option<Instant>,
-    /// Whether the bundle may hold files that no launch uses.
-    needs_sweep: bool,
     /// The error that stopped the sealing.
     failure: Option<Error>,
     summary: Summary,
@@ -102,7 +92,7 @@ impl Sealer {
         }
         let mut sealer = Sealer::new(spool, Writer::resume(bundle)?);
         sealer.is_resumed = true;
-        sealer.needs_sweep = true;
+        sealer.output.needs_sweep = true;
         Ok(Some(sealer))
     }
 
@@ -110,16 +100,12 @@ impl Sealer {
         let mut summary = Summary::default();
         summary.hashes_only = spool.settings().hashes_only;
         Sealer {
-            size_limit: spool.settings().max_size.map(SizeLimit::new),
+            output: Output::new(writer, spool.settings()),
             spool,
-            writer,
             is_resumed: false,
             open_volumes: BTreeMap::new(),
             closed_volumes: HashSet::new(),
             waiting: Vec::new(),
-            program_keys: HashMap::new(),
-            unpublished_since: None,
-            needs_sweep: false,
             failure: None,
             summary,
         }
@@ -152,14 +138,14 @@ impl Sealer {
         let is_live = self.spool.members().iter().any(Member::is_running);
         self.seal_rest(written, is_live, on_progress)?;
         // A process that dies while it writes a launch's inputs leaves chunks that nothing names.
-        self.needs_sweep |= ending == Ending::Failed;
+        self.output.needs_sweep |= ending == Ending::Failed;
         self.save_waiting(ending);
 
         self.summary.conclude(&self.spool);
         if let Some(cause) = self.failure.take() {
             if self.is_resumed {
                 return Err(Error::Unfinished {
-                    bundle: self.writer.root().into(),
+                    bundle: self.output.writer.root().into(),
                     cause: Box::new(cause),
                 });
             }
@@ -169,17 +155,17 @@ impl Sealer {
             }
         }
         let omissions = self.summary.omissions();
-        self.writer.manifest.notes = omissions.iter().map(ToString::to_string).collect();
-        self.writer.manifest.incomplete |= self.is_resumed && self.summary.has_losses();
-        self.publish()?;
+        self.output.writer.manifest.notes = omissions.iter().map(ToString::to_string).collect();
+        self.output.writer.manifest.incomplete |= self.is_resumed && self.summary.has_losses();
+        self.output.publish(&self.spool)?;
 
         if !is_live {
-            if self.needs_sweep {
-                self.writer.sweep()?;
+            if self.output.needs_sweep {
+                self.output.writer.sweep()?;
             }
             self.spool.delete()?;
         }
-        self.summary.saved = self.writer.launches();
+        self.summary.saved = self.output.writer.launches();
         Ok(self.summary)
     }
 
@@ -231,7 +217,7 @@ impl Sealer {
                 complete.push(id);
             }
             // A process's volumes are sealed in order, so that `--max-size` keeps its first launches.
-            if has_read && self.size_limit.is_some() {
+            if has_read && self.spool.settings().max_size.is_some() {
                 break;
             }
         }
@@ -241,12 +227,9 @@ impl Sealer {
         } else {
             PUBLISH_DELAY_IDLE
         };
-        let is_due = self
-            .unpublished_since
-            .is_some_and(|since| since.elapsed() > delay);
         // A volume is deleted only once the manifest lists its launches.
-        if is_due || !complete.is_empty() {
-            self.publish()?;
+        if self.output.has_unpublished_for(delay) || !complete.is_empty() {
+            self.output.publish(&self.spool)?;
         }
         for &id in &complete {
             self.close_volume(id);
@@ -271,12 +254,12 @@ impl Sealer {
                 Err(_) => return Ok(VolumeState::default()),
             },
         };
-        let mut step = volume.step(self.writer.root(), &mut self.summary)?;
+        let mut step = volume.step(self.output.writer.root(), &mut self.summary)?;
         let has_read = step.bytes > 0;
         let is_complete = volume.is_exhausted || (process_has_ended && !has_read);
         if is_complete {
             step.ended.extend(volume.end_unfinished(&mut self.summary));
-            self.needs_sweep |= volume.left_unused_chunks;
+            self.output.needs_sweep |= volume.left_unused_chunks;
         }
         if has_read {
             self.spool.control().add(Control::Sealed, step.bytes);
@@ -285,7 +268,8 @@ impl Sealer {
         let settings = self.spool.settings();
         let must_wait = |ended: &mut EndedLaunch| retention::must_wait(ended, settings);
         self.waiting.extend(step.ended.extract_if(.., must_wait));
-        self.save(step.ended)?;
+        self.output
+            .save(step.ended, &self.spool, &mut self.summary)?;
         Ok(VolumeState {
             has_read,
             is_complete,
@@ -304,79 +288,19 @@ impl Sealer {
     /// Saves those of the waiting launches that are to be kept.
     fn save_waiting(&mut self, ending: Ending) {
         let settings = self.spool.settings();
-        let already_saved = self.writer.launches();
+        let already_saved = self.output.writer.launches();
         let waiting = std::mem::take(&mut self.waiting);
         let chosen = retention::choose(waiting, already_saved.len(), ending, settings);
         if settings.last.is_some() {
             // What an earlier sealer took for the last launches may be so no longer.
             for id in already_saved {
-                self.writer.forget(id);
+                self.output.writer.forget(id);
             }
-            self.needs_sweep = true;
+            self.output.needs_sweep = true;
         }
-        if let Err(error) = self.save(chosen) {
+        if let Err(error) = self.output.save(chosen, &self.spool, &mut self.summary) {
             self.give_up(error);
         }
-    }
-
-    /// Writes launches and their programs to the bundle, as far as `--max-size` allows.
-    fn save(&mut self, ended: Vec<EndedLaunch>) -> Result<(), Error> {
-        let mut launches = Vec::new();
-        for mut ended in ended {
-            dismiss_stray_pointers(&mut ended.launch, &ended.program);
-            ended.launch.program = self.save_program(&ended)?;
-            if self.take_room_for(&ended) {
-                let failure = ended.failure.as_deref();
-                self.summary
-                    .note_saved(&ended.launch, &ended.program, failure);
-                launches.push(ended.launch);
-            }
-        }
-        launches
-            .par_iter()
-            .try_for_each(|launch| self.writer.launch(launch).map(drop))?;
-        if !launches.is_empty() {
-            self.unpublished_since.get_or_insert_with(Instant::now);
-        }
-        Ok(())
-    }
-
-    /// Writes a launch's program to the bundle unless it is there, and returns its key in the bundle.
-    fn save_program(&mut self, ended: &EndedLaunch) -> Result<String, Error> {
-        let key_in_spool = &ended.launch.program;
-        if let Some(key) = self.program_keys.get(key_in_spool) {
-            return Ok(key.clone());
-        }
-        let (key, bytes) = self.writer.program(&ended.program)?;
-        if let Some(limit) = &mut self.size_limit {
-            limit.count_program(bytes);
-        }
-        self.program_keys.insert(key_in_spool.clone(), key.clone());
-        Ok(key)
-    }
-
-    /// Counts a launch towards `--max-size`, and says whether it fits. If not, the library is told
-    /// to capture no more.
-    fn take_room_for(&mut self, ended: &EndedLaunch) -> bool {
-        let Some(limit) = &mut self.size_limit else {
-            return true;
-        };
-        limit.count_launch(&ended.launch, &ended.chunks);
-        if !limit.is_exceeded() {
-            return true;
-        }
-        self.spool.control().set(Control::Full, 1);
-        self.summary.over_max_size += 1;
-        self.needs_sweep = true;
-        false
-    }
-
-    /// Writes the manifest, which makes the saved launches part of the bundle.
-    fn publish(&mut self) -> Result<(), Error> {
-        let members = self.spool.members().into_iter();
-        self.writer.manifest.processes = members.map(|member| member.process).collect();
-        self.unpublished_since = None;
-        Ok(self.writer.publish()?)
     }
 
     /// Stops the capture after a failure of ours, so that the application neither waits for us nor
@@ -390,7 +314,7 @@ impl Sealer {
             self.summary.sealer_failure = Some(error.to_string());
             self.failure = Some(error);
         }
-        self.needs_sweep = true;
+        self.output.needs_sweep = true;
     }
 }
 
@@ -408,25 +332,4 @@ fn new_manifest(settings: &Settings, command: Vec<String>) -> Manifest {
     manifest.command = command;
     manifest.hashes_only = settings.hashes_only;
     manifest
-}
-
-/// Drops the doubt that a by-value argument holds a pointer, where the source shows that its type
-/// cannot. The library knows no types, and the unused lanes of a vector often hold an old address.
-fn dismiss_stray_pointers(launch: &mut Launch, program: &Program) {
-    const POINTER_BYTES: usize = 8;
-    if launch.doubts.is_empty() {
-        return;
-    }
-    let parameters = signature::without_device(launch, program);
-    for (argument, parameter) in parameters.iter().enumerate() {
-        let Some(element) = parameter.element else {
-            continue;
-        };
-        let is_by_value = !parameter.type_name.ends_with('*');
-        let fits_pointer = !element.scalar.is_float() && element.scalar.size() >= POINTER_BYTES;
-        if is_by_value && !fits_pointer {
-            let dismissed = Doubt::StrayPointer { argument };
-            launch.doubts.retain(|doubt| *doubt != dismissed);
-        }
-    }
 }

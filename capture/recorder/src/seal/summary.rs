@@ -158,7 +158,7 @@ impl Summary {
         }
     }
 
-    /// Says whether launches are missing that the user did not mean to leave out.
+    /// Returns whether launches are missing that the user did not mean to leave out.
     pub(super) fn has_losses(&self) -> bool {
         !self.damage.is_empty() || self.library.lost > 0 || self.library.panicked
     }

@@ -129,12 +129,12 @@ impl OpenVolume {
             Record::Cancelled { ticket } => {
                 let cancelled = self.running.remove(&ticket);
                 // A build has no memory. A launch may have stored some even before it began.
-                let was_build = cancelled.is_some_and(|launch| launch.id().build);
+                let was_build = cancelled.is_some_and(|launch| launch.is_build());
                 self.left_unused_chunks |= !was_build;
             }
             Record::Failed { ticket, cause } => {
                 let launch = self.running.remove(&ticket)?;
-                self.left_unused_chunks |= !launch.id().build;
+                self.left_unused_chunks |= !launch.is_build();
                 return self.end(launch, Some(cause), summary);
             }
             Record::Finished {

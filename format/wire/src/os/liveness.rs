@@ -4,7 +4,8 @@
 //! after a crash. A child process never inherits the lock. The questions are for *other*
 //! processes to ask: a process cannot rely on seeing its own lock.
 
-use super::system;
+#[cfg(unix)]
+use super::unix as system;
 use std::fs::File;
 
 /// The running process that holds a file's lock.
@@ -23,7 +24,7 @@ pub fn hold_for_life(file: &File) {
     system::lock_for_life(file);
 }
 
-/// Locks a file that is open for writing, and says whether that worked. It does not if another
+/// Locks a file that is open for writing, and returns whether that worked. It does not if another
 /// process holds the lock.
 ///
 /// The lock ends when this process closes *any* handle on the file, not only `file`.
@@ -31,7 +32,7 @@ pub fn try_hold(file: &File) -> bool {
     system::try_lock(file)
 }
 
-/// Says whether another process holds the file's lock.
+/// Returns whether another process holds the file's lock.
 pub fn is_held(file: &File) -> bool {
     system::is_locked(file)
 }
@@ -44,7 +45,7 @@ pub fn holder(file: &File) -> Option<Holder> {
     })
 }
 
-/// Says whether a process of this id exists on this machine.
+/// Returns whether a process of this id exists on this machine.
 pub fn process_exists(pid: u32) -> bool {
     system::process_exists(pid)
 }

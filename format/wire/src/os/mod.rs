@@ -12,8 +12,8 @@ mod shared_file;
 mod tests;
 
 #[cfg(unix)]
-#[path = "unix.rs"]
-mod system;
+mod unix;
 
 pub use shared_file::{SharedFile, load_words};
-pub use system::{is_out_of_descriptors, may_write, out_of_the_way, read_exact_at, write_all_at};
+#[cfg(unix)]
+pub use unix::{is_out_of_descriptors, may_write, out_of_the_way, read_exact_at, write_all_at};

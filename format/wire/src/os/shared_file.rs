@@ -3,7 +3,8 @@
 //! What is stored in it costs no system call, needs no new room on the disk, and outlives a crash
 //! of the process that stored it.
 
-use super::system;
+#[cfg(unix)]
+use super::unix as system;
 use memmap2::{MmapOptions, MmapRaw};
 use std::fs::File;
 use std::io;

@@ -47,7 +47,7 @@ pub fn may_write(size: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// Says whether a file could not be opened only because this process has too many open.
+/// Returns whether a file could not be opened only because this process has too many open.
 pub fn is_out_of_descriptors(error: &io::Error) -> bool {
     error.raw_os_error() == Some(libc::EMFILE)
 }
@@ -114,7 +114,7 @@ pub(super) fn try_lock(file: &File) -> bool {
     set_lock(file, libc::F_SETLK, &whole_file_lock())
 }
 
-/// Says whether any part of the file is locked against us.
+/// Returns whether any part of the file is locked against us.
 pub(super) fn is_locked(file: &File) -> bool {
     conflicting_lock(file, whole_file_lock()).is_some()
 }
@@ -127,7 +127,7 @@ pub(super) fn lock_holder(file: &File) -> Option<i64> {
     Some(lock.l_pid.into())
 }
 
-/// Says whether a process of this id exists, even one that we may not signal.
+/// Returns whether a process of this id exists, even one that we may not signal.
 pub(super) fn process_exists(pid: u32) -> bool {
     std::path::Path::new(&format!("/proc/{pid}")).exists()
 }
@@ -147,7 +147,7 @@ fn byte_lock(byte: libc::off_t) -> libc::flock {
     }
 }
 
-/// Runs `F_SETLK` or `F_OFD_SETLK`, and says whether the lock was taken.
+/// Runs `F_SETLK` or `F_OFD_SETLK`, and returns whether the lock was taken.
 fn set_lock(file: &File, command: libc::c_int, lock: &libc::flock) -> bool {
     // SAFETY: both commands only read the structure, which outlives the call.
     unsafe { libc::fcntl(file.as_raw_fd(), command, lock) == 0 }

@@ -60,7 +60,7 @@ impl ControlFile {
         Ok(ControlFile { file, words })
     }
 
-    /// Says whether the spool is of the version that this code reads and writes.
+    /// Returns whether the spool is of the version that this code reads and writes.
     pub(super) fn is_of_this_release(&self) -> bool {
         self.get(Control::Version) == VERSION
     }
@@ -87,12 +87,12 @@ impl ControlFile {
         self.word(word).fetch_add(amount, Relaxed)
     }
 
-    /// Says whether another process is sealing the spool.
+    /// Returns whether another process is sealing the spool.
     pub fn has_sealer(&self) -> bool {
         liveness::is_held(&self.file)
     }
 
-    /// Makes this process the spool's one sealer, unless it has one, and says whether it did.
+    /// Makes this process the spool's one sealer, unless it has one, and returns whether it did.
     pub fn become_sealer(&self) -> bool {
         liveness::try_hold(&self.file)
     }

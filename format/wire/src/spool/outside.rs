@@ -13,7 +13,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Says whether a bundle's folder holds a spool, and so is a capture that is not sealed yet.
+/// Returns whether a bundle's folder holds a spool, and so is a capture that is not sealed yet.
 pub fn exists(bundle: &Path) -> bool {
     SpoolFolder::of_bundle(bundle).control().exists()
 }
@@ -127,7 +127,7 @@ impl Spool {
         &self.control
     }
 
-    /// Says whether another process is sealing the spool.
+    /// Returns whether another process is sealing the spool.
     pub fn has_sealer(&self) -> bool {
         self.control.has_sealer()
     }
@@ -154,7 +154,7 @@ impl Spool {
         process::members(&self.folder)
     }
 
-    /// Says whether the process of this index is still running.
+    /// Returns whether the process of this index is still running.
     pub fn is_running(&self, process: u32) -> bool {
         process::is_running(&self.folder, process)
     }
@@ -199,7 +199,7 @@ fn read_settings(folder: &SpoolFolder) -> io::Result<Settings> {
     Settings::from_lines(&lines).map_err(io::Error::other)
 }
 
-/// Says whether the spool is or holds anything but folders and regular files.
+/// Returns whether the spool is or holds anything but folders and regular files.
 fn holds_special_file(folder: &SpoolFolder) -> bool {
     let walk = walkdir::WalkDir::new(folder.path()).follow_root_links(false);
     walk.into_iter()

@@ -89,7 +89,7 @@ pub struct Member {
 }
 
 impl Member {
-    /// Says whether the process is still running.
+    /// Returns whether the process is still running.
     pub fn is_running(&self) -> bool {
         self.holder.is_some()
     }
@@ -115,7 +115,7 @@ pub(super) fn members(folder: &SpoolFolder) -> Vec<Member> {
     files.filter_map(Member::read).collect()
 }
 
-/// Says whether the process of this index is still running.
+/// Returns whether the process of this index is still running.
 pub(super) fn is_running(folder: &SpoolFolder, index: u32) -> bool {
     File::open(folder.process(index)).is_ok_and(|file| liveness::is_held(&file))
 }

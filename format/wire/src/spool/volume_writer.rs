@@ -86,7 +86,7 @@ impl VolumeWriter {
         })
     }
 
-    /// Says whether the next launch should begin a new volume.
+    /// Returns whether the next launch should begin a new volume.
     pub(super) fn is_full(&self) -> bool {
         let journal_bytes = lock(&self.journal).length;
         let chunk_count = lock(&self.known_chunks).len();

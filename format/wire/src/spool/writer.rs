@@ -136,7 +136,7 @@ impl SpoolWriter {
     }
 }
 
-/// Says whether a folder holds anything but the spool that another process is making right now.
+/// Returns whether a folder holds anything but the spool that another process is making right now.
 fn holds_more_than_spools(bundle: &Path) -> bool {
     let Ok(entries) = bundle.read_dir() else {
         return false;

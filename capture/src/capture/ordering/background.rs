@@ -1,0 +1,103 @@
+//! Finishing staged launches: on a background thread, on an application's thread that is about to
+//! learn of a kernel's end, and as the process exits.
+
+use super::driver::{Driver, Event};
+use super::protocol::Protocol;
+use super::staged_launch::{Advance, StagedLaunch};
+use crate::cl::EventState;
+use std::collections::HashSet;
+use std::time::Duration;
+
+/// The thread pauses for this fraction of the time since the number of launches last changed,
+/// within these bounds. So it answers quickly while launches flow, and costs little otherwise.
+const PAUSE_DIVISOR: u32 = 16;
+const SHORTEST_PAUSE: Duration = Duration::from_micros(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+/// How long the application is held up for the outputs of a kernel that has ended.
+const OUTPUTS_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long into the exit we wait for running kernels, and how long for our thread to stop.
+const EXIT_KERNEL_TIMEOUT: Duration = Duration::from_secs(2);
+const EXIT_THREAD_TIMEOUT: Duration = Duration::from_secs(10);
+const EXIT_POLL: Duration = Duration::from_millis(1);
+
+impl<D: Driver> Protocol<D> {
+    /// Advances the staged launches until none is left. This is the background thread.
+    pub fn run_background(&self) {
+        let mut last_count = 0;
+        let mut last_change = self.driver.now();
+        while let Some(count) = self.staged.work_for_thread() {
+            if count != last_count {
+                last_count = count;
+                last_change = self.driver.now();
+            }
+            self.advance_all(|_| {});
+            let pause = (self.driver.now() - last_change) / PAUSE_DIVISOR;
+            self.driver
+                .sleep(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        }
+    }
+
+    /// Lets every waiting kernel go. This is for a background thread that cannot go on.
+    pub fn abandon_staged(&self) {
+        self.staged.abandon_all();
+    }
+
+    /// Saves the outputs of every staged kernel that has ended.
+    ///
+    /// This must run before the application learns of a kernel's end, since it may then overwrite
+    /// the outputs, free them, or exit.
+    #[inline]
+    pub fn catch_up(&self) {
+        if !self.staged.is_empty() {
+            self.advance_all(|launch| self.wait_for_outputs_if_ended(launch));
+        }
+    }
+
+    fn wait_for_outputs_if_ended(&self, launch: &StagedLaunch<D>) {
+        let must_wait = launch.is_released()
+            && !self.driver.is_in_callback()
+            && launch.kernel().state() != EventState::Running;
+        if must_wait {
+            launch.outputs_read().wait(OUTPUTS_TIMEOUT);
+        }
+    }
+
+    /// Takes one step in each launch, after `prepare`. Launches that stand behind a pending one in
+    /// an in-order queue are passed over.
+    pub(super) fn advance_all(&self, prepare: impl Fn(&StagedLaunch<D>)) {
+        let mut held_up_queues = HashSet::new();
+        for launch in self.staged.all() {
+            if held_up_queues.contains(&launch.queue) {
+                continue;
+            }
+            prepare(&launch);
+            match launch.advance() {
+                Advance::Finished => {
+                    self.staged.remove(&launch);
+                    self.release_ended_events();
+                }
+                Advance::Pending if launch.is_queue_in_order => {
+                    held_up_queues.insert(launch.queue);
+                }
+                Advance::Pending | Advance::AlreadyFinished => {}
+            }
+        }
+    }
+
+    /// Gives running kernels a moment to end, and stops the background thread before the driver is
+    /// torn down.
+    pub fn before_exit(&self) {
+        let start = self.driver.now();
+        let wait_while = |timeout: Duration, condition: &dyn Fn() -> bool| {
+            while condition() && self.driver.now() - start < timeout {
+                self.driver.sleep(EXIT_POLL);
+            }
+        };
+        let may_finish = || !self.staged.is_empty() && !self.driver.has_pending_user_event();
+        wait_while(EXIT_KERNEL_TIMEOUT, &may_finish);
+        self.staged.close();
+        wait_while(EXIT_THREAD_TIMEOUT, &|| self.staged.has_thread());
+        // A driver may finish its queues as it goes, and would wait for our gates.
+        self.staged.abandon_all();
+    }
+}

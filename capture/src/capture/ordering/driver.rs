@@ -1,0 +1,64 @@
+//! What the protocol needs from the OpenCL driver.
+
+use super::barrier::Turn;
+use super::host::Host;
+use super::snapshot::Snapshot;
+use crate::api::{EventRef, Handle, QueueRef};
+use crate::cl::{self, EventState};
+use std::time::Duration;
+
+/// What the protocol knows of a command queue.
+#[derive(Clone, Copy)]
+pub struct Queue<'a> {
+    pub object: QueueRef<'a>,
+    pub context: Handle,
+    pub in_order: bool,
+    /// Whether it is Oclgrind's, which runs all of a queue's commands inside a flush.
+    pub is_simulator: bool,
+}
+
+impl Queue<'_> {
+    pub fn handle(&self) -> Handle {
+        self.object.handle()
+    }
+}
+
+/// The OpenCL driver.
+pub trait Driver: Host {
+    type Event: Event;
+    type Gate: Gate;
+    type Snapshot: Snapshot;
+
+    /// Enqueues a marker, which ends after `wait_list`, or after all that is in the queue if the
+    /// list is empty.
+    fn marker(&self, queue: QueueRef, wait_list: &[EventRef]) -> cl::Result<Self::Event>;
+
+    /// Makes a closed gate in the queue's context.
+    fn gate(&self, queue: QueueRef) -> cl::Result<Self::Gate>;
+
+    fn flush(&self, queue: QueueRef);
+
+    /// Returns the queues of a context to which the application can add commands. They stay alive
+    /// during the turn, because the barrier holds their release back.
+    fn queues_of<'a>(&self, context: Handle, turn: &'a Turn) -> Vec<Queue<'a>>;
+
+    /// Lets go of the reads that have ended since their [`StagedReads`](super::StagedReads) were
+    /// dropped.
+    fn release_abandoned_reads(&self);
+}
+
+/// A reference to an event, which is released when this is dropped.
+pub trait Event: Send + Sync {
+    fn as_ref(&self) -> EventRef<'_>;
+
+    fn state(&self) -> EventState;
+
+    /// Waits until the event has ended or `timeout` has passed, and returns its state.
+    fn wait(&self, timeout: Duration) -> EventState;
+}
+
+/// A user event of ours that holds a kernel back. Dropping the gate opens it, so that no path of
+/// ours leaves a kernel waiting. The driver may run the application's callbacks inside the drop.
+pub trait Gate: Send {
+    fn as_ref(&self) -> EventRef<'_>;
+}

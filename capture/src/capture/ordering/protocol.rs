@@ -1,0 +1,80 @@
+//! The state of the protocol, and the small steps that its two ways of capturing share.
+
+use super::barrier::Barrier;
+use super::driver::{Driver, Queue};
+use super::parked::ParkedMarkers;
+use super::reuse::LastOutputs;
+use super::snapshot::Snapshot;
+use super::staged_list::StagedList;
+use super::staging_budget::StagingBudget;
+use super::timeouts::Timeouts;
+use crate::api::EventRef;
+
+/// A launch's outputs, in the form in which the next launch can reuse them.
+pub type Reusable<D> = <<D as Driver>::Snapshot as Snapshot>::Reusable;
+
+/// Enqueues the application's kernel behind a wait list. It returns `None` if the driver refuses.
+pub type Enqueue<'a, D> = dyn FnMut(&[EventRef]) -> Option<<D as Driver>::Event> + 'a;
+
+/// All the state of the [ordering protocol](super). A process has one.
+pub struct Protocol<D: Driver> {
+    pub(super) driver: D,
+    pub(super) barrier: Barrier,
+    pub(super) timeouts: Timeouts,
+    pub(super) last_outputs: LastOutputs<Reusable<D>>,
+    pub(super) parked: ParkedMarkers<D::Event>,
+    pub(super) staged: StagedList<D>,
+    pub(super) budget: StagingBudget,
+}
+
+impl<D: Driver> Protocol<D> {
+    pub const fn new(driver: D) -> Self {
+        Protocol {
+            driver,
+            barrier: Barrier::new(),
+            timeouts: Timeouts::new(),
+            last_outputs: LastOutputs::new(),
+            parked: ParkedMarkers::new(),
+            staged: StagedList::new(),
+            budget: StagingBudget::new(),
+        }
+    }
+
+    /// Forgets the parent's threads and launches in the child of a `fork`. It waits for no lock.
+    pub fn after_fork(&self) {
+        self.staged.after_fork();
+        self.parked.after_fork();
+        self.barrier.after_fork();
+        self.last_outputs.invalidate();
+    }
+
+    /// Releases the events that we stopped waiting for, and that have ended since. They would keep
+    /// their queue and their context alive.
+    pub fn release_ended_events(&self) {
+        // Inside a callback, asking about an event can deadlock the driver.
+        if !self.driver.is_in_callback() {
+            self.parked.release_ended();
+            self.driver.release_abandoned_reads();
+        }
+    }
+
+    /// Starts the queue's commands, unless the flush could block. A simulator runs them inside the
+    /// flush, and so would wait there for a user event, a gate, or the callback that we are in.
+    pub(super) fn flush_if_safe(&self, queue: Queue) {
+        let could_block = queue.is_simulator
+            && (self.driver.has_pending_user_event()
+                || self.driver.is_in_callback()
+                || !self.staged.is_empty());
+        if !could_block {
+            self.driver.flush(queue.object);
+        }
+    }
+
+    /// Shortens the timeout after a wait has expired.
+    pub(super) fn back_off(&self) {
+        // A pending user event explains the expiry, and says nothing about later launches.
+        if !self.driver.has_pending_user_event() {
+            self.timeouts.back_off();
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! A fake application, whose calls inform the protocol as the hooks do.
+
+use super::device::{Action, EventId, Logged, QueueId};
+use super::driver::{Fake, FakeEvent, FakeSnapshot, IN_CALLBACK};
+use crate::api::EventRef;
+use crate::capture::ordering::protocol::Protocol;
+use crate::cl::EventState;
+use std::time::Duration;
+
+pub struct Application {
+    pub fake: Fake,
+    pub protocol: &'static Protocol<Fake>,
+    /// An in-order queue.
+    pub queue: QueueId,
+    /// The size that its launches claim to have.
+    pub launch_bytes: u64,
+}
+
+impl Application {
+    pub fn new() -> Application {
+        let fake = Fake::new();
+        let queue = fake.device().add_queue(true);
+        Application {
+            fake,
+            protocol: Box::leak(Box::new(Protocol::new(fake))),
+            queue,
+            launch_bytes: 1,
+        }
+    }
+
+    pub fn in_order_queue(&self) -> QueueId {
+        self.fake.device().add_queue(true)
+    }
+
+    pub fn out_of_order_queue(&self) -> QueueId {
+        self.fake.device().add_queue(false)
+    }
+
+    /// Makes a selected launch in the first queue, and returns the kernel's event.
+    pub fn launch(&self) -> EventId {
+        self.launch_in(self.queue, &[])
+    }
+
+    pub fn launch_in(&self, queue: QueueId, wait_list: &[EventId]) -> EventId {
+        let mut kernel = None;
+        self.launch_with(queue, wait_list, |wait_list| {
+            let event = self.fake.enqueue(queue.to_ref(), Action::Kernel, wait_list);
+            kernel = Some(event.id);
+            Some(event)
+        });
+        kernel.expect("the kernel is always enqueued")
+    }
+
+    /// Makes a selected launch whose kernel runs until the returned event is [ended](Self::end).
+    pub fn launch_slow_kernel(&self) -> EventId {
+        let delay = self.delay();
+        self.launch_with(self.queue, &[], |wait_list| {
+            let wait_list = [wait_list, &[delay.to_ref()]].concat();
+            Some(self.enqueue_kernel(&wait_list))
+        });
+        delay
+    }
+
+    /// Makes a selected launch for which `enqueue` stands in for the driver's call. Checks that it
+    /// is called exactly once.
+    pub fn launch_with(
+        &self,
+        queue: QueueId,
+        wait_list: &[EventId],
+        mut enqueue: impl FnMut(&[EventRef]) -> Option<FakeEvent>,
+    ) {
+        let snapshot = self.snapshot();
+        let mut calls = 0;
+        let mut counted_enqueue = |wait_list: &[EventRef]| {
+            calls += 1;
+            enqueue(wait_list)
+        };
+        let queue = self.fake.queue(queue);
+        let capture = self.protocol.begin_capture();
+        capture.run(snapshot, queue, &to_refs(wait_list), &mut counted_enqueue);
+        assert_eq!(calls, 1);
+    }
+
+    pub fn snapshot(&self) -> FakeSnapshot {
+        FakeSnapshot {
+            fake: self.fake,
+            bytes: self.launch_bytes,
+        }
+    }
+
+    /// Puts a kernel in the first queue, as the driver's call would.
+    pub fn enqueue_kernel(&self, wait_list: &[EventRef]) -> FakeEvent {
+        self.fake
+            .enqueue(self.queue.to_ref(), Action::Kernel, wait_list)
+    }
+
+    /// Enqueues a write, which is not captured.
+    pub fn write(&self, queue: QueueId, value: u8, wait_list: &[EventId]) -> EventId {
+        let wait_list = to_refs(wait_list);
+        let extended = self.protocol.extend_wait_list(&wait_list);
+        let wait_list = extended
+            .as_ref()
+            .map_or(wait_list.clone(), |it| it.events());
+        let queue = queue.to_ref();
+        let _admission = self.protocol.admit(queue.handle());
+        self.fake
+            .enqueue(queue, Action::Write(value), &wait_list)
+            .id
+    }
+
+    /// Returns an event that stands for slow work in the driver, until it is [ended](Self::end).
+    pub fn delay(&self) -> EventId {
+        self.fake.device().open_event()
+    }
+
+    pub fn end(&self, delay: EventId) {
+        self.fake.device().end(delay, EventState::Complete);
+    }
+
+    pub fn user_event(&self) -> EventId {
+        let mut device = self.fake.device();
+        device.pending_user_events += 1;
+        device.open_event()
+    }
+
+    pub fn set_user_event(&self, event: EventId, state: EventState) {
+        if state != EventState::Complete {
+            self.protocol.user_event_will_fail();
+        }
+        let mut device = self.fake.device();
+        device.pending_user_events -= 1;
+        device.end(event, state);
+    }
+
+    /// Runs `callback` as a callback on a thread of the driver's, and waits for it.
+    pub fn in_callback(&self, callback: impl FnOnce() + Send) {
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                IN_CALLBACK.set(true);
+                callback();
+            });
+        });
+    }
+
+    pub fn log(&self) -> Vec<Logged> {
+        self.fake.device().log.clone()
+    }
+
+    /// Returns how much virtual time `work` takes.
+    pub fn time<T>(&self, work: impl FnOnce() -> T) -> Duration {
+        let start = self.fake.device().time;
+        work();
+        self.fake.device().time - start
+    }
+}
+
+fn to_refs(events: &[EventId]) -> Vec<EventRef<'static>> {
+    events.iter().map(|event| event.to_ref()).collect()
+}

@@ -1,0 +1,266 @@
+//! Implements the protocol's traits on the fake [`Device`].
+
+use super::device::{Action, Device, EventId, Logged, QueueId};
+use crate::api::{EventRef, Handle, QueueRef};
+use crate::capture::ordering::barrier::Turn;
+use crate::capture::ordering::driver::{Driver, Event, Gate, Queue};
+use crate::capture::ordering::host::Host;
+use crate::capture::ordering::snapshot::{Failure, Milestone, Snapshot, StagedReads};
+use crate::cl::{self, EventState};
+use crate::lock;
+use clreplay_format::launch::Doubt;
+use clreplay_format::memory::{ChunkId, Contents};
+use std::cell::Cell;
+use std::io;
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+pub const MEMORY_LIMIT: u64 = 1 << 30;
+/// A test whose virtual clock gets this far is waiting for something that will never happen.
+const END_OF_TIME: Duration = Duration::from_secs(300);
+
+thread_local! {
+    pub static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+}
+
+#[derive(Clone, Copy)]
+pub struct Fake {
+    device: &'static Mutex<Device>,
+    start: Instant,
+}
+
+impl Fake {
+    pub fn new() -> Fake {
+        let mut device = Device::default();
+        device.memory = 1;
+        Fake {
+            device: Box::leak(Box::new(Mutex::new(device))),
+            start: Instant::now(),
+        }
+    }
+
+    pub fn device(&self) -> MutexGuard<'static, Device> {
+        lock(self.device)
+    }
+
+    pub fn enqueue(self, queue: QueueRef, action: Action, wait_list: &[EventRef]) -> FakeEvent {
+        let id = self.device().enqueue(queue.into(), action, wait_list);
+        FakeEvent { fake: self, id }
+    }
+
+    pub fn queue(&self, id: QueueId) -> Queue<'static> {
+        Queue {
+            object: id.to_ref(),
+            context: Handle::NULL,
+            in_order: self.device().is_in_order(id),
+            is_simulator: false,
+        }
+    }
+
+    fn log(&self, logged: Logged) {
+        self.device().log.push(logged);
+    }
+}
+
+impl Host for Fake {
+    fn now(&self) -> Instant {
+        // A callback waits on a real condition variable, so its time must pass by itself.
+        if self.is_in_callback() {
+            self.sleep(Duration::from_secs(1));
+        }
+        self.start + self.device().time
+    }
+
+    fn sleep(&self, duration: Duration) {
+        let mut device = self.device();
+        device.time += duration;
+        assert!(device.time < END_OF_TIME, "the protocol waits for ever");
+    }
+
+    fn is_in_callback(&self) -> bool {
+        IN_CALLBACK.get()
+    }
+
+    fn has_pending_user_event(&self) -> bool {
+        self.device().pending_user_events > 0
+    }
+
+    fn memory_limit(&self) -> u64 {
+        MEMORY_LIMIT
+    }
+
+    /// Starts nothing. A test runs the thread's work itself, when it chooses to.
+    fn start_background_thread(&self) -> io::Result<()> {
+        let mut device = self.device();
+        if device.fails_to_start_threads {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        device.background_threads_started += 1;
+        Ok(())
+    }
+}
+
+impl Driver for Fake {
+    type Event = FakeEvent;
+    type Gate = FakeGate;
+    type Snapshot = FakeSnapshot;
+
+    fn marker(&self, queue: QueueRef, wait_list: &[EventRef]) -> cl::Result<FakeEvent> {
+        Ok(self.enqueue(queue, Action::Nothing, wait_list))
+    }
+
+    fn gate(&self, _queue: QueueRef) -> cl::Result<FakeGate> {
+        let id = self.device().open_event();
+        Ok(FakeGate { fake: *self, id })
+    }
+
+    fn flush(&self, _queue: QueueRef) {
+        self.device().run();
+    }
+
+    fn queues_of<'a>(&self, _context: Handle, _turn: &'a Turn) -> Vec<Queue<'a>> {
+        let ids: Vec<QueueId> = self.device().queues().collect();
+        ids.into_iter().map(|id| self.queue(id)).collect()
+    }
+
+    fn release_abandoned_reads(&self) {}
+}
+
+pub struct FakeEvent {
+    fake: Fake,
+    pub id: EventId,
+}
+
+impl Event for FakeEvent {
+    fn as_ref(&self) -> EventRef<'_> {
+        self.id.to_ref()
+    }
+
+    fn state(&self) -> EventState {
+        self.fake.device().state(self.id)
+    }
+
+    fn wait(&self, timeout: Duration) -> EventState {
+        let state = self.state();
+        if state == EventState::Running {
+            self.fake.sleep(timeout);
+        }
+        state
+    }
+}
+
+/// A staged read is one command.
+impl StagedReads for FakeEvent {
+    fn events(&self) -> Vec<EventRef<'_>> {
+        vec![self.id.to_ref()]
+    }
+
+    fn is_busy(&self) -> bool {
+        self.state() == EventState::Running
+    }
+}
+
+pub struct FakeGate {
+    fake: Fake,
+    id: EventId,
+}
+
+impl Gate for FakeGate {
+    fn as_ref(&self) -> EventRef<'_> {
+        self.id.to_ref()
+    }
+}
+
+impl Drop for FakeGate {
+    fn drop(&mut self) {
+        self.fake.device().end(self.id, EventState::Complete);
+    }
+}
+
+/// A launch on the device's one byte, which claims to have `bytes` of memory.
+pub struct FakeSnapshot {
+    pub fake: Fake,
+    pub bytes: u64,
+}
+
+fn to_contents(value: u8) -> Vec<Contents> {
+    vec![vec![Some(ChunkId::Fast([value; 16]))]]
+}
+
+fn from_contents(contents: &[Contents]) -> u8 {
+    match contents[0][0] {
+        Some(ChunkId::Fast([value, ..])) => value,
+        _ => unreachable!("the fake makes no other chunk"),
+    }
+}
+
+impl Snapshot for FakeSnapshot {
+    type Reusable = u8;
+    type Reads = FakeEvent;
+
+    fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    fn overlaps(&self, _other: &Self) -> bool {
+        true
+    }
+
+    fn add_doubt(&mut self, doubt: Doubt) {
+        self.fake.log(Logged::Doubt(doubt));
+    }
+
+    fn record(&self, milestone: Milestone) {
+        match milestone {
+            Milestone::Started | Milestone::Staged | Milestone::Unstaged => {}
+            Milestone::Refused => self.fake.log(Logged::Refused),
+            Milestone::Gap(gap) => self.fake.log(Logged::Gap(gap)),
+            Milestone::InputsFailed(_) => self.fake.log(Logged::InputsFailed),
+            Milestone::OutputsFailed(_) => self.fake.log(Logged::OutputsFailed),
+            Milestone::Finished { outputs, doubts } => {
+                self.fake.log(Logged::Outputs(from_contents(&outputs)));
+                for doubt in doubts {
+                    self.fake.log(Logged::Doubt(doubt));
+                }
+            }
+        }
+    }
+
+    fn stream_inputs(&mut self, _queue: QueueRef, reused: Option<&u8>) -> Result<(), Failure> {
+        let mut device = self.fake.device();
+        if reused.is_none() {
+            device.streamed_input_reads += 1;
+        }
+        let value = reused.copied().unwrap_or(device.memory);
+        device.log.push(Logged::Inputs(value));
+        Ok(())
+    }
+
+    fn stream_outputs(&self, _queue: QueueRef) -> Result<Vec<Contents>, Failure> {
+        Ok(to_contents(self.fake.device().memory))
+    }
+
+    fn to_reusable(&self, outputs: &[Contents]) -> u8 {
+        from_contents(outputs)
+    }
+
+    fn can_reuse(&self, _outputs: &u8) -> bool {
+        true
+    }
+
+    fn include_all_addressable(&mut self) {}
+
+    fn stage(&self, queue: QueueRef, wait_list: &[EventRef]) -> cl::Result<FakeEvent> {
+        Ok(self.fake.enqueue(queue, Action::Read, wait_list))
+    }
+
+    fn save_staged_inputs(&mut self, read: &mut FakeEvent) -> Result<(), Failure> {
+        let value = self.fake.device().result(read.id);
+        self.fake.log(Logged::Inputs(value));
+        Ok(())
+    }
+
+    fn store_staged_outputs(&self, read: &mut FakeEvent) -> Result<Vec<Contents>, Failure> {
+        Ok(to_contents(self.fake.device().result(read.id)))
+    }
+}

@@ -1,0 +1,172 @@
+//! The [`Snapshot`] of a launch on a real device, which the ordering protocol drives.
+
+use super::journal_entry::JournalEntry;
+use super::region::{Piece, Region};
+use super::regions::Regions;
+use super::staged::StagedRegions;
+use super::stream::Stream;
+use crate::api::{EventRef, QueueRef};
+use crate::capture::ordering::{Failure, Milestone, Snapshot};
+use crate::cl;
+use crate::objects::queues::Queue;
+use clreplay_format::launch::Doubt;
+use clreplay_format::memory::{AddressMap, Contents};
+use clreplay_wire::spool::VolumeWriter;
+use std::sync::{Arc, Weak};
+
+/// A launch's regions of memory, and its entry in the spool.
+pub struct DeviceSnapshot {
+    entry: JournalEntry,
+    regions: Regions,
+    queue: Arc<Queue>,
+    /// How many of the regions the launch names itself. The others count only if a pointer leads
+    /// to them.
+    named_regions: usize,
+    /// The indices of the regions whose inputs were saved, in the order of the launch's allocations.
+    saved_regions: Vec<usize>,
+}
+
+/// What a launch left in its regions.
+pub struct ReusableOutputs {
+    /// The volume that holds the chunks. It must not be kept from ending.
+    volume: Weak<VolumeWriter>,
+    regions: Vec<(Vec<Piece>, Contents)>,
+}
+
+impl ReusableOutputs {
+    fn contents_of(&self, region: &Region) -> Option<Contents> {
+        let mut regions = self.regions.iter();
+        let (_, contents) = regions.find(|(pieces, _)| *pieces == region.pieces)?;
+        Some(contents.clone())
+    }
+}
+
+impl DeviceSnapshot {
+    pub fn new(entry: JournalEntry, regions: Regions, queue: Arc<Queue>) -> DeviceSnapshot {
+        DeviceSnapshot {
+            named_regions: regions.list.len(),
+            saved_regions: Vec::new(),
+            entry,
+            regions,
+            queue,
+        }
+    }
+
+    fn stream<'a>(&'a self, object: QueueRef<'a>) -> Stream<'a> {
+        Stream {
+            object,
+            queue: &self.queue,
+            volume: self.entry.volume(),
+        }
+    }
+
+    /// Returns the contents of the regions from `first` on, and adds the regions that they point to.
+    fn stream_inputs_from(
+        &mut self,
+        first: usize,
+        queue: QueueRef,
+        reused: Option<&ReusableOutputs>,
+    ) -> Result<Vec<Contents>, Failure> {
+        let mut known = Vec::new();
+        let mut to_read = Vec::new();
+        for region in &self.regions.list[first..] {
+            let contents = reused.and_then(|outputs| outputs.contents_of(region));
+            if contents.is_none() {
+                to_read.push(region);
+            }
+            known.push(contents);
+        }
+        let stored = self
+            .stream(queue)
+            .store(&to_read, &self.regions.addresses)?;
+        for tag in stored.pointed_to {
+            self.regions.reach(tag);
+        }
+        let mut read = stored.contents.into_iter();
+        let known_or_read = |known: Option<Contents>| known.or_else(|| read.next());
+        Ok(known.into_iter().filter_map(known_or_read).collect())
+    }
+
+    /// Writes the launch with the regions at `indices`, whose contents are `inputs`.
+    fn write_inputs(&mut self, indices: Vec<usize>, inputs: Vec<Contents>) -> Result<(), Failure> {
+        let regions = indices.iter().map(|&index| &self.regions.list[index]);
+        let allocations = regions
+            .zip(inputs)
+            .map(|(region, before)| region.to_allocation(before));
+        self.entry.write_with_inputs(allocations.collect())?;
+        self.saved_regions = indices;
+        Ok(())
+    }
+}
+
+impl Snapshot for DeviceSnapshot {
+    type Reusable = ReusableOutputs;
+    type Reads = StagedRegions;
+
+    fn bytes(&self) -> u64 {
+        self.regions.bytes()
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.regions.overlaps(&other.regions)
+    }
+
+    fn add_doubt(&mut self, doubt: Doubt) {
+        self.entry.add_doubt(doubt);
+    }
+
+    fn record(&self, milestone: Milestone) {
+        self.entry.record(milestone);
+    }
+
+    fn stream_inputs(
+        &mut self,
+        queue: QueueRef,
+        reused: Option<&ReusableOutputs>,
+    ) -> Result<(), Failure> {
+        let mut inputs = Vec::new();
+        // Each round may find pointers to further regions.
+        while inputs.len() < self.regions.list.len() {
+            inputs.extend(self.stream_inputs_from(inputs.len(), queue, reused)?);
+        }
+        self.write_inputs((0..inputs.len()).collect(), inputs)
+    }
+
+    fn stream_outputs(&self, queue: QueueRef) -> Result<Vec<Contents>, Failure> {
+        let regions: Vec<&Region> = self.regions.list.iter().collect();
+        let no_addresses = AddressMap::default();
+        Ok(self.stream(queue).store(&regions, &no_addresses)?.contents)
+    }
+
+    fn to_reusable(&self, outputs: &[Contents]) -> ReusableOutputs {
+        let pieces = self.regions.list.iter().map(|region| region.pieces.clone());
+        ReusableOutputs {
+            volume: Arc::downgrade(self.entry.volume()),
+            regions: pieces.zip(outputs.iter().cloned()).collect(),
+        }
+    }
+
+    fn can_reuse(&self, outputs: &ReusableOutputs) -> bool {
+        // A chunk can be named only in the volume that holds it.
+        let is_same_volume = outputs.volume.as_ptr() == Arc::as_ptr(self.entry.volume());
+        is_same_volume && self.regions.is_private()
+    }
+
+    fn include_all_addressable(&mut self) {
+        self.regions.reach_all();
+    }
+
+    fn stage(&self, queue: QueueRef, wait_list: &[EventRef]) -> cl::Result<StagedRegions> {
+        StagedRegions::enqueue(&self.regions, queue, wait_list)
+    }
+
+    fn save_staged_inputs(&mut self, reads: &mut StagedRegions) -> Result<(), Failure> {
+        let indices = reads.reachable(&mut self.regions, self.named_regions)?;
+        let inputs = reads.store(&indices, self.entry.volume())?;
+        self.write_inputs(indices, inputs)
+    }
+
+    fn store_staged_outputs(&self, reads: &mut StagedRegions) -> Result<Vec<Contents>, Failure> {
+        reads.store(&self.saved_regions, self.entry.volume())
+    }
+}

@@ -1,0 +1,114 @@
+//! Writes the records of one launch to the spool's journal.
+
+use crate::capture::ordering::{Failure, Milestone};
+use crate::capture::session::Session;
+use clreplay_format::launch::{Doubt, Gap, Launch, Value};
+use clreplay_format::memory::Allocation;
+use clreplay_wire::spool::{Record, Ticket, VolumeWriter};
+use std::io;
+use std::sync::Arc;
+
+/// A launch's place in the spool. All its records and chunks go to one volume.
+pub struct JournalEntry {
+    session: &'static Session,
+    volume: Arc<VolumeWriter>,
+    ticket: Ticket,
+    /// The launch without its allocations.
+    launch: Launch,
+}
+
+impl JournalEntry {
+    pub fn new(session: &'static Session, volume: Arc<VolumeWriter>, launch: Launch) -> Self {
+        JournalEntry {
+            session,
+            ticket: volume.new_ticket(),
+            volume,
+            launch,
+        }
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        !self.launch.gaps.is_empty()
+    }
+
+    pub(super) fn volume(&self) -> &Arc<VolumeWriter> {
+        &self.volume
+    }
+
+    pub(super) fn add_doubt(&mut self, doubt: Doubt) {
+        self.launch.doubts.push(doubt);
+    }
+
+    /// Writes the launch with its inputs. From then on, it survives the application's death.
+    pub(super) fn write_with_inputs(&self, allocations: Vec<Allocation>) -> io::Result<()> {
+        let mut launch = self.launch.clone();
+        launch.allocations = allocations;
+        self.volume.write(self.began(launch))
+    }
+
+    /// Writes the launch without its memory, with the gaps that it has and `further_gap`.
+    pub fn write_without_memory(&self, further_gap: Option<Gap>) {
+        let mut launch = self.launch.clone();
+        if let Some(gap) = further_gap {
+            launch.gaps.push(gap);
+        }
+        for argument in &mut launch.arguments {
+            if let Value::Buffer { .. } | Value::Pointer { .. } | Value::Image { .. } =
+                argument.value
+            {
+                argument.value = Value::Missing;
+            }
+        }
+        self.write_or_count_loss(self.began(launch));
+    }
+
+    /// Tells the sealer to keep nothing of the launch.
+    pub fn cancel(&self) {
+        let ticket = self.ticket;
+        let _ = self.volume.write(Record::Cancelled { ticket });
+    }
+
+    pub(super) fn record(&self, milestone: Milestone) {
+        match milestone {
+            Milestone::Refused => self.cancel(),
+            Milestone::Started => self.volume.count_launch(),
+            Milestone::Staged => self.session.hold_off_stop(),
+            Milestone::Unstaged => self.session.allow_stop(),
+            Milestone::Gap(gap) => self.write_without_memory(Some(gap)),
+            Milestone::InputsFailed(Failure::Driver(error)) => {
+                self.write_without_memory(Some(Gap::InputsUnreadable(error.to_string())));
+            }
+            Milestone::InputsFailed(Failure::Disk(error)) => {
+                self.session.count_loss(&error);
+                self.cancel();
+            }
+            Milestone::OutputsFailed(Failure::Driver(error)) => self.fail(error.to_string()),
+            Milestone::OutputsFailed(Failure::Disk(error)) => {
+                self.fail(format!("its outputs could not be written: {error}"));
+            }
+            Milestone::Finished { outputs, doubts } => self.write_or_count_loss(Record::Finished {
+                ticket: self.ticket,
+                after: outputs,
+                doubts,
+            }),
+        }
+    }
+
+    fn fail(&self, cause: String) {
+        let ticket = self.ticket;
+        self.write_or_count_loss(Record::Failed { ticket, cause });
+    }
+
+    fn began(&self, launch: Launch) -> Record {
+        Record::Began {
+            ticket: self.ticket,
+            launch: Box::new(launch),
+        }
+    }
+
+    fn write_or_count_loss(&self, record: Record) {
+        if let Err(error) = self.volume.write(record) {
+            self.session.count_loss(&error);
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! What is saved of a selected launch, and how its memory gets from the device to the spool.
+//!
+//! [`description`] works out the launch's [`arguments`], its gaps and doubts, and the [`regions`] of
+//! memory that it can reach. A [`DeviceSnapshot`] then reads those regions, when the ordering
+//! protocol says so: through [`stream`] from an idle queue, or through [`staged`] behind commands
+//! that are yet to run. [`journal_entry`] writes the launch's records.
+
+mod arguments;
+mod batches;
+mod buffer_pool;
+mod description;
+mod device_snapshot;
+mod journal_entry;
+mod region;
+mod regions;
+mod staged;
+mod stream;
+mod views;
+
+pub use buffer_pool::release_pinned_buffers;
+pub use description::{Description, Request};
+pub use device_snapshot::DeviceSnapshot;
+pub use journal_entry::JournalEntry;
+pub use regions::Regions;

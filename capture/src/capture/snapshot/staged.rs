@@ -1,0 +1,83 @@
+//! One side of a staged launch in host memory: a staging buffer for each region.
+
+use super::regions::{Regions, Tag, pointed_to};
+use crate::api::{EventRef, QueueRef};
+use crate::capture::ordering::{Failure, StagedReads};
+use crate::cl::{self, StagingBuffer};
+use clreplay_format::memory::{CHUNK, Contents};
+use clreplay_wire::spool::VolumeWriter;
+use std::collections::HashSet;
+
+/// How much is stored at a time, which bounds a data file and how far `--spool-size` is overrun.
+const STORE_BYTES: usize = 4 * CHUNK;
+
+/// The staging buffers, in the order of the regions.
+pub struct StagedRegions(Vec<StagingBuffer>);
+
+impl StagedRegions {
+    /// Enqueues reads of all the regions behind `wait_list`.
+    pub(super) fn enqueue(
+        regions: &Regions,
+        queue: QueueRef,
+        wait_list: &[EventRef],
+    ) -> cl::Result<StagedRegions> {
+        let mut buffers = Vec::new();
+        for region in &regions.list {
+            let mut buffer = StagingBuffer::heap(region.size as usize)?;
+            region.read(queue, 0..region.size, &mut buffer, 0, wait_list)?;
+            buffers.push(buffer);
+        }
+        Ok(StagedRegions(buffers))
+    }
+
+    /// Returns the indices of the first `roots` regions, and of all that pointers lead to from them.
+    pub(super) fn reachable(
+        &mut self,
+        regions: &mut Regions,
+        roots: usize,
+    ) -> cl::Result<Vec<usize>> {
+        let mut found: Vec<usize> = (0..roots).collect();
+        let mut seen: HashSet<usize> = (0..roots).collect();
+        let mut searched = 0;
+        while let Some(&index) = found.get(searched) {
+            let memory = self.0[index].finish()?;
+            let tags: Vec<Tag> = pointed_to(memory, &regions.addresses).collect();
+            for tag in tags {
+                let target = regions.reach(tag);
+                if seen.insert(target) {
+                    found.push(target);
+                }
+            }
+            searched += 1;
+        }
+        Ok(found)
+    }
+
+    /// Stores the regions at `indices` in the spool, and returns their contents.
+    pub(super) fn store(
+        &mut self,
+        indices: &[usize],
+        volume: &VolumeWriter,
+    ) -> Result<Vec<Contents>, Failure> {
+        let mut all = Vec::new();
+        for &index in indices {
+            let mut contents = Contents::new();
+            for run in self.0[index].finish()?.chunks(STORE_BYTES) {
+                contents.extend(volume.store(&[run])?.concat());
+            }
+            all.push(contents);
+        }
+        Ok(all)
+    }
+}
+
+impl StagedReads for StagedRegions {
+    fn events(&self) -> Vec<EventRef<'_>> {
+        self.0.iter().flat_map(StagingBuffer::events).collect()
+    }
+
+    fn is_busy(&self) -> bool {
+        // The last read is the likeliest to be running.
+        self.0.iter().rev().any(StagingBuffer::is_busy)
+    }
+}
