@@ -31,7 +31,11 @@ mod objects;
 mod old;
 #[allow(unsafe_code)]
 mod os;
+#[allow(unsafe_code)]
+mod patch;
 mod selection;
+#[allow(unsafe_code)]
+mod trace;
 
 use std::fmt::Display;
 use std::io::Write;

@@ -94,7 +94,7 @@ impl Collector {
 }
 
 impl Collected {
-    /// Says whether no process was traced.
+    /// Returns whether no process was traced.
     pub fn is_empty(&self) -> bool {
         self.tally.is_empty()
     }

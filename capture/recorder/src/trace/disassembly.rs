@@ -129,7 +129,7 @@ fn disassemble(binary: &[u8]) -> Result<Option<Disassembly>, Note> {
     Ok(Some(Disassembly { extension, text }))
 }
 
-/// Says whether a binary that begins so is PTX, which NVIDIA's driver gives as text.
+/// Returns whether a binary that begins so is PTX, which NVIDIA's driver gives as text.
 fn is_ptx(head: &[u8]) -> bool {
     let has = |directive: &[u8]| memmem::find(head, directive).is_some();
     head.is_ascii() && has(b".version") && has(b".target")

@@ -192,7 +192,7 @@ impl Files {
         }
     }
 
-    /// Says whether a file to inject may have been edited, and was never looked at.
+    /// Returns whether a file to inject may have been edited, and was never looked at.
     fn is_unused_edit(&self, folder: &Path, file: &Path) -> bool {
         let path = folder.join(file);
         let mut dumped_folders = self.builds.iter().chain(&self.launches);

@@ -10,7 +10,7 @@ pub trait Observer: Send {
     /// Takes the next event. Those of one process come in order.
     fn observe(&mut self, event: Event<'_>);
 
-    /// Says whether to stop waiting for the processes that the application has left running.
+    /// Returns whether to stop waiting for the processes that the application has left running.
     fn is_interrupted(&mut self) -> bool;
 }
 

@@ -69,7 +69,7 @@ impl References {
     }
 }
 
-/// Says whether an application may retain such an object after its last release. Another object
+/// Returns whether an application may retain such an object after its last release. Another object
 /// can keep it alive and give its handle back, as a kernel does for its program.
 fn can_be_regained(kind: ObjectKind) -> bool {
     matches!(

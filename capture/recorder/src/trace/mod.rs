@@ -23,5 +23,5 @@ pub use event::{Event, Observer, Thread};
 pub use findings::{Note, Problem};
 pub use leaks::Leak;
 pub use statistics::Statistics;
-pub use summary::{CallTotals, KernelTotals, LaunchId, Summary, TransferTotals, UnfinishedCommand};
+pub use summary::{CallTotals, KernelTotals, Summary, TransferTotals, UnfinishedCommand};
 pub use tally::Interval;

@@ -3,6 +3,7 @@
 use super::findings::{Note, Problem};
 use super::leaks::Leak;
 use super::statistics::Statistics;
+use clreplay_format::launch::LaunchId;
 
 /// What a trace has found so far, or in all.
 ///
@@ -51,13 +52,6 @@ pub struct KernelTotals {
     pub times: Statistics,
     /// The launch that took longest.
     pub slowest: Option<LaunchId>,
-}
-
-/// The numbers by which a capture selects one launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LaunchId {
-    pub process: u32,
-    pub number: u64,
 }
 
 /// The commands of one entry point that does not launch a kernel.

@@ -54,13 +54,13 @@ pub struct Config {
 }
 
 impl Config {
-    /// Says whether the memory of some launch may be dumped or injected.
+    /// Returns whether the memory of some launch may be dumped or injected.
     #[inline]
     pub fn touches_memory(&self) -> bool {
         self.inject.is_some() || self.dump_buffers.is_some()
     }
 
-    /// Says whether some program may be dumped or injected.
+    /// Returns whether some program may be dumped or injected.
     pub fn touches_programs(&self) -> bool {
         self.inject.is_some() || self.dump_programs.is_some()
     }
@@ -114,6 +114,11 @@ impl Override {
     /// Returns the query's name in the Khronos headers.
     pub fn name(&self) -> &'static str {
         enums::name(self.query.into()).unwrap_or_default()
+    }
+
+    /// Returns whether it is a query of a platform, and not of a device.
+    pub fn is_of_platform(&self) -> bool {
+        self.name().starts_with("CL_PLATFORM_")
     }
 }
 

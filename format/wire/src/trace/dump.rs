@@ -71,12 +71,12 @@ pub fn device_binary_file(index: usize) -> String {
     format!("{DEVICE_BINARY_PREFIX}{index}{BINARY_SUFFIX}")
 }
 
-/// Says whether a name has the form that [`device_binary_file`] gives.
+/// Returns whether a name has the form that [`device_binary_file`] gives.
 pub fn is_device_binary(name: &str) -> bool {
     name.starts_with(DEVICE_BINARY_PREFIX) && name.ends_with(BINARY_SUFFIX)
 }
 
-/// Says whether a file of this name is injected when it has been edited.
+/// Returns whether a file of this name is injected when it has been edited.
 pub fn is_injectable(name: &str) -> bool {
     let is_argument = name.starts_with(ARGUMENT_PREFIX) && name.ends_with(BINARY_SUFFIX);
     is_argument || [SOURCE, MODULE, INPUT_BINARY, OPTIONS].contains(&name)
@@ -106,12 +106,12 @@ pub fn receipt_path(file: &Path) -> PathBuf {
     file.with_file_name(format!(".{}.hash", name.display()))
 }
 
-/// Says whether a file with these contents is as its receipt says. Without one, it is not.
+/// Returns whether a file with these contents is as its receipt says. Without one, it is not.
 pub fn is_unedited(file: &Path, contents: &[u8]) -> bool {
     fs::read_to_string(receipt_path(file)).is_ok_and(|found| found == receipt(file, contents))
 }
 
-/// Says whether a file can be read, and is as its receipt says.
+/// Returns whether a file can be read, and is as its receipt says.
 pub fn is_as_dumped(file: &Path) -> bool {
     fs::read(file).is_ok_and(|contents| is_unedited(file, &contents))
 }

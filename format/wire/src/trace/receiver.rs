@@ -110,7 +110,7 @@ impl Receiver {
 }
 
 impl Ring {
-    /// Says whether the process is certainly gone. A missing lock alone does not prove it, since
+    /// Returns whether the process is certainly gone. A missing lock alone does not prove it, since
     /// an application may close every descriptor.
     fn has_ended(&self) -> bool {
         let Some(pid) = self.pid else {

@@ -100,7 +100,7 @@ impl<'a> Presenter<'a> {
         })
     }
 
-    /// Ends every output, and says whether all that was asked for was done.
+    /// Ends every output, and returns whether all that was asked for was done.
     fn finish(mut self, collected: Collected, status: u8) -> bool {
         let ending = Ending {
             status,

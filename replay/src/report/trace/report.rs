@@ -24,7 +24,7 @@ pub struct Ending {
 }
 
 impl Report<'_> {
-    /// Says whether the report lists leaks, even if there are none.
+    /// Returns whether the report lists leaks, even if there are none.
     pub fn covers_leaks(&self) -> bool {
         self.config.leaks && self.ending.is_some()
     }

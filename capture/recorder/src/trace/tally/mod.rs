@@ -11,7 +11,8 @@ use super::dumps::Files;
 use super::event::{Event, Observer, Thread};
 use super::findings::Problem;
 use super::leaks::References;
-use super::summary::{LaunchId, Summary, UnfinishedCommand};
+use super::summary::{Summary, UnfinishedCommand};
+use clreplay_format::launch::LaunchId;
 use clreplay_wire::trace::{self as wire, Command, Config, DeviceTimes, Record, Source, Span};
 use schedule::Schedule;
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,6 +56,7 @@ impl Process {
     fn launch_id(&self, command: &Command) -> Option<LaunchId> {
         Some(LaunchId {
             process: self.number?,
+            build: false,
             number: command.launch?,
         })
     }
@@ -73,7 +75,7 @@ impl Tally {
         }
     }
 
-    /// Says whether no record has come.
+    /// Returns whether no record has come.
     pub fn is_empty(&self) -> bool {
         self.processes.is_empty()
     }

@@ -27,13 +27,13 @@ impl Schedule {
         }
     }
 
-    /// Counts a call that enqueues a command, and says whether that makes a report due.
+    /// Counts a call that enqueues a command, and returns whether that makes a report due.
     pub fn count_enqueue(&mut self) -> bool {
         self.enqueues += 1;
         matches!(self.interval, Some(Interval::Enqueues(count)) if self.enqueues >= count)
     }
 
-    /// Says whether the time has come for a report.
+    /// Returns whether the time has come for a report.
     pub fn is_time_up(&self) -> bool {
         matches!(self.interval, Some(Interval::Time(time)) if self.last_report.elapsed() >= time)
     }

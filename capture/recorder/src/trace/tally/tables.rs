@@ -1,7 +1,8 @@
 //! The running totals of calls and commands, over all processes.
 
 use crate::trace::statistics::{Durations, Statistics};
-use crate::trace::summary::{CallTotals, KernelTotals, LaunchId, TransferTotals};
+use crate::trace::summary::{CallTotals, KernelTotals, TransferTotals};
+use clreplay_format::launch::LaunchId;
 use clreplay_wire::trace::{CommandName, EntryPoint};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

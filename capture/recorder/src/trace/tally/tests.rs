@@ -3,7 +3,8 @@
 use super::{Interval, Tally};
 use crate::trace::event::{Event, Observer};
 use crate::trace::findings::Problem;
-use crate::trace::summary::{LaunchId, Summary, UnfinishedCommand};
+use crate::trace::summary::{Summary, UnfinishedCommand};
+use clreplay_format::launch::LaunchId;
 use clreplay_format::select::Selection;
 use clreplay_wire::trace::{
     self as wire, BufferDump, CallText, Command, CommandName, Config, DeviceTimes, EntryPoint,
@@ -136,6 +137,7 @@ fn the_slowest_launch_is_the_one_that_ran_longest() {
     let kernel = &summary(records).kernels[0];
     let expected = LaunchId {
         process: PROCESS_NUMBER,
+        build: false,
         number: 1,
     };
     assert_eq!(kernel.slowest, Some(expected));

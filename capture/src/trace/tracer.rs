@@ -1,0 +1,250 @@
+//! One process's part in a trace, and the way of a call through it.
+
+use super::dump::{MemoryDumper, ProgramDumper};
+use super::timing::{self, DeviceTimer};
+use super::{build_logs, describe, leaks, thread};
+use crate::api::{Call, ENTRIES, Effect, kind};
+use crate::cl::{self, KeptProgram};
+use crate::objects::Numbers;
+use crate::patch::{Patcher, PendingLaunch};
+use crate::{os, warn};
+use clreplay_wire::trace::{EntryPoint, FOLDER_VARIABLE, Problem, Record, Sender, Span};
+use std::cell::{Cell, OnceCell};
+use std::io;
+use std::path::Path;
+use std::sync::OnceLock;
+
+/// What a trace needs from a capture in the same run. Without one, these do nothing.
+#[derive(Clone, Copy)]
+pub struct CaptureLink {
+    /// Returns the process's number in the capture.
+    pub process_number: fn() -> Option<u32>,
+    /// Tells the capture that we are about to read or write the application's memory.
+    pub before_memory_access: fn(),
+}
+
+/// The trace of one process.
+pub struct Tracer {
+    sender: &'static Sender,
+    capture: CaptureLink,
+    process_number: OnceLock<u32>,
+    patcher: Patcher,
+    programs: ProgramDumper,
+    memory: Option<MemoryDumper>,
+    timer: DeviceTimer,
+}
+
+/// Starts to trace this process, if its environment asks for that. The child of a `fork` passes
+/// the tracer of its `parent`.
+pub fn start(parent: Option<&'static Tracer>, capture: CaptureLink) -> Option<&'static Tracer> {
+    let folder = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty())?;
+    match Tracer::connect(folder.as_ref(), parent, capture) {
+        Ok(tracer) => Some(Box::leak(Box::new(tracer))),
+        Err(error) => {
+            let folder = folder.display();
+            warn(format_args!(
+                "cannot write to {folder}: {error}; this process is not traced"
+            ));
+            None
+        }
+    }
+}
+
+/// Forgets, in the child of a `fork`, what holds only for its parent. It takes no lock.
+pub fn after_fork() {
+    thread::after_fork();
+    timing::after_fork();
+}
+
+impl Tracer {
+    fn connect(folder: &Path, parent: Option<&Tracer>, capture: CaptureLink) -> io::Result<Tracer> {
+        let sender: &'static Sender = Box::leak(Box::new(Sender::connect(folder)?));
+        let memory = MemoryDumper::new(sender).map_err(io::Error::other)?;
+        let entry_points = ENTRIES.iter().map(|entry| EntryPoint {
+            name: entry.name.into(),
+            enqueues: entry.has(Effect::Enqueues),
+        });
+        sender.send(&Record::Process {
+            pid: std::process::id(),
+            program: os::command_line().into_iter().next().unwrap_or_default(),
+            entry_points: entry_points.collect(),
+        });
+        Ok(Tracer {
+            sender,
+            capture,
+            process_number: OnceLock::new(),
+            patcher: Patcher::new(sender, parent.map(|parent| &parent.patcher)),
+            programs: ProgramDumper::new(sender),
+            memory,
+            timer: DeviceTimer::new(sender),
+        })
+    }
+
+    /// Tells the collector that tracing ends here, because of a panic.
+    pub fn give_up(&self) {
+        self.sender.report(Problem::Panicked);
+    }
+
+    /// Returns whether a capture in this run may take the launch with this enqueue number.
+    pub fn admits_capture(&self, enqueue: u64) -> bool {
+        let range = self.sender.config.capture_enqueues.as_ref();
+        range.is_none_or(|range| range.contains(&enqueue))
+    }
+
+    /// Traces a call, and forwards it with the patches that were asked for.
+    #[inline(never)]
+    pub fn intercept(&'static self, call: &Call, numbers: &Numbers) {
+        let config = &self.sender.config;
+        if config.calls {
+            self.log_entry(call, numbers, os::now());
+        }
+        let Forwarded { span, program } = self.forward(call, numbers);
+
+        let failed = has_failed(call);
+        if config.calls {
+            self.log_result(call, numbers);
+        } else if config.errors && failed {
+            self.log_entry(call, numbers, span.start);
+            self.log_result(call, numbers);
+        }
+        self.sender.send(&Record::Call {
+            thread: thread::id(),
+            entry_point: call.entry.index(),
+            span,
+            failed,
+        });
+        if let Some(program) = program {
+            build_logs::report(self.sender, call, &program);
+        }
+    }
+
+    /// Passes a call through every stage. Those above the patcher see what the application gave.
+    fn forward(&'static self, call: &Call, numbers: &Numbers) -> Forwarded {
+        if is_build(call) || call.entry.has(Effect::Launches) {
+            // Processes are numbered in the order in which they first build or launch.
+            self.process_number();
+        }
+        let launch = self.pending_launch(call, numbers);
+        let program = OnceCell::new();
+        let span = Cell::new(None);
+        call.forward_through(&[
+            &|call| leaks::report_references(self.sender, call),
+            &|call| self.dump(call, numbers, launch.as_ref(), &program),
+            &|call| self.patcher.patch(call, numbers.enqueue, launch.as_ref()),
+            &|call| self.timer.observe(call, numbers, &span),
+            &|call| span.set(Some(time_on_host(call))),
+        ]);
+        self.timer.after_call(call, span.get());
+
+        // A call that a patch has answered has taken no time.
+        let answered = || Span {
+            start: os::now(),
+            duration: 0,
+        };
+        Forwarded {
+            span: span.get().unwrap_or_else(answered),
+            program: program.into_inner(),
+        }
+    }
+
+    /// The stage that dumps a program, a build or a launch. It puts a build's program in `program`.
+    fn dump(
+        &self,
+        call: &Call,
+        numbers: &Numbers,
+        launch: Option<&PendingLaunch>,
+        program: &OnceCell<KeptProgram>,
+    ) {
+        if let (Some(memory), Some(launch)) = (&self.memory, launch) {
+            memory.dump(call, launch, numbers.enqueue);
+        } else if is_build(call) {
+            let build = || program.get_or_init(|| forward_build(call));
+            self.programs.dump_build(call, &self.patcher.names, build);
+        } else {
+            self.programs.observe(call);
+        }
+    }
+
+    /// Returns the launch that a call makes, if its memory may be dumped or injected.
+    fn pending_launch<'a>(
+        &self,
+        call: &Call<'a>,
+        numbers: &'a Numbers,
+    ) -> Option<PendingLaunch<'a>> {
+        if !self.sender.config.touches_memory() || !call.entry.has(Effect::Launches) {
+            return None;
+        }
+        Some(PendingLaunch {
+            launch: numbers.launches().first()?,
+            process: self.process_number(),
+            queue: call.get::<kind::Queue>()?,
+            wait_list: call.wait_list().unwrap_or_default(),
+            before_memory_access: self.capture.before_memory_access,
+        })
+    }
+
+    /// Returns the process's number, which it takes at the first asking. A capture in the same run
+    /// gives it, so that the two agree.
+    fn process_number(&self) -> u32 {
+        *self.process_number.get_or_init(|| {
+            let claim = || self.sender.claim_process_number().ok();
+            let process = (self.capture.process_number)().or_else(claim).unwrap_or(0);
+            self.sender.send(&Record::Numbered { process });
+            process
+        })
+    }
+
+    fn log_entry(&self, call: &Call, numbers: &Numbers, time: u64) {
+        self.sender.send(&Record::Enter {
+            thread: thread::id(),
+            time,
+            enqueue: numbers.enqueue,
+            call: describe::call(call),
+        });
+    }
+
+    fn log_result(&self, call: &Call, numbers: &Numbers) {
+        self.sender.send(&Record::Leave {
+            thread: thread::id(),
+            result: describe::result(call, numbers),
+        });
+    }
+}
+
+/// What is known of a call that has been forwarded.
+struct Forwarded {
+    /// The time that it spent in the capture and the driver.
+    span: Span,
+    /// The program that it has built, kept alive until its logs have been read.
+    program: Option<KeptProgram>,
+}
+
+fn is_build(call: &Call) -> bool {
+    call.entry.has(Effect::Builds) || call.entry.has(Effect::Links)
+}
+
+/// Forwards a build, and keeps its program alive, which the build's callback may release.
+fn forward_build(call: &Call) -> KeptProgram {
+    if call.entry.has(Effect::Links) {
+        return cl::forward_link(call, |_program| {});
+    }
+    let program = cl::keep_program(call);
+    call.forward();
+    program
+}
+
+/// Forwards a call, and returns the time that it took.
+fn time_on_host(call: &Call) -> Span {
+    let start = os::now();
+    call.forward();
+    Span {
+        start,
+        duration: os::now() - start,
+    }
+}
+
+fn has_failed(call: &Call) -> bool {
+    // `clSVMAlloc` has no status, and only returns NULL.
+    let allocates = call.entry.has(Effect::AllocatesSvm) || call.entry.has(Effect::AllocatesUsm);
+    !call.succeeds() || (allocates && call.created().is_none())
+}
