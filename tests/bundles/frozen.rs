@@ -15,8 +15,12 @@ fn verdict_on_pocl(launch: &Value) -> &'static str {
         // PoCL loads a binary only if the same release made it for the same kind of processor,
         // which is what the device's version names.
         "binary" if !is_built_alike(&launch["captured_on"], &launch["device"]) => "unsupported",
-        // PoCL gained USM in its release 4.
-        "usm_pointer_in_struct" if major_release(&launch["device"]) < 4 => "unsupported",
+        // PoCL 3 has neither of these.
+        "program_scope_variable" | "usm_pointer_in_struct"
+            if major_release(&launch["device"]) <= 3 =>
+        {
+            "unsupported"
+        }
         _ => "identical",
     }
 }
@@ -47,6 +51,21 @@ fn frozen_bundles_replay() {
         .cloned()
         .collect();
     assert_eq!(unexpected, Value::Array(Vec::new()), "{unexpected:#}");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_frozen_binary_replays_on_the_release_that_made_it() {
+    let mut sandbox = Sandbox::new();
+    // This has PoCL take any newer processor for the kind that the binary was made for.
+    sandbox.set("POCL_KERNELLIB_NAME", "avx2");
+    sandbox.clreplay(&format!("{} --json report.json", frozen("binary")));
+    let launch = &sandbox.json("report.json")["launches"][0];
+    if launch["device"]["driver"] == launch["captured_on"]["driver"] {
+        assert_eq!(launch["verdict"], "identical", "{launch:#}");
+    } else {
+        assert_eq!(launch["verdict"], "unsupported", "{launch:#}");
+    }
 }
 
 #[test]

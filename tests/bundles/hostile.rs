@@ -1,7 +1,7 @@
 //! A bundle may come from a stranger. Whatever it says, it touches nothing outside itself.
 
 use super::support::{LAUNCH, MANIFEST, assert_refused, set_json, with_copy};
-use crate::harness::Sandbox;
+use crate::harness::{Finished, Sandbox};
 use clreplay_format::bundle::{Bundle, Writer};
 use clreplay_format::launch::Launch;
 use clreplay_format::program::{Code, Header, Program, Source};
@@ -112,9 +112,9 @@ fn a_header_is_not_written_outside_the_bundle() {
     assert!(!planted.exists());
 }
 
-/// Gives the bundle a source that includes a file of the machine's, whose absolute path takes the
-/// place of `PATH` in `lines`. The compiler must not get to see that file.
-fn refuses_to_include(lines: &str) {
+/// Replays a source that includes a file of the machine's, whose absolute path takes the place of
+/// `PATH` in `lines`. The compiler must not get to see that file.
+fn replay_including(lines: &str) -> Finished {
     let sandbox = with_copy("plain");
     sandbox.write("private.h", "#error PRIVATE\n");
     let private = sandbox.path("private.h").display().to_string();
@@ -122,23 +122,36 @@ fn refuses_to_include(lines: &str) {
     rewrite(&sandbox, |recorded| {
         recorded.source.text = text.as_bytes().into();
     });
-    let replayed = sandbox
-        .clreplay("b")
+    let replayed = sandbox.clreplay("b");
+    assert!(!replayed.stdout.contains("PRIVATE"), "{}", replayed.stdout);
+    replayed
+}
+
+/// An absolute path is rewritten to lead among the bundle's own headers, where there is no such file.
+fn is_not_found(lines: &str) {
+    replay_including(lines)
+        .exits(1)
+        .says("private.h' file not found")
+        .says("1 build_failed");
+}
+
+/// A path that cannot be rewritten keeps the program from being built at all.
+fn is_refused(lines: &str) {
+    replay_including(lines)
         .exits(2)
         .says("private.h, which is outside the bundle");
-    assert!(!replayed.stdout.contains("PRIVATE"), "{}", replayed.stdout);
 }
 
 test_cases! {
     mod a_header_is_not_read_outside_the_bundle;
-    by_its_absolute_path => refuses_to_include("#include \"PATH\"");
-    by_a_path_that_climbs => refuses_to_include(&format!("#include \"{}PATH\"", "../".repeat(20)));
-    by_a_macro => refuses_to_include("#define NAMED <PATH>\n#include NAMED");
-    with_a_digraph => refuses_to_include("%:include \"PATH\"");
-    with_a_trigraph => refuses_to_include("??=include \"PATH\"");
-    with_a_line_continued_by_a_trigraph => refuses_to_include("#inc??/\nlude \"PATH\"");
-    with_a_space_after_a_backslash => refuses_to_include("#inc\\ \nlude \"PATH\"");
-    in_a_branch_that_seems_dead => refuses_to_include("#if 0\n#else 0\n#include \"PATH\"");
+    by_its_absolute_path => is_not_found("#include \"PATH\"");
+    with_a_digraph => is_not_found("%:include \"PATH\"");
+    with_a_trigraph => is_not_found("??=include \"PATH\"");
+    in_a_branch_that_seems_dead => is_not_found("#if 0\n#else 0\n#include \"PATH\"");
+    by_a_path_that_climbs => is_refused(&format!("#include \"{}PATH\"", "../".repeat(20)));
+    by_a_macro => is_refused("#define NAMED <PATH>\n#include NAMED");
+    with_a_line_continued_by_a_trigraph => is_refused("#inc??/\nlude \"PATH\"");
+    with_a_space_after_a_backslash => is_refused("#inc\\ \nlude \"PATH\"");
 }
 
 #[test]

@@ -220,8 +220,9 @@ fn a_killed_accept_leaves_the_old_bundle_or_the_new() {
     let mut times_old = 0;
     let mut times_new = 0;
 
-    // Each step of the change is a rename or an unlink.
-    for calls in ["/^rename", "/^unlink$"] {
+    // Each step of the change is one of these calls. `strace` counts each call apart, so they
+    // cannot share a pattern.
+    for calls in ["/^rename$", "/^renameat", "/^unlink$"] {
         for nth in 1.. {
             if !kill_accept_at(&sandbox, calls, nth) {
                 break;
