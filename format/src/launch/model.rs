@@ -102,6 +102,20 @@ impl Launch {
             .collect()
     }
 
+    /// Makes it a launch whose outputs are not known, as they are not once its inputs have changed.
+    pub fn forget_reference(&mut self) {
+        self.finished = false;
+        for allocation in &mut self.allocations {
+            allocation.after = None;
+        }
+    }
+
+    /// Returns the size of its allocations together.
+    pub fn memory_bytes(&self) -> u64 {
+        let sizes = self.allocations.iter().map(|allocation| allocation.size);
+        sizes.fold(0, u64::saturating_add)
+    }
+
     /// Returns the name and length of every chunk that is not all zeros, as often as it is used.
     pub fn chunks(&self) -> impl Iterator<Item = (ChunkId, usize)> {
         self.allocations.iter().flat_map(|allocation| {

@@ -17,6 +17,14 @@ pub struct Work {
     pub offset: Option<Vec<u64>>,
 }
 
+impl Work {
+    /// Returns the number of work-items in all dimensions together.
+    pub fn items(&self) -> u64 {
+        let sizes = self.global.iter();
+        sizes.fold(1, |items, &size| size.saturating_mul(items))
+    }
+}
+
 impl fmt::Display for Work {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "global {}", sizes(&self.global))?;

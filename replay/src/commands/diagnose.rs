@@ -1,20 +1,18 @@
-//! `clreplay diagnose`
+//! `clreplay diagnose`: examines launches, and prints a report on each that can go in an issue.
 
 use super::cautions;
 use super::flags::{self, Select};
-use crate::report::diagnosis as markdown;
-use crate::ui;
+use crate::report::diagnosis;
+use crate::{open, ui};
 use anyhow::Result;
-use clreplay_engine::diagnose::{self, Evidence};
-use clreplay_engine::input::Input;
-use clreplay_engine::old::{Replayer, Subject};
-use clreplay_engine::verdict::Status;
-use clreplay_format::bundle::Entry;
-use std::collections::HashSet;
+use clreplay_engine::internal::cancel::Cancel;
+use clreplay_engine::internal::diagnose::{self, Evidence, Experiment, Suspects};
+use clreplay_engine::{Input, Options, Outcome, Prepared, Replayer, Status};
+use clreplay_format::bundle::IndexEntry;
 use std::path::{Path, PathBuf};
 
 /// How often a launch is run in search of results that vary, unless `--repeat` says.
-const RUNS: u32 = 10;
+const DEFAULT_RUNS: u32 = 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,153 +21,198 @@ pub struct Args {
     #[command(flatten)]
     replay: flags::Run,
     /// Run the launch N times in search of results that vary
-    #[arg(long, value_name = "N", default_value_t = RUNS, value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = DEFAULT_RUNS,
+        value_parser = clap::value_parser!(u32).range(2..=flags::MAX_RUNS)
+    )]
     repeat: u32,
     #[command(flatten)]
     select: Select,
 }
 
-/// Of several launches, the first of each kernel that fails; if none does, the first of each kernel. One that is
-/// damaged is reported, and does not stand for its kernel.
-fn suspects<'a>(
-    replayer: &mut Replayer,
-    input: &Input,
-    mut entries: Vec<Entry<'a>>,
-    statuses: &mut Vec<Status>,
-) -> Vec<Entry<'a>> {
-    let selected = entries.len();
-    if selected == 1 {
-        return entries;
-    }
-    let (bar, mut seen) = (
-        ui::progress("replaying", selected as u64, false),
-        HashSet::new(),
-    );
-    let mut failing = Vec::new();
-    entries.retain(|&entry| {
-        bar.inc(1);
-        let key = (entry.program, entry.kernel);
-        if seen.contains(&key) {
-            return false;
-        }
-        let outcome = replayer.replay(input, entry).outcome;
-        match outcome.verdict.status() {
-            Status::Passed => return true,
-            Status::BadInput => {
-                bar.suspend(|| {
-                    ui::error(format_args!(
-                        "{}: {}",
-                        entry.id,
-                        outcome.reason.unwrap_or_default()
-                    ))
-                });
-                statuses.push(Status::BadInput);
-            }
-            _ => failing.extend(seen.insert(key).then_some(entry)),
-        }
-        false
-    });
-    drop(bar);
-    entries.retain(|entry| seen.insert((entry.program, entry.kernel)));
-    let (chosen, which) = if failing.is_empty() {
-        (entries, "launch")
-    } else {
-        (failing, "launch that does not pass")
-    };
-    ui::say(format_args!(
-        "taking {} of {selected} launches, each kernel's first {which}; -n chooses",
-        chosen.len()
-    ));
-    chosen
-}
-
-/// The `clreplay run` that replays the subject as this replayer does, on a machine that has the bundle beside it.
-fn reproduction(
-    replayer: &Replayer,
-    bundle: &Path,
-    subject: &Subject,
-    evidence: &Evidence,
-    runs: u32,
-) -> String {
-    let (config, launch, runner) = (&replayer.config, &subject.launch, &replayer.runner);
-    let name = |path: &Path| {
-        path.file_name()
-            .unwrap_or(path.as_os_str())
-            .to_string_lossy()
-            .into_owned()
-    };
-    let device = &runner.devices()[subject.device].device;
-    let device = [&device.platform, &device.name]
-        .into_iter()
-        .find(|it| runner.find(it).ok() == Some(subject.device));
-    let varies = evidence
-        .repeats
-        .as_ref()
-        .is_some_and(|repeats| repeats.unlike > 0);
-    let flags = [
-        ("-n", Some(launch.number.to_string())),
-        (
-            "-p",
-            (launch.process > 0).then(|| launch.process.to_string()),
-        ),
-        (
-            "--device",
-            Some(device.cloned().unwrap_or(subject.device.to_string())),
-        ),
-        ("--source", config.edits.source.as_deref().map(name)),
-        ("--options", config.edits.options.clone()),
-        ("--add-options", config.edits.add_options.clone()),
-        (
-            "--timeout",
-            Some(config.timeout.as_secs_f64().to_string())
-                .filter(|it| it != flags::DEFAULT_TIMEOUT),
-        ),
-        (
-            "--repeat",
-            (varies || runs != RUNS).then(|| runs.to_string()),
-        ),
-        ("--ulp", config.tolerance.ulp.map(|it| it.to_string())),
-        ("--abs", config.tolerance.abs.map(|it| it.to_string())),
-        ("--rel", config.tolerance.rel.map(|it| it.to_string())),
-    ];
-    let mut words = vec!["clreplay".into(), "run".into(), name(bundle)];
-    words.extend(
-        flags
-            .into_iter()
-            .filter_map(|(flag, value)| Some([flag.into(), value?]))
-            .flatten(),
-    );
-    words.extend(
-        config
-            .types
-            .iter()
-            .flat_map(|rule| ["--type", rule.type_flag_value().unwrap_or_default()])
-            .map(String::from),
-    );
-    words.extend(config.edits.trust_options.then(|| "--trust-options".into()));
-    ui::command_line(&words)
-}
-
 pub fn run(args: Args) -> Result<Status> {
-    let input = crate::open::open(&args.bundle)?;
+    let input = open::open(&args.bundle)?;
     let entries = args.select.of(&input)?;
-    let mut statuses = vec![cautions::of_capture(&input, &args.select.into_selection())?];
-    let mut replayer = Replayer::new(args.replay.into_config()?)?;
-    cautions::of_rules_old(&mut replayer, &input)?;
-    let mut gap = "";
-    for entry in suspects(&mut replayer, &input, entries, &mut statuses) {
-        let examined = replayer.load(&input, entry.id).and_then(|subject| {
-            let evidence = diagnose::examine(&mut replayer, &input, &subject, args.repeat)?;
-            let command = reproduction(&replayer, &input.name, &subject, &evidence, args.repeat);
-            ui::out(format_args!(
-                "{}{}",
-                std::mem::replace(&mut gap, "\n"),
-                markdown::report(&evidence, &command)
-            ));
-            Ok(evidence.status())
-        });
-        let report = |error: &anyhow::Error| ui::error(format_args!("{}: {error:#}", entry.id));
-        statuses.push(examined.inspect_err(report).unwrap_or(Status::BadInput));
+    let status = cautions::of_capture(&input, &args.select.into_selection())?;
+    let options = args.replay.into_options()?;
+    let mut replayer = open::replayer(&options)?;
+    cautions::of_rules(&mut replayer, &input, &options)?;
+
+    let mut diagnosis = Diagnosis {
+        replayer,
+        input: &input,
+        options,
+        runs: args.repeat,
+        status,
+    };
+    let mut separator = "";
+    for entry in diagnosis.choose(entries)? {
+        match diagnosis.examine(entry) {
+            Ok(report) => {
+                ui::out(format_args!("{separator}{report}"));
+                separator = "\n";
+            }
+            Err(error) => {
+                ui::error(format_args!("{}: {error:#}", entry.id));
+                diagnosis.status = Status::BadInput;
+            }
+        }
     }
-    Ok(Status::worst(statuses))
+    Ok(diagnosis.status)
+}
+
+/// The command's work on one bundle. It has nothing to save on Ctrl-C, so nothing is cancelled.
+struct Diagnosis<'a> {
+    replayer: Replayer,
+    input: &'a Input,
+    options: Options,
+    runs: u32,
+    /// The worst status so far.
+    status: Status,
+}
+
+impl<'a> Diagnosis<'a> {
+    /// Returns those of the selected launches that are to be examined, and says why.
+    fn choose(&mut self, selected: Vec<IndexEntry<'a>>) -> Result<Vec<IndexEntry<'a>>> {
+        if selected.len() == 1 {
+            return Ok(selected);
+        }
+        let bar = ui::item_progress("replaying", selected.len());
+        let suspects = Suspects::choose(
+            &mut self.replayer,
+            self.input,
+            &selected,
+            &self.options,
+            &Cancel::default(),
+            |entry, outcome| {
+                bar.inc(1);
+                if let Some(outcome) = outcome
+                    && outcome.verdict.status() == Status::BadInput
+                {
+                    bar.suspend(|| report_bad_input(entry, outcome));
+                    self.status = Status::BadInput;
+                }
+            },
+        )?;
+        drop(bar);
+
+        let (chosen, which) = match suspects {
+            Suspects::NotPassing(chosen) => (chosen, "launch that does not pass"),
+            Suspects::Passing(chosen) => (chosen, "launch"),
+        };
+        ui::say(format_args!(
+            "taking {} of {} launches, each kernel's first {which}; -n chooses",
+            chosen.len(),
+            selected.len()
+        ));
+        Ok(chosen)
+    }
+
+    /// Runs the experiments on one launch, and returns the report.
+    fn examine(&mut self, entry: IndexEntry) -> Result<String> {
+        let prepared = self.replayer.prepare(self.input, entry.id, &self.options)?;
+        let experiments = Experiment::most_with(&self.replayer);
+        let bar = ui::item_progress("diagnosing", experiments);
+        let evidence = diagnose::examine(
+            &mut self.replayer,
+            &prepared,
+            self.runs,
+            &Cancel::default(),
+            |experiment| {
+                bar.inc(1);
+                bar.set_message(ui::escape(experiment));
+            },
+        )?;
+        self.status = self.status.max(evidence.status());
+        let command = self.command_to_reproduce(&prepared, &evidence);
+        Ok(diagnosis::markdown(&evidence, &command))
+    }
+
+    /// Returns the `clreplay run` that repeats the replay, for someone who has the bundle and any
+    /// edited source in their working directory.
+    fn command_to_reproduce(&self, prepared: &Prepared, evidence: &Evidence) -> String {
+        let Options {
+            edits,
+            tolerance,
+            timeout,
+            types,
+            ..
+        } = &self.options;
+        let launch = &prepared.launch;
+        let mut line = CommandLine::run(&self.input.name);
+        line.add("-n", launch.number);
+        if launch.process > 0 {
+            line.add("-p", launch.process);
+        }
+        line.add("--device", self.name_of_device(prepared.device));
+        line.add_if_set("--source", edits.source.as_deref().map(file_name));
+        line.add_if_set("--options", edits.options.as_ref());
+        line.add_if_set("--add-options", edits.add_options.as_ref());
+        if *timeout != Options::DEFAULT_TIMEOUT {
+            line.add("--timeout", timeout.as_secs_f64());
+        }
+        if evidence.results_vary() || self.runs != DEFAULT_RUNS {
+            line.add("--repeat", self.runs);
+        }
+        line.add_if_set("--ulp", tolerance.ulp);
+        line.add_if_set("--abs", tolerance.abs);
+        line.add_if_set("--rel", tolerance.rel);
+        for typed in types.iter().filter_map(|rule| rule.type_flag_value()) {
+            line.add("--type", typed);
+        }
+        if edits.trust_options {
+            line.words.push("--trust-options".into());
+        }
+        ui::command_line(&line.words)
+    }
+
+    /// Returns a value for `--device`. Of those that choose the device here, it is the likeliest to
+    /// work on another machine.
+    fn name_of_device(&self, index: usize) -> String {
+        let device = &self.replayer.devices()[index].device;
+        for name in [&device.platform, &device.name] {
+            if self.replayer.find_device(name).ok() == Some(index) {
+                return name.clone();
+            }
+        }
+        index.to_string()
+    }
+}
+
+/// Says why a launch is passed over: it is damaged, or the options cannot apply to it.
+pub(super) fn report_bad_input(entry: IndexEntry, outcome: &Outcome) {
+    let reason = outcome.reason.as_ref().map(ToString::to_string);
+    ui::error(format_args!("{}: {}", entry.id, reason.unwrap_or_default()));
+}
+
+/// The words of a command, before they are quoted for a shell.
+struct CommandLine {
+    words: Vec<String>,
+}
+
+impl CommandLine {
+    fn run(bundle: &Path) -> CommandLine {
+        CommandLine {
+            words: vec!["clreplay".into(), "run".into(), file_name(bundle)],
+        }
+    }
+
+    fn add(&mut self, flag: &str, value: impl ToString) {
+        self.words.push(flag.into());
+        self.words.push(value.to_string());
+    }
+
+    fn add_if_set(&mut self, flag: &str, value: Option<impl ToString>) {
+        if let Some(value) = value {
+            self.add(flag, value);
+        }
+    }
+}
+
+/// Returns the last part of a path. The folders are private, and would not exist elsewhere.
+fn file_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or(path.as_os_str());
+    name.to_string_lossy().into_owned()
 }

@@ -1,18 +1,21 @@
-//! `clreplay reduce`
+//! `clreplay reduce`: shrinks a failing launch, writes it as a new bundle, and replays that.
 
 use super::cautions;
+use super::diagnose::report_bad_input;
 use super::flags::{self, Select, seconds};
-use crate::ui;
-use anyhow::{Context, Result, bail};
-use clreplay_engine::input::Input;
-use clreplay_engine::old::{Config, Edits, Replayer, Subject};
-use clreplay_engine::pack::{Parcel, Staged};
-use clreplay_engine::reduce::{self, Case, Reducer, Setup, Stop};
-use clreplay_engine::verdict::{Interrupted, Status};
-use clreplay_engine::worker::without_foreign_options;
-use clreplay_format::bundle::Entry;
+use crate::exit::NotJudged;
+use crate::report::text;
+use crate::{interrupt, open, ui};
+use anyhow::Result;
+use clreplay_engine::internal::cancel::Cancel;
+use clreplay_engine::internal::pack::{Output, Overwrite};
+use clreplay_engine::internal::reduce::{
+    self, Case, Confirmation, Depth, GoodConfiguration, Progress, ReduceError, Reducer, Stop,
+};
+use clreplay_engine::{Input, Options, Outcome, Replayer, Status};
+use clreplay_format::bundle::IndexEntry;
 use clreplay_format::launch::LaunchId;
-use clreplay_recorder::os;
+use indicatif::ProgressBar;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -55,253 +58,221 @@ struct Good {
 }
 
 impl Good {
-    /// `None` if it would be the failing configuration again.
-    fn setup(&self, replayer: &mut Replayer, bad: &Subject) -> Result<Option<Setup>> {
-        let (options, add_options) = (self.good_options.clone(), self.good_add_options.clone());
-        let edits = Edits {
-            options,
-            add_options,
-            ..replayer.config.edits.clone()
-        };
-        let program = edits.apply(&bad.recorded, &bad.launch.kernel)?;
-        let device = self
-            .good_device
-            .as_deref()
-            .map_or(Ok(bad.device), |wanted| replayer.runner.find(wanted))?;
-        let failing = std::mem::replace(&mut replayer.config.edits, edits);
-        let checked = replayer.check_signature(&Subject {
-            program: program.clone(),
-            device,
-            ..bad.clone()
-        });
-        replayer.config.edits = failing;
-        checked.context("in the good configuration")?;
-        Ok((device != bad.device || program != bad.program).then_some(Setup { program, device }))
-    }
-}
-
-/// The one selected launch, or else the first that fails, or that the two configurations disagree on. Damage on the
-/// way is reported, and added to `statuses`.
-fn choose(
-    replayer: &mut Replayer,
-    input: &Input,
-    entries: &[Entry],
-    good: &Good,
-    statuses: &mut Vec<Status>,
-) -> Result<Option<LaunchId>> {
-    if let [only] = entries {
-        return Ok(Some(only.id));
-    }
-    for &entry in entries {
-        let replayed = replayer.replay(input, entry);
-        let status = replayed.outcome.verdict.status();
-        let Some(bad) = replayed.subject.filter(|_| status != Status::BadInput) else {
-            ui::error(format_args!(
-                "{}: {}",
-                entry.id,
-                replayed.outcome.reason.unwrap_or_default()
-            ));
-            statuses.push(Status::BadInput);
-            continue;
-        };
-        let fails = match (replayed.after, good.setup(replayer, &bad)?) {
-            (Some(after), Some(Setup { program, device })) => {
-                let Ok(right) = replayer.run(
-                    input,
-                    &Subject {
-                        program,
-                        device,
-                        ..bad.clone()
-                    },
-                ) else {
-                    continue;
-                };
-                clreplay_engine::compare::verdict(&replayer.compare(
-                    input,
-                    &bad,
-                    &right.after,
-                    &after,
-                )?)
-                .status()
-                    == Status::Failed
-            }
-            _ => status == Status::Failed,
-        };
-        if fails {
-            ui::say(format_args!(
-                "taking {} ({}), the first that fails; -n chooses",
-                entry.id,
-                ui::escape(entry.kernel)
-            ));
-            return Ok(Some(entry.id));
+    fn into_configuration(self) -> GoodConfiguration {
+        GoodConfiguration {
+            device: self.good_device,
+            options: self.good_options,
+            add_options: self.good_add_options,
         }
     }
-    Ok(None)
-}
-
-/// The best case as a bundle that fails when it is run with no option.
-fn parcel(reducer: &Reducer, input: &Input) -> Result<Parcel> {
-    let (Case { bad, good }, devices) = (reducer.best(), reducer.replayer.runner.devices());
-    let mut parcel = Parcel::gather(&input.bundle, [bad.launch.id()])?;
-    let mut launch = bad.launch;
-    // Another vendor's options were left out for the launch's own device, which is about to be forgotten.
-    let (program, _) = without_foreign_options(&bad.program, &launch.device, &devices[bad.device]);
-    launch.device = devices[bad.device].device.clone();
-    let has_reference = good.is_some();
-    parcel.manifest.incomplete = false;
-    parcel.manifest.notes = vec![match good {
-        Some(good) => {
-            let options = good
-                .program
-                .parts()
-                .first()
-                .and_then(|part| part.options.clone())
-                .unwrap_or_default();
-            format!(
-                "reduced; the reference comes from {}, with the options \"{options}\"",
-                devices[good.device].device
-            )
-        }
-        None => "reduced; it has no reference".into(),
-    }];
-    // They speak of elements and verdicts that are no longer there.
-    parcel.rules = None;
-    parcel.programs.insert(launch.program.clone(), program);
-    parcel
-        .launches
-        .retain(|earlier| earlier.id() != launch.id());
-    parcel.launches.push(launch);
-    if has_reference {
-        // It comes from these very inputs and earlier launches, whatever the capture missed.
-        let first = parcel
-            .launches
-            .iter()
-            .rposition(|it| !it.gaps.is_empty())
-            .map_or(0, |at| at + 1);
-        parcel.launches.drain(..first);
-        parcel
-            .launches
-            .first_mut()
-            .into_iter()
-            .for_each(|first| first.follows = None);
-        parcel
-            .launches
-            .last_mut()
-            .into_iter()
-            .for_each(|last| last.doubts.clear());
-    }
-    Ok(parcel)
-}
-
-/// Replays what was written, as its receiver will.
-fn confirm(reducer: &Reducer, path: &Path, id: LaunchId, config: Config) -> Result<Status> {
-    let input = crate::open::open(path)?;
-    let mut replayer = Replayer::new(Config {
-        edits: Edits {
-            trust_options: true,
-            ..Edits::default()
-        },
-        ..config
-    })?;
-    let entries = input.bundle.manifest.entries();
-    let entry = entries
-        .into_iter()
-        .find(|entry| entry.id == id)
-        .context("the result lacks its launch")?;
-    let mut last = String::new();
-    for _ in 0..5 {
-        let replayed = replayer.replay(&input, entry);
-        // Ctrl-C reaches the worker too, and its death is not the kernel's doing.
-        if let Some(signal) = os::take_signal() {
-            bail!(Interrupted(signal));
-        }
-        last = format!(
-            "{}\n{}",
-            replayed.outcome.verdict.name(),
-            ui::indent(replayed.outcome.reason.as_deref().unwrap_or_default(), 2) // OLD
-        );
-        if reducer.recognizes(&replayed, &replayer, &input)? {
-            ui::out(format_args!("it still fails: {last}"));
-            return Ok(Status::Passed);
-        }
-    }
-    ui::error(format_args!(
-        "the result does not fail in the same way, so the failure may come and go. It gave: {last}"
-    ));
-    Ok(Status::NotJudged)
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let (input, config) = (crate::open::open(&args.bundle)?, args.replay.into_config()?);
-    let entries = args.select.of(&input)?;
-    let is_zip = args
-        .output
-        .extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
-    // A name that is taken is refused now, and nothing is left behind should the search be killed.
-    Staged::check(&args.output, args.force && is_zip)?;
-    // Launches that the capture lost take nothing from a failure that is found.
-    cautions::of_capture(&input, &args.select.into_selection())?;
-    args.cvise.then(reduce::check_body_tools).transpose()?;
-    let mut replayer = Replayer::new(config.clone())?;
-    cautions::of_rules_old(&mut replayer, &input)?;
-    let mut statuses = Vec::new();
-    let Some(id) = choose(&mut replayer, &input, &entries, &args.good, &mut statuses)? else {
-        let intact = ui::count(
-            entries.len() - statuses.len(),
-            if statuses.is_empty() {
-                "launch"
-            } else {
-                "other launch"
-            },
-        );
-        ui::error(format_args!(
-            "there is nothing to reduce: of {intact}, none fails"
-        ));
-        return Ok(Status::worst(
-            statuses.into_iter().chain([Status::NotJudged]),
-        ));
-    };
-    let bad = replayer.load(&input, id)?;
-    replayer.check_signature(&bad)?;
-    let case = Case {
-        good: args.good.setup(&mut replayer, &bad)?,
-        bad,
-    };
-    let before = case.size();
-    let mut reducer = Reducer::start(replayer, &input, case, args.budget)?;
-    ui::say(format_args!(
-        "{}; starting from {before}",
-        reducer.symptom()
-    ));
-    // Whatever ends the search, the best case is kept.
-    let ended = reducer.run(args.cvise);
+    reduce_bundle(args).map_err(|error| match error.downcast_ref::<ReduceError>() {
+        Some(cause) if cause.status() == Status::NotJudged => NotJudged(error).into(),
+        _ => error,
+    })
+}
 
-    let staged = Staged::new(&args.output, args.force && is_zip)?.uninterruptible();
-    parcel(&reducer, &input)?.write(reducer.replayer.chunks(&input), &staged)?;
-    let size = match is_zip {
-        true => format!(" ({})", ui::size(staged.finish_as_zip()?)),
-        false => staged.finish_as_folder().map(|()| String::new())?,
+fn reduce_bundle(args: Args) -> Result<Status> {
+    let input = open::open(&args.bundle)?;
+    let options = args.replay.into_options()?;
+    let entries = args.select.of(&input)?;
+    let target = Target::check(&args.output, args.force)?;
+    // Its status is of no account: lost launches take nothing from a failure that is found.
+    cautions::of_capture(&input, &args.select.into_selection())?;
+    let depth = if args.cvise {
+        reduce::check_cvise()?;
+        Depth::Bodies
+    } else {
+        Depth::Declarations
     };
-    reducer
-        .caveats()
-        .iter()
-        .for_each(|caveat| ui::say(format_args!("note: {caveat}")));
-    let (name, trials) = (
-        ui::escape(args.output.display()),
-        ui::count(reducer.trials, "trial"),
-    );
-    ui::out(format_args!(
-        "wrote {name}{size} after {trials}: {}",
-        reducer.best().size()
-    ));
-    let stop = ended?;
-    stop.inspect(|stop| ui::say(format_args!("{stop}; reduce {name} again to go on")));
-    match stop {
-        Some(Stop::Signal(signal)) => bail!(Interrupted(signal)),
-        Some(Stop::Budget) | None => {
-            statuses.push(confirm(&reducer, &args.output, id, config)?);
-            Ok(Status::worst(statuses))
+    let mut replayer = open::replayer(&options)?;
+    cautions::of_rules(&mut replayer, &input, &options)?;
+
+    let good = args.good.into_configuration();
+    let choice = choose(&mut replayer, &input, &entries, &options, &good)?;
+    let Some(id) = choice.launch else {
+        return Ok(choice.status);
+    };
+    let case = Case::prepare(&mut replayer, &input, id, &options, &good)?;
+    let status = reduce_case(replayer, case, depth, args.budget, &target)?;
+    Ok(status.max(choice.status))
+}
+
+/// The launch to reduce, if there is one, and the status that the search for it calls for.
+struct Choice {
+    launch: Option<LaunchId>,
+    status: Status,
+}
+
+/// Takes the one selected launch, or else the first that fails.
+fn choose(
+    replayer: &mut Replayer,
+    input: &Input,
+    entries: &[IndexEntry],
+    options: &Options,
+    good: &GoodConfiguration,
+) -> Result<Choice> {
+    if let [only] = entries {
+        return Ok(Choice {
+            launch: Some(only.id),
+            status: Status::Passed,
+        });
+    }
+    let mut damaged = 0;
+    let on_bad_input = |entry: IndexEntry, outcome: &Outcome| {
+        report_bad_input(entry, outcome);
+        damaged += 1;
+    };
+    let cancel = Cancel::default();
+    let failing = reduce::first_failing(
+        replayer,
+        input,
+        entries,
+        options,
+        good,
+        &cancel,
+        on_bad_input,
+    )?;
+
+    match failing {
+        Some(entry) => ui::say(format_args!(
+            "taking {} ({}), the first that fails; -n chooses",
+            entry.id,
+            ui::escape(entry.kernel)
+        )),
+        None => {
+            let noun = if damaged > 0 {
+                "other launch"
+            } else {
+                "launch"
+            };
+            let intact = ui::count(entries.len() - damaged, noun);
+            ui::error(format_args!(
+                "there is nothing to reduce: of {intact}, none fails"
+            ));
         }
+    }
+    let status = match failing {
+        _ if damaged > 0 => Status::BadInput,
+        None => Status::NotJudged,
+        Some(_) => Status::Passed,
+    };
+    Ok(Choice {
+        launch: failing.map(|entry| entry.id),
+        status,
+    })
+}
+
+fn reduce_case(
+    replayer: Replayer,
+    case: Case,
+    depth: Depth,
+    budget: Duration,
+    target: &Target,
+) -> Result<Status> {
+    let bar = ui::item_progress("reducing", budget.as_secs() as usize);
+    let on_progress = |progress| show_progress(&bar, progress);
+    // Until the symptom is known there is nothing to keep, so Ctrl-C may simply end the process.
+    let mut reducer = Reducer::start(replayer, case, &Cancel::default(), on_progress)?;
+    let cancel = interrupt::catch();
+    let start = format!("{}; starting from {}", reducer.symptom(), reducer.size());
+    bar.suspend(|| ui::say(start));
+    let ending = reducer.run(depth, budget, &cancel, on_progress);
+    bar.finish_and_clear();
+
+    // Whatever has ended the search, even an error, the best case is written first.
+    target.write(&reducer)?;
+    if let Some(stop) = ending? {
+        let name = target.name();
+        ui::say(format_args!("{stop}; reduce {name} again to go on"));
+        if stop == Stop::Cancelled {
+            interrupt::check()?;
+        }
+    }
+    let result = open::open(target.path)?;
+    Ok(report_confirmation(reducer.confirm(&result, &cancel)?))
+}
+
+fn show_progress(bar: &ProgressBar, progress: Progress) {
+    match progress {
+        Progress::FindingSymptom => bar.set_message("running it as it is"),
+        Progress::FindingFaults => bar.set_message("looking for faults that it has already"),
+        Progress::Spent(time) => bar.set_position(time.as_secs()),
+        Progress::Shrunk(size) => bar.set_message(size.to_string()),
+        Progress::PassEnded(pass, size) => bar.suspend(|| ui::say(format_args!("{pass}: {size}"))),
+        Progress::Warning(warning) => bar.suspend(|| ui::warn(warning)),
+    }
+}
+
+fn report_confirmation(confirmation: Confirmation) -> Status {
+    let describe = |outcome: &Outcome| {
+        let details = ui::indent(&text::details(outcome), 2);
+        format!("{}\n{details}", outcome.verdict.name())
+    };
+    match confirmation {
+        Confirmation::StillFails(outcome) => {
+            ui::out(format_args!("it still fails: {}", describe(&outcome)));
+            Status::Passed
+        }
+        Confirmation::Unconfirmed(outcome) => {
+            ui::error(format_args!(
+                "the result does not fail in the same way, so the failure may come and go. It \
+                 gave: {}",
+                describe(&outcome)
+            ));
+            Status::NotJudged
+        }
+    }
+}
+
+/// Where the reduced bundle goes.
+struct Target<'a> {
+    path: &'a Path,
+    is_zip: bool,
+    overwrite: Overwrite,
+}
+
+impl<'a> Target<'a> {
+    /// Refuses a name that is taken, before the search and not after it. Nothing is made yet, so
+    /// nothing is left behind if the search is killed.
+    fn check(path: &'a Path, is_forced: bool) -> Result<Target<'a>> {
+        let extension = path.extension().unwrap_or_default();
+        let is_zip = extension.eq_ignore_ascii_case("zip");
+        let overwrite = Overwrite::forced(is_forced && is_zip);
+        Output::check(path, overwrite)?;
+        Ok(Target {
+            path,
+            is_zip,
+            overwrite,
+        })
+    }
+
+    fn name(&self) -> String {
+        ui::escape(self.path.display())
+    }
+
+    /// Writes the reducer's best case, and says so. Ctrl-C does not stop it.
+    fn write(&self, reducer: &Reducer) -> Result<()> {
+        let output = Output::new(self.path, self.overwrite, Cancel::default())?;
+        let result = reducer.result()?;
+        let bar = ui::byte_progress("packing", result.memory_bytes());
+        result.write(reducer.chunks(), &output, |bytes| bar.inc(bytes))?;
+        drop(bar);
+
+        let mut written = self.name();
+        if self.is_zip {
+            written += &format!(" ({})", ui::size(output.finish_as_zip()?));
+        } else {
+            output.finish_as_folder()?;
+        }
+        for caveat in reducer.caveats() {
+            ui::say(format_args!("note: {caveat}"));
+        }
+        let trials = ui::count(reducer.trials(), "trial");
+        let size = reducer.size();
+        ui::out(format_args!("wrote {written} after {trials}: {size}"));
+        Ok(())
     }
 }

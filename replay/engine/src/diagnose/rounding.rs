@@ -1,84 +1,104 @@
-//! Whether a difference is of the size that rounding explains.
+//! Tells whether a difference between outputs is of the size that rounding explains.
+//!
+//! OpenCL lets a compiler fuse and approximate floating-point operations, so two correct drivers
+//! may disagree a little. The manual's page on bug reports states the limits that are used here.
 
-use crate::compare::{Difference, Side};
-use anyhow::Result;
+use crate::compare::Difference;
+use crate::memory::Snapshot;
+use crate::replay::Prepared;
 use clreplay_format::element::Scalar;
 use clreplay_format::launch::{Launch, Value};
-use clreplay_format::program::Program;
+use clreplay_format::{bundle, signature};
 use opencl_sys::{CL_SNORM_INT8, CL_UNORM_INT_101010};
+use std::ops::Range;
 
-/// How much of an argument is read to learn the size of its values.
+/// How many units in the last place a `float` or a `double` may be off. Errors add up over a
+/// kernel's operations, so this is more than OpenCL allows for any one of them.
+const MAX_ULP: u64 = 64;
+/// The same for a `half`, which has too few bits for 64 units to be a small error.
+const MAX_ULP_OF_HALF: u64 = 4;
+/// How much of an argument is read to learn the magnitude of its values.
 const SAMPLE_BYTES: u64 = 64 << 10;
 
-/// The median size of the expected values, from the first one that differs on.
-fn typical(
-    launch: &Launch,
-    expected: Side,
+/// Returns whether rounding explains how an argument differs from `expected`.
+pub(crate) fn explains(
+    prepared: &Prepared,
+    expected: &Snapshot,
     difference: &Difference,
-    scalar: Scalar,
-) -> Result<f64> {
-    let (view, mut bytes) = (&difference.view, Vec::new());
-    let first = difference
-        .tally
-        .first
-        .first()
-        .map_or(0, |sample| sample.index);
-    let at = first * (view.bytes() / difference.elements.max(1));
-    let row = view.offset + at / view.row_bytes * view.row_pitch;
-    let start = row + at % view.row_bytes;
-    let mut reader = expected.chunks.reader(
-        &launch.allocations[view.allocation],
-        &expected.contents[view.allocation],
-    );
-    reader.read(
-        start..(row + view.row_bytes).min(start + SAMPLE_BYTES),
-        &mut bytes,
-    )?;
-    let sizes = bytes
-        .chunks_exact(scalar.size())
-        .map(|lane| scalar.value(scalar.bits(lane)).abs());
-    let mut sizes: Vec<_> = sizes.filter(|size| size.is_normal()).collect();
-    sizes.sort_by(f64::total_cmp);
-    Ok(sizes.get(sizes.len() / 2).copied().unwrap_or(0.0))
-}
-
-pub fn explains(
-    launch: &Launch,
-    program: &Program,
-    expected: Side,
-    difference: &Difference,
-) -> Result<bool> {
-    let (Some(element), tally) = (difference.element, &difference.tally) else {
+) -> Result<bool, bundle::Error> {
+    let Some(element) = difference.element else {
         return Ok(false);
     };
-    // Errors add up over a kernel's operations, so more is allowed than for any one of them.
-    let (steps, epsilon) = match element.scalar {
-        Scalar::Half => (4, half::f16::EPSILON.to_f64()),
-        Scalar::Float => (64, f32::EPSILON.into()),
-        Scalar::Double => (64, f64::EPSILON),
-        // Pixels that were computed as floats, and rounded the other way.
+    let tally = &difference.tally;
+    let (max_ulp, epsilon) = match element.scalar {
+        Scalar::Half => (MAX_ULP_OF_HALF, half::f16::EPSILON.to_f64()),
+        Scalar::Float => (MAX_ULP, f32::EPSILON.into()),
+        Scalar::Double => (MAX_ULP, f64::EPSILON),
+        // These may be pixels that were computed as floats, and then rounded the other way.
         Scalar::Char | Scalar::Uchar | Scalar::Short | Scalar::Ushort => {
-            let value = difference
-                .argument
-                .map(|index| &launch.arguments[index].value);
-            let is_normalized = matches!(value, Some(Value::Image { shape, .. })
-                if (CL_SNORM_INT8..=CL_UNORM_INT_101010).contains(&shape.channel_type));
-            let uses_floats = || {
-                program
-                    .parts()
-                    .iter()
-                    .any(|part| clreplay_format::signature::mentions(part, "float"))
-            };
-            return Ok(tally.max_abs <= 1.0 && (is_normalized || uses_floats()));
+            return Ok(tally.max_abs <= 1.0 && may_come_from_floats(prepared, difference));
         }
         Scalar::Int | Scalar::Uint | Scalar::Long | Scalar::Ulong => return Ok(false),
     };
-    // Where terms cancel, a tiny error is many units in the result's last place.
-    let is_tiny = || {
-        anyhow::Ok(
-            tally.max_abs
-                <= steps as f64 * epsilon * typical(launch, expected, difference, element.scalar)?,
-        )
-    };
-    Ok(tally.not_finite == 0 && (tally.max_ulp <= steps || is_tiny()?))
+    if tally.not_finite > 0 {
+        return Ok(false);
+    }
+    if tally.max_ulp <= max_ulp {
+        return Ok(true);
+    }
+    // Where large terms cancel, the result is tiny but keeps their error, which is then many units
+    // in its last place. The argument's other values stand in for the size of those terms.
+    let magnitude = median_magnitude(&prepared.launch, expected, difference, element.scalar)?;
+    Ok(tally.max_abs <= max_ulp as f64 * epsilon * magnitude)
+}
+
+/// Returns whether the integers of an argument may have been converted from floats.
+fn may_come_from_floats(prepared: &Prepared, difference: &Difference) -> bool {
+    const NORMALIZED: std::ops::RangeInclusive<u32> = CL_SNORM_INT8..=CL_UNORM_INT_101010;
+    if let Some(index) = difference.argument
+        && let Value::Image { shape, .. } = &prepared.launch.arguments[index].value
+        && NORMALIZED.contains(&shape.channel_type)
+    {
+        return true;
+    }
+    let parts = prepared.program.parts();
+    parts.iter().any(|part| signature::mentions(part, "float"))
+}
+
+/// Returns the median magnitude in a sample of the expected values, without zeros and the like.
+fn median_magnitude(
+    launch: &Launch,
+    expected: &Snapshot,
+    difference: &Difference,
+    scalar: Scalar,
+) -> Result<f64, bundle::Error> {
+    let index = difference.view.allocation;
+    let mut reader = expected
+        .chunks
+        .reader(&launch.allocations[index], &expected.contents[index]);
+    let mut sample = Vec::new();
+    reader.read(sample_range(difference), &mut sample)?;
+
+    let mut magnitudes: Vec<f64> = sample
+        .chunks_exact(scalar.size())
+        .map(|lane| scalar.value(scalar.bits(lane)).abs())
+        .filter(|magnitude| magnitude.is_normal())
+        .collect();
+    magnitudes.sort_by(f64::total_cmp);
+    let median = magnitudes.get(magnitudes.len() / 2);
+    Ok(median.copied().unwrap_or(0.0))
+}
+
+/// Returns where the sample lies in its allocation: from the first element that differs, and within
+/// that element's row.
+fn sample_range(difference: &Difference) -> Range<u64> {
+    let view = &difference.view;
+    let first_wrong = difference.tally.first.first();
+    let element_size = view.bytes() / difference.elements.max(1);
+    let packed_offset = first_wrong.map_or(0, |sample| sample.index) * element_size;
+
+    let row_start = view.offset + packed_offset / view.row_bytes * view.row_pitch;
+    let row_end = row_start + view.row_bytes;
+    let start = row_start + packed_offset % view.row_bytes;
+    start..row_end.min(start + SAMPLE_BYTES)
 }

@@ -1,95 +1,160 @@
-//! Ways to search a range. Each callback tries a change, keeps it if it will do, and says whether it did.
+//! What a pass sees of the reducer: the best case, and a way to propose a smaller one.
+//!
+//! Each trial first asks whether the search should stop. If so, a [`Halt`] travels up like an
+//! error, and so leaves every pass at once.
 
-use anyhow::Result;
-use std::ops::Range;
+use super::case::Case;
+use super::error::ReduceError;
+use super::faults::Change;
+use super::observation::{Observation, Place};
+use super::progress::Progress;
+use super::reducer::Reducer;
+use crate::cancel::Cancel;
+use crate::rules::Check;
+use clreplay_format::launch::Launch;
+use std::fmt;
+use std::time::Duration;
 
-/// Takes pieces off either end, in multiples of `unit`, until not even a sixteenth will go.
-pub fn narrow(
-    mut range: Range<u64>,
-    unit: u64,
-    mut keep: impl FnMut(Range<u64>) -> Result<bool>,
-) -> Result<()> {
-    let mut share = 2;
-    while share <= 16 {
-        let units = (range.end - range.start).div_ceil(unit);
-        let cut = units / share * unit;
-        if cut == 0 {
-            break;
-        }
-        let (head, tail) = (
-            range.start..range.start + units * unit - cut,
-            range.start + cut..range.end,
-        );
-        match () {
-            () if keep(head.clone())? => range = head,
-            () if keep(tail.clone())? => range = tail,
-            () => share *= 2,
-        }
-    }
-    Ok(())
+/// Why a search has ended while there was still something to try.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The caller asked for it.
+    Cancelled,
+    /// Its budget is spent.
+    OutOfTime,
 }
 
-/// Removes all of the range, or else halves of it, then quarters, and so on down to `unit`. `goes_on` is given the
-/// number and the size of the pieces that are left.
-pub fn thin(
-    range: Range<u64>,
-    unit: u64,
-    goes_on: impl Fn(usize, u64) -> bool,
-    mut remove: impl FnMut(Range<u64>) -> Result<bool>,
-) -> Result<()> {
-    let mut needed = if range.is_empty() || remove(range.clone())? {
-        Vec::new()
-    } else {
-        vec![range]
-    };
-    while needed
-        .first()
-        .is_some_and(|piece| goes_on(needed.len(), piece.end - piece.start))
-    {
-        for piece in std::mem::take(&mut needed)
-            .into_iter()
-            .filter(|piece| piece.end - piece.start > unit)
-        {
-            let middle = piece.start + (piece.end - piece.start).div_ceil(unit) / 2 * unit;
-            // Later pieces first: in source, they are the ones that use the earlier.
-            let (early, late) = (piece.start..middle, middle..piece.end);
-            if remove(late.clone())? {
-                needed.push(early);
-                continue;
-            }
-            needed.push(late);
-            if !remove(early.clone())? {
-                needed.push(early);
-            }
-        }
-    }
-    Ok(())
+/// What makes a pass return early.
+#[derive(Debug)]
+pub(super) enum Halt {
+    Stop(Stop),
+    Error(ReduceError),
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use std::collections::BTreeSet;
+impl<E: Into<ReduceError>> From<E> for Halt {
+    fn from(error: E) -> Halt {
+        Halt::Error(error.into())
+    }
+}
 
-    proptest::proptest! {
-        #[test]
-        fn thinning_leaves_exactly_what_is_needed(needed in proptest::collection::btree_set(0..300u64, 0..6)) {
-            let mut left: BTreeSet<u64> = (0..300).collect();
-            let remove = |piece: Range<u64>| {
-                let can_go = needed.range(piece.clone()).next().is_none();
-                left.retain(|at| !can_go || !piece.contains(at));
-                Ok(can_go)
-            };
-            thin(0..300, 1, |_, _| true, remove).unwrap();
-            assert_eq!(left, needed);
-        }
+/// A search for smaller cases, while it is in progress.
+pub(super) struct Search<'a> {
+    reducer: &'a mut Reducer,
+    budget: Duration,
+    cancel: &'a Cancel,
+    on_progress: &'a mut dyn FnMut(Progress),
+    /// How often the best case has been replaced.
+    improvements: u64,
+}
 
-        #[test]
-        fn narrowing_ends_at_the_unit_that_is_needed(needed in 0..100_000u64, unit in 1..100u64) {
-            let mut last = 0..100_000;
-            narrow(last.clone(), unit, |range| Ok(range.contains(&needed).then(|| last = range).is_some())).unwrap();
-            assert_eq!(last.start, needed / unit * unit);
-            assert!(last.end <= last.start + unit);
+impl<'a> Search<'a> {
+    pub(super) fn new(
+        reducer: &'a mut Reducer,
+        budget: Duration,
+        cancel: &'a Cancel,
+        on_progress: &'a mut dyn FnMut(Progress),
+    ) -> Search<'a> {
+        Search {
+            reducer,
+            budget,
+            cancel,
+            on_progress,
+            improvements: 0,
         }
+    }
+
+    pub(super) fn best(&self) -> &Case {
+        &self.reducer.best
+    }
+
+    /// Returns the best case's launch.
+    pub(super) fn launch(&self) -> &Launch {
+        self.best().launch()
+    }
+
+    /// Returns where one of the best case's wrong elements lies, if its outputs are what is wrong.
+    pub(super) fn wrong_element(&self) -> Option<Place> {
+        self.reducer.observation.example
+    }
+
+    /// Returns how each argument is compared.
+    pub(super) fn checks(&self) -> &[Check] {
+        &self.reducer.observer.checks
+    }
+
+    pub(super) fn improvements(&self) -> u64 {
+        self.improvements
+    }
+
+    /// Returns a copy of the best case whose memory can be changed. The chunks that are made for it
+    /// go with it, unless it is accepted.
+    pub(super) fn draft(&self) -> Result<Case, Halt> {
+        let mut case = self.best().clone();
+        case.failing.chunks = case.failing.chunks.with_scratch()?;
+        Ok(case)
+    }
+
+    /// Makes `case` the best one if it passes its trial. Returns whether it is now the best.
+    pub(super) fn attempt(&mut self, case: Case, change: Change) -> Result<bool, Halt> {
+        if case.is_same_as(self.best()) {
+            return Ok(true);
+        }
+        let Some(observation) = self.trial(&case, change)? else {
+            return Ok(false);
+        };
+        self.accept(case, observation)?;
+        Ok(true)
+    }
+
+    /// The first half of [`Search::attempt`], for a pass that does not keep all that passes.
+    pub(super) fn trial(
+        &mut self,
+        case: &Case,
+        change: Change,
+    ) -> Result<Option<Observation>, Halt> {
+        self.check_stop()?;
+        let observation = self.reducer.trial(case, change)?;
+        // Ctrl-C reaches the worker too, and its death must not be taken for the symptom.
+        self.check_cancel()?;
+        Ok(observation)
+    }
+
+    /// The second half of [`Search::attempt`].
+    pub(super) fn accept(&mut self, case: Case, observation: Observation) -> Result<(), Halt> {
+        self.reducer.accept(case, observation)?;
+        self.improvements += 1;
+        self.report(Progress::Shrunk(self.best().size()));
+        Ok(())
+    }
+
+    /// Fails if the search has been cancelled, or has spent its budget.
+    pub(super) fn check_stop(&mut self) -> Result<(), Halt> {
+        let spent = self.reducer.started.elapsed();
+        self.report(Progress::Spent(spent));
+        self.check_cancel()?;
+        if spent >= self.budget {
+            return Err(Halt::Stop(Stop::OutOfTime));
+        }
+        Ok(())
+    }
+
+    pub(super) fn report(&mut self, progress: Progress) {
+        (self.on_progress)(progress);
+    }
+
+    fn check_cancel(&self) -> Result<(), Halt> {
+        if self.cancel.is_requested() {
+            return Err(Halt::Stop(Stop::Cancelled));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Stop::Cancelled => "interrupted",
+            Stop::OutOfTime => "the time is up",
+        })
     }
 }

@@ -1,0 +1,125 @@
+//! Finds Oclgrind, and runs launches on it in workers of its own.
+
+use super::coverage::Coverage;
+use super::output::{self, Complaints};
+use crate::memory::Snapshot;
+use crate::os::{self, SoleDriver};
+use crate::replay::{Failure, Prepared, Replayer};
+use crate::worker::{DeviceKind, WorkerCommand};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+/// An installation of Oclgrind, with the workers that have been started for it.
+pub(crate) struct Oclgrind {
+    /// It starts a worker that sees no other driver.
+    command: WorkerCommand,
+    /// Oclgrind reads its settings once in a process, so each coverage needs a worker.
+    replayers: BTreeMap<Coverage, Replayer>,
+    /// The files that `command`'s environment names.
+    _driver: Option<SoleDriver>,
+}
+
+/// One run of a launch on Oclgrind.
+pub(crate) struct Simulation {
+    /// There may be some even if the run did not reach its end.
+    pub(crate) complaints: Complaints,
+    pub(crate) outputs: Result<Snapshot, SimulationError>,
+}
+
+/// Why Oclgrind did not run a launch to its end.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SimulationError {
+    /// Its worker started, but found other devices only.
+    #[error("its library offers no simulated device")]
+    NoDevice,
+    /// It met something that it does not implement. It holds Oclgrind's own words.
+    #[error("it cannot simulate this kernel: {0}")]
+    Unimplemented(String),
+    /// The run failed as it could have on any device.
+    #[error(transparent)]
+    Run(#[from] Failure),
+}
+
+impl Oclgrind {
+    /// Returns whether the `oclgrind` command is on the `PATH`, with its library beside it.
+    pub(crate) fn is_installed() -> bool {
+        os::find_oclgrind().is_some()
+    }
+
+    /// Returns Oclgrind if it is installed. `command` is what starts an ordinary worker.
+    pub(crate) fn find(command: &WorkerCommand) -> Option<Oclgrind> {
+        let driver = SoleDriver::new(&os::find_oclgrind()?).ok()?;
+        let mut command = command.clone();
+        for (name, value) in driver.environment() {
+            command = command.env(name, value);
+        }
+        Some(Oclgrind {
+            command,
+            replayers: BTreeMap::new(),
+            _driver: Some(driver),
+        })
+    }
+
+    /// Returns a stand-in for Oclgrind, whose workers `command` starts.
+    #[cfg(test)]
+    pub(crate) fn fake(command: WorkerCommand) -> Oclgrind {
+        Oclgrind {
+            command,
+            replayers: BTreeMap::new(),
+            _driver: None,
+        }
+    }
+
+    /// Runs a launch, whichever device it was prepared for.
+    pub(crate) fn run(&mut self, prepared: &Prepared, coverage: Coverage) -> Simulation {
+        match self.replayer_for(coverage) {
+            Ok(replayer) => simulate(replayer, prepared),
+            Err(failure) => Simulation::not_started(failure.into()),
+        }
+    }
+
+    fn replayer_for(&mut self, coverage: Coverage) -> Result<&mut Replayer, Failure> {
+        let place = match self.replayers.entry(coverage) {
+            Entry::Occupied(started) => return Ok(started.into_mut()),
+            Entry::Vacant(place) => place,
+        };
+        let mut command = self.command.clone();
+        for (name, value) in coverage.environment() {
+            command = command.env(name, value);
+        }
+        Ok(place.insert(Replayer::start(command)?))
+    }
+}
+
+impl Simulation {
+    fn not_started(error: SimulationError) -> Simulation {
+        Simulation {
+            complaints: Complaints::new(),
+            outputs: Err(error),
+        }
+    }
+}
+
+/// Runs a launch in a worker that was started for Oclgrind.
+fn simulate(replayer: &mut Replayer, prepared: &Prepared) -> Simulation {
+    let mut devices = replayer.devices().iter();
+    let Some(device) = devices.position(|info| info.kind == DeviceKind::Simulator) else {
+        return Simulation::not_started(SimulationError::NoDevice);
+    };
+    let result = replayer.run(&prepared.on_device(device));
+    let printed = match &result {
+        Ok(execution) => &execution.printed,
+        Err(failure) => &failure.printed,
+    };
+    let complaints = output::complaints(printed);
+    // After a fatal error the launch seems to have ended, but its outputs are incomplete.
+    let outputs = match output::fatal_error(printed) {
+        Some(cause) => Err(SimulationError::Unimplemented(cause.into())),
+        None => result.map(|run| run.outputs).map_err(SimulationError::Run),
+    };
+    Simulation {
+        complaints,
+        outputs,
+    }
+}

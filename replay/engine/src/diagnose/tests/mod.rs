@@ -1,0 +1,5 @@
+//! Diagnoses of launches on fake devices.
+
+mod experiments;
+mod findings;
+pub(crate) mod machine;

@@ -1,0 +1,148 @@
+//! Which smaller cases are rejected for a new fault, although they show the symptom.
+
+use super::setup::{Setup, idle, writing};
+use crate::diagnose::tests::machine::{Kernel, complaining, crashing, fake_oclgrind};
+use crate::reduce::Caveat;
+use crate::reduce::faults::Change;
+use crate::worker::fake::{FakeLaunch, Fault};
+
+const RACE: &str = "Write-write data race";
+
+/// Returns whether a case with half the work-items passes, if it is said to have had `change`.
+fn passes(mut setup: Setup, change: Change) -> bool {
+    let mut reducer = setup.start().unwrap();
+    let mut smaller = reducer.best.clone();
+    smaller.launch_mut().work.global = vec![2];
+    reducer.trial(&smaller, change).unwrap().is_some()
+}
+
+/// Returns a kernel that is idle in the first case.
+fn only_if_smaller(kernel: impl Kernel) -> impl Kernel {
+    move |launch: &mut FakeLaunch| match launch.work.global[..] {
+        [2] => kernel(launch),
+        _ => Ok(()),
+    }
+}
+
+fn straying(launch: &mut FakeLaunch) -> Result<(), Fault> {
+    launch.write_at(0, -4, &[1u32]);
+    Ok(())
+}
+
+/// A case whose outputs differ, and whose good configuration is `good`.
+fn differing(good: impl Kernel) -> Setup {
+    Setup::new(writing(&[9.0]), good)
+}
+
+fn with_oclgrind(mut setup: Setup, kernel: impl Kernel) -> Setup {
+    setup.oclgrind = Some(fake_oclgrind(kernel));
+    setup
+}
+
+fn crash_alone() -> Setup {
+    Setup::new(crashing, idle).without_good_configuration()
+}
+
+#[test]
+fn intact_guard_bands_pass_less_memory() {
+    assert!(passes(differing(idle), Change::Bounds));
+}
+
+#[test]
+fn guard_bands_reject_a_new_write_out_of_bounds() {
+    assert!(!passes(
+        differing(only_if_smaller(straying)),
+        Change::Values
+    ));
+}
+
+#[test]
+fn a_write_out_of_bounds_that_was_there_before_is_let_through() {
+    assert!(passes(differing(straying), Change::Values));
+}
+
+#[test]
+fn memory_is_not_cut_if_the_launch_already_goes_out_of_bounds() {
+    assert!(!passes(differing(straying), Change::Bounds));
+}
+
+#[test]
+fn oclgrind_rejects_a_new_race() {
+    let oclgrind = only_if_smaller(complaining(RACE, idle));
+    let setup = with_oclgrind(differing(idle), oclgrind);
+    assert!(!passes(setup, Change::Omission));
+}
+
+#[test]
+fn a_race_that_was_there_before_is_let_through() {
+    let setup = with_oclgrind(differing(idle), complaining(RACE, idle));
+    assert!(passes(setup, Change::Omission));
+}
+
+#[test]
+fn guard_bands_decide_where_oclgrind_does_not_finish() {
+    let setup = with_oclgrind(differing(only_if_smaller(straying)), crashing);
+    assert!(!passes(setup, Change::Values));
+}
+
+#[test]
+fn edited_code_is_rejected_without_oclgrind() {
+    assert!(!passes(differing(idle), Change::Code));
+}
+
+#[test]
+fn edited_code_passes_if_oclgrind_finds_nothing() {
+    assert!(passes(with_oclgrind(differing(idle), idle), Change::Code));
+}
+
+#[test]
+fn edited_code_is_checked_for_unset_values() {
+    let oclgrind = |launch: &mut FakeLaunch| {
+        if launch.env("OCLGRIND_UNINITIALIZED") == Some("1".as_ref()) {
+            return complaining("Uninitialized value", idle)(launch);
+        }
+        Ok(())
+    };
+    assert!(!passes(
+        with_oclgrind(differing(idle), oclgrind),
+        Change::Code
+    ));
+}
+
+#[test]
+fn with_nothing_to_check_it_an_omission_is_trusted() {
+    assert!(passes(crash_alone(), Change::Omission));
+}
+
+#[test]
+fn with_nothing_to_check_them_other_values_are_rejected() {
+    assert!(!passes(crash_alone(), Change::Values));
+}
+
+#[test]
+fn values_do_not_matter_to_a_crash_of_the_compiler() {
+    let mut setup = crash_alone();
+    setup.device = setup.device.on_build(|_| Err(Fault::Crash));
+    assert!(passes(setup, Change::Values));
+}
+
+fn caveats(mut setup: Setup) -> Vec<Caveat> {
+    setup.start().unwrap().caveats()
+}
+
+#[test]
+fn a_result_that_oclgrind_has_passed_has_no_caveat() {
+    assert_eq!(caveats(with_oclgrind(differing(idle), idle)), []);
+}
+
+#[test]
+fn a_fault_of_the_first_case_and_a_missing_oclgrind_are_caveats() {
+    let expected = [Caveat::HadOwnFault, Caveat::NoOclgrind];
+    assert_eq!(caveats(differing(straying)), expected);
+}
+
+#[test]
+fn an_oclgrind_that_never_finishes_is_a_caveat() {
+    let setup = with_oclgrind(differing(idle), crashing);
+    assert_eq!(caveats(setup), [Caveat::NeverSimulated]);
+}
