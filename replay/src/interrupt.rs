@@ -3,7 +3,7 @@
 //! Such a request ends the process at once, unless a command has called [`catch`] because it has
 //! something to keep or to clear up.
 
-use clreplay_engine::cancel::Cancel;
+use clreplay_engine::internal::cancel::Cancel;
 use clreplay_recorder::os::interrupts::{self, Interrupt};
 
 /// The error of a command that an interrupt has ended.
@@ -33,9 +33,4 @@ pub fn take() -> Option<Interrupted> {
 /// Fails if an interrupt has been caught since the last one was taken.
 pub fn check() -> Result<(), Interrupted> {
     take().map_or(Ok(()), Err)
-}
-
-// OLD
-pub fn signal() -> Option<i32> {
-    take().map(|interrupted| i32::from(interrupted.exit_status()) - 128)
 }

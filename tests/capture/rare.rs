@@ -12,7 +12,7 @@ fn rare(case: &str) -> String {
 /// checked against the host.
 #[track_caller]
 fn assert_replays(sandbox: &Sandbox, case: &str) {
-    // As the stand-in, the library is above any layer that the test has added.
+    // As the shim, the library is above any layer that the test has added.
     sandbox.capture("-o b --via shim", &rare(case)).exits(0);
     assert_eq!(saved(sandbox, "b --dump out"), [0]);
     assert!(sandbox.holds_copy_of("out", "result.bin"));

@@ -1,4 +1,4 @@
-//! The ways in which the library gets into an application: as a layer, as the stand-in for the
+//! The ways in which the library gets into an application: as a layer, as the shim for the
 //! loader, and by variables that the user sets without the launcher.
 
 use super::{saved, scene};
@@ -31,7 +31,7 @@ test_cases! {
     mod linked_and_dlopen_users_are_recorded_once;
     by_default => assert_records_once("auto");
     through_the_layer => assert_records_once("layer");
-    through_the_stand_in => assert_records_once("shim");
+    through_the_shim => assert_records_once("shim");
 }
 
 /// Returns the system's loader, altered so that it finds no layer's entry point.
@@ -48,7 +48,7 @@ fn loader_without_layers(sandbox: &Sandbox) -> Vec<u8> {
 }
 
 #[test]
-fn a_loader_without_layers_gets_the_stand_in_unasked() {
+fn a_loader_without_layers_gets_the_shim_unasked() {
     let mut sandbox = Sandbox::new();
     sandbox.write("old/libOpenCL.so.1", loader_without_layers(&sandbox));
     sandbox.set("LD_LIBRARY_PATH", &sandbox.path("old").to_string_lossy());
@@ -62,8 +62,8 @@ fn a_loader_without_layers_gets_the_stand_in_unasked() {
 
 /// The variable that loads the library as a layer, once `clreplay library lib` has written it.
 const AS_LAYER: &str = "OPENCL_LAYERS=$PWD/lib/libclreplay.so";
-/// The variable that loads it as the stand-in.
-const AS_STAND_IN: &str = "LD_LIBRARY_PATH=$PWD/lib/shim";
+/// The variable that loads it as the shim.
+const AS_SHIM: &str = "LD_LIBRARY_PATH=$PWD/lib/shim";
 
 /// Runs an application of four launches without the launcher, and asserts that it gets its result.
 #[track_caller]
@@ -88,8 +88,8 @@ fn assert_captures_without_launcher(way_in: &str) {
 test_cases! {
     mod the_library_works_from_the_environment_alone;
     as_a_layer => assert_captures_without_launcher(AS_LAYER);
-    as_the_stand_in => assert_captures_without_launcher(AS_STAND_IN);
-    as_both_at_once => assert_captures_without_launcher(&format!("{AS_LAYER} {AS_STAND_IN}"));
+    as_the_shim => assert_captures_without_launcher(AS_SHIM);
+    as_both_at_once => assert_captures_without_launcher(&format!("{AS_LAYER} {AS_SHIM}"));
 }
 
 #[test]
@@ -106,8 +106,8 @@ fn the_library_does_not_write_into_a_sealed_bundle() {
 }
 
 #[test]
-fn the_stand_in_is_silent_where_no_capture_is_asked_for() {
-    assert_eq!(run_with_variables(&Sandbox::new(), AS_STAND_IN).stderr, "");
+fn the_shim_is_silent_where_no_capture_is_asked_for() {
+    assert_eq!(run_with_variables(&Sandbox::new(), AS_SHIM).stderr, "");
 }
 
 #[test]

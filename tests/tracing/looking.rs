@@ -26,7 +26,7 @@ fn assert_logs_calls(via: &str) {
 test_cases! {
     mod calls_are_logged_by_name;
     through_the_layer => assert_logs_calls("layer");
-    through_the_stand_in => assert_logs_calls("shim");
+    through_the_shim => assert_logs_calls("shim");
 }
 
 #[test]

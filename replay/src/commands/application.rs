@@ -3,7 +3,7 @@
 
 use crate::exit::Exit;
 use crate::ui;
-use clreplay_engine::verdict::Status;
+use clreplay_engine::Status;
 use clreplay_recorder::launcher::{self, Application, CannotStart, CaptureLibrary};
 use clreplay_recorder::recording::Event;
 use clreplay_recorder::seal::Progress;

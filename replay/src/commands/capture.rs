@@ -10,7 +10,7 @@ use clreplay_format::launch::LaunchId;
 use clreplay_recorder::launcher::{Application, Variable};
 use clreplay_recorder::recording::{self, IfExists, Outcome, Request, WhenSaved};
 use clreplay_recorder::seal::{Group, Summary};
-use clreplay_wire::settings::ByteSize;
+use clreplay_wire::settings::{ByteSize, Settings};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -60,15 +60,10 @@ pub struct Args {
 
 /// Runs the command.
 pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
-    let request = Request {
+    let settings = Settings {
         output: args.output,
-        if_exists: if_exists(args.force),
         selection: args.select.into_selection(),
-        when_saved: if args.stop {
-            WhenSaved::Stop
-        } else {
-            WhenSaved::Continue
-        },
+        list: false,
         on_demand: args.on_demand,
         last: args.last,
         max_size: args.max_size.map(|ByteSize(bytes)| bytes),
@@ -76,6 +71,15 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         hashes_only: args.hashes_only,
         reject_binaries: args.reject_binaries,
         failed_builds: args.failed_builds,
+    };
+    let request = Request {
+        settings,
+        if_exists: if_exists(args.force),
+        when_saved: if args.stop {
+            WhenSaved::Stop
+        } else {
+            WhenSaved::Continue
+        },
     };
     record(&request, &args.application.into_application(), &[], names)
 }
@@ -110,7 +114,7 @@ pub fn record(
         Err(error) => return Err(error.into()),
     };
 
-    let bundle = &request.output;
+    let bundle = &request.settings.output;
     match &captured.outcome {
         Outcome::Saved(summary) => {
             report_saved(summary, bundle);

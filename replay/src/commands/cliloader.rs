@@ -8,7 +8,7 @@ use crate::exit::Exit;
 use crate::report::trace::{Plan, Text, Tracks};
 use crate::ui;
 use anyhow::{Context, Result};
-use clreplay_engine::verdict::Status;
+use clreplay_engine::Status;
 use clreplay_recorder::cliloader::{self, CommandLine, Controls, Files, Flag, Request, Unread};
 use clreplay_recorder::launcher::Via;
 use std::collections::BTreeSet;

@@ -4,7 +4,7 @@
 use super::application::LIBRARY;
 use crate::ui;
 use anyhow::Result;
-use clreplay_engine::verdict::Status;
+use clreplay_engine::Status;
 use std::path::{self, PathBuf};
 
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub fn run(args: Args) -> Result<Status> {
     ui::say(format_args!(
         "set CLREPLAY_OUTPUT to a new folder, and OPENCL_LAYERS to this file; where the loader has \
          no layers, put {} first in LD_LIBRARY_PATH",
-        unpacked.stand_in.display()
+        unpacked.shim.display()
     ));
     Ok(Status::Passed)
 }

@@ -6,7 +6,7 @@ use super::reports::write_json;
 use crate::exit::Exit;
 use crate::ui;
 use anyhow::Result;
-use clreplay_engine::verdict::Status;
+use clreplay_engine::Status;
 use clreplay_format::select::Numbers;
 use clreplay_recorder::launcher::Application;
 use clreplay_recorder::recording::{self, Listing};

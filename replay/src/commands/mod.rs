@@ -30,7 +30,7 @@ mod verify;
 
 use crate::exit::Exit;
 use clap::{CommandFactory, Parser, Subcommand};
-use clreplay_engine::verdict::Status;
+use clreplay_engine::Status;
 use names::CommandNames;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -121,7 +121,7 @@ pub fn run() -> anyhow::Result<Exit> {
         Command::Library(args) => library::run(args)?.into(),
         Command::Manual(args) => manual::run(args, Cli::command())?.into(),
         Command::Worker { folder } => {
-            clreplay_engine::worker::serve(&folder)?;
+            clreplay_engine::serve(&folder)?;
             Status::Passed.into()
         }
     };

@@ -12,8 +12,9 @@ use crate::report::trace::{self, Interval, Plan, Text, Traced, Tracks};
 use anyhow::{Result, ensure};
 use clreplay_format::select::Selection;
 use clreplay_recorder::launcher::{Application, StartError, Variable, folder_for_library};
-use clreplay_recorder::recording;
+use clreplay_recorder::recording::{self, WhenSaved};
 use clreplay_recorder::trace::overrides;
+use clreplay_wire::settings::Settings;
 use clreplay_wire::trace::{BufferDump, Config, Override};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -139,10 +140,13 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         ..Plan::default()
     };
     let capture = look.capture.map(|output| recording::Request {
-        output,
+        settings: Settings {
+            output,
+            selection,
+            ..Settings::default()
+        },
         if_exists: capture::if_exists(look.force),
-        selection,
-        ..recording::Request::default()
+        when_saved: WhenSaved::Continue,
     });
     carry_out(plan, &args.application.into_application(), capture, names)
 }

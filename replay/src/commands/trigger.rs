@@ -3,7 +3,7 @@
 use super::flags::Select;
 use crate::ui;
 use anyhow::Result;
-use clreplay_engine::verdict::Status;
+use clreplay_engine::Status;
 use clreplay_recorder::recording;
 use std::path::PathBuf;
 

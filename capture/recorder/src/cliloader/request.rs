@@ -9,6 +9,7 @@ use super::library;
 use crate::recording;
 use crate::trace::Interval;
 use clreplay_format::select::Selection;
+use clreplay_wire::settings::Settings;
 use clreplay_wire::trace::Config;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -168,9 +169,13 @@ fn capture(controls: &mut Controls, folder: &Path) -> Result<Option<recording::R
     if !controls.is_on("CaptureReplay")? {
         return Ok(None);
     }
-    Ok(Some(recording::Request {
+    let settings = Settings {
         output: unused_bundle_name(folder),
         selection,
+        ..Settings::default()
+    };
+    Ok(Some(recording::Request {
+        settings,
         ..recording::Request::default()
     }))
 }

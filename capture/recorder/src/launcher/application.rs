@@ -16,11 +16,11 @@ pub type Variable = (&'static str, OsString);
 /// How the capture library gets into the application.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Via {
-    /// As a layer, and also as the stand-in where the system's loader has no layers.
+    /// As a layer, and also as the shim where the system's loader has no layers.
     Auto,
     /// As a layer of the OpenCL loader.
     Layer,
-    /// As the stand-in, which takes the loader's place and forwards to it.
+    /// As the shim, which takes the loader's place and forwards to it.
     Shim,
 }
 
@@ -82,13 +82,13 @@ impl Application {
                 if let Some(loader) = SystemLoader::find()
                     && !loader.has_layers
                 {
-                    add_stand_in(command, library, &loader);
+                    add_shim(command, library, &loader);
                 }
             }
             Via::Shim => {
-                // Without a loader, the stand-in would have nothing to forward to.
+                // Without a loader, the shim would have nothing to forward to.
                 if let Some(loader) = SystemLoader::find() {
-                    add_stand_in(command, library, &loader);
+                    add_shim(command, library, &loader);
                     loading::preload(command, &library.layer);
                 }
             }
@@ -96,10 +96,10 @@ impl Application {
     }
 }
 
-/// Makes the command find the stand-in first, and tells that which loader to forward to, unless the
+/// Makes the command find the shim first, and tells that which loader to forward to, unless the
 /// user has.
-fn add_stand_in(command: &mut Command, library: &Unpacked, loader: &SystemLoader) {
-    loading::add_stand_in(command, &library.stand_in);
+fn add_shim(command: &mut Command, library: &Unpacked, loader: &SystemLoader) {
+    loading::add_shim(command, &library.shim);
     if env::var_os(LOADER).is_none() {
         command.env(LOADER, &loader.path);
     }

@@ -6,8 +6,8 @@ use clreplay_format::files::write_atomically;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// The name of the folder, beside the library, that holds the stand-in.
-const STAND_IN_FOLDER: &str = "shim";
+/// The name of the folder, beside the library, that holds the shim.
+const SHIM_FOLDER: &str = "shim";
 
 /// The contents of the capture library's file.
 #[derive(Clone, Copy)]
@@ -17,8 +17,9 @@ pub struct CaptureLibrary(pub &'static [u8]);
 pub struct Unpacked {
     /// The library's file, which an OpenCL loader can use as a layer.
     pub layer: PathBuf,
-    /// A folder that holds the library under the loader's names, to stand in for the loader.
-    pub stand_in: PathBuf,
+    /// A folder that holds the library under the loader's names. Found there, it is the *shim*: it
+    /// takes the loader's place, and forwards to the real one.
+    pub shim: PathBuf,
 }
 
 impl CaptureLibrary {
@@ -26,7 +27,7 @@ impl CaptureLibrary {
     pub fn unpack(self, folder: &Path) -> Result<Unpacked, LibraryError> {
         let unpacked = Unpacked {
             layer: folder.join(loading::LIBRARY_FILE),
-            stand_in: folder.join(STAND_IN_FOLDER),
+            shim: folder.join(SHIM_FOLDER),
         };
         self.write(&unpacked)
             .map_err(|cause| LibraryError::Unwritable {
@@ -40,6 +41,6 @@ impl CaptureLibrary {
     fn write(self, paths: &Unpacked) -> io::Result<()> {
         // Writing over an earlier copy in place would crash a process that has it loaded.
         write_atomically(&paths.layer, self.0)?;
-        loading::create_stand_in(&paths.stand_in)
+        loading::create_shim(&paths.shim)
     }
 }

@@ -8,11 +8,10 @@ use super::stop::{self, WhenSaved};
 use crate::launcher::{Application, Variable};
 use crate::os;
 use crate::seal::{self, Omission, Summary, WhyNothing};
-use clreplay_format::select::Selection;
 use clreplay_format::text;
 use clreplay_wire::settings::Settings;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// The most bytes that may wait for sealing, unless the user says otherwise.
 const DEFAULT_SPOOL_BYTES: u64 = 4 << 30;
@@ -22,28 +21,13 @@ const FREE_SPACE_DIVISOR: u64 = 4;
 /// What to capture, and where to.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// The bundle's folder.
-    pub output: PathBuf,
-    /// What to do if that holds a bundle already.
+    /// The bundle's folder, the launches to save, and how. The folder may be relative, and a spool
+    /// size of `None` asks for the default.
+    pub settings: Settings,
+    /// What to do if the folder holds a bundle already.
     pub if_exists: IfExists,
-    /// The launches to save.
-    pub selection: Selection,
-    /// What happens to the application once they are saved.
+    /// What happens to the application once the launches are saved.
     pub when_saved: WhenSaved,
-    /// Whether nothing is saved until a trigger asks.
-    pub on_demand: bool,
-    /// If set, only this many of each process's last launches are kept.
-    pub last: Option<u64>,
-    /// The size of the bundle, in bytes, at which saving stops.
-    pub max_size: Option<u64>,
-    /// How many bytes may wait for sealing before the application waits, if not the default.
-    pub spool_size: Option<u64>,
-    /// Whether only the hashes of memory are saved.
-    pub hashes_only: bool,
-    /// Whether the application's cached binaries are refused, so that it builds from source.
-    pub reject_binaries: bool,
-    /// Whether every failed build is saved, even if launches are saved too.
-    pub failed_builds: bool,
 }
 
 /// The result of a capture whose application has run.
@@ -111,12 +95,13 @@ pub fn capture(
     further: &[Variable],
     on_event: &mut dyn FnMut(Event),
 ) -> Result<Captured, Error> {
-    let selection_ends = request.on_demand || stop::has_end(&request.selection);
+    let asked = &request.settings;
+    let selection_ends = asked.on_demand || stop::has_end(&asked.selection);
     if request.when_saved == WhenSaved::Stop && !selection_ends {
         return Err(Error::EndlessSelection);
     }
-    let destination = Destination::claim(&request.output, request.if_exists)?;
-    let settings = request.settings(destination.path());
+    let destination = Destination::claim(&asked.output, request.if_exists)?;
+    let settings = settings_for_library(asked, destination.path());
     let session = match Session::start(application, &settings, further) {
         Ok(session) => session,
         Err(error) => {
@@ -124,8 +109,8 @@ pub fn capture(
             return run_without_capture(error, application, on_event);
         }
     };
-    if request.on_demand {
-        let bundle = request.output.clone();
+    if asked.on_demand {
+        let bundle = asked.output.clone();
         on_event(Event::AwaitingTrigger { bundle });
     }
 
@@ -133,7 +118,7 @@ pub fn capture(
     let outcome = match ended.sealed {
         Ok(summary) if summary.saved.is_empty() => {
             destination.undo();
-            Outcome::NothingSaved(request.why_nothing_saved(&summary))
+            Outcome::NothingSaved(why_nothing_saved(&summary, asked))
         }
         Ok(summary) => {
             destination.keep();
@@ -165,46 +150,25 @@ fn run_without_capture(
     })
 }
 
-impl Request {
-    /// Returns what the capture library is told. `folder` is the bundle's absolute path.
-    fn settings(&self, folder: &Path) -> Settings {
-        Settings {
-            output: folder.into(),
-            selection: self.selection.clone(),
-            list: false,
-            on_demand: self.on_demand,
-            last: self.last,
-            max_size: self.max_size,
-            spool_size: self.spool_limit(folder),
-            hashes_only: self.hashes_only,
-            reject_binaries: self.reject_binaries,
-            failed_builds: self.failed_builds,
-        }
+/// Returns what the capture library is told. `folder` is the bundle's absolute path.
+fn settings_for_library(asked: &Settings, folder: &Path) -> Settings {
+    Settings {
+        output: folder.into(),
+        spool_size: spool_limit(asked, folder),
+        ..asked.clone()
     }
+}
 
-    /// Returns how many bytes may wait for sealing before the application waits.
-    fn spool_limit(&self, folder: &Path) -> Option<u64> {
-        // Under `--last` nothing is sealed until the end, so the application would wait for ever.
-        if self.last.is_some() {
-            return None;
-        }
-        let limit = self
-            .spool_size
-            .unwrap_or_else(|| default_spool_size(folder));
-        Some(limit.min(self.max_size.unwrap_or(u64::MAX)))
+/// Returns how many bytes may wait for sealing before the application waits.
+fn spool_limit(asked: &Settings, folder: &Path) -> Option<u64> {
+    // Under `--last` nothing is sealed until the end, so the application would wait for ever.
+    if asked.last.is_some() {
+        return None;
     }
-
-    /// Explains a summary without a saved launch.
-    fn why_nothing_saved(&self, summary: &Summary) -> NothingSaved {
-        let omissions = summary.omissions();
-        if !omissions.is_empty() {
-            NothingSaved::Omitted(omissions)
-        } else if self.on_demand && !summary.kernels.is_empty() {
-            NothingSaved::NoTrigger
-        } else {
-            NothingSaved::NoneSelected(summary.why_nothing())
-        }
-    }
+    let limit = asked
+        .spool_size
+        .unwrap_or_else(|| default_spool_size(folder));
+    Some(limit.min(asked.max_size.unwrap_or(u64::MAX)))
 }
 
 /// Returns the spool size that suits the disk of a folder, which need not exist yet.
@@ -212,5 +176,17 @@ fn default_spool_size(folder: &Path) -> u64 {
     match folder.ancestors().find_map(os::free_space) {
         Some(free) => DEFAULT_SPOOL_BYTES.min(free / FREE_SPACE_DIVISOR),
         None => DEFAULT_SPOOL_BYTES,
+    }
+}
+
+/// Explains a summary without a saved launch.
+fn why_nothing_saved(summary: &Summary, settings: &Settings) -> NothingSaved {
+    let omissions = summary.omissions();
+    if !omissions.is_empty() {
+        NothingSaved::Omitted(omissions)
+    } else if settings.on_demand && !summary.kernels.is_empty() {
+        NothingSaved::NoTrigger
+    } else {
+        NothingSaved::NoneSelected(summary.why_nothing())
     }
 }

@@ -24,8 +24,8 @@ const LAYER_LISTS: [&str; 2] = ["OPENCL_LAYERS", "OCL_ICD_LAYERS"];
 /// Fills a folder with the capture library under each of the loader's names. The library must lie
 /// beside that folder.
 ///
-/// They are links, so that a process that meets both the layer and the stand-in loads one copy.
-pub fn create_stand_in(folder: &Path) -> io::Result<()> {
+/// They are links, so that a process that meets both the layer and the shim loads one copy.
+pub fn create_shim(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     for name in LOADER_NAMES {
         let link = folder.join(name);
@@ -45,7 +45,7 @@ pub fn add_layer(command: &mut Command, library: &Path) {
 }
 
 /// Makes the command search this folder for the OpenCL loader before the system's folders.
-pub fn add_stand_in(command: &mut Command, folder: &Path) {
+pub fn add_shim(command: &mut Command, folder: &Path) {
     prepend_to_list(command, "LD_LIBRARY_PATH", folder);
 }
 
