@@ -20,6 +20,8 @@ pub mod policy; // OLD: private
 pub mod project; // OLD: private
 mod provenance;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod vendor;
 
 pub use edits::{Edited, Edits};

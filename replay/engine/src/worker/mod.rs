@@ -38,6 +38,8 @@ mod protocol;
 mod serve;
 mod server;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod timeouts;
 mod workspace;
 
