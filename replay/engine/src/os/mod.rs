@@ -4,7 +4,7 @@
 //! | need | items |
 //! |---|---|
 //! | talking to a worker process, with a timeout | [`WorkerChannel`] |
-//! | a worker that leaves nothing behind, and whose crash can be named | [`end_with_parent`], [`forbid_core_dumps`], [`fatal_signal`] |
+//! | a worker that leaves nothing behind, and whose crash can be named | [`end_at_once`], [`forbid_core_dumps`], [`fatal_signal`] |
 //! | running a tool that starts processes of its own | [`SupervisedChild`], [`write_script`] |
 //! | finding and choosing OpenCL drivers | [`find_oclgrind`], [`SoleDriver`], [`LOADER_NAME`], [`INSTALL_ADVICE`] |
 //! | keeping other processes out of a folder | [`FolderLock`] |
@@ -17,5 +17,5 @@ pub(crate) use unix::{
     channel::WorkerChannel,
     drivers::{INSTALL_ADVICE, LOADER_NAME, SoleDriver, find_oclgrind},
     files::{FolderLock, write_script},
-    process::{SupervisedChild, end_with_parent, fatal_signal, forbid_core_dumps},
+    process::{SupervisedChild, end_at_once, fatal_signal, forbid_core_dumps},
 };

@@ -13,12 +13,13 @@ use std::path::Path;
 /// argument, and should then exit. It takes the whole process over: it uses the standard input,
 /// changes the working directory, and runs kernels, which on a CPU device are native code.
 pub fn serve(folder: &Path) -> io::Result<()> {
-    // A kernel that hangs must not outlive the command that ran it.
-    os::end_with_parent();
     // A crash is an ordinary result here, and a core file would hold all of the launch's memory.
     os::forbid_core_dumps();
 
     let mut channel = WorkerChannel::to_parent()?;
+    // A kernel that hangs must not outlive the parent, even one that is killed.
+    channel.on_hang_up(os::end_at_once)?;
+
     let driver = match OpenCl::load() {
         Ok(driver) => driver,
         Err(no_device) => return protocol::send(&mut channel, &Reply::Devices(Err(no_device))),

@@ -4,6 +4,7 @@
 //! mirror's root, where it finds `usr/include/a.h`.
 
 use clreplay_format::program::{Blob, Source};
+use clreplay_format::text::without_bom;
 use clreplay_source::paths::normalize;
 use clreplay_source::tokens::directive;
 use std::collections::BTreeSet;
@@ -16,7 +17,6 @@ const OPENING_QUOTES: &[u8] = b"\"<";
 const AFTER_BARE_PATH: &[u8] = b"\">' \t\r\n),\\";
 /// The bytes that end a path in quotes, which may hold spaces.
 const AFTER_QUOTED_PATH: &[u8] = b"\">\\";
-const UTF8_BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The kind of text that a path stands in, which decides how sure we are that it is one.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,8 +53,8 @@ impl Rewriter {
     /// Rewrites the directives of a main text or a header. All other bytes stay as they are,
     /// whatever their encoding.
     pub(super) fn rewrite_file(&mut self, text: &[u8]) -> Blob {
-        // The mark would hide a directive on the first line.
-        let text = text.strip_prefix(UTF8_BYTE_ORDER_MARK).unwrap_or(text);
+        // A byte-order mark would hide a directive on the first line.
+        let text = without_bom(text);
         let mut rewritten = Vec::with_capacity(text.len());
         for line in text.split_inclusive(|&byte| byte == b'\n') {
             match context_of(line) {

@@ -1,9 +1,12 @@
 //! The channel between a worker and its parent: a socket that is the worker's standard input.
 
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
 use std::io::{self, BufReader, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
+use std::thread;
 use std::time::Duration;
 
 /// The shortest timeout that a socket takes. It refuses a timeout of zero.
@@ -36,6 +39,25 @@ impl WorkerChannel {
         let socket = self.0.get_ref();
         socket.set_read_timeout(Some(timeout.max(SHORTEST_TIMEOUT)))
     }
+
+    /// Calls `react`, on a thread of its own, once the other end has been closed. That happens
+    /// however the process at that end dies, and whatever this one is busy with.
+    pub(crate) fn on_hang_up(&self, react: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        let socket = self.0.get_ref().try_clone()?;
+        thread::Builder::new().spawn(move || {
+            if wait_for_hang_up(&socket).is_ok() {
+                react();
+            }
+        })?;
+        Ok(())
+    }
+}
+
+fn wait_for_hang_up(socket: &UnixStream) -> rustix::io::Result<()> {
+    // No event is asked for, so messages do not wake the thread. A hang-up is always reported.
+    let mut watched = [PollFd::new(socket, PollFlags::empty())];
+    retry_on_intr(|| poll(&mut watched, None))?;
+    Ok(())
 }
 
 impl Read for WorkerChannel {
@@ -55,5 +77,34 @@ impl Write for WorkerChannel {
 
     fn flush(&mut self) -> io::Result<()> {
         self.0.get_mut().flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::mpsc;
+
+    fn pair() -> [WorkerChannel; 2] {
+        let ends: [UnixStream; 2] = UnixStream::pair().unwrap().into();
+        ends.map(|socket| WorkerChannel(BufReader::new(socket)))
+    }
+
+    #[test]
+    fn silence_is_a_timeout_even_with_a_limit_of_zero() {
+        let [mut parent, _worker] = pair();
+        parent.set_timeout(Duration::ZERO).unwrap();
+        let error = parent.read(&mut [0]).unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::TimedOut);
+    }
+
+    #[test]
+    fn a_hang_up_is_noticed_behind_a_message_that_nobody_reads() {
+        let [mut parent, worker] = pair();
+        let (sender, receiver) = mpsc::channel();
+        worker.on_hang_up(move || sender.send(()).unwrap()).unwrap();
+        parent.write_all(b"request").unwrap();
+        drop(parent);
+        assert_eq!(receiver.recv_timeout(Duration::from_secs(60)), Ok(()));
     }
 }

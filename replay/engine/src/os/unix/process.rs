@@ -27,11 +27,10 @@ impl Drop for SupervisedChild {
     }
 }
 
-/// Has this process killed when its parent ends, even if the parent is itself killed.
-///
-/// Linux takes "the parent" to be the thread that started this process.
-pub(crate) fn end_with_parent() {
-    let _ = process::set_parent_process_death_signal(Some(Signal::KILL));
+/// Ends this process without running any exit handler. A driver's could wait for a kernel that
+/// never ends.
+pub(crate) fn end_at_once() {
+    let _ = process::kill_process(process::getpid(), Signal::KILL);
 }
 
 /// Keeps a crash of this process from leaving a core file.

@@ -204,7 +204,7 @@ fn an_images_format_must_be_listed_except_on_its_own_device() {
     case.device.unsupported_images.push(rgba(2, 2));
     assert_eq!(
         case.reason(),
-        lacks("the image format CL_RGBA CL_UNORM_INT8")
+        lacks("the image format CL_RGBA, CL_UNORM_INT8")
     );
     assert!(case.captured_here().runs());
 }
