@@ -91,6 +91,12 @@ impl Launch {
         })
     }
 
+    /// Returns what each of its allocations held when the kernel started.
+    pub fn inputs(&self) -> Vec<Contents> {
+        let allocations = self.allocations.iter();
+        allocations.map(|it| it.before.clone()).collect()
+    }
+
     /// Returns what the launch left in its allocations when it was recorded, if that is known.
     pub fn reference(&self) -> Option<Vec<Contents>> {
         if !self.finished {

@@ -58,7 +58,7 @@ fn verify(input: &Input, selection: &Selection) -> Status {
         ui::error(input.why_nothing());
         return Status::NotJudged;
     }
-    if let Err(error) = Rules::of(input) {
+    if let Err(error) = Rules::read(&input.bundle, &input.name) {
         ui::error(error);
         return Status::BadInput;
     }

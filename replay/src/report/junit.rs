@@ -1,87 +1,100 @@
 //! The report as JUnit XML: a suite for each bundle, and a case for each launch.
 
-use super::{label, text};
+use super::names::{kernel_name, label};
+use super::text;
 use crate::ui;
 use anyhow::Result;
-use clreplay_engine::Outcome;
-use clreplay_engine::verdict::Status;
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use clreplay_engine::{Outcome, Status};
+use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 
-/// Text that XML 1.0 can hold, and that a terminal would not act on.
-fn inert(text: &str) -> String {
-    ui::indent(text, 0).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+/// The name of the report, and of the suite that holds errors outside any launch.
+const TOOL: &str = "clreplay";
+
+/// Returns the XML for these launches, and for the `errors` that belong to none of them.
+pub fn document(outcomes: &[Outcome], errors: &[String], allow_unjudged: bool) -> Result<String> {
+    let mut report = Report::new(TOOL);
+    for of_one_bundle in outcomes.chunk_by(|a, b| a.bundle == b.bundle) {
+        report.add_test_suite(bundle_suite(of_one_bundle, allow_unjudged));
+    }
+    if !errors.is_empty() {
+        report.add_test_suite(error_suite(errors));
+    }
+    Ok(report.to_string()?)
 }
 
-fn case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
-    // Viewers show a skipped case as harmless, so only what leaves the exit status at 0 is skipped.
-    let mut status = match outcome.status() {
-        Status::Passed if outcome.failed_as_expected() => TestCaseStatus::skipped(),
-        Status::Passed => TestCaseStatus::success(),
-        _ if allow_unjudged && outcome.is_excusable() => TestCaseStatus::skipped(),
-        Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        _ => TestCaseStatus::non_success(NonSuccessKind::Error),
-    };
-    let details = inert(&text::details(outcome));
-    let message = format!(
-        "{}: {}",
-        text::verdict(outcome),
-        details.lines().next().unwrap_or_default()
-    );
-    status
-        .set_type(outcome.verdict.name())
-        .set_message(message)
-        .set_description(&details);
-    let name = format!(
-        "{} {}",
-        text::kernel_name(&outcome.kernel),
-        label(outcome.process, outcome.number)
-    );
-    let mut case = TestCase::new(inert(&name), status);
-    case.set_classname(inert(&ui::escape(&outcome.bundle)));
-    case.set_time(Duration::from_secs_f64(outcome.seconds.unwrap_or(0.0)));
+/// Returns the suite for the launches of one bundle, of which there is at least one.
+fn bundle_suite(outcomes: &[Outcome], allow_unjudged: bool) -> TestSuite {
+    let first = &outcomes[0];
+    let mut suite = TestSuite::new(suite_name(first));
+    for (name, device) in [("captured_on", &first.captured_on), ("device", &first.device)] {
+        if let Some(device) = device {
+            suite.add_property(Property::new(name, xml_safe(&device.to_string())));
+        }
+    }
+    suite.set_time(outcomes.iter().map(kernel_time).sum());
+    for outcome in outcomes {
+        suite.add_test_case(launch_case(outcome, allow_unjudged));
+    }
+    suite
+}
+
+fn suite_name(outcome: &Outcome) -> String {
+    xml_safe(&ui::escape(&outcome.bundle))
+}
+
+fn launch_case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
+    let details = xml_safe(&text::details(outcome));
+    let first_line = details.lines().next().unwrap_or_default();
+    let mut status = case_status(outcome, allow_unjudged);
+    status.set_type(outcome.verdict.name());
+    status.set_message(format!("{}: {first_line}", text::verdict(outcome)));
+    status.set_description(&details);
+
+    let kernel = kernel_name(&outcome.kernel);
+    let label = label(outcome.process, outcome.number);
+    let mut case = TestCase::new(xml_safe(&format!("{kernel} {label}")), status);
+    case.set_classname(suite_name(outcome));
+    case.set_time(kernel_time(outcome));
+    // A success has no description, so its details go where viewers show a test's output.
     if outcome.verdict.status() == Status::Passed && !details.is_empty() {
         case.set_system_out(details);
     }
     case
 }
 
-pub fn document(outcomes: &[Outcome], errors: &[String], allow_unjudged: bool) -> Result<String> {
-    let mut report = Report::new("clreplay");
-    for outcomes in outcomes.chunk_by(|a, b| a.bundle == b.bundle) {
-        let mut suite = TestSuite::new(inert(&ui::escape(&outcomes[0].bundle)));
-        for (name, device) in [
-            ("captured_on", &outcomes[0].captured_on),
-            ("device", &outcomes[0].device),
-        ] {
-            suite.add_properties(
-                device
-                    .iter()
-                    .map(|device| quick_junit::Property::new(name, inert(&device.to_string()))),
-            );
-        }
-        suite.set_time(Duration::from_secs_f64(
-            outcomes
-                .iter()
-                .filter_map(|it| it.seconds)
-                .sum::<f64>()
-                .abs(),
-        ));
-        suite.add_test_cases(outcomes.iter().map(|outcome| case(outcome, allow_unjudged)));
-        report.add_test_suite(suite);
+/// Viewers show a skipped case as harmless, so only what leaves the exit status at 0 is skipped.
+fn case_status(outcome: &Outcome, allow_unjudged: bool) -> TestCaseStatus {
+    let is_allowed = outcome.failed_as_expected() || (allow_unjudged && outcome.is_excusable());
+    if is_allowed {
+        return TestCaseStatus::skipped();
     }
-    if !errors.is_empty() {
-        let mut suite = TestSuite::new("clreplay");
-        for (number, error) in (1..).zip(errors) {
-            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status
-                .set_message(inert(error))
-                .set_description(inert(error));
-            let mut case = TestCase::new(format!("error {number}"), status);
-            case.set_classname("clreplay");
-            suite.add_test_case(case);
-        }
-        report.add_test_suite(suite);
+    match outcome.status() {
+        Status::Passed => TestCaseStatus::success(),
+        Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     }
-    Ok(report.to_string()?)
+}
+
+fn error_suite(errors: &[String]) -> TestSuite {
+    let mut suite = TestSuite::new(TOOL);
+    for (number, error) in (1..).zip(errors) {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(xml_safe(error));
+        status.set_description(xml_safe(error));
+        let mut case = TestCase::new(format!("error {number}"), status);
+        case.set_classname(TOOL);
+        suite.add_test_case(case);
+    }
+    suite
+}
+
+fn kernel_time(outcome: &Outcome) -> Duration {
+    Duration::from_secs_f64(outcome.seconds.unwrap_or(0.0))
+}
+
+/// Returns a text that XML 1.0 can hold, and that a terminal would not act on.
+fn xml_safe(text: &str) -> String {
+    // These two are no control characters, but XML forbids them too.
+    ui::indent(text, 0).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -1,27 +1,26 @@
-//! Telling people and programs how replays went.
+//! Putting the engine's and the recorder's results into words, for people and for programs.
+//!
+//! A replay has four reports: `text`, `html`, `junit`, and the JSON that its outcomes serialize to.
+//! Each other module is the report of one command.
 
 pub mod bench;
 pub mod diagnosis;
 pub mod diff;
 pub mod disclosure;
-mod figures;
 pub mod html;
 pub mod junit;
 mod names;
+pub mod show;
 pub mod text;
 pub mod trace;
 
 pub use names::{kernel_name, label};
 
-use clreplay_engine::Outcome;
-use clreplay_engine::verdict::Verdict;
-use std::collections::BTreeMap;
-
-/// How many launches had each verdict.
-pub fn counts(outcomes: &[Outcome]) -> BTreeMap<Verdict, u64> {
-    let mut counts = BTreeMap::new();
-    outcomes
-        .iter()
-        .for_each(|outcome| *counts.entry(outcome.verdict).or_default() += 1);
+// OLD
+pub fn counts(outcomes: &[clreplay_engine::Outcome]) -> std::collections::BTreeMap<clreplay_engine::Verdict, u64> {
+    let mut counts = std::collections::BTreeMap::new();
+    for outcome in outcomes {
+        *counts.entry(outcome.verdict).or_default() += 1;
+    }
     counts
 }

@@ -1,0 +1,89 @@
+//! The lines about a bundle as a whole.
+
+use crate::ui;
+use clreplay_engine::Input;
+use clreplay_format::bundle::IndexEntry;
+use clreplay_format::launch::{Device, Process};
+use clreplay_format::select::Numbers;
+use std::collections::BTreeMap;
+
+/// The length of the longest label, `captured on`.
+const LABEL_WIDTH: usize = 11;
+
+/// Returns the lines that name a bundle, its application, and the device that it was captured on.
+pub fn heading(input: &Input, device: Option<&Device>) -> String {
+    let manifest = &input.bundle.manifest;
+    let mut lines = Vec::new();
+    let mut add = |label: &str, text: &str| {
+        lines.push(format!("{label:LABEL_WIDTH$}  {}", ui::escape(text)));
+    };
+
+    let launches = ui::count(manifest.count(), "launch");
+    let mut facts = format!("format {}, {launches}", manifest.format);
+    if manifest.hashes_only {
+        facts += ", hashes only";
+    }
+    add("bundle", &format!("{} ({facts})", input.name.display()));
+    if !manifest.command.is_empty() {
+        add("command", &ui::command_line(&manifest.command));
+    }
+    if let Some(device) = device {
+        add("captured on", &device.to_string());
+    }
+    // A lone process without a rank has nothing to add to the command.
+    let has_several = manifest.processes.len() > 1;
+    let processes = manifest.processes.iter();
+    let worth_naming = processes.filter(|process| has_several || process.rank.is_some());
+    for process in worth_naming.take(ui::MANY) {
+        add("process", &describe_process(process));
+    }
+    for note in &manifest.notes {
+        add("note", note);
+    }
+    lines.join("\n")
+}
+
+fn describe_process(process: &Process) -> String {
+    let mut ids = format!("pid {}", process.pid);
+    if let Some(rank) = process.rank {
+        ids += &format!(", rank {rank}");
+    }
+    let command = ui::command_line(&process.command);
+    format!("{} ({ids}): {command}", process.index)
+}
+
+/// One kernel of one program in one process.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Kernel<'a> {
+    process: u32,
+    name: &'a str,
+    program: &'a str,
+}
+
+/// Returns a table with a row for each kernel, in the order of their first launches.
+pub fn by_kernel(entries: &[IndexEntry]) -> String {
+    let mut launches = BTreeMap::<Kernel, Numbers>::new();
+    for entry in entries {
+        let kernel = Kernel {
+            process: entry.id.process,
+            name: entry.kernel,
+            program: entry.program,
+        };
+        launches.entry(kernel).or_default().insert(entry.id.number);
+    }
+    let mut launches = Vec::from_iter(launches);
+    launches.sort_by_key(|(kernel, numbers)| (kernel.process, numbers.iter().next()));
+
+    let titles = ["process", "kernel", "program", "count", "launches"];
+    let mut rows = vec![titles.map(String::from).to_vec()];
+    for (kernel, numbers) in launches {
+        rows.push(vec![
+            kernel.process.to_string(),
+            ui::escape(kernel.name),
+            ui::escape(kernel.program),
+            numbers.count().to_string(),
+            ui::brief(&numbers),
+        ]);
+    }
+    ui::table(&rows)
+}

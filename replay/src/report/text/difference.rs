@@ -1,0 +1,121 @@
+//! The lines that tell how one argument differs:
+//!
+//! ```text
+//! out (float, 1024 elements): 2 differ, by at most 0.5 (relative 0.25, 2097152 ULP)
+//!   [3]  expected 2.0  got 2.5
+//! ```
+
+use crate::ui;
+use clreplay_engine::{Difference, Sample, Tally};
+use std::ops::Range;
+
+/// How many of the first differing elements are shown. The worst is shown besides.
+const SHOWN_SAMPLES: usize = 3;
+/// Errors in this range are written as decimals, and others with an exponent.
+const DECIMAL_RANGE: Range<f64> = 0.01..1e6;
+const IN_PADDING: &str = "in the fourth lane alone";
+
+/// Words a difference, in one line and then a line for each element that is shown.
+pub fn difference(difference: &Difference) -> String {
+    let tally = &difference.tally;
+    let name = ui::escape(&difference.name);
+    let extent = extent(difference);
+    if tally.differing == 0 {
+        return format!("{name} ({extent}): {}", only_ignored(tally));
+    }
+    let mut lines = vec![format!("{name} ({extent}): {}", counts(difference))];
+    lines.extend(samples(difference));
+    lines.join("\n  ")
+}
+
+/// Words the type and size of what was compared: `float4, 256 pixels`.
+fn extent(difference: &Difference) -> String {
+    let Some(element) = difference.element else {
+        return format!("unknown type, {}", ui::count(difference.elements, "byte"));
+    };
+    let is_image = difference.view.shape.is_some();
+    let unit = if is_image { "pixel" } else { "element" };
+    format!("{element}, {}", ui::count(difference.elements, unit))
+}
+
+/// Words a tally in which every difference is one that the user allowed.
+fn only_ignored(tally: &Tally) -> String {
+    let mut text = format!("{} ignored", ui::count(tally.ignored, "difference"));
+    if tally.in_padding > 0 {
+        text += &format!("; {} {IN_PADDING}", tally.in_padding);
+    }
+    text
+}
+
+/// Words how many elements differ, by how much, and how many are of each special kind.
+fn counts(difference: &Difference) -> String {
+    let tally = &difference.tally;
+    let verb = if tally.differing == 1 {
+        "differs"
+    } else {
+        "differ"
+    };
+    let mut text = format!("{} {verb}", tally.differing);
+
+    let has_finite_errors = difference.element.is_some() && tally.not_finite < tally.differing;
+    if has_finite_errors {
+        text += &format!(", by at most {}", magnitude(tally.max_abs));
+        if difference.is_float() {
+            let relative = magnitude(tally.max_rel);
+            text += &format!(" (relative {relative}, {} ULP)", tally.max_ulp);
+        }
+    }
+
+    let mut add_count = |count: u64, kind: &str| {
+        if count > 0 {
+            text += &format!("; {count} {kind}");
+        }
+    };
+    add_count(tally.not_finite, "with a NaN or an infinity");
+    if tally.beyond_tolerance < tally.differing {
+        add_count(tally.beyond_tolerance, "beyond the tolerance");
+    }
+    add_count(tally.ignored, "more ignored");
+    add_count(tally.in_padding, IN_PADDING);
+    text
+}
+
+fn magnitude(error: f64) -> String {
+    if error == 0.0 || DECIMAL_RANGE.contains(&error) {
+        let to_four_decimals = (error * 1e4).round() / 1e4;
+        to_four_decimals.to_string()
+    } else {
+        format!("{error:.2e}")
+    }
+}
+
+/// Returns a line for each of the first elements that fail, and one for the worst.
+fn samples(difference: &Difference) -> Vec<String> {
+    let tally = &difference.tally;
+    let mut first = Vec::new();
+    if tally.beyond_tolerance > 0 {
+        first.extend(tally.first.iter().take(SHOWN_SAMPLES));
+    }
+    let mut lines: Vec<String> = first.iter().map(|it| sample(it)).collect();
+
+    // Among bytes of unknown type, no error is worse than another.
+    if let Some(worst) = &tally.worst
+        && difference.element.is_some()
+        && !first.contains(&worst)
+    {
+        lines.push(format!("{}  (the worst)", sample(worst)));
+    }
+    lines
+}
+
+fn sample(sample: &Sample) -> String {
+    let place = match sample.pixel {
+        Some([x, y, 0]) => format!("x {x}, y {y}"),
+        Some([x, y, z]) => format!("x {x}, y {y}, z {z}"),
+        None => sample.index.to_string(),
+    };
+    let Sample {
+        expected, actual, ..
+    } = sample;
+    format!("[{place}]  expected {expected}  got {actual}")
+}

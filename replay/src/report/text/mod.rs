@@ -1,0 +1,13 @@
+//! The report of a replay, in words.
+//!
+//! The [`Printer`] puts it on the terminal. The HTML and JUnit reports, and those of `diff` and
+//! `diagnose`, are made of the same sentences.
+
+mod advice;
+mod difference;
+mod outcome;
+mod printer;
+
+pub use difference::difference;
+pub use outcome::{causes, details, kernel_time, remarks, summary, verdict};
+pub use printer::Printer;
