@@ -7,5 +7,6 @@ mod test_cases;
 mod bug_reports;
 mod bundles;
 mod capture;
+mod manual;
 mod regression;
 mod tracing;
