@@ -47,7 +47,11 @@ test_cases! {
 fn anchor(heading: &str) -> String {
     let title = heading.trim_start_matches('#').trim().to_lowercase();
     let kept = |c: &char| c.is_alphanumeric() || matches!(c, ' ' | '-' | '_');
-    title.chars().filter(kept).collect::<String>().replace(' ', "-")
+    title
+        .chars()
+        .filter(kept)
+        .collect::<String>()
+        .replace(' ', "-")
 }
 
 #[test]
@@ -72,7 +76,10 @@ fn every_link_leads_to_a_file_and_a_heading() {
                 .unwrap_or_else(|error| panic!("{page:?} links to {link}: {error}"));
             let mut headings = target_text.lines().filter(|line| line.starts_with('#'));
             let is_found = wanted.is_empty() || headings.any(|heading| anchor(heading) == wanted);
-            assert!(is_found, "{page:?} links to {link}, which has no such heading");
+            assert!(
+                is_found,
+                "{page:?} links to {link}, which has no such heading"
+            );
             checked += 1;
         }
     }

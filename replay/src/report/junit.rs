@@ -27,7 +27,10 @@ pub fn document(outcomes: &[Outcome], errors: &[String], allow_unjudged: bool) -
 fn bundle_suite(outcomes: &[Outcome], allow_unjudged: bool) -> TestSuite {
     let first = &outcomes[0];
     let mut suite = TestSuite::new(suite_name(first));
-    for (name, device) in [("captured_on", &first.captured_on), ("device", &first.device)] {
+    for (name, device) in [
+        ("captured_on", &first.captured_on),
+        ("device", &first.device),
+    ] {
         if let Some(device) = device {
             suite.add_property(Property::new(name, xml_safe(&device.to_string())));
         }

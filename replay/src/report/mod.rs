@@ -15,12 +15,3 @@ pub mod text;
 pub mod trace;
 
 pub use names::{kernel_name, label};
-
-// OLD
-pub fn counts(outcomes: &[clreplay_engine::Outcome]) -> std::collections::BTreeMap<clreplay_engine::Verdict, u64> {
-    let mut counts = std::collections::BTreeMap::new();
-    for outcome in outcomes {
-        *counts.entry(outcome.verdict).or_default() += 1;
-    }
-    counts
-}

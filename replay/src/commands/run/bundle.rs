@@ -47,8 +47,7 @@ pub(super) fn replay_bundle(
             write_dump(replayer, &replay, folder, output.formats.into_formats())?;
         }
         if output.html.is_some() && !replay.outcome.differences.is_empty() {
-            let checks = replayer.checks(replay.prepared.as_ref().unwrap()); // OLD
-            results.gallery.add(position, &replay, &checks)?;
+            results.gallery.add(position, &replay)?;
         }
     }
     drop(bar);

@@ -51,10 +51,12 @@ pub fn summary(outcomes: &[Outcome]) -> String {
         let kind = (outcome.verdict, against_expectation(outcome));
         *counts.entry(kind).or_insert(0_u64) += 1;
     }
-    let parts = counts.iter().map(|((verdict, remark), count)| match remark {
-        Some(remark) => format!("{count} {} {remark}", verdict.name()),
-        None => format!("{count} {}", verdict.name()),
-    });
+    let parts = counts
+        .iter()
+        .map(|((verdict, remark), count)| match remark {
+            Some(remark) => format!("{count} {} {remark}", verdict.name()),
+            None => format!("{count} {}", verdict.name()),
+        });
     ui::join(parts, ", ")
 }
 
