@@ -1,4 +1,4 @@
-//! The library inside the application: a loader layer, and a stand-in for `libOpenCL.so.1`.
+//! The library inside the application: a loader layer, and a shim for `libOpenCL.so.1`.
 //!
 //! It has no Rust interface. Each module uses only those below it:
 //!
@@ -14,9 +14,6 @@
 //!
 //! To add an entry point, add a row to `api/table.rs`, whose opening says what else may be needed.
 
-// OLD
-#![cfg_attr(feature = "old", allow(dead_code, unused_imports, unused_macros))]
-
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("the capture library takes `size_t`, handles and addresses to have 64 bits");
 
@@ -26,9 +23,9 @@ mod capture;
 #[allow(unsafe_code)]
 mod cl;
 #[allow(unsafe_code)]
+mod entry;
+#[allow(unsafe_code)]
 mod objects;
-#[cfg(feature = "old")]
-mod old;
 #[allow(unsafe_code)]
 mod os;
 #[allow(unsafe_code)]

@@ -5,15 +5,12 @@
 //! change the arguments, or answer in the driver's place. Whatever the stages do or fail to do,
 //! **the driver is called at most once**, and the application gets one answer.
 
-use super::entry_point::EntryPoint;
+use super::entry_point::{EntryPoint, MAX_PARAMETERS};
 use super::kind::{self, Kind, Meaning};
 use super::rows::{Args, RowArgs};
 use super::word::Value;
 use opencl_sys::CL_SUCCESS;
 use std::cell::Cell;
-
-/// No entry point has more parameters than this.
-pub(super) const MAX_PARAMETERS: usize = 16;
 
 /// A call of an entry point, with its arguments as one stage sees them.
 pub struct Call<'a> {
@@ -216,15 +213,6 @@ impl<'a> Call<'a> {
             }
         }
         then(&Call { words, ..*self })
-    }
-
-    /// Makes a further call of the same function, of our own, and returns its status.
-    ///
-    /// # Safety
-    /// As for [`Call::with_args`], and the new call must change nothing.
-    pub unsafe fn ask_again(&self, args: impl RowArgs) -> i32 {
-        // SAFETY: as the caller promises.
-        unsafe { self.with_args(args, |call| call.ask_driver()) }
     }
 
     /// Calls the driver directly, without answering the application, and returns the status.

@@ -22,8 +22,8 @@ impl<'a> Call<'a> {
         match self.args() {
             // SAFETY: these are the call's own arguments.
             Args::clCreateProgramWithSource(args) => unsafe { join_source(args) }.map(Code::Source),
-            // SAFETY: these are the call's own arguments.
             Args::clCreateProgramWithBinary(args) => {
+                // SAFETY: these are the call's own arguments.
                 Some(Code::Binaries(unsafe { binaries(args) }))
             }
             Args::clCreateProgramWithIL(args) => Some(Code::Il(args.il.items())),

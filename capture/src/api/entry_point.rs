@@ -7,6 +7,9 @@ use super::routes::Routes;
 use super::word::{Value, Word};
 use opencl_sys::CL_INVALID_OPERATION;
 
+/// No entry point has more parameters than this.
+pub(super) const MAX_PARAMETERS: usize = 16;
+
 /// One function of the OpenCL API.
 pub struct EntryPoint {
     /// Its place in `ENTRIES`.

@@ -29,6 +29,7 @@ impl Handle {
         self.0 as u64
     }
 
+    /// Returns the handle, unless it is NULL.
     pub fn non_null(self) -> Option<Handle> {
         (self != Handle::NULL).then_some(self)
     }

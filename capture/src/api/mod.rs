@@ -14,6 +14,8 @@ mod call;
 mod code;
 mod effect;
 mod entry_point;
+#[cfg(test)]
+pub mod fake;
 mod guard;
 mod handle;
 pub mod kind;
@@ -24,6 +26,8 @@ mod query;
 mod routes;
 mod rows;
 mod table;
+#[cfg(test)]
+mod tests;
 mod word;
 
 pub use call::{Argument, Call};

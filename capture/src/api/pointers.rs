@@ -246,12 +246,6 @@ pub struct OutList<'a, T> {
 }
 
 impl<T: Pod> OutList<'_, T> {
-    pub const NULL: Self = OutList {
-        first: std::ptr::null_mut(),
-        capacity: 0,
-        borrow: PhantomData,
-    };
-
     pub fn is_null(self) -> bool {
         self.first.is_null()
     }

@@ -20,7 +20,7 @@ impl Routes {
         Routes([const { AtomicUsize::new(FREE) }; ROUTES])
     }
 
-    /// Returns the route to a function, which takes a free one if it is new. `None` if none is left.
+    /// Returns the route to a function. A new function takes a free route, if one is left.
     ///
     /// # Safety
     /// `function` implements this entry point, and stays loaded.

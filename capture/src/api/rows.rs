@@ -14,7 +14,7 @@
 #![allow(clippy::too_many_arguments, reason = "OpenCL's signatures")]
 
 use super::effect::Effect;
-use super::entry_point::{EntryPoint, Parameter};
+use super::entry_point::{EntryPoint, MAX_PARAMETERS, Parameter};
 use super::kind::{Kind, c, value};
 use super::routes::Routes;
 use super::table::entry_points;
@@ -50,6 +50,13 @@ macro_rules! given_or {
     };
 }
 
+/// Expands to the number of its arguments.
+macro_rules! count {
+    ($($item:ident)*) => {
+        <[&str]>::len(&[$(stringify!($item)),*])
+    };
+}
+
 macro_rules! declare {
     ($(
         $($slot:literal)? $name:ident($($parameter:ident: $kind:ident $([$length:ident])?),*)
@@ -69,6 +76,7 @@ macro_rules! declare {
             enum Position {
                 $($parameter,)*
             }
+            assert!(count!($($parameter)*) <= MAX_PARAMETERS);
             static ROUTES: Routes = Routes::new();
             EntryPoint {
                 index: Id::$name as u16,
@@ -119,7 +127,7 @@ macro_rules! declare {
 
                 impl RowArgs for $name<'_> {
                     const ID: Id = Id::$name;
-                    type Words = [u64; <[&str]>::len(&[$(stringify!($parameter)),*])];
+                    type Words = [u64; count!($($parameter)*)];
 
                     #[inline(always)]
                     unsafe fn from_words(words: &[u64]) -> Self {

@@ -12,6 +12,7 @@ use opencl_sys::CL_SUCCESS;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 type Reference = OnceLock<Owned<object::Program>>;
+type Announce = Box<dyn FnOnce(Handle) + Send>;
 
 /// Keeps the program of a build or a link alive, where a callback could release it.
 #[derive(Default)]
@@ -55,7 +56,7 @@ pub fn keep_program(call: &Call) -> KeptProgram {
 }
 
 /// What is to be told of a linked program, once: by the callback's thread or by the caller's.
-struct Announcement(Mutex<Option<Box<dyn FnOnce(Handle) + Send>>>);
+struct Announcement(Mutex<Option<Announce>>);
 
 impl Announcement {
     fn make(&self, program: Handle) {

@@ -32,6 +32,7 @@ impl<'a> EventRef<'a> {
         unsafe { related(self, CL_EVENT_COMMAND_QUEUE) }
     }
 
+    /// Asks the driver how far the command has come.
     pub fn state(self) -> EventState {
         let mut execution = CL_QUEUED;
         let status = retrying(|| {

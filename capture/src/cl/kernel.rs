@@ -16,6 +16,7 @@ use std::ffi::CString;
 pub struct PrivateKernel(Owned<object::Kernel>);
 
 impl ProgramRef<'_> {
+    /// Makes a kernel of ours of one of the program's functions.
     pub fn private_kernel(self, name: &str) -> Result<PrivateKernel> {
         let name = CString::new(name).unwrap_or_default();
         // SAFETY: the program is alive, and the name outlives the call.

@@ -3,7 +3,7 @@
 //! None of these calls is seen by a hook, and this module knows nothing of the registry.
 //!
 //! - Questions: [`Info`], and methods on the references of `api`, such as `queue.device()`.
-//! - Objects of our own: [`Owned`], [`Event`], [`Gate`].
+//! - Objects of our own: [`Event`], [`Gate`], [`PrivateKernel`].
 //! - Device memory: a [`Source`] is read into a [`StagingBuffer`].
 //! - The application's callbacks, which we wrap: [`relay_event_callback`], [`forward_link`].
 
@@ -21,6 +21,8 @@ mod queue;
 mod reads;
 mod source;
 mod staging;
+#[cfg(test)]
+mod tests;
 mod whole;
 
 pub use builds::{KeptProgram, forward_link, keep_program};
@@ -28,11 +30,10 @@ pub use callbacks::{
     EventRelay, forward_with_callback, is_in_callback, relay_destructor, relay_event_callback,
     relay_svm_free,
 };
-pub use error::{Error, Result, check};
+pub use error::{Error, Result};
 pub use event::{Event, EventState, Gate, wait_for};
 pub use info::{BuildOf, ImageOf, Info, ParameterOf, ProfileOf, WorkGroupOf};
 pub use kernel::PrivateKernel;
-pub use owned::Owned;
 pub use program::compiler_ran;
 pub use source::{HostAccess, Location, Owner, Source};
 pub use staging::StagingBuffer;

@@ -51,7 +51,7 @@ pub struct Source {
 
 impl Source {
     /// # Safety
-    /// There are `size` bytes at `location` for as long as `owner` exists and says that it is alive.
+    /// There are `size` bytes at `location` while `owner` exists and says that it is alive.
     pub unsafe fn new(location: Location, size: u64, owner: Weak<dyn Owner>) -> Source {
         Source {
             location,

@@ -9,6 +9,7 @@ use crate::api::{Handle, Id, QueueRef, address_of, driver, signature};
 use opencl_sys::{CL_INVALID_VALUE, CL_TRUE};
 
 impl Source {
+    /// Returns the contents, as they are after the commands that are in the queue.
     pub fn read_all(&self, queue: QueueRef) -> Result<Vec<u8>> {
         let mut staging = StagingBuffer::heap(self.size() as usize)?;
         staging.read(queue, self, 0..self.size(), 0, &[])?;

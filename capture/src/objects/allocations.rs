@@ -100,6 +100,7 @@ pub(super) fn add_buffer(key: Key, buffer: Handle, source: Source) {
     }));
 }
 
+/// Adds an allocation, or puts back one whose free the driver has refused.
 pub(super) fn insert(allocation: Arc<Allocation>) {
     let key = Key {
         context: allocation.context,

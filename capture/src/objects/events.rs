@@ -5,15 +5,20 @@
 //! - A *disguised* event is one of ours that the application got in place of its command's.
 
 use super::table::Table;
-use crate::api::{EventRef, Handle};
+use crate::api::Handle;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// The user events that the application holds, and has not set.
-static OPEN: Table<UserEvent> = Table::new();
-/// Whether a command waits for a user event that was released unset, and so will never run.
-static HAS_STUCK_COMMAND: AtomicBool = AtomicBool::new(false);
+pub(super) static USER_EVENTS: UserEvents = UserEvents::new();
 /// The `cl_command_type` that each disguised event is to show.
 static DISGUISED: Table<u32> = Table::new();
+
+/// The application's user events that may be holding commands up.
+pub(super) struct UserEvents {
+    /// Those that it holds, and has not set.
+    open: Table<UserEvent>,
+    /// Whether a command waits for one that was released unset, and so will never run.
+    has_stuck_command: AtomicBool,
+}
 
 #[derive(Default)]
 struct UserEvent {
@@ -21,37 +26,64 @@ struct UserEvent {
     is_being_set: AtomicBool,
 }
 
-/// Returns whether a user event of the application's may be holding commands up.
-pub fn user_events_pending() -> bool {
-    !OPEN.is_empty() || HAS_STUCK_COMMAND.load(Relaxed)
-}
+impl UserEvents {
+    pub const fn new() -> UserEvents {
+        UserEvents {
+            open: Table::new(),
+            has_stuck_command: AtomicBool::new(false),
+        }
+    }
 
-pub(super) fn add_user_event(event: Handle) {
-    OPEN.insert(event, UserEvent::default());
-}
+    #[inline]
+    pub fn are_pending(&self) -> bool {
+        !self.open.is_empty() || self.has_stuck_command.load(Relaxed)
+    }
 
-/// Notes that a command waits for these events.
-pub(super) fn note_awaited(events: &[EventRef]) {
-    for event in events {
-        if let Some(user_event) = OPEN.get(event.handle()) {
+    pub fn add(&self, event: Handle) {
+        self.open.insert(event, UserEvent::default());
+    }
+
+    /// Notes that a command waits for an event, which need not be a user event.
+    pub fn note_awaited(&self, event: Handle) {
+        if let Some(user_event) = self.open.get(event) {
             user_event.is_awaited.store(true, Relaxed);
+        }
+    }
+
+    /// Has `set` give a user event its status, and say whether it did.
+    ///
+    /// The event counts as open until then, although its callbacks may release it meanwhile.
+    pub fn set(&self, handle: Handle, set: impl FnOnce() -> bool) {
+        let Some(event) = self.open.get(handle) else {
+            return;
+        };
+        event.is_being_set.store(true, Relaxed);
+        if set() {
+            self.open
+                .remove_if(handle, |open| std::ptr::eq(open, &*event));
+        } else {
+            event.is_being_set.store(false, Relaxed);
+        }
+    }
+
+    pub fn retain(&self, event: Handle) {
+        self.open.retain(event);
+    }
+
+    pub fn release(&self, event: Handle) {
+        if let Some(unset) = self.open.release_and_take(event)
+            && unset.is_awaited.load(Relaxed)
+            && !unset.is_being_set.load(Relaxed)
+        {
+            self.has_stuck_command.store(true, Relaxed);
         }
     }
 }
 
-/// Has `set` give a user event its status, and say whether it did.
-///
-/// The event counts as open until then, although its callbacks may run, and release it, meanwhile.
-pub(super) fn set_user_event(handle: Handle, set: impl FnOnce() -> bool) {
-    let Some(event) = OPEN.get(handle) else {
-        return;
-    };
-    event.is_being_set.store(true, Relaxed);
-    if set() {
-        OPEN.remove_if(handle, |open| std::ptr::eq(open, &*event));
-    } else {
-        event.is_being_set.store(false, Relaxed);
-    }
+/// Returns whether a user event of the application's may be holding commands up.
+#[inline]
+pub fn user_events_pending() -> bool {
+    USER_EVENTS.are_pending()
 }
 
 /// Has an event that the application is about to get show another type of command than its own.
@@ -65,16 +97,11 @@ pub(super) fn disguise_of(event: Handle) -> Option<u32> {
 }
 
 pub(super) fn retain(event: Handle) {
-    OPEN.retain(event);
+    USER_EVENTS.retain(event);
     DISGUISED.retain(event);
 }
 
 pub(super) fn release(event: Handle) {
-    if let Some(unset) = OPEN.release_and_take(event)
-        && unset.is_awaited.load(Relaxed)
-        && !unset.is_being_set.load(Relaxed)
-    {
-        HAS_STUCK_COMMAND.store(true, Relaxed);
-    }
+    USER_EVENTS.release(event);
     DISGUISED.release(event);
 }

@@ -8,7 +8,7 @@
 //! the driver may give the handle to another object at once.
 
 pub mod allocations;
-pub mod arguments;
+mod arguments;
 mod binaries;
 pub mod command_buffers;
 pub mod events;
@@ -25,15 +25,13 @@ mod recipe;
 mod recorded_transfer;
 pub mod samplers;
 mod table;
+#[cfg(test)]
+mod tests;
 pub mod work;
 
-pub use allocations::Allocation;
-pub use arguments::{Argument, Arguments};
+pub use arguments::Argument;
 pub use hooks::{BuildObserver, set_argument, set_pointer_argument, update};
-pub use kernels::Kernel;
 pub use launches::{Launch, LaunchNumber, Numbers};
 pub use layout::{Form, Layout};
-pub use memory::Mem;
-pub use programs::Program;
-pub use queues::Queue;
 pub use recipe::Recipe;
+pub use recorded_transfer::RecordedTransfer;

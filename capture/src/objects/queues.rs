@@ -1,7 +1,7 @@
 //! Command queues.
 
 use super::table::Table;
-use crate::api::{Handle, QueueRef, Ref};
+use crate::api::{Handle, QueueRef};
 use crate::cl::{self, Info};
 use clreplay_format::launch::Device;
 use opencl_sys::*;
@@ -43,13 +43,6 @@ impl Queue {
     pub fn is_simulator(&self) -> bool {
         self.device.platform == "Oclgrind"
     }
-
-    /// # Safety
-    /// Something keeps the application from releasing the queue while the result is in use.
-    pub unsafe fn assume_alive(&self) -> QueueRef<'_> {
-        // SAFETY: as the caller promises.
-        unsafe { Ref::assume_alive(self.handle) }
-    }
 }
 
 /// Returns the entry of a queue, or asks the driver about one that has none.
@@ -60,10 +53,12 @@ pub fn of(queue: QueueRef) -> cl::Result<Arc<Queue>> {
     }
 }
 
+/// Returns the queue that has a handle, unless the application has released it.
 pub fn get(handle: Handle) -> Option<Arc<Queue>> {
     QUEUES.get(handle)
 }
 
+/// Returns the queues that the application holds.
 pub fn all() -> Vec<Arc<Queue>> {
     QUEUES.all()
 }

@@ -15,6 +15,4 @@ pub mod settings;
 pub mod spool;
 pub mod trace;
 
-pub mod old_trace; // OLD
-
 pub use numbered::claim_lowest_free;

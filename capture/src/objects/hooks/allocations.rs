@@ -21,6 +21,7 @@ pub fn svm_api(flags: u64) -> AddressApi {
     }
 }
 
+/// Adds the allocation whose address a call returns.
 pub fn allocate(call: &Call, api: AddressApi) {
     if let Some(address) = call.created()
         && let Some(key) = key_of(call, address)
@@ -39,6 +40,7 @@ fn key_of(call: &Call, address: Handle) -> Option<Key> {
     })
 }
 
+/// Removes the allocation that a call frees, and postpones the call if we are reading it.
 pub fn free(call: &Call) {
     let key = call
         .get::<kind::Freed>()
@@ -62,6 +64,7 @@ fn can_be_postponed(call: &Call) -> bool {
     }
 }
 
+/// Does the same for the allocations of a command that frees them.
 pub fn enqueue_free(call: &Call, args: args::clEnqueueSVMFree) {
     if call.has_callback() {
         // The application's own function will call `clSVMFree`, or keep the memory.

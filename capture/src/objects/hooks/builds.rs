@@ -23,6 +23,7 @@ pub trait BuildObserver {
     fn end(&self, build: Self::Build, program: Option<ProgramRef>, device: DeviceRef, status: i32);
 }
 
+/// Records the recipes of `clBuildProgram`.
 pub fn build(call: &Call, args: args::clBuildProgram, observer: &impl BuildObserver) {
     let request = Request {
         program: args.program,
@@ -33,6 +34,7 @@ pub fn build(call: &Call, args: args::clBuildProgram, observer: &impl BuildObser
     request.forward(call, observer);
 }
 
+/// Records the recipes of `clCompileProgram`, with the headers that it is given.
 pub fn compile(call: &Call, args: args::clCompileProgram, observer: &impl BuildObserver) {
     let names = args.header_include_names.items();
     let headers = args.input_headers.items().iter().zip(names);
@@ -62,6 +64,7 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Gives the program its new recipes, and takes them back if the compiler does not run.
     fn forward(self, call: &Call, observer: &impl BuildObserver) {
         let Some(program) = PROGRAMS.get(self.program.handle()) else {
             return;
@@ -89,6 +92,7 @@ impl Request<'_> {
     }
 }
 
+/// Adds the program that `clLinkProgram` makes.
 pub fn link(call: &Call, args: args::clLinkProgram, observer: &impl BuildObserver) {
     let known = |input: &ProgramRef| PROGRAMS.get(input.handle());
     let inputs: Option<Vec<_>> = args.input_programs.items().iter().map(known).collect();

@@ -12,6 +12,7 @@ const EXTENSION: &str = "cl_khr_command_buffer";
 /// Revision 0.9.5, as a `cl_version`, in which every command gained a property list.
 const FIRST_WITH_PROPERTIES: u32 = 9 << 12 | 5;
 
+/// Adds an empty command buffer.
 pub fn create(call: &Call, args: args::clCreateCommandBufferKHR) {
     let Some(buffer) = call.created() else {
         return;
@@ -25,6 +26,7 @@ pub fn create(call: &Call, args: args::clCreateCommandBufferKHR) {
     COMMAND_BUFFERS.insert(buffer, Mutex::new(recording));
 }
 
+/// Adds a copy of a command buffer for other queues, where we cannot follow it.
 pub fn remap(call: &Call, args: args::clRemapCommandBufferKHR) {
     if let Some(copy) = call.created()
         && let Some(mut recording) = command_buffers::get(args.command_buffer.handle())
@@ -34,12 +36,14 @@ pub fn remap(call: &Call, args: args::clRemapCommandBufferKHR) {
     }
 }
 
+/// Notes that a command buffer's commands have been changed in ways that we do not follow.
 pub fn update(call: &Call, args: args::clUpdateMutableCommandsKHR) {
     if let Some(recording) = changed_recording(call, args.command_buffer) {
         lock(&recording).gap = Some(Gap::CommandBufferMutated);
     }
 }
 
+/// Adds a launch to a command buffer, with the arguments that its kernel has now.
 pub fn record_kernel(call: &Call, args: args::clCommandNDRangeKernelKHR) {
     if let Some(recording) = changed_recording(call, args.command_buffer)
         && let Some(kernel) = kernels::get(args.kernel.handle())
@@ -55,6 +59,7 @@ pub fn record_kernel(call: &Call, args: args::clCommandNDRangeKernelKHR) {
     }
 }
 
+/// Adds a copy or a fill to a command buffer.
 pub fn record_transfer(call: &Call) {
     let buffer = call.get::<kind::CommandBuffer>();
     let Some(recording) = buffer.and_then(|buffer| changed_recording(call, buffer)) else {

@@ -1,24 +1,29 @@
 //! User events, and events that are disguised.
 
 use crate::api::{Call, args};
-use crate::objects::events;
+use crate::objects::events::{self, USER_EVENTS};
 use opencl_sys::CL_EVENT_COMMAND_TYPE;
 
+/// Counts a new user event as open.
 pub fn create_user_event(call: &Call) {
     if let Some(event) = call.created() {
-        events::add_user_event(event);
+        USER_EVENTS.add(event);
     }
 }
 
+/// Stops counting a user event as open, once the driver has set it.
 pub fn set_user_event(call: &Call, args: args::clSetUserEventStatus) {
-    events::set_user_event(args.event.handle(), || call.succeeds());
+    USER_EVENTS.set(args.event.handle(), || call.succeeds());
 }
 
 /// Notes the user events for which a command waits.
 #[inline]
 pub fn note_wait_list(call: &Call) {
-    if events::user_events_pending() {
-        events::note_awaited(call.wait_list().unwrap_or_default());
+    if !USER_EVENTS.are_pending() {
+        return;
+    }
+    for event in call.wait_list().unwrap_or_default() {
+        USER_EVENTS.note_awaited(event.handle());
     }
 }
 

@@ -4,6 +4,7 @@ use crate::api::{Call, KernelRef, Ref, args, kind};
 use crate::objects::arguments::ArgumentStore;
 use crate::objects::kernels;
 
+/// Adds the kernel that a call makes of a program.
 pub fn create(call: &Call) {
     if let Some(kernel) = call.new_object::<kind::Kernel>()
         && let Some(program) = call.get::<kind::Program>()
@@ -12,6 +13,7 @@ pub fn create(call: &Call) {
     }
 }
 
+/// Adds the kernels that a call makes of all a program's functions.
 pub fn create_all(call: &Call, args: args::clCreateKernelsInProgram) {
     if args.kernels.is_null() {
         return;
@@ -31,6 +33,7 @@ pub fn create_all(call: &Call, args: args::clCreateKernelsInProgram) {
     }
 }
 
+/// Adds a copy of a kernel.
 pub fn clone(call: &Call, args: args::clCloneKernel) {
     if let Some(copy) = call.new_object::<kind::Kernel>() {
         kernels::add_clone(copy, args.source_kernel);
@@ -56,6 +59,7 @@ pub fn set_pointer_argument(kernel: KernelRef, index: u32, address: u64) {
     change_arguments(kernel, move |store| store.set_pointer(index, address));
 }
 
+/// Records what the driver has accepted for a kernel beside its arguments.
 pub fn set_exec_info(call: &Call, args: args::clSetKernelExecInfo) {
     if call.succeeds() {
         let value = args.value.items();
@@ -63,6 +67,7 @@ pub fn set_exec_info(call: &Call, args: args::clSetKernelExecInfo) {
     }
 }
 
+/// Applies a change to a kernel's arguments, if the registry knows the kernel.
 #[inline(always)]
 fn change_arguments(kernel: KernelRef, change: impl FnOnce(&ArgumentStore)) {
     // SAFETY: setting an argument starts nothing that could lead to the kernel's release.
@@ -73,6 +78,7 @@ fn change_arguments(kernel: KernelRef, change: impl FnOnce(&ArgumentStore)) {
 }
 
 #[cold]
+/// Does the same for a kernel that the index has left out.
 #[inline(never)]
 fn change_unindexed(kernel: KernelRef, change: impl FnOnce(&ArgumentStore)) {
     if let Some(kernel) = kernels::get(kernel.handle()) {

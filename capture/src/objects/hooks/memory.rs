@@ -9,6 +9,7 @@ use crate::objects::memory;
 const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
 const CL_MEM_DEVICE_ADDRESS_EXT: u32 = 0x5001;
 
+/// Adds the memory object that a call returns.
 pub fn create(call: &Call) {
     let Some(mem) = call.new_object::<kind::Mem>() else {
         return;

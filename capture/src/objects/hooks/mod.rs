@@ -1,6 +1,8 @@
 //! How each call changes the registry.
 //!
-//! A hook forwards its call where it needs the result. If it does not, that is done after it.
+//! `call.forward()`, `succeeds()`, `status()`, `created()` and `new_object()` all **call the
+//! driver**, the first time that one of them is used, even in the guard of a `match`. If a hook
+//! uses none of them, the driver is called after it.
 
 mod allocations;
 mod builds;
@@ -114,6 +116,7 @@ fn add_result(call: &Call) {
     }
 }
 
+/// Counts a reference, for the types of object whose references the registry counts.
 fn retain(args: &Args) {
     match args {
         Args::clRetainEvent(args) => super::events::retain(args.event),
@@ -126,6 +129,7 @@ fn retain(args: &Args) {
     }
 }
 
+/// Takes such a reference away.
 fn release(args: &Args) {
     match args {
         Args::clReleaseEvent(args) => super::events::release(args.event),

@@ -25,6 +25,7 @@ pub fn create(call: &Call) {
     programs::add(program, material);
 }
 
+/// Adds a program of a device's built-in kernels.
 pub fn create_built_in(call: &Call, args: args::clCreateProgramWithBuiltInKernels) {
     if let Some(program) = call.created() {
         let names = args.kernel_names.to_string_lossy().unwrap_or_default();
@@ -32,6 +33,7 @@ pub fn create_built_in(call: &Call, args: args::clCreateProgramWithBuiltInKernel
     }
 }
 
+/// Records a specialization constant for the program's next build.
 pub fn set_constant(call: &Call, args: args::clSetProgramSpecializationConstant) {
     if call.succeeds()
         && let Some(program) = PROGRAMS.get(args.program.handle())

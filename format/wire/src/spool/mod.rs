@@ -45,6 +45,3 @@ pub use record::{Listed, Record, Ticket};
 pub use volume_reader::{SealedChunk, VolumeReader};
 pub use volume_writer::VolumeWriter;
 pub use writer::SpoolWriter;
-
-mod old; // OLD
-pub use old::*; // OLD

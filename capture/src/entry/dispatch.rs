@@ -1,0 +1,63 @@
+//! Passes a call through the stages that are at work in this process, and on to the driver.
+//!
+//! Their order is: tracing with its patches, capture, the registry. So capture and the registry see
+//! the call as it was patched, which is what the driver gets.
+
+use super::extensions::{self, Bind};
+use super::hooks::{self, BuildRecorder};
+use super::probe;
+use super::process::{self, Users};
+use crate::api::{Call, EntryPoint, Id, guarded};
+use crate::objects::{self, Numbers, launches};
+use crate::os;
+
+/// Handles a call that has reached the wrapper of a route, and returns its result.
+///
+/// # Safety
+/// `words` are the application's arguments for `entry`, and `route` has been claimed.
+#[inline]
+pub unsafe fn dispatch(entry: &'static EntryPoint, route: usize, words: &[u64], bind: Bind) -> u64 {
+    let _uncancelled = os::Uncancelled::new();
+    let intercept = |call: &Call| {
+        let is_our_probe = entry.id() == Id::clGetPlatformIDs && probe::note_arrival();
+        if !is_our_probe {
+            guarded(|| pass_through_stages(call, process::users(), bind));
+        }
+    };
+    // SAFETY: as the caller promises.
+    unsafe { Call::make(entry, entry.routes.function(route), words, intercept) }
+}
+
+fn pass_through_stages(call: &Call, users: &'static Users, bind: Bind) {
+    let Users { session, tracer } = *users;
+    if session.is_none() && tracer.is_none() {
+        return;
+    }
+    let enqueue = tracer.map_or(0, |_| launches::count_command(call));
+    let numbers = Numbers::take(call, enqueue, || session?.launch_counter());
+
+    let registry = |call: &Call| {
+        objects::update(call, &BuildRecorder(session));
+        extensions::wrap_looked_up_function(call, bind);
+    };
+    let capture = |call: &Call| {
+        if let Some(session) = session {
+            let is_admitted = || tracer.is_none_or(|tracer| tracer.admits_capture(enqueue));
+            hooks::intercept(call, session, numbers.launches(), &is_admitted);
+        }
+    };
+    let trace = |call: &Call| {
+        if let Some(tracer) = tracer {
+            tracer.intercept(call, &numbers);
+        }
+    };
+    match (tracer, session) {
+        (Some(_), Some(_)) => call.forward_through(&[&trace, &capture, &registry]),
+        (Some(_), None) => call.forward_through(&[&trace, &registry]),
+        (None, _) => call.forward_through(&[&capture, &registry]),
+    };
+
+    if !numbers.launches().is_empty() && !call.succeeds() {
+        numbers.give_back();
+    }
+}

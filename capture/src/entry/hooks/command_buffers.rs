@@ -1,0 +1,203 @@
+//! Capturing the launches in a command buffer.
+//!
+//! Memory cannot be read between a command buffer's commands. So where one of several is selected,
+//! the buffer is *unrolled*: we enqueue its commands one by one in its place.
+
+use super::commands::forward_uncaptured;
+use super::launches::{capture_around, report_outcome};
+use crate::api::{Call, EventRef, QueueRef, args, kind};
+use crate::capture::{self, Request, Session};
+use crate::cl::{self, Event, PrivateKernel};
+use crate::objects::command_buffers::{self, Command, Recording};
+use crate::objects::{Launch, RecordedTransfer, events};
+use clreplay_format::launch::{Gap, Work};
+use opencl_sys::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_SUCCESS};
+
+/// Forwards `clEnqueueCommandBufferKHR`, and captures those of its `launches` that are selected.
+pub fn enqueue(
+    call: &Call,
+    args: args::clEnqueueCommandBufferKHR,
+    session: &'static Session,
+    launches: &[Launch],
+    is_admitted: &dyn Fn() -> bool,
+) {
+    let Some(recording) = command_buffers::get(args.command_buffer.handle()) else {
+        forward_uncaptured(call);
+        return;
+    };
+    let queue = match args.queues.items().first() {
+        Some(&queue) => queue,
+        // SAFETY: a command buffer keeps its queues alive.
+        None => unsafe { QueueRef::assume_alive(recording.queue) },
+    };
+    let choose = |launch: &Launch| session.choose(&launch.kernel, launch.number, is_admitted);
+    let choices: Vec<_> = launches.iter().map(choose).collect();
+    let selected = launches
+        .iter()
+        .zip(&choices)
+        .map(|(launch, choice)| choice.is_selected().then_some(launch));
+
+    let submission = Submission {
+        call,
+        session,
+        queue,
+        recording: &recording,
+        selected: selected.collect(),
+    };
+    submission.forward();
+
+    for (launch, choice) in launches.iter().zip(&choices).rev() {
+        report_outcome(call, session, launch, choice);
+    }
+}
+
+/// One enqueueing of a command buffer.
+struct Submission<'a> {
+    call: &'a Call<'a>,
+    session: &'static Session,
+    queue: QueueRef<'a>,
+    recording: &'a Recording,
+    /// For each of the recording's kernels in turn, its launch if that is selected.
+    selected: Vec<Option<&'a Launch<'a>>>,
+}
+
+/// One command of an unrolled command buffer.
+enum Step<'a> {
+    Kernel {
+        kernel: PrivateKernel,
+        work: &'a Work,
+        selected: Option<&'a Launch<'a>>,
+    },
+    Transfer(&'a RecordedTransfer),
+}
+
+impl<'a> Submission<'a> {
+    /// Returns a request for each selected launch.
+    fn requests(&self) -> impl Iterator<Item = Request<'a>> {
+        let launches = self.selected.iter().flatten();
+        launches.filter_map(|launch| self.request(launch))
+    }
+
+    fn request(&self, launch: &'a Launch<'a>) -> Option<Request<'a>> {
+        Some(Request {
+            queue: self.queue,
+            launch,
+            work: launch.work()?,
+        })
+    }
+
+    fn forward(&self) {
+        if self.recording.gap.is_none()
+            && let Some(request) = self.requests().next()
+        {
+            if self.recording.commands.len() == 1 {
+                capture_around(self.call, self.session, request);
+                return;
+            }
+            // A listing reads no memory, so it leaves the command buffer as it is.
+            if !self.session.settings().list && self.unroll() {
+                return;
+            }
+        }
+        self.forward_whole();
+    }
+
+    /// Forwards the command buffer as it is. Its selected launches are recorded with a gap.
+    fn forward_whole(&self) {
+        let admission = capture::admit(self.queue.handle());
+        let was_accepted = self.call.succeeds();
+        drop(admission);
+        if !was_accepted {
+            return;
+        }
+        let gap = self.recording.gap.clone();
+        let gap = gap.unwrap_or(Gap::CommandBufferNotUnrolled);
+        for request in self.requests() {
+            self.session.record_gap(&request, gap.clone());
+        }
+    }
+
+    /// Enqueues the commands one by one, and answers the call. Returns false, and leaves the call
+    /// unanswered, if not even the first could be enqueued.
+    fn unroll(&self) -> bool {
+        let (Some(wait_list), Some(steps)) = (self.call.wait_list(), self.steps()) else {
+            return false;
+        };
+        let Some((first, rest)) = steps.split_first() else {
+            return false;
+        };
+        let Ok(first) = self.run(first, wait_list) else {
+            return false;
+        };
+        let run_next = |previous: Event, step| self.run(step, &[previous.as_ref()]);
+        match rest.iter().try_fold(first, run_next) {
+            Ok(last) => self.succeed_with(&last),
+            Err(error) => self.call.refuse(error.status),
+        }
+        true
+    }
+
+    /// Prepares every command, unless a kernel cannot be copied.
+    fn steps(&self) -> Option<Vec<Step<'a>>> {
+        let mut selected = self.selected.iter().copied();
+        let step = |command: &'a Command| match command {
+            Command::Kernel(recorded) => Some(Step::Kernel {
+                // SAFETY: the application is enqueueing the command buffer.
+                kernel: unsafe { recorded.private_copy(self.queue) }?,
+                work: &recorded.work,
+                selected: selected.next().flatten(),
+            }),
+            Command::Transfer(transfer) => Some(Step::Transfer(transfer)),
+        };
+        self.recording.commands.iter().map(step).collect()
+    }
+
+    /// Enqueues one command behind some events, and captures it if it is a selected launch.
+    fn run(&self, step: &Step<'a>, after: &[EventRef]) -> cl::Result<Event> {
+        let extended = capture::extend_wait_list(after);
+        let extended_events = extended.as_ref().map(|extended| extended.events());
+        let after = extended_events.as_deref().unwrap_or(after);
+
+        let mut outcome = None;
+        if let Some(request) = step.selected().and_then(|launch| self.request(launch)) {
+            let mut enqueue = |after: &[EventRef]| {
+                let enqueued = outcome.insert(self.enqueue(step, after));
+                enqueued.as_ref().ok().map(Event::share)
+            };
+            self.session.capture(request, after, &mut enqueue);
+        }
+        outcome.unwrap_or_else(|| {
+            let _admission = capture::admit(self.queue.handle());
+            self.enqueue(step, after)
+        })
+    }
+
+    fn enqueue(&self, step: &Step, after: &[EventRef]) -> cl::Result<Event> {
+        // SAFETY: the application is enqueueing the command buffer that holds this command.
+        unsafe {
+            match step {
+                Step::Kernel { kernel, work, .. } => kernel.enqueue(self.queue, work, after),
+                Step::Transfer(transfer) => transfer.enqueue(self.queue, after),
+            }
+        }
+    }
+
+    /// Answers the call. The last command's event stands for the command buffer's.
+    fn succeed_with(&self, last: &Event) {
+        let place = self.call.get::<kind::EventOut>();
+        if place.is_some_and(|place| !place.is_null()) {
+            events::disguise(last.handle(), CL_COMMAND_COMMAND_BUFFER_KHR);
+            last.give_to(self.call);
+        }
+        self.call.answer(CL_SUCCESS as u64);
+    }
+}
+
+impl<'a> Step<'a> {
+    fn selected(&self) -> Option<&'a Launch<'a>> {
+        match self {
+            Step::Kernel { selected, .. } => *selected,
+            Step::Transfer(_) => None,
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The ways in which the application learns that a kernel has ended.
+//!
+//! Once it knows, it may overwrite the outputs, or exit. So they must have been saved by then.
+
+use crate::api::{Call, args, kind};
+use crate::capture;
+use crate::cl::{self, EventRelay};
+use opencl_sys::CL_COMPLETE;
+
+/// Is for a call that waits for events, or asks about one.
+pub fn wait(call: &Call) {
+    call.forward();
+    capture::catch_up();
+}
+
+/// Has the outputs of the kernels that have ended saved before the application's callback runs.
+pub fn set_callback(call: &Call, args: args::clSetEventCallback) {
+    if !call.has_callback() {
+        return;
+    }
+    let mut relay = EventRelay {
+        before: Some(Box::new(capture::before_outside_access)),
+        ..EventRelay::default()
+    };
+    let is_for_the_end = args.command_exec_callback_type == CL_COMPLETE;
+    let Some(staged) = capture::staged_launch(args.event.handle()).filter(|_| is_for_the_end)
+    else {
+        cl::relay_event_callback(call, relay);
+        return;
+    };
+    // A callback cannot wait for our reads of the kernel's outputs, so it is registered on them.
+    relay.reported_event = Some(staged.kernel().share());
+    // SAFETY: a callback can be registered on any event.
+    unsafe {
+        call.with::<kind::Event, _>(staged.outputs_read().as_ref(), |call| {
+            cl::relay_event_callback(call, relay);
+        });
+    }
+}

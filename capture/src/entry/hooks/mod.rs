@@ -1,0 +1,84 @@
+//! What capture does around each call: the hooks that connect the API to the module `capture`.
+//!
+//! Most calls need no hook of their own, since their rows say whether they enqueue a command, wait
+//! for one, free memory, or may change it.
+//!
+//! `call.forward()`, `succeeds()`, `status()`, `created()` and `new_object()` all **call the
+//! driver**, the first time that one of them is used, even in the guard of a `match`. If a hook
+//! uses none of them, the driver is called after it.
+
+mod builds;
+mod command_buffers;
+mod commands;
+mod events;
+pub mod launches;
+
+pub use builds::BuildRecorder;
+
+use crate::api::{Args, Call, Effect, Kind};
+use crate::capture::{self, Session};
+use crate::objects::Launch;
+use crate::patch::binaries::{self, Policy};
+use opencl_sys::CL_CONTEXT_REFERENCE_COUNT;
+
+/// Is capture's stage. `is_admitted` says whether tracing allows the call's launches to be taken.
+pub fn intercept(
+    call: &Call,
+    session: &'static Session,
+    launches: &[Launch],
+    is_admitted: &dyn Fn() -> bool,
+) {
+    if call.entry.has(Effect::Enqueues) {
+        commands::behind_our_reads(call, |call| enqueue(call, session, launches, is_admitted));
+    } else if !call.entry.has(Effect::Inert) {
+        capture::note_side_effect();
+        intercept_other(call, session);
+    }
+}
+
+/// Forwards a command, and captures the launches that it makes if they are selected.
+fn enqueue(
+    call: &Call,
+    session: &'static Session,
+    launches: &[Launch],
+    is_admitted: &dyn Fn() -> bool,
+) {
+    // A process that could not join the spool captures nothing.
+    let can_capture = !launches.is_empty() && session.launch_counter().is_some();
+    let launches = if can_capture { launches } else { &[] };
+    match (call.args(), launches) {
+        (Args::clEnqueueCommandBufferKHR(args), _) => {
+            command_buffers::enqueue(call, args, session, launches, is_admitted);
+        }
+        (_, [launch]) => launches::enqueue(call, session, launch, is_admitted),
+        _ => commands::forward_uncaptured(call),
+    }
+}
+
+/// Acts on a call that enqueues nothing, and is not inert.
+fn intercept_other(call: &Call, session: &Session) {
+    match call.args() {
+        Args::clFinish(args) => capture::finish_queue(args.queue.handle(), || call.succeeds()),
+        Args::clGetEventInfo(_) => events::wait(call),
+        Args::clSetEventCallback(args) => events::set_callback(call, args),
+        Args::clSetUserEventStatus(args) if args.execution_status < 0 => {
+            capture::user_event_will_fail();
+        }
+        Args::clReleaseCommandQueue(args) => {
+            // A capture on another thread may be using the queue.
+            let _admission = capture::admit(args.queue);
+            call.forward();
+        }
+        Args::clReleaseContext(args) => capture::release_context_resources(args.context),
+        Args::clGetContextInfo(args) if args.name == CL_CONTEXT_REFERENCE_COUNT => {
+            capture::release_context_resources(args.context.handle());
+        }
+        Args::clCreateProgramWithBinary(_) if session.settings().reject_binaries => {
+            binaries::reject(call, Policy::Foreign);
+        }
+        _ if call.entry.has(Effect::Waits) => events::wait(call),
+        // Launches that have ended let go of their memory, so that the free need not be postponed.
+        _ if call.entry.takes(Kind::Freed) => capture::catch_up(),
+        _ => {}
+    }
+}

@@ -1,0 +1,107 @@
+//! The shim: the way in as `libOpenCL.so.1`, for loaders that do not support layers.
+//!
+//! The application then calls our exported functions. At the first call we load the real loader,
+//! and from then on each export leads to a wrapper of the loader's function of the same name.
+
+use super::probe;
+use super::wrappers::bind;
+use crate::api::{ENTRIES, EntryPoint, Id, place_for};
+use crate::{os, warn};
+use clreplay_wire::settings::LOADER;
+use libloading::Library;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+/// A function that layers export, and no loader does.
+const LAYER_SYMBOL: &str = "clDeinitLayer";
+
+/// For each entry point, the function that its export leads to, or 0.
+static TARGETS: [AtomicUsize; ENTRIES.len()] = [const { AtomicUsize::new(0) }; ENTRIES.len()];
+static REAL_LOADER: LazyLock<Option<Library>> = LazyLock::new(open_loader);
+
+/// Returns the function that an export leads to, unless the real loader lacks it.
+#[inline(always)]
+pub fn target(id: Id) -> Option<usize> {
+    match TARGETS[id as usize].load(Acquire) {
+        0 => connect(id.entry()),
+        function => Some(function),
+    }
+}
+
+/// Gives every export its target, and returns that of `wanted`.
+#[cold]
+fn connect(wanted: &EntryPoint) -> Option<usize> {
+    let unwrapped = real_function(wanted)?;
+    // During the probe the loader, or a driver that it starts, may call an export and land here.
+    if probe::is_running() {
+        return Some(unwrapped);
+    }
+    let is_layer_too = is_layer_too()?;
+
+    // All are bound before any is published: a hook of one makes calls of others.
+    let mut targets = Vec::new();
+    for entry in ENTRIES.iter().filter(|entry| entry.slot.is_some()) {
+        let Some(real) = real_function(entry) else {
+            continue;
+        };
+        let wrapper = if is_layer_too {
+            None
+        } else {
+            // SAFETY: the loader exports the function under this name, and is never unloaded.
+            unsafe { bind(entry, real) }
+        };
+        targets.push((entry, wrapper.unwrap_or(real)));
+    }
+    for (entry, target) in targets {
+        target_of(entry).store(target, Release);
+    }
+    Some(target_of(wanted).load(Acquire))
+}
+
+fn target_of(entry: &EntryPoint) -> &'static AtomicUsize {
+    &TARGETS[usize::from(entry.index())]
+}
+
+/// Returns whether the real loader also runs us as a layer. `None` if it is not a loader at all.
+fn is_layer_too() -> Option<bool> {
+    let entry = Id::clGetPlatformIDs.entry();
+    let function = real_function(entry)?;
+    let mut platforms = 0u32;
+    let count_alone = [0, 0, place_for(&mut platforms) as u64];
+    Some(probe::comes_back(|| {
+        // SAFETY: this is the loader's `clGetPlatformIDs`, and the count's place outlives the call.
+        unsafe { entry.invoke(function, &count_alone) };
+    }))
+}
+
+fn real_function(entry: &EntryPoint) -> Option<usize> {
+    symbol(REAL_LOADER.as_ref()?, entry.name)
+}
+
+fn symbol(library: &Library, name: &str) -> Option<usize> {
+    // SAFETY: only the address is taken.
+    let address = *unsafe { library.get::<usize>(name) }.ok()?;
+    (address != 0).then_some(address)
+}
+
+/// Opens the loader that the environment names, or else the first that is installed.
+fn open_loader() -> Option<Library> {
+    let named = std::env::var_os(LOADER).filter(|path| !path.is_empty());
+    let candidates = named.map(PathBuf::from).into_iter();
+    for path in candidates.chain(os::loader_candidates()) {
+        // SAFETY: the application would have loaded this library itself.
+        let Ok(library) = (unsafe { Library::new(&path) }) else {
+            continue;
+        };
+        let is_copy_of_us = symbol(&library, LAYER_SYMBOL).is_some();
+        if !is_copy_of_us {
+            return Some(library);
+        }
+    }
+    warn(format_args!(
+        "found no libOpenCL.so.1 to forward to; set {LOADER} to its path"
+    ));
+    None
+}

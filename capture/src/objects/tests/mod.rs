@@ -1,0 +1,7 @@
+//! The registry on a fake driver.
+
+mod application;
+mod command_buffers;
+mod launches;
+mod memory;
+mod user_events;

@@ -1,4 +1,0 @@
-//! Saves the selected launches.
-
-pub mod session;
-pub mod snapshot;
