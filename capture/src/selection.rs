@@ -67,8 +67,8 @@ impl Selector {
         &self.selection
     }
 
-    /// Returns whether the launches of a kernel in this process are to be [offered](Self::offer). The
-    /// answer never changes, so the caller may remember it.
+    /// Returns whether the launches of a kernel in this process are to be [offered](Self::offer).
+    /// The answer never changes, so the caller may remember it.
     pub fn wants(&self, process: u32, rank: Option<u64>, kernel: &str) -> bool {
         self.selection.takes_process(process, rank) && self.selection.takes_kernel(kernel)
     }

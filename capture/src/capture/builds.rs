@@ -3,26 +3,13 @@
 
 use super::session::Session;
 use crate::api::{DeviceRef, ProgramRef, names};
-use crate::cl::BuildOf;
+use crate::cl::{self, BuildOf};
 use crate::objects::Recipe;
 use clreplay_format::launch::Launch;
 use clreplay_wire::spool::{Record, Ticket, VolumeWriter};
-use opencl_sys::{
-    CL_BUILD_ERROR, CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS,
-    CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE, CL_SUCCESS,
-};
+use opencl_sys::{CL_BUILD_ERROR, CL_SUCCESS};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// The statuses with which the compiler rejects a program. Any other error is about the call.
-const COMPILER_ERRORS: [i32; 6] = [
-    CL_BUILD_PROGRAM_FAILURE,
-    CL_COMPILE_PROGRAM_FAILURE,
-    CL_LINK_PROGRAM_FAILURE,
-    CL_INVALID_BUILD_OPTIONS,
-    CL_INVALID_COMPILER_OPTIONS,
-    CL_INVALID_LINKER_OPTIONS,
-];
 
 /// Builds are numbered apart from launches.
 static NEXT_NUMBER: AtomicU64 = AtomicU64::new(0);
@@ -63,7 +50,8 @@ impl BuildRecord {
         Some(BuildRecord { volume, ticket })
     }
 
-    /// Records the outcome of the call, which returned `status`. A failed link may leave no program.
+    /// Records the outcome of the call, which returned `status`. A failed link may leave no
+    /// program.
     pub fn end(self, program: Option<ProgramRef>, device: DeviceRef, status: i32) {
         let ticket = self.ticket;
         let build = program.map(|program| BuildOf { program, device });
@@ -80,7 +68,8 @@ impl BuildRecord {
 
 fn has_failed(build: Option<BuildOf>, status: i32) -> bool {
     if status != CL_SUCCESS {
-        return COMPILER_ERRORS.contains(&status);
+        // Other errors are about the call, and not about the program.
+        return cl::compiler_ran(status);
     }
     // With a callback, a failed build may still return success.
     build.is_some_and(|build| matches!(build.status(), Ok(CL_BUILD_ERROR)))

@@ -8,6 +8,7 @@
 //! - [`trace`] carries the records of a trace to the collector.
 
 pub mod codec;
+pub mod mutex;
 mod numbered;
 #[allow(unsafe_code)]
 pub mod os;

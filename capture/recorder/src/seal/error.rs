@@ -20,7 +20,8 @@ pub enum Error {
     /// The bundle could not be read or written.
     #[error(transparent)]
     Bundle(#[from] bundle::Error),
-    /// A capture that another process began could not be finished. Its spool stays, for another try.
+    /// A capture that another process began could not be finished. Its spool stays, for another
+    /// try.
     #[error("cannot finish the capture in {}, which is left as it was: {cause}", bundle.display())]
     Unfinished { bundle: PathBuf, cause: Box<Error> },
     /// The caller asked to stop. The spool stays, so that the sealing can be resumed.

@@ -68,7 +68,8 @@ impl Output {
         Ok(())
     }
 
-    /// Writes a launch's program to the bundle unless it is there, and returns its key in the bundle.
+    /// Writes a launch's program to the bundle unless it is there, and returns its key in the
+    /// bundle.
     fn save_program(&mut self, ended: &EndedLaunch) -> Result<String, Error> {
         let key_in_spool = &ended.launch.program;
         if let Some(key) = self.program_keys.get(key_in_spool) {

@@ -116,8 +116,8 @@ impl Sealer {
         &self.spool
     }
 
-    /// Seals some of what has arrived, and says whether there was any. An error stops the capture,
-    /// and shows in the summary.
+    /// Seals some of what has arrived, and returns whether there was any. An error stops the
+    /// capture, and shows in the summary.
     pub fn step(&mut self) -> bool {
         // Under `--last`, most of what arrives is deleted before it is wanted.
         if self.spool.settings().last.is_some() {
@@ -193,7 +193,8 @@ impl Sealer {
         Ok(())
     }
 
-    /// Takes a step in the volumes, unless the sealing has failed, and says whether it got further.
+    /// Takes a step in the volumes, unless the sealing has failed, and returns whether it got
+    /// further.
     fn seal_some(&mut self) -> bool {
         if self.failure.is_some() {
             return false;
@@ -216,7 +217,8 @@ impl Sealer {
             if step.is_complete {
                 complete.push(id);
             }
-            // A process's volumes are sealed in order, so that `--max-size` keeps its first launches.
+            // A process's volumes are sealed in order, so that `--max-size` keeps its first
+            // launches.
             if has_read && self.spool.settings().max_size.is_some() {
                 break;
             }
@@ -279,7 +281,8 @@ impl Sealer {
     fn close_volume(&mut self, id: VolumeId) {
         self.open_volumes.remove(&id);
         self.closed_volumes.insert(id);
-        // Under `--last` its launches are still waiting, and if we are killed, only the spool has them.
+        // Under `--last` its launches are still waiting, and if we are killed, only the spool has
+        // them.
         if self.spool.settings().last.is_none() {
             let _ = self.spool.delete_volume(id);
         }

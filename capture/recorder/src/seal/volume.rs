@@ -110,7 +110,8 @@ impl OpenVolume {
         records
     }
 
-    /// Takes in a record whose chunks have been stored, and returns the launch that it ends, if any.
+    /// Takes in a record whose chunks have been stored, and returns the launch that it ends, if
+    /// any.
     fn apply(&mut self, record: Record, summary: &mut Summary) -> Option<EndedLaunch> {
         match record {
             Record::Kernel(name) => {

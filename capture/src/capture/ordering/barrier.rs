@@ -246,8 +246,8 @@ impl Barrier {
         }
     }
 
-    /// Returns whether no call has been admitted for the queue since it was last finished. Queues that
-    /// share a shard blur the answer.
+    /// Returns whether no call has been admitted for the queue since it was last finished. Queues
+    /// that share a shard blur the answer.
     pub fn is_finished(&self, queue: Handle) -> bool {
         let shard = self.shard(queue);
         shard.calls.load(Relaxed) == shard.finished_calls.load(Relaxed)

@@ -9,12 +9,12 @@ pub trait Host: Sync + 'static {
 
     fn sleep(&self, duration: Duration);
 
-    /// Returns whether this thread is inside one of the application's callbacks. The driver needs such
-    /// a thread back in order to get on, so it must not wait for the driver.
+    /// Returns whether this thread is inside one of the application's callbacks. The driver needs
+    /// such a thread back in order to get on, so it must not wait for the driver.
     fn is_in_callback(&self) -> bool;
 
-    /// Returns whether the application has a user event that it is yet to set. Any command may then be
-    /// waiting for the application.
+    /// Returns whether the application has a user event that it is yet to set. Any command may then
+    /// be waiting for the application.
     fn has_pending_user_event(&self) -> bool;
 
     /// Returns how many bytes of memory the process may have.

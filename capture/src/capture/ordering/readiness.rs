@@ -61,7 +61,8 @@ impl<D: Driver> Protocol<D> {
         Some(self.timeouts.with_user_event(bytes))
     }
 
-    /// Returns whether a marker completes in time. Where an earlier command has failed, it does not.
+    /// Returns whether a marker completes in time. Where an earlier command has failed, it does
+    /// not.
     fn marker_completes(
         &self,
         queue: Queue,
@@ -77,7 +78,8 @@ impl<D: Driver> Protocol<D> {
         Ok(state == EventState::Complete)
     }
 
-    /// Lets the context's other commands end, since they may write to parts of the kernel's buffers.
+    /// Lets the context's other commands end, since they may write to parts of the kernel's
+    /// buffers.
     fn settle(&self, own: Queue, wait_list: &[EventRef], turn: &Turn) -> Readiness {
         let marker_covered_own_queue = own.in_order || wait_list.is_empty();
         let mut readiness = Readiness::Ready;

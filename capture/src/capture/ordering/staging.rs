@@ -66,7 +66,8 @@ impl<D: Driver> Protocol<D> {
         })
     }
 
-    /// Stages the outputs of a kernel that is in the queue, and leaves the launch to the background.
+    /// Stages the outputs of a kernel that is in the queue, and leaves the launch to the
+    /// background.
     pub(super) fn stage_outputs(
         &'static self,
         snapshot: D::Snapshot,
@@ -134,7 +135,8 @@ impl<D: Driver> Protocol<D> {
         doubts
     }
 
-    /// Returns whether a staged launch uses the same memory, without the queue keeping the two apart.
+    /// Returns whether a staged launch uses the same memory, without the queue keeping the two
+    /// apart.
     fn has_rival(&self, snapshot: &D::Snapshot, queue: Queue) -> bool {
         let others = self.staged.all();
         others

@@ -26,7 +26,8 @@ impl Timeouts {
         }
     }
 
-    /// Returns how long to wait for the kernel of a launch of this size, or for what is ahead of it.
+    /// Returns how long to wait for the kernel of a launch of this size, or for what is ahead of
+    /// it.
     pub fn usual(&self, bytes: u64) -> Duration {
         if bytes > LARGE_BYTES {
             return LARGE_TIMEOUT;

@@ -136,7 +136,8 @@ impl Session {
         }
     }
 
-    /// Keeps `--stop` from ending the application, until the matching [`allow_stop`](Self::allow_stop).
+    /// Keeps `--stop` from ending the application, until the matching
+    /// [`allow_stop`](Self::allow_stop).
     pub(in crate::capture) fn hold_off_stop(&self) {
         self.completion.begin_launch();
     }

@@ -145,7 +145,8 @@ impl Interpreter<'_> {
         }
     }
 
-    /// Returns whether the bytes hold an address in the application's memory that is in no allocation.
+    /// Returns whether the bytes hold an address in the application's memory that is in no
+    /// allocation.
     fn holds_stray_pointer(&self, bytes: &[u8]) -> bool {
         let (words, _) = bytes.as_chunks();
         let is_stray = |word: u64| {

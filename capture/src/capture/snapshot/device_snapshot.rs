@@ -22,7 +22,8 @@ pub struct DeviceSnapshot {
     /// How many of the regions the launch names itself. The others count only if a pointer leads
     /// to them.
     named_regions: usize,
-    /// The indices of the regions whose inputs were saved, in the order of the launch's allocations.
+    /// The indices of the regions whose inputs were saved, in the order of the launch's
+    /// allocations.
     saved_regions: Vec<usize>,
 }
 
@@ -60,7 +61,8 @@ impl DeviceSnapshot {
         }
     }
 
-    /// Returns the contents of the regions from `first` on, and adds the regions that they point to.
+    /// Returns the contents of the regions from `first` on, and adds the regions that they point
+    /// to.
     fn stream_inputs_from(
         &mut self,
         first: usize,

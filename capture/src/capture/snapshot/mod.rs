@@ -1,7 +1,7 @@
 //! What is saved of a selected launch, and how its memory gets from the device to the spool.
 //!
-//! [`description`] works out the launch's [`arguments`], its gaps and doubts, and the [`regions`] of
-//! memory that it can reach. A [`DeviceSnapshot`] then reads those regions, when the ordering
+//! [`description`] works out the launch's [`arguments`], its gaps and doubts, and the [`regions`]
+//! of memory that it can reach. A [`DeviceSnapshot`] then reads those regions, when the ordering
 //! protocol says so: through [`stream`] from an idle queue, or through [`staged`] behind commands
 //! that are yet to run. [`journal_entry`] writes the launch's records.
 

@@ -30,7 +30,8 @@ impl StagedRegions {
         Ok(StagedRegions(buffers))
     }
 
-    /// Returns the indices of the first `roots` regions, and of all that pointers lead to from them.
+    /// Returns the indices of the first `roots` regions, and of all that pointers lead to from
+    /// them.
     pub(super) fn reachable(
         &mut self,
         regions: &mut Regions,

@@ -1,4 +1,5 @@
-//! Streams memory from an idle queue to the spool, a few megabytes at a time and on several threads.
+//! Streams memory from an idle queue to the spool, a few megabytes at a time and on several
+//! threads.
 
 use super::batches::{self, Batch, Run};
 use super::buffer_pool;

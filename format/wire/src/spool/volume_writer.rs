@@ -7,6 +7,7 @@ use super::control::{Control, ControlFile};
 use super::frames::frame;
 use super::layout::VolumeFolder;
 use super::record::{Record, Ticket};
+use crate::mutex::lock;
 use crate::os;
 use crate::settings::Settings;
 use clreplay_format::memory::{CHUNK, ChunkId, Contents, is_zero};
@@ -15,7 +16,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// A chunk that is smaller than this goes in the journal, which costs less than a data file.
@@ -265,9 +266,4 @@ impl Drop for VolumeWriter {
         // Without this record, the sealer closes the volume when the process ends.
         let _ = self.write(Record::End);
     }
-}
-
-/// Locks a mutex even after a panic, which must not spread to the application's other threads.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,6 +6,7 @@ use super::create::create;
 use super::layout::{SpoolFolder, VolumeId};
 use super::process::Membership;
 use super::volume_writer::VolumeWriter;
+use crate::mutex::lock;
 use crate::os;
 use crate::settings::Settings;
 use clreplay_format::names;
@@ -13,7 +14,7 @@ use clreplay_format::select::Selection;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 /// A limit on the size of files must allow this much, or no spool is begun.
 const LEAST_FILE_LIMIT: u64 = 4096;
@@ -105,7 +106,7 @@ impl SpoolWriter {
     /// Returns the volume that the next launch goes to, which is a new one if the last is full.
     pub fn volume(&self, membership: &Membership) -> io::Result<Arc<VolumeWriter>> {
         let process = membership.process().index;
-        let mut newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut newest = lock(&self.newest);
         let index = match &*newest {
             Some(newest) if !newest.volume.is_full() => return Ok(newest.volume.clone()),
             Some(newest) => newest.index + 1,

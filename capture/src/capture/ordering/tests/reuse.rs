@@ -3,7 +3,7 @@
 use super::application::Application;
 use super::device::Logged::{Inputs, KernelRan, Outputs};
 
-/// Makes a launch, then has `second` make another, and says whether that one read its inputs.
+/// Makes a launch, then has `second` make another, and returns whether that one read its inputs.
 fn reads_inputs_again<T>(second: impl FnOnce(&Application) -> T) -> bool {
     let app = Application::new();
     app.launch();

@@ -131,7 +131,7 @@ fn a_staged_launch_that_the_driver_refuses_leaves_nothing() {
     assert!(!app.protocol.has_staged());
 }
 
-/// Stages two launches on the same memory, and says whether either is doubted.
+/// Stages two launches on the same memory, and returns whether either is doubted.
 fn rivals_are_doubted(app: &Application, second_queue: QueueId) -> bool {
     let user_event = app.user_event();
     app.launch_in(app.queue, &[user_event]);
