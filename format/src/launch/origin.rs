@@ -35,6 +35,14 @@ pub struct Device {
     pub big_endian: bool,
 }
 
+impl Device {
+    /// Returns what people call its platform, in lower case, if that is no part of the platform's
+    /// own name.
+    pub fn platform_alias(&self) -> Option<&'static str> {
+        (self.platform == "Portable Computing Language").then_some("pocl")
+    }
+}
+
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)?;

@@ -1,12 +1,13 @@
-//! `clreplay diff`
+//! `clreplay diff`: finds the launch at which two captures of one application diverge.
 
 use super::flags::{Limits, Select, Types};
 use super::reports::{conclude, print_beside, report_path};
-use crate::report::diff as text;
+use crate::open::open;
+use crate::report;
 use anyhow::{Result, ensure};
-use clreplay_engine::compare::Tolerance;
-use clreplay_engine::diff::{self};
-use clreplay_engine::rules::Rules;
+use clreplay_engine::Status;
+use clreplay_engine::internal::diff;
+use clreplay_engine::internal::rules::Rules;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -26,38 +27,35 @@ pub struct Args {
     select: Select,
 }
 
-pub fn run(args: Args) -> Result<clreplay_engine::verdict::Status> {
-    conclude(args.json.as_deref(), compare(&args))
+pub fn run(args: Args) -> Result<Status> {
+    conclude(args.json.as_deref(), diff_and_print(&args))
 }
 
-fn compare(args: &Args) -> Result<(clreplay_engine::verdict::Status, serde_json::Value)> {
-    let (inputs, tolerance) = (
-        [&crate::open::open(&args.a)?, &crate::open::open(&args.b)?],
-        args.limits.into_tolerance(),
-    );
-    for input in inputs
-        .iter()
-        .filter(|input| input.bundle.manifest.hashes_only)
-    {
-        let name = input.name.display();
+/// Prints the report, and returns the status and the fields of the JSON report.
+fn diff_and_print(args: &Args) -> Result<(Status, serde_json::Value)> {
+    let first = open(&args.a)?;
+    let second = open(&args.b)?;
+    let inputs = [&first, &second];
+
+    let tolerance = args.limits.into_tolerance();
+    for input in inputs {
         ensure!(
-            tolerance == Tolerance::default(),
-            "{name} holds hashes only, to which no tolerance can apply"
+            tolerance.is_exact() || !input.bundle.manifest.hashes_only,
+            "{} holds hashes only, to which no tolerance can apply",
+            input.name.display()
         );
     }
-    let rules = Rules::of(inputs[0])?.with_flags(&args.types.stated, tolerance);
-    let selected = args.select.of(inputs[0])?;
-    let report = diff::compare(
-        inputs,
-        &selected,
-        &args.select.clone().into_selection(),
-        &rules,
-    )?;
-    print_beside(&args.json, &text::report(inputs, &report));
-    let (mut json, parting) = (
-        serde_json::to_value(&report)?,
-        report.culprit.as_ref().or(report.earlier.as_ref()),
-    );
-    json["commands"] = serde_json::to_value(parting.map(|it| text::commands(inputs, it)))?;
-    Ok((report.status(), json))
+    let rules = Rules::read(&first.bundle, &first.name)?.with_flags(&args.types.stated, tolerance);
+    let selected = args.select.of(&first)?;
+    let selection = args.select.clone().into_selection();
+
+    let found = diff::compare(inputs, &selected, &selection, &rules)?;
+    print_beside(&args.json, &report::diff::report(inputs, &found));
+
+    let commands = found
+        .divergence()
+        .map(|divergence| report::diff::commands(inputs, divergence));
+    let mut json = serde_json::to_value(&found)?;
+    json["commands"] = serde_json::to_value(commands)?;
+    Ok((found.status(), json))
 }

@@ -1,191 +1,200 @@
-//! What `diff` prints.
+//! The text that `clreplay diff` prints.
 
 use crate::report::{label, text};
 use crate::ui;
-use clreplay_engine::diff::{Named, Parting, Report};
-use clreplay_engine::input::Input;
+use clreplay_engine::Input;
+use clreplay_engine::internal::diff::{Divergence, LaunchName, Report};
+use clreplay_format::text::join;
 use std::collections::BTreeMap;
 
-const SIDES: [&str; 2] = ["A", "B"];
+/// What the report calls the first capture and the second.
+const LETTERS: [&str; 2] = ["A", "B"];
+/// How far the details of a launch are indented.
+const DETAIL_INDENT: usize = 4;
+/// How many launches a list names before it only counts the rest.
+const LISTED_LAUNCHES: usize = 4;
 
-/// For each capture, the command that leads on: to capture the launch with its memory, or to replay it.
-pub fn commands(inputs: [&Input; 2], parting: &Parting) -> [String; 2] {
-    [0, 1].map(|side| {
-        let manifest = &inputs[side].bundle.manifest;
-        let process = if parting.process > 0 || manifest.processes.len() > 1 {
-            format!(" -p {}", parting.process)
-        } else {
-            String::new()
+const CULPRIT_HEADING: &str = "The first launch whose inputs agree and whose outputs do not:";
+const EARLIER_HEADING: &str = "The captures part earlier, at a launch whose inputs differ already:";
+const NO_CULPRIT_HEADING: &str =
+    "No launch turns equal inputs into different outputs. The captures first part here:";
+const WHY_INPUTS_DIFFER: &str = "\
+Inputs differ where the host wrote other data, a launch was not captured, or memory was never
+initialised. If the kernel does not read those inputs, this launch is at fault.";
+
+/// Returns the whole report. An empty line separates its paragraphs.
+pub fn report(inputs: [&Input; 2], report: &Report) -> String {
+    let mut paragraphs = vec![captures(inputs, report)];
+    if let Some(culprit) = &report.culprit {
+        paragraphs.push(describe(CULPRIT_HEADING, culprit));
+    }
+    if let Some(earlier) = &report.earlier {
+        let heading = match report.culprit {
+            Some(_) => EARLIER_HEADING,
+            None => NO_CULPRIT_HEADING,
         };
-        let selection = format!("-n {}{process}", parting.numbers[side]);
+        paragraphs.push(describe(heading, earlier));
+        paragraphs.push(WHY_INPUTS_DIFFER.into());
+    }
+    if let Some(divergence) = report.divergence() {
+        paragraphs.push(next_steps(inputs, divergence));
+    }
+    let mut closing = omissions(inputs, report);
+    closing.push(totals(report));
+    paragraphs.push(closing.join("\n"));
+    paragraphs.join("\n\n") + "\n"
+}
+
+/// Returns the command that leads on from each capture: one that replays the launch, or for a
+/// capture of hashes, one that captures the launch with its memory.
+pub fn commands(inputs: [&Input; 2], divergence: &Divergence) -> [String; 2] {
+    [0, 1].map(|side| {
+        let input = inputs[side];
+        let manifest = &input.bundle.manifest;
+        let mut selection = format!("-n {}", divergence.numbers[side]);
+        if divergence.process > 0 || manifest.processes.len() > 1 {
+            selection += &format!(" -p {}", divergence.process);
+        }
+        if !manifest.hashes_only {
+            return format!("clreplay run {} {selection}", ui::quoted_path(&input.name));
+        }
         let application = if manifest.command.is_empty() {
             "APPLICATION".into()
         } else {
             ui::command_line(&manifest.command)
         };
-        match manifest.hashes_only {
-            true => format!(
-                "clreplay capture -o culprit-{} {selection} -- {application}",
-                SIDES[side].to_lowercase()
-            ),
-            false => format!(
-                "clreplay run {} {selection}",
-                ui::quoted_path(&inputs[side].name)
-            ),
-        }
+        let letter = LETTERS[side].to_lowercase();
+        format!("clreplay capture -o culprit-{letter} {selection} -- {application}")
     })
 }
 
-fn describe(parting: &Parting, lines: &mut Vec<String>) {
-    let [a, b] = parting.numbers.map(|number| label(parting.process, number));
-    let numbers = if a == b {
-        a
-    } else {
-        format!("{a} in A, {b} in B")
-    };
-    lines.push(format!(
-        "  {numbers}  {}  (occurrence {})",
-        ui::escape(&parting.kernel),
-        parting.occurrence
-    ));
-    let mut details = Vec::new();
-    if !parting.inputs.is_empty() {
-        details.push(ui::escape(format!(
-            "inputs that differ: {}",
-            parting.inputs.join(", ")
-        )));
-    }
-    details.extend(
-        (0..2)
-            .filter(|&side| !parting.finished[side])
-            .map(|side| format!("it was not seen to end in {}", SIDES[side])),
-    );
-    if parting.differences.is_empty() && !parting.outputs.is_empty() {
-        details.push(ui::escape(format!(
-            "outputs that differ: {}",
-            parting.outputs.join(", ")
-        )));
-    }
-    details.extend(parting.differences.iter().map(text::difference));
-    details.extend(
-        parting
-            .notes
-            .iter()
-            .map(|note| ui::escape(format!("note: {note}"))),
-    );
-    lines.extend(details.iter().map(|text| ui::indent(text, 4)));
-    lines.push(String::new());
-}
-
-fn listed(launches: &[&Named]) -> String {
-    let each = launches.iter().map(|it| {
-        format!(
-            "{} {}",
-            label(it.process, it.number),
-            ui::escape(&it.kernel)
-        )
-    });
-    format!(
-        "{} ({})",
-        ui::count(launches.len(), "launch"),
-        ui::join_truncated(each, 4)
-    )
-}
-
-pub fn report(inputs: [&Input; 2], report: &Report) -> String {
+/// Says which captures were compared, and repeats their notes.
+fn captures(inputs: [&Input; 2], report: &Report) -> String {
     let mut lines = Vec::new();
-    for ((side, input), device) in SIDES.iter().zip(inputs).zip(&report.devices) {
-        let device = device
-            .as_ref()
-            .map(|device| format!(", captured on {device}"))
-            .unwrap_or_default();
-        lines.push(ui::escape(format!(
-            "{side}  {}{device}",
-            input.name.display()
-        )));
-    }
-    for (side, notes) in SIDES.iter().zip(&report.notes) {
-        lines.extend(
-            notes
-                .iter()
-                .map(|note| ui::escape(format!("note on {side}: {note}"))),
-        );
-    }
-    lines.push(String::new());
-    if let Some(culprit) = &report.culprit {
-        lines.push("The first launch whose inputs agree and whose outputs do not:".into());
-        describe(culprit, &mut lines);
-    }
-    if let Some(earlier) = &report.earlier {
-        lines.push(match report.culprit {
-            Some(_) => "The captures part earlier, at a launch whose inputs differ already:".into(),
-            None => {
-                "No launch turns equal inputs into different outputs. The captures first part here:"
-                    .into()
-            }
+    for (side, letter) in LETTERS.iter().enumerate() {
+        let name = inputs[side].name.display();
+        lines.push(match &report.devices[side] {
+            Some(device) => format!("{letter}  {name}, captured on {device}"),
+            None => format!("{letter}  {name}"),
         });
-        describe(earlier, &mut lines);
-        lines.push(
-            "Inputs differ where the host wrote other data, a launch was not captured, or memory was never".into(),
-        );
-        lines.push(
-            "initialised. If the kernel does not read those inputs, this launch is at fault.\n"
-                .into(),
-        );
     }
-    if let Some(parting) = report.culprit.as_ref().or(report.earlier.as_ref()) {
-        for (side, command) in commands(inputs, parting).iter().enumerate() {
-            let advice = match inputs[side].bundle.manifest.hashes_only {
-                true => format!(
-                    "To capture it with its memory, where {} was captured:",
-                    SIDES[side]
-                ),
-                false => format!("To replay it from {}:", SIDES[side]),
-            };
-            lines.push(format!("{advice}\n  {}", ui::escape(command)));
-        }
-        lines.push(String::new());
+    for (letter, notes) in LETTERS.iter().zip(&report.notes) {
+        lines.extend(notes.iter().map(|note| format!("note on {letter}: {note}")));
     }
-    for (side, launches) in SIDES
-        .iter()
-        .zip(&report.unmatched)
-        .filter(|it| !it.1.is_empty())
-    {
-        lines.push(format!(
-            "only in {side}: {}",
-            listed(&launches.iter().collect::<Vec<_>>())
-        ));
-    }
-    let mut unjudged = BTreeMap::<_, Vec<_>>::new();
-    report
-        .unjudged
-        .iter()
-        .for_each(|it| unjudged.entry(&it.reason).or_default().push(&it.launch));
-    lines.extend(
-        unjudged
-            .iter()
-            .map(|(why, all)| format!("not judged, since {}: {}", ui::escape(why), listed(all))),
-    );
-    for side in (0..2).filter(|&side| report.incomplete[side]) {
-        let cause = if inputs[side].bundle.manifest.incomplete {
-            "lost launches"
-        } else {
-            "is still running"
-        };
-        lines.push(format!(
-            "not judged as a whole, since the capture of {} {cause}",
-            SIDES[side]
-        ));
-    }
-    let stop = if report.culprit.is_some() {
-        ", up to the culprit"
+    join(lines.iter().map(ui::escape), "\n")
+}
+
+/// Describes a launch whose outputs differ, under a heading.
+fn describe(heading: &str, divergence: &Divergence) -> String {
+    let [first, second] = divergence
+        .numbers
+        .map(|number| label(divergence.process, number));
+    let labels = if first == second {
+        first
     } else {
-        ""
+        format!("{first} in A, {second} in B")
     };
-    lines.push(format!(
-        "{} compared{stop}; {} with outputs that agree\n",
-        ui::count(report.compared, "launch"),
-        report.agreeing
-    ));
+    let kernel = ui::escape(&divergence.kernel);
+    let occurrence = divergence.occurrence;
+
+    let mut lines = vec![
+        heading.into(),
+        format!("  {labels}  {kernel}  (occurrence {occurrence})"),
+    ];
+    for detail in details(divergence) {
+        lines.push(ui::indent(&detail, DETAIL_INDENT));
+    }
     lines.join("\n")
+}
+
+fn details(divergence: &Divergence) -> Vec<String> {
+    let mut details = Vec::new();
+    if !divergence.inputs.is_empty() {
+        let inputs = ui::escape(join(&divergence.inputs, ", "));
+        details.push(format!("inputs that differ: {inputs}"));
+    }
+    for (letter, finished) in LETTERS.iter().zip(divergence.finished) {
+        if !finished {
+            details.push(format!("it was not seen to end in {letter}"));
+        }
+    }
+    // A capture of hashes gives only the outputs' names.
+    if divergence.differences.is_empty() && !divergence.outputs.is_empty() {
+        let outputs = ui::escape(join(&divergence.outputs, ", "));
+        details.push(format!("outputs that differ: {outputs}"));
+    }
+    details.extend(divergence.differences.iter().map(text::difference));
+    for note in &divergence.notes {
+        details.push(format!("note: {}", ui::escape(note)));
+    }
+    details
+}
+
+/// Says what to run next.
+fn next_steps(inputs: [&Input; 2], divergence: &Divergence) -> String {
+    let mut lines = Vec::new();
+    for (side, command) in commands(inputs, divergence).iter().enumerate() {
+        let letter = LETTERS[side];
+        lines.push(if inputs[side].bundle.manifest.hashes_only {
+            format!("To capture it with its memory, where {letter} was captured:")
+        } else {
+            format!("To replay it from {letter}:")
+        });
+        lines.push(format!("  {}", ui::escape(command)));
+    }
+    lines.join("\n")
+}
+
+/// Returns a line for each kind of launch that was not compared.
+fn omissions(inputs: [&Input; 2], report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (letter, launches) in LETTERS.iter().zip(&report.unmatched) {
+        if !launches.is_empty() {
+            lines.push(format!("only in {letter}: {}", list(launches.iter())));
+        }
+    }
+
+    let mut by_reason: BTreeMap<String, Vec<&LaunchName>> = BTreeMap::new();
+    for unjudged in &report.unjudged {
+        let reason = ui::escape(&unjudged.reason);
+        by_reason.entry(reason).or_default().push(&unjudged.launch);
+    }
+    for (reason, launches) in by_reason {
+        let launches = list(launches.into_iter());
+        lines.push(format!("not judged, since {reason}: {launches}"));
+    }
+
+    for (side, letter) in LETTERS.iter().enumerate() {
+        if report.incomplete[side] {
+            let cause = if inputs[side].bundle.manifest.incomplete {
+                "lost launches"
+            } else {
+                "is still running"
+            };
+            lines.push(format!(
+                "not judged as a whole, since the capture of {letter} {cause}"
+            ));
+        }
+    }
+    lines
+}
+
+/// Counts some launches and names the first of them: `2 launches (#0 blur, #3 sum)`.
+fn list<'a>(launches: impl ExactSizeIterator<Item = &'a LaunchName>) -> String {
+    let count = ui::count(launches.len(), "launch");
+    let names = launches.map(|launch| {
+        let kernel = ui::escape(&launch.kernel);
+        format!("{} {kernel}", label(launch.process, launch.number))
+    });
+    format!("{count} ({})", ui::join_truncated(names, LISTED_LAUNCHES))
+}
+
+fn totals(report: &Report) -> String {
+    let compared = ui::count(report.compared, "launch");
+    let extent = match report.culprit {
+        Some(_) => ", up to the culprit",
+        None => "",
+    };
+    let agreeing = report.agreeing;
+    format!("{compared} compared{extent}; {agreeing} with outputs that agree")
 }

@@ -15,6 +15,7 @@ use serde::{Serialize, Serializer};
 /// How one argument differs, or some memory that no argument sees. Its fields are those of the
 /// JSON report.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Difference {
     /// The argument's index, or `None` for memory that no argument sees.
     pub argument: Option<usize>,

@@ -28,6 +28,7 @@ pub struct Sample {
 ///
 /// The counts are of elements. The largest errors are over the lanes where both values are finite.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Tally {
     /// How many have other bits than expected, and are not ignored.
     pub differing: u64,

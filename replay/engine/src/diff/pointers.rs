@@ -1,76 +1,77 @@
-//! Addresses differ from run to run, so pointers are compared by where they lead.
+//! Rewrites the pointers of the second capture's launch to the addresses of the first's.
+//!
+//! Addresses differ from run to run, so pointers must be compared by where they lead. Bytes that
+//! are equal in both launches are left alone: they are numbers that happen to look like addresses.
+//! Both launches must have the same layout.
 
-use crate::memory::Chunks;
-use anyhow::Result;
+use super::error::DiffError;
+use crate::memory::ChunkStore;
+use crate::plan::{Move, Relocated, Relocation};
+use clreplay_format::bundle::ChunkSource;
 use clreplay_format::launch::{Launch, Value};
-use clreplay_format::memory::{AddressMap, Contents, POINTER_STEP, Storage};
+use clreplay_format::memory::{Allocation, Contents};
 
-/// Rewrites the pointers of the second launch, which has the layout of the first, to the first one's addresses. With
-/// `chunks`, the second capture's, that includes those in memory; the new chunks go to its scratch folder.
-pub fn align([first, second]: &mut [Launch; 2], chunks: Option<Chunks>) -> Result<()> {
-    let moved = first
-        .allocations
-        .iter()
-        .zip(&second.allocations)
-        .enumerate()
-        .filter_map(|(index, (to, from))| {
-            Some((from.storage.address()?, from.size, index))
-                .filter(|it| to.storage.address().is_some_and(|to| to != it.0))
-        });
-    let moved = AddressMap::new(moved);
-    if moved.is_empty() {
-        return Ok(());
-    }
-    let rewrite = |bytes: &mut [u8], step| {
-        let pointers = moved.pointers_in(bytes, step);
-        for &(at, index, offset) in &pointers {
-            let address = first.allocations[index].storage.address().unwrap_or(0) + offset;
-            bytes[at..at + 8].copy_from_slice(&address.to_le_bytes());
-        }
-        !pointers.is_empty()
-    };
-    for (_, own) in first
-        .arguments
-        .iter()
-        .zip(&mut second.arguments)
-        .filter(|(a, b)| a.value != b.value)
-    {
-        if let Value::Bytes { bytes } = &mut own.value {
-            rewrite(bytes, 1);
-        }
-    }
-    let (Some(chunks), mut bytes) = (chunks, Vec::new()) else {
-        return Ok(());
-    };
-    let linear = first
-        .allocations
-        .iter()
-        .filter(|it| !matches!(it.storage, Storage::Image { .. }));
-    let own = second
-        .allocations
-        .iter_mut()
-        .filter(|it| !matches!(it.storage, Storage::Image { .. }));
-    for (theirs, own) in linear.zip(own) {
-        let sides: [(Option<&Contents>, Option<&mut Contents>); 2] = [
-            (Some(&theirs.before), Some(&mut own.before)),
-            (theirs.after.as_ref(), own.after.as_mut()),
-        ];
-        for (other, contents) in sides
-            .into_iter()
-            .filter_map(|(other, contents)| other.zip(contents))
+/// Returns the relocation from the addresses of `second` to those of `first`, where they differ.
+pub(super) fn relocation(first: &Launch, second: &Launch) -> Relocation {
+    let allocations = first.allocations.iter().zip(&second.allocations);
+    Relocation::new(allocations.filter_map(|(first, second)| {
+        let from = second.storage.address()?;
+        let to = first.storage.address()?;
+        (from != to).then_some(Move {
+            from,
+            to: Some(to),
+            size: second.size,
+        })
+    }))
+}
+
+/// Rewrites the pointers in the by-value arguments of `second`.
+pub(super) fn relocate_values(relocation: &Relocation, first: &Launch, second: &mut Launch) {
+    for (theirs, own) in first.arguments.iter().zip(&mut second.arguments) {
+        if theirs.value != own.value
+            && let Value::Bytes { bytes } = &mut own.value
         {
-            // Equal bytes stay equal: they are numbers that happen to look like addresses.
-            for (index, id) in contents
-                .iter_mut()
-                .enumerate()
-                .filter(|(index, id)| other[*index] != **id)
-            {
-                bytes.resize(theirs.chunk_len(index), 0);
-                chunks.chunk(*id, &mut bytes)?;
-                if rewrite(&mut bytes, POINTER_STEP) {
-                    *id = chunks.keep(&bytes)?;
-                }
-            }
+            relocation.in_value(bytes);
+        }
+    }
+}
+
+/// Rewrites the pointers in the inputs and outputs of `second`, and stores the chunks that change.
+pub(super) fn relocate_memory(
+    relocation: &Relocation,
+    first: &Launch,
+    second: &mut Launch,
+    chunks: &ChunkStore,
+) -> Result<(), DiffError> {
+    if relocation.is_empty() {
+        return Ok(());
+    }
+    for (theirs, own) in first.allocations.iter().zip(&mut second.allocations) {
+        relocate_state(relocation, theirs, &theirs.before, &mut own.before, chunks)?;
+        if let (Some(their_after), Some(own_after)) = (&theirs.after, &mut own.after) {
+            relocate_state(relocation, theirs, their_after, own_after, chunks)?;
+        }
+    }
+    Ok(())
+}
+
+/// Rewrites the chunks of `own` that differ from `theirs`. Both are states of `allocation`.
+fn relocate_state(
+    relocation: &Relocation,
+    allocation: &Allocation,
+    theirs: &Contents,
+    own: &mut Contents,
+    chunks: &ChunkStore,
+) -> Result<(), DiffError> {
+    let mut bytes = Vec::new();
+    for (index, id) in own.iter_mut().enumerate() {
+        if *id == theirs[index] {
+            continue;
+        }
+        bytes.resize(allocation.chunk_len(index), 0);
+        chunks.chunk(*id, &mut bytes)?;
+        if relocation.in_memory(&allocation.storage, &mut bytes) == Relocated::Moved {
+            *id = chunks.store(&bytes)?;
         }
     }
     Ok(())

@@ -48,6 +48,16 @@ pub enum Binding<'a> {
 #[error("argument {0} was not recorded")]
 pub struct UnrecordedArgument(pub usize);
 
+/// Returns the indices of the arguments that lead into the allocation with this index.
+pub(crate) fn arguments_in(launch: &Launch, allocation: usize) -> impl Iterator<Item = usize> {
+    (0..launch.arguments.len()).filter(move |&index| {
+        let range = launch.arguments[index]
+            .value
+            .memory_range(&launch.allocations);
+        range.is_some_and(|(seen, _)| seen == allocation)
+    })
+}
+
 /// Returns a binding for each argument.
 pub(super) fn of_arguments(launch: &Launch) -> Result<Vec<Binding<'_>>, UnrecordedArgument> {
     let mut bindings = Vec::with_capacity(launch.arguments.len());

@@ -19,6 +19,7 @@ mod relocation;
 #[cfg(test)]
 pub(crate) mod samples;
 
+pub(crate) use binding::arguments_in;
 pub use binding::{Binding, UnrecordedArgument};
 pub use blocks::{Block, BlockPart};
 pub use regions::{Region, Span, regions};

@@ -10,9 +10,6 @@ use clreplay_format::signature::Signature;
 use std::fmt;
 use std::path::PathBuf;
 
-/// The name of PoCL's platform. People call it "pocl", so a rule's `device` matches that too.
-const POCL_PLATFORM: &str = "Portable Computing Language";
-
 /// What the user says of the launches and arguments that match some selectors. A selector that is
 /// left out matches everything.
 #[derive(Clone, Debug, Default)]
@@ -141,8 +138,8 @@ impl Rule {
             return true;
         };
         let mut description = device.to_string().to_lowercase();
-        if device.platform == POCL_PLATFORM {
-            description.push_str(" pocl");
+        if let Some(alias) = device.platform_alias() {
+            description = format!("{description} {alias}");
         }
         description.contains(wanted)
     }

@@ -1,0 +1,209 @@
+//! What comparing two captures found. The fields of these types are those of the JSON report.
+
+use crate::compare::Difference;
+use crate::verdict::Status;
+use clreplay_format::bundle::IndexEntry;
+use clreplay_format::launch::{Device, Doubt, Work};
+use serde::{Serialize, Serializer};
+use std::fmt;
+
+/// The result of comparing two captures.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The devices of the culprit, or if there is none, of each capture's first launch.
+    pub devices: [Option<Device>; 2],
+    /// Each bundle's own notes.
+    pub notes: [Vec<String>; 2],
+    /// Whether each bundle lacks launches, because they were lost or are yet to come.
+    pub incomplete: [bool; 2],
+    /// How many pairs were compared. Comparing stops at the culprit.
+    pub compared: u64,
+    /// How many of those left the same outputs.
+    pub agreeing: u64,
+    /// The first launch whose inputs agree and whose outputs do not.
+    pub culprit: Option<Divergence>,
+    /// The first launch before the culprit whose outputs differ, and whose inputs did too.
+    pub earlier: Option<Divergence>,
+    /// The launches of each capture that have no partner in the other.
+    pub unmatched: [Vec<LaunchName>; 2],
+    /// The pairs that neither agree nor are known to differ.
+    pub unjudged: Vec<Unjudged>,
+}
+
+impl Report {
+    /// Returns the launch to look at next: the culprit, or else the first whose outputs differ.
+    pub fn divergence(&self) -> Option<&Divergence> {
+        self.culprit.as_ref().or(self.earlier.as_ref())
+    }
+
+    /// Returns the status. The captures pass only if all that was selected could be compared.
+    pub fn status(&self) -> Status {
+        if self.divergence().is_some() {
+            return Status::Failed;
+        }
+        let is_complete = self.compared > 0
+            && !self.incomplete.contains(&true)
+            && self.unjudged.is_empty()
+            && self.unmatched.iter().all(Vec::is_empty);
+        if is_complete {
+            Status::Passed
+        } else {
+            Status::NotJudged
+        }
+    }
+}
+
+/// A pair of launches whose outputs differ.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Divergence {
+    /// The index of the process that made both.
+    pub process: u32,
+    /// The kernel's name.
+    pub kernel: String,
+    /// How many launches of that kernel came earlier in the process.
+    pub occurrence: u64,
+    /// The launch's number in each capture.
+    pub numbers: [u64; 2],
+    /// What differed already before the launch.
+    pub inputs: Vec<InputChange>,
+    /// The names of the arguments that differ after it.
+    pub outputs: Vec<String>,
+    /// Whether each capture holds the launch's outputs.
+    pub finished: [bool; 2],
+    /// How the outputs differ, with the first capture as the expected one. It is empty if a
+    /// capture holds hashes only.
+    pub differences: Vec<Difference>,
+    /// What else may explain the difference.
+    pub notes: Vec<Note>,
+}
+
+/// Something that differed between two launches before they ran.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum InputChange {
+    /// The contents of the argument, or of the memory, with this name.
+    Contents(String),
+    /// The allocations, or the arguments' places in them, so that contents cannot be compared.
+    Layout,
+    /// The global size or the global offset.
+    WorkSize,
+}
+
+impl fmt::Display for InputChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            InputChange::Contents(name) => name,
+            InputChange::Layout => "the sizes or layout of its memory",
+            InputChange::WorkSize => "work size",
+        })
+    }
+}
+
+/// Something that is not an input, and that may explain why two launches' outputs differ.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Note {
+    /// One of the captures has this doubt.
+    Doubt(Doubt),
+    /// The launches had different local sizes.
+    LocalSizes([Work; 2]),
+    /// The launches ran the programs with these two keys.
+    Programs([String; 2]),
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Note::Doubt(doubt) => write!(f, "a capture may have a gap: {doubt}"),
+            Note::LocalSizes([first, second]) => {
+                write!(f, "the local sizes differ: {first}, against {second}")
+            }
+            Note::Programs([first, second]) => write!(
+                f,
+                "the source or the build options differ: see programs/{first} and \
+                 programs/{second}"
+            ),
+        }
+    }
+}
+
+/// A pair of launches that neither agrees nor is known to differ.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Unjudged {
+    /// Its launch in the first capture.
+    #[serde(flatten)]
+    pub launch: LaunchName,
+    /// Why it could not be judged.
+    pub reason: UnjudgedReason,
+}
+
+/// Why a pair of launches could not be judged.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum UnjudgedReason {
+    /// One of the launches has a gap.
+    Gap,
+    /// Neither was seen to end.
+    NoOutputs,
+    /// The memory with these names differs, but neither launch changed it. A kernel that left it
+    /// alone cannot be told from one that wrote what was there already.
+    DifferedBefore(Vec<String>),
+}
+
+impl fmt::Display for UnjudgedReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            UnjudgedReason::Gap => f.write_str("a capture has a gap"),
+            UnjudgedReason::NoOutputs => f.write_str("neither capture has outputs"),
+            UnjudgedReason::DifferedBefore(names) => {
+                let names = names.join(", ");
+                write!(f, "{names} differed before the launch, and still does")
+            }
+        }
+    }
+}
+
+/// What a report needs to name a launch.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct LaunchName {
+    /// The index of its process.
+    pub process: u32,
+    /// Its number in that process.
+    pub number: u64,
+    /// Its kernel's name.
+    pub kernel: String,
+}
+
+impl From<&IndexEntry<'_>> for LaunchName {
+    fn from(entry: &IndexEntry) -> LaunchName {
+        LaunchName {
+            process: entry.id.process,
+            number: entry.id.number,
+            kernel: entry.kernel.into(),
+        }
+    }
+}
+
+// In JSON, each of these is its sentence.
+
+impl Serialize for InputChange {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Serialize for Note {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Serialize for UnjudgedReason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
