@@ -1,21 +1,19 @@
-//! `clreplay export`
+//! `clreplay export`: writes launches as a program in C or Python that needs nothing of clreplay.
 
 use super::cautions;
 use super::flags::{self, Select};
-use crate::ui;
+use crate::exit::{self, NotJudged};
+use crate::{interrupt, open, ui};
 use anyhow::{Context, Result};
-use clreplay_engine::export::{self, Format, Item};
-use clreplay_engine::input::Input;
-use clreplay_engine::memory::Chunks;
-use clreplay_engine::old::{Config, Replayer, policy};
-use clreplay_engine::pack::{self, Staged};
-use clreplay_engine::rules::Rules;
-use clreplay_engine::verdict::{NothingToJudge, Status};
-use clreplay_engine::worker::without_foreign_options;
+use clreplay_engine::internal::export::{self, ExportError, Format, Item};
+use clreplay_engine::internal::pack::{self, Output, Overwrite};
+use clreplay_engine::{Input, Options, Replayer, Status};
 use clreplay_format::launch::Launch;
-use clreplay_format::signature;
-use std::path::PathBuf;
-use std::sync::Arc;
+use clreplay_format::text::join;
+use std::path::{Path, PathBuf};
+
+/// How many launches a message names before it only counts the rest.
+const LISTED_LAUNCHES: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,120 +24,138 @@ pub struct Args {
     output: PathBuf,
     /// The program's language
     #[arg(long, value_enum, default_value = "c")]
-    format: Format,
+    format: FormatFlag,
     #[command(flatten)]
     replay: flags::Build,
     #[command(flatten)]
     select: Select,
 }
 
-/// With no compiler to ask, types are known only where the recording or the source spells them out.
-fn without_device(input: &Input, launch: Launch, config: &Config) -> Result<Item> {
-    let program = config.edits.apply(
-        &Arc::new(input.bundle.program(&launch.program)?),
-        &launch.kernel,
-    )?;
-    let signature = signature::without_device(&launch, &program);
-    let rules = Rules::of(input)?.with_flags(&config.types, config.tolerance);
-    Ok(Item {
-        checks: rules.checks(&launch, &launch.device, &signature),
-        launch,
-        program,
-    })
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FormatFlag {
+    /// C, with nothing but the OpenCL headers
+    C,
+    /// Python, with PyOpenCL and NumPy
+    Python,
 }
 
-fn with_device(replayer: &mut Replayer, input: &Input, launch: &Launch) -> Result<Item> {
-    let mut subject = replayer.load(input, launch.id())?;
-    replayer
-        .check_signature(&subject)
-        .with_context(|| launch.id())?;
-    if replayer.config.device.is_some() {
-        let info = &replayer.runner.devices()[subject.device];
-        let (program, notes) = without_foreign_options(&subject.program, &launch.device, info);
-        if !notes.is_empty() {
-            ui::say(format_args!("{} is {}", launch.id(), notes.join(", and ")));
-            subject.program = program.into();
+impl From<FormatFlag> for Format {
+    fn from(flag: FormatFlag) -> Format {
+        match flag {
+            FormatFlag::C => Format::C,
+            FormatFlag::Python => Format::Python,
         }
-        subject.launch.device = info.device.clone();
     }
-    Ok(Item {
-        checks: replayer.checks(&subject),
-        launch: subject.launch,
-        program: subject.program,
-    })
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let (input, config) = (crate::open::open(&args.bundle)?, args.replay.into_config()?);
+    let input = open::open(&args.bundle)?;
+    let options = args.replay.into_options()?;
+    let format = Format::from(args.format);
     let entries = args.select.of(&input)?;
-    Staged::check(&args.output, false)?;
+    Output::check(&args.output, Overwrite::Never)?;
     let status = cautions::of_capture(&input, &args.select.into_selection())?;
-    let mut replayer = match Replayer::new(config.clone()) {
-        Err(error) if error.is::<NothingToJudge>() && config.device.is_none() => None,
-        started => Some(started?),
+
+    let replayer = replayer_if_any(&options)?;
+    let launches = pack::with_predecessors(&input.bundle, entries.iter().map(|entry| entry.id))?;
+    let items = match replayer {
+        Some(mut replayer) => items_with_device(&mut replayer, &input, &launches, &options)?,
+        None => items_without_device(&input, launches, &options)?,
     };
-    let item = |launch: Launch| match &mut replayer {
-        Some(replayer) => with_device(replayer, &input, &launch),
-        None => without_device(&input, launch, &config),
-    };
-    let launches = pack::with_earlier(&input.bundle, entries.iter().map(|entry| entry.id))?;
-    let items: Vec<_> = launches.into_iter().map(item).collect::<Result<_>>()?;
-    match &mut replayer {
-        Some(replayer) => cautions::of_rules_old(replayer, &input)?,
-        None => {
-            cautions::of_types(&config.types, |rule| {
-                items.iter().any(|it| {
-                    rule.finds_argument(
-                        &it.launch,
-                        &signature::without_device(&it.launch, &it.program),
-                    )
-                })
-            });
-            if config.edits.source.is_some()
-                || config.edits.options.is_some()
-                || config.edits.add_options.is_some()
-            {
-                ui::say(
-                    "warning: with no device, it is not known whether the kernel still takes the same arguments",
-                );
-            }
-        }
-    }
-    if config.device.is_none()
-        && items
-            .iter()
-            .any(|item| policy::has_vendor_options(&item.program))
-    {
+    if options.device.is_none() && items.iter().any(Item::has_vendor_options) {
         ui::say(
-            "note: it is built with one vendor's own options; for another vendor's device, export with --device",
+            "note: it is built with one vendor's own options; for another vendor's device, \
+             export with --device",
         );
     }
-    let staged = Staged::new(&args.output, false)?;
-    export::write(
-        &items,
-        Chunks {
-            bundle: &input.bundle,
-            scratch: None,
-        },
-        args.format,
-        &staged,
-    )?;
-    staged.finish_as_folder()?;
-    let unchecked = items
-        .iter()
-        .filter(|item| !item.launch.finished)
-        .map(|item| item.launch.id());
-    if unchecked.clone().next().is_some() {
-        ui::say(format_args!(
-            "{}: no outputs were recorded, so the program never exits with 0",
-            ui::join_truncated(unchecked, 5)
-        ));
-    }
-    let folder = ui::escape(ui::quoted_path(&args.output));
+
+    write(&input, &items, format, &args.output)?;
+    warn_of_missing_outputs(&items);
     ui::out(format_args!(
-        "wrote {}; to run:\n  cd {folder} && {}",
+        "wrote {}; to run:\n  cd {} && {}",
         ui::count(items.len(), "launch"),
-        args.format.command()
+        ui::escape(ui::quoted_path(&args.output)),
+        format.command()
     ));
     Ok(status)
+}
+
+/// Starts a replayer, whose compiler can tell the arguments' types. An export can do without one,
+/// so to have no device is an error only if the options name one.
+fn replayer_if_any(options: &Options) -> Result<Option<Replayer>> {
+    match open::replayer(options) {
+        Ok(replayer) => Ok(Some(replayer)),
+        Err(error) if options.device.is_none() && is_for_want_of_a_device(&error) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn is_for_want_of_a_device(error: &anyhow::Error) -> bool {
+    exit::status_of(error) == Status::NotJudged
+}
+
+fn items_with_device(
+    replayer: &mut Replayer,
+    input: &Input,
+    launches: &[Launch],
+    options: &Options,
+) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    for id in launches.iter().map(Launch::id) {
+        let prepared = replayer.prepare(input, id, options)?;
+        replayer.check_signature(&prepared).context(id)?;
+        let item = Item::with_device(replayer, prepared);
+        if !item.dropped_options.is_empty() {
+            let dropped = join(&item.dropped_options, ", and ");
+            ui::say(format_args!("{id} is {dropped}"));
+        }
+        items.push(item);
+    }
+    cautions::of_rules(replayer, input, options)?;
+    Ok(items)
+}
+
+fn items_without_device(
+    input: &Input,
+    launches: Vec<Launch>,
+    options: &Options,
+) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    for launch in launches {
+        items.push(Item::without_device(input, launch, options)?);
+    }
+    cautions::of_types(&options.types, |rule| {
+        items.iter().any(|item| item.has_argument_for(rule))
+    });
+    if !options.edits.is_empty() {
+        ui::warn(
+            "with no device, it is not known whether the kernel still takes the same arguments",
+        );
+    }
+    Ok(items)
+}
+
+/// Writes the export, which appears whole or not at all.
+fn write(input: &Input, items: &[Item], format: Format, folder: &Path) -> Result<()> {
+    let output = Output::new(folder, Overwrite::Never, interrupt::catch())?;
+    let notes = match export::write(items, &input.chunks(), format, &output) {
+        Ok(notes) => notes,
+        Err(refused @ ExportError::Refused(..)) => return Err(NotJudged(refused.into()).into()),
+        Err(error) => return Err(error.into()),
+    };
+    for note in notes {
+        ui::say(note);
+    }
+    Ok(output.finish_as_folder()?)
+}
+
+fn warn_of_missing_outputs(items: &[Item]) {
+    let launches = items.iter().map(|item| &item.launch);
+    let unfinished: Vec<_> = launches.filter(|it| !it.finished).map(Launch::id).collect();
+    if !unfinished.is_empty() {
+        ui::say(format_args!(
+            "{}: no outputs were recorded, so the program never exits with 0",
+            ui::join_truncated(unfinished, LISTED_LAUNCHES)
+        ));
+    }
 }

@@ -1,173 +1,130 @@
-//! The contents of memory: inline where small, and otherwise in a file. Zeros at either end are left out.
+//! The contents of memory in an export: in the program's text if small, and otherwise in a file.
 
-use crate::memory::Chunks;
-use crate::pack::Staged;
-use anyhow::{Context, Result};
-use clreplay_format::element::{Element, Scalar};
+use super::error::ExportError;
+use super::files::NewFile;
+use super::literals::Literals;
+use crate::pack::Output;
+use clreplay_format::bundle::{self, ChunkSource, Reader};
+use clreplay_format::element::Element;
 use clreplay_format::memory::{Allocation, CHUNK, Contents};
 use serde::Serialize;
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::Write;
+use std::ops::Range;
 
-const INLINE_BYTES: u64 = 2048;
-/// What is kept starts and ends at a multiple of this, so that it is whole numbers.
+/// The most bytes that stand in the program's text as one array.
+const MAX_INLINE_BYTES: u64 = 2048;
+/// The size of the largest scalar. Zeros are cut off only at its multiples, to keep values whole.
 const ALIGNMENT: u64 = 8;
 
-/// Bytes at an offset, with zeros around them.
+/// One state of an allocation: some bytes at an offset, with zeros around them. With neither an
+/// array nor a file, it is all zeros.
 #[derive(Clone, Default, Serialize)]
-pub struct Data {
+pub(super) struct Data {
     offset: u64,
     size: u64,
-    /// The name of an inline array, or of a file. With neither, all is zero.
+    /// The name of the [`InlineArray`] that holds the bytes.
     array: Option<String>,
+    /// The path of the file that holds them, in the export's folder.
     file: Option<String>,
 }
 
+/// An array in the program's text.
 #[derive(Serialize)]
-pub struct Inline {
+pub(super) struct InlineArray {
     name: String,
     #[serde(flatten)]
-    numbers: Numbers,
+    literals: Literals,
 }
 
-/// Bytes as literals that give exactly those bytes, in C and in Python.
-#[derive(Serialize)]
-pub struct Numbers {
-    /// An OpenCL scalar type.
-    scalar: String,
-    values: Vec<String>,
+/// Writes the data of an export. Equal contents are written once.
+pub(super) struct DataWriter<'a> {
+    chunks: &'a dyn ChunkSource,
+    output: &'a Output,
+    /// What has been written, by the allocation's size and its contents.
+    written: HashMap<(u64, Contents), Data>,
+    arrays: Vec<InlineArray>,
 }
 
-pub fn scalar_name(scalar: Scalar) -> String {
-    Element {
-        scalar,
-        ..Element::BYTE
-    }
-    .to_string()
-}
-
-impl Numbers {
-    pub fn new(bytes: &[u8], element: Option<Element>) -> Numbers {
-        let scalar = element
-            .map(|it| it.scalar)
-            .filter(|it| bytes.len().is_multiple_of(it.size()));
-        let words = |scalar: Scalar| {
-            bytes
-                .chunks_exact(scalar.size())
-                .map(move |lane| scalar.bits(lane))
-        };
-        let is_exact = |scalar: Scalar, bits: u64| match scalar {
-            Scalar::Half => false,
-            // Both languages read the literal as a double first.
-            Scalar::Float => scalar
-                .show(bits)
-                .parse::<f64>()
-                .is_ok_and(|it| it.is_finite() && u64::from((it as f32).to_bits()) == bits),
-            Scalar::Double => scalar.value(bits).is_finite(),
-            // These have no plain decimal literal in C.
-            Scalar::Long => bits != 1 << 63,
-            Scalar::Ulong => bits < 1 << 63,
-            _ => true,
-        };
-        if let Some(scalar) =
-            scalar.filter(|&scalar| words(scalar).all(|bits| is_exact(scalar, bits)))
-        {
-            return Numbers {
-                scalar: scalar_name(scalar),
-                values: words(scalar).map(|bits| scalar.show(bits)).collect(),
-            };
-        }
-        let raw = match scalar.map_or(1, Scalar::size) {
-            2 => Scalar::Ushort,
-            4 => Scalar::Uint,
-            8 => Scalar::Ulong,
-            _ => Scalar::Uchar,
-        };
-        let values = words(raw)
-            .map(|bits| format!("{bits:#0width$x}", width = 2 + 2 * raw.size()))
-            .collect();
-        Numbers {
-            scalar: scalar_name(raw),
-            values,
-        }
-    }
-}
-
-pub struct Store<'a> {
-    chunks: Chunks<'a>,
-    staged: &'a Staged,
-    known: HashMap<(u64, Contents), Data>,
-    pub inline: Vec<Inline>,
-}
-
-impl<'a> Store<'a> {
-    pub fn new(chunks: Chunks<'a>, staged: &'a Staged) -> Self {
-        Store {
+impl<'a> DataWriter<'a> {
+    pub fn new(chunks: &'a dyn ChunkSource, output: &'a Output) -> DataWriter<'a> {
+        DataWriter {
             chunks,
-            staged,
-            known: HashMap::new(),
-            inline: Vec::new(),
+            output,
+            written: HashMap::new(),
+            arrays: Vec::new(),
         }
     }
 
-    /// `contents` is one side of `allocation`. `name` is an identifier that nothing else has.
+    /// Writes `contents`, which is a state of `allocation` and holds such elements. `name` must be
+    /// an identifier that nothing else in the export has.
     pub fn add(
         &mut self,
         name: String,
         allocation: &Allocation,
         contents: &Contents,
         element: Option<Element>,
-    ) -> Result<Data> {
+    ) -> Result<Data, ExportError> {
         let key = (allocation.size, contents.clone());
-        if let Some(known) = self.known.get(&key) {
-            return Ok(known.clone());
+        if let Some(data) = self.written.get(&key) {
+            return Ok(data.clone());
         }
-        let ends = contents
-            .iter()
-            .position(Option::is_some)
-            .zip(contents.iter().rposition(Option::is_some));
-        let Some((first, last)) = ends else {
+        let mut reader = Reader::new(self.chunks, allocation, contents);
+        let Some(range) = without_outer_zeros(&mut reader, allocation, contents)? else {
             return Ok(Data::default());
         };
-        let (chunks, mut bytes) = (self.chunks, Vec::new());
-        let mut reader = chunks.reader(allocation, contents);
-        let whole = |chunk: usize| {
-            (chunk * CHUNK) as u64..(chunk * CHUNK + allocation.chunk_len(chunk)) as u64
-        };
-        reader.read(whole(first), &mut bytes)?;
-        let start =
-            whole(first).start + bytes.iter().position(|&byte| byte != 0).unwrap_or(0) as u64;
-        reader.read(whole(last), &mut bytes)?;
-        let end =
-            whole(last).start + bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0) as u64 + 1;
-        let kept =
-            start / ALIGNMENT * ALIGNMENT..end.next_multiple_of(ALIGNMENT).min(allocation.size);
+
         let mut data = Data {
-            offset: kept.start,
-            size: kept.end - kept.start,
+            offset: range.start,
+            size: range.end - range.start,
             ..Data::default()
         };
-        if data.size <= INLINE_BYTES {
-            reader.read(kept, &mut bytes)?;
-            self.inline.push(Inline {
-                name: name.clone(),
-                numbers: Numbers::new(&bytes, element),
-            });
-            data.array = Some(name);
+        if data.size <= MAX_INLINE_BYTES {
+            let mut bytes = Vec::new();
+            reader.read(range, &mut bytes)?;
+            let literals = Literals::new(&bytes, element);
+            data.array = Some(name.clone());
+            self.arrays.push(InlineArray { name, literals });
         } else {
-            let name = format!("data/{name}.bin");
-            let unwritable = || format!("cannot write {name}");
-            let folder = self.staged.folder();
-            fs::create_dir_all(folder.join("data")).with_context(unwritable)?;
-            let mut file = File::create(folder.join(&name)).with_context(unwritable)?;
-            reader.stream(kept, |piece| {
-                self.staged.check_signal()?;
-                file.write_all(piece).with_context(unwritable)
+            let path = format!("data/{name}.bin");
+            let mut file = NewFile::create(self.output.folder().join(&path))?;
+            reader.stream(range, |piece| {
+                self.output.check_cancel()?;
+                file.append(piece)
             })?;
-            data.file = Some(name);
+            data.file = Some(path);
         }
-        self.known.insert(key, data.clone());
+        self.written.insert(key, data.clone());
         Ok(data)
     }
+
+    /// Returns the arrays that belong in the program's text.
+    pub fn into_arrays(self) -> Vec<InlineArray> {
+        self.arrays
+    }
+}
+
+/// Returns the bytes from the first that is not zero to the last, or `None` if all are zero.
+fn without_outer_zeros(
+    reader: &mut Reader,
+    allocation: &Allocation,
+    contents: &Contents,
+) -> Result<Option<Range<u64>>, bundle::Error> {
+    let first_chunk = contents.iter().position(Option::is_some);
+    let last_chunk = contents.iter().rposition(Option::is_some);
+    let (Some(first_chunk), Some(last_chunk)) = (first_chunk, last_chunk) else {
+        return Ok(None);
+    };
+    let start_of = |chunk: usize| (chunk * CHUNK) as u64;
+    let range_of = |chunk| start_of(chunk)..start_of(chunk + 1).min(allocation.size);
+    let is_set = |byte: &u8| *byte != 0;
+
+    let mut bytes = Vec::new();
+    reader.read(range_of(first_chunk), &mut bytes)?;
+    let first = start_of(first_chunk) + bytes.iter().position(is_set).unwrap_or(0) as u64;
+    reader.read(range_of(last_chunk), &mut bytes)?;
+    let last = start_of(last_chunk) + bytes.iter().rposition(is_set).unwrap_or(0) as u64;
+
+    let start = first - first % ALIGNMENT;
+    let end = (last + 1).next_multiple_of(ALIGNMENT).min(allocation.size);
+    Ok(Some(start..end))
 }

@@ -1,75 +1,99 @@
-//! Words a plan. Text from a bundle reaches the program only through the `string` and `comment` filters.
+//! Spells a script out in C or in Python, with the templates in `templates/`.
+//!
+//! A bundle may come from anyone, and the result is compiled and run. So text from a bundle reaches
+//! a template's output only through the `string` and `comment` filters, which keep it text.
 
-use super::{Format, Plan};
-use anyhow::Result;
+use super::format::Format;
+use super::script::Script;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior};
+use minijinja::{Environment, Error, UndefinedBehavior};
 
-const LINE: usize = 110;
+const MAIN_C: &str = include_str!("templates/c/main.c.jinja");
+/// The C code that every export shares. Each part may use those before it.
+const SUPPORT_H: &str = concat!(
+    include_str!("templates/c/status.h"),
+    include_str!("templates/c/device.h"),
+    include_str!("templates/c/programs.h"),
+    include_str!("templates/c/memory.h"),
+    include_str!("templates/c/compare.h"),
+);
+/// The C code that only launches with addresses need.
+const POINTERS_H: &str = include_str!("templates/c/pointers.h");
+const MAIN_PY: &str = include_str!("templates/main.py.jinja");
+const SUPPORT_PY: &str = include_str!("templates/support.py");
 
-/// A literal that C, and Python after a `b`, read as the same bytes. `?` could start a trigraph.
-fn string(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'"' | b'\\' => format!("\\{}", byte as char),
-        b' '..=b'~' if byte != b'?' => (byte as char).into(),
-        _ => format!("\\{byte:03o}"),
-    };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
-}
+/// The most characters that the values on one line of an array take.
+const ARRAY_LINE_WIDTH: usize = 110;
+const SEPARATOR: &str = ", ";
+/// What a comment may hold besides ASCII letters and digits.
+const HARMLESS_IN_COMMENT: &str = " .,;:()_+-'@";
 
-/// Text that can end no comment and no line, and is harmless on a terminal.
-fn comment(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_ascii_alphanumeric() || " .,;:()_+-'@".contains(c) {
-                c
-            } else {
-                '_'
+/// Returns the name and the text of each file of the program.
+pub(super) fn files(script: &Script, format: Format) -> Result<Vec<(&'static str, String)>, Error> {
+    let environment = environment()?;
+    let render = |template| environment.render_str(template, Serde(script));
+    let mut files = Vec::new();
+    match format {
+        Format::C => {
+            files.push(("main.c", render(MAIN_C)?));
+            files.push(("support.h", SUPPORT_H.into()));
+            if script.has_addresses {
+                files.push(("pointers.h", POINTERS_H.into()));
             }
-        })
-        .collect()
+        }
+        Format::Python => {
+            files.push(("main.py", render(MAIN_PY)?));
+            files.push(("support.py", SUPPORT_PY.into()));
+        }
+    }
+    Ok(files)
 }
 
-/// Values between commas, on as many indented lines as they need.
-fn wrapped(values: Vec<String>) -> String {
-    let widest = values.iter().map(String::len).max().unwrap_or(0) + 2;
-    let each = 1 << (LINE / widest).max(1).ilog2();
-    values
-        .chunks(each)
-        .map(|line| format!("    {},", line.join(", ")))
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-/// The name and text of each file.
-pub fn files(plan: &Plan, format: Format) -> Result<Vec<(&'static str, String)>> {
-    let mut environment = Environment::new();
+fn environment() -> Result<Environment<'static>, Error> {
+    // A line that holds only a block tag or a comment leaves nothing in the output.
     let syntax = SyntaxConfig::builder()
         .trim_blocks(true)
         .lstrip_blocks(true)
         .keep_trailing_newline(true)
-        .build();
-    environment.set_syntax(syntax?);
+        .build()?;
+    let mut environment = Environment::new();
+    environment.set_syntax(syntax);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.add_filter("string", string);
     environment.add_filter("comment", comment);
     environment.add_filter("wrapped", wrapped);
-    let render = |template| environment.render_str(template, Serde(plan));
-    Ok(match format {
-        Format::C => {
-            let always = [
-                ("main.c", render(include_str!("templates/main.c.jinja"))?),
-                ("support.h", include_str!("templates/support.h").into()),
-            ];
-            let pointers = plan
-                .has_addresses
-                .then(|| ("pointers.h", include_str!("templates/pointers.h").into()));
-            always.into_iter().chain(pointers).collect()
-        }
-        Format::Python => vec![
-            ("main.py", render(include_str!("templates/main.py.jinja"))?),
-            ("support.py", include_str!("templates/support.py").into()),
-        ],
-    })
+    Ok(environment)
+}
+
+/// Returns a literal that C, and Python after a `b`, read as the bytes of `text`.
+fn string(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'"' | b'\\' => format!("\\{}", char::from(byte)),
+        // A question mark could start one of C's trigraphs.
+        b' '..=b'~' if byte != b'?' => char::from(byte).into(),
+        _ => format!("\\{byte:03o}"),
+    };
+    let escaped: String = text.bytes().map(escape).collect();
+    format!("\"{escaped}\"")
+}
+
+/// Returns `text` with `_` for whatever could end a comment, a string or a line, or act on a
+/// terminal.
+fn comment(text: &str) -> String {
+    let is_harmless = |c: char| c.is_ascii_alphanumeric() || HARMLESS_IN_COMMENT.contains(c);
+    text.replace(|c| !is_harmless(c), "_")
+}
+
+/// Returns values with commas after them, on indented lines. Each line has the same number, a power
+/// of two, so that an element is easy to find by its index.
+fn wrapped(values: Vec<String>) -> String {
+    let widest = values.iter().map(String::len).max().unwrap_or(0);
+    let most_on_a_line = (ARRAY_LINE_WIDTH / (widest + SEPARATOR.len())).max(1);
+    let on_a_line = 1 << most_on_a_line.ilog2();
+    let lines: Vec<String> = values
+        .chunks(on_a_line)
+        .map(|line| format!("    {},", line.join(SEPARATOR)))
+        .collect();
+    lines.join("\n")
 }

@@ -8,7 +8,7 @@
 //! 1. `tolerance.rs`: add the limit to [`Tolerance`], and say in `Tolerance::accepts` what it
 //!    lets pass. That function alone decides whether two values are close enough.
 //! 2. `syntax.rs` and `file.rs`: add its key to `WrittenRule`, and read it in `read_tolerance`.
-//! 3. `replay/src/commands/flags.rs`: add its flag.
+//! 3. `replay/src/commands/flags/replay.rs`: add its flag to `Limits`.
 //! 4. `export/`: an exported program cannot call this code. Pass the limit on in `spans.rs`, and
 //!    apply it in the templates' `is_close` (C) and `are_close` (Python).
 //! 5. Add it to the independent calculation in `compare/properties.rs`, and add a case to

@@ -5,6 +5,7 @@ use clreplay_format::element::Scalar;
 /// How far a float may be from the expected value. It passes if it is within any one of the limits
 /// that are set. The default sets none, so that only the same bits pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Tolerance {
     /// The largest error in units in the last place.
     pub ulp: Option<u64>,

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 # Neither PyOpenCL's cache nor NVIDIA's may hide an edit. PyOpenCL looks when it is imported.
 os.environ.setdefault("PYOPENCL_NO_CACHE", "1")
@@ -16,16 +17,32 @@ os.environ.setdefault("CUDA_CACHE_DISABLE", "1")
 import numpy as np
 import pyopencl as cl
 
+EXIT_PASSED = 0
+EXIT_FAILED = 1
+EXIT_NOT_JUDGED = 125
+
 HERE = Path(__file__).resolve().parent
-NOTHING = np.zeros(0, np.uint8)
+NO_BYTES = np.zeros(0, np.uint8)
+MAX_PRINTED_ELEMENTS = 8
+MAX_INDEX_DIGITS = 2
+
+POINTER_SIZE = 8
+# Pointers in memory are aligned. A by-value argument may be a packed struct.
+STEP_IN_MEMORY = POINTER_SIZE
+STEP_IN_VALUE = 1
+# The size of OpenCL's largest type, long16.
+SVM_ALIGNMENT = 128
+
+
+# ---- Data ----
 
 
 def read(name: str) -> bytes:
     return (HERE / name).read_bytes()
 
 
-def load(size: int, offset: int = 0, data: Any = NOTHING) -> Any:
-    """`size` bytes: zeros, with an array or a file's contents at `offset`."""
+def load(size: int, offset: int = 0, data: Any = NO_BYTES) -> Any:
+    """Returns `size` bytes: zeros, with an array or a file's contents at `offset`."""
     piece = np.fromfile(HERE / data, np.uint8) if isinstance(data, str) else data.view(np.uint8)
     whole = np.zeros(size, np.uint8)
     whole[offset : offset + len(piece)] = piece
@@ -34,113 +51,271 @@ def load(size: int, offset: int = 0, data: Any = NOTHING) -> Any:
 
 @contextlib.contextmanager
 def inside(folder: bytes) -> Iterator[None]:
-    """Compilers look for headers from the working directory."""
+    """Changes the working directory, from which compilers look for headers."""
     os.chdir(HERE / os.fsdecode(folder))
     yield
     os.chdir(HERE)
 
 
+# ---- The device ----
+
+
+def name_of(device: Any) -> tuple[bytes, bytes]:
+    return device.name.encode(), device.platform.name.encode()
+
+
+def all_devices() -> list[Any]:
+    try:
+        return [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    except cl.Error:  # That is how the loader says that there is no platform.
+        return []
+
+
+def requested_devices(devices: list[Any], wanted: str) -> list[int]:
+    """Returns the devices that match `wanted`, which is an index or part of a name in lower case."""
+    if wanted.isdigit() and len(wanted) <= MAX_INDEX_DIGITS:
+        return [int(wanted)] if int(wanted) < len(devices) else []
+    if wanted == "pocl":
+        wanted = "portable computing"
+    return [index for index, device in enumerate(devices) if wanted in f"{device.name} {device.platform.name}".lower()]
+
+
+def ranked_devices(devices: list[Any], preferred: tuple[bytes, bytes]) -> list[int]:
+    """Returns the preferred device first, then those of its platform, then GPUs, and then the rest."""
+
+    def rank(index: int) -> tuple[bool, bool, bool]:
+        device = devices[index]
+        name, platform = name_of(device)
+        # A simulator claims to be of every type.
+        is_gpu = device.type & (cl.device_type.GPU | cl.device_type.CPU) == cl.device_type.GPU
+        return name != preferred[0], platform != preferred[1], not is_gpu
+
+    return sorted(range(len(devices)), key=rank)
+
+
+def missing_feature(message: str, extensions: list[str]) -> str | None:
+    """Returns what the device lacks, if PyOpenCL's message about a failed build shows that to be the cause."""
+    log, _, options = message.partition("(options:")
+    if "-cl-std=" in options and re.search("_OPTIONS|-cl-std|OpenCL C version", log):
+        return "the language version"
+    for line in log.splitlines():
+        if "error" not in line.lower():
+            continue
+        # The compiler's guess at a misspelt name is not what the source asks for.
+        error = line.partition("did you mean")[0]
+        if "kernel parameters may not contain pointers" in error:
+            return "pointers in by-value structs"
+        needed: list[str] = re.findall(r"\bcl_(?:khr|ext|intel|amd|nv|arm)_\w+", error)
+        quoted = " ".join(error.split("'")[1::2])
+        for type_name, bits in ("double", 64), ("half", 16):
+            names_type = re.search(rf"\b{type_name}\d*\b", quoted)
+            if names_type or re.search(rf"\b(fp|__opencl_c_fp|Float|SpvCapabilityFloat){bits}\b", error):
+                needed.append(f"cl_khr_fp{bits}")
+        for extension in needed:
+            if extension not in extensions:
+                return extension
+    return None
+
+
+# ---- Memory ----
+
+
 class Shape(NamedTuple):
+    """The shape of an image. `region` is as clEnqueueReadImage takes it."""
+
     kind: str
     order: int
     channel_type: int
-    pixel: int
+    pixel_size: int
     region: tuple[int, int, int]
 
 
-class Memory:
-    """A buffer, an image or SVM, with the host's copy of its bytes."""
+class Copy(NamedTuple):
+    """A view that the device could not make, with the place of each of its bytes in the memory that it is a view of."""
 
-    def __init__(self, handle: Any, host: Any, flags: int, shape: Shape | None = None, recorded: int = 0) -> None:
-        self.handle, self.host, self.flags, self.shape = handle, host, flags, shape
-        # For SVM: its address when it was recorded, and now.
-        self.recorded, self.address = recorded, handle.mem.ctypes.data if recorded else 0
-        # Views that the device could not make, each with the places of its bytes.
-        self.stand_ins: list[tuple[Memory, Any]] = []
-        self.rest = NOTHING
+    memory: Memory
+    places: Any
+
+
+class Memory:
+    """A buffer, an image or SVM, and the host's copy of its bytes."""
+
+    def __init__(self, handle: Any, host: Any, flags: int, shape: Shape | None = None) -> None:
+        self.handle = handle
+        self.host = host  # The inputs, and after a download the outputs.
+        self.expected = NO_BYTES  # The recorded outputs.
+        self.flags = flags
+        self.shape = shape
+        self.copies: list[Copy] = []
+        # For SVM: its address when it was recorded, its address here, and the room that follows it.
+        self.recorded = 0
+        self.address = 0
+        self.room_after = NO_BYTES
 
     @staticmethod
-    def in_svm(array: Any, host: Any, recorded: int) -> Memory:
-        memory = Memory(cl.SVM(array[: len(host)]), host, cl.mem_flags.READ_WRITE, recorded=recorded)
-        memory.rest = array[len(host) :]
+    def in_svm(room: Any, host: Any, recorded: int) -> Memory:
+        """Returns SVM that lies at the start of the array `room`."""
+        memory = Memory(cl.SVM(room[: len(host)]), host, cl.mem_flags.READ_WRITE)
+        memory.recorded = recorded
+        memory.address = room.ctypes.data
+        memory.room_after = room[len(host) :]
         return memory
 
-    def adjoining(self, host: Any) -> Memory:
-        """SVM that lay right after this, which has room for it."""
-        return Memory.in_svm(self.rest, host, self.recorded + len(self.host))
+
+class Move(NamedTuple):
+    """A change of address. An address of 0 stands for none."""
+
+    old: int
+    new: int
+    size: int
 
 
-def relocate(host: Any, step: int, targets: list[Memory], back: bool = False) -> Any:
-    """Moves the words that point into SVM, which lies elsewhere on each run."""
-    raw = host.view(np.uint8)
-    moves = sorted((m.address, m.recorded, len(m.host)) if back else (m.recorded, m.address, len(m.host)) for m in targets)
-    for phase in range(0, 8, step) if moves else ():
-        words = raw[phase : phase + max(len(raw) - phase, 0) // 8 * 8].view(np.uint64)
-        old = words.copy()
-        for start, to, size in moves:
-            offsets = old - np.uint64(start)
-            found = offsets <= np.uint64(size)
-            words[found] = offsets[found] + np.uint64(to)
-    return host
+# ---- Comparing ----
 
 
-def are_close(want: Any, got: Any, ulp: float, absolute: float, relative: float) -> Any:
-    """A float passes within any one limit. A negative one is not set."""
-    sign = np.uint64(1 << (8 * want.itemsize - 1))
-    a, b = (np.ascontiguousarray(side).view(f"u{side.itemsize}").astype(np.uint64) for side in (want, got))
-    x, y = a & ~sign, b & ~sign
-    steps = np.where((a ^ b) & sign, x + y, np.maximum(x, y) - np.minimum(x, y))
+class Span(NamedTuple):
+    """Elements that follow each other in memory."""
+
+    offset: int  # Where they start, in bytes.
+    elements: int
+    first: int  # The number of the first.
+    dtype: Any
+    lanes: int  # How many scalars at the start of each are compared.
+    stride: int  # How many bytes each takes.
+
+    def lanes_in(self, memory: Any) -> Any:
+        """Returns an array with a row for each element, and a column for each lane that is compared."""
+        scalars = memory[self.offset : self.offset + self.elements * self.stride].copy().view(self.dtype)
+        return scalars.reshape(self.elements, -1)[:, : self.lanes]
+
+
+class Tolerance(NamedTuple):
+    """A float passes if it is within any one limit. A negative limit is not set."""
+
+    ulp: float
+    absolute: float
+    relative: float
+
+
+def bits_of(values: Any) -> Any:
+    return np.ascontiguousarray(values).view(f"u{values.itemsize}")
+
+
+def ulp_between(one: Any, other: Any) -> Any:
+    """Counts the floats from one to another, through zero where their signs differ."""
+    sign = np.uint64(1 << (8 * one.itemsize - 1))
+    one_bits = bits_of(one).astype(np.uint64)
+    other_bits = bits_of(other).astype(np.uint64)
+    start = one_bits & ~sign
+    end = other_bits & ~sign
+    return np.where((one_bits ^ other_bits) & sign, start + end, np.maximum(start, end) - np.minimum(start, end))
+
+
+def are_close(expected: Any, actual: Any, limit: Tolerance) -> Any:
+    """Says for each pair of floats whether it passes, although its bits may differ."""
     with np.errstate(all="ignore"):
-        error = np.abs(want.astype(np.float64) - got)
-        within = (steps <= ulp) | (error <= absolute) | (np.where(error == 0, 0, error / np.abs(want)) <= relative)
-    return np.isfinite(want) & np.isfinite(got) & within | np.isnan(want) & np.isnan(got)
+        error = np.abs(expected.astype(np.float64) - actual)
+        relative = np.where(error == 0, 0, error / np.abs(expected))
+        within = (ulp_between(expected, actual) <= limit.ulp) | (error <= limit.absolute) | (relative <= limit.relative)
+    # Drivers differ in the sign and the payload of a NaN, which any tolerance forgives.
+    both_nan = np.isnan(expected) & np.isnan(actual)
+    return (np.isfinite(expected) & np.isfinite(actual) & within) | both_nan
 
 
 class Session:
-    def __init__(self, recorded_device: bytes, recorded_platform: bytes) -> None:
-        """Takes the device that the command line names; or the recorded one, one of its platform, or a GPU."""
-        devices = []
-        with contextlib.suppress(cl.Error):  # That is how the loader says that there is no platform.
-            devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
-        for index, it in enumerate(devices):
-            print(f"device {index}: {it.name} ({it.platform.name}, driver {it.driver_version})")
+    """A device with its queue, and what has come of the launches so far."""
+
+    def __init__(self, preferred: tuple[bytes, bytes], captured: tuple[bytes, bytes]) -> None:
+        """Opens the device that the command line names, or else the one that is most like `preferred`."""
+        self.failed = False  # Whether some output was wrong.
+        self.unchecked = False  # Whether some launch could not be judged.
+        self.doubt = ""  # What the capture of this launch may have missed.
+        self.uses_binary = False  # Whether the program that is being built is made from a binary.
+
+        devices = all_devices()
+        for index, device in enumerate(devices):
+            print(f"device {index}: {device.name} ({device.platform.name}, driver {device.driver_version})")
         wanted = sys.argv[-1].lower() if len(sys.argv) > 1 else None
-        if wanted is None:
-            ranks = [
-                (it.name.encode() != recorded_device, it.platform.name.encode() != recorded_platform, it.type & 6 != 4)
-                for it in devices
-            ]
-            found = sorted(range(len(devices)), key=ranks.__getitem__)
-        elif wanted.isdigit() and len(wanted) < 3:
-            found = [index for index in range(len(devices)) if index == int(wanted)]
-        else:
-            wanted = "portable computing" if wanted == "pocl" else wanted
-            found = [index for index, it in enumerate(devices) if wanted in f"{it.name} {it.platform.name}".lower()]
+        found = ranked_devices(devices, preferred) if wanted is None else requested_devices(devices, wanted)
         if not found:
-            print(f"NOT JUDGED: there is no OpenCL device {wanted or ''}")
-            sys.exit(125)
+            self.give_up(f"there is no OpenCL device {wanted or ''}")
         print(f"running on device {found[0]}", flush=True)
         self.device = devices[found[0]]
-        self.context = cl.Context([self.device])
-        self.queue = cl.CommandQueue(self.context)
-        self.failed = self.unchecked = False
-        # What the capture of this launch may have missed.
-        self.doubt = ""
+        self.is_captured_device = name_of(self.device) == captured
+        with self.needing("a context"):
+            self.context = cl.Context([self.device])
+            self.queue = cl.CommandQueue(self.context)
+
+    # ---- How the program ends ----
+
+    def give_up(self, reason: str) -> NoReturn:
+        """Ends the program because it cannot go on here. An earlier launch's failure still counts."""
+        print(f"NOT JUDGED: {reason}")
+        sys.exit(self.verdict() if self.failed else EXIT_NOT_JUDGED)
+
+    @contextlib.contextmanager
+    def needing(self, what: str) -> Iterator[None]:
+        """An error in here shows that the device cannot take the launch, which says nothing about the kernel."""
+        try:
+            yield
+        except cl.Error as error:
+            self.give_up(f"the device refused {what}: {error}")
+
+    def verdict(self) -> int:
+        """Prints the result of all launches, and returns the exit status."""
+        if self.failed:
+            print("FAILED")
+            return EXIT_FAILED
+        if self.unchecked:
+            print("NOT JUDGED: it ran, but the recording cannot tell whether it ran right")
+            return EXIT_NOT_JUDGED
+        print("PASSED")
+        return EXIT_PASSED
+
+    # ---- Programs ----
+
+    def build(self, build_program: Callable[[], Any]) -> Any:
+        """Builds a program. On another device, a failure may only show that a feature is missing."""
+        self.uses_binary = False
+        try:
+            return build_program()
+        except cl.Error as error:
+            if self.is_captured_device:
+                raise
+            if self.uses_binary:
+                self.give_up("the binary is for another device")
+            feature = missing_feature(str(error), self.device.extensions.split())
+            if not feature:
+                raise
+            print(error)
+            self.give_up(f"the device lacks {feature}")
 
     def source(self, name: str) -> Any:
         return cl.Program(self.context, read(name))
 
     def spirv(self, name: str, constants: dict[int, bytes]) -> Any:
-        program = cl._cl._create_program_with_il(self.context, read(name))
-        for number, value in constants.items():
-            program.set_specialization_constant(number, value)
+        with self.needing("SPIR-V"):
+            program = cl._cl._create_program_with_il(self.context, read(name))
+            for number, value in constants.items():
+                program.set_specialization_constant(number, value)
         return cl.Program(program)
 
+    def binary(self, name: str) -> Any:
+        self.uses_binary = True
+        return cl.Program(self.context, [self.device], [read(name)])
+
+    def built_in(self, kernels: str) -> Any:
+        with self.needing("the built-in kernels"):
+            return cl.create_program_with_built_in_kernels(self.context, [self.device], [kernels]).build()
+
+    # ---- Allocating ----
+
     def buffer(self, flags: int, host: Any) -> Memory:
-        return Memory(cl.Buffer(self.context, flags, len(host)), host, flags)
+        with self.needing("a buffer"):
+            return Memory(cl.Buffer(self.context, flags, len(host)), host, flags)
 
     def create_image(self, flags: int, shape: Shape, parent: Any = None, pitch: int = 0) -> Any:
-        create = getattr(cl, "create_image", cl.Image)
+        create = getattr(cl, "create_image", cl.Image)  # Older versions of PyOpenCL have only the class.
         dimensions = {"1d": 1, "1d_buffer": 1, "2d": 2}.get(shape.kind, 3)
         return create(
             self.context,
@@ -153,86 +328,166 @@ class Session:
         )
 
     def image(self, flags: int, shape: Shape, host: Any) -> Memory:
-        parent = cl.Buffer(self.context, flags, len(host)) if shape.kind == "1d_buffer" else None
-        image = self.create_image(flags, shape, parent)
-        if image.element_size != shape.pixel:
-            sys.exit("FAILED: an image's pixels have another size here")
+        with self.needing("an image"):
+            parent = cl.Buffer(self.context, flags, len(host)) if shape.kind == "1d_buffer" else None
+            image = self.create_image(flags, shape, parent)
+        if image.element_size != shape.pixel_size:
+            self.give_up("an image's pixels have another size here")
         return Memory(image, host, flags, shape)
 
     def svm(self, api: str, recorded: int, room: int, host: Any) -> Memory:
-        flags, has = cl.svm_mem_flags.READ_WRITE, self.device.svm_capabilities
-        if api != "svm" and has & cl.device_svm_capabilities.FINE_GRAIN_BUFFER:
+        """Makes SVM that had the address `recorded`. `room` is its size, with that of the SVM that must follow it.
+
+        On a device without SVM it is a plain buffer, which will do as long as no pointer leads into it.
+        """
+        capabilities = 0
+        with contextlib.suppress(cl.Error):  # OpenCL 1 does not know the question.
+            capabilities = self.device.svm_capabilities
+        if not capabilities:
+            memory = self.buffer(cl.mem_flags.READ_WRITE, host)
+            memory.recorded = recorded
+            return memory
+
+        flags = cl.svm_mem_flags.READ_WRITE
+        if api != "svm" and capabilities & cl.device_svm_capabilities.FINE_GRAIN_BUFFER:
             flags |= cl.svm_mem_flags.SVM_FINE_GRAIN_BUFFER
-            if api == "svm_atomics" and has & cl.device_svm_capabilities.ATOMICS:
+            if api == "svm_atomics" and capabilities & cl.device_svm_capabilities.ATOMICS:
                 flags |= cl.svm_mem_flags.SVM_ATOMICS
-        array = cl.svm_empty(self.context, flags, room, np.uint8, alignment=128)
+        with self.needing("shared virtual memory"):
+            array = cl.svm_empty(self.context, flags, room, np.uint8, alignment=SVM_ALIGNMENT)
         return Memory.in_svm(array, host, recorded)
 
-    def copy(self, memory: Memory, to: Any, source: Any) -> None:
+    def adjoining(self, previous: Memory, host: Any) -> Memory:
+        """Makes SVM that lay right after `previous`, in the room that was left for it. A buffer has no such room."""
+        recorded = previous.recorded + len(previous.host)
+        if not previous.address:
+            return self.svm("svm", recorded, len(host), host)
+        return Memory.in_svm(previous.room_after, host, recorded)
+
+    # ---- Copying, and moving pointers. `svm` is always all the launch's memory that had an address. ----
+
+    def relocate(self, host: Any, step: int, moves: list[Move]) -> None:
+        """Moves the pointers among the words that start at multiples of `step`."""
+        if not moves:
+            return
+        raw = host.view(np.uint8)
+        for start in range(0, POINTER_SIZE, step):
+            count = max(len(raw) - start, 0) // POINTER_SIZE
+            words = raw[start : start + count * POINTER_SIZE].view(np.uint64)
+            original = words.copy()
+            # A word may point just past an allocation. On the border of two, the later one wins.
+            for move in sorted(moves):
+                offsets = original - np.uint64(move.old)
+                found = offsets <= np.uint64(move.size)
+                if not move.new and found.any():
+                    self.give_up("the device lacks shared virtual memory")
+                words[found] = offsets[found] + np.uint64(move.new)
+
+    def with_pointers(self, value: Any, svm: list[Memory], step: int = STEP_IN_VALUE) -> Any:
+        """Makes the recorded pointers in an array lead to this run's SVM, and returns the array."""
+        self.relocate(value, step, [Move(it.recorded, it.address, len(it.host)) for it in svm])
+        return value
+
+    def transfer(self, memory: Memory, to: Any, source: Any) -> None:
         box = {"origin": (0, 0, 0), "region": memory.shape.region} if memory.shape else {}
-        cl.enqueue_copy(self.queue, to, source, is_blocking=True, **box)
+        try:
+            cl.enqueue_copy(self.queue, to, source, is_blocking=True, **box)
+        except cl.MemoryError:  # Many drivers allocate a buffer only when it is first written.
+            self.give_up("there is too little free memory")
 
-    def upload(self, memory: Memory, targets: list[Memory]) -> None:
-        self.copy(memory, memory.handle, relocate(memory.host, 8, [] if memory.shape else targets))
+    def upload(self, memory: Memory, svm: list[Memory]) -> None:
+        if not memory.shape:
+            self.with_pointers(memory.host, svm, STEP_IN_MEMORY)
+        self.transfer(memory, memory.handle, memory.host)
 
-    def download(self, memory: Memory, targets: list[Memory]) -> None:
-        self.copy(memory, memory.host, memory.handle)
-        for view, places in memory.stand_ins:
+    def download(self, memory: Memory, svm: list[Memory]) -> None:
+        self.transfer(memory, memory.host, memory.handle)
+        for view, places in memory.copies:
             before = view.host.copy()
-            self.download(view, [])
+            self.transfer(view, view.host, view.handle)
             changed = view.host != before
             memory.host[places[changed]] = view.host[changed]
-        relocate(memory.host, 8, [] if memory.shape else targets, back=True)
+        if not memory.shape:
+            moves_back = [Move(it.address, it.recorded, len(it.host)) for it in svm if it.address]
+            self.relocate(memory.host, STEP_IN_MEMORY, moves_back)
 
-    def view(self, memory: Memory, offset: int, size: int, pitch: int = 0, shape: Shape | None = None) -> Any:
-        """A sub-buffer, or an image in other memory. Where the device cannot share the memory, it is a copy."""
-        can_share = not shape or shape.kind == "1d_buffer" or "cl_khr_image2d_from_buffer" in self.device.extensions
-        if can_share and offset * 8 % self.device.mem_base_addr_align == 0:
-            with contextlib.suppress(cl.Error):
-                parent = memory.handle
-                if memory.address:
-                    parent = cl.Buffer(self.context, cl.mem_flags.USE_HOST_PTR, hostbuf=parent.mem)
-                if offset or not shape:
-                    parent = parent.get_sub_region(offset, len(memory.host) - offset if shape else size)
-                return self.create_image(memory.flags, shape, parent, 0 if memory.shape else pitch) if shape else parent
+    # ---- Arguments ----
+
+    def is_aligned(self, offset: int) -> bool:
+        """Says whether a sub-buffer can start at `offset`. The device gives its alignment in bits."""
+        return bool(offset * 8 % self.device.mem_base_addr_align == 0)
+
+    def as_object(self, memory: Memory) -> Any:
+        """Returns a buffer or an image that covers all of the memory."""
+        if memory.address:
+            return cl.Buffer(self.context, cl.mem_flags.USE_HOST_PTR, hostbuf=memory.handle.mem)
+        return memory.handle
+
+    def copy_of_view(self, parent: Memory, view: Memory, places: Any) -> Any:
+        """Uses `view` where the device cannot share the memory of `parent` at that alignment or in that form."""
         print("note: an argument runs on a copy, since this device cannot make it share memory")
-        row = shape.pixel * shape.region[0] if shape else size
-        places = (offset + pitch * np.arange(size // row)[:, None] + np.arange(row)).ravel()
-        host = memory.host[places]
-        copy = self.image(memory.flags, shape, host) if shape else self.buffer(memory.flags, host)
-        self.upload(copy, [])
-        memory.stand_ins.append((copy, places))
-        return copy.handle
+        self.transfer(view, view.handle, view.host)
+        parent.copies.append(Copy(view, places))
+        return view.handle
+
+    def sub_buffer(self, memory: Memory, offset: int, size: int) -> Any:
+        if self.is_aligned(offset):
+            with contextlib.suppress(cl.Error):
+                return self.as_object(memory).get_sub_region(offset, size)
+        places = offset + np.arange(size)
+        return self.copy_of_view(memory, self.buffer(memory.flags, memory.host[places]), places)
+
+    def image_in(self, memory: Memory, offset: int, pitch: int, shape: Shape) -> Any:
+        """Returns an image that lies in a buffer, or in an image of another format."""
+        can_share = shape.kind == "1d_buffer" or "cl_khr_image2d_from_buffer" in self.device.extensions
+        if can_share and self.is_aligned(offset):
+            with contextlib.suppress(cl.Error):
+                parent = self.as_object(memory)
+                if offset:
+                    parent = parent.get_sub_region(offset, len(memory.host) - offset)
+                return self.create_image(memory.flags, shape, parent, 0 if memory.shape else pitch)
+        width, height, depth = shape.region
+        row_starts = offset + pitch * np.arange(height * depth)
+        places = (row_starts[:, None] + np.arange(width * shape.pixel_size)).ravel()
+        return self.copy_of_view(memory, self.image(memory.flags, shape, memory.host[places]), places)
+
+    def pointer(self, memory: Memory, offset: int) -> Any:
+        if memory.address:
+            return cl.SVM(memory.handle.mem[offset:])
+        if offset:
+            self.give_up("the device lacks shared virtual memory")
+        return memory.handle
+
+    def sampler(self, normalized: bool, addressing: int, filter_mode: int) -> Any:
+        with self.needing("a sampler"):
+            return cl.Sampler(self.context, normalized, addressing, filter_mode)
+
+    # ---- Launching and comparing ----
 
     def launch(self, kernel: Any, arguments: list[Any], size: Any, local: Any, offset: Any) -> None:
         for index, argument in enumerate(arguments):
-            kernel.set_arg(index, argument)
-        cl.enqueue_nd_range_kernel(self.queue, kernel, size, local, offset).wait()
+            with self.needing(f"argument {index}"):
+                kernel.set_arg(index, argument)
+        with self.needing("the launch"):
+            event = cl.enqueue_nd_range_kernel(self.queue, kernel, size, local, offset)
+        event.wait()
 
-    def compare(
-        self, name: str, actual: Any, expected: Any, dtype: Any, span: tuple[int, ...], tolerance: Any = None
-    ) -> None:
-        """`span` is the first byte, the number of elements, the first one's index, and their lanes and bytes."""
-        offset, count, first, lanes, stride = span
-        want, got = (side[offset : offset + count * stride].copy().view(dtype).reshape(count, -1)[:, :lanes] for side in (expected, actual))
-        bits = f"u{want.itemsize}"
-        differs = np.ascontiguousarray(want).view(bits) != np.ascontiguousarray(got).view(bits)
+    def compare(self, name: str, memory: Memory, span: Span, tolerance: Tolerance | None = None) -> None:
+        """Compares the outputs in a span with the recorded ones, and prints the first elements that are wrong."""
+        expected = span.lanes_in(memory.expected)
+        actual = span.lanes_in(memory.host)
+        differs = bits_of(expected) != bits_of(actual)
         if tolerance:
-            differs &= ~are_close(want, got, *tolerance)
+            differs &= ~are_close(expected, actual, tolerance)
         wrong = np.flatnonzero(differs.any(axis=1))
-        for index in wrong[:8]:
-            print(f"  {name}[{first + index}]  expected", *want[index], " got", *got[index])
-        if len(wrong):
-            print(f"  {name}: {len(wrong)} of {count} elements differ")
-            if self.doubt:
-                print(f"  but the capture may have a gap: {self.doubt}")
-                self.unchecked = True
-            else:
-                self.failed = True
+        if len(wrong) == 0:
+            return
 
-    def verdict(self) -> int:
-        if self.failed:
-            print("FAILED")
-            return 1
-        print("NOT JUDGED: it ran, but the recording cannot tell whether it ran right" if self.unchecked else "PASSED")
-        return 125 if self.unchecked else 0
+        for index in wrong[:MAX_PRINTED_ELEMENTS]:
+            print(f"  {name}[{span.first + index}]  expected", *expected[index], " got", *actual[index])
+        print(f"  {name}: {len(wrong)} of {span.elements} elements differ")
+        if self.doubt:
+            print(f"  but the capture may have a gap: {self.doubt}")
+            self.unchecked = True
+        else:
+            self.failed = True

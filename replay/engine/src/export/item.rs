@@ -1,0 +1,81 @@
+//! A launch that is ready to be exported: with its edits applied, and its checks worked out.
+
+use crate::build::{ForeignOption, ProjectCache, drop_foreign_options, has_vendor_options};
+use crate::error::Error;
+use crate::input::Input;
+use crate::replay::{Options, Prepared, Replayer};
+use crate::rules::{Check, Rule, Rules};
+use clreplay_format::launch::{Device, Launch};
+use clreplay_format::program::Program;
+use clreplay_format::signature;
+use std::sync::Arc;
+
+/// One launch of an export.
+#[non_exhaustive]
+pub struct Item {
+    /// The launch, as it was recorded.
+    pub launch: Launch,
+    /// The options that the program has lost, since the chosen device would refuse them.
+    pub dropped_options: Vec<ForeignOption>,
+    /// The program, with the edits applied.
+    pub(super) program: Arc<Program>,
+    /// How each argument is compared.
+    pub(super) checks: Vec<Check>,
+    /// The device that the exported program prefers.
+    pub(super) device: Device,
+}
+
+impl Item {
+    /// Makes an item with the help of a device, whose compiler tells the arguments' types.
+    ///
+    /// If the options name a device, the export is for that one and not for the recorded one.
+    pub fn with_device(replayer: &mut Replayer, mut prepared: Prepared) -> Item {
+        let mut device = prepared.launch.device.clone();
+        let mut dropped_options = Vec::new();
+        if prepared.options.device.is_some() {
+            device = replayer.devices()[prepared.device].device.clone();
+            let portable =
+                drop_foreign_options(&prepared.program, &prepared.launch.device, &device);
+            dropped_options = portable.dropped;
+            if !dropped_options.is_empty() {
+                prepared.program = Arc::new(portable.program.into_owned());
+            }
+        }
+        Item {
+            checks: replayer.checks(&prepared),
+            launch: prepared.launch,
+            program: prepared.program,
+            dropped_options,
+            device,
+        }
+    }
+
+    /// Makes an item where there is no device. Types are then known only if the recording or the
+    /// source spells them out.
+    pub fn without_device(input: &Input, launch: Launch, options: &Options) -> Result<Item, Error> {
+        let recorded = Arc::new(input.bundle.program(&launch.program)?);
+        let projects = &mut ProjectCache::default();
+        let edited = options.edits.edit(&recorded, &launch.kernel, projects)?;
+        let signature = signature::without_device(&launch, &edited.program);
+        let rules = Rules::read(&input.bundle, &input.name)?;
+        let rules = rules.with_flags(&options.types, options.tolerance);
+        Ok(Item {
+            checks: rules.checks_for(&launch, &launch.device, &signature),
+            device: launch.device.clone(),
+            launch,
+            program: edited.program,
+            dropped_options: Vec::new(),
+        })
+    }
+
+    /// Returns whether `rule` finds its argument among those whose names are known without a device.
+    pub fn has_argument_for(&self, rule: &Rule) -> bool {
+        let signature = signature::without_device(&self.launch, &self.program);
+        rule.finds_argument(&self.launch, &signature)
+    }
+
+    /// Returns whether the program is built with an option that only one vendor's compiler knows.
+    pub fn has_vendor_options(&self) -> bool {
+        has_vendor_options(&self.program)
+    }
+}

@@ -1,0 +1,191 @@
+
+/* ---- Memory ---- */
+
+/* `size` bytes from an array or a file. They belong at `offset`, and all around them is zero. */
+typedef struct { size_t offset, size; const void *array; const char *file; } Data;
+#define ZEROS ((Data){0, 0, NULL, NULL})
+#define ARRAY(offset, array) ((Data){offset, sizeof array, array, NULL})
+#define IN_FILE(offset, size, file) ((Data){offset, size, NULL, file})
+
+/* The shape of an image. `region` is as clEnqueueReadImage takes it. */
+typedef struct { cl_mem_object_type type; cl_image_format format; size_t pixel_size, region[3]; } Shape;
+
+/* How memory is given an address. */
+typedef enum { NO_ADDRESS, SVM, SVM_FINE, SVM_ATOMICS, USM_HOST, USM_DEVICE, USM_SHARED, DEVICE_ADDRESS } Api;
+
+/* A buffer, an image or memory with an address, and the host's copy of its bytes. */
+typedef struct Memory {
+    size_t size;
+    cl_mem_flags flags;
+    cl_mem object;
+    Shape shape;                /* All zero, but for an image. */
+    unsigned char *bytes;       /* The inputs, and after `download` the outputs. */
+    unsigned char *expected;    /* The recorded outputs. */
+    Api api;
+    uint64_t address, recorded; /* Its address here, and when it was recorded. */
+    struct Copy *copies;
+} Memory;
+
+/* A view that the device could not make, so that it has memory of its own. */
+typedef struct Copy {
+    Memory memory;
+    size_t offset, pitch; /* Where its rows belong in the memory that it is a view of. */
+    struct Copy *next;
+} Copy;
+
+static const size_t ORIGIN[3] = {0, 0, 0};
+
+static inline unsigned char *load(size_t size, Data data) {
+    unsigned char *bytes = zeros(size);
+    if (data.array) memcpy(bytes + data.offset, data.array, data.size);
+    if (data.file) {
+        FILE *file = fopen(data.file, "rb");
+        if (!file || fread(bytes + data.offset, 1, data.size, file) != data.size) fail("cannot read", data.file);
+        fclose(file);
+    }
+    return bytes;
+}
+
+static inline int is_image(const Memory *memory) {
+    return memory->shape.type != 0;
+}
+
+/* A buffer is one row. */
+static inline size_t row_size(const Memory *memory) {
+    return is_image(memory) ? memory->shape.pixel_size * memory->shape.region[0] : memory->size;
+}
+
+/* Makes an image, in the memory of `parent` unless that is NULL. It leaves its status in `err`. */
+static inline cl_mem create_image(cl_mem_flags flags, Shape shape, cl_mem parent, size_t pitch) {
+    cl_image_desc description;
+    memset(&description, 0, sizeof description);
+    description.image_type = shape.type;
+    description.image_width = shape.region[0];
+    description.buffer = parent;
+    switch (shape.type) {
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY:
+        description.image_array_size = shape.region[1];
+        break;
+    case CL_MEM_OBJECT_IMAGE2D:
+        description.image_height = shape.region[1];
+        description.image_row_pitch = pitch;
+        break;
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY:
+        description.image_height = shape.region[1];
+        description.image_array_size = shape.region[2];
+        break;
+    case CL_MEM_OBJECT_IMAGE3D:
+        description.image_height = shape.region[1];
+        description.image_depth = shape.region[2];
+        break;
+    }
+    return clCreateImage(context, flags, &shape.format, &description, NULL, &err);
+}
+
+static inline Memory buffer(cl_mem_flags flags, size_t size, Data data) {
+    Memory memory = {.size = size, .flags = flags, .bytes = load(size, data)};
+    NEED_ERR(memory.object = clCreateBuffer(context, flags, size, NULL, &err));
+    return memory;
+}
+
+static inline Memory image(cl_mem_flags flags, Shape shape, Data data) {
+    size_t size = shape.pixel_size * shape.region[0] * shape.region[1] * shape.region[2];
+    Memory memory = {.size = size, .flags = flags, .shape = shape, .bytes = load(size, data)};
+    cl_mem parent = NULL;
+    if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) NEED_ERR(parent = clCreateBuffer(context, flags, size, NULL, &err));
+    NEED_ERR(memory.object = create_image(flags, shape, parent, 0));
+
+    size_t pixel_size = 0;
+    NEED(clGetImageInfo(memory.object, CL_IMAGE_ELEMENT_SIZE, sizeof pixel_size, &pixel_size, NULL));
+    if (pixel_size != shape.pixel_size) give_up("an image's pixels have", "another size here");
+    return memory;
+}
+
+static inline void upload(const Memory *memory) {
+    cl_mem object = memory->object;
+    if (is_image(memory))
+        check_copy(clEnqueueWriteImage(queue, object, CL_TRUE, ORIGIN, memory->shape.region, 0, 0, memory->bytes, 0, NULL, NULL));
+    else
+        check_copy(clEnqueueWriteBuffer(queue, object, CL_TRUE, 0, memory->size, memory->bytes, 0, NULL, NULL));
+}
+
+static inline void read_object(const Memory *memory, void *bytes) {
+    cl_mem object = memory->object;
+    if (is_image(memory))
+        check_copy(clEnqueueReadImage(queue, object, CL_TRUE, ORIGIN, memory->shape.region, 0, 0, bytes, 0, NULL, NULL));
+    else
+        check_copy(clEnqueueReadBuffer(queue, object, CL_TRUE, 0, memory->size, bytes, 0, NULL, NULL));
+}
+
+/* Takes over the bytes that the kernel changed in the copies of views. */
+static inline void merge_copies(Memory *parent) {
+    for (const Copy *copy = parent->copies; copy; copy = copy->next) {
+        unsigned char *after = zeros(copy->memory.size);
+        read_object(&copy->memory, after);
+        size_t row = row_size(&copy->memory);
+        for (size_t i = 0; i < copy->memory.size; i++)
+            if (after[i] != copy->memory.bytes[i]) parent->bytes[copy->offset + i / row * copy->pitch + i % row] = after[i];
+        free(after);
+    }
+}
+
+static inline void download(Memory *memory) {
+    read_object(memory, memory->bytes);
+    merge_copies(memory);
+}
+
+/* Fills `view` from `parent`, where the device cannot share memory at that alignment or in that form. */
+static inline cl_mem copy_of_view(Memory *parent, Memory view, size_t offset, size_t pitch) {
+    size_t row = row_size(&view);
+    for (size_t y = 0; y < view.size / row; y++) memcpy(view.bytes + y * row, parent->bytes + offset + y * pitch, row);
+    upload(&view);
+
+    Copy *copy = zeros(sizeof *copy);
+    *copy = (Copy){view, offset, pitch, parent->copies};
+    parent->copies = copy;
+    puts("note: an argument runs on a copy, since this device cannot make it share memory");
+    clRetainMemObject(view.object);
+    return view.object;
+}
+
+/* Returns a buffer that shares part of `memory`, or NULL if the device cannot make one. */
+static inline cl_mem shared_part(Memory *memory, size_t offset, size_t size) {
+    if (!memory->object)
+        memory->object = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, memory->size, (void *)(uintptr_t)memory->address, &err);
+    if (!memory->object) return NULL;
+    if (size == memory->size) {
+        clRetainMemObject(memory->object);
+        return memory->object;
+    }
+
+    cl_uint alignment_bits = 8;
+    clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits, NULL);
+    if (offset * 8 % alignment_bits) return NULL;
+    cl_buffer_region region = {offset, size};
+    return clCreateSubBuffer(memory->object, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &err);
+}
+
+static inline cl_mem sub_buffer(Memory *memory, size_t offset, size_t size) {
+    cl_mem view = shared_part(memory, offset, size);
+    return view ? view : copy_of_view(memory, buffer(memory->flags, size, ZEROS), offset, size);
+}
+
+/* Returns an image that lies in a buffer, or in an image of another format. */
+static inline cl_mem image_in(Memory *memory, size_t offset, size_t pitch, Shape shape) {
+    int can_share = shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER || has_extension("cl_khr_image2d_from_buffer");
+    cl_mem parent = can_share ? shared_part(memory, offset, memory->size - offset) : NULL;
+    cl_mem view = parent ? create_image(memory->flags, shape, parent, is_image(memory) ? 0 : pitch) : NULL;
+    return view ? view : copy_of_view(memory, image(memory->flags, shape, ZEROS), offset, pitch);
+}
+
+static inline void release(Memory *memory) {
+    while (memory->copies) {
+        Copy *copy = memory->copies;
+        memory->copies = copy->next;
+        release(&copy->memory);
+        free(copy);
+    }
+    if (memory->object) clReleaseMemObject(memory->object);
+    free(memory->bytes);
+    free(memory->expected);
+}

@@ -1,0 +1,6 @@
+//! `clreplay export`: the programs that it writes are compiled and run.
+
+mod agreement;
+mod cases;
+mod programs;
+mod usage;
