@@ -9,7 +9,7 @@ use crate::objects::Numbers;
 use crate::patch::{Patcher, PendingLaunch};
 use crate::{os, warn};
 use clreplay_wire::trace::{EntryPoint, FOLDER_VARIABLE, Problem, Record, Sender, Span};
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::io;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -118,18 +118,19 @@ impl Tracer {
         }
     }
 
-    /// Passes a call through every stage. Those above the patcher see what the application gave.
+    /// Passes a call through every stage. Those above the patcher see what the application gave,
+    /// and the last one times all that lies below tracing: a capture, and the driver.
     fn forward(&'static self, call: &Call, numbers: &Numbers) -> Forwarded {
         if is_build(call) || call.entry.has(Effect::Launches) {
             // Processes are numbered in the order in which they first build or launch.
             self.process_number();
         }
         let launch = self.pending_launch(call, numbers);
-        let program = OnceCell::new();
+        let program = Cell::new(None);
         let span = Cell::new(None);
         call.forward_through(&[
             &|call| leaks::report_references(self.sender, call),
-            &|call| self.dump(call, numbers, launch.as_ref(), &program),
+            &|call| program.set(self.dump(call, numbers.enqueue, launch.as_ref())),
             &|call| self.patcher.patch(call, numbers.enqueue, launch.as_ref()),
             &|call| self.timer.observe(call, numbers, &span),
             &|call| span.set(Some(time_on_host(call))),
@@ -147,22 +148,31 @@ impl Tracer {
         }
     }
 
-    /// The stage that dumps a program, a build or a launch. It puts a build's program in `program`.
+    /// The stage that dumps a launch, a build or a program. For a build, it returns the program.
     fn dump(
         &self,
         call: &Call,
-        numbers: &Numbers,
+        enqueue: u64,
         launch: Option<&PendingLaunch>,
-        program: &OnceCell<KeptProgram>,
-    ) {
-        if let (Some(memory), Some(launch)) = (&self.memory, launch) {
-            memory.dump(call, launch, numbers.enqueue);
-        } else if is_build(call) {
-            let build = || program.get_or_init(|| forward_build(call));
-            self.programs.dump_build(call, &self.patcher.names, build);
-        } else {
-            self.programs.observe(call);
+    ) -> Option<KeptProgram> {
+        if is_build(call) {
+            return Some(self.build(call));
         }
+        match (&self.memory, launch) {
+            (Some(memory), Some(launch)) => memory.dump(call, launch, enqueue),
+            _ => self.programs.observe(call),
+        }
+        None
+    }
+
+    fn build(&self, call: &Call) -> KeptProgram {
+        // The options are saved first, since the compiler may crash.
+        let folder = self.programs.save_options(call, &self.patcher.names);
+        let program = forward_build(call);
+        if let Some(folder) = folder {
+            self.programs.save_results(call, &program, folder);
+        }
+        program
     }
 
     /// Returns the launch that a call makes, if its memory may be dumped or injected.

@@ -47,28 +47,9 @@ impl ProgramDumper {
         }
     }
 
-    /// Dumps a call that builds, compiles or links. `forward` makes the call, whether or not there
-    /// is anything to dump.
-    pub fn dump_build<'a>(
-        &self,
-        call: &Call,
-        names: &DumpNames,
-        forward: impl FnOnce() -> &'a KeptProgram,
-    ) {
-        // The options are saved first, since the compiler may crash.
-        let folder = self.save_options(call, names);
-        let kept = forward();
-        if let Some(folder) = folder
-            && cl::compiler_ran(call.status())
-            && let Some(program) = kept.program(call)
-            && let Err(StillBuilding) = build_results::save(self.sender, program, &folder)
-        {
-            lock(&self.unfinished).insert(program.handle(), folder);
-        }
-    }
-
-    /// Returns the build's folder, if it is being dumped.
-    fn save_options(&self, call: &Call, names: &DumpNames) -> Option<PathBuf> {
+    /// Saves the options of a call that is about to build, compile or link. Returns the build's
+    /// folder, if it is being dumped.
+    pub fn save_options(&self, call: &Call, names: &DumpNames) -> Option<PathBuf> {
         let root = self.sender.config.dump_programs.as_ref()?;
         let folder = root.join(names.of_build(call)?.path());
         let line = [options_of(call), b"\n"].concat();
@@ -76,6 +57,19 @@ impl ProgramDumper {
         self.sender
             .send(&Record::File(FileEvent::DumpedBuild(folder.clone())));
         Some(folder)
+    }
+
+    /// Saves the results of that call, now or once the build has ended.
+    pub fn save_results(&self, call: &Call, kept: &KeptProgram, folder: PathBuf) {
+        if !cl::compiler_ran(call.status()) {
+            return;
+        }
+        let Some(program) = kept.program(call) else {
+            return;
+        };
+        if let Err(StillBuilding) = build_results::save(self.sender, program, &folder) {
+            lock(&self.unfinished).insert(program.handle(), folder);
+        }
     }
 
     /// Saves the results of an unfinished build. A program that gives kernels has been built.
