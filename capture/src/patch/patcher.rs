@@ -4,7 +4,7 @@ use super::binaries::{self, Policy};
 use super::dump_names::DumpNames;
 use super::pending_launch::PendingLaunch;
 use super::queues::PatchedQueues;
-use super::{buffers, commands, memory, programs, queries};
+use super::{buffers, commands, memory, programs, queries, waiting};
 use crate::api::{Call, Effect, Id, Kind};
 use clreplay_wire::trace::Sender;
 
@@ -53,6 +53,7 @@ impl Patcher {
             Id::clGetCommandQueueInfo => self.queues.hide_properties(call),
             Id::clGetEventProfilingInfo => self.queues.hide_profiling(call),
             Id::clSetCommandQueueProperty => self.queues.set_property(config, call),
+            Id::clSetEventCallback => waiting::wrap_event_callback(call),
             _ => match call.entry.result {
                 Kind::Queue => self.queues.create(config, call),
                 Kind::Program => self.create_program(call),
