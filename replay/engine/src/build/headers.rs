@@ -9,8 +9,8 @@ use clreplay_format::program::{Blob, Header, Source};
 use clreplay_source::paths::{join, normalize, parent};
 use std::path::Path;
 
-/// Replaces the headers of `source` with those that `read` supplies. `read` is given the source with
-/// its recorded headers, and a path. `main_file` is the user's file for the main text, if any.
+/// Replaces the headers of `source` with those that `read` supplies. `read` is given the source
+/// with its recorded headers, and a path. `main_file` is the user's file for the main text, if any.
 pub(super) fn replace_headers(
     source: &mut Source,
     options: &str,

@@ -1,7 +1,7 @@
 //! The folders that build options name with `-I` and its like.
 //!
-//! A recorded folder is a path of the capturing machine, and leads to the bundle's headers. A folder
-//! that the user types is a path of this machine, and its headers must be read from disk.
+//! A recorded folder is a path of the capturing machine, and leads to the bundle's headers. A
+//! folder that the user types is a path of this machine, and its headers must be read from disk.
 
 use super::error::EditError;
 use clreplay_format::program::Blob;
@@ -43,7 +43,8 @@ pub(super) fn only_folder_options(options: &str) -> String {
 pub(super) struct UserFolders(Vec<String>);
 
 impl UserFolders {
-    /// Removes from `typed` the options that name a folder of this machine, and returns the folders.
+    /// Removes from `typed` the options that name a folder of this machine, and returns the
+    /// folders.
     pub(super) fn extract(typed: &mut String, recorded: &str) -> Result<UserFolders, EditError> {
         let recorded_folders = folder_options(recorded);
         let mut folders = Vec::new();

@@ -101,8 +101,8 @@ fn has_moved(before: &Parameter, after: &Parameter, edited: &Signature) -> bool 
         && edited.iter().any(|other| other.name == before.name)
 }
 
-/// Words a parameter's declaration. Where its `counterpart` spells the type in the same way, it adds
-/// what that spelling stands for: `` `real* out` (float) ``.
+/// Words a parameter's declaration. Where its `counterpart` spells the type in the same way, it
+/// adds what that spelling stands for: `` `real* out` (float) ``.
 fn describe(parameter: &Parameter, counterpart: &Parameter) -> String {
     let space = match parameter.space {
         Space::Local => "local ",

@@ -6,6 +6,7 @@ use clreplay_format::program::Program;
 use clreplay_source::options::{self, OptionKind};
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 /// A maker of OpenCL compilers.
 struct Vendor {
@@ -80,29 +81,33 @@ pub fn drop_foreign_options<'a>(
         program: Cow::Borrowed(program),
         dropped: Vec::new(),
     };
-    if captured.platform == target.platform {
+    let has_foreign = |part: &&Program| !foreign_in(part.options_text(), target).is_empty();
+    if captured.platform == target.platform || !program.parts().iter().any(has_foreign) {
         return portable;
     }
     for part in portable.program.to_mut().parts_mut() {
-        if let Some(options) = &mut part.options {
-            portable.dropped.extend(remove_foreign(options, target));
+        let Some(text) = &mut part.options else {
+            continue;
+        };
+        // From last to first, so that removing one leaves the spans of the others right.
+        for (span, option) in foreign_in(text, target).into_iter().rev() {
+            text.replace_range(span, "");
+            portable.dropped.push(option);
         }
     }
     portable
 }
 
-/// Removes other vendors' options from `text`, and returns them.
-fn remove_foreign(text: &mut String, target: &Device) -> Vec<ForeignOption> {
-    let mut removed = Vec::new();
-    // From last to first, so that removing one leaves the spans of the others right.
-    for option in options::split(text).into_iter().rev() {
+/// Returns the options in `text` of other vendors than the target's, each with where it stands.
+fn foreign_in(text: &str, target: &Device) -> Vec<(Range<usize>, ForeignOption)> {
+    let mut found = Vec::new();
+    for option in options::split(text) {
         if let OptionKind::Other(word) = option.kind
             && let Some(vendor) = vendor_of(&word)
             && !target.platform.contains(vendor.name)
         {
-            text.replace_range(option.span, "");
-            removed.push(ForeignOption(word));
+            found.push((option.span, ForeignOption(word)));
         }
     }
-    removed
+    found
 }

@@ -49,7 +49,8 @@ impl ProgramKey {
     }
 }
 
-/// A worker that is always there: after a crash or a timeout, the next request starts a new process.
+/// A worker that is always there: after a crash or a timeout, the next request starts a new
+/// process.
 pub(crate) struct Worker {
     /// The process, unless it has died and no other has been needed yet.
     process: Option<Process>,
@@ -103,7 +104,8 @@ impl Worker {
         if let Some(key) = &variables
             && !job.keeps_variables
         {
-            // On PoCL 3.1 the variables outlive their program, so only a new process has fresh ones.
+            // On PoCL 3.1 the variables outlive their program, so only a new process has fresh
+            // ones.
             self.process
                 .take_if(|process| process.used_variables.contains(key));
         }

@@ -9,7 +9,7 @@
 //!
 //! client -> connection (process) ~~~~~> serve -> server -> needs      can the device do it?
 //!                          protocol                     -> builds     build each program once
-//!                                                       -> placement  memory in, arguments, memory out
+//!                                                       -> placement  copy and bind memory
 //!                                                       -> signature  ask the compiler for types
 //!                                                              |
 //!                                                        device (traits) <- opencl, or fake

@@ -9,9 +9,9 @@ use std::path::Path;
 
 /// Acts as a worker until the parent closes its channel.
 ///
-/// The program that a [`WorkerCommand`](crate::worker::WorkerCommand) names calls this with its last
-/// argument, and should then exit. It takes the whole process over: it uses the standard input,
-/// changes the working directory, and runs kernels, which on a CPU device are native code.
+/// The program that a [`WorkerCommand`](crate::worker::WorkerCommand) names calls this with its
+/// last argument, and should then exit. It takes the whole process over: it uses the standard
+/// input, changes the working directory, and runs kernels, which on a CPU device are native code.
 pub fn serve(folder: &Path) -> io::Result<()> {
     // A crash is an ordinary result here, and a core file would hold all of the launch's memory.
     os::forbid_core_dumps();

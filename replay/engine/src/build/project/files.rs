@@ -63,7 +63,8 @@ impl Project {
         })
     }
 
-    /// Returns the files whose paths end most like `recorded_path`. They have at least its file name.
+    /// Returns the files whose paths end most like `recorded_path`. They have at least its file
+    /// name.
     pub(super) fn namesakes(&self, recorded_path: &str) -> Namesakes<'_> {
         let shared_by = |file: &Path| shared_names(recorded_path, file);
         let all = self.files.iter().map(PathBuf::as_path);

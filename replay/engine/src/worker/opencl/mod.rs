@@ -6,9 +6,9 @@
 //! # Soundness
 //!
 //! Every type here keeps alive what it refers to, and every pointer that a driver is given is
-//! checked against its length. What no code here can vouch for is the *bundle*: its kernel is native
-//! code on a CPU device, and its binary and arguments are the driver's to interpret. That is why all
-//! of this runs only in a worker process, whose death is a result like any other.
+//! checked against its length. What no code here can vouch for is the *bundle*: its kernel is
+//! native code on a CPU device, and its binary and arguments are the driver's to interpret. That is
+//! why all of this runs only in a worker process, whose death is a result like any other.
 
 mod buffer;
 mod compile;

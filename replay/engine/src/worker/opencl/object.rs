@@ -1,8 +1,8 @@
 //! What buffers and images have in common: a `cl_mem` that is released when it is dropped.
 //!
 //! The `Buffer` and `Image` of `opencl3` are not used, for two reasons. They panic if the release
-//! fails, as it does after a kernel has faulted. And writing to one needs `&mut` and makes an event,
-//! while we write chunks from several threads and want no events.
+//! fails, as it does after a kernel has faulted. And writing to one needs `&mut` and makes an
+//! event, while we write chunks from several threads and want no events.
 
 use super::session::Session;
 use clreplay_format::memory::Access;

@@ -1,5 +1,5 @@
-//! Memory that is known by its address and is no `cl_mem`: OpenCL's shared virtual memory (SVM), and
-//! Intel's unified shared memory (USM).
+//! Memory that is known by its address and is no `cl_mem`: OpenCL's shared virtual memory (SVM),
+//! and Intel's unified shared memory (USM).
 //!
 //! The `SvmVec` of `opencl3` chooses its own flags and borrows its context, so it is not used.
 

@@ -56,8 +56,8 @@ impl<'a, M: Memory> Placement<'a, M> {
     }
 }
 
-/// Allocates a block, and returns its parts by the index of their allocation. It returns none if the
-/// device cannot make such a block, and each allocation is then made alone.
+/// Allocates a block, and returns its parts by the index of their allocation. It returns none if
+/// the device cannot make such a block, and each allocation is then made alone.
 fn allocate_block<D: Device>(device: &D, block: &Block) -> Vec<(usize, D::Memory)> {
     let api = device.info().address_api(block.api);
     let Some(whole) = api.and_then(|api| device.create_addressed(block.size, api).ok()) else {

@@ -17,7 +17,8 @@ use std::ops::Range;
 
 /// Below this many bytes in all, waking other threads costs more than it saves.
 const MIN_PARALLEL_BYTES: u64 = 2 * CHUNK as u64;
-/// The most chunks that a thread takes at once. Chunks differ in cost, so small shares balance best.
+/// The most chunks that a thread takes at once. Chunks differ in cost, so small shares balance
+/// best.
 const MAX_CHUNKS_PER_TASK: usize = 8;
 
 /// What was written to the device, for each chunk of the launch in order.

@@ -1,8 +1,8 @@
 //! A stand-in for a sub-buffer or an image that a device cannot make inside other memory.
 //!
-//! The argument gets memory of its own, and what the kernel changes there is copied back afterwards.
-//! That is as faithful as a true view, since OpenCL leaves it undefined what a kernel sees when it
-//! writes through views that overlap.
+//! The argument gets memory of its own, and what the kernel changes there is copied back
+//! afterwards. That is as faithful as a true view, since OpenCL leaves it undefined what a kernel
+//! sees when it writes through views that overlap.
 
 use crate::worker::device::{Memory, View};
 use crate::worker::failure::ClError;
@@ -13,8 +13,8 @@ pub(super) struct ViewCopy<M> {
     copy: M,
     /// The allocation that the view should have been of.
     original: M,
-    /// Where the copy's bytes lie in the original. A buffer has one such range, and an image one for
-    /// each row.
+    /// Where the copy's bytes lie in the original. A buffer has one such range, and an image one
+    /// for each row.
     rows: Vec<Range<u64>>,
     /// What the copy held before the kernel.
     initial: Vec<u8>,
