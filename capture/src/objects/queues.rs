@@ -41,7 +41,7 @@ impl Queue {
     /// Returns whether its device is Oclgrind, which cannot be called from two threads, and which
     /// runs a whole queue inside a flush.
     pub fn is_simulator(&self) -> bool {
-        self.device.platform == "Oclgrind"
+        self.device.is_simulator()
     }
 }
 

@@ -41,6 +41,11 @@ impl Device {
     pub fn platform_alias(&self) -> Option<&'static str> {
         (self.platform == "Portable Computing Language").then_some("pocl")
     }
+
+    /// Returns whether it is Oclgrind, which interprets kernels.
+    pub fn is_simulator(&self) -> bool {
+        self.platform == "Oclgrind"
+    }
 }
 
 impl fmt::Display for Device {

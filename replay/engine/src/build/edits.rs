@@ -19,6 +19,7 @@ const PREPROCESSOR_FLAGS: [&str; 4] = ["-D", "-U", "-I", "-include"];
 
 /// What to change in a recorded program before it is built. The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Edits {
     /// A file to build in place of the main text, or a project's folder to find every file in.
     pub source: Option<PathBuf>,

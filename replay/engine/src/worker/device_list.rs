@@ -12,8 +12,6 @@ use std::ops::Deref;
 const LEAST_MODEL_NUMBER: usize = 64;
 /// How many devices an error lists before it counts the rest.
 const LISTED_DEVICES: usize = 16;
-/// The name of PoCL's platform, which users know as `pocl`.
-const POCL_PLATFORM: &str = "Portable Computing Language";
 
 /// The OpenCL devices of this machine. A device is known by its index in this list.
 #[derive(Clone, Debug, Serialize)]
@@ -46,7 +44,7 @@ impl Devices {
     fn find_by_name(&self, wanted: &str) -> Option<usize> {
         let is_of_platform = |device: &launch::Device| {
             device.platform.to_lowercase().contains(wanted)
-                || (wanted == "pocl" && device.platform == POCL_PLATFORM)
+                || device.platform_alias() == Some(wanted)
         };
         self.first(|device| device.name.to_lowercase() == wanted)
             .or_else(|| self.first(|device| device.name.to_lowercase().contains(wanted)))

@@ -11,9 +11,6 @@ use clreplay_format::launch;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, Device};
 use opencl3::platform::{Platform, get_platforms};
 
-/// The name of Oclgrind's platform.
-const OCLGRIND_PLATFORM: &str = "Oclgrind";
-
 /// The devices of every driver that the loader finds.
 pub(in crate::worker) struct OpenCl(Vec<FoundDevice>);
 
@@ -65,12 +62,13 @@ fn devices_of(platform: &Platform) -> Vec<FoundDevice> {
 }
 
 fn describe(device: &Device, platform: &str) -> opencl3::Result<DeviceInfo> {
+    let identity = identify(device, platform)?;
     let max_work_items = device.max_work_item_sizes()?.into_iter();
     let alignment_bytes = device.mem_base_addr_align()? / u8::BITS;
     let extensions = device.extensions()?;
     Ok(DeviceInfo {
-        device: identify(device, platform)?,
-        kind: kind_of(device, platform)?,
+        kind: kind_of(device, &identity)?,
+        device: identity,
         memory: device.global_mem_size()?,
         max_allocation: device.max_mem_alloc_size()?,
         local_memory: device.local_mem_size()?,
@@ -100,9 +98,9 @@ fn identify(device: &Device, platform: &str) -> opencl3::Result<launch::Device> 
     })
 }
 
-fn kind_of(device: &Device, platform: &str) -> opencl3::Result<DeviceKind> {
+fn kind_of(device: &Device, identity: &launch::Device) -> opencl3::Result<DeviceKind> {
     let types = device.dev_type()?;
-    let kind = if platform == OCLGRIND_PLATFORM {
+    let kind = if identity.is_simulator() {
         DeviceKind::Simulator
     } else if types & CL_DEVICE_TYPE_GPU != 0 {
         DeviceKind::Gpu
