@@ -47,6 +47,11 @@
 //! `examples/replay.rs` is its own worker.
 //!
 //! The engine prints nothing and installs no signal handler, and opening a bundle never changes it.
+//!
+//! # What is stable
+//!
+//! The items that this page lists are. Some of their variants and fields hold a type that it does
+//! not list, such as the details of an [`Error`]; of those, rely only on `Display` and `Debug`.
 
 // Each group of modules uses only itself and the groups above it.
 

@@ -160,7 +160,8 @@ fn outputs_outlast_later_replays_and_the_replayer() {
     let first = replayer.replay(&input, entry, &scene.options);
     let second = replayer.replay(&input, entry, &scene.options);
     drop(replayer);
-    assert_eq!(outputs(&first), WRONG);
+    let on_another_thread = std::thread::spawn(move || outputs(&first));
+    assert_eq!(on_another_thread.join().unwrap(), WRONG);
     assert_eq!(outputs(&second), ONE_ULP_OFF);
 }
 
