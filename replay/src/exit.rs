@@ -4,9 +4,6 @@ use crate::interrupt::{self, Interrupted};
 use clreplay_engine::internal::suite::EmptySuite;
 use clreplay_engine::{NoLaunch, Status};
 
-pub const PASSED: u8 = 0; // OLD
-pub const NOT_JUDGED: u8 = 125; // OLD
-
 /// How a command ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
@@ -21,10 +18,6 @@ pub enum Exit {
 impl Exit {
     /// Returns how a command ends that fails with `error`.
     pub fn of_error(error: &anyhow::Error) -> Exit {
-        // OLD
-        if let Some(clreplay_engine::verdict::Interrupted(signal)) = error.downcast_ref() {
-            return Exit::Application(128 + *signal as u8);
-        }
         // Work that was cancelled fails with an error of its own, and leaves the interrupt pending.
         let interrupted = error.downcast_ref().copied().or_else(interrupt::take);
         match interrupted {
@@ -46,13 +39,6 @@ impl Exit {
 impl From<Status> for Exit {
     fn from(status: Status) -> Exit {
         Exit::Status(status)
-    }
-}
-
-// OLD
-impl From<u8> for Exit {
-    fn from(code: u8) -> Exit {
-        Exit::Application(code)
     }
 }
 
@@ -82,10 +68,6 @@ pub fn not_judged(message: String) -> anyhow::Error {
 pub fn status_of(error: &anyhow::Error) -> Status {
     if let Some(error) = error.downcast_ref::<clreplay_engine::Error>() {
         return error.status();
-    }
-    // OLD
-    if error.is::<clreplay_engine::verdict::NothingToJudge>() {
-        return Status::NotJudged;
     }
     if error.is::<NotJudged>() || error.is::<NoLaunch>() || error.is::<EmptySuite>() {
         Status::NotJudged

@@ -6,7 +6,6 @@
 macro_rules! expose {
     ($($module:ident),* $(,)?) => {
         $(
-            #[allow(unused_imports)] // OLD
             pub mod $module {
                 pub use crate::$module::*;
             }
@@ -15,6 +14,6 @@ macro_rules! expose {
 }
 
 expose!(
-    accept, bench, build, cancel, compare, diagnose, diff, dump, export, import, input, judge,
-    memory, pack, plan, reduce, replay, rules, suite, verdict, verify, worker
+    accept, bench, cancel, compare, diagnose, diff, dump, export, import, input, pack, reduce,
+    rules, suite, verify
 );

@@ -53,46 +53,57 @@
 //! The items that this page lists are. Some of their variants and fields hold a type that it does
 //! not list, such as the details of an [`Error`]; of those, rely only on `Display` and `Debug`.
 
+#![warn(missing_docs)]
+
 // Each group of modules uses only itself and the groups above it.
 
 // The basics.
-pub mod cancel;
-pub mod memory;
-pub mod os;
-pub mod verdict;
+mod cancel;
+mod memory;
+mod os;
+mod verdict;
 
 // Reading bundles.
-pub mod import;
-pub mod input;
+#[doc(hidden)]
+mod import;
+mod input;
 
 // What to build, allocate and compare.
-pub mod build;
-pub mod compare;
-pub mod plan;
-pub mod rules;
+mod build;
+mod compare;
+mod plan;
+mod rules;
 
 // Running a launch, and reaching its verdict.
-pub mod error;
-pub mod judge;
-pub mod replay;
-pub mod worker;
+mod error;
+mod judge;
+mod replay;
+mod worker;
 
-// The work of the executable's commands.
-pub mod accept;
-pub mod bench;
-pub mod diagnose;
-pub mod diff;
-pub mod dump;
-pub mod export;
-pub mod pack;
-pub mod reduce;
-pub mod suite;
-pub mod verify;
+// The work of the executable's commands, which only `internal` exposes.
+#[doc(hidden)]
+mod accept;
+#[doc(hidden)]
+mod bench;
+#[doc(hidden)]
+mod diagnose;
+#[doc(hidden)]
+mod diff;
+#[doc(hidden)]
+mod dump;
+#[doc(hidden)]
+mod export;
+#[doc(hidden)]
+mod pack;
+#[doc(hidden)]
+mod reduce;
+#[doc(hidden)]
+mod suite;
+#[doc(hidden)]
+mod verify;
 
 #[doc(hidden)]
 pub mod internal;
-#[allow(missing_docs)]
-pub mod old; // OLD
 #[cfg(test)]
 mod testing;
 

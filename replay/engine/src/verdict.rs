@@ -31,6 +31,7 @@ impl Status {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Encode, Decode,
 )]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// Every byte equals the reference, apart from the padding of 3-vectors.
     Identical,

@@ -77,16 +77,3 @@ pub fn idle_rule_warnings(
         .map(|rule| format!("{} matches nothing in the bundle", rule.origin()));
     Ok(warnings.collect())
 }
-
-// OLD
-pub fn of_rules_old(replayer: &mut clreplay_engine::old::Replayer, input: &Input) -> Result<()> {
-    of_types(&replayer.config.types.clone(), |rule| {
-        replayer.can_apply(input, rule)
-    });
-    for rule in Rules::read(&input.bundle, &input.name)?.iter() {
-        if !replayer.can_apply(input, rule) {
-            ui::warn(format!("{} matches nothing in the bundle", rule.origin()));
-        }
-    }
-    Ok(())
-}

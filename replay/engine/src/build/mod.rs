@@ -10,14 +10,13 @@
 //! | `vendor` | drops the options that only another vendor's compiler knows |
 //! | `mirror` | lays the recorded headers out on disk, where the compiler finds them |
 
-pub mod edit; // OLD
 mod edits;
 mod error;
 mod headers;
-pub mod mirror; // OLD: private
+mod mirror;
 mod options;
-pub mod policy; // OLD: private
-pub mod project; // OLD: private
+mod policy;
+mod project;
 mod provenance;
 mod signature;
 #[cfg(test)]

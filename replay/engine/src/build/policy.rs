@@ -204,6 +204,3 @@ fn seems_to_use_files(word: &str) -> bool {
     }
     SUSPECT_WORDS.iter().any(|suspect| word.contains(suspect))
 }
-
-pub use super::vendor::has_vendor_options; // OLD
-pub use check_options as check; // OLD

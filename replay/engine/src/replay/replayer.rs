@@ -15,7 +15,7 @@ use std::sync::Arc;
 ///
 /// It holds no options and no results. It only caches what is costly to make again: programs that
 /// were read, edited and built. So a source file that changes after it was read is seen only by a
-/// new replayer. 
+/// new replayer.
 ///
 /// To run launches side by side, start a replayer in each thread. Do not hand one to a thread that
 /// outlives its own: on Linux a worker is killed when the thread that started it ends.

@@ -29,7 +29,6 @@ mod failure;
 #[cfg(test)]
 pub(crate) mod fake;
 mod needs;
-mod old; // OLD
 #[allow(unsafe_code, reason = "this is the border with OpenCL")]
 mod opencl;
 mod placement;
@@ -52,7 +51,6 @@ pub use failure::{
     BuildStep, Call, Cause, ClError, FailureKind, Feature, Limit, ProcessEnd, Refusal, RunFailure,
     Stage,
 };
-pub use old::*; // OLD
 pub use protocol::Departure;
 pub(crate) use protocol::{Job, RunOutput};
 pub use serve::serve;

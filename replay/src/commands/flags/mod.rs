@@ -8,4 +8,4 @@ mod values;
 pub use dump::DumpFormats;
 pub use replay::{Build, Limits, Replay, Run, Types};
 pub use select::Select;
-pub use values::{DEFAULT_TIMEOUT, MAX_RUNS, seconds};
+pub use values::{MAX_RUNS, seconds};

@@ -126,29 +126,3 @@ pub struct Types {
     #[arg(long = "type", value_name = "ARG=TYPE", value_parser = Rule::stating_type)]
     pub stated: Vec<Rule>,
 }
-
-// OLD
-fn config(options: Options) -> clreplay_engine::old::Config {
-    clreplay_engine::old::Config {
-        device: options.device,
-        timeout: options.timeout,
-        edits: options.edits,
-        tolerance: options.tolerance,
-        types: options.types,
-        repeat: None,
-    }
-}
-
-// OLD
-impl Run {
-    pub fn into_config(self) -> Result<clreplay_engine::old::Config> {
-        self.into_options().map(config)
-    }
-}
-
-// OLD
-impl Build {
-    pub fn into_config(self) -> Result<clreplay_engine::old::Config> {
-        self.into_options().map(config)
-    }
-}

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 /// The default of `--timeout`, as its help shows it.
-pub const DEFAULT_TIMEOUT: &str = "60";
+pub(super) const DEFAULT_TIMEOUT: &str = "60";
 /// The most that `--repeat` takes.
 pub const MAX_RUNS: i64 = 1_000_000;
 /// The durations that a flag takes, in seconds.

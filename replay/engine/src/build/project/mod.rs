@@ -12,4 +12,3 @@ mod search;
 
 pub use files::ProjectCache;
 pub(super) use search::ProjectSearch;
-pub type Project = ProjectCache; // OLD
