@@ -100,7 +100,7 @@ impl Session {
     }
 
     /// Returns this process as the bundle describes it, unless it cannot join.
-    pub(in crate::capture) fn process(&self) -> Option<&Process> {
+    pub fn process(&self) -> Option<&Process> {
         Some(self.membership()?.process())
     }
 
@@ -119,14 +119,14 @@ impl Session {
     }
 
     /// Returns the volume that the next launch or build goes to.
-    pub(in crate::capture) fn volume(&self) -> io::Result<Arc<VolumeWriter>> {
+    pub fn volume(&self) -> io::Result<Arc<VolumeWriter>> {
         let membership = self.membership().ok_or(io::ErrorKind::NotFound)?;
         self.spool.volume(membership)
     }
 
     /// Counts a launch that could not be written. Where no sealer will report it, the first loss is
     /// reported here.
-    pub(in crate::capture) fn count_loss(&self, error: &io::Error) {
+    pub fn count_loss(&self, error: &io::Error) {
         let earlier_losses = self.spool.count_loss(error);
         if earlier_losses == 0 && !self.spool.control().has_sealer() {
             warn(format_args!(
@@ -138,11 +138,11 @@ impl Session {
 
     /// Keeps `--stop` from ending the application, until the matching
     /// [`allow_stop`](Self::allow_stop).
-    pub(in crate::capture) fn hold_off_stop(&self) {
+    pub fn hold_off_stop(&self) {
         self.completion.begin_launch();
     }
 
-    pub(in crate::capture) fn allow_stop(&self) {
+    pub fn allow_stop(&self) {
         self.completion.end_launch();
         self.report_if_done();
     }
