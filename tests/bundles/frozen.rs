@@ -9,29 +9,25 @@ use std::collections::BTreeSet;
 /// Returns the verdict that Debian's PoCL must give a launch of a replay's JSON report.
 fn verdict_on_pocl(launch: &Value) -> &'static str {
     let path = launch["bundle"].as_str().unwrap();
+    let is_pocl_3 = launch["device"]["driver"]
+        .as_str()
+        .unwrap()
+        .starts_with("3.");
     match path.rsplit('/').next().unwrap() {
         "unfinished" => "unchecked",
         "built_in" | "gap" | "spirv_with_specialization" => "unsupported",
         // PoCL loads a binary only if the same release made it for the same kind of processor,
         // which is what the device's version names.
         "binary" if !is_built_alike(&launch["captured_on"], &launch["device"]) => "unsupported",
-        // PoCL 3 has neither of these.
-        "program_scope_variable" | "usm_pointer_in_struct"
-            if major_release(&launch["device"]) <= 3 =>
-        {
-            "unsupported"
-        }
+        "usm_pointer_in_struct" if is_pocl_3 => "unsupported",
+        // PoCL 3 does not keep such a variable from one launch to the next.
+        "program_scope_variable" if is_pocl_3 && launch["number"] != 0 => "unsupported",
         _ => "identical",
     }
 }
 
 fn is_built_alike(one: &Value, other: &Value) -> bool {
     one["driver"] == other["driver"] && one["version"] == other["version"]
-}
-
-fn major_release(device: &Value) -> u32 {
-    let release = device["driver"].as_str().unwrap();
-    release.split('.').next().unwrap().parse().unwrap()
 }
 
 #[test]

@@ -5,17 +5,17 @@ use clreplay_format::program::{Blob, Code, Program, Source};
 
 /// A main text or a header.
 #[derive(Clone, PartialEq)]
-pub(in crate::reduce) struct File {
+pub(crate) struct File {
     /// The index of the program's part that has it.
     part: usize,
     /// A header's path. A main text has none.
     path: Option<String>,
-    pub(in crate::reduce) text: Blob,
+    pub(crate) text: Blob,
 }
 
 impl File {
     /// Returns the same file with another text.
-    pub(in crate::reduce) fn with_text(&self, text: Blob) -> File {
+    pub(crate) fn with_text(&self, text: Blob) -> File {
         File {
             text,
             ..self.clone()
@@ -36,7 +36,7 @@ impl File {
 }
 
 /// Returns the files of a program: each part's main text, and then its headers.
-pub(in crate::reduce) fn files(program: &Program) -> Vec<File> {
+pub(crate) fn files(program: &Program) -> Vec<File> {
     let mut files = Vec::new();
     for (part, program) in program.parts().into_iter().enumerate() {
         let Code::Source(source) = &program.code else {
@@ -57,7 +57,7 @@ pub(in crate::reduce) fn files(program: &Program) -> Vec<File> {
 }
 
 /// Returns a case in which both configurations have these files in the place of their namesakes.
-pub(in crate::reduce) fn with_files(case: &Case, edited: &[File]) -> Case {
+pub(crate) fn with_files(case: &Case, edited: &[File]) -> Case {
     case.with_edited_programs(|program| {
         let mut parts = program.parts_mut();
         for file in edited {
@@ -70,7 +70,7 @@ pub(in crate::reduce) fn with_files(case: &Case, edited: &[File]) -> Case {
 }
 
 /// Drops the headers that nothing includes any longer.
-pub(in crate::reduce) fn drop_unreached_headers(program: &mut Program) {
+pub(crate) fn drop_unreached_headers(program: &mut Program) {
     for part in program.parts_mut() {
         if let Code::Source(source) = &mut part.code {
             source.headers = source.headers_reached(part.options.as_deref().unwrap_or_default());

@@ -5,7 +5,7 @@ use clreplay_source::tokens::{directive, tokens};
 use std::collections::{HashMap, HashSet};
 
 /// A directive, a declaration or a function, at the top of a file.
-pub(in crate::reduce) struct Item {
+pub(crate) struct Item {
     /// Its lines, without comments. It ends in a line break.
     pub(super) text: String,
     /// The name that it defines, if it is a function or a macro.
@@ -37,17 +37,17 @@ impl Conditional {
 
 impl Item {
     /// Returns the name that it defines, if it is a function or a macro.
-    pub(in crate::reduce) fn name(&self) -> Option<&str> {
+    pub(crate) fn name(&self) -> Option<&str> {
         self.name.as_deref()
     }
 
     /// Returns whether it is `#if`, `#else`, `#endif` or the like.
-    pub(in crate::reduce) fn is_conditional(&self) -> bool {
+    pub(crate) fn is_conditional(&self) -> bool {
         self.conditional().is_some()
     }
 
     /// Returns whether it declares or defines a kernel, other than through a macro.
-    pub(in crate::reduce) fn is_kernel(&self) -> bool {
+    pub(crate) fn is_kernel(&self) -> bool {
         directive(&self.text).is_none()
             && tokens(&self.text).any(|token| matches!(token, "kernel" | "__kernel"))
     }
@@ -59,7 +59,7 @@ impl Item {
 }
 
 /// Returns the text of some items, without the conditionals and last branches that are left empty.
-pub(in crate::reduce) fn join<'a>(items: impl Iterator<Item = &'a Item>) -> Blob {
+pub(crate) fn join<'a>(items: impl Iterator<Item = &'a Item>) -> Blob {
     let is_next_branch = |item: &mut &Item| item.conditional() == Some(Conditional::NextBranch);
     let is_opening = |item: &mut &Item| item.conditional() == Some(Conditional::Open);
     let mut kept: Vec<&Item> = Vec::new();
@@ -77,7 +77,7 @@ pub(in crate::reduce) fn join<'a>(items: impl Iterator<Item = &'a Item>) -> Blob
 
 /// Returns the names that can be reached from `roots`, or from an item that has no name, by going
 /// from each function or macro to every word in it.
-pub(in crate::reduce) fn reachable_names<'a>(
+pub(crate) fn reachable_names<'a>(
     items: impl Iterator<Item = &'a Item>,
     roots: Vec<&'a str>,
 ) -> HashSet<&'a str> {

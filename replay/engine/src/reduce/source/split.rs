@@ -8,7 +8,7 @@ use clreplay_source::tokens::{clean, directive, is_identifier, live_lines, token
 use std::collections::HashSet;
 
 /// Returns the items of a file, without its comments and without the code under an `#if 0`.
-pub(in crate::reduce) fn split(text: &[u8]) -> Vec<Item> {
+pub(crate) fn split(text: &[u8]) -> Vec<Item> {
     let cleaned = clean(text);
     // Lines are told apart by where they start, since two may have the same text.
     let live: HashSet<usize> = live_lines(&cleaned)
