@@ -73,10 +73,17 @@ impl Oclgrind {
 
     /// Runs a launch, whichever device it was prepared for.
     pub(crate) fn run(&mut self, prepared: &Prepared, coverage: Coverage) -> Simulation {
-        match self.replayer_for(coverage) {
+        let simulation = match self.replayer_for(coverage) {
             Ok(replayer) => simulate(replayer, prepared),
             Err(failure) => Simulation::not_started(failure.into()),
+        };
+        // Oclgrind counts its messages for the life of its process, and falls silent at a limit.
+        // Every later launch would then seem sound, so a worker that has complained is not reused.
+        let gave_up = matches!(simulation.outputs, Err(SimulationError::Unimplemented(_)));
+        if gave_up || !simulation.complaints.is_empty() {
+            self.replayers.remove(&coverage);
         }
+        simulation
     }
 
     fn replayer_for(&mut self, coverage: Coverage) -> Result<&mut Replayer, Failure> {

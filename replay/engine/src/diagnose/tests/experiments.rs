@@ -2,7 +2,9 @@
 
 use super::machine::{BYTES, INPUT, Machine, RECORDED, RUNS, crashing, right, simulator};
 use crate::cancel::Cancel;
-use crate::diagnose::{Agreement, DiagnoseError, SimulationError, StrayWrite, Suspects};
+use crate::diagnose::{
+    Agreement, DiagnoseError, Experiment, SimulationError, StrayWrite, Suspects,
+};
 use crate::worker::fake::FakeLaunch;
 
 /// Returns what the guard bands show of a kernel that writes `bytes` at `offset`.
@@ -106,7 +108,7 @@ fn a_registered_simulator_is_left_to_oclgrinds_own_experiment() {
     let mut machine = Machine::new(right).and_device(right).and_oclgrind(right);
     machine.devices.push(simulator(right));
     let mut started = Vec::new();
-    let on_start = |experiment: crate::diagnose::Experiment| started.push(experiment.to_string());
+    let on_start = |experiment: Experiment| started.push(experiment.to_string());
     machine.examine(on_start).unwrap();
     let expected = [
         "guard bands",

@@ -80,6 +80,23 @@ fn a_race_that_was_there_before_is_let_through() {
 }
 
 #[test]
+fn oclgrinds_limit_on_messages_does_not_hide_a_new_fault() {
+    // It complains once in each worker: of a race in the first case, and of a write in a smaller.
+    let oclgrind = |launch: &mut FakeLaunch| {
+        if !launch.variables.is_empty() {
+            return Ok(());
+        }
+        launch.variables.push(1);
+        match launch.work.global[..] {
+            [2] => complaining("Invalid write of size 4", idle)(launch),
+            _ => complaining(RACE, idle)(launch),
+        }
+    };
+    let setup = with_oclgrind(differing(idle), oclgrind);
+    assert!(!passes(setup, Change::Bounds));
+}
+
+#[test]
 fn guard_bands_decide_where_oclgrind_does_not_finish() {
     let setup = with_oclgrind(differing(only_if_smaller(straying)), crashing);
     assert!(!passes(setup, Change::Values));
