@@ -134,8 +134,8 @@ test_cases! {
     is_refused_at_a_stride_of_3 => verify_shuffled(3, 2);
 }
 
-/// Returns the 3 MiB of floats that `workloads big 3` makes from a seed: the top `bits` bits of each
-/// step of its random generator, divided by `scale`.
+/// Returns the 3 MiB of floats that `workloads big 3` makes from a seed: the top `bits` bits of
+/// each step of its random generator, divided by `scale`.
 fn workload_floats(seed: u64, bits: u32, scale: f32) -> Vec<u8> {
     const MULTIPLIER: u64 = 6364136223846793005;
     const INCREMENT: u64 = 1442695040888963407;

@@ -127,7 +127,8 @@ fn replay_including(lines: &str) -> Finished {
     replayed
 }
 
-/// An absolute path is rewritten to lead among the bundle's own headers, where there is no such file.
+/// An absolute path is rewritten to lead among the bundle's own headers, where there is no such
+/// file.
 fn is_not_found(lines: &str) {
     replay_including(lines)
         .exits(1)

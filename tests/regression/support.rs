@@ -5,8 +5,8 @@ use crate::harness::{Sandbox, app};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// A kernel that computes `out = in * 2`, and sets each `count` to 7. `-DBIAS=...` changes the first
-/// result, and `-DCOUNT=...` the second.
+/// A kernel that computes `out = in * 2`, and sets each `count` to 7. `-DBIAS=...` changes the
+/// first result, and `-DCOUNT=...` the second.
 pub const SCALE: &str = "
 #ifndef BIAS
 #define BIAS 0.0f

@@ -1,8 +1,9 @@
 //! Finds out whose bug a launch shows: the kernel's, a driver's, or nobody's.
 //!
-//! [`examine`] runs one launch in several ways, each of which is an [`Experiment`], and records what
-//! happened as [`Evidence`]. [`Evidence::findings`] then reasons from that record alone, and gives
-//! the [`Finding`]s. Of a bundle with many launches, [`Suspects`] chooses those worth examining.
+//! [`examine`] runs one launch in several ways, each of which is an [`Experiment`], and records
+//! what happened as [`Evidence`]. [`Evidence::findings`] then reasons from that record alone, and
+//! gives the [`Finding`]s. Of a bundle with many launches, [`Suspects`] chooses those worth
+//! examining.
 //!
 //! [`crate::reduce`] uses two of the instruments, the guard bands and Oclgrind, to check that its
 //! changes give the kernel no new fault.

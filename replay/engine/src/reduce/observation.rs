@@ -204,7 +204,8 @@ fn run_good(replayer: &mut Replayer, case: &Case) -> Result<Option<Snapshot>, Fa
     }
 }
 
-/// Makes a symptom of the failure of the first case, if it is one that the launch can be blamed for.
+/// Makes a symptom of the failure of the first case, if it is one that the launch can be blamed
+/// for.
 fn stopping_symptom(
     case: &Case,
     failure: Failure,

@@ -7,8 +7,8 @@ use std::ops::Range;
 /// [`narrow`] gives up once neither end will lose this fraction of the range.
 const SMALLEST_CUT: u64 = 16;
 
-/// Takes pieces off either end of a range, in multiples of `unit`: halves for as long as that works,
-/// then quarters, and so on. `try_keep` is given what would be left.
+/// Takes pieces off either end of a range, in multiples of `unit`: halves for as long as that
+/// works, then quarters, and so on. `try_keep` is given what would be left.
 pub(super) fn narrow<E>(
     mut range: Range<u64>,
     unit: u64,

@@ -15,7 +15,8 @@ use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::{Allocation, CHUNK, ChunkId, Contents, Storage};
 use std::collections::HashSet;
 
-/// The least size of a band. It is one chunk, so that the chunks between the bands stay as they are.
+/// The least size of a band. It is one chunk, so that the chunks between the bands stay as they
+/// are.
 const BAND: u64 = CHUNK as u64;
 /// In a launch with more allocations than this, only those that arguments lead to get bands.
 const MAX_ALLOCATIONS: usize = 64;

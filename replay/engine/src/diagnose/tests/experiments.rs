@@ -44,7 +44,8 @@ fn a_write_of_what_one_band_holds_shows_in_the_other() {
     assert_eq!(stray_writes(BYTES, &[0xFF; 4]), [stray(BYTES, 4)]);
 }
 
-/// Returns whether it counts as rounding that a launch leaves `actual` where `expected` was recorded.
+/// Returns whether it counts as rounding that a launch leaves `actual` where `expected` was
+/// recorded.
 fn is_rounding(expected: [f32; 3], actual: [f32; 3]) -> bool {
     let mut machine = Machine::without_launch(move |launch: &mut FakeLaunch| {
         launch.write(0, &actual);

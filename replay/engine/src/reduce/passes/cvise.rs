@@ -1,9 +1,9 @@
 //! The pass that lets C-Vise, a reducer of C programs, edit the source.
 //!
-//! C-Vise runs a script on each variant of a file, to ask whether it is "interesting". A replay in a
-//! new process would be slow, so our script (`interesting.sh`) hands the variant back to this one,
-//! whose workers are already running. The two talk through a new folder for each request: the script
-//! puts `variant` in it, and waits for us to write its exit `status` there.
+//! C-Vise runs a script on each variant of a file, to ask whether it is "interesting". A replay in
+//! a new process would be slow, so our script (`interesting.sh`) hands the variant back to this
+//! one, whose workers are already running. The two talk through a new folder for each request: the
+//! script puts `variant` in it, and waits for us to write its exit `status` there.
 
 use crate::diagnose::oclgrind::Oclgrind;
 use crate::os::{self, SupervisedChild};

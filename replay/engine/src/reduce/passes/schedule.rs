@@ -40,8 +40,8 @@ pub enum Depth {
 impl Reducer {
     /// Searches for smaller cases. Returns why it stopped, unless it had nothing left to try.
     ///
-    /// The `budget` counts from [`Reducer::start`]. However the search ends, even with an error, the
-    /// best case so far is kept.
+    /// The `budget` counts from [`Reducer::start`]. However the search ends, even with an error,
+    /// the best case so far is kept.
     pub fn run(
         &mut self,
         depth: Depth,

@@ -1,7 +1,7 @@
 //! Splits a file into the items at its top, by counting brackets.
 //!
-//! A declaration ends at a `;` outside all brackets, and a function at the `}` that closes its body.
-//! A directive is an item of its own, unless it stands inside one of those.
+//! A declaration ends at a `;` outside all brackets, and a function at the `}` that closes its
+//! body. A directive is an item of its own, unless it stands inside one of those.
 
 use super::item::{Conditional, Item};
 use clreplay_source::tokens::{clean, directive, is_identifier, live_lines, tokens};
@@ -184,8 +184,9 @@ constant int last[] = {1, 2};";
 
     #[test]
     fn names_are_reached_through_functions_macros_and_declarations() {
-        let source = "#define CALL helper()\n#define SIZE 4\n#define IDLE 1\nconstant int t[SIZE];\n\
-                      void helper() {}\nvoid idle() { IDLE; }\nkernel void k() { CALL; }";
+        let source = "#define CALL helper()\n#define SIZE 4\n#define IDLE 1\n\
+                      constant int t[SIZE];\nvoid helper() {}\nvoid idle() { IDLE; }\n\
+                      kernel void k() { CALL; }";
         let items = split(source.as_bytes());
         let reached = reachable_names(items.iter(), vec!["k"]);
         let defined = items.iter().filter_map(Item::name);
