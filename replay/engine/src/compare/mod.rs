@@ -15,6 +15,8 @@ pub(crate) mod pixels;
 mod properties;
 mod state;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 pub use difference::{Difference, differences};
 pub use error_map::{Bin, Cell, ErrorMap, Images};
