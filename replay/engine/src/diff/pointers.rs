@@ -7,7 +7,6 @@
 use super::error::DiffError;
 use crate::memory::ChunkStore;
 use crate::plan::{Move, Relocated, Relocation};
-use clreplay_format::bundle::ChunkSource;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::{Allocation, Contents};
 

@@ -300,6 +300,11 @@ class Session:
                 program.set_specialization_constant(number, value)
         return cl.Program(program)
 
+    def need_platform_of_binary(self, maker: bytes) -> None:
+        """Gives up on any platform but the one that made a binary, since some drivers crash on another's."""
+        if self.device.platform.name.encode() != maker:
+            self.give_up("the binary is for another platform")
+
     def binary(self, name: str) -> Any:
         self.uses_binary = True
         return cl.Program(self.context, [self.device], [read(name)])

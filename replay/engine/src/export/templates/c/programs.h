@@ -99,7 +99,14 @@ static inline void check_build(cl_program program, const char *options, cl_int s
     check(status, "the build");
 }
 
-/* Ends the program if the driver did not take a binary, as no other than the one that made it need do. */
+/* Gives up on any platform but the one that made a binary, since some drivers crash on another's. */
+static inline void need_platform_of_binary(const char *maker) {
+    char name[MAX_NAME] = "";
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    if (strcmp(name, maker)) give_up("the binary is for", "another platform");
+}
+
+/* Ends the program if the driver did not take a binary. Only the device that made it is bound to. */
 static inline void check_binary(cl_program program, cl_int status) {
     if (status != CL_SUCCESS && !is_captured_device) give_up("the binary is for", "another device");
     check_build(program, NULL, status);
