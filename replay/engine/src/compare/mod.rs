@@ -23,6 +23,3 @@ pub use error_map::{Bin, Cell, ErrorMap, Images};
 pub use grid::MapLayout;
 pub use state::MemoryState;
 pub use tally::{Sample, Tally};
-
-mod old; // OLD
-pub use old::*; // OLD

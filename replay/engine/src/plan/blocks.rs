@@ -12,7 +12,6 @@ use std::collections::HashSet;
 ///
 /// A device that cannot divide such memory makes each allocation on its own.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Block {
     /// How the application allocated each of the parts.
     pub api: AddressApi,
@@ -24,7 +23,6 @@ pub struct Block {
 
 /// The place of one allocation in a [`Block`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct BlockPart {
     /// An index into the launch's allocations.
     pub allocation: usize,

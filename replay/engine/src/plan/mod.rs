@@ -19,17 +19,15 @@ mod relocation;
 #[cfg(test)]
 pub(crate) mod samples;
 
-pub(crate) use binding::arguments_in;
-pub use binding::{Binding, UnrecordedArgument};
-pub use blocks::{Block, BlockPart};
-pub use regions::{Region, Span, regions};
-pub use relocation::{Move, Relocated, Relocation};
+pub(crate) use binding::{Binding, UnrecordedArgument, arguments_in};
+pub(crate) use blocks::Block;
+pub(crate) use regions::{Region, Span, regions};
+pub(crate) use relocation::{Move, Relocated, Relocation};
 
 use clreplay_format::launch::Launch;
 
 /// How to set a launch up on a device.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Plan<'a> {
     /// The allocations that are made together. Every other one is made on its own.
     pub blocks: Vec<Block>,

@@ -12,7 +12,6 @@ use std::ops::Range;
 
 /// A part of an allocation, and how it is compared.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Region {
     /// Where it lies. Each row is a whole number of elements.
     pub view: View,
@@ -22,7 +21,6 @@ pub struct Region {
 
 /// Elements of a [`Region`] that follow each other in memory.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Span {
     /// Where the first of them starts in the allocation, in bytes.
     pub offset: u64,

@@ -14,7 +14,7 @@ use std::path::Path;
 
 /// A list of rules, in which later ones override earlier ones.
 #[derive(Clone, Debug, Default)]
-pub struct Rules(pub Vec<Rule>); // OLD: the field becomes private
+pub struct Rules(Vec<Rule>);
 
 impl Rules {
     /// Reads a bundle's rules; it need not have any. Messages call the bundle `bundle_name`.
@@ -105,17 +105,5 @@ fn padding(value: &Value, known_type: Option<Element>, stated_type: Option<Eleme
         None if is_pointer => Padding::Compared,
         Some(_) if is_pointer || stated_type != known_type => Padding::Ignored,
         None | Some(_) => Padding::Skipped,
-    }
-}
-
-// OLD
-impl Rules {
-    pub fn of(input: &crate::input::Input) -> anyhow::Result<Rules> {
-        Ok(Rules::read(&input.bundle, &input.name)?)
-    }
-
-    pub fn checks(&self, l: &Launch, d: &Device, s: &Signature) -> Vec<(String, Check)> {
-        let checks = self.checks_for(l, d, s).into_iter();
-        checks.map(|check| (check.name.clone(), check)).collect()
     }
 }

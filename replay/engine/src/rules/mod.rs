@@ -12,7 +12,7 @@
 //! 4. `export/`: an exported program cannot call this code. Pass the limit on in `spans.rs`, and
 //!    apply it in the templates' `is_close` (C) and `are_close` (Python).
 //! 5. Add it to the independent calculation in `compare/properties.rs`, and add a case to
-//!    `tests/bug_reports/export/agreement.rs`, which holds both exports to the verdict of `run`.
+//!    `tests/bug_reports/export/agreement.rs`, which holds both exports to `run`'s verdict.
 
 mod check;
 mod error;

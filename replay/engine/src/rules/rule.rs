@@ -14,7 +14,7 @@ use std::path::PathBuf;
 /// left out matches everything.
 #[derive(Clone, Debug, Default)]
 pub struct Rule {
-    pub origin: Origin, // OLD: becomes pub(super)
+    pub(super) origin: Origin,
 
     // The selectors.
     pub(super) kernel: Option<Glob>,
@@ -22,7 +22,7 @@ pub struct Rule {
     /// A part of the device's description, in lower case.
     pub(super) device: Option<String>,
     /// An argument's name, or its index as `3` or `arg3`.
-    pub argument: Option<String>, // OLD: becomes pub(super)
+    pub(super) argument: Option<String>,
 
     // What it says of whatever they select.
     pub(super) element: Option<Element>,
