@@ -5,13 +5,14 @@ use super::folder::{config_file, process_file, ring_file};
 use super::problem::Problem;
 use super::record::Record;
 use super::ring::{self, RING_BYTES};
+use crate::mutex::lock;
 use crate::numbered::claim_lowest_free;
 use crate::os::liveness;
 use crate::{codec, os};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// The longest record that is sent.
@@ -64,7 +65,7 @@ impl Sender {
 
     /// Sends a record. While the ring is full, this waits for the collector, unless that has gone.
     pub fn send(&self, record: &Record) {
-        let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut output = lock(&self.output);
         let Output { ring, encoded } = &mut *output;
         encode_into(encoded, record);
         if encoded.len() > MAX_RECORD_BYTES {
