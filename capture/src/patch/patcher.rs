@@ -34,16 +34,26 @@ impl Patcher {
     /// injected.
     pub fn patch(&self, call: &Call, enqueue: u64, launch: Option<&PendingLaunch>) {
         if call.entry.has(Effect::Enqueues) {
-            call.forward_through(&[
-                &|call| commands::finish_or_flush(self.sender, call, enqueue),
-                &|call| memory::inject(self.sender, call, launch),
-                &|call| commands::drop_local_size(&self.sender.config, call),
-            ]);
+            self.patch_command(call, enqueue, launch);
         } else if call.entry.has(Effect::Builds) || call.entry.has(Effect::Links) {
             programs::change_options(self.sender, &self.names, call);
         } else {
             self.patch_other(call);
         }
+    }
+
+    fn patch_command(&self, call: &Call, enqueue: u64, launch: Option<&PendingLaunch>) {
+        let config = &self.sender.config;
+        // Most traces change no command, and each stage would add to the time of every launch.
+        if !(config.finish_each || config.flush_each || config.null_local_size || launch.is_some())
+        {
+            return;
+        }
+        call.forward_through(&[
+            &|call| commands::finish_or_flush(self.sender, call, enqueue),
+            &|call| memory::inject(self.sender, call, launch),
+            &|call| commands::drop_local_size(config, call),
+        ]);
     }
 
     fn patch_other(&self, call: &Call) {

@@ -9,6 +9,8 @@ use crate::mutex::lock;
 use crate::numbered::claim_lowest_free;
 use crate::os::liveness;
 use crate::{codec, os};
+use bincode::enc::write::Writer;
+use bincode::error::EncodeError;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -98,6 +100,17 @@ impl Sender {
 
 fn encode_into(buffer: &mut Vec<u8>, record: &Record) {
     buffer.clear();
-    bincode::encode_into_std_write(record, buffer, bincode::config::standard())
+    bincode::encode_into_writer(record, Appender(buffer), bincode::config::standard())
         .expect("a record's paths are made from the configuration's, which are UTF-8");
+}
+
+/// Appends to a vector. A record is many small writes, for which this costs less than `io::Write`.
+struct Appender<'a>(&'a mut Vec<u8>);
+
+impl Writer for Appender<'_> {
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
 }
