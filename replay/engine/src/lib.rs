@@ -110,7 +110,7 @@ mod testing;
 /// The model of launches, programs and bundles, whose types this crate's interface uses.
 pub use clreplay_format as format;
 
-pub use build::Edits;
+pub use build::{EditError, Edits, SignatureChange, Sought, UntrustedOption};
 pub use compare::{Difference, Sample, Tally};
 pub use error::Error;
 pub use input::{Input, NoLaunch, OpenError};
@@ -119,4 +119,6 @@ pub use memory::{ChunkStore, ScratchError, Snapshot};
 pub use replay::{Execution, Failure, Options, Prepared, Recording, Replayer};
 pub use rules::{Expectation, Rule, Tolerance};
 pub use verdict::{Status, Verdict};
-pub use worker::{DeviceInfo, DeviceKind, Stage, WorkerCommand, serve};
+pub use worker::{
+    DeviceInfo, DeviceKind, NoDevice, Stage, StartError, UnknownDevice, WorkerCommand, serve,
+};

@@ -33,7 +33,7 @@ pub struct Edits {
 
 /// A program with [`Edits`] applied.
 #[derive(Clone, Debug)]
-pub struct Edited {
+pub(crate) struct Edited {
     /// The program to build. It is the recorded `Arc` itself if there were no edits.
     pub program: Arc<Program>,
     /// Which of the user's files went into it.
@@ -56,8 +56,7 @@ impl Edits {
     /// Returns the program to build for a launch of `kernel`.
     ///
     /// Even without edits, it fails if a recorded option needs consent that was not given.
-    #[doc(hidden)]
-    pub fn edit(
+    pub(crate) fn edit(
         &self,
         recorded: &Arc<Program>,
         kernel: &str,

@@ -23,11 +23,16 @@ mod signature;
 mod tests;
 mod vendor;
 
-pub use edits::{Edited, Edits};
+pub use edits::Edits;
 pub use error::{EditError, Sought};
-pub use mirror::{Mirror, MirrorError};
-pub use policy::{UntrustedOption, check_options};
-pub use project::ProjectCache;
+pub use mirror::MirrorError;
+pub use policy::UntrustedOption;
 pub use provenance::{Provenance, SourceNote};
-pub use signature::{SignatureChange, compare_signatures};
-pub use vendor::{ForeignOption, Portable, drop_foreign_options, has_vendor_options};
+pub use signature::SignatureChange;
+pub use vendor::ForeignOption;
+
+pub(crate) use mirror::Mirror;
+pub(crate) use policy::check_options;
+pub(crate) use project::ProjectCache;
+pub(crate) use signature::compare_signatures;
+pub(crate) use vendor::{drop_foreign_options, has_vendor_options};

@@ -97,7 +97,7 @@ const SUSPECT_WORDS: [&str; 7] = ["dump", "save", "plugin", "load", "file", "pat
 pub struct UntrustedOption(String);
 
 /// Fails with the first option that needs consent, in the program or any that is linked into it.
-pub fn check_options<B>(program: &Program<B>) -> Result<(), UntrustedOption> {
+pub(crate) fn check_options<B>(program: &Program<B>) -> Result<(), UntrustedOption> {
     let text = program.options_text();
     for option in options::split(text) {
         let spelling = &text[option.span.clone()];

@@ -39,7 +39,7 @@ enum Signs {
 }
 
 /// Fails with the first difference that matters. Names and qualifiers may change.
-pub fn compare_signatures(
+pub(crate) fn compare_signatures(
     recorded: &Signature,
     edited: &Signature,
     recorded_program: &Program,

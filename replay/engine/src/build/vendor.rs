@@ -40,7 +40,7 @@ fn vendor_of(option: &str) -> Option<&'static Vendor> {
 }
 
 /// Returns whether the program is built with an option that only one vendor's compiler knows.
-pub fn has_vendor_options(program: &Program) -> bool {
+pub(crate) fn has_vendor_options(program: &Program) -> bool {
     let parts = program.parts().into_iter();
     parts
         .map(Program::options_text)
@@ -63,7 +63,7 @@ impl fmt::Display for ForeignOption {
 }
 
 /// A program without the options that the target's compiler cannot know.
-pub struct Portable<'a> {
+pub(crate) struct Portable<'a> {
     /// The program to build.
     pub program: Cow<'a, Program>,
     /// The options that it has lost.
@@ -72,7 +72,7 @@ pub struct Portable<'a> {
 
 /// Drops the options of vendors other than the target's. On the platform that it was captured on,
 /// a program keeps them all, since the application passed them to that very compiler.
-pub fn drop_foreign_options<'a>(
+pub(crate) fn drop_foreign_options<'a>(
     program: &'a Program,
     captured: &Device,
     target: &Device,

@@ -28,11 +28,6 @@ pub enum StartError {
     Spawn(Arc<io::Error>),
 }
 
-/// Returns this machine's OpenCL devices, which it starts a worker to ask for.
-pub fn list_devices(command: &WorkerCommand) -> Result<Devices, StartError> {
-    Ok(Worker::start(command)?.devices)
-}
-
 /// A program on one device.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct ProgramKey {

@@ -16,7 +16,7 @@ const LISTED_DEVICES: usize = 16;
 /// The OpenCL devices of this machine. A device is known by its index in this list.
 #[derive(Clone, Debug, Serialize)]
 #[serde(transparent)]
-pub struct Devices(pub(super) Vec<DeviceInfo>);
+pub(crate) struct Devices(pub(super) Vec<DeviceInfo>);
 
 impl Deref for Devices {
     type Target = [DeviceInfo];

@@ -15,7 +15,7 @@
 //!                                                        device (traits) <- opencl, or fake
 //! ```
 //!
-//! The worker reports what happened, as a [`RunOutput`] or a [`RunFailure`]. It compares nothing,
+//! The worker reports what happened, as a `RunOutput` or a [`RunFailure`]. It compares nothing,
 //! and reaches no verdict.
 
 mod builds;
@@ -42,16 +42,15 @@ mod tests;
 mod timeouts;
 mod workspace;
 
-pub(crate) use client::Worker;
-pub use client::{StartError, list_devices};
+pub use client::StartError;
 pub use command::WorkerCommand;
 pub use device_info::{DeviceInfo, DeviceKind};
-pub use device_list::{Devices, NoDevice, UnknownDevice};
-pub use failure::{
-    BuildStep, Call, Cause, ClError, FailureKind, Feature, Limit, ProcessEnd, Refusal, RunFailure,
-    Stage,
-};
+pub use device_list::{NoDevice, UnknownDevice};
+pub use failure::Stage;
 pub use protocol::Departure;
-pub(crate) use protocol::{Job, RunOutput};
 pub use serve::serve;
+
+pub(crate) use client::Worker;
+pub(crate) use failure::{FailureKind, RunFailure};
+pub(crate) use protocol::Job;
 pub(crate) use timeouts::Timeouts;

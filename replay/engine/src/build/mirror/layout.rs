@@ -21,7 +21,7 @@ const HASH_DIGITS: usize = 16;
 /// A source, rewritten to be compiled in a copy of the capturing machine's folders.
 ///
 /// Its paths are those of the capturing machine, and so are absolute within the mirror.
-pub struct Mirror {
+pub(crate) struct Mirror {
     /// The folder in which the compiler must run.
     pub working_dir: String,
     /// The options to build with.

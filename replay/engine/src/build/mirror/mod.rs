@@ -11,4 +11,4 @@ mod options;
 mod rewriter;
 
 pub use error::MirrorError;
-pub use layout::Mirror;
+pub(crate) use layout::Mirror;

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 /// The listing of the project that was searched last, so that many launches cost one scan.
 #[derive(Default)]
-pub struct ProjectCache(Option<Project>);
+pub(crate) struct ProjectCache(Option<Project>);
 
 impl ProjectCache {
     /// Returns the project at `source`, or `None` if that is not a folder.

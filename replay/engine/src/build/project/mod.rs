@@ -10,5 +10,5 @@ mod headers;
 mod main_file;
 mod search;
 
-pub use files::ProjectCache;
+pub(crate) use files::ProjectCache;
 pub(super) use search::ProjectSearch;

@@ -3,7 +3,8 @@
 use super::support::{
     Folder, binary, edit, from_source, headers, linked, program, source, texts, with_source,
 };
-use crate::build::{EditError, Edited, Sought, SourceNote};
+use crate::build::edits::Edited;
+use crate::build::{EditError, Sought, SourceNote};
 use clreplay_format::program::{Code, Program};
 
 const RECORDED: &str = "kernel void k(global int *p) { *p = 1; }";

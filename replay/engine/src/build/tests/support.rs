@@ -1,6 +1,7 @@
 //! Recorded programs, and folders of the user's files.
 
-use crate::build::{EditError, Edited, Edits, ProjectCache};
+use crate::build::edits::Edited;
+use crate::build::{EditError, Edits, ProjectCache};
 use clreplay_format::program::{Code, Header, Program, Source};
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -12,8 +12,7 @@ use std::time::Duration;
 
 /// The broad kinds of failure, from which a verdict is reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FailureKind {
+pub(crate) enum FailureKind {
     /// No launch at all could have run, since the device is not to be had.
     NothingRuns,
     /// This launch cannot run on this device.
@@ -30,8 +29,7 @@ pub enum FailureKind {
 
 /// What stopped a run.
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Encode, Decode)]
-#[non_exhaustive]
-pub enum Cause {
+pub(crate) enum Cause {
     /// The device gives no context or no queue.
     #[error("the device cannot be opened: {0}")]
     DeviceUnopened(ClError),
@@ -203,8 +201,7 @@ impl Cause {
 
 /// A request that a driver has refused.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
-#[non_exhaustive]
-pub enum Refusal {
+pub(crate) enum Refusal {
     /// To set a specialization constant of a SPIR-V module.
     SpecializationConstant,
     /// To make a program of the built-in kernels of these names.
@@ -255,7 +252,7 @@ impl fmt::Display for Refusal {
 
 /// One of the two steps from source to a program that runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
-pub enum BuildStep {
+pub(crate) enum BuildStep {
     /// `clBuildProgram` or `clCompileProgram`.
     Build,
     /// `clLinkProgram`.
@@ -273,8 +270,7 @@ impl fmt::Display for BuildStep {
 
 /// The way in which a process ended.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
-#[non_exhaustive]
-pub enum ProcessEnd {
+pub(crate) enum ProcessEnd {
     /// It was killed by the signal of this name.
     Killed(String),
     /// It exited with this status.

@@ -6,7 +6,7 @@ use std::fmt;
 /// The error that an OpenCL call returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Encode, Decode)]
 #[error("{call} failed with {}", code_name(*code))]
-pub struct ClError {
+pub(crate) struct ClError {
     /// The call.
     pub call: Call,
     /// Its error code, such as `CL_OUT_OF_RESOURCES`.
@@ -25,8 +25,7 @@ pub(super) fn code_name(code: i32) -> String {
 
 /// An OpenCL function that a worker calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
-#[non_exhaustive]
-pub enum Call {
+pub(crate) enum Call {
     /// `clCreateContext`
     CreateContext,
     /// `clCreateCommandQueue`

@@ -8,8 +8,7 @@ use std::fmt;
 
 /// Something that a device either has or lacks. It displays as the object of "it needs".
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
-#[non_exhaustive]
-pub enum Feature {
+pub(crate) enum Feature {
     /// The byte order of the capturing device.
     ByteOrder,
     /// Addresses of this many bits, since the launch's memory holds pointers.
@@ -68,8 +67,7 @@ impl fmt::Display for Feature {
 
 /// A limit of a device that a launch exceeds.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]
-#[non_exhaustive]
-pub enum Limit {
+pub(crate) enum Limit {
     /// The size of one allocation.
     Allocation {
         /// The bytes of the launch's largest allocation.

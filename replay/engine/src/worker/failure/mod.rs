@@ -9,8 +9,8 @@ mod lack;
 mod run_failure;
 mod stage;
 
-pub use cause::{BuildStep, Cause, FailureKind, ProcessEnd, Refusal};
-pub use cl_error::{Call, ClError};
-pub use lack::{Feature, Limit};
-pub use run_failure::RunFailure;
+pub(crate) use cause::{BuildStep, Cause, FailureKind, ProcessEnd, Refusal};
+pub(crate) use cl_error::{Call, ClError};
+pub(crate) use lack::{Feature, Limit};
+pub(crate) use run_failure::RunFailure;
 pub use stage::Stage;

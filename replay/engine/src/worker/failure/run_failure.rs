@@ -7,8 +7,7 @@ use std::fmt;
 
 /// The reason why a launch was not run to its end.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
-#[non_exhaustive]
-pub struct RunFailure {
+pub(crate) struct RunFailure {
     /// How far the run had come.
     pub stage: Stage,
     /// What stopped it.

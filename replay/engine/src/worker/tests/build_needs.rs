@@ -1,8 +1,9 @@
 //! Telling a program that needs what the device lacks from one that is broken.
 
 use super::support::{Rig, elsewhere, launch_on, program_with_options};
+use crate::worker::failure::{Cause, Feature};
 use crate::worker::fake::{FakeDevice, Fault};
-use crate::worker::{Cause, FailureKind, Feature, RunFailure, Stage};
+use crate::worker::{FailureKind, RunFailure, Stage};
 use clreplay_format::program::{Code, Program};
 use opencl3::error_codes::CL_INVALID_BUILD_OPTIONS;
 

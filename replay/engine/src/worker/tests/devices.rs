@@ -1,7 +1,8 @@
 //! Listing devices, choosing one, and choosing how it addresses memory.
 
+use crate::worker::device_list::Devices;
 use crate::worker::fake::{self, FakeDevice};
-use crate::worker::{DeviceKind, Devices, NoDevice, StartError, WorkerCommand, list_devices};
+use crate::worker::{DeviceKind, NoDevice, StartError, Worker, WorkerCommand};
 use clreplay_format::launch;
 use clreplay_format::memory::AddressApi;
 use opencl3::device::CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
@@ -14,7 +15,8 @@ fn device(name: &str, platform: &str, kind: DeviceKind) -> FakeDevice {
 }
 
 fn listed(devices: impl IntoIterator<Item = FakeDevice>) -> Devices {
-    list_devices(&fake::command(devices)).unwrap()
+    let worker = Worker::start(&fake::command(devices)).unwrap();
+    worker.devices().clone()
 }
 
 fn workstation() -> Devices {
@@ -36,7 +38,7 @@ fn captured_on(name: &str, platform: &str) -> launch::Device {
 
 #[test]
 fn a_machine_without_devices_is_an_error() {
-    let result = list_devices(&fake::command([]));
+    let result = Worker::start(&fake::command([]));
     assert!(matches!(
         result,
         Err(StartError::NoDevice(NoDevice::NoneFound))
@@ -46,7 +48,7 @@ fn a_machine_without_devices_is_an_error() {
 #[test]
 fn a_worker_program_that_does_not_exist_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
-    let result = list_devices(&WorkerCommand::new(folder.path().join("absent")));
+    let result = Worker::start(&WorkerCommand::new(folder.path().join("absent")));
     assert!(matches!(result, Err(StartError::Spawn(_))));
 }
 

@@ -1,8 +1,9 @@
 //! Crashes, hangs and refusals: how each is reported, and that the next launch still runs.
 
 use super::support::{KERNEL_TIMEOUT, Rig, launch_on, set_arguments};
+use crate::worker::failure::Cause;
 use crate::worker::fake::{FakeDevice, Fault};
-use crate::worker::{Cause, FailureKind, RunFailure, Stage, Timeouts};
+use crate::worker::{FailureKind, RunFailure, Stage, Timeouts};
 use clreplay_format::launch::Value;
 use clreplay_format::signature::{Parameter, Space};
 use opencl3::error_codes::{CL_INVALID_ARG_SIZE, CL_OUT_OF_RESOURCES};

@@ -1,8 +1,9 @@
 //! Memory on its way to a device and back: views, copies of views, and pointers.
 
 use super::support::{Rig, launch_on, rgba, set_arguments, svm_at};
+use crate::worker::Departure;
+use crate::worker::failure::{Cause, Feature};
 use crate::worker::fake::FakeDevice;
-use crate::worker::{Cause, Departure, Feature};
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::{CHUNK, Storage};
 

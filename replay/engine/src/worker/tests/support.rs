@@ -3,7 +3,8 @@
 use crate::memory::ChunkStore;
 use crate::testing::TestBundle;
 use crate::worker::fake::{self, FakeDevice};
-use crate::worker::{Job, RunFailure, RunOutput, Timeouts, Worker};
+use crate::worker::protocol::RunOutput;
+use crate::worker::{Job, RunFailure, Timeouts, Worker};
 use clreplay_format::image::{ImageKind, ImageShape};
 use clreplay_format::launch::{self, Launch, Value, Work};
 use clreplay_format::memory::{Access, AddressApi, Allocation, CHUNK, Storage};
