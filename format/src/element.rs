@@ -257,12 +257,6 @@ impl FromStr for Element {
     }
 }
 
-// OLD
-#[doc(hidden)]
-pub fn format_name(shape: &ImageShape) -> String {
-    shape.format_name()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -94,8 +94,6 @@ pub struct RowBox {
     pub bytes: Range<u64>,
 }
 
-pub use RowBox as Rows; // OLD
-
 // The sizes saturate, since they are also asked of shapes that have not been validated yet.
 impl ImageShape {
     /// Returns the bytes in one row of pixels.

@@ -86,15 +86,6 @@ pub fn byte_progress(doing: &str, total: u64) -> ProgressBar {
     start_bar(doing, total, "{binary_bytes}/{binary_total_bytes}")
 }
 
-// OLD
-pub fn progress(doing: &str, total: u64, in_bytes: bool) -> ProgressBar {
-    if in_bytes {
-        byte_progress(doing, total)
-    } else {
-        item_progress(doing, total as usize)
-    }
-}
-
 /// Starts a bar, which is drawn only on a terminal and is erased when it is dropped.
 fn start_bar(doing: &str, total: u64, amount_template: &str) -> ProgressBar {
     let template = format!("{doing} {{bar:30}} {amount_template} {{elapsed}} {{wide_msg}}");

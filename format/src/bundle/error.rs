@@ -40,12 +40,6 @@ impl Error {
     pub fn writing(file: impl Into<PathBuf>, error: io::Error) -> Error {
         Error::of(file, Cause::CannotWrite(Arc::new(error)))
     }
-
-    // OLD
-    #[doc(hidden)]
-    pub fn new(file: impl Into<PathBuf>, cause: impl ToString) -> Error {
-        Error::io(file, io::Error::other(cause.to_string()))
-    }
 }
 
 /// The reason why a file could not be read or written.

@@ -35,7 +35,6 @@ mod zip;
 pub use crate::names::{MANIFEST, RULES};
 pub use error::{Cause, Damage, Error, Result};
 pub use index::IndexEntry;
-pub use index::IndexEntry as Entry; // OLD
 pub use manifest::{FORMAT, Manifest};
 pub use open::Bundle;
 pub use predecessors::Predecessors;

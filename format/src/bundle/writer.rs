@@ -280,23 +280,3 @@ fn names_in_use(bundle: &Bundle) -> Result<HashSet<String>> {
     }
     Ok(names)
 }
-
-// OLD
-#[allow(missing_docs)]
-impl Writer {
-    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        self.write_file(name, bytes)
-    }
-    pub fn chunk_in(root: &Path, bytes: &[u8]) -> Result<(ChunkId, u64)> {
-        Writer::store_chunk(root, bytes).map(|it| (it.id, it.bytes))
-    }
-    pub fn contents(&self, bytes: &[u8]) -> Result<Contents> {
-        self.add_contents(bytes)
-    }
-    pub fn program(&self, program: &Program) -> Result<(String, u64)> {
-        self.add_program(program).map(|it| (it.key, it.bytes))
-    }
-    pub fn launch(&self, launch: &Launch) -> Result<u64> {
-        self.add_launch(launch)
-    }
-}

@@ -122,10 +122,4 @@ impl Value {
             | Value::Missing => None,
         }
     }
-
-    // OLD
-    #[doc(hidden)]
-    pub fn view(&self, allocations: &[Allocation]) -> Option<(usize, Range<u64>)> {
-        self.memory_range(allocations)
-    }
 }

@@ -25,13 +25,6 @@ impl AddressRange {
     }
 }
 
-// OLD
-impl From<(u64, u64, usize)> for AddressRange {
-    fn from((address, size, tag): (u64, u64, usize)) -> Self {
-        AddressRange { address, size, tag }
-    }
-}
-
 /// The place that a pointer leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -111,20 +104,5 @@ impl AddressMap {
             }
         }
         pointers
-    }
-
-    // OLD
-    #[doc(hidden)]
-    pub fn find(&self, word: u64) -> Option<(usize, u64)> {
-        self.target(word).map(|it| (it.tag, it.offset))
-    }
-
-    // OLD
-    #[doc(hidden)]
-    pub fn pointers_in(&self, bytes: &[u8], step: usize) -> Vec<(usize, usize, u64)> {
-        let pointers = self.pointers(bytes, step).into_iter();
-        pointers
-            .map(|it| (it.position, it.target.tag, it.target.offset))
-            .collect()
     }
 }

@@ -58,21 +58,6 @@ impl Selection {
         };
         self.count.is_none_or(|count| taken_before < count)
     }
-
-    // OLD
-    #[doc(hidden)]
-    pub fn filter(&self) -> impl FnMut(u32, Option<u64>, u64, &str, &str) -> bool + Clone {
-        let mut selector = Selector::new(self.clone());
-        move |process, rank, number, kernel, program| {
-            selector.takes(&Candidate {
-                process,
-                rank,
-                number,
-                kernel,
-                program,
-            })
-        }
-    }
 }
 
 /// What a [`Selector`] must know of a launch.

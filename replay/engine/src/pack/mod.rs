@@ -6,13 +6,9 @@
 
 pub mod anonymous;
 mod disclosure;
-mod old; // OLD
-mod old_output; // OLD
 mod output;
 mod sub_bundle;
 
 pub use disclosure::{CodeKind, DisclosedProgram, Disclosure};
-pub use old::{Parcel, with_earlier}; // OLD
-pub use old_output::Staged; // OLD
 pub use output::{Output, OutputError, Overwrite};
 pub use sub_bundle::{SubBundle, with_predecessors};

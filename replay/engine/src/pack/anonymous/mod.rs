@@ -19,14 +19,6 @@ use renamer::Renamer;
 use std::collections::BTreeSet;
 use std::mem;
 
-// OLD
-pub fn headers_reached(
-    source: &clreplay_format::program::Source,
-    options: &str,
-) -> Vec<clreplay_format::program::Header> {
-    source.headers_reached(options)
-}
-
 /// Returns a program with its folders renamed, or `None` if it names no folder.
 pub fn program(original: &Program) -> Result<Option<Program>, Unrenamable> {
     let mut renamer = Renamer::default();
