@@ -62,7 +62,7 @@ impl clreplay_format::bundle::ChunkSource for Chunks<'_> {
         match path.and_then(|path| Some((std::fs::File::open(&path).ok()?, path))) {
             Some((mut file, path)) => file
                 .read_exact(out)
-                .map_err(|error| clreplay_format::bundle::Error::new(path, error)),
+                .map_err(|error| clreplay_format::bundle::Error::io(path, error)),
             None => self.bundle.chunk(id, out),
         }
     }

@@ -42,7 +42,7 @@ impl ChunkStore {
         bundle_space: Option<ScratchSpace>,
     ) -> Result<ChunkStore, bundle::Error> {
         let path = std::path::absolute(bundle.path())
-            .map_err(|error| bundle::Error::new(bundle.path(), error))?;
+            .map_err(|error| bundle::Error::io(bundle.path(), error))?;
         let locations = Locations {
             bundle: path,
             scratch: Vec::new(),
@@ -143,7 +143,7 @@ impl ChunkStore {
             for path in self.scratch_files(id) {
                 if let Ok(mut file) = File::open(&path) {
                     let read = file.read_exact(out);
-                    return read.map_err(|error| bundle::Error::new(path, error));
+                    return read.map_err(|error| bundle::Error::io(path, error));
                 }
             }
         }
