@@ -20,4 +20,3 @@ pub mod os;
 pub mod recording;
 pub mod seal;
 pub mod trace;
-pub mod ui; // OLD

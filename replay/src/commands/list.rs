@@ -188,5 +188,3 @@ fn suggest_capture(launches: &[&Listed], processes: Processes, application: &App
         "{count}; capture one with: clreplay capture -o BUNDLE {selection} -- {command}"
     ));
 }
-
-pub use crate::ui::{MANY, brief}; // OLD

@@ -27,6 +27,3 @@ pub(crate) use system::private_folder::private_folder;
 
 // The files and the environment that make an application load the capture library.
 pub(crate) use system::loading;
-
-mod old; // OLD
-pub use old::*; // OLD
