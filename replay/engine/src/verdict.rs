@@ -81,15 +81,3 @@ impl Verdict {
         }
     }
 }
-
-// OLD
-/// No device or no launch.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct NothingToJudge(pub String);
-
-// OLD
-/// A signal asked us to end.
-#[derive(Debug, thiserror::Error)]
-#[error("interrupted")]
-pub struct Interrupted(pub i32);

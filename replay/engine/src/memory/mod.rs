@@ -4,12 +4,10 @@
 //! bundle, or in a scratch folder if a run has made them. A [`ChunkStore`] owns both, and a
 //! [`Snapshot`] is one state of a launch's memory together with the store that holds it.
 
-mod old; // OLD
 mod scratch;
 mod snapshot;
 mod store;
 
-pub use old::Chunks; // OLD
 pub use scratch::{ScratchError, ScratchSpace};
 pub use snapshot::Snapshot;
 pub use store::{ChunkStore, Locations};
