@@ -121,12 +121,19 @@ impl<'a> Call<'a> {
     }
 
     /// Forwards the call by way of some more stages, in their order.
+    #[inline]
     pub fn forward_through(&self, stages: &[Stage]) -> u64 {
+        self.with_stages(stages, |call| call.forward())
+    }
+
+    /// Gives `then` the same call with some more stages directly below it.
+    #[inline]
+    pub fn with_stages<T>(&self, stages: &[Stage], then: impl FnOnce(&Call) -> T) -> T {
         let stages = Stages {
             next: stages,
             then: self.below,
         };
-        self.above(&stages).forward()
+        then(&self.above(&stages))
     }
 
     /// Runs the first of `stages`, or the driver if none is left.

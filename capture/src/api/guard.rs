@@ -16,19 +16,11 @@ pub fn on_panic(handler: fn()) {
 /// Runs our own code, and returns false if it panicked.
 #[inline(always)]
 pub fn guarded(work: impl FnOnce()) -> bool {
-    try_guarded(work).is_some()
-}
-
-/// Runs our own code, and returns its result unless it panicked.
-#[inline(always)]
-pub fn try_guarded<T>(work: impl FnOnce() -> T) -> Option<T> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(result) => Some(result),
-        Err(_) => {
-            handle_panic();
-            None
-        }
+    let has_panicked = catch_unwind(AssertUnwindSafe(work)).is_err();
+    if has_panicked {
+        handle_panic();
     }
+    !has_panicked
 }
 
 #[cold]

@@ -30,11 +30,11 @@ mod table;
 mod tests;
 mod word;
 
-pub use call::{Argument, Call};
+pub use call::{Argument, Call, Stage};
 pub use code::Code;
 pub use effect::Effect;
 pub use entry_point::EntryPoint;
-pub use guard::{guarded, on_panic, try_guarded};
+pub use guard::{guarded, on_panic};
 pub use handle::{
     CommandBufferRef, ContextRef, DeviceRef, EventRef, Handle, KernelRef, MemRef, PlatformRef,
     ProgramRef, QueueRef, Ref, SamplerRef, object,

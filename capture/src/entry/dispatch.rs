@@ -7,7 +7,7 @@ use super::extensions::{self, Bind};
 use super::hooks::{self, BuildRecorder};
 use super::probe;
 use super::process::{self, Users};
-use crate::api::{Call, EntryPoint, Id, guarded};
+use crate::api::{Call, EntryPoint, Id, Stage, guarded};
 use crate::objects::{self, Numbers, launches};
 use crate::os;
 
@@ -46,15 +46,16 @@ fn pass_through_stages(call: &Call, users: &'static Users, bind: Bind) {
             hooks::intercept(call, session, numbers.launches(), &is_admitted);
         }
     };
-    let trace = |call: &Call| {
-        if let Some(tracer) = tracer {
-            tracer.intercept(call, &numbers);
-        }
+    let stages: &[Stage] = match session {
+        Some(_) => &[&capture, &registry],
+        None => &[&registry],
     };
-    match (tracer, session) {
-        (Some(_), Some(_)) => call.forward_through(&[&trace, &capture, &registry]),
-        (Some(_), None) => call.forward_through(&[&trace, &registry]),
-        (None, _) => call.forward_through(&[&capture, &registry]),
+    match tracer {
+        Some(tracer) => call.with_stages(stages, |call| {
+            tracer.intercept(call, &numbers);
+            call.forward()
+        }),
+        None => call.forward_through(stages),
     };
 
     if !numbers.launches().is_empty() && !call.succeeds() {

@@ -1,31 +1,40 @@
 //! A short cut for the calls that every launch makes: the table's `hot` rows.
 //!
-//! An application that is being captured may make millions of launches that are not selected, and
-//! must hardly be slowed. So where nothing is traced, these calls are handled here, in code that is
-//! compiled into their wrappers. It takes no lock, and has the same effects as `dispatch`.
-//! `tests/bench/bench.py instructions` counts its cost.
+//! An application may make millions of launches that are not selected, and must hardly be slowed.
+//! So where there is a capture and no trace, these calls are handled here, in code that is compiled
+//! into their wrappers and takes no lock. Arguments also take a short cut through a trace.
+//!
+//! Capture and the driver see the same as they would through `dispatch`.
+//! `tests/bench/bench.py instructions` counts the cost.
 
 use super::hooks::launches as hooks;
 use super::process;
-use crate::api::{Call, KernelRef, RowArgs, Word, args, guarded, try_guarded};
+use crate::api::{Call, KernelRef, RowArgs, Word, args, guarded};
 use crate::capture::{self, Choice, Session};
-use crate::objects::{self, Launch, LaunchNumber, kernels};
+use crate::objects::{self, Launch, LaunchNumber, Numbers, kernels, launches};
 use crate::os;
 use opencl_sys::CL_SUCCESS;
+use std::cell::Cell;
+
+type NdRange<'a> = args::clEnqueueNDRangeKernel<'a>;
 
 /// The arguments of a `hot` row.
 pub trait FastPath: RowArgs {
     /// Handles the call and returns its result, or does nothing and returns `None`.
     ///
+    /// The route is a constant so that each wrapper has closures of its own. The compiler does not
+    /// inline a guarded closure that several wrappers share.
+    ///
     /// # Safety
-    /// These are the application's arguments, and `function` is the driver's for this entry point.
-    unsafe fn try_fast_path(self, function: usize) -> Option<u64>;
+    /// These are the application's arguments, and the route has been claimed.
+    unsafe fn try_fast_path<const ROUTE: usize>(self) -> Option<u64>;
 }
 
 /// # Safety
 /// As for [`FastPath::try_fast_path`]. The same goes for the functions below.
 #[inline(always)]
-unsafe fn call_driver<A: RowArgs>(args: A, function: usize) -> u64 {
+unsafe fn call_driver<A: RowArgs>(args: A, route: usize) -> u64 {
+    let function = A::ID.entry().routes.function(route);
     // SAFETY: as the caller promises.
     unsafe { A::invoke(function, args.to_words().as_ref()) }
 }
@@ -35,42 +44,25 @@ fn is_success(result: u64) -> bool {
     result as i32 == CL_SUCCESS
 }
 
-/// Sets an argument, and has `record` put it in the registry if the driver accepts it.
-#[inline(always)]
-unsafe fn set_argument<A: RowArgs>(args: A, function: usize, record: impl FnOnce()) -> Option<u64> {
-    process::session_alone()?;
-    // SAFETY: as the caller promises.
-    let result = unsafe { call_driver(args, function) };
-    if is_success(result) {
-        guarded(record);
-    }
-    Some(result)
+/// The arguments of a call that sets a kernel's argument.
+trait SetsArgument: RowArgs {
+    /// Puts the argument in the registry, once the driver has accepted it.
+    fn record(self);
 }
 
-impl FastPath for args::clSetKernelArg<'_> {
+impl SetsArgument for args::clSetKernelArg<'_> {
     #[inline(always)]
-    unsafe fn try_fast_path(self, function: usize) -> Option<u64> {
-        // SAFETY: as the caller promises.
-        unsafe {
-            set_argument(
-                self,
-                function,
-                #[inline(always)]
-                || objects::set_argument(self),
-            )
-        }
+    fn record(self) {
+        objects::set_argument(self);
     }
 }
 
 macro_rules! pointer_setters {
     ($($name:ident),*) => {$(
-        impl FastPath for args::$name<'_> {
+        impl SetsArgument for args::$name<'_> {
             #[inline(always)]
-            unsafe fn try_fast_path(self, function: usize) -> Option<u64> {
-                let address = self.arg_value.to_word();
-                let record = || objects::set_pointer_argument(self.kernel, self.arg_index, address);
-                // SAFETY: as the caller promises.
-                unsafe { set_argument(self, function, record) }
+            fn record(self) {
+                objects::set_pointer_argument(self.kernel, self.arg_index, self.arg_value.to_word());
             }
         }
     )*};
@@ -82,79 +74,136 @@ pointer_setters!(
     clSetKernelArgDevicePointerEXT
 );
 
-impl FastPath for args::clEnqueueNDRangeKernel<'_> {
+impl<A: SetsArgument> FastPath for A {
     #[inline(always)]
-    unsafe fn try_fast_path(self, function: usize) -> Option<u64> {
-        let session = process::session_alone()?;
-        if capture::has_staged() {
-            return None;
-        }
-        let (number, choice) = try_guarded(
-            #[inline(always)]
-            || count_and_choose(session, self.kernel),
-        )??;
-
-        let result = if choice.is_selected() {
+    unsafe fn try_fast_path<const ROUTE: usize>(self) -> Option<u64> {
+        if process::session_alone().is_none() {
             std::hint::cold_path();
             // SAFETY: as the caller promises.
-            unsafe { launch_selected(session, &self.to_words(), function, number) }
-        } else {
-            let _admission = capture::admit(self.queue.handle());
-            // SAFETY: as the caller promises.
-            unsafe { call_driver(self, function) }
-        };
-
-        guarded(
-            #[inline(always)]
-            || {
-                if is_success(result) {
-                    session.launched(&choice);
-                } else {
-                    take_back(session, self.kernel, number, choice);
-                }
-            },
-        );
+            return unsafe { set_traced_argument::<A>(self.to_words().as_ref(), ROUTE) };
+        }
+        // SAFETY: as the caller promises.
+        let result = unsafe { call_driver(self, ROUTE) };
+        if is_success(result) {
+            guarded(
+                #[inline(always)]
+                move || self.record(),
+            );
+        }
         Some(result)
     }
 }
 
-/// Numbers a launch, and decides whether it is selected. `None` if it has done neither.
-#[inline(always)]
-fn count_and_choose(session: &Session, kernel: KernelRef) -> Option<(LaunchNumber, Choice)> {
-    // SAFETY: the kernel is used only before the launch is forwarded.
-    let kernel = unsafe { kernels::borrow(kernel) }?;
-    let number = LaunchNumber::take(session.launch_counter()?, kernel);
-    Some((number, session.choose(kernel, number, || true)))
+/// Sets an argument under a trace. `None` if there is no trace.
+#[inline(never)]
+unsafe fn set_traced_argument<A: SetsArgument>(words: &[u64], route: usize) -> Option<u64> {
+    let tracer = process::started_tracer()?;
+    // SAFETY: as the caller promises.
+    unsafe {
+        let args = A::from_words(words);
+        Some(make_call::<A>(words, route, |call| {
+            let numbers = Numbers::take(call, launches::count_command(call), || None);
+            tracer.intercept_argument(call, &numbers);
+            if call.succeeds() {
+                args.record();
+            }
+        }))
+    }
 }
 
+/// Lets `intercept` act on a call in the usual form, and returns the call's result.
+#[inline]
+unsafe fn make_call<A: RowArgs>(words: &[u64], route: usize, intercept: impl FnOnce(&Call)) -> u64 {
+    let _uncancelled = os::Uncancelled::new();
+    let entry = A::ID.entry();
+    // SAFETY: as the caller promises.
+    unsafe {
+        Call::make(entry, entry.routes.function(route), words, |call| {
+            guarded(|| intercept(call));
+        })
+    }
+}
+
+impl FastPath for NdRange<'_> {
+    #[inline(always)]
+    unsafe fn try_fast_path<const ROUTE: usize>(self) -> Option<u64> {
+        let session = process::session_alone()?;
+        if capture::has_staged() {
+            return None;
+        }
+        // It is outside the guard, so that after a panic it tells whether the driver was called.
+        let result = &Cell::new(None);
+        guarded(
+            #[inline(always)]
+            // SAFETY: as the caller promises.
+            move || unsafe { launch(self, ROUTE, session, result) },
+        );
+        result.get()
+    }
+}
+
+/// Numbers a launch, forwards it, and sets `result`. It does none of that if the kernel is not in
+/// the index, or the process cannot join the capture.
+#[inline(always)]
+unsafe fn launch(
+    args: NdRange,
+    route: usize,
+    session: &'static Session,
+    result: &Cell<Option<u64>>,
+) {
+    // SAFETY: the kernel is used only before the launch is forwarded.
+    let Some(kernel) = (unsafe { kernels::borrow(args.kernel) }) else {
+        return;
+    };
+    let Some(counter) = session.launch_counter() else {
+        return;
+    };
+    let number = LaunchNumber::take(counter, kernel);
+    let choice = session.choose(kernel, number, || true);
+
+    let answer = if choice.is_selected() {
+        std::hint::cold_path();
+        // SAFETY: as the caller promises.
+        unsafe { launch_selected(&args.to_words(), route, session, number) }
+    } else {
+        let _admission = capture::admit(args.queue.handle());
+        // SAFETY: as the caller promises.
+        unsafe { call_driver(args, route) }
+    };
+    result.set(Some(answer));
+
+    if is_success(answer) {
+        session.launched(&choice);
+    } else {
+        take_back(session, args.kernel, number, &choice);
+    }
+}
+
+/// Captures a launch that has been numbered and selected, and returns the call's result.
 #[inline(never)]
 unsafe fn launch_selected(
-    session: &'static Session,
     words: &[u64],
-    function: usize,
+    route: usize,
+    session: &'static Session,
     number: LaunchNumber,
 ) -> u64 {
-    let _uncancelled = os::Uncancelled::new();
     let capture = |call: &Call| {
-        guarded(|| {
-            if let Some(launch) = Launch::of_call(call, |_| number) {
-                hooks::capture(call, session, &launch);
-            }
-        });
+        if let Some(launch) = Launch::of_call(call, |_| number) {
+            hooks::capture(call, session, &launch);
+        }
     };
-    let entry = args::clEnqueueNDRangeKernel::ID.entry();
     // SAFETY: as the caller promises.
-    unsafe { Call::make(entry, function, words, capture) }
+    unsafe { make_call::<NdRange>(words, route, capture) }
 }
 
-/// Undoes [`count_and_choose`] for a launch that the driver has refused.
+/// Undoes the numbering and the choice of a launch that the driver has refused.
 #[cold]
 #[inline(never)]
-fn take_back(session: &Session, kernel: KernelRef, number: LaunchNumber, choice: Choice) {
+fn take_back(session: &Session, kernel: KernelRef, number: LaunchNumber, choice: &Choice) {
     if let Some(kernel) = kernels::get(kernel.handle())
         && let Some(counter) = session.launch_counter()
     {
         number.give_back(counter, &kernel);
-        session.refused(&kernel, &choice);
+        session.refused(&kernel, choice);
     }
 }

@@ -26,7 +26,7 @@ static NOBODY: Users = Users {
 static USERS: Slot<Users> = Slot::new();
 /// The session, if there is no tracer beside it.
 static SESSION_ALONE: Slot<Session> = Slot::new();
-/// In the child of a `fork`, the users of the last of its forebears that had started.
+/// In the child of a `fork`, the users of its nearest ancestor in which they had started.
 static INHERITED: Slot<Users> = Slot::new();
 /// It is held while they start. The child of a `fork` gets a new one, since the thread that held
 /// its parent's is not there to give it up.
@@ -42,6 +42,12 @@ pub fn users() -> &'static Users {
 #[inline(always)]
 pub fn session_alone() -> Option<&'static Session> {
     SESSION_ALONE.get()
+}
+
+/// Returns the tracer, if tracing has started.
+#[inline]
+pub fn started_tracer() -> Option<&'static Tracer> {
+    USERS.get()?.tracer
 }
 
 #[cold]

@@ -20,7 +20,7 @@ pub unsafe fn bind(entry: &EntryPoint, function: usize) -> Option<usize> {
     Some(wrappers[route])
 }
 
-/// Is the body of every wrapper, so that each of them is only a few instructions long.
+/// Dispatches a call. Every wrapper shares this body, and so is only a few instructions long.
 ///
 /// # Safety
 /// `words` are the application's arguments for `id`, and `route` has been claimed.
@@ -35,25 +35,26 @@ unsafe fn enter(id: Id, route: usize, words: &[u64]) -> u64 {
 /// # Safety
 /// As for [`enter`].
 #[inline(always)]
-unsafe fn enter_hot<A: FastPath>(route: usize, words: &[u64]) -> u64 {
+unsafe fn enter_hot<A: FastPath, const ROUTE: usize>(words: &[u64]) -> u64 {
     // SAFETY: as the caller promises.
     unsafe {
         let args = A::from_words(words);
-        if let Some(result) = args.try_fast_path(A::ID.entry().routes.function(route)) {
+        if let Some(result) = args.try_fast_path::<ROUTE>() {
             return result;
         }
         std::hint::cold_path();
         // Passing a copy of the words lets them stay in registers on the other path.
-        enter(A::ID, route, args.to_words().as_ref())
+        enter(A::ID, ROUTE, args.to_words().as_ref())
     }
 }
 
+/// Calls the one of those two that suits a row.
 macro_rules! enter {
     ($name:ident, $route:ident, $words:ident) => {
         enter(Id::$name, $route, &$words)
     };
     ($name:ident, $route:ident, $words:ident, hot) => {
-        enter_hot::<args::$name>($route, &$words)
+        enter_hot::<args::$name, $route>(&$words)
     };
 }
 

@@ -128,6 +128,7 @@ impl<'a> Numbers<'a> {
     ///
     /// `shared_counter` is asked, only if there are any, for a place outside this process's memory
     /// in which launches are to be counted.
+    #[inline]
     pub fn take(
         call: &'a Call,
         enqueue: u64,

@@ -94,11 +94,25 @@ impl Tracer {
     /// Traces a call, and forwards it with the patches that were asked for.
     #[inline(never)]
     pub fn intercept(&'static self, call: &Call, numbers: &Numbers) {
+        self.trace(call, numbers, || self.forward(call, numbers));
+    }
+
+    /// Does the same more quickly for a call that sets a kernel's argument, on which no stage acts.
+    pub fn intercept_argument(&self, call: &Call, numbers: &Numbers) {
+        self.trace(call, numbers, || Forwarded {
+            span: time_on_host(call),
+            program: None,
+        });
+    }
+
+    /// Logs and counts a call, which `forward` passes on.
+    #[inline]
+    fn trace(&self, call: &Call, numbers: &Numbers, forward: impl FnOnce() -> Forwarded) {
         let config = &self.sender.config;
         if config.calls {
             self.log_entry(call, numbers, os::now());
         }
-        let Forwarded { span, program } = self.forward(call, numbers);
+        let Forwarded { span, program } = forward();
 
         let failed = has_failed(call);
         if config.calls {

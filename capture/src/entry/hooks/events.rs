@@ -7,7 +7,7 @@ use crate::capture;
 use crate::cl::{self, EventRelay};
 use opencl_sys::CL_COMPLETE;
 
-/// Is for a call that waits for events, or asks about one.
+/// Forwards a call that waits for events or asks about one, and saves what has ended by then.
 pub fn wait(call: &Call) {
     call.forward();
     capture::catch_up();

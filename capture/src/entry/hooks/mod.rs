@@ -21,7 +21,7 @@ use crate::objects::Launch;
 use crate::patch::binaries::{self, Policy};
 use opencl_sys::CL_CONTEXT_REFERENCE_COUNT;
 
-/// Is capture's stage. `is_admitted` says whether tracing allows the call's launches to be taken.
+/// Does capture's part in a call. `is_admitted` says whether tracing lets its launches be taken.
 pub fn intercept(
     call: &Call,
     session: &'static Session,
