@@ -43,7 +43,7 @@ test_cases! {
     relative => assert_just_enough("--rel 3.9e-6", "--rel 3.8e-6");
 }
 
-/// Asserts that the kernel fails with this macro under the widest limits, and that none is suggested.
+/// Asserts that the kernel fails with this macro under any limits, and that none is suggested.
 fn assert_never_tolerated(definition: &str) {
     let limits = format!("--ulp {} --abs 1e308 --rel 1e308", u64::MAX);
     let run = Sandbox::with_scale(1)

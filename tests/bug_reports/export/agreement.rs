@@ -112,7 +112,8 @@ test_cases! {
         buffer_of("double2").sets("double", 3, "1 + V * 0x1p-51").exits("--ulp 1", FAILED);
     an_integer_under_any_tolerance =>
         buffer_of("long").sets("long", 1, "V").exits("--ulp 9 --abs 9 --rel 9", FAILED);
-    an_unknown_type_under_any_tolerance => buffer_of("void").nudges_float(0).exits("--abs 9", FAILED);
+    an_unknown_type_under_any_tolerance =>
+        buffer_of("void").nudges_float(0).exits("--abs 9", FAILED);
     // Four elements of 16 bytes leave 8 bytes over.
     bytes_after_the_last_whole_element =>
         buffer_of("float4").nudges_float(16).exits("--abs 9", FAILED);
@@ -138,6 +139,25 @@ test_cases! {
         buffer_of("float2").nudges_float(5).under_rule("ignore = 2").exits("", PASSED);
     every_other_element =>
         buffer_of("float2").nudges_float(5).under_rule("ignore = '0-1,3-'").exits("", FAILED);
+}
+
+#[test]
+fn svm_that_lay_end_to_end_does_so_again() {
+    let source = "kernel void k(global char *a, global char *b) { *b = V ? b - a == 72 : 1; }";
+    let sandbox = capture_kernel(source, "@zeros @zeros");
+    edit_launch(&sandbox, |launch| {
+        launch["allocations"][0]["storage"]["address"] = 0x7000_0000_0000u64.into();
+        launch["allocations"][1]["storage"]["address"] = (0x7000_0000_0000u64 + 72).into();
+    });
+    assert_all_exit(&sandbox, "--options -DV=1", PASSED);
+}
+
+#[test]
+fn a_1d_image_passes() {
+    let sandbox = Sandbox::new();
+    let application = format!("{} image_1d", app("patterns"));
+    sandbox.capture("-o bundle", &application).exits(0);
+    assert_all_exit(&sandbox, "", PASSED);
 }
 
 /// Asserts the status of a division that is replaced by a multiplication with the reciprocal.

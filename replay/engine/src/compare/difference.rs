@@ -76,8 +76,8 @@ impl Difference {
     }
 }
 
-/// Returns how `actual` differs from `expected`. Nothing is returned for a region that is identical,
-/// apart from what is certainly padding.
+/// Returns how `actual` differs from `expected`. Nothing is returned for a region that is
+/// identical, apart from what is certainly padding.
 ///
 /// # Panics
 ///

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ExportError {
-    /// A program could not repeat this launch. That is nobody's mistake, so it counts as not judged.
+    /// A program could not repeat this launch. That is nobody's mistake, so it is not judged.
     #[error("{0} cannot be exported: {1}")]
     Refused(LaunchId, Refusal),
     /// The headers of this launch's program cannot be laid out beside it.

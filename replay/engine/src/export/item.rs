@@ -68,7 +68,7 @@ impl Item {
         })
     }
 
-    /// Returns whether `rule` finds its argument among those whose names are known without a device.
+    /// Returns whether `rule` finds its argument, by the names that are known without a device.
     pub fn has_argument_for(&self, rule: &Rule) -> bool {
         let signature = signature::without_device(&self.launch, &self.program);
         rule.finds_argument(&self.launch, &signature)

@@ -394,9 +394,15 @@ class Session:
         return value
 
     def transfer(self, memory: Memory, to: Any, source: Any) -> None:
-        box = {"origin": (0, 0, 0), "region": memory.shape.region} if memory.shape else {}
+        """Copies all of the memory. One of `to` and `source` is its handle, and the other is an array."""
         try:
-            cl.enqueue_copy(self.queue, to, source, is_blocking=True, **box)
+            if not memory.shape:
+                cl.enqueue_copy(self.queue, to, source, is_blocking=True)
+            # enqueue_copy refuses 1D images. These calls take any, and block too.
+            elif to is memory.handle:
+                cl._cl._enqueue_write_image(self.queue, to, (0, 0, 0), memory.shape.region, source)
+            else:
+                cl._cl._enqueue_read_image(self.queue, source, (0, 0, 0), memory.shape.region, to)
         except cl.MemoryError:  # Many drivers allocate a buffer only when it is first written.
             self.give_up("there is too little free memory")
 
