@@ -36,12 +36,6 @@ mod trace;
 
 use std::fmt::Display;
 use std::io::Write;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks a mutex, even a poisoned one: a panic in one hook must not become a panic in later ones.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Writes a line to standard error. `eprintln!` would panic if the application has closed that.
 fn warn(message: impl Display) {

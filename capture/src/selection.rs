@@ -4,9 +4,9 @@
 //! `--count` mean the same in both. Unlike the selector for a finished bundle, it is shared between
 //! threads, and can take back a launch that the driver refuses.
 
-use crate::lock;
 use crate::objects::kernels::Kernel;
 use clreplay_format::select::Selection;
+use clreplay_wire::mutex::lock;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Mutex;

@@ -20,8 +20,8 @@ pub type Blob = Arc<[u8]>;
 /// `B` is the form that its files take: their contents in memory, or their names in a bundle.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
 pub struct Program<B = Blob> {
-    /// The build options, as the application gave them. `None` stands for NULL, which drivers tell
-    /// from an empty text when they build a binary.
+    /// The build options, as the application gave them. `None` stands for NULL. That is not the
+    /// same as an empty text to a driver that builds a binary.
     pub options: Option<String>,
     /// Whether its kernels keep state in program-scope variables.
     pub variables: bool,
@@ -272,7 +272,9 @@ impl Program {
         match &self.code {
             Code::Source(source) => variables::declared_in(source.texts(), self.options_text()),
             Code::Il { module, .. } => spirv::declares_variable(module),
+            // Each input's answer was recorded when it was compiled.
             Code::Linked { inputs } => inputs.iter().any(|input| input.variables),
+            // There is no code to look into.
             Code::Binary { .. } | Code::BuiltIn { .. } => false,
         }
     }

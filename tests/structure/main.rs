@@ -13,12 +13,16 @@ const CRATES: [&str; 7] = [
     "format/src/lib.rs",
     "format/wire/src/lib.rs",
     "capture/src/lib.rs",
-    "capture/recorder/src/lib.rs",
+    RECORDER,
     ENGINE,
     EXECUTABLE,
 ];
+const RECORDER: &str = "capture/recorder/src/lib.rs";
 const ENGINE: &str = "replay/engine/src/lib.rs";
 const EXECUTABLE: &str = "replay/src/main.rs";
+
+/// The macros that write to the terminal.
+const PRINTING: [&str; 5] = ["print!", "println!", "eprint!", "eprintln!", "dbg!"];
 
 fn manifest(path: &str) -> toml::Table {
     let text = fs::read_to_string(repository().join(path)).unwrap();
@@ -102,11 +106,10 @@ fn the_engine_leaves_the_terminal_and_the_process_to_its_caller() {
             "signal-hook",
         ],
     );
-    let printing = ["print!", "println!", "eprint!", "eprintln!", "dbg!"];
     let owning_the_process = ["current_exe", "sigaction"];
     let modules = modules::read_crate(&repository().join(ENGINE));
     assert_no_word(&modules, |word| {
-        printing.contains(&word) || owning_the_process.contains(&word)
+        PRINTING.contains(&word) || owning_the_process.contains(&word)
     });
 }
 
@@ -116,6 +119,8 @@ fn the_recorder_leaves_the_terminal_to_the_executable() {
         "capture/recorder/Cargo.toml",
         &["anyhow", "clap", "console", "indicatif"],
     );
+    let modules = modules::read_crate(&repository().join(RECORDER));
+    assert_no_word(&modules, |word| PRINTING.contains(&word));
 }
 
 #[test]

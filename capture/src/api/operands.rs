@@ -13,7 +13,7 @@ use opencl_sys::CL_SUCCESS;
 impl<'a> Call<'a> {
     /// Forwards the call, and returns its status. A function that has none counts as a success.
     #[inline]
-    pub fn status(&self) -> i32 {
+    pub fn forward_for_status(&self) -> i32 {
         let answer = self.forward();
         if self.entry.result == Kind::Status {
             return answer as i32;
@@ -24,22 +24,22 @@ impl<'a> Call<'a> {
 
     /// Forwards the call, and returns whether its status is `CL_SUCCESS`.
     #[inline]
-    pub fn succeeds(&self) -> bool {
-        self.status() == CL_SUCCESS
+    pub fn forward_succeeds(&self) -> bool {
+        self.forward_for_status() == CL_SUCCESS
     }
 
     /// Forwards a call that returns a new object or allocation, and returns that.
-    pub fn created(&self) -> Option<Handle> {
+    pub fn forward_for_handle(&self) -> Option<Handle> {
         Handle::from_word(self.forward()).non_null()
     }
 
     /// Forwards a call that returns a new object of the kind `K`, and returns that.
     ///
     /// It is not for a link, whose callback may have released the program by now.
-    pub fn new_object<K: Meaning>(&self) -> Option<K::Value<'a>> {
+    pub fn forward_for_object<K: Meaning>(&self) -> Option<K::Value<'a>> {
         assert!(self.entry.result == K::KIND && !self.entry.has(Effect::Links));
         // SAFETY: the application cannot release the object before the call has returned it.
-        Some(unsafe { Value::from_raw(self.created()?.word(), 0) })
+        Some(unsafe { Value::from_raw(self.forward_for_handle()?.word(), 0) })
     }
 
     /// Returns whether the call returns only once its command has ended.
@@ -68,8 +68,8 @@ impl<'a> Call<'a> {
         unsafe { self.with_words(&changes, then) }
     }
 
-    /// Returns the event that a successful call has given the application, if it asked for one.
-    pub fn event(&self) -> Option<Handle> {
+    /// Forwards the call, and returns the event that it gives the application, if it gives one.
+    pub fn forward_for_event(&self) -> Option<Handle> {
         self.get::<kind::EventOut>()?.get()
     }
 

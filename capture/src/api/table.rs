@@ -14,10 +14,13 @@
 //!
 //! # To add an entry point
 //!
-//! Add its row. It is then wrapped, exported, traced, and ordered among our reads as its kinds and
-//! effects say, and a queue, memory object, sampler or kernel that it returns enters the registry.
-//! If the registry must learn more from it, add a hook to `objects/hooks`; if capture must do more,
-//! add one to `entry/hooks`.
+//! Add its row. It is then wrapped, traced, and ordered among our reads as its kinds and effects
+//! say, and a queue, memory object, sampler or kernel that it returns enters the registry. A row
+//! with a slot is exported; any other is given to an application that looks it up by name.
+//!
+//! If the registry must learn more from it, as of a new allocation's size and kind, add a hook to
+//! `objects/hooks`. If capture must do more, add one to `entry/hooks`. Test it with a case in
+//! `fixtures/apps/patterns.c`.
 
 /// Calls the macro `$expand` with all the rows.
 macro_rules! entry_points {

@@ -1,3 +1,5 @@
+//! How a call passes through its stages, and how its arguments are read.
+
 use super::fake::{self, SUCCESS};
 use super::*;
 use opencl_sys::*;
@@ -15,7 +17,7 @@ fn address<T>(items: &[T]) -> u64 {
 fn the_driver_is_called_once_however_often_a_call_is_forwarded() {
     fake::install(|_| SUCCESS);
     fake::call(Id::clFinish, &[QUEUE], |call| {
-        call.forward_through(&[&|call| assert!(call.succeeds()), &|_| {}]);
+        call.forward_through(&[&|call| assert!(call.forward_succeeds()), &|_| {}]);
         call.forward();
     });
     assert_eq!(fake::count(Id::clFinish), 1);
@@ -57,7 +59,7 @@ fn the_status_is_known_even_if_the_application_does_not_ask_for_it() {
     fake::install(|_| None);
     let mut status = CL_SUCCESS;
     fake::call(Id::clCreateUserEvent, &[0x200, 0], |call| {
-        status = call.status()
+        status = call.forward_for_status()
     });
     assert_eq!(status, CL_INVALID_OPERATION);
 }

@@ -32,10 +32,17 @@ pub fn before_outside_access() {
     PROTOCOL.before_outside_access();
 }
 
-/// Must be called before the application can learn that a kernel has ended, or free its memory.
+/// Must be called before the application can learn that a kernel has ended.
 #[inline]
 pub fn catch_up() {
     PROTOCOL.catch_up();
+}
+
+/// Must be called before the application frees SVM or USM. Our reads that have ended let go of
+/// their memory, so that the free need not be postponed.
+pub fn before_free() {
+    PROTOCOL.catch_up();
+    PROTOCOL.release_ended_events();
 }
 
 /// Must be run around the application's `clFinish`, which returns whether it succeeded.

@@ -7,7 +7,7 @@
 use super::callbacks::{Callback, forward_replacing};
 use super::owned::Owned;
 use crate::api::{Call, Effect, Handle, ProgramRef, Ref, driver, guarded, kind, object};
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use opencl_sys::CL_SUCCESS;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -27,7 +27,7 @@ impl KeptProgram {
         }
         // SAFETY: the application gets the program only when the call returns, or in its callback,
         // before which we retain it.
-        Some(unsafe { Ref::assume_alive(call.created()?) })
+        Some(unsafe { Ref::assume_alive(call.forward_for_handle()?) })
     }
 }
 
@@ -94,7 +94,7 @@ pub fn forward_link(call: &Call, announce: impl FnOnce(Handle) + Send + 'static)
         // SAFETY: `on_linked` is a link's callback, and takes this data.
         unsafe { forward_replacing(call, on_linked as *const (), relay as usize) };
     }
-    if let Some(program) = call.created() {
+    if let Some(program) = call.forward_for_handle() {
         announcement.make(program);
     }
     kept

@@ -60,7 +60,7 @@ pub unsafe fn forward_with_callback<T: Send>(call: &Call, function: *const (), d
     // SAFETY: as the caller promises.
     unsafe {
         forward_replacing(call, function, data as usize);
-        if !call.succeeds() {
+        if !call.forward_succeeds() {
             drop(Box::from_raw(data));
         }
     }

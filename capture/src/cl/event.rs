@@ -104,8 +104,9 @@ impl Event {
     pub fn of_call(call: &Call) -> Option<Event> {
         let mut handle = Handle::NULL;
         // SAFETY: a command can always be asked for its event.
-        let succeeded =
-            unsafe { call.with::<kind::EventOut, _>((&mut handle).into(), |call| call.succeeds()) };
+        let succeeded = unsafe {
+            call.with::<kind::EventOut, _>((&mut handle).into(), |call| call.forward_succeeds())
+        };
         if !succeeded {
             return None;
         }

@@ -5,7 +5,7 @@
 
 use super::callbacks::is_in_callback;
 use super::reads::Reads;
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use std::mem;
 use std::sync::Mutex;
 

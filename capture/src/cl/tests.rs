@@ -1,3 +1,5 @@
+//! Our reads of device memory, on a fake driver.
+
 use super::*;
 use crate::api::fake::{self, SUCCESS};
 use crate::api::{Args, Handle, Id, QueueRef, place_for};

@@ -58,7 +58,7 @@ fn pass_through_stages(call: &Call, users: &'static Users, bind: Bind) {
         None => call.forward_through(stages),
     };
 
-    if !numbers.launches().is_empty() && !call.succeeds() {
+    if !numbers.launches().is_empty() && !call.forward_succeeds() {
         numbers.give_back();
     }
 }

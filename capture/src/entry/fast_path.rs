@@ -104,7 +104,7 @@ unsafe fn set_traced_argument<A: SetsArgument>(words: &[u64], route: usize) -> O
         Some(make_call::<A>(words, route, |call| {
             let numbers = Numbers::take(call, launches::count_command(call), || None);
             tracer.intercept_argument(call, &numbers);
-            if call.succeeds() {
+            if call.forward_succeeds() {
                 args.record();
             }
         }))

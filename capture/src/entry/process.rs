@@ -8,7 +8,8 @@ use crate::capture::{self, Session};
 use crate::objects::launches;
 use crate::os::{self, Slot};
 use crate::trace::{self, CaptureLink, Tracer};
-use crate::{api, cl, lock, warn};
+use crate::{api, cl, warn};
+use clreplay_wire::mutex::lock;
 use std::sync::{Mutex, Once};
 
 /// The users of the registry that are at work in this process.

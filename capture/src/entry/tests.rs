@@ -1,7 +1,10 @@
+//! What a panic in a hook does to the application's call.
+
 use super::dispatch::dispatch;
 use super::process::{self, Users};
 use crate::api::{Args, Call, EntryPoint, Id, fake, guarded, on_panic};
-use crate::{capture, lock};
+use crate::capture;
+use clreplay_wire::mutex::lock;
 use clreplay_wire::settings::OUTPUT;
 use clreplay_wire::spool::{Control, Spool};
 use std::sync::Mutex;

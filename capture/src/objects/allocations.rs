@@ -2,8 +2,8 @@
 
 use crate::api::Handle;
 use crate::cl::{Location, Owner, Source};
-use crate::lock;
 use clreplay_format::memory::AddressApi;
+use clreplay_wire::mutex::lock;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
 

@@ -2,7 +2,7 @@
 //!
 //! They are kept as bytes, and what they mean is worked out only for a selected launch.
 
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

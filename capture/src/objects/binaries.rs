@@ -4,9 +4,9 @@
 //! driver, so where we have seen where it came from, we record that program's recipe instead.
 
 use super::recipe::Recipe;
-use crate::lock;
 use clreplay_format::memory::ChunkId;
 use clreplay_format::program::Code;
+use clreplay_wire::mutex::lock;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 

@@ -7,9 +7,9 @@ use super::recorded_transfer::RecordedTransfer;
 use super::table::Table;
 use crate::api::{Handle, ProgramRef, QueueRef};
 use crate::cl::PrivateKernel;
-use crate::lock;
 use clreplay_format::launch::{Gap, Work};
 use clreplay_format::memory::AddressApi;
+use clreplay_wire::mutex::lock;
 use std::sync::{Arc, Mutex};
 
 pub(super) static COMMAND_BUFFERS: Table<Mutex<Recording>> = Table::new();

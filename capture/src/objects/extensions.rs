@@ -1,6 +1,6 @@
 //! Functions of extensions that the application has looked up, and that we do not wrap.
 
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 

@@ -4,7 +4,7 @@
 //! pays while nothing is selected.
 
 use crate::api::Handle;
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};

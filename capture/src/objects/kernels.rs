@@ -6,7 +6,7 @@ use super::programs::{self, PROGRAMS, Program};
 use super::table::Table;
 use crate::api::{Handle, KernelRef, ProgramRef, Ref};
 use crate::cl::{self, Info, ParameterOf};
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};

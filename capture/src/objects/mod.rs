@@ -30,7 +30,7 @@ mod tests;
 pub mod work;
 
 pub use arguments::Argument;
-pub use hooks::{BuildObserver, set_argument, set_pointer_argument, update};
+pub use hooks::{BuildObserver, note_wait_list, set_argument, set_pointer_argument, update};
 pub use launches::{Launch, LaunchNumber, Numbers};
 pub use layout::{Form, Layout};
 pub use recipe::Recipe;

@@ -1,7 +1,7 @@
 //! Live objects of one type, by handle.
 
 use crate::api::Handle;
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};

@@ -20,7 +20,7 @@ pub fn fill_with_zeros(sender: &Sender, call: &Call) {
 
     // The system's fresh pages are zero already, so this takes little time or memory.
     let Ok(zeros) = bytemuck::try_zeroed_vec::<u8>(size) else {
-        if call.created().is_some() {
+        if call.forward_for_handle().is_some() {
             sender.report(Problem::NotZeroed { bytes: size as u64 });
         }
         return;

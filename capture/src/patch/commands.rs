@@ -34,7 +34,7 @@ pub fn finish_or_flush(sender: &Sender, call: &Call, enqueue: u64) {
         }
     };
     if let Some(queue) = call.get::<kind::Queue>() {
-        if call.succeeds() {
+        if call.forward_succeeds() {
             push_on(queue);
         }
         return;

@@ -5,7 +5,8 @@
 //! patched calls.
 
 use crate::api::{Args, Call, Code, Handle, kind};
-use crate::{cl, lock};
+use crate::cl;
+use clreplay_wire::mutex::lock;
 use clreplay_wire::trace::dump::{self, INPUT_BINARY, MODULE, SOURCE};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -100,11 +101,11 @@ impl DumpNames {
 
     /// Notes the folders of the build that a call has made, if the compiler ran.
     pub(super) fn remember_build(&self, call: &Call, folders: Folders) {
-        if !cl::compiler_ran(call.status()) {
+        if !cl::compiler_ran(call.forward_for_status()) {
             return;
         }
         let built = call.get::<kind::Program>().map(|program| program.handle());
-        if let Some(program) = built.or_else(|| call.created()) {
+        if let Some(program) = built.or_else(|| call.forward_for_handle()) {
             lock(&self.by_program).insert(program, folders);
         }
     }

@@ -25,7 +25,8 @@ struct Injection<'a> {
     problems: Vec<Problem>,
 }
 
-/// The stage that injects memory, if the call is a launch for which some has been edited.
+/// Forwards a launch with the edited files in its memory. For any other call, or if nothing has
+/// been edited, it does nothing.
 pub fn inject(sender: &Sender, call: &Call, launch: Option<&PendingLaunch>) {
     let Some(launch) = launch else {
         return;
@@ -35,7 +36,7 @@ pub fn inject(sender: &Sender, call: &Call, launch: Option<&PendingLaunch>) {
         return;
     }
     let injection = apply(sender, launch, &edits);
-    if call.succeeds() {
+    if call.forward_succeeds() {
         for problem in injection.problems {
             sender.report(problem);
         }
@@ -68,7 +69,7 @@ fn apply<'a>(sender: &Sender, launch: &PendingLaunch, edits: &'a [Edit]) -> Inje
     if let Err(obstacle) = launch.wait_for_inputs() {
         injection.problems.push(Problem::MemoryLeftAlone {
             launch: launch.number(),
-            selected: false,
+            was_to_be_dumped: false,
             obstacle,
         });
         return injection;

@@ -21,7 +21,7 @@ pub fn inject_code(sender: &Sender, names: &DumpNames, call: &Call) {
             forward_with_code(call, code);
         }
     }
-    if let Some(program) = call.created() {
+    if let Some(program) = call.forward_for_handle() {
         names.remember_program(program, file.map(|file| file.folder));
     }
 }

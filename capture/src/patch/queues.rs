@@ -3,7 +3,7 @@
 //! Timing turns profiling on, and `--in-order` turns out-of-order execution off.
 
 use crate::api::{Args, Call, Handle, Properties, kind};
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use clreplay_wire::trace::Config;
 use opencl_sys::{
     CL_PROFILING_INFO_NOT_AVAILABLE, CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
@@ -99,7 +99,7 @@ impl PatchedQueues {
         // A queue on the device must be out of order, and the host enqueues nothing there.
         let is_changed = flags != requested.flags && flags & CL_QUEUE_ON_DEVICE == 0;
         if !is_changed {
-            if let Some(queue) = call.created() {
+            if let Some(queue) = call.forward_for_handle() {
                 lock(&self.requested).remove(&queue);
             }
             return;
@@ -109,7 +109,9 @@ impl PatchedQueues {
         // SAFETY: only flags change. The call takes either the flags or the list.
         let created = unsafe {
             call.with::<kind::QueueFlags, _>(flags, |call| {
-                call.with::<kind::Properties, _>(Properties::new(&list), |call| call.created())
+                call.with::<kind::Properties, _>(Properties::new(&list), |call| {
+                    call.forward_for_handle()
+                })
             })
         };
         if let Some(queue) = created {
@@ -126,7 +128,7 @@ impl PatchedQueues {
             return;
         };
         match args.name {
-            CL_QUEUE_PROPERTIES if call.succeeds() => {
+            CL_QUEUE_PROPERTIES if call.forward_succeeds() => {
                 args.value.write(&requested.flags.to_ne_bytes())
             }
             // Drivers before OpenCL 3.0 refuse this query, and so must we.
@@ -166,7 +168,7 @@ impl PatchedQueues {
         let allowed = args.properties & !ours;
         // SAFETY: only flags change.
         let succeeded =
-            unsafe { call.with::<kind::QueueFlags, _>(allowed, |call| call.succeeds()) };
+            unsafe { call.with::<kind::QueueFlags, _>(allowed, |call| call.forward_succeeds()) };
         if !succeeded {
             return;
         }

@@ -10,7 +10,7 @@ use opencl_sys::{CL_BUILD_ERROR, CL_DEVICE_NAME};
 pub fn report(sender: &Sender, call: &Call, kept: &KeptProgram) {
     let config = &sender.config;
     let is_logging = config.build_logs || config.errors || config.calls;
-    if !is_logging || !cl::compiler_ran(call.status()) {
+    if !is_logging || !cl::compiler_ran(call.forward_for_status()) {
         return;
     }
     let Some(program) = kept.program(call) else {
@@ -20,7 +20,7 @@ pub fn report(sender: &Sender, call: &Call, kept: &KeptProgram) {
         let build = BuildOf { program, device };
         // A build that was given a callback may fail, and still return success.
         let failed =
-            !call.succeeds() || build.status().is_ok_and(|status| status == CL_BUILD_ERROR);
+            !call.forward_succeeds() || build.status().is_ok_and(|status| status == CL_BUILD_ERROR);
         if (failed || config.build_logs)
             && let Some(log) = build.log()
         {

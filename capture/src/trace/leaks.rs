@@ -31,7 +31,7 @@ pub fn report_references(sender: &'static Sender, call: &Call) {
         report_list(sender, call, kernels, ObjectKind::Kernel);
     } else if let Some(devices) = call.get::<kind::DevicesOut>() {
         report_list(sender, call, devices, ObjectKind::SubDevice);
-    } else if call.succeeds() {
+    } else if call.forward_succeeds() {
         report_success(sender, call);
     }
 }
@@ -42,10 +42,10 @@ fn report_success(sender: &'static Sender, call: &Call) {
         sender.send(&Record::Retained {
             handle: handle.word(),
         });
-    } else if let Some(event) = call.event() {
+    } else if let Some(event) = call.forward_for_event() {
         Origin::of(sender, call).report(event, ObjectKind::Event, 0);
     } else if let Some(kind) = kind_of_result(call)
-        && let Some(handle) = call.created()
+        && let Some(handle) = call.forward_for_handle()
     {
         let bytes = match kind {
             ObjectKind::Memory => size_of_new_memory(call),
@@ -56,7 +56,9 @@ fn report_success(sender: &'static Sender, call: &Call) {
 }
 
 fn size_of_new_memory(call: &Call) -> Option<u64> {
-    call.new_object::<kind::Mem>()?.word(CL_MEM_SIZE).ok()
+    call.forward_for_object::<kind::Mem>()?
+        .word(CL_MEM_SIZE)
+        .ok()
 }
 
 /// Returns the kind of object that a call returns, if it creates one.
@@ -89,7 +91,7 @@ fn report_list(sender: &'static Sender, call: &Call, list: OutList<Handle>, kind
         .filter(|place| !place.is_null());
     let count = given.unwrap_or((&mut own_count).into());
     // SAFETY: a call that takes NULL there also takes a place.
-    if !unsafe { call.with::<kind::CountOut, _>(count, |call| call.succeeds()) } {
+    if !unsafe { call.with::<kind::CountOut, _>(count, |call| call.forward_succeeds()) } {
         return;
     }
     let origin = Origin::of(sender, call);

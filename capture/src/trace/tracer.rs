@@ -270,5 +270,5 @@ fn time_on_host(call: &Call) -> Span {
 fn has_failed(call: &Call) -> bool {
     // `clSVMAlloc` has no status, and only returns NULL.
     let allocates = call.entry.has(Effect::AllocatesSvm) || call.entry.has(Effect::AllocatesUsm);
-    !call.succeeds() || (allocates && call.created().is_none())
+    !call.forward_succeeds() || (allocates && call.forward_for_handle().is_none())
 }

@@ -2,7 +2,9 @@
 //!
 //! A [`Bundle`] is a folder or a zip that is open for reading. Opening one reads only its
 //! [`Manifest`]. Launches, programs and chunks are read when they are asked for, and each is checked
-//! then. A [`Writer`] makes or changes a folder.
+//! then. A [`Reader`] gives the bytes of one allocation, from its chunks. [`Predecessors`] are the
+//! earlier launches that set a launch's program-scope variables. A [`Writer`] makes or changes a
+//! folder.
 //!
 //! ```no_run
 //! use clreplay_format::bundle::Bundle;

@@ -36,8 +36,7 @@ pub struct Device {
 }
 
 impl Device {
-    /// Returns what people call its platform, in lower case, if that is no part of the platform's
-    /// own name.
+    /// Returns its platform's usual short name, such as `pocl`, where the full name lacks it.
     pub fn platform_alias(&self) -> Option<&'static str> {
         (self.platform == "Portable Computing Language").then_some("pocl")
     }
@@ -51,6 +50,7 @@ impl Device {
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)?;
+        // A launch that was imported from another tool may know no more than the name.
         if !self.driver.is_empty() {
             write!(f, " ({}, driver {})", self.platform, self.driver)?;
         }

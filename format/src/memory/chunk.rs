@@ -19,8 +19,8 @@ pub type Contents = Vec<Option<ChunkId>>;
 pub enum ChunkId {
     /// SHA-256, which names the chunks that a bundle stores.
     Sha256([u8; 32]),
-    /// XXH3-128, which is quick enough to compute while the application waits. It names chunks in
-    /// the spool, and in bundles that hold hashes only.
+    /// XXH3-128, which is quick enough to compute while the application waits. It names the chunks
+    /// of a capture that is still being made, and those of a bundle that holds hashes only.
     Fast([u8; 16]),
 }
 
@@ -64,10 +64,10 @@ impl TryFrom<String> for ChunkId {
     type Error = NotAHash;
 
     fn try_from(text: String) -> Result<Self, NotAHash> {
-        if let Ok(hash) = FromHex::from_hex(&text) {
+        if let Ok(hash) = <[u8; 32]>::from_hex(&text) {
             return Ok(ChunkId::Sha256(hash));
         }
-        let hash = FromHex::from_hex(&text).map_err(|_| NotAHash)?;
+        let hash = <[u8; 16]>::from_hex(&text).map_err(|_| NotAHash)?;
         Ok(ChunkId::Fast(hash))
     }
 }

@@ -30,7 +30,7 @@ pub struct ApplicationFlags {
 /// The values of `--via`.
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Via {
-    /// As a layer, and also as the stand-in where the system's loader has no layers
+    /// As a layer, and also as the shim where the system's loader has no layers
     #[default]
     Auto,
     /// As a layer of the OpenCL loader

@@ -156,9 +156,9 @@ impl<'a> Diagnosis<'a> {
         if evidence.results_vary() || self.runs != DEFAULT_RUNS {
             line.add("--repeat", self.runs);
         }
-        line.add_if_set("--ulp", tolerance.ulp);
-        line.add_if_set("--abs", tolerance.abs);
-        line.add_if_set("--rel", tolerance.rel);
+        for (name, limit) in tolerance.written_limits() {
+            line.add(&format!("--{name}"), limit);
+        }
         for typed in types.iter().filter_map(|rule| rule.type_flag_value()) {
             line.add("--type", typed);
         }

@@ -45,8 +45,8 @@ pub fn report(inputs: [&Input; 2], report: &Report) -> String {
     paragraphs.join("\n\n") + "\n"
 }
 
-/// Returns the command that leads on from each capture: one that replays the launch, or for a
-/// capture of hashes, one that captures the launch with its memory.
+/// Returns what to run next, for each capture: a command that replays the launch, or for a capture
+/// of hashes, one that captures the launch with its memory.
 pub fn commands(inputs: [&Input; 2], divergence: &Divergence) -> [String; 2] {
     [0, 1].map(|side| {
         let input = inputs[side];
@@ -95,6 +95,7 @@ fn describe(heading: &str, divergence: &Divergence) -> String {
         format!("{first} in A, {second} in B")
     };
     let kernel = ui::escape(&divergence.kernel);
+    // This counts the launches of the same kernel, from 0.
     let occurrence = divergence.occurrence;
 
     let mut lines = vec![
@@ -166,7 +167,8 @@ fn omissions(inputs: [&Input; 2], report: &Report) -> Vec<String> {
 
     for (side, letter) in LETTERS.iter().enumerate() {
         if report.incomplete[side] {
-            let cause = if inputs[side].bundle.manifest.incomplete {
+            let has_lost_launches = inputs[side].bundle.manifest.incomplete;
+            let cause = if has_lost_launches {
                 "lost launches"
             } else {
                 "is still running"

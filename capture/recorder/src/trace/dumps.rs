@@ -153,7 +153,10 @@ impl Files {
         let was_any_selected = library_problems(summary).any(|problem| {
             matches!(
                 problem,
-                wire::Problem::MemoryLeftAlone { selected: true, .. }
+                wire::Problem::MemoryLeftAlone {
+                    was_to_be_dumped: true,
+                    ..
+                }
             )
         });
         if !was_any_selected {

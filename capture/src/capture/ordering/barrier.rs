@@ -10,8 +10,9 @@
 
 use super::host::Host;
 use crate::api::Handle;
-use crate::{lock, os};
+use crate::os;
 use clreplay_format::launch::Doubt;
+use clreplay_wire::mutex::lock;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};

@@ -6,7 +6,7 @@
 use super::driver::Event;
 use crate::api::Handle;
 use crate::cl::EventState;
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use std::mem;
 use std::sync::Mutex;
 

@@ -6,7 +6,7 @@
 
 use super::driver::Queue;
 use crate::api::{EventRef, Handle};
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 

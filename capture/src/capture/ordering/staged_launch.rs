@@ -9,8 +9,8 @@ use super::snapshot::{Failure, Milestone, Snapshot, StagedReads};
 use super::staging_budget::Budgeted;
 use crate::api::Handle;
 use crate::cl::EventState;
-use crate::lock;
 use clreplay_format::launch::{Doubt, Gap};
+use clreplay_wire::mutex::lock;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 

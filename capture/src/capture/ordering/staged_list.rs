@@ -2,7 +2,7 @@
 
 use super::driver::Driver;
 use super::staged_launch::StagedLaunch;
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};

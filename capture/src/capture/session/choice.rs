@@ -4,7 +4,8 @@ use super::selectors::{Counted, Selectors};
 use super::state::Session;
 use crate::objects::kernels::Kernel;
 use crate::objects::launches::LaunchNumber;
-use crate::{lock, os};
+use crate::os;
+use clreplay_wire::mutex::lock;
 use clreplay_wire::spool::{Control, Record};
 
 /// The decision about one launch. It must be passed to [`Session::launched`] or

@@ -4,10 +4,10 @@
 //! selectors that may yet want it, and of the range of launch numbers that those can take. A launch
 //! outside that range takes no lock.
 
-use crate::lock;
 use crate::objects::kernels::{Kernel, SelectionCache};
 use crate::selection::{Offer, Selector};
 use clreplay_format::select::Selection;
+use clreplay_wire::mutex::lock;
 use clreplay_wire::settings::Settings;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

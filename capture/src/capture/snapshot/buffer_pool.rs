@@ -3,8 +3,8 @@
 
 use crate::api::{Handle, QueueRef};
 use crate::cl::{self, StagingBuffer};
-use crate::lock;
 use crate::objects::queues::Queue;
+use clreplay_wire::mutex::lock;
 use std::sync::Mutex;
 
 /// The most that idle buffers may take. The oldest go first.

@@ -1,4 +1,7 @@
-//! One side of a staged launch in host memory: a staging buffer for each region.
+//! A launch's inputs or its outputs, on their way from the device to host memory.
+//!
+//! A launch is *staged* if its memory cannot be read inside the application's call. Reads then go
+//! into the queue, one for each [region](super::region) of memory, and are collected later.
 
 use super::regions::{Regions, Tag, pointed_to};
 use crate::api::{EventRef, QueueRef};
@@ -30,21 +33,22 @@ impl StagedRegions {
         Ok(StagedRegions(buffers))
     }
 
-    /// Returns the indices of the first `roots` regions, and of all that pointers lead to from
-    /// them.
+    /// Returns the indices of the regions that the kernel can reach: the first `named_count`, which
+    /// its arguments name, and all that pointers lead to from those. The reads must have ended.
     pub(super) fn reachable(
         &mut self,
         regions: &mut Regions,
-        roots: usize,
+        named_count: usize,
     ) -> cl::Result<Vec<usize>> {
-        let mut found: Vec<usize> = (0..roots).collect();
-        let mut seen: HashSet<usize> = (0..roots).collect();
+        let mut found: Vec<usize> = (0..named_count).collect();
+        let mut seen: HashSet<usize> = (0..named_count).collect();
         let mut searched = 0;
         while let Some(&index) = found.get(searched) {
             let memory = self.0[index].finish()?;
-            let tags: Vec<Tag> = pointed_to(memory, &regions.addresses).collect();
-            for tag in tags {
-                let target = regions.reach(tag);
+            let allocations: Vec<Tag> = pointed_to(memory, &regions.addresses).collect();
+            for allocation in allocations {
+                // It is a region already, since all that has an address was staged.
+                let target = regions.reach(allocation);
                 if seen.insert(target) {
                     found.push(target);
                 }
@@ -64,7 +68,8 @@ impl StagedRegions {
         for &index in indices {
             let mut contents = Contents::new();
             for run in self.0[index].finish()?.chunks(STORE_BYTES) {
-                contents.extend(volume.store(&[run])?.concat());
+                let chunks_of_each_run = volume.store(&[run])?;
+                contents.extend(chunks_of_each_run.concat());
             }
             all.push(contents);
         }

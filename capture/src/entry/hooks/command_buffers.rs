@@ -9,7 +9,7 @@ use crate::api::{Call, EventRef, QueueRef, args, kind};
 use crate::capture::{self, Request, Session};
 use crate::cl::{self, Event, PrivateKernel};
 use crate::objects::command_buffers::{self, Command, Recording};
-use crate::objects::{Launch, RecordedTransfer, events};
+use crate::objects::{Launch, RecordedTransfer, events, note_wait_list};
 use clreplay_format::launch::{Gap, Work};
 use opencl_sys::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_SUCCESS};
 
@@ -105,7 +105,7 @@ impl<'a> Submission<'a> {
     /// Forwards the command buffer as it is. Its selected launches are recorded with a gap.
     fn forward_whole(&self) {
         let admission = capture::admit(self.queue.handle());
-        let was_accepted = self.call.succeeds();
+        let was_accepted = self.call.forward_succeeds();
         drop(admission);
         if !was_accepted {
             return;
@@ -126,6 +126,7 @@ impl<'a> Submission<'a> {
         let Some((first, rest)) = steps.split_first() else {
             return false;
         };
+        note_wait_list(self.call);
         let Ok(first) = self.run(first, wait_list) else {
             return false;
         };

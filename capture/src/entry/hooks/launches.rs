@@ -50,7 +50,7 @@ pub fn capture_around(call: &Call, session: &'static Session, request: Request) 
 
 /// Tells the session whether the driver has accepted the call that makes a launch.
 pub fn report_outcome(call: &Call, session: &Session, launch: &Launch, choice: &Choice) {
-    if call.succeeds() {
+    if call.forward_succeeds() {
         session.launched(choice);
     } else {
         session.refused(&launch.kernel, choice);

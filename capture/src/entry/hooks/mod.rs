@@ -3,9 +3,8 @@
 //! Most calls need no hook of their own, since their rows say whether they enqueue a command, wait
 //! for one, free memory, or may change it.
 //!
-//! `call.forward()`, `succeeds()`, `status()`, `created()` and `new_object()` all **call the
-//! driver**, the first time that one of them is used, even in the guard of a `match`. If a hook
-//! uses none of them, the driver is called after it.
+//! The first of a call's `forward` methods that is used calls the driver, even in the guard of a
+//! `match`. Later ones repeat its answer. If a hook uses none, the driver is called after it.
 
 mod builds;
 mod command_buffers;
@@ -50,6 +49,10 @@ fn enqueue(
         (Args::clEnqueueCommandBufferKHR(args), _) => {
             command_buffers::enqueue(call, args, session, launches, is_admitted);
         }
+        (Args::clEnqueueSVMFree(_), _) => {
+            capture::before_free();
+            commands::forward_uncaptured(call);
+        }
         (_, [launch]) => launches::enqueue(call, session, launch, is_admitted),
         _ => commands::forward_uncaptured(call),
     }
@@ -58,7 +61,9 @@ fn enqueue(
 /// Acts on a call that enqueues nothing, and is not inert.
 fn intercept_other(call: &Call, session: &Session) {
     match call.args() {
-        Args::clFinish(args) => capture::finish_queue(args.queue.handle(), || call.succeeds()),
+        Args::clFinish(args) => {
+            capture::finish_queue(args.queue.handle(), || call.forward_succeeds())
+        }
         Args::clGetEventInfo(_) => events::wait(call),
         Args::clSetEventCallback(args) => events::set_callback(call, args),
         Args::clSetUserEventStatus(args) if args.execution_status < 0 => {
@@ -77,8 +82,7 @@ fn intercept_other(call: &Call, session: &Session) {
             binaries::reject(call, Policy::Foreign);
         }
         _ if call.entry.has(Effect::Waits) => events::wait(call),
-        // Launches that have ended let go of their memory, so that the free need not be postponed.
-        _ if call.entry.takes(Kind::Freed) => capture::catch_up(),
+        _ if call.entry.takes(Kind::Freed) => capture::before_free(),
         _ => {}
     }
 }

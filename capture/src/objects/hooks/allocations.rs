@@ -23,7 +23,7 @@ pub fn svm_api(flags: u64) -> AddressApi {
 
 /// Adds the allocation whose address a call returns.
 pub fn allocate(call: &Call, api: AddressApi) {
-    if let Some(address) = call.created()
+    if let Some(address) = call.forward_for_handle()
         && let Some(key) = key_of(call, address)
         && let Some(size) = call.get::<kind::ByteCount>()
     {
@@ -91,7 +91,7 @@ pub fn enqueue_free(call: &Call, args: args::clEnqueueSVMFree) {
         // SAFETY: `free_when_unused` suits this call, and takes this data.
         unsafe { cl::forward_with_callback(call, free_when_unused as *const (), freed) };
     }
-    if !call.succeeds() {
+    if !call.forward_succeeds() {
         for allocation in removed {
             allocations::insert(allocation);
         }

@@ -78,7 +78,7 @@ impl Request<'_> {
         let earlier = program.begin_build(recipes);
 
         let kept = cl::keep_program(call);
-        let status = call.status();
+        let status = call.forward_for_status();
         let was_replaced = matches!(
             status,
             CL_SUCCESS | CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE
@@ -114,7 +114,7 @@ pub fn link(call: &Call, args: args::clLinkProgram, observer: &impl BuildObserve
         programs::add(program, Material::Linked(recipes));
     });
     if let Some((build, device)) = observed {
-        observer.end(build, kept.program(call), device, call.status());
+        observer.end(build, kept.program(call), device, call.forward_for_status());
     }
 }
 

@@ -1,11 +1,11 @@
 //! Making command buffers, and recording commands in them.
 
 use crate::api::{Call, CommandBufferRef, Handle, QueueRef, args, kind};
-use crate::lock;
 use crate::objects::command_buffers::{self, COMMAND_BUFFERS, Command, RecordedKernel, Recording};
 use crate::objects::recorded_transfer::{RecordedTransfer, Revision};
 use crate::objects::{kernels, work};
 use clreplay_format::launch::Gap;
+use clreplay_wire::mutex::lock;
 use std::sync::{Arc, Mutex};
 
 const EXTENSION: &str = "cl_khr_command_buffer";
@@ -14,7 +14,7 @@ const FIRST_WITH_PROPERTIES: u32 = 9 << 12 | 5;
 
 /// Adds an empty command buffer.
 pub fn create(call: &Call, args: args::clCreateCommandBufferKHR) {
-    let Some(buffer) = call.created() else {
+    let Some(buffer) = call.forward_for_handle() else {
         return;
     };
     let queues = args.queues.items();
@@ -28,7 +28,7 @@ pub fn create(call: &Call, args: args::clCreateCommandBufferKHR) {
 
 /// Adds a copy of a command buffer for other queues, where we cannot follow it.
 pub fn remap(call: &Call, args: args::clRemapCommandBufferKHR) {
-    if let Some(copy) = call.created()
+    if let Some(copy) = call.forward_for_handle()
         && let Some(mut recording) = command_buffers::get(args.command_buffer.handle())
     {
         recording.gap = Some(Gap::CommandBufferRemapped);
@@ -76,7 +76,7 @@ pub fn record_transfer(call: &Call) {
 
 /// Forwards a call that changes a command buffer, and if it succeeds returns that one's recording.
 fn changed_recording(call: &Call, buffer: CommandBufferRef) -> Option<Arc<Mutex<Recording>>> {
-    call.succeeds()
+    call.forward_succeeds()
         .then(|| COMMAND_BUFFERS.get(buffer.handle()))?
 }
 

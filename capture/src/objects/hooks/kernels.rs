@@ -6,7 +6,7 @@ use crate::objects::kernels;
 
 /// Adds the kernel that a call makes of a program.
 pub fn create(call: &Call) {
-    if let Some(kernel) = call.new_object::<kind::Kernel>()
+    if let Some(kernel) = call.forward_for_object::<kind::Kernel>()
         && let Some(program) = call.get::<kind::Program>()
     {
         kernels::add(kernel, program);
@@ -21,8 +21,9 @@ pub fn create_all(call: &Call, args: args::clCreateKernelsInProgram) {
     // The application need not ask how many there are, so the driver tells us, and we tell it.
     let mut count = 0;
     // SAFETY: the count can always be asked for.
-    let succeeded =
-        unsafe { call.with::<kind::CountOut, _>((&mut count).into(), |call| call.succeeds()) };
+    let succeeded = unsafe {
+        call.with::<kind::CountOut, _>((&mut count).into(), |call| call.forward_succeeds())
+    };
     if !succeeded {
         return;
     }
@@ -35,7 +36,7 @@ pub fn create_all(call: &Call, args: args::clCreateKernelsInProgram) {
 
 /// Adds a copy of a kernel.
 pub fn clone(call: &Call, args: args::clCloneKernel) {
-    if let Some(copy) = call.new_object::<kind::Kernel>() {
+    if let Some(copy) = call.forward_for_object::<kind::Kernel>() {
         kernels::add_clone(copy, args.source_kernel);
     }
 }
@@ -61,7 +62,7 @@ pub fn set_pointer_argument(kernel: KernelRef, index: u32, address: u64) {
 
 /// Records what the driver has accepted for a kernel beside its arguments.
 pub fn set_exec_info(call: &Call, args: args::clSetKernelExecInfo) {
-    if call.succeeds() {
+    if call.forward_succeeds() {
         let value = args.value.items();
         change_arguments(args.kernel, |store| store.set_exec_info(args.name, value));
     }

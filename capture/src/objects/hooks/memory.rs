@@ -11,7 +11,7 @@ const CL_MEM_DEVICE_ADDRESS_EXT: u32 = 0x5001;
 
 /// Adds the memory object that a call returns.
 pub fn create(call: &Call) {
-    let Some(mem) = call.new_object::<kind::Mem>() else {
+    let Some(mem) = call.forward_for_object::<kind::Mem>() else {
         return;
     };
     let entry = memory::add(mem);
@@ -22,7 +22,7 @@ pub fn create(call: &Call) {
 
 /// Adds a buffer that was made with a property list.
 pub fn create_buffer(call: &Call, context: ContextRef, properties: Properties, size: usize) {
-    let Some(buffer) = call.new_object::<kind::Mem>() else {
+    let Some(buffer) = call.forward_for_object::<kind::Mem>() else {
         return;
     };
     let entry = memory::add(buffer);

@@ -1,8 +1,7 @@
 //! How each call changes the registry.
 //!
-//! `call.forward()`, `succeeds()`, `status()`, `created()` and `new_object()` all **call the
-//! driver**, the first time that one of them is used, even in the guard of a `match`. If a hook
-//! uses none of them, the driver is called after it.
+//! The first of a call's `forward` methods that is used calls the driver, even in the guard of a
+//! `match`. Later ones repeat its answer. If a hook uses none, the driver is called after it.
 
 mod allocations;
 mod builds;
@@ -13,6 +12,7 @@ mod memory;
 mod programs;
 
 pub use builds::BuildObserver;
+pub use events::note_wait_list;
 pub use kernels::{set_argument, set_pointer_argument};
 
 use super::command_buffers::COMMAND_BUFFERS;
@@ -31,14 +31,14 @@ pub fn update(call: &Call, observer: &impl BuildObserver) {
     let args = call.args();
     match args {
         // Kernels.
-        Args::clSetKernelArg(args) if call.succeeds() => set_argument(args),
-        Args::clSetKernelArgSVMPointer(args) if call.succeeds() => {
+        Args::clSetKernelArg(args) if call.forward_succeeds() => set_argument(args),
+        Args::clSetKernelArgSVMPointer(args) if call.forward_succeeds() => {
             set_pointer_argument(args.kernel, args.arg_index, args.arg_value as u64);
         }
-        Args::clSetKernelArgMemPointerINTEL(args) if call.succeeds() => {
+        Args::clSetKernelArgMemPointerINTEL(args) if call.forward_succeeds() => {
             set_pointer_argument(args.kernel, args.arg_index, args.arg_value as u64);
         }
-        Args::clSetKernelArgDevicePointerEXT(args) if call.succeeds() => {
+        Args::clSetKernelArgDevicePointerEXT(args) if call.forward_succeeds() => {
             set_pointer_argument(args.kernel, args.arg_index, args.arg_value);
         }
         Args::clSetKernelExecInfo(args) => kernels::set_exec_info(call, args),
@@ -101,12 +101,12 @@ fn add_result(call: &Call) {
         Kind::Program => programs::create(call),
         Kind::Kernel => kernels::create(call),
         Kind::Sampler => {
-            if let Some(sampler) = call.new_object::<kind::Sampler>() {
+            if let Some(sampler) = call.forward_for_object::<kind::Sampler>() {
                 samplers::add(sampler);
             }
         }
         Kind::Queue => {
-            if let Some(queue) = call.new_object::<kind::Queue>()
+            if let Some(queue) = call.forward_for_object::<kind::Queue>()
                 && let Ok(description) = Queue::describe(queue)
             {
                 QUEUES.insert(queue.handle(), description);

@@ -8,7 +8,7 @@ use opencl_sys::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
 
 /// Adds a program that is made of source, SPIR-V or binaries.
 pub fn create(call: &Call) {
-    let Some(program) = call.created() else {
+    let Some(program) = call.forward_for_handle() else {
         return;
     };
     let material = match call.code() {
@@ -27,7 +27,7 @@ pub fn create(call: &Call) {
 
 /// Adds a program of a device's built-in kernels.
 pub fn create_built_in(call: &Call, args: args::clCreateProgramWithBuiltInKernels) {
-    if let Some(program) = call.created() {
+    if let Some(program) = call.forward_for_handle() {
         let names = args.kernel_names.to_string_lossy().unwrap_or_default();
         programs::add(program, Material::BuiltIn(names));
     }
@@ -35,7 +35,7 @@ pub fn create_built_in(call: &Call, args: args::clCreateProgramWithBuiltInKernel
 
 /// Records a specialization constant for the program's next build.
 pub fn set_constant(call: &Call, args: args::clSetProgramSpecializationConstant) {
-    if call.succeeds()
+    if call.forward_succeeds()
         && let Some(program) = PROGRAMS.get(args.program.handle())
     {
         program.set_constant(args.spec_id, args.spec_value.items());
@@ -44,7 +44,7 @@ pub fn set_constant(call: &Call, args: args::clSetProgramSpecializationConstant)
 
 /// Remembers where the binaries that the application takes away came from.
 pub fn remember_binaries(call: &Call, args: args::clGetProgramInfo) {
-    if args.name != CL_PROGRAM_BINARIES || args.value.is_null() || !call.succeeds() {
+    if args.name != CL_PROGRAM_BINARIES || args.value.is_null() || !call.forward_succeeds() {
         return;
     }
     let Some(program) = PROGRAMS.get(args.program.handle()) else {

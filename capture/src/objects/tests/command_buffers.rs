@@ -1,3 +1,5 @@
+//! The commands that the registry records for a command buffer.
+
 use super::application::call;
 use crate::api::fake::{self, SUCCESS};
 use crate::api::{Args, Id, QueueRef};

@@ -1,3 +1,5 @@
+//! Kernels' arguments, and the numbers of launches.
+
 use super::application::call;
 use crate::api::fake::{self, SUCCESS};
 use crate::api::{Args, Handle, Id};

@@ -1,3 +1,5 @@
+//! Memory objects and allocations, from their making to their end.
+
 use super::application::call;
 use crate::api::fake::{self, SUCCESS};
 use crate::api::{Args, Handle, Id};

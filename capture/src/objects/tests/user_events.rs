@@ -1,3 +1,5 @@
+//! Which user events count as pending.
+
 use super::application::call;
 use crate::api::{Args, Handle, Id, fake};
 use crate::objects::events::{UserEvents, user_events_pending};

@@ -10,15 +10,15 @@ const ANSWER_TEXT_BYTES_SHOWN: usize = 200;
 
 /// Words what a call has returned, and if it succeeded, what else it has given the application.
 pub fn result(call: &Call, numbers: &Numbers) -> String {
-    if !call.succeeds() {
-        return names::status(call.status());
+    if !call.forward_succeeds() {
+        return names::status(call.forward_for_status());
     }
     let mut parts = vec![match call.entry.result {
         Kind::Void => "void".into(),
-        Kind::Status => names::status(call.status()),
+        Kind::Status => names::status(call.forward_for_status()),
         _ => address(call.forward()),
     }];
-    if let Some(event) = call.event() {
+    if let Some(event) = call.forward_for_event() {
         parts.push(format!("event={}", address(event.word())));
     }
     if let Some(answer) = answer(call) {

@@ -52,7 +52,7 @@ impl MemoryDumper {
 
         let offer = self.selector.offer(kernel, launch.number());
         let dumped = offer.is_taken().then(|| self.save(launch));
-        if call.succeeds() {
+        if call.forward_succeeds() {
             for problem in dumped.into_iter().flat_map(|dumped| dumped.problems) {
                 self.sender.report(problem);
             }
@@ -69,7 +69,7 @@ impl MemoryDumper {
         if let Err(obstacle) = launch.wait_for_inputs() {
             dumped.problems.push(Problem::MemoryLeftAlone {
                 launch: launch.number(),
-                selected: true,
+                was_to_be_dumped: true,
                 obstacle,
             });
             return dumped;

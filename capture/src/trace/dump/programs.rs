@@ -4,8 +4,8 @@ use super::build_results::{self, StillBuilding};
 use super::files;
 use crate::api::{Call, Handle, Id, Kind, kind};
 use crate::cl::{self, KeptProgram};
-use crate::lock;
 use crate::patch::{CodeFile, DumpNames, options_of};
+use clreplay_wire::mutex::lock;
 use clreplay_wire::trace::dump::OPTIONS;
 use clreplay_wire::trace::{FileEvent, Record, Sender};
 use std::collections::BTreeMap;
@@ -61,7 +61,7 @@ impl ProgramDumper {
 
     /// Saves the results of that call, now or once the build has ended.
     pub fn save_results(&self, call: &Call, kept: &KeptProgram, folder: PathBuf) {
-        if !cl::compiler_ran(call.status()) {
+        if !cl::compiler_ran(call.forward_for_status()) {
             return;
         }
         let Some(program) = kept.program(call) else {
@@ -74,7 +74,10 @@ impl ProgramDumper {
 
     /// Saves the results of an unfinished build. A program that gives kernels has been built.
     fn finish_build(&self, call: &Call) {
-        let Some(program) = call.get::<kind::Program>().filter(|_| call.succeeds()) else {
+        let Some(program) = call
+            .get::<kind::Program>()
+            .filter(|_| call.forward_succeeds())
+        else {
             return;
         };
         let folder = lock(&self.unfinished).remove(&program.handle());

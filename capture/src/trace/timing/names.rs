@@ -2,9 +2,9 @@
 
 use crate::api::{Call, Effect, Kind, kind};
 use crate::cl::Info;
-use crate::lock;
 use crate::objects::Launch;
 use clreplay_format::launch::sizes;
+use clreplay_wire::mutex::lock;
 use clreplay_wire::trace::{CommandName, Record, Sender, truncated};
 use opencl_sys::CL_KERNEL_FUNCTION_NAME;
 use std::borrow::Cow;

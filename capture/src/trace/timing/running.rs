@@ -2,7 +2,7 @@
 
 use crate::api::Handle;
 use crate::cl::{Event, EventState, Info, ProfileOf};
-use crate::lock;
+use clreplay_wire::mutex::lock;
 use clreplay_wire::trace::{DeviceTimes, Record, Sender};
 use opencl_sys::{
     CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,

@@ -72,7 +72,7 @@ impl DeviceTimer {
         // An application may also wait by polling an event.
         if call.entry.has(Effect::Waits) || call.entry.id() == Id::clGetEventInfo {
             self.look();
-        } else if call.entry.has(Effect::Enqueues) && call.succeeds() {
+        } else if call.entry.has(Effect::Enqueues) && call.forward_succeeds() {
             let now = span.unwrap_or_default().start;
             let is_due = now.saturating_sub(self.last_look.load(Relaxed)) > LOOK_INTERVAL;
             if is_due || config.finish_each || call.blocks() {
@@ -106,7 +106,7 @@ impl DeviceTimer {
         let Args::clGetEventInfo(args) = call.args() else {
             return;
         };
-        let asks_for_count = args.name == CL_EVENT_REFERENCE_COUNT && call.succeeds();
+        let asks_for_count = args.name == CL_EVENT_REFERENCE_COUNT && call.forward_succeeds();
         if !asks_for_count || !self.watcher.commands.holds(args.event.handle()) {
             return;
         }
@@ -132,14 +132,15 @@ impl DeviceTimer {
             ..EventRelay::default()
         };
         cl::relay_event_callback(call, relay);
-        if !call.succeeds() {
+        if !call.forward_succeeds() {
             commands.callback_ended(event);
         }
     }
 
     /// Sends the name of a new queue's device, for its track in the timeline.
     fn announce_queue(&self, call: &Call) {
-        if let (Some(queue), Some(device)) = (call.created(), call.get::<kind::Device>()) {
+        if let (Some(queue), Some(device)) = (call.forward_for_handle(), call.get::<kind::Device>())
+        {
             let name = device.text(CL_DEVICE_NAME).unwrap_or_default();
             self.sender.send(&Record::Queue {
                 handle: queue.word(),
@@ -188,7 +189,7 @@ fn bytes_moved(call: &Call) -> u64 {
     let Some(region) = call.get::<kind::Region>() else {
         return call.get::<kind::ByteCount>().unwrap_or(0) as u64;
     };
-    if region == 0 || !call.succeeds() {
+    if region == 0 || !call.forward_succeeds() {
         return 0;
     }
     // SAFETY: the driver has just read three sizes there.

@@ -1,3 +1,5 @@
+//! Shared files, and the locks that show a process to be alive.
+
 use super::{SharedFile, liveness, load_words};
 use std::fs::File;
 use std::io::ErrorKind;

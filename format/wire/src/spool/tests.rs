@@ -1,3 +1,5 @@
+//! What one end of a spool writes, the other reads.
+
 use super::*;
 use crate::settings::Settings;
 use clreplay_format::memory::{CHUNK, ChunkId};

@@ -30,12 +30,11 @@ pub enum Problem {
     /// A buffer was made without the zeros that `--zero-buffers` asks for.
     #[error("no memory was left to zero a buffer of {bytes} bytes")]
     NotZeroed { bytes: u64 },
-    /// A launch's memory was neither dumped nor injected. `selected` says whether it was to be
-    /// dumped.
+    /// A launch's memory was neither dumped nor injected.
     #[error("the memory of launch {launch} was left alone: {obstacle}")]
     MemoryLeftAlone {
         launch: u64,
-        selected: bool,
+        was_to_be_dumped: bool,
         obstacle: Obstacle,
     },
     /// An argument's memory could not be read, so it was neither dumped nor injected.

@@ -17,7 +17,8 @@ pub enum Finding {
         /// Whose fault that suggests.
         culprit: Culprit,
     },
-    /// The launch reaches its end as it is, but not between guard bands.
+    /// The launch reaches its end as it is, but not with guard bands, which are margins of known
+    /// bytes round each allocation.
     FailsBetweenGuardBands,
     /// Oclgrind reports a data race, and the results vary.
     RaceThatShows,
@@ -41,9 +42,9 @@ pub enum Finding {
     DevicesDisagree(KernelCheck),
     /// The replay differs from the recording, and no device takes the recording's side.
     RecordingStandsAlone(KernelCheck),
-    /// The program does not build, and no experiment shows why.
+    /// The program builds on no device here, with or without optimization.
     BuildsNowhere,
-    /// The launch crashes or times out, and no experiment shows why.
+    /// The launch crashes or times out in every experiment, and none shows why.
     FinishesNowhere,
 
     /// The replay differs from the recording by no more than rounding gives.
@@ -136,6 +137,9 @@ impl Finding {
     }
 
     /// Returns the status that the finding calls for.
+    ///
+    /// Rounding fails a launch only where a plain replay would fail too. A race fails it even if it
+    /// does not show, since it may on another device.
     pub fn status(self) -> Status {
         match self {
             Finding::Nothing | Finding::RoundingElsewhere => Status::Passed,

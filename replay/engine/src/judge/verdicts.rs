@@ -32,13 +32,17 @@ impl Failure {
         }
     }
 
-    /// Returns whether no kernel at all could have run: there is no device, or no memory to give it.
+    /// Returns whether no kernel at all could have run: there is no device, or the bundle holds
+    /// hashes only.
     pub(super) fn stops_every_kernel(&self) -> bool {
         let kind = self.run_failure().map(RunFailure::kind);
         matches!(self.cause, Cause::HashesOnly) || kind == Some(FailureKind::NothingRuns)
     }
 
-    /// If the device refused the launch, returns the verdict for the case that an edit is to blame.
+    /// Returns the verdict that a refusal by the device deserves if the user's own source or options
+    /// have caused it. That is the verdict of any other failure at the same stage.
+    ///
+    /// Returns `None` if this failure is not a refusal.
     pub(super) fn verdict_against_edit(&self) -> Option<Verdict> {
         let failure = self.run_failure()?;
         if failure.kind() != FailureKind::Unsupported {

@@ -6,13 +6,20 @@
 //! # Adding a comparison rule
 //!
 //! 1. `tolerance.rs`: add the limit to [`Tolerance`], and say in `Tolerance::accepts` what it
-//!    lets pass. That function alone decides whether two values are close enough.
+//!    lets pass. That function alone decides whether two values are close enough. If it needs more
+//!    than their distance, measure that in `Mismatch::between`.
 //! 2. `syntax.rs` and `file.rs`: add its key to `WrittenRule`, and read it in `read_tolerance`.
-//! 3. `replay/src/commands/flags/replay.rs`: add its flag to `Limits`.
-//! 4. `export/`: an exported program cannot call this code. Pass the limit on in `spans.rs`, and
-//!    apply it in the templates' `is_close` (C) and `are_close` (Python).
+//!    Name it in the message of `InvalidRule::NoEffect`.
+//! 3. `replay/src/commands/flags/replay.rs`: add its flag to `Limits` and `into_tolerance`.
+//! 4. `export/`: an exported program cannot call this code. Pass the limit on in `spans.rs`. Apply
+//!    it in the templates: `Tolerance`, `EXACT` and `is_close` in C, and `are_close` in Python.
 //! 5. Add it to the independent calculation in `compare/properties.rs`, and add a case to
 //!    `tests/bug_reports/export/agreement.rs`, which holds both exports to `run`'s verdict.
+//! 6. Describe it under "Tolerances" in `docs/replay.md`.
+//!
+//! Two things hold for any limit. It also forgives the sign and the payload of a NaN. And a rule
+//! that sets it replaces all the limits of earlier rules. For anything that should do neither, add
+//! a field to [`Check`], as `ignore` does.
 
 mod check;
 mod error;

@@ -21,6 +21,18 @@ impl Tolerance {
         *self == Tolerance::default()
     }
 
+    /// Returns the name and the value of each limit that is set, as its flag and its key spell them.
+    #[doc(hidden)]
+    pub fn written_limits(&self) -> Vec<(&'static str, String)> {
+        // The pattern names every field, so that a new limit cannot be left out.
+        let Tolerance { ulp, abs, rel } = self;
+        let mut limits = Vec::new();
+        limits.extend(ulp.map(|limit| ("ulp", limit.to_string())));
+        limits.extend(abs.map(|limit| ("abs", limit.to_string())));
+        limits.extend(rel.map(|limit| ("rel", limit.to_string())));
+        limits
+    }
+
     /// Returns whether two values of the type `scalar` pass, although their bits differ.
     pub(crate) fn accepts(&self, scalar: Scalar, mismatch: Mismatch) -> bool {
         match mismatch {

@@ -11,7 +11,7 @@ use clreplay_engine::internal::suite::Part;
 use clreplay_engine::{Options, Replay, Replayer};
 use std::path::Path;
 
-/// Replays the launches of `part`, and adds their outcomes to `results`.
+/// Replays `part`, which is one bundle's share of the suite, and adds its outcomes to `results`.
 pub(super) fn replay_bundle(
     replayer: &mut Replayer,
     part: &Part,
@@ -39,7 +39,7 @@ pub(super) fn replay_bundle(
         }
         bar.inc(1);
 
-        // The outputs are used at once, so that a long suite does not keep them all. The outcome
+        // The kernel's outputs are used at once, so that a long suite does not keep them all. The outcome
         // is reported even if they cannot be written.
         let position = results.outcomes.len();
         results.outcomes.push(replay.outcome.clone());
@@ -68,7 +68,8 @@ fn write_dump(
     let (Some(prepared), Some(outputs)) = (&replay.prepared, &replay.outputs) else {
         return Ok(());
     };
-    // Only NumPy arrays need the types, which may cost a build.
+    // The checks tell each argument's type. Only NumPy arrays need that, and to find it out the
+    // compiler may have to build the program again.
     let checks = if formats.npy {
         replayer.checks(prepared)
     } else {

@@ -213,7 +213,7 @@ fn the_dump_of_a_refused_launch_does_not_count() {
 fn the_selection_is_not_blamed_for_a_selected_launch_that_was_left_alone() {
     let left_alone = wire::Problem::MemoryLeftAlone {
         launch: 0,
-        selected: true,
+        was_to_be_dumped: true,
         obstacle: Obstacle::UserEventPending,
     };
     let problems = problems_of_a_dump(vec![Record::Problem(left_alone.clone())]);
