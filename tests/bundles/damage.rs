@@ -184,6 +184,20 @@ test_cases! {
 }
 
 #[test]
+fn one_refused_zip_does_not_hide_the_next() {
+    let sandbox = with_copy("plain");
+    sandbox.write("b/spool/control", "");
+    sandbox
+        .shell("mkdir zips; zip -qr zips/killed.zip b; zip -qr zips/library.zip b/spool")
+        .exits(0);
+    let refusals = [
+        "killed.zip: the zip holds an unfinished capture",
+        "library.zip: the zip holds an unfinished capture",
+    ];
+    assert_refused(&sandbox, "zips", &refusals);
+}
+
+#[test]
 fn one_damaged_launch_or_bundle_does_not_stop_the_others() {
     let sandbox = with_copy("sequence");
     sandbox.write("b/launches/0-000001.json", "{");

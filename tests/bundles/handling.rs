@@ -75,6 +75,16 @@ test_cases! {
     by_windows => is_found_and_replayed_from("windows.ZIP", "a\\b\\", "\\");
 }
 
+#[test]
+fn every_zip_in_a_folder_is_replayed() {
+    let sandbox = with_copy("headers_on_disk");
+    for zip in ["one.zip", "two.zip", "three.ZIP"] {
+        zip_bundle(&sandbox, zip, "", "/");
+    }
+    sandbox.shell("rm -r b").exits(0);
+    sandbox.clreplay(".").exits(0).says("3 identical");
+}
+
 const AWKWARD: &str = "a b: é'";
 
 /// Returns a sandbox whose temporary folder is [`AWKWARD`].

@@ -2,7 +2,7 @@
 //!
 //! Items under `#[cfg(test)]` are left out, since a test may use anything.
 
-use proc_macro2::{Spacing, TokenStream, TokenTree};
+use proc_macro2::{Group, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::BTreeSet;
 use std::fs;
@@ -107,6 +107,9 @@ impl Module {
         let tokens: Vec<TokenTree> = stream.into_iter().collect();
         for (at, token) in tokens.iter().enumerate() {
             match token {
+                // The path in `pub(in crate::a)` says who may use an item, and itself uses nothing.
+                TokenTree::Group(group)
+                    if ends_with_pub(&tokens[..at]) && starts_with_in(group) => {}
                 TokenTree::Group(group) => self.scan(group.stream()),
                 TokenTree::Ident(word) => {
                     let rest = &tokens[at + 1..];
@@ -166,6 +169,15 @@ impl Module {
         }
         self.paths_used.push(prefix);
     }
+}
+
+fn ends_with_pub(tokens: &[TokenTree]) -> bool {
+    matches!(tokens, [.., TokenTree::Ident(word)] if word == "pub")
+}
+
+fn starts_with_in(group: &Group) -> bool {
+    let first = group.stream().into_iter().next();
+    matches!(first, Some(TokenTree::Ident(word)) if word == "in")
 }
 
 fn is_punct(token: &TokenTree, mark: char) -> bool {
