@@ -103,7 +103,6 @@ fn the_engine_leaves_the_terminal_and_the_process_to_its_caller() {
             "clreplay-recorder",
             "console",
             "indicatif",
-            "signal-hook",
         ],
     );
     let owning_the_process = ["current_exe", "sigaction"];
@@ -111,6 +110,16 @@ fn the_engine_leaves_the_terminal_and_the_process_to_its_caller() {
     assert_no_word(&modules, |word| {
         PRINTING.contains(&word) || owning_the_process.contains(&word)
     });
+}
+
+#[test]
+fn the_engine_names_signals_and_handles_none() {
+    for module in modules::read_crate(&repository().join(ENGINE)) {
+        for path in &module.paths_used {
+            let is_allowed = path[0] != "signal_hook" || path[path.len() - 1] == "signal_name";
+            assert!(is_allowed, "{} uses {path:?}", module.file.display());
+        }
+    }
 }
 
 #[test]

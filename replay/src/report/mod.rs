@@ -14,4 +14,4 @@ pub mod show;
 pub mod text;
 pub mod trace;
 
-pub use names::{kernel_name, label};
+pub use names::label;

@@ -81,12 +81,19 @@ impl Relocation {
         self.moves.is_empty()
     }
 
-    /// Rewrites the pointers in a chunk of an allocation. An image holds none.
+    /// Rewrites the pointers in a chunk of an allocation. Recorded pixels are not taken for any,
+    /// since to change a pixel by mistake would change what the kernel computes.
     pub fn in_memory(&self, storage: &Storage, chunk: &mut [u8]) -> Relocated {
         match storage {
             Storage::Buffer | Storage::Addressed { .. } => self.rewrite(chunk, POINTER_STEP),
             Storage::Image { .. } => Relocated::Nothing,
         }
+    }
+
+    /// Rewrites the pointers in a chunk that a run has left, even in an image: a kernel can store
+    /// an address anywhere, and nothing else is likely to equal one of that very run.
+    pub fn in_outputs(&self, chunk: &mut [u8]) -> Relocated {
+        self.rewrite(chunk, POINTER_STEP)
     }
 
     /// Rewrites the pointers in a by-value argument.
@@ -160,7 +167,7 @@ mod tests {
     }
 
     #[test]
-    fn pixels_are_never_pointers() {
+    fn recorded_pixels_are_not_taken_for_pointers() {
         let image = Storage::Image {
             shape: float_image(2, 1),
         };

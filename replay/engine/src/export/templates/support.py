@@ -418,9 +418,8 @@ class Session:
             self.transfer(view, view.host, view.handle)
             changed = view.host != before
             memory.host[places[changed]] = view.host[changed]
-        if not memory.shape:
-            moves_back = [Move(it.address, it.recorded, len(it.host)) for it in svm if it.address]
-            self.relocate(memory.host, STEP_IN_MEMORY, moves_back)
+        moves_back = [Move(it.address, it.recorded, len(it.host)) for it in svm if it.address]
+        self.relocate(memory.host, STEP_IN_MEMORY, moves_back)
 
     # ---- Arguments ----
 

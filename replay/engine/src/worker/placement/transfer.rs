@@ -211,7 +211,7 @@ fn read_chunk<'a, M: Memory>(
     let start = (chunk.range().start - widened.start) as usize;
     let bytes = &mut buffer[start..start + chunk.len()];
     // No pointer is stranded on the way back: each new address came from a recorded one.
-    let _ = to_recorded.in_memory(storage, bytes);
+    let _ = to_recorded.in_outputs(bytes);
     Ok(bytes)
 }
 

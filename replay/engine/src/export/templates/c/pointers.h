@@ -144,7 +144,7 @@ static inline void download_with_pointers(Memory *memory, Memory **targets) {
     } else {
         download(memory);
     }
-    if (!is_image(memory)) relocate(memory->bytes, memory->size, STEP_IN_MEMORY, targets, TO_RECORDING);
+    relocate(memory->bytes, memory->size, STEP_IN_MEMORY, targets, TO_RECORDING);
 }
 
 static inline cl_int set_pointer(cl_kernel kernel, cl_uint index, const Memory *memory, size_t offset) {
