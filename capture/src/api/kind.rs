@@ -37,13 +37,16 @@ macro_rules! kinds {
 
         /// The Rust type of each kind.
         pub mod value {
-            use super::*;
+            use crate::api::kind::*;
             $(pub type $kind<'a> = $type;)*
         }
 
         /// The C type of each kind.
         pub mod c {
-            $(pub type $kind = <super::value::$kind<'static> as super::Value>::C;)*
+            use crate::api::kind::value;
+            use crate::api::word::Value;
+
+            $(pub type $kind = <value::$kind<'static> as Value>::C;)*
         }
     };
 }

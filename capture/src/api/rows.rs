@@ -116,7 +116,7 @@ macro_rules! declare {
 
         /// The typed arguments of each entry point.
         pub mod args {
-            use super::*;
+            use crate::api::rows::*;
 
             $(
                 #[derive(Clone, Copy)]
@@ -161,7 +161,7 @@ macro_rules! declare {
 
         /// The type of each entry point's C function.
         pub mod signature {
-            use super::c;
+            use crate::api::kind::c;
 
             $(pub type $name = unsafe extern "system" fn($(c::$kind),*) -> c::$result;)*
         }
@@ -172,7 +172,7 @@ macro_rules! declare {
         /// Each has the requirements of the OpenCL function of its name.
         #[allow(dead_code, reason = "we call few of the functions ourselves")]
         pub mod driver {
-            use super::{Id, Word, c};
+            use crate::api::rows::{Id, Word, c};
 
             $(
                 #[inline]
