@@ -176,6 +176,22 @@ test_cases! {
     with_a_large_enough_absolute_error => assert_rounding_exits("--abs 200", PASSED);
 }
 
+#[test]
+fn an_address_that_the_kernel_stores_in_an_image_is_no_difference() {
+    let source = "kernel void k(global int *shared, write_only image2d_t out) {
+        write_imageui(out, (int2)(0, 0), (uint4)(as_uint2((ulong)shared), 0, 0));
+    }";
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", source);
+    sandbox.write("zeros", [0; 16]);
+    sandbox.write("pixel", [0; 16]);
+    // The image's format is CL_RGBA of CL_UNSIGNED_INT32.
+    let steps = format!("{} k.cl k '' 1 @zeros pixel:1x1:10b5:10dc", app("steps"));
+    sandbox.capture("-o bundle", &steps).exits(0);
+
+    assert_all_exit(&sandbox, "", PASSED);
+}
+
 /// Asserts the status on rusticl, which has no SVM and no doubles, of a capture from PoCL.
 fn assert_exits_on_rusticl(mut sandbox: Sandbox, flags: &str, status: i32) {
     sandbox.switch_to(&[Driver::Rusticl]);
