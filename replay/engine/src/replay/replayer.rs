@@ -17,8 +17,7 @@ use std::sync::Arc;
 /// were read, edited and built. So a source file that changes after it was read is seen only by a
 /// new replayer.
 ///
-/// To run launches side by side, start a replayer in each thread. Do not hand one to a thread that
-/// outlives its own: on Linux a worker is killed when the thread that started it ends.
+/// To run launches side by side, start a replayer in each thread.
 pub struct Replayer {
     command: WorkerCommand,
     pub(super) worker: Worker,
