@@ -77,7 +77,8 @@ fn build_library(crate_type: &str, workspace: &Path, out_dir: &Path) -> PathBuf 
     target_dir.join(target).join(profile)
 }
 
-/// Returns the target folder of the nested build. It cannot be the outer one, which cargo has locked.
+/// Returns the target folder of the nested build. It cannot be the outer one, which cargo has
+/// locked.
 ///
 /// `OUT_DIR` changes with every feature and flag, so a folder beside the outer build's profiles
 /// saves many rebuilds. Cargo does not say where that is, but it marks it with a `CACHEDIR.TAG`.

@@ -1,4 +1,5 @@
-//! The tests that drive `clreplay` from outside, on real drivers. `tests/run` installs those and runs everything.
+//! The tests that drive `clreplay` from outside, on real drivers. `tests/run` installs those and
+//! runs everything.
 
 mod harness;
 #[macro_use]

@@ -267,7 +267,8 @@ impl Program {
         ChunkId::fast(&encoded).to_string()
     }
 
-    /// Returns whether the code declares program-scope variables, which is what `variables` records.
+    /// Returns whether the code declares program-scope variables, which is what `variables`
+    /// records.
     pub fn declares_variables(&self) -> bool {
         match &self.code {
             Code::Source(source) => variables::declared_in(source.texts(), self.options_text()),

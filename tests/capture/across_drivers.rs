@@ -11,8 +11,8 @@ fn capture_pattern(driver: Driver, case: &str) -> Sandbox {
     sandbox
 }
 
-// Rusticl runs commands in batches, which staged reads could deadlock. `gated_across_queues` is left
-// out, since rusticl 22.3 gets it wrong without capture too.
+// Rusticl runs commands in batches, which staged reads could deadlock. `gated_across_queues` is
+// left out, since rusticl 22.3 gets it wrong without capture too.
 
 #[test]
 fn a_launch_from_a_callback_is_captured_on_a_driver_that_batches_commands() {

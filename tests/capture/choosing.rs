@@ -56,7 +56,8 @@ fn list_numbers_launches_and_groups_many() {
     assert!(sandbox.files("").is_empty());
 }
 
-/// Returns a sandbox with the script `job`, which starts ranks 1 to 3 at once. Rank N makes N launches.
+/// Returns a sandbox with the script `job`, which starts ranks 1 to 3 at once. Rank N makes N
+/// launches.
 fn with_three_ranks() -> Sandbox {
     let sandbox = Sandbox::new();
     let rank = scene("sequence $r");

@@ -41,7 +41,8 @@ fn a_mended_crash_is_unchecked_because_it_has_no_reference() {
         .exits(0);
 }
 
-/// Starts a capture into `b`, and returns once it has saved the three launches before one that hangs.
+/// Starts a capture into `b`, and returns once it has saved the three launches before one that
+/// hangs.
 fn start_hanging_capture(sandbox: &Sandbox) -> Started {
     let capture = sandbox.start_clreplay(&format!("capture -o b -- {} hang", app("workloads")));
     wait_for("three launches", || {

@@ -73,8 +73,8 @@ fn is_written(sandbox: &Sandbox, name: &str) -> bool {
         .is_ok_and(|file| file.len() > 0)
 }
 
-/// Waits for the moment of a capture that the seed stands for. That is a number of sealed chunks and
-/// a short delay, so it falls inside the capture however fast the machine is.
+/// Waits for the moment of a capture that the seed stands for. That is a number of sealed chunks
+/// and a short delay, so it falls inside the capture however fast the machine is.
 fn wait_for_moment(sandbox: &Sandbox, seed: u64) {
     /// Fibonacci hashing's multiplier, which scatters neighbouring seeds.
     const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;

@@ -5,7 +5,8 @@ use crate::harness::{Sandbox, app};
 
 #[test]
 fn each_signal_reaches_the_application_once() {
-    // It sends one signal to the launcher and one to the whole group, and counts those that it gets.
+    // It sends one signal to the launcher and one to the whole group, and counts those that it
+    // gets.
     let application = format!("{} counts_signals", app("rare"));
     let captured = Sandbox::new().capture("-o b", &application);
     captured.exits(0).says("2 signals");

@@ -8,8 +8,8 @@ fn rare(case: &str) -> String {
     format!("{} {case}", app("rare"))
 }
 
-/// Captures a case of one launch into `b`. Its replay must reproduce the result that the application
-/// checked against the host.
+/// Captures a case of one launch into `b`. Its replay must reproduce the result that the
+/// application checked against the host.
 #[track_caller]
 fn assert_replays(sandbox: &Sandbox, case: &str) {
     // As the shim, the library is above any layer that the test has added.

@@ -37,7 +37,8 @@ pub fn compile(name: &str, flags: &[&str]) -> String {
     output
 }
 
-/// Compiles a fixture. The output appears by renaming, since another run of the tests may be using it.
+/// Compiles a fixture. The output appears by renaming, since another run of the tests may be using
+/// it.
 fn run_compiler(name: &str, flags: &[&str], output: &str) {
     let partial = format!("{output}.{}", process::id());
     let status = Command::new("cc")

@@ -131,7 +131,8 @@ impl WordsCapture {
     }
 }
 
-/// Returns a capture of SVM whose words point to one of themselves. It passes only if they are moved.
+/// Returns a capture of SVM whose words point to one of themselves. It passes only if they are
+/// moved.
 fn follows_a_pointer(offset: u64) -> WordsCapture {
     WordsCapture {
         expression: "*(global ulong *)a[0] == a[0]",
@@ -142,8 +143,8 @@ fn follows_a_pointer(offset: u64) -> WordsCapture {
     }
 }
 
-/// Returns a capture of a buffer whose numbers happen to lie just above its handle. It passes only if
-/// they are left alone.
+/// Returns a capture of a buffer whose numbers happen to lie just above its handle. It passes only
+/// if they are left alone.
 fn computes_on_numbers_near(handle: u64) -> WordsCapture {
     WordsCapture {
         expression: "a[0] % 1009",

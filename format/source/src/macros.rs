@@ -112,7 +112,8 @@ impl<'a> Expander<'a> {
         };
         let after_name = &input[at + 1..];
 
-        // The name may also stay as it is: its definitions may come later, or in a branch not taken.
+        // The name may also stay as it is: its definitions may come later, or in a branch not
+        // taken.
         let rest = self.expand(after_name, depth + 1);
         let mut from_name_on = self.combine(&[vec![name.into()]], &rest);
         for definition in &self.macros.0[name] {
@@ -214,7 +215,8 @@ impl<'a> Expander<'a> {
         combined
     }
 
-    /// Takes tokens from the budget, and returns whether any of it is left. An empty text costs one.
+    /// Takes tokens from the budget, and returns whether any of it is left. An empty text costs
+    /// one.
     fn spend(&mut self, tokens: usize) -> bool {
         self.tokens_left = self.tokens_left.saturating_sub(tokens + 1);
         self.tokens_left > 0

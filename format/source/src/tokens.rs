@@ -8,8 +8,8 @@ use std::iter;
 /// The token that [`spaced`] gives for a run of white space.
 pub const SPACE: &str = " ";
 
-/// The longest string and character literals that are recognised. A lone quote, as in `#error don't`,
-/// then costs little time.
+/// The longest string and character literals that are recognised. A lone quote, as in
+/// `#error don't`, then costs little time.
 const MAX_STRING_BYTES: usize = 1 << 16;
 const MAX_CHARACTER_BYTES: usize = 16;
 

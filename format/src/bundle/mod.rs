@@ -1,10 +1,10 @@
 //! Reading and writing bundles, as `docs/format.md` specifies them.
 //!
 //! A [`Bundle`] is a folder or a zip that is open for reading. Opening one reads only its
-//! [`Manifest`]. Launches, programs and chunks are read when they are asked for, and each is checked
-//! then. A [`Reader`] gives the bytes of one allocation, from its chunks. [`Predecessors`] are the
-//! earlier launches that set a launch's program-scope variables. A [`Writer`] makes or changes a
-//! folder.
+//! [`Manifest`]. Launches, programs and chunks are read when they are asked for, and each is
+//! checked then. A [`Reader`] gives the bytes of one allocation, from its chunks. [`Predecessors`]
+//! are the earlier launches that set a launch's program-scope variables. A [`Writer`] makes or
+//! changes a folder.
 //!
 //! ```no_run
 //! use clreplay_format::bundle::Bundle;

@@ -78,8 +78,8 @@ impl Bundle {
         Ok(launch)
     }
 
-    /// Fails unless the file of `id` held the launch that the index describes. Launches are selected
-    /// and reported by the index, so another one would pass under a false name.
+    /// Fails unless the file of `id` held the launch that the index describes. Launches are
+    /// selected and reported by the index, so another one would pass under a false name.
     fn check_against_index(
         &self,
         launch: &Launch,

@@ -101,8 +101,8 @@ impl Writer {
         Ok(writer)
     }
 
-    /// Returns whether a change to the bundle at `root` was cut short, so that [`Writer::sweep`] may
-    /// find files to remove.
+    /// Returns whether a change to the bundle at `root` was cut short, so that [`Writer::sweep`]
+    /// may find files to remove.
     pub fn was_interrupted(root: &Path) -> bool {
         root.join(PENDING).exists()
     }

@@ -38,7 +38,8 @@ impl TestBundle {
         }
     }
 
-    /// Adds a launch whose one argument is the float buffer `data`, with a work-item for each float.
+    /// Adds a launch whose one argument is the float buffer `data`, with a work-item for each
+    /// float.
     pub(crate) fn launch(&mut self, kernel: &str, before: &[f32], after: &[f32]) -> &mut Launch {
         let size = size_of_val(before) as u64;
         let allocation = Allocation {

@@ -20,7 +20,8 @@ const DEFAULT_RUNS: u32 = 10;
 pub struct Args {
     /// A bundle: a folder or a zip
     bundle: PathBuf,
-    /// Also try these local sizes: 64,16x8; `auto` is the driver's choice, and `all` the usual powers of two
+    /// Also try these local sizes: 64,16x8; `auto` is the driver's choice, and `all` the usual
+    /// powers of two
     #[arg(long, value_name = "SIZES", value_delimiter = ',')]
     sweep_local: Vec<Local>,
     /// Also try with these build options added; give it once for each variant

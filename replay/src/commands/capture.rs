@@ -40,7 +40,8 @@ pub struct Args {
     /// Stop saving when the bundle reaches this size, such as 500M
     #[arg(long, value_name = "SIZE")]
     max_size: Option<ByteSize>,
-    /// Make the application wait when this much is yet to be sealed [default: 4G, or a quarter of the free disk]
+    /// Make the application wait when this much is yet to be sealed [default: 4G, or a quarter of
+    /// the free disk]
     #[arg(long, value_name = "SIZE")]
     spool_size: Option<ByteSize>,
     /// Record only hashes of memory, for `clreplay diff`
@@ -158,7 +159,8 @@ fn describe_group(group: &Group<impl Display>) -> String {
     format!("{launches}: {}", group.reason)
 }
 
-/// Words what a bundle holds, as in `4 launches and 1 failed build of 2 processes`. The ids are sorted.
+/// Words what a bundle holds, as in `4 launches and 1 failed build of 2 processes`. The ids are
+/// sorted.
 fn describe_contents(saved: &[LaunchId]) -> String {
     let builds = saved.iter().filter(|id| id.build).count();
     let launches = saved.len() - builds;

@@ -175,7 +175,8 @@ fn kernel_row(launches: &[&Listed]) -> Row {
     ]
 }
 
-/// Counts the launches, of which there is at least one, and shows the command that captures the first.
+/// Counts the launches, of which there is at least one, and shows the command that captures the
+/// first.
 fn suggest_capture(launches: &[&Listed], processes: Processes, application: &Application) {
     let first = launches[0];
     let selection = match processes {

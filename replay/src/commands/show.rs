@@ -1,4 +1,5 @@
-//! `clreplay show`: describes a bundle's launches, and dumps their recorded memory, without a device.
+//! `clreplay show`: describes a bundle's launches, and dumps their recorded memory, without a
+//! device.
 
 use super::flags::{DumpFormats, Select, Types};
 use super::reports::write_json;

@@ -6,7 +6,8 @@ use clreplay_format::bundle::{Bundle, Manifest, Writer};
 use clreplay_format::launch::Launch;
 use std::path::Path;
 
-/// A short manifest can list millions of launches. One with this many is not read further, for time.
+/// A short manifest can list millions of launches. One with this many is not read further, for
+/// time.
 const TOO_MANY_LAUNCHES: u64 = 1000;
 
 thread_local! {

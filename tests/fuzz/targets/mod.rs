@@ -1,7 +1,7 @@
 //! The fuzz targets. Each feeds bytes to one parser, and asserts what must hold for any input.
 //!
-//! The fuzzer runs one for minutes. The test suite also compiles this module, and runs them all on a
-//! few mutations of their seeds.
+//! The fuzzer runs one for minutes. The test suite also compiles this module, and runs them all on
+//! a few mutations of their seeds.
 
 mod bundle;
 pub mod files;

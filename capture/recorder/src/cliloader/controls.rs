@@ -121,7 +121,8 @@ impl Controls {
         Ok(Some(number))
     }
 
-    /// Reads a number, unless it is the control's default, which stands for "no limit" or "no change".
+    /// Reads a number, unless it is the control's default, which stands for "no limit" or "no
+    /// change".
     pub(super) fn changed_number(&mut self, name: &str) -> Result<Option<u64>, Error> {
         let default = default_of(name).and_then(parse_number);
         Ok(self.number(name)?.filter(|&number| Some(number) != default))
@@ -146,7 +147,8 @@ impl Controls {
         Ok(is_any_on)
     }
 
-    /// Reads the enqueue numbers from `PREFIXMinEnqueue` to `PREFIXMaxEnqueue`, if either is changed.
+    /// Reads the enqueue numbers from `PREFIXMinEnqueue` to `PREFIXMaxEnqueue`, if either is
+    /// changed.
     pub(super) fn enqueue_range(
         &mut self,
         prefix: &str,

@@ -166,7 +166,8 @@ pub struct CommandLine {
 }
 
 impl CommandLine {
-    /// Parses flags up to `--`, or up to the first word without a dash, which names the application.
+    /// Parses flags up to `--`, or up to the first word without a dash, which names the
+    /// application.
     pub fn parse(words: Vec<OsString>) -> Result<CommandLine, Error> {
         let mut line = CommandLine::default();
         let mut words = words.into_iter().peekable();

@@ -60,7 +60,8 @@ enum Before {
 }
 
 impl Destination {
-    /// Checks that a capture may go into the folder `name`, and sets aside the bundle that is there.
+    /// Checks that a capture may go into the folder `name`, and sets aside the bundle that is
+    /// there.
     pub(super) fn claim(name: &Path, if_exists: IfExists) -> Result<Destination, DestinationError> {
         if name.extension().is_some_and(|extension| extension == "zip") {
             return Err(DestinationError::Zip);
@@ -97,8 +98,8 @@ impl Destination {
         }
     }
 
-    /// Deletes what the capture wrote, and puts back what was there. This goes as far as it can, and
-    /// reports nothing: the caller has a failure of its own to report.
+    /// Deletes what the capture wrote, and puts back what was there. This goes as far as it can,
+    /// and reports nothing: the caller has a failure of its own to report.
     pub(super) fn undo(self) {
         for name in RECORDED {
             let path = self.path.join(name);

@@ -18,7 +18,8 @@ pub fn has_end(selection: &Selection) -> bool {
     selection.count.is_some() || selection.numbers.as_ref().is_some_and(is_finite)
 }
 
-/// Returns whether one selected process has saved its selection, and every other has too or has ended.
+/// Returns whether one selected process has saved its selection, and every other has too or has
+/// ended.
 pub fn is_saved(selection: &Selection, members: &[Member]) -> bool {
     // A process that the selection names may be yet to start.
     let indices: Vec<u64> = members
@@ -44,8 +45,8 @@ pub fn is_saved(selection: &Selection, members: &[Member]) -> bool {
             .all(|member| member.done || !member.is_running())
 }
 
-/// Returns whether each of the `named` numbers is among those that have `joined`. A range without an
-/// end, such as `2-`, names no process in particular.
+/// Returns whether each of the `named` numbers is among those that have `joined`. A range without
+/// an end, such as `2-`, names no process in particular.
 fn have_all_joined(named: Option<&Numbers>, joined: &[u64]) -> bool {
     match named {
         Some(named) if is_finite(named) => named.iter().all(|number| joined.contains(&number)),

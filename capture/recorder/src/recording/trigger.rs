@@ -31,7 +31,8 @@ pub enum TriggerError {
     Unwritable { bundle: PathBuf, cause: io::Error },
 }
 
-/// Asks each process of the capture into `bundle` to save its next launches that the selection takes.
+/// Asks each process of the capture into `bundle` to save its next launches that the selection
+/// takes.
 ///
 /// A selection without a count, launch numbers or `unique` takes one launch in each process.
 pub fn trigger(bundle: &Path, mut selection: Selection) -> Result<(), TriggerError> {

@@ -179,7 +179,8 @@ impl DeviceTimer {
     }
 }
 
-/// Returns whether a call enqueues a command that takes the device time, and has an event to say so.
+/// Returns whether a call enqueues a command that takes the device time, and has an event to say
+/// so.
 fn does_work(call: &Call) -> bool {
     call.entry.takes(Kind::EventOut) && !call.entry.has(Effect::Synchronizes)
 }

@@ -1,4 +1,5 @@
-//! The files in which a capture holds memory: one for each memory argument, on each side of the launch.
+//! The files in which a capture holds memory: one for each memory argument, on each side of the
+//! launch.
 
 use super::error::{Damage, Result};
 use super::folder::Folder;

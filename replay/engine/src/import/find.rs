@@ -13,7 +13,8 @@ const NAME_PREFIX: &str = "Enqueue_";
 /// Returns the folder itself if it is a capture, or else the captures directly in it, sorted.
 pub fn captures_in(folder: &Path) -> Vec<PathBuf> {
     if is_capture(folder) {
-        // A closing slash makes the system follow a link, which is right for one that the user named.
+        // A closing slash makes the system follow a link, which is right for one that the user
+        // named.
         return vec![folder.join("")];
     }
     let Ok(entries) = folder.read_dir() else {

@@ -23,8 +23,8 @@ const MAX_TEXT_BYTES: u64 = 1 << 20;
 /// The most entries that one folder may have.
 const MAX_ENTRIES: usize = 50_000;
 
-/// The folder of one capture. Its methods take names that are relative to it, and most return `None`
-/// for a file that is not there.
+/// The folder of one capture. Its methods take names that are relative to it, and most return
+/// `None` for a file that is not there.
 pub struct Folder {
     root: PathBuf,
 }

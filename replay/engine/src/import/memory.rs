@@ -1,7 +1,7 @@
 //! Turns a capture's dumps into a launch's allocations.
 //!
-//! The Intercept Layer dumps memory once for each argument, and a launch has one allocation for each
-//! memory object. The first argument on an object provides its contents.
+//! The Intercept Layer dumps memory once for each argument, and a launch has one allocation for
+//! each memory object. The first argument on an object provides its contents.
 
 use super::dumps::{Dump, Dumps, ObjectKind};
 use super::error::{Damage, Result};
@@ -68,8 +68,8 @@ impl<'a> Memory<'a> {
         Ok(value)
     }
 
-    /// Copies each object into the bundle, and gives the launch an allocation for it. `inspect` sees
-    /// every chunk. If the launch is `finished`, every object must have a dump from after it.
+    /// Copies each object into the bundle, and gives the launch an allocation for it. `inspect`
+    /// sees every chunk. If the launch is `finished`, every object must have a dump from after it.
     pub fn store(
         &self,
         writer: &Writer,

@@ -31,7 +31,8 @@ impl Extent {
         self.address.saturating_add(self.size)
     }
 
-    /// Returns whether it shares a byte with another allocation among these, as real SVM never does.
+    /// Returns whether it shares a byte with another allocation among these, as real SVM never
+    /// does.
     fn overlaps_any(&self, others: &[Extent]) -> bool {
         others.iter().any(|other| {
             other.allocation != self.allocation
@@ -85,7 +86,8 @@ impl<'a> SvmEvidence<'a> {
         }
     }
 
-    /// Makes SVM of the launch's allocations that are, or seem to be, and adds a doubt for each guess.
+    /// Makes SVM of the launch's allocations that are, or seem to be, and adds a doubt for each
+    /// guess.
     pub fn apply(self, launch: &mut Launch) {
         let mut svm = self.proven;
         for candidate in &self.candidates {

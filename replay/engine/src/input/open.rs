@@ -123,7 +123,8 @@ impl fmt::Debug for Input {
     }
 }
 
-/// Returns whether a folder with a spool has no manifest, and no process that is about to write one.
+/// Returns whether a folder with a spool has no manifest, and no process that is about to write
+/// one.
 fn is_unsealed(folder: &Path) -> bool {
     let has_manifest = folder.join(names::MANIFEST).exists();
     !has_manifest && spool::status(folder).is_some_and(|status| !status.has_sealer)

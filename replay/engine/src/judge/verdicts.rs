@@ -39,8 +39,8 @@ impl Failure {
         matches!(self.cause, Cause::HashesOnly) || kind == Some(FailureKind::NothingRuns)
     }
 
-    /// Returns the verdict that a refusal by the device deserves if the user's own source or options
-    /// have caused it. That is the verdict of any other failure at the same stage.
+    /// Returns the verdict that a refusal by the device deserves if the user's own source or
+    /// options have caused it. That is the verdict of any other failure at the same stage.
     ///
     /// Returns `None` if this failure is not a refusal.
     pub(super) fn verdict_against_edit(&self) -> Option<Verdict> {

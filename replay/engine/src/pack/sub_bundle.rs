@@ -9,8 +9,8 @@ use clreplay_format::program::Program;
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Everything that goes into a new bundle except the bytes of its memory. It may be edited before it
-/// is written.
+/// Everything that goes into a new bundle except the bytes of its memory. It may be edited before
+/// it is written.
 pub struct SubBundle {
     /// The manifest, with only the processes that made these launches.
     pub manifest: Manifest,

@@ -21,7 +21,8 @@ impl Tolerance {
         *self == Tolerance::default()
     }
 
-    /// Returns the name and the value of each limit that is set, as its flag and its key spell them.
+    /// Returns the name and the value of each limit that is set, as its flag and its key spell
+    /// them.
     #[doc(hidden)]
     pub fn written_limits(&self) -> Vec<(&'static str, String)> {
         // The pattern names every field, so that a new limit cannot be left out.

@@ -13,10 +13,12 @@ use std::time::Duration;
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Running and comparing")]
 pub struct Build {
-    /// An index from `clreplay devices`, or part of a name [default: the capture's device, or else the best]
+    /// An index from `clreplay devices`, or part of a name [default: the capture's device, or else
+    /// the best]
     #[arg(short, long)]
     device: Option<String>,
-    /// Build this file in place of the recorded source, or find the source and its headers in this folder
+    /// Build this file in place of the recorded source, or find the source and its headers in this
+    /// folder
     #[arg(long, value_name = "PATH")]
     source: Option<PathBuf>,
     /// Build with these options in place of the recorded ones; the bundle's headers are still found

@@ -39,8 +39,8 @@ pub(super) fn replay_bundle(
         }
         bar.inc(1);
 
-        // The kernel's outputs are used at once, so that a long suite does not keep them all. The outcome
-        // is reported even if they cannot be written.
+        // The kernel's outputs are used at once, so that a long suite does not keep them all. The
+        // outcome is reported even if they cannot be written.
         let position = results.outcomes.len();
         results.outcomes.push(replay.outcome.clone());
         if let Some(folder) = dump_folder {

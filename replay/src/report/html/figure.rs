@@ -133,7 +133,8 @@ fn bars(map: &ErrorMap) -> Vec<Bar> {
     let used = &map.histogram[..last_used.map_or(0, |last| last + 1)];
     let mut counts: Vec<(String, u64)> = used
         .iter()
-        // Equal values with other bits, such as the two zeros, are rare enough to need no empty bar.
+        // Equal values with other bits, such as the two zeros, are rare enough to need no empty
+        // bar.
         .filter(|bin| bin.count > 0 || bin.least > 0)
         .map(|bin| (bin_label(bin), bin.count))
         .collect();

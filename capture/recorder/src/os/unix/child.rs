@@ -95,7 +95,8 @@ impl SupervisedChild {
         }
     }
 
-    /// Queues a signal, unless it repeats the last. `timeout` sends one to us and then to the group.
+    /// Queues a signal, unless it repeats the last. `timeout` sends one to us and then to the
+    /// group.
     fn queue(&mut self, signal: i32) {
         let is_repeat = self
             .pending

@@ -5,7 +5,8 @@ use std::path::Path;
 /// The niceness of a process that runs only when nothing else wants to.
 const LOWEST_PRIORITY: i32 = 19;
 
-/// Lets the application have the processor before this thread, and before those that it starts later.
+/// Lets the application have the processor before this thread, and before those that it starts
+/// later.
 pub fn lower_priority() {
     let _ = rustix::process::nice(LOWEST_PRIORITY);
 }

@@ -134,7 +134,7 @@ impl DiskHeaders<'_> {
     }
 
     /// Returns where the project was, going by a header that was found in it. If `inc/a.h` of the
-    /// project was recorded as `/work/app/inc/a.h`, the project was `/work/app`.
+    /// project was recorded as `/src/app/inc/a.h`, the project was `/src/app`.
     fn root_implied_by(&self, header: &HeaderMatch) -> Option<String> {
         let found = header.found.as_ref()?;
         let within_project = found.path.strip_prefix(&self.project.root).ok()?;

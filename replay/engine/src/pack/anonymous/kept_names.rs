@@ -56,8 +56,8 @@ fn without_absolute_paths(mut line: String, finder: &PathFinder) -> String {
     line
 }
 
-/// Returns whether a line holds `name` as a folder would stand: before a slash, or at the end, where
-/// a macro may add the rest.
+/// Returns whether a line holds `name` as a folder would stand: before a slash, or at the end,
+/// where a macro may add the rest.
 fn spells_folder(line: &str, name: &str) -> bool {
     line.match_indices(name).any(|(at, _)| {
         let previous = line[..at].chars().next_back();
