@@ -12,7 +12,7 @@ use std::time::Duration;
 pub use clreplay_format::text::*;
 
 /// More launches than this are summed up by kernel, unless the user asks for all of them.
-pub const MANY: usize = 40;
+pub const MOST_LISTED: usize = 40;
 
 /// A longer cell of a table pushes the rest of its row aside, rather than widen its whole column.
 const MAX_COLUMN_WIDTH: usize = 60;

@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let json_has_stdout = args.json.as_deref() == Some(Path::new("-"));
     if !json_has_stdout {
-        let rows = if args.all || launches.len() <= ui::MANY {
+        let rows = if args.all || launches.len() <= ui::MOST_LISTED {
             launch_rows(&launches)
         } else {
             kernel_rows(&launches)

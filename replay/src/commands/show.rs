@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<Status> {
     // If the first launch is damaged, that is reported in its turn below.
     let first = input.bundle.launch(entries[0].id).ok();
     ui::out(show::heading(&input, first.as_ref().map(|it| &it.device)));
-    if entries.len() > ui::MANY && !args.all {
+    if entries.len() > ui::MOST_LISTED && !args.all {
         ui::out(format_args!("\n{}\n", show::by_kernel(&entries)));
         ui::out("For arguments and work sizes, select launches (-n, -k) or pass --all.");
         return Ok(Status::Passed);

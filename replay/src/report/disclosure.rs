@@ -16,14 +16,14 @@ pub fn table(disclosure: &Disclosure) -> String {
         .iter()
         .map(|it| kernel_name(it))
         .collect();
-    let kernels = ui::join_truncated(kernels, SHOWN_ITEMS);
+    let kernel_names = ui::join_truncated(kernels, SHOWN_ITEMS);
     let programs = disclosure.programs.iter();
     let commands = disclosure.commands.iter();
 
     let mut table = Table::default();
     table.add(
         "launches",
-        [format!("{} of {kernels}", disclosure.launches)],
+        [format!("{} of {kernel_names}", disclosure.launches)],
     );
     table.add("source", programs.map(|(key, it)| program(key, it)));
     table.add("options", &disclosure.options);

@@ -25,7 +25,7 @@ impl<D: Driver> Protocol<D> {
     pub fn run_background(&self) {
         let mut last_count = 0;
         let mut last_change = self.driver.now();
-        while let Some(count) = self.staged.work_for_thread() {
+        while let Some(count) = self.staged.count_or_end_thread() {
             if count != last_count {
                 last_count = count;
                 last_change = self.driver.now();

@@ -1,4 +1,6 @@
 //! The staged launches of the process, and whether a background thread is looking after them.
+//!
+//! A launch is [staged](super::staging) if its capture outlasts the application's call.
 
 use super::driver::Driver;
 use super::staged_launch::StagedLaunch;
@@ -87,7 +89,7 @@ impl<D: Driver> StagedList<D> {
 
     /// Tells the background thread how many launches there are. `None` means that it must end, and
     /// counts it as ended.
-    pub fn work_for_thread(&self) -> Option<usize> {
+    pub fn count_or_end_thread(&self) -> Option<usize> {
         let launches = lock(&self.launches);
         if launches.is_empty() || self.is_closed() {
             self.has_thread.store(false, SeqCst);
@@ -112,16 +114,21 @@ impl<D: Driver> StagedList<D> {
     /// Lets every waiting kernel go, for when no thread is left to save its inputs.
     pub fn abandon_all(&self) {
         self.has_thread.store(false, SeqCst);
-        let count = self.count.swap(0, SeqCst);
-        if count == 0 {
+        // The child of a `fork` must leave its parent's launches, and their lock, alone.
+        if self.is_empty() {
             return;
         }
-        let launches = mem::take(&mut *lock(&self.launches));
-        for launch in &launches {
+        let mut launches = lock(&self.launches);
+        let abandoned = mem::take(&mut *launches);
+        // Under the lock, or a launch that is being added would take these for a parent's.
+        self.count.store(0, SeqCst);
+        drop(launches);
+
+        for launch in &abandoned {
             launch.abandon();
         }
         // Their reads are still in the queues, and will write to the staging buffers.
-        mem::forget(launches);
+        mem::forget(abandoned);
     }
 
     /// Disowns the launches in the child of a `fork`. It takes no lock, since a thread that the

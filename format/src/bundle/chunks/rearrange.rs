@@ -11,7 +11,7 @@ const PALETTE_WORDS: usize = 256;
 const TABLE_BYTES: usize = PALETTE_WORDS * WORD;
 
 /// Gathers byte 0 of every word, then byte 1, and so on, into `out`. The exponents of floats then
-/// lie together.
+/// lie together. The chunk must be whole words.
 pub fn shuffle(chunk: &[u8], out: &mut Vec<u8>) {
     out.resize(chunk.len(), 0);
     let plane_length = chunk.len() / WORD;
@@ -64,13 +64,14 @@ pub fn palette_length(chunk_length: usize) -> usize {
 }
 
 /// Returns a chunk as a table of its different words followed by each word's index, or `None` if
-/// too many differ. That suits quantized weights, masks, and 8-bit pictures held as floats.
-pub fn to_palette<'a>(chunk: &[u8], room: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+/// too many differ. That suits quantized weights, masks, and 8-bit pictures held as floats. The
+/// chunk must be whole words, and the result lies in `buffer`.
+pub fn to_palette<'a>(chunk: &[u8], buffer: &'a mut Vec<u8>) -> Option<&'a [u8]> {
     let length = palette_length(chunk.len());
-    if room.len() < length {
-        room.resize(length, 0);
+    if buffer.len() < length {
+        buffer.resize(length, 0);
     }
-    let (table, indices) = room[..length].split_at_mut(TABLE_BYTES);
+    let (table, indices) = buffer[..length].split_at_mut(TABLE_BYTES);
 
     let mut palette = Palette::new();
     for (word, index) in words(chunk).zip(indices) {
@@ -79,7 +80,7 @@ pub fn to_palette<'a>(chunk: &[u8], room: &'a mut Vec<u8>) -> Option<&'a [u8]> {
     for (place, word) in words_mut(table).zip(palette.words) {
         *place = word.to_le_bytes();
     }
-    Some(&room[..length])
+    Some(&buffer[..length])
 }
 
 /// Undoes [`to_palette`].

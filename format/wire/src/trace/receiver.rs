@@ -47,6 +47,7 @@ impl Receiver {
         let encoded = bincode::encode_to_vec(config, bincode::config::standard());
         let mut file = File::create(config_file(folder))?;
         file.write_all(&encoded.map_err(io::Error::other)?)?;
+        // Where the file system has no locks, the trace must still go ahead.
         liveness::try_hold(&file);
         Ok(Receiver {
             folder: folder.into(),
@@ -81,14 +82,15 @@ impl Receiver {
         total_bytes
     }
 
-    /// Returns the processes that may still send records.
+    /// Returns the processes that hold their ring's lock, and so may still send records.
     pub fn live_processes(&mut self) -> Vec<Holder> {
         self.open_new_rings();
         let files = self.rings.iter().map(|ring| &ring.file);
         files.filter_map(liveness::holder).collect()
     }
 
-    /// Returns how many processes could not be traced, or not to their end.
+    /// Returns how many processes could not be traced, or not to their end. One whose ring was
+    /// damaged more than once counts each time.
     pub fn lost_processes(&self) -> usize {
         let silent = self.rings.iter().filter(|ring| ring.pid.is_none());
         self.damaged + silent.count()

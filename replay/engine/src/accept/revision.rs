@@ -125,7 +125,9 @@ impl<'a> Revision<'a> {
         prepared: &Prepared,
         new_outputs: Option<&Snapshot>,
     ) -> Result<(), AcceptError> {
-        let new_program = prepared.is_edited().then(|| prepared.program.clone());
+        let new_program = prepared
+            .has_edited_program()
+            .then(|| prepared.program.clone());
         if new_program.is_none() && new_outputs.is_none() {
             return Ok(());
         }

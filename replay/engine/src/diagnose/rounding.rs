@@ -54,6 +54,7 @@ pub(crate) fn explains(
 
 /// Returns whether the integers of an argument may have been converted from floats.
 fn may_come_from_floats(prepared: &Prepared, difference: &Difference) -> bool {
+    // OpenCL numbers these channel types in a row.
     const NORMALIZED: std::ops::RangeInclusive<u32> = CL_SNORM_INT8..=CL_UNORM_INT_101010;
     if let Some(index) = difference.argument
         && let Value::Image { shape, .. } = &prepared.launch.arguments[index].value
@@ -65,7 +66,8 @@ fn may_come_from_floats(prepared: &Prepared, difference: &Difference) -> bool {
     parts.iter().any(|part| signature::mentions(part, "float"))
 }
 
-/// Returns the median magnitude in a sample of the expected values, without zeros and the like.
+/// Returns the median magnitude in a sample of the expected values, without zeros, infinities
+/// and NaNs.
 fn median_magnitude(
     launch: &Launch,
     expected: &Snapshot,
@@ -93,9 +95,10 @@ fn median_magnitude(
 /// that element's row.
 fn sample_range(difference: &Difference) -> Range<u64> {
     let view = &difference.view;
-    let first_wrong = difference.tally.first.first();
+    let listed_mismatches = &difference.tally.first;
+    let first_wrong = listed_mismatches.first().map_or(0, |wrong| wrong.index);
     let element_size = view.bytes() / difference.elements.max(1);
-    let packed_offset = first_wrong.map_or(0, |sample| sample.index) * element_size;
+    let packed_offset = first_wrong * element_size;
 
     let row_start = view.offset + packed_offset / view.row_bytes * view.row_pitch;
     let row_end = row_start + view.row_bytes;

@@ -83,7 +83,7 @@ impl Replayer {
             return;
         };
         // Where the launch was changed too, the device may as well be refusing its work sizes.
-        if !prepared.is_edited() || prepared.is_changed() {
+        if !prepared.has_edited_program() || prepared.has_changed_launch() {
             return;
         }
         let takes_recorded_program = !matches!(
@@ -99,7 +99,7 @@ impl Replayer {
     fn excuse_by_doubts(&mut self, prepared: &Prepared, outcome: &mut Outcome) {
         let passes_as_recorded = || {
             // Unless something was altered, it is the launch as recorded that has just failed.
-            let is_altered = prepared.is_edited() || prepared.is_changed();
+            let is_altered = prepared.has_edited_program() || prepared.has_changed_launch();
             is_altered
                 && self.verdict_as_recorded(prepared).map(Verdict::status) == Some(Status::Passed)
         };

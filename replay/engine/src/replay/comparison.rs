@@ -66,7 +66,7 @@ impl Replayer {
     pub fn check_signature(&mut self, prepared: &Prepared) -> Result<(), Error> {
         let launch = &prepared.launch;
         let can_run = launch.gaps.is_empty() && !launch.is_build();
-        if !can_run || !prepared.edits().may_change_types() || !prepared.is_edited() {
+        if !can_run || !prepared.edits().may_change_types() || !prepared.has_edited_program() {
             return Ok(());
         }
         // A program that does not build is reported by its run.

@@ -91,20 +91,20 @@ impl Prepared {
     }
 
     /// Returns whether the program is other than the recorded one.
-    pub(crate) fn is_edited(&self) -> bool {
+    pub(crate) fn has_edited_program(&self) -> bool {
         let recorded = &self.recorded.program;
         !Arc::ptr_eq(&self.program, recorded) && self.program != *recorded
     }
 
     /// Returns whether the launch is other than the recorded one.
-    pub(crate) fn is_changed(&self) -> bool {
+    pub(crate) fn has_changed_launch(&self) -> bool {
         self.launch != *self.recorded.launch
     }
 
     /// Returns the launch as it was recorded, on the same device.
     ///
-    /// Returns `None` if the recorded options need a consent that was not given. Edits can replace
-    /// such options, so their being prepared does not show that the recorded ones are harmless.
+    /// Returns `None` if the recorded build options need a consent that was not given. They may not
+    /// have been checked yet, since an edit can have replaced them.
     pub(crate) fn as_recorded(&self) -> Option<Prepared> {
         let Recording { launch, program } = &self.recorded;
         if !self.edits().trust_options && build::check_options(program).is_err() {
@@ -115,7 +115,8 @@ impl Prepared {
         Some(recorded)
     }
 
-    /// Returns the time limits of a run. To shorten the kernel's leaves the compiler's as it was.
+    /// Returns the time limits of a run. The compiler's limit does not shrink if a caller has
+    /// shortened the kernel's.
     pub(super) fn timeouts(&self) -> Timeouts {
         Timeouts {
             kernel: self.timeout,

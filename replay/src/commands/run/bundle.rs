@@ -24,7 +24,7 @@ pub(super) fn replay_bundle(
     for note in cautions::capture_notes(input) {
         output.print(&format!("{note}\n"));
     }
-    let prints_every_launch = output.verbose || entries.len() <= ui::MANY;
+    let prints_every_launch = output.verbose || entries.len() <= ui::MOST_LISTED;
     let mut printer = text::Printer::new(entries, prints_every_launch);
     let mut ends_with_blank_line = false;
 

@@ -34,7 +34,7 @@ pub fn heading(input: &Input, device: Option<&Device>) -> String {
     let has_several = manifest.processes.len() > 1;
     let processes = manifest.processes.iter();
     let worth_naming = processes.filter(|process| has_several || process.rank.is_some());
-    for process in worth_naming.take(ui::MANY) {
+    for process in worth_naming.take(ui::MOST_LISTED) {
         add("process", &describe_process(process));
     }
     for note in &manifest.notes {

@@ -21,10 +21,10 @@ const LOADER_NAMES: [&str; 2] = ["libOpenCL.so.1", LOADER];
 /// The variables that list layers. Loaders differ in which of them they read.
 const LAYER_LISTS: [&str; 2] = ["OPENCL_LAYERS", "OCL_ICD_LAYERS"];
 
-/// Fills a folder with the capture library under each of the loader's names. The library must lie
-/// beside that folder.
+/// Makes the *shim*: a folder in which the capture library has each of the loader's names, and so
+/// is loaded in its place. The library must lie beside that folder.
 ///
-/// They are links, so that a process that meets both the layer and the shim loads one copy.
+/// The files are links, so that a process that meets both the layer and the shim loads one copy.
 pub fn create_shim(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     for name in LOADER_NAMES {
@@ -55,7 +55,7 @@ pub fn preload(command: &mut Command, library: &Path) {
     prepend_to_list(command, "LD_PRELOAD", library);
 }
 
-/// Gives the command our own value of a list of paths, with `first` in front.
+/// Gives the command the list of paths that this process has inherited, with `first` in front.
 fn prepend_to_list(command: &mut Command, variable: &str, first: &Path) {
     let mut list = OsString::from(first);
     let rest = env::var_os(variable).unwrap_or_default();
