@@ -19,6 +19,9 @@ pub const PENDING: &str = "pending";
 pub const SPOOL: &str = "spool";
 /// The file in [`SPOOL`] that shows it to be a spool.
 pub const SPOOL_CONTROL: &str = "control";
+/// The file whose lock gives one process the right to capture into the folder, or to finish a
+/// capture there. It is gone once the capture has ended.
+pub const CLAIM: &str = "capture.lock";
 
 /// All that a capture writes. Anything else in a bundle's folder, such as the rules, is the user's.
 pub const RECORDED: [&str; 7] = [

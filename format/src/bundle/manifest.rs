@@ -3,6 +3,7 @@
 use super::error::{Cause, Damage, Result};
 use super::index::{Index, IndexEntry};
 use super::json;
+use super::losses::Loss;
 use super::store::Store;
 use crate::launch::Process;
 use crate::limits;
@@ -27,10 +28,13 @@ pub struct Manifest {
     pub processes: Vec<Process>,
     /// What the capture left out, or what else a reader should know.
     pub notes: Vec<String>,
-    /// Whether launches were lost with no exit status to say so. The bundle as a whole is then not
-    /// judged.
+    /// Whether there are `losses`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub incomplete: bool,
+    /// The launches that were asked for and are missing. The bundle as a whole is then not judged.
+    /// The sentence of each is among the `notes` too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<Loss>,
     #[serde(rename = "kernels")]
     pub(super) index: Index,
 }
@@ -45,6 +49,7 @@ impl Default for Manifest {
             processes: Vec::new(),
             notes: Vec::new(),
             incomplete: false,
+            losses: Vec::new(),
             index: Index::default(),
         }
     }
@@ -53,10 +58,11 @@ impl Default for Manifest {
 impl Manifest {
     pub(super) fn read(store: &Store) -> Result<Manifest> {
         check_format(store)?;
-        let manifest: Manifest = json::read(store, MANIFEST)?;
+        let mut manifest: Manifest = json::read(store, MANIFEST)?;
         if manifest.count() > limits::LAUNCHES {
             return Err(store.error(MANIFEST, Cause::TooManyLaunches));
         }
+        manifest.infer_losses();
         Ok(manifest)
     }
 

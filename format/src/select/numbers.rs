@@ -3,7 +3,7 @@
 use super::error::ParseError;
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::str::FromStr;
 
 /// The last number of a range that has no end, such as `50-`.
@@ -25,6 +25,16 @@ struct Span {
 }
 
 impl Numbers {
+    /// Returns the set of every number.
+    pub fn all() -> Numbers {
+        Numbers::from(0..=ENDLESS)
+    }
+
+    /// Returns whether the set holds no number.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
     /// Returns whether the set holds `number`.
     #[inline]
     pub fn contains(&self, number: u64) -> bool {
@@ -87,6 +97,56 @@ impl Numbers {
             union.add(span);
         }
         Some(union)
+    }
+
+    /// Returns the numbers that both sets hold.
+    pub fn intersection(&self, other: &Numbers) -> Numbers {
+        let mut spans = Vec::new();
+        for ours in &self.spans {
+            let start = other.spans.partition_point(|span| span.last < ours.first);
+            let end = other.spans.partition_point(|span| span.first <= ours.last);
+            spans.extend(other.spans[start..end].iter().map(|theirs| Span {
+                first: ours.first.max(theirs.first),
+                last: ours.last.min(theirs.last),
+            }));
+        }
+        Numbers { spans }
+    }
+
+    /// Returns the numbers of this set that `other` does not hold.
+    pub fn without(&self, other: &Numbers) -> Numbers {
+        self.intersection(&other.complement())
+    }
+
+    /// Returns the numbers that the set does not hold.
+    fn complement(&self) -> Numbers {
+        let mut spans = Vec::new();
+        let mut first = 0;
+        for span in &self.spans {
+            if span.first > first {
+                let last = span.first - 1;
+                spans.push(Span { first, last });
+            }
+            if span.last == ENDLESS {
+                return Numbers { spans };
+            }
+            first = span.last + 1;
+        }
+        let last = ENDLESS;
+        spans.push(Span { first, last });
+        Numbers { spans }
+    }
+}
+
+impl From<RangeInclusive<u64>> for Numbers {
+    /// Makes the set of a range. One that ends with `u64::MAX` has no end.
+    fn from(range: RangeInclusive<u64>) -> Numbers {
+        let mut set = Numbers::default();
+        if !range.is_empty() {
+            let (first, last) = range.into_inner();
+            set.add(Span { first, last });
+        }
+        set
     }
 }
 

@@ -1,5 +1,6 @@
 //! `clreplay accept`: makes a replay's outputs the reference.
 
+use super::cautions;
 use super::flags::{self, Select};
 use super::reports::print_beside;
 use crate::report::text;
@@ -60,6 +61,8 @@ pub fn run(args: Args) -> Result<Status> {
         unmatched.remove_matched(&input);
         match input.select(&selection) {
             Ok(entries) => {
+                // What is there can be accepted. The losses stay, for a replay to report.
+                cautions::of_losses(&input, &selection);
                 let accepted = accept(&mut replayer, &input, &entries, &options);
                 statuses.push(accepted.unwrap_or_else(|error| report_error(&error)));
             }

@@ -7,7 +7,7 @@ use crate::{exit, open, report, ui};
 use anyhow::{Result, bail, ensure};
 use clreplay_engine::internal::bench::{Local, Progress, Ranking, Sweep, Variant};
 use clreplay_engine::internal::rules::Rules;
-use clreplay_engine::{Input, Status};
+use clreplay_engine::{Input, Options, Status};
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::launch::sizes;
 use std::path::PathBuf;
@@ -33,7 +33,7 @@ pub struct Args {
     /// Write the results as JSON; - is standard output
     #[arg(long, value_name = "FILE", value_parser = report_path())]
     json: Option<PathBuf>,
-    /// Exit with 0 where variants are unchecked or unsupported, and none fails
+    /// Exit with 0 where variants are unchecked or unsupported, or launches lost, and none fails
     #[arg(long)]
     allow_unjudged: bool,
     #[command(flatten)]
@@ -48,26 +48,35 @@ fn repeat_help() -> String {
 
 /// Runs the command.
 pub fn run(args: Args) -> Result<Status> {
-    let result = time_launches(&args).map(|rankings| {
-        let report = serde_json::json!({ "launches": rankings });
-        (status(&args, &rankings), report)
-    });
-    conclude(args.json.as_deref(), result)
+    conclude(args.json.as_deref(), open_and_time(&args))
+}
+
+/// Times the selected launches, and returns the status and the fields of the JSON report.
+fn open_and_time(args: &Args) -> Result<(Status, serde_json::Value)> {
+    let options = args.replay.clone().into_options(DEFAULT_RUNS)?;
+    let input = open::open(&args.bundle)?;
+    let rankings = time_launches(args, &input, &options)?;
+
+    let selection = args.select.clone().into_selection();
+    let mut of_capture = cautions::of_losses(&input, &selection);
+    if args.allow_unjudged && !input.is_awaited(&selection) {
+        of_capture = Status::Passed;
+    }
+    let report = serde_json::json!({ "losses": input.losses(&selection), "launches": rankings });
+    Ok((Status::worst([of_capture, status(args, &rankings)]), report))
 }
 
 /// Sweeps each selected launch, and prints its ranking.
-fn time_launches(args: &Args) -> Result<Vec<Ranking>> {
-    let options = args.replay.clone().into_options(DEFAULT_RUNS)?;
-    let input = open::open(&args.bundle)?;
+fn time_launches(args: &Args, input: &Input, options: &Options) -> Result<Vec<Ranking>> {
     // A mistake in the rules is reported once, and not for every variant.
     Rules::read(&input.bundle, &input.name)?;
     let sweep = sweep(args, options.runs)?;
-    let entries = launches_to_time(args, &input, &sweep)?;
-    for note in cautions::capture_notes(&input) {
+    let entries = launches_to_time(args, input, &sweep)?;
+    for note in cautions::capture_notes(input) {
         print_beside(&args.json, &format!("{note}\n"));
     }
 
-    let mut replayer = open::replayer(&options)?;
+    let mut replayer = open::replayer(options)?;
     let mut rankings = Vec::new();
     for entry in entries {
         let bar = ui::item_progress("timing", 0);
@@ -75,7 +84,7 @@ fn time_launches(args: &Args) -> Result<Vec<Ranking>> {
             bar.set_length(total as u64);
             bar.set_position(done as u64);
         };
-        let ranking = sweep.run(&mut replayer, &input, entry, &options, show_progress);
+        let ranking = sweep.run(&mut replayer, input, entry, options, show_progress);
         drop(bar);
         print_beside(&args.json, &report::bench::ranking(&ranking));
         rankings.push(ranking);

@@ -47,7 +47,8 @@ pub struct Args {
     /// Record only hashes of memory, for `clreplay diff`
     #[arg(long)]
     hashes_only: bool,
-    /// Refuse the application's cached program binaries, so that it builds from source
+    /// Refuse program binaries that the process did not itself build from source, such as cached
+    /// ones, so that the application builds from source
     #[arg(long)]
     reject_binaries: bool,
     /// Save every build that fails, even if launches are saved too

@@ -6,31 +6,59 @@ use anyhow::Result;
 use clreplay_engine::internal::rules::Rules;
 use clreplay_engine::internal::suite::can_apply;
 use clreplay_engine::{Input, Options, Replayer, Rule, Status};
+use clreplay_format::bundle::Loss;
 use clreplay_format::select::Selection;
 
-/// Prints what the capture noted, and returns the best status that a command about the whole
-/// bundle can have. It is an error if no launch of it can run.
+/// How many ranges of lost launches are named.
+const LOSSES_NAMED: usize = 4;
+
+/// Prints what the capture noted, and returns the best status that a command about the selection
+/// can have. It is an error if no launch of the bundle can run.
 pub fn of_capture(input: &Input, selection: &Selection) -> Result<Status> {
-    let manifest = &input.bundle.manifest;
-    let name = input.name.display();
-    if manifest.hashes_only {
+    if input.bundle.manifest.hashes_only {
         return Err(exit::not_judged(format!(
-            "{name} holds hashes only; capture without --hashes-only"
+            "{} holds hashes only; capture without --hashes-only",
+            input.name.display()
         )));
     }
     for note in capture_notes(input) {
         ui::say(note);
     }
-    if manifest.incomplete {
+    Ok(of_losses(input, selection))
+}
+
+/// Warns if the selection lacks launches, and returns the best status that it can have.
+pub fn of_losses(input: &Input, selection: &Selection) -> Status {
+    let name = input.name.display();
+    if !input.losses(selection).is_empty() {
         ui::warn(format_args!(
             "{name}: its capture lost launches, and nothing is known of those"
         ));
+        return Status::NotJudged;
     }
-    if manifest.incomplete || input.is_awaited(selection) {
-        Ok(Status::NotJudged)
-    } else {
-        Ok(Status::Passed)
+    if input.is_awaited(selection) {
+        ui::warn(format_args!("{name}: its capture is still running"));
+        return Status::NotJudged;
     }
+    Status::Passed
+}
+
+/// Says which launches a bundle has lost, and why. There is at least one loss.
+pub fn describe_losses(input: &Input, losses: &[Loss]) -> String {
+    let mut missing = Vec::new();
+    for (&process, numbers) in losses.iter().flat_map(|loss| &loss.launches) {
+        let mut flags = format!("-n {}", ui::brief(numbers));
+        if process > 0 || input.bundle.manifest.processes.len() > 1 {
+            flags = format!("-p {process} {flags}");
+        }
+        missing.push(flags);
+    }
+    format!(
+        "{}: its capture lost launches among {} ({})",
+        input.name.display(),
+        ui::join_truncated(missing, LOSSES_NAMED),
+        ui::join(losses, "; ")
+    )
 }
 
 /// Warns of each `--type` that cannot apply.

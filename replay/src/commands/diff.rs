@@ -19,6 +19,9 @@ pub struct Args {
     /// Write the result as JSON; - is standard output
     #[arg(long, value_name = "FILE", value_parser = report_path())]
     json: Option<PathBuf>,
+    /// Exit with 0 where launches were lost, have no partner or cannot be compared, and none differs
+    #[arg(long)]
+    allow_unjudged: bool,
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
@@ -57,5 +60,10 @@ fn diff_and_print(args: &Args) -> Result<(Status, serde_json::Value)> {
         .map(|divergence| report::diff::commands(inputs, divergence));
     let mut json = serde_json::to_value(&found)?;
     json["commands"] = serde_json::to_value(commands)?;
-    Ok((found.status(), json))
+    let status = if args.allow_unjudged {
+        found.status_allowing_unjudged()
+    } else {
+        found.status()
+    };
+    Ok((status, json))
 }

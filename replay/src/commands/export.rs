@@ -8,7 +8,9 @@ use anyhow::{Context, Result};
 use clreplay_engine::internal::export::{self, ExportError, Format, Item};
 use clreplay_engine::internal::pack::{self, Output, Overwrite};
 use clreplay_engine::{Input, Options, Replayer, Status};
+use clreplay_format::bundle::LossCode;
 use clreplay_format::launch::Launch;
+use clreplay_format::select::Selection;
 use clreplay_format::text::join;
 use std::path::{Path, PathBuf};
 
@@ -54,7 +56,11 @@ pub fn run(args: Args) -> Result<Status> {
     let format = Format::from(args.format);
     let entries = args.select.of(&input)?;
     Output::check(&args.output, Overwrite::Never)?;
-    let status = cautions::of_capture(&input, &args.select.into_selection())?;
+    let selection = args.select.into_selection();
+    let mut status = cautions::of_capture(&input, &selection)?;
+    if has_all_until_killed(&input, &selection) {
+        status = Status::Passed;
+    }
 
     let replayer = replayer_if_any(&options)?;
     let launches = pack::with_predecessors(&input.bundle, entries.iter().map(|entry| entry.id))?;
@@ -78,6 +84,13 @@ pub fn run(args: Args) -> Result<Status> {
         format.command()
     ));
     Ok(status)
+}
+
+/// Returns whether the selection lacks no launch that the application lived to make. A hang can
+/// only be captured so, and its export is complete.
+fn has_all_until_killed(input: &Input, selection: &Selection) -> bool {
+    let losses = input.bundle.losses_among(selection);
+    losses.iter().all(|loss| loss.code == LossCode::Killed)
 }
 
 /// Starts a replayer, whose compiler can tell the arguments' types. An export can do without one,

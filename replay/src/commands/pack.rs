@@ -46,6 +46,12 @@ pub fn run(args: Args) -> Result<Status> {
     }
 
     let mut bundle = SubBundle::gather(&input.bundle, selected.iter().map(|entry| entry.id))?;
+    // The zip lacks only what this selection does.
+    let losses = input.bundle.losses_among(&args.select.into_selection());
+    for loss in &losses {
+        ui::warn(format_args!("the zip will not pass as a whole: {loss}"));
+    }
+    bundle.manifest.set_losses(losses);
     if args.anonymize {
         anonymize(&mut bundle)?;
     }

@@ -84,6 +84,7 @@ fn write_launches(input: &Input, entries: &[IndexEntry], path: &Path) -> Result<
         "command": manifest.command,
         "processes": manifest.processes,
         "notes": manifest.notes,
+        "losses": manifest.losses,
         "launches": launches,
     });
     write_json(path, &report)

@@ -81,7 +81,8 @@ struct Patch {
     /// Build and compile with these options as well
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     add_options: Option<String>,
-    /// Refuse the application's cached program binaries, so that it builds from source
+    /// Refuse every program binary, even one that the process has just built, so that the
+    /// application builds from source
     #[arg(long)]
     reject_binaries: bool,
     /// Wait for each command before its call returns

@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<Status> {
 /// Verifies one bundle, and prints what it finds.
 fn verify(input: &Input, selection: &Selection) -> Status {
     let name = ui::escape(input.name.display());
-    for note in notes(input) {
+    for note in notes(input, selection) {
         ui::out(format_args!("{name}: note: {}", ui::escape(note)));
     }
     let entries = input.bundle.select(selection);
@@ -90,10 +90,10 @@ fn verify_files(input: &Input, entries: &[IndexEntry], name: &str) -> Status {
 }
 
 /// Returns what is missing from a bundle, even if all that it lists is whole.
-fn notes(input: &Input) -> Vec<String> {
+fn notes(input: &Input, selection: &Selection) -> Vec<String> {
     let manifest = &input.bundle.manifest;
     let mut notes = manifest.notes.clone();
-    if manifest.incomplete {
+    if !input.losses(selection).is_empty() {
         notes.push("its capture lost launches, so a replay exits with 125 at best".into());
     }
     // A capture that is still running writes each launch's file before it lists it.

@@ -39,7 +39,7 @@ pub fn report(inputs: [&Input; 2], report: &Report) -> String {
     if let Some(divergence) = report.divergence() {
         paragraphs.push(next_steps(inputs, divergence));
     }
-    let mut closing = omissions(inputs, report);
+    let mut closing = omissions(report);
     closing.push(totals(report));
     paragraphs.push(closing.join("\n"));
     paragraphs.join("\n\n") + "\n"
@@ -147,7 +147,7 @@ fn next_steps(inputs: [&Input; 2], divergence: &Divergence) -> String {
 }
 
 /// Returns a line for each kind of launch that was not compared.
-fn omissions(inputs: [&Input; 2], report: &Report) -> Vec<String> {
+fn omissions(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     for (letter, launches) in LETTERS.iter().zip(&report.unmatched) {
         if !launches.is_empty() {
@@ -166,16 +166,20 @@ fn omissions(inputs: [&Input; 2], report: &Report) -> Vec<String> {
     }
 
     for (side, letter) in LETTERS.iter().enumerate() {
-        if report.incomplete[side] {
-            let has_lost_launches = inputs[side].bundle.manifest.incomplete;
-            let cause = if has_lost_launches {
-                "lost launches"
-            } else {
-                "is still running"
-            };
+        if report.unmatched_builds[side] > 0 {
+            let builds = ui::count(report.unmatched_builds[side], "failed build");
+            lines.push(format!("only in {letter}: {builds}"));
+        }
+        let mut not_judged_since = |cause: &str| {
             lines.push(format!(
                 "not judged as a whole, since the capture of {letter} {cause}"
             ));
+        };
+        if !report.losses[side].is_empty() {
+            not_judged_since("lost launches");
+        }
+        if report.awaited[side] {
+            not_judged_since("is still running");
         }
     }
     lines

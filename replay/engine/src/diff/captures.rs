@@ -40,16 +40,27 @@ pub fn compare(
     rules: &Rules,
 ) -> Result<Report, DiffError> {
     let [first, second] = inputs;
+    let losses = inputs.map(|input| input.losses(selection));
+    let awaited = inputs.map(|input| input.is_awaited(selection));
     let mut report = Report {
         notes: inputs.map(|input| input.bundle.manifest.notes.clone()),
-        incomplete: inputs.map(|it| it.bundle.manifest.incomplete || it.is_awaited(selection)),
+        incomplete: [0, 1].map(|side| awaited[side] || !losses[side].is_empty()),
+        losses,
+        awaited,
+        unmatched_builds: [
+            count_unmatched_builds(first, second, selection),
+            count_unmatched_builds(second, first, selection),
+        ],
         ..Report::default()
     };
 
     let mut unpaired = Unpaired::new();
+    let mut without_partner = HashSet::new();
     for entry in without_builds(&second.bundle.manifest.entries()) {
         let launch = second.bundle.launch(entry.id)?;
-        unpaired.insert(Identity::of(entry, &launch), entry.id);
+        // Of launches that claim to be the same one, only the last can have a partner.
+        let displaced = unpaired.insert(Identity::of(entry, &launch), entry.id);
+        without_partner.extend(displaced);
         report.devices[1].get_or_insert(launch.device);
     }
 
@@ -69,7 +80,7 @@ pub fn compare(
     }
 
     pair_unselected(first, selected, &mut unpaired)?;
-    let without_partner: HashSet<LaunchId> = unpaired.into_values().collect();
+    without_partner.extend(unpaired.into_values());
     report.unmatched[1] = second
         .bundle
         .select(selection)
@@ -78,6 +89,18 @@ pub fn compare(
         .map(LaunchName::from)
         .collect();
     Ok(report)
+}
+
+/// Returns how many of the failed builds that the selection takes from `input` are of a program
+/// that did not fail in `other`.
+fn count_unmatched_builds(input: &Input, other: &Input, selection: &Selection) -> usize {
+    let is_build = |entry: &IndexEntry| entry.id.build;
+    let other_builds = other.bundle.manifest.entries().into_iter().filter(is_build);
+    let failed_too: HashSet<&str> = other_builds.map(|entry| entry.program).collect();
+    let builds = input.bundle.select(selection).into_iter().filter(is_build);
+    builds
+        .filter(|entry| !failed_too.contains(entry.program))
+        .count()
 }
 
 fn without_builds<'a, 'b>(

@@ -2,7 +2,7 @@
 
 use crate::compare::Difference;
 use crate::verdict::Status;
-use clreplay_format::bundle::IndexEntry;
+use clreplay_format::bundle::{IndexEntry, Loss};
 use clreplay_format::launch::{Device, Doubt, Work};
 use serde::{Serialize, Serializer};
 use std::fmt;
@@ -15,8 +15,13 @@ pub struct Report {
     pub devices: [Option<Device>; 2],
     /// Each bundle's own notes.
     pub notes: [Vec<String>; 2],
-    /// Whether each bundle lacks launches, because they were lost or are yet to come.
+    /// Whether each bundle lacks selected launches, because they were lost or are yet to come.
     pub incomplete: [bool; 2],
+    /// Each bundle's losses that may have cost the selection a launch.
+    pub losses: [Vec<Loss>; 2],
+    /// Whether each capture is still running, and may yet add a selected launch.
+    #[serde(skip)]
+    pub awaited: [bool; 2],
     /// How many pairs were compared. Comparing stops at the culprit.
     pub compared: u64,
     /// How many of those left the same outputs.
@@ -27,6 +32,8 @@ pub struct Report {
     pub earlier: Option<Divergence>,
     /// The launches of each capture that have no partner in the other.
     pub unmatched: [Vec<LaunchName>; 2],
+    /// How many failed builds each capture has that the other has not.
+    pub unmatched_builds: [usize; 2],
     /// The pairs that neither agree nor are known to differ.
     pub unjudged: Vec<Unjudged>,
 }
@@ -44,12 +51,23 @@ impl Report {
         }
         let is_complete = self.compared > 0
             && !self.incomplete.contains(&true)
+            && self.unmatched_builds == [0, 0]
             && self.unjudged.is_empty()
             && self.unmatched.iter().all(Vec::is_empty);
         if is_complete {
             Status::Passed
         } else {
             Status::NotJudged
+        }
+    }
+
+    /// Returns the status for a user who accepts what could not be compared. That does not extend
+    /// to a capture that is still running, nor to captures of which nothing was compared.
+    pub fn status_allowing_unjudged(&self) -> Status {
+        let is_excusable = self.compared > 0 && !self.awaited.contains(&true);
+        match self.status() {
+            Status::NotJudged if is_excusable => Status::Passed,
+            status => status,
         }
     }
 }

@@ -13,7 +13,8 @@ const SECOND_CAPTURE: &str = "Replay-1";
 pub fn is_bundle(folder: &Path) -> bool {
     // A manifest that is a broken link still makes a bundle: a damaged one.
     let has_manifest = folder.join(names::MANIFEST).symlink_metadata().is_ok();
-    has_manifest || spool::exists(folder)
+    // A capture that replaces a bundle has neither for a moment.
+    has_manifest || spool::exists(folder) || folder.join(names::CLAIM).exists()
 }
 
 /// What is read when a path is opened.

@@ -3,16 +3,12 @@
 use super::layout::{FIRST_CAPTURE, is_bundle, locate};
 use crate::import;
 use crate::memory::{ChunkStore, ScratchError, ScratchSpace};
-use clreplay_format::bundle::{self, Bundle};
+use clreplay_format::bundle::{self, Bundle, Loss, LossCode, Manifest};
 use clreplay_format::names;
 use clreplay_wire::spool;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// The note that is added to the manifest of a bundle that is still being written.
-const LIVE_NOTE: &str =
-    "the capture had not ended when the bundle was read, so later launches are missing";
 
 /// An open bundle, and the name that its user knows it by. A clone shares the bundle.
 #[derive(Clone)]
@@ -93,7 +89,7 @@ impl Input {
         }
         let mut bundle = Bundle::open(&path)?;
         if is_live {
-            bundle.manifest.notes.push(LIVE_NOTE.into());
+            mark_unfinished(&mut bundle.manifest, &path);
         }
         let bundle = Arc::new(bundle);
         Ok(Input {
@@ -120,6 +116,18 @@ impl Input {
 impl fmt::Debug for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Input").field(&self.name).finish()
+    }
+}
+
+/// Gives the manifest of a capture that is not sealed the loss that says so, unless it has it. Of a
+/// capture on demand, what has been saved so far is all that there is to judge.
+fn mark_unfinished(manifest: &mut Manifest, folder: &Path) {
+    let mut losses = manifest.losses.clone();
+    let is_marked = losses.iter().any(|loss| loss.code == LossCode::Unfinished);
+    let is_on_demand = spool::status(folder).is_some_and(|status| status.on_demand);
+    if !is_marked && !is_on_demand {
+        losses.push(Loss::unfinished());
+        manifest.set_losses(losses);
     }
 }
 

@@ -1,10 +1,9 @@
-//! Selecting launches from an [`Input`], and saying why there are none.
+//! Selecting launches from an [`Input`], and saying why there are none or what is missing.
 
 use super::open::Input;
-use clreplay_format::bundle::IndexEntry;
+use clreplay_format::bundle::{IndexEntry, Loss, LossCode};
 use clreplay_format::select::Selection;
 use clreplay_format::text;
-use clreplay_wire::spool;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
@@ -62,30 +61,20 @@ impl Input {
 
     /// Returns whether a running capture may yet add a launch that the selection takes.
     pub fn is_awaited(&self, selection: &Selection) -> bool {
-        // Of a capture on demand, what has been saved so far is all that there is to judge.
-        let is_on_demand = || spool::status(&self.name).is_some_and(|status| status.on_demand);
-        self.is_live && !self.holds_every_number(selection) && !is_on_demand()
+        let losses = self.bundle.losses_among(selection);
+        losses.iter().any(|loss| self.is_yet_to_come(loss))
     }
 
-    /// Returns whether the selection names launches by number, and the bundle holds all of those
-    /// for each selected process.
-    fn holds_every_number(&self, selection: &Selection) -> bool {
-        let Some(numbers) = &selection.numbers else {
-            return false;
-        };
-        let manifest = &self.bundle.manifest;
-        let entries = manifest.entries();
-        let held_for = |process: u32| {
-            let ids = entries.iter().map(|entry| entry.id);
-            ids.filter(|id| id.process == process && !id.build && numbers.contains(id.number))
-                .count() as u64
-        };
-        let fewest_held = manifest
-            .processes
-            .iter()
-            .filter(|process| selection.takes_process(process.index, process.rank))
-            .map(|process| held_for(process.index))
-            .min();
-        fewest_held == Some(numbers.count())
+    /// Returns the losses that may have cost the selection a launch for good. It must not pass if
+    /// there is one, or if it [is awaited](Self::is_awaited).
+    pub fn losses(&self, selection: &Selection) -> Vec<Loss> {
+        let mut losses = self.bundle.losses_among(selection);
+        losses.retain(|loss| !self.is_yet_to_come(loss));
+        losses
+    }
+
+    /// Returns whether the launches of a loss may still arrive. In a copy they never will.
+    fn is_yet_to_come(&self, loss: &Loss) -> bool {
+        self.is_live && loss.code == LossCode::Unfinished
     }
 }

@@ -31,7 +31,7 @@ impl Reducer {
         let failing = &self.best.failing;
         let id = failing.launch.id();
         let mut result = SubBundle::gather(&failing.input.bundle, [id])?;
-        result.manifest.incomplete = false;
+        result.manifest.set_losses(Vec::new());
         result.manifest.notes = vec![self.note()];
         // The rules speak of elements and verdicts that are no longer there.
         result.rules = None;

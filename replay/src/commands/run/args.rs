@@ -38,7 +38,7 @@ pub(super) struct Output {
     /// Write the report as one web page, with pictures of what differs
     #[arg(long, value_name = "FILE", value_parser = report_path())]
     pub(super) html: Option<PathBuf>,
-    /// Exit with 0 where launches are unchecked or unsupported, and none fails
+    /// Exit with 0 where launches are unchecked, unsupported or lost, and none fails
     #[arg(long)]
     pub(super) allow_unjudged: bool,
     /// Give every launch a line, however many pass

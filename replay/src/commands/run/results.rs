@@ -5,7 +5,8 @@ use crate::commands::reports::{write_json, write_report};
 use crate::report::{html, junit};
 use crate::{exit, ui};
 use anyhow::Result;
-use clreplay_engine::{Outcome, Status, Verdict};
+use clreplay_engine::{Input, Outcome, Status, Verdict};
+use clreplay_format::bundle::Loss;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -20,6 +21,15 @@ pub(super) struct Results {
     /// The status of each of those errors.
     error_statuses: Vec<Status>,
     warnings: Vec<String>,
+    losses: Vec<BundleLoss>,
+}
+
+/// A loss that concerns the selection, as the JSON report has it.
+#[derive(serde::Serialize)]
+struct BundleLoss {
+    bundle: String,
+    #[serde(flatten)]
+    loss: Loss,
 }
 
 impl Results {
@@ -36,6 +46,14 @@ impl Results {
     pub(super) fn warn(&mut self, warning: String) {
         ui::warn(&warning);
         self.warnings.push(warning);
+    }
+
+    /// Keeps a bundle's losses for the JSON report.
+    pub(super) fn add_losses(&mut self, input: &Input, losses: Vec<Loss>) {
+        for loss in losses {
+            let bundle = input.name.display().to_string();
+            self.losses.push(BundleLoss { bundle, loss });
+        }
     }
 
     /// Returns the worst status of the launches and the errors.
@@ -87,6 +105,7 @@ impl Results {
             "summary": self.verdict_counts(),
             "errors": self.errors,
             "warnings": self.warnings,
+            "losses": self.losses,
             "launches": self.outcomes,
         });
         write_json(path, &report)

@@ -79,10 +79,17 @@ fn report_missing_launches(
     results: &mut Results,
 ) {
     let name = input.name.display();
-    if input.bundle.manifest.incomplete && !output.allow_unjudged {
-        results.error(exit::not_judged(format!(
-            "{name}: its capture lost launches; --allow-unjudged accepts that"
-        )));
+    let losses = input.losses(selection);
+    if !losses.is_empty() {
+        let description = cautions::describe_losses(input, &losses);
+        if output.allow_unjudged {
+            results.warn(description);
+        } else {
+            results.error(exit::not_judged(format!(
+                "{description}; select launches that are all there, or pass --allow-unjudged"
+            )));
+        }
+        results.add_losses(input, losses);
     }
     if input.is_awaited(selection) {
         results.error(exit::not_judged(format!(

@@ -63,6 +63,9 @@ pub fn sub_bundle(bundle: &mut SubBundle) -> Result<BTreeSet<String>, Unrenamabl
     for note in &mut bundle.manifest.notes {
         *note = renamer.rename_in_sentence(note);
     }
+    for loss in &mut bundle.manifest.losses {
+        loss.text = renamer.rename_in_sentence(&loss.text);
+    }
     if let Some(rules) = &mut bundle.rules {
         *rules = renamer.rename_in_prose(rules);
     }
