@@ -7,6 +7,7 @@ use crate::image::ImageShape;
 use crate::text;
 use bincode::{Decode, Encode};
 use opencl_sys as cl;
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
@@ -16,7 +17,8 @@ const LANE_COUNTS: [u8; 6] = [1, 2, 3, 4, 8, 16];
 const MAX_CHANNELS: u8 = 4;
 
 /// One of OpenCL C's scalar types.
-#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
+#[serde(rename_all = "snake_case")]
 pub enum Scalar {
     /// A signed integer of 8 bits.
     Char,

@@ -25,6 +25,8 @@ pub mod signature;
 pub mod view;
 
 #[doc(hidden)]
+pub mod commands;
+#[doc(hidden)]
 pub mod enums;
 #[doc(hidden)]
 pub mod files;
@@ -32,6 +34,8 @@ pub mod files;
 pub mod names;
 #[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
+pub mod types;
 #[doc(hidden)]
 pub mod validate;
 

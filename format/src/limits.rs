@@ -36,3 +36,26 @@ pub const PIXEL_BYTES: u64 = 64;
 /// The most bytes in a row of an image, which is always transferred whole. An image that lies in a
 /// buffer has no such limit.
 pub const ROW_BYTES: u64 = 16 << 20;
+/// The largest alignment of memory or of a type.
+pub const ALIGNMENT_BYTES: u64 = 1 << 30;
+/// The most bytes in the file that describes a device.
+pub const CAPABILITIES_BYTES: u64 = 1 << 20;
+
+/// The most commands between two launches.
+#[doc(hidden)]
+pub const COMMANDS: usize = 100_000;
+/// The most bytes in the pattern of a fill, which are those of OpenCL's largest vector.
+#[doc(hidden)]
+pub const PATTERN_BYTES: usize = 128;
+/// The most further references of one launch.
+#[doc(hidden)]
+pub const REFERENCES: usize = 64;
+/// The most bytes in the file of a program's types.
+#[doc(hidden)]
+pub const TYPES_BYTES: u64 = 16 << 20;
+/// The most types of one program.
+#[doc(hidden)]
+pub const TYPES: usize = 100_000;
+/// The most types that lie within each other.
+#[doc(hidden)]
+pub const TYPE_DEPTH: usize = 128;

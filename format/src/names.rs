@@ -8,6 +8,12 @@ pub const RULES: &str = "clreplay.toml";
 pub const GIT_ATTRIBUTES: &str = ".gitattributes";
 /// The folder with a JSON file for each launch.
 pub const LAUNCHES: &str = "launches";
+/// The folder with a JSON file for each build that was saved without a launch.
+pub const BUILDS: &str = "builds";
+/// The folder with a JSON file for the capabilities of each device.
+pub const DEVICES: &str = "devices";
+/// The folder with a JSON file for the types of each program.
+pub const TYPES: &str = "types";
 /// The folder with a folder for each program.
 pub const PROGRAMS: &str = "programs";
 /// The folder with a compressed file for each chunk of memory.
@@ -23,11 +29,17 @@ pub const SPOOL_CONTROL: &str = "control";
 /// capture there. It is gone once the capture has ended.
 pub const CLAIM: &str = "capture.lock";
 
+/// The folders that hold what the manifest leads to.
+pub const CONTENT_FOLDERS: [&str; 6] = [LAUNCHES, BUILDS, DEVICES, TYPES, PROGRAMS, CHUNKS];
+
 /// All that a capture writes. Anything else in a bundle's folder, such as the rules, is the user's.
-pub const RECORDED: [&str; 7] = [
+pub const RECORDED: [&str; 10] = [
     MANIFEST,
     GIT_ATTRIBUTES,
     LAUNCHES,
+    BUILDS,
+    DEVICES,
+    TYPES,
     PROGRAMS,
     CHUNKS,
     SPOOL,

@@ -127,8 +127,8 @@ fn a_manifest_that_lists_launches_without_end_is_refused() {
 #[test]
 fn a_newer_format_is_refused() {
     let sandbox = with_copy("plain");
-    sandbox.write(MANIFEST, r#"{"format": 2, "everything": "is different"}"#);
-    assert_refused(&sandbox, "b", &["format 2 is newer", "upgrade"]);
+    sandbox.write(MANIFEST, r#"{"format": 3, "everything": "is different"}"#);
+    assert_refused(&sandbox, "b", &["format 3 is newer", "upgrade"]);
 }
 
 #[test]

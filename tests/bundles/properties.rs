@@ -25,6 +25,7 @@ fn add_argument(launch: &mut Launch, writer: &Writer, bound: &Bound, name: Optio
         type_name: name.clone(),
         name,
         value,
+        view: None,
     });
     if let Some(memory) = &bound.memory {
         let before = writer.add_contents(&memory.bytes()).unwrap();
@@ -33,6 +34,7 @@ fn add_argument(launch: &mut Launch, writer: &Writer, bound: &Bound, name: Optio
             access: Access::ReadOnly,
             size: memory.size,
             after: launch.finished.then(|| before.clone()),
+            identity: None,
             before,
         });
     }

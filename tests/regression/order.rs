@@ -17,7 +17,7 @@ fn with_one_program_from_two_drivers() -> Sandbox {
         app("steps")
     ));
     sandbox.shell("cp -r own other").exits(0);
-    sandbox.edit_json("other/launches/0-build-000000.json", |launch| {
+    sandbox.edit_json("other/builds/0-000000.json", |launch| {
         launch["device"]["driver"] = json!("other");
     });
     sandbox

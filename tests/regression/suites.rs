@@ -69,7 +69,7 @@ fn a_bundle_is_not_taken_for_the_intercept_layers_folder_of_the_same_name() {
     Sandbox::with_scale(1)
         .shell("mkdir far; mv b far/Replay; clreplay show far")
         .exits(0)
-        .says("far/Replay (format 1, 1 launch)");
+        .says("far/Replay (format 2, 1 launch)");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::session::Session;
 use crate::api::{DeviceRef, ProgramRef, names};
 use crate::cl::{self, BuildOf};
 use crate::objects::Recipe;
-use clreplay_format::launch::Launch;
+use clreplay_format::launch::Build;
 use clreplay_wire::spool::{Record, Ticket, VolumeWriter};
 use opencl_sys::{CL_BUILD_ERROR, CL_SUCCESS};
 use std::sync::Arc;
@@ -35,14 +35,14 @@ impl BuildRecord {
         {
             return None;
         }
-        // The format stores a build as a launch without a kernel.
-        let launch = Box::new(Launch {
+        let build = Build {
             process: process.index,
             number: NEXT_NUMBER.fetch_add(1, Relaxed),
             program: recipe.key.clone(),
             device: device.describe().ok()?,
-            ..Launch::default()
-        });
+            capabilities: None,
+        };
+        let launch = Box::new(build.into());
         let volume = session.volume().ok()?;
         let ticket = volume.new_ticket();
         volume.write_program(&recipe.key, &recipe.program).ok()?;

@@ -71,6 +71,8 @@ pub enum Cause {
 
     #[error("format {found} is newer than this clreplay reads ({known}); upgrade clreplay")]
     NewerFormat { found: u64, known: u64 },
+    #[error("format 1 cannot hold this launch; make a new bundle of it with `clreplay pack`")]
+    NeedsFormat2,
     #[error("it lists more than {} launches", limits::LAUNCHES)]
     TooManyLaunches,
     #[error("it lists more than {} files", limits::PROGRAM_FILES)]
@@ -107,6 +109,8 @@ pub enum Damage {
     FormatZero,
     #[error("it lists {0} twice")]
     ListedTwice(LaunchId),
+    #[error("it lists a kernel without a name")]
+    NamelessKernel,
     #[error("it holds {0}")]
     OtherLaunch(LaunchId),
     #[error("{MANIFEST} omits it")]

@@ -34,11 +34,23 @@ struct Group {
     launches: Numbers,
 }
 
+/// The builds of one program in one process. Format 2 lists them apart from the launches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BuildGroup {
+    process: u32,
+    program: String,
+    builds: Numbers,
+}
+
 impl Group {
+    fn is_of_builds(&self) -> bool {
+        self.name.is_empty()
+    }
+
     fn id(&self, number: u64) -> LaunchId {
         LaunchId {
             process: self.process,
-            build: self.name.is_empty(),
+            build: self.is_of_builds(),
             number,
         }
     }
@@ -71,6 +83,32 @@ impl Index {
             groups[place].launches.insert(entry.id.number);
         }
         Index { groups }
+    }
+
+    /// Returns whether it lists a build.
+    pub fn has_builds(&self) -> bool {
+        self.groups.iter().any(Group::is_of_builds)
+    }
+
+    /// Takes the builds off it, and returns them.
+    pub fn take_builds(&mut self) -> Vec<BuildGroup> {
+        let builds = self.groups.extract_if(.., |group| group.is_of_builds());
+        let builds = builds.map(|group| BuildGroup {
+            process: group.process,
+            program: group.program,
+            builds: group.launches,
+        });
+        builds.collect()
+    }
+
+    /// Lists these builds too.
+    pub fn add_builds(&mut self, builds: Vec<BuildGroup>) {
+        self.groups.extend(builds.into_iter().map(|group| Group {
+            process: group.process,
+            name: String::new(),
+            program: group.program,
+            launches: group.builds,
+        }));
     }
 
     /// Returns how many launches it lists, or `u64::MAX` if there are more.

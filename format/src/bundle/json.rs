@@ -8,7 +8,12 @@ use serde::de::DeserializeOwned;
 
 /// Reads and parses a file of the bundle.
 pub fn read<T: DeserializeOwned>(store: &Store, name: &str) -> Result<T> {
-    let bytes = store.read(name, limits::JSON_BYTES)?;
+    read_at_most(store, name, limits::JSON_BYTES)
+}
+
+/// Reads and parses a file that has a lower limit on its bytes.
+pub fn read_at_most<T: DeserializeOwned>(store: &Store, name: &str, limit: u64) -> Result<T> {
+    let bytes = store.read(name, limit)?;
     serde_json::from_slice(text::without_bom(&bytes))
         .map_err(|error| store.error(name, Damage::Json(error.to_string())))
 }

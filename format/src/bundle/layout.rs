@@ -5,13 +5,13 @@
 use crate::files::PARTIAL;
 use crate::launch::LaunchId;
 use crate::memory::ChunkId;
-use crate::names::{CHUNKS, LAUNCHES, PENDING, PROGRAMS};
+use crate::names::{BUILDS, CHUNKS, DEVICES, LAUNCHES, PENDING, PROGRAMS, TYPES};
 use crate::program::Role;
 
 /// The file in a program's folder that holds its recipe.
 pub const RECIPE: &str = "program.json";
-/// How many hex digits of its recipe's SHA-256 make a program's key.
-pub const KEY_DIGITS: usize = 16;
+/// How many hex digits of a SHA-256 make a key.
+const KEY_DIGITS: usize = 16;
 
 const SOURCE: &str = "source.cl";
 const MODULE: &str = "module.spv";
@@ -20,28 +20,52 @@ const BINARY: &str = "binary.bin";
 const HEADER_NAME_CHARS: usize = 32;
 
 const BUILD_PREFIX: &str = "build-";
+const JSON_EXTENSION: &str = ".json";
 const CHUNK_EXTENSION: &str = ".zst";
 const SHA256_DIGITS: usize = 64;
 /// How many hex digits of a chunk's name make the name of its folder.
 const CHUNK_FOLDER_DIGITS: usize = 2;
 
-/// Returns the name of a launch's file, such as `launches/0-000012.json`.
-pub fn launch_file(id: LaunchId) -> String {
-    let prefix = if id.build { BUILD_PREFIX } else { "" };
-    format!("{LAUNCHES}/{}-{prefix}{:06}.json", id.process, id.number)
+/// The formats, which differ in what their launches' files hold and in where builds lie.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    One,
+    Two,
 }
 
-/// Returns the launch whose file has exactly this name.
-pub fn launch_of_file(name: &str) -> Option<LaunchId> {
-    let (_folder, file) = name.split_once('/')?;
-    let (process, rest) = file.strip_suffix(".json")?.split_once('-')?;
+/// Returns the name of a launch's or a build's file, such as `launches/0-000012.json`.
+pub fn launch_file(format: Format, id: LaunchId) -> String {
+    let (folder, prefix) = match (id.build, format) {
+        (false, _) => (LAUNCHES, ""),
+        (true, Format::One) => (LAUNCHES, BUILD_PREFIX),
+        (true, Format::Two) => (BUILDS, ""),
+    };
+    format!("{folder}/{}-{prefix}{:06}.json", id.process, id.number)
+}
+
+/// Returns the launch or build whose file has exactly this name.
+pub fn launch_of_file(format: Format, name: &str) -> Option<LaunchId> {
+    let (folder, file) = name.split_once('/')?;
+    let (process, rest) = file.strip_suffix(JSON_EXTENSION)?.split_once('-')?;
     let build_number = rest.strip_prefix(BUILD_PREFIX);
     let id = LaunchId {
         process: process.parse().ok()?,
-        build: build_number.is_some(),
+        build: folder == BUILDS || build_number.is_some(),
         number: build_number.unwrap_or(rest).parse().ok()?,
     };
-    (launch_file(id) == name).then_some(id)
+    (launch_file(format, id) == name).then_some(id)
+}
+
+/// Returns the key of the program that has this recipe, or of the shared file that has these bytes.
+pub fn key_of(bytes: &[u8]) -> String {
+    let mut key = ChunkId::sha256(bytes).to_string();
+    key.truncate(KEY_DIGITS);
+    key
+}
+
+/// Returns the name of a file that launches share, such as `devices/3f9a….json`.
+pub fn shared_file(folder: &str, key: &str) -> String {
+    format!("{folder}/{key}{JSON_EXTENSION}")
 }
 
 /// Returns the name of a chunk's file, such as `chunks/3f/3f9a….zst`.
@@ -97,7 +121,7 @@ pub fn is_allowed(name: &str) -> bool {
 
 /// Returns whether a writer could have given a file this name. Others are never removed, since
 /// people keep notes and drafts in bundles too.
-pub fn is_written_by_us(name: &str) -> bool {
+pub fn is_written_by_us(format: Format, name: &str) -> bool {
     let parts: Vec<&str> = name.split('/').collect();
     match parts[..] {
         [.., file] if file.ends_with(PARTIAL) => starts_with_number(file),
@@ -109,7 +133,11 @@ pub fn is_written_by_us(name: &str) -> bool {
             let is_first = matches!(file, RECIPE | SOURCE | MODULE | BINARY);
             is_hex(key, KEY_DIGITS) && (is_first || starts_with_number(file))
         }
-        _ => launch_of_file(name).is_some(),
+        [DEVICES | TYPES, file] => {
+            let stem = file.strip_suffix(JSON_EXTENSION).unwrap_or_default();
+            is_hex(stem, KEY_DIGITS)
+        }
+        _ => launch_of_file(format, name).is_some(),
     }
 }
 

@@ -1,8 +1,9 @@
 //! `bundle.json`: the format's number, the application's processes, and the index of launches.
 
 use super::error::{Cause, Damage, Result};
-use super::index::{Index, IndexEntry};
+use super::index::{BuildGroup, Index, IndexEntry};
 use super::json;
+use super::layout::Format;
 use super::losses::Loss;
 use super::store::Store;
 use crate::launch::Process;
@@ -10,8 +11,8 @@ use crate::limits;
 use crate::names::MANIFEST;
 use serde::{Deserialize, Serialize};
 
-/// The number of the format that this release writes.
-pub const FORMAT: u64 = 1;
+/// The number of the format that this release gives a new bundle.
+pub const FORMAT: u64 = 2;
 
 /// What a bundle says of itself as a whole.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +38,9 @@ pub struct Manifest {
     pub losses: Vec<Loss>,
     #[serde(rename = "kernels")]
     pub(super) index: Index,
+    /// The builds, while they are on their way between `index` and a file of format 2.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    builds: Vec<BuildGroup>,
 }
 
 impl Default for Manifest {
@@ -51,6 +55,7 @@ impl Default for Manifest {
             incomplete: false,
             losses: Vec::new(),
             index: Index::default(),
+            builds: Vec::new(),
         }
     }
 }
@@ -59,11 +64,35 @@ impl Manifest {
     pub(super) fn read(store: &Store) -> Result<Manifest> {
         check_format(store)?;
         let mut manifest: Manifest = json::read(store, MANIFEST)?;
+        let builds = std::mem::take(&mut manifest.builds);
+        if manifest.layout() == Format::Two {
+            if manifest.index.has_builds() {
+                return Err(store.error(MANIFEST, Damage::NamelessKernel));
+            }
+            manifest.index.add_builds(builds);
+        }
         if manifest.count() > limits::LAUNCHES {
             return Err(store.error(MANIFEST, Cause::TooManyLaunches));
         }
         manifest.infer_losses();
         Ok(manifest)
+    }
+
+    /// Returns its file.
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let mut stored = self.clone();
+        if self.layout() == Format::Two {
+            stored.builds = stored.index.take_builds();
+        }
+        json::encode(&stored)
+    }
+
+    /// Returns the format of the bundle's other files.
+    pub(super) fn layout(&self) -> Format {
+        match self.format {
+            1 => Format::One,
+            _ => Format::Two,
+        }
     }
 
     /// Returns how many launches and builds the bundle holds.
@@ -93,7 +122,7 @@ fn check_format(store: &Store) -> Result<()> {
 
     let version: Version = json::read(store, MANIFEST)?;
     let cause = match version.format {
-        FORMAT => return Ok(()),
+        1..=FORMAT => return Ok(()),
         0 => Damage::FormatZero.into(),
         found => Cause::NewerFormat {
             found,

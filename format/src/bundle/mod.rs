@@ -21,8 +21,11 @@
 mod chunks;
 mod error;
 mod folder;
+mod format1;
+mod format2;
 mod index;
 mod json;
+mod launches;
 mod layout;
 mod losses;
 mod manifest;

@@ -1,17 +1,19 @@
 //! A bundle that is open for reading.
 
 use super::error::{Cause, Damage, Result};
+use super::format2::Cache;
 use super::index::{IndexEntry, Lookup};
+use super::launches::{self, Loaded};
 use super::manifest::Manifest;
 use super::reader::ChunkSource;
 use super::store::Store;
-use super::{chunks, json, layout, programs};
+use super::{chunks, layout, programs};
 use crate::launch::{Launch, LaunchId};
+use crate::limits;
 use crate::memory::ChunkId;
-use crate::names::{LAUNCHES, MANIFEST, RULES};
+use crate::names::{BUILDS, LAUNCHES, MANIFEST, RULES};
 use crate::program::Program;
 use crate::select::{Candidate, Selection, Selector};
-use crate::{limits, validate};
 use std::path::Path;
 
 /// A bundle's folder or zip, open for reading. Everything that is read from it is checked, and
@@ -21,6 +23,7 @@ pub struct Bundle {
     pub manifest: Manifest,
     pub(super) store: Store,
     lookup: Lookup,
+    cache: Cache,
 }
 
 impl Bundle {
@@ -34,6 +37,7 @@ impl Bundle {
             manifest,
             store,
             lookup,
+            cache: Cache::default(),
         })
     }
 
@@ -70,12 +74,15 @@ impl Bundle {
 
     /// Reads a launch.
     pub fn launch(&self, id: LaunchId) -> Result<Launch> {
-        let name = layout::launch_file(id);
-        let launch: Launch = json::read(&self.store, &name)?;
-        validate::check(&launch).map_err(|invalid| self.store.error(&name, invalid))?;
-        self.check_against_index(&launch, id)
-            .map_err(|damage| self.store.error(&name, damage))?;
-        Ok(launch)
+        Ok(self.load(id)?.launch)
+    }
+
+    /// Reads a launch, and tells which files held it.
+    pub(super) fn load(&self, id: LaunchId) -> Result<Loaded> {
+        let loaded = launches::read(self.manifest.layout(), &self.store, &self.cache, id)?;
+        self.check_against_index(&loaded.launch, id)
+            .map_err(|damage| self.store.error(&loaded.name, damage))?;
+        Ok(loaded)
     }
 
     /// Fails unless the file of `id` held the launch that the index describes. Launches are
@@ -102,8 +109,11 @@ impl Bundle {
     /// the bundle. A bad merge in version control leaves such files.
     pub fn unlisted(&self) -> Vec<String> {
         let mut names = self.store.names_in(LAUNCHES);
-        names
-            .retain(|name| layout::launch_of_file(name).is_some_and(|id| self.entry(id).is_none()));
+        names.extend(self.store.names_in(BUILDS));
+        names.retain(|name| {
+            let id = layout::launch_of_file(self.manifest.layout(), name);
+            id.is_some_and(|id| self.entry(id).is_none())
+        });
         names.sort();
         names
     }

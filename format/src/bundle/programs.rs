@@ -38,8 +38,7 @@ pub fn encode(program: &Program) -> Encoded {
         Ok::<_, Infallible>(FileReference { file, sha256 })
     });
     let recipe = json::encode(&recipe);
-    let mut key = ChunkId::sha256(&recipe).to_string();
-    key.truncate(layout::KEY_DIGITS);
+    let key = layout::key_of(&recipe);
     files.push((layout::RECIPE.into(), recipe.into()));
 
     for (name, _) in &mut files {

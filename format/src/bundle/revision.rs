@@ -2,8 +2,8 @@
 //!
 //! The bundle may be the only copy, so a change must outlast a crash or a loss of power:
 //!
-//! 1. New chunks and programs are written in place, where nothing leads to them yet. New launches
-//!    are written under `pending/`.
+//! 1. New chunks, programs and shared files are written in place, where nothing leads to them yet.
+//!    New launches are written under `pending/`.
 //! 2. All of that is flushed to disk, and then the new manifest appears in `pending/`. This is the
 //!    moment of change: from now on, readers take a file in `pending/` for the one of its name.
 //! 3. The pending launches are moved into place, and the manifest last. If that is cut short, the
@@ -13,7 +13,7 @@ use super::error::{Error, Result};
 use super::open::Bundle;
 use super::{folder, layout};
 use crate::files::{self, PARTIAL};
-use crate::names::{LAUNCHES, MANIFEST, PENDING};
+use crate::names::{BUILDS, LAUNCHES, MANIFEST, PENDING};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -75,16 +75,27 @@ pub fn settle(root: &Path) -> Result<()> {
     let has_taken_effect = pending.join(MANIFEST).exists();
     if has_taken_effect {
         flush(&pending)?;
-        for name in folder::files_under(&pending, LAUNCHES)? {
-            rename(root, &layout::pending(&name), &name)?;
-        }
-        flush(&root.join(LAUNCHES))?;
+        move_into_place(root, LAUNCHES)?;
+        move_into_place(root, BUILDS)?;
         rename(root, &layout::pending(MANIFEST), MANIFEST)?;
         flush(root)?;
     }
     for name in folder::files_under(root, PENDING)? {
         let path = root.join(name);
         fs::remove_file(&path).map_err(|error| Error::io(path, error))?;
+    }
+    Ok(())
+}
+
+/// Moves the pending files of one of the bundle's folders into that folder.
+fn move_into_place(root: &Path, top: &str) -> Result<()> {
+    let folder = root.join(top);
+    for name in folder::files_under(&root.join(PENDING), top)? {
+        fs::create_dir_all(&folder).map_err(|error| Error::writing(&folder, error))?;
+        rename(root, &layout::pending(&name), &name)?;
+    }
+    if folder.exists() {
+        flush(&folder)?;
     }
     Ok(())
 }

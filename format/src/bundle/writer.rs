@@ -4,15 +4,17 @@
 //! bundle only once [`Writer::publish`] has listed it, so a bundle is whole at every moment.
 
 use super::error::{Error, Result};
+use super::format2::SharedFiles;
 use super::index::{Index, IndexEntry};
+use super::launches::Loaded;
 use super::manifest::Manifest;
 use super::open::Bundle;
 use super::revision::{self, Revision};
-use super::{chunks, folder, json, layout, programs};
+use super::{chunks, folder, launches, layout, programs};
 use crate::files::write_atomically;
 use crate::launch::{Launch, LaunchId};
 use crate::memory::{CHUNK, ChunkId, Contents, is_zero};
-use crate::names::{CHUNKS, GIT_ATTRIBUTES, LAUNCHES, MANIFEST, PENDING, PROGRAMS};
+use crate::names::{CONTENT_FOLDERS, GIT_ATTRIBUTES, MANIFEST, PENDING};
 use crate::program::Program;
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
@@ -23,7 +25,8 @@ const GIT_ATTRIBUTES_TEXT: &[u8] = b"# Git must not change line endings here.\n*
 
 /// A bundle's folder, open for writing. Any number of threads may add to one writer.
 pub struct Writer {
-    /// What [`Writer::publish`] will write. It fills in the index itself.
+    /// What [`Writer::publish`] will write. It fills in the index itself. Launches are written in
+    /// the format that this names.
     pub manifest: Manifest,
     root: PathBuf,
     /// The launches that the next manifest will list.
@@ -203,11 +206,17 @@ impl Writer {
 
     /// Adds or replaces a launch whose program and chunks are stored. Returns the size of its file.
     pub fn add_launch(&self, launch: &Launch) -> Result<u64> {
-        let mut name = layout::launch_file(launch.id());
+        let format = self.manifest.layout();
+        let mut name = layout::launch_file(format, launch.id());
+        let mut shared = SharedFiles::default();
+        let file = launches::encode(format, launch, &mut shared)
+            .map_err(|cause| Error::of(self.root.join(&name), cause))?;
+        for (name, bytes) in shared.iter() {
+            self.add_shared_file(name, bytes)?;
+        }
         if self.revision.is_some() {
             name = layout::pending(&name);
         }
-        let file = json::encode(launch);
         self.write_file(&name, &file)?;
 
         let listing = Listing {
@@ -216,6 +225,18 @@ impl Writer {
         };
         self.listed().insert(launch.id(), listing);
         Ok(file.len() as u64)
+    }
+
+    /// Writes a file that launches share, unless it is there.
+    fn add_shared_file(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let is_intact = |old: &Bundle| {
+            let stored = old.store.read(name, bytes.len() as u64);
+            stored.is_ok_and(|stored| stored == bytes)
+        };
+        if self.can_keep(&[name], is_intact) {
+            return Ok(());
+        }
+        self.write_file(name, bytes)
     }
 
     /// Takes a launch off the index. Its files stay until [`Writer::sweep`].
@@ -236,21 +257,21 @@ impl Writer {
             program: &listing.program,
         }));
         self.manifest.index = index;
-        let manifest = json::encode(&self.manifest);
+        let manifest = self.manifest.encode();
         match &self.revision {
             Some(revision) => revision.commit(&manifest),
             None => self.write_file(MANIFEST, &manifest),
         }
     }
 
-    /// Removes the launches, programs and chunks that the published manifest does not lead to.
+    /// Removes the files that the published manifest does not lead to.
     pub fn sweep(&self) -> Result<()> {
         let used = names_in_use(&Bundle::open(&self.root)?)?;
-        for top in [LAUNCHES, PROGRAMS, CHUNKS] {
+        for top in CONTENT_FOLDERS {
             for name in folder::files_under(&self.root, top)? {
                 let parent = clreplay_source::paths::parent(&name);
                 let is_used = used.contains(&name) || used.contains(parent);
-                if is_used || !layout::is_written_by_us(&name) {
+                if is_used || !layout::is_written_by_us(self.manifest.layout(), &name) {
                     continue;
                 }
                 let path = self.root.join(&name);
@@ -269,12 +290,17 @@ impl Writer {
     }
 }
 
-/// Returns the names of the files of a bundle's launches and chunks, and of its programs' folders.
+/// Returns the names of the files that a bundle leads to, and of its programs' folders.
 fn names_in_use(bundle: &Bundle) -> Result<HashSet<String>> {
     let mut names = HashSet::new();
     for entry in bundle.manifest.entries() {
-        let launch = bundle.launch(entry.id)?;
-        names.insert(layout::launch_file(entry.id));
+        let Loaded {
+            launch,
+            name,
+            shared,
+        } = bundle.load(entry.id)?;
+        names.insert(name);
+        names.extend(shared);
         names.insert(layout::program_folder(&launch.program));
         names.extend(launch.chunks().map(|(id, _)| layout::chunk_file(id)));
     }

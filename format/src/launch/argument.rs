@@ -1,7 +1,7 @@
 //! The arguments of a launch.
 
 use crate::image::ImageShape;
-use crate::memory::Allocation;
+use crate::memory::{Allocation, View};
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -18,6 +18,9 @@ pub struct Argument {
     /// What the application set it to.
     #[serde(flatten)]
     pub value: Value,
+    /// The object that it was set to, if that is recorded and is not its allocation's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view: Option<View>,
 }
 
 impl From<Value> for Argument {
@@ -26,6 +29,7 @@ impl From<Value> for Argument {
             name: None,
             type_name: None,
             value,
+            view: None,
         }
     }
 }

@@ -1,17 +1,23 @@
 //! What a capture missed (a [`Gap`]), or may have missed (a [`Doubt`]).
 //!
-//! Format 1 stores only the sentence of each, so one that is read from a bundle is `Recorded`.
-//! Nothing may depend on what such a sentence says.
+//! A new kind is a variant with its sentence, and the variant's name becomes its code. One that is
+//! read from a bundle is `Stored`, or `Recorded` if format 1 kept only its sentence. Nothing may
+//! depend on what a sentence says.
 
 #![allow(missing_docs, reason = "each variant's sentence is its documentation")]
 
+use super::coded::Coded;
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 use thiserror::Error;
 
 /// Something that a launch needs, and that the capture could not record. A launch with a gap is
 /// never run.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Error, Serialize, Deserialize, Encode, Decode)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, Error, Serialize, Deserialize, Encode, Decode, IntoStaticStr,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(from = "String", into = "String")]
 #[non_exhaustive]
 pub enum Gap {
@@ -51,10 +57,14 @@ pub enum Gap {
     /// A gap that is known only by its sentence.
     #[error("{0}")]
     Recorded(String),
+    /// A gap that is known by its code and its sentence.
+    #[error("{}", .0.text)]
+    Stored(Coded),
 }
 
 /// Why an argument's value could not be recorded. Its words follow "argument N".
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Error, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Error, Encode, Decode, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum ArgumentGap {
     #[error("was never set, or was set through an extension that clreplay does not know")]
@@ -88,7 +98,10 @@ pub enum ArgumentGap {
 
 /// Something that the capture may have missed. A replay that matches disproves it; one that does
 /// not is not held against the kernel.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Error, Serialize, Deserialize, Encode, Decode)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, Error, Serialize, Deserialize, Encode, Decode, IntoStaticStr,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(from = "String", into = "String")]
 #[non_exhaustive]
 pub enum Doubt {
@@ -135,6 +148,9 @@ pub enum Doubt {
     /// A doubt that is known only by its sentence.
     #[error("{0}")]
     Recorded(String),
+    /// A doubt that is known by its code and its sentence.
+    #[error("{}", .0.text)]
+    Stored(Coded),
 }
 
 impl From<String> for Gap {

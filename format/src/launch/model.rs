@@ -1,13 +1,18 @@
 //! The record of a launch, and the name by which a bundle knows it.
 
 use super::argument::Argument;
+use super::capabilities::Capabilities;
 use super::gaps::{Doubt, Gap};
 use super::origin::Device;
+use super::reference::Reference;
 use super::work::Work;
-use crate::memory::{Allocation, ChunkId, Contents};
+use crate::commands::Command;
+use crate::memory::{Allocation, ChunkId, Contents, chunk_len};
+use crate::types::Types;
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::sync::Arc;
 
 /// The name of a launch within its bundle. Launches sort by process, and then by number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
@@ -33,7 +38,9 @@ impl fmt::Display for LaunchId {
 
 /// Everything that is recorded of one launch, apart from its program and the bytes of its memory.
 ///
-/// A build that failed is recorded in the same form; see [`Launch::is_build`].
+/// A build that failed is handed on in the same form; see [`Launch::is_build`].
+///
+/// It serializes as `clreplay show --json` prints it, which is not how a bundle stores it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Encode, Decode)]
 #[serde(deny_unknown_fields)]
 pub struct Launch {
@@ -49,6 +56,9 @@ pub struct Launch {
     pub program: String,
     /// The device that it ran on.
     pub device: Device,
+    /// What that device offers, if it was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capabilities: Option<Arc<Capabilities>>,
     /// Its work sizes.
     pub work: Work,
     /// The kernel's arguments, in order.
@@ -66,6 +76,19 @@ pub struct Launch {
     /// What the capture may have missed. A doubt explains a mismatch, and a match disproves it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
+    /// The types of its program, if they were recorded.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub types: Option<Arc<Types>>,
+    /// The commands that wrote memory since the launch with the number before, if they were
+    /// recorded. They are in the order in which they took effect.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub commands: Option<Vec<Command>>,
+    /// Its outputs on other devices, with one entry for each.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub references: Vec<Reference>,
 }
 
 impl Launch {
@@ -114,6 +137,15 @@ impl Launch {
         for allocation in &mut self.allocations {
             allocation.after = None;
         }
+        self.references.clear();
+    }
+
+    /// Makes it name another device, which its reference is to come from.
+    #[doc(hidden)]
+    pub fn move_to(&mut self, device: &Device, capabilities: &Arc<Capabilities>) {
+        self.device = device.clone();
+        self.capabilities = Some(capabilities.clone());
+        self.references.retain(|other| other.device != *device);
     }
 
     /// Returns the size of its allocations together.
@@ -124,11 +156,21 @@ impl Launch {
 
     /// Returns the name and length of every chunk that is not all zeros, as often as it is used.
     pub fn chunks(&self) -> impl Iterator<Item = (ChunkId, usize)> {
-        self.allocations.iter().flat_map(|allocation| {
-            allocation
-                .states()
-                .flat_map(|contents| contents.iter().enumerate())
-                .filter_map(|(index, id)| id.map(|id| (id, allocation.chunk_len(index))))
+        let own_states = self.allocations.iter().flat_map(|allocation| {
+            let states = allocation.states();
+            states.map(|contents| (contents, allocation.size))
+        });
+        let further_references = self.references.iter().flat_map(|reference| {
+            let sizes = self.allocations.iter().map(|allocation| allocation.size);
+            reference.after.iter().zip(sizes)
+        });
+        let commands = self.commands.iter().flatten();
+        let written = commands.filter_map(|it| Some((it.change.data()?, it.target.bytes())));
+
+        let lists = own_states.chain(further_references).chain(written);
+        lists.flat_map(|(contents, size)| {
+            let chunks = contents.iter().enumerate();
+            chunks.filter_map(move |(index, id)| id.map(|id| (id, chunk_len(size, index))))
         })
     }
 }

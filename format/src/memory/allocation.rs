@@ -1,6 +1,7 @@
 //! The blocks of memory that a launch can reach.
 
 use super::chunk::{CHUNK, Contents};
+use super::identity::Identity;
 use crate::image::ImageShape;
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,9 @@ pub struct Allocation {
     pub access: Access,
     /// Its size in bytes.
     pub size: u64,
+    /// Where it lies in the application's objects, if that was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<Identity>,
     /// What it held when the kernel started.
     pub before: Contents,
     /// What it held when the kernel had ended, if the kernel was seen to end.
@@ -26,15 +30,20 @@ pub struct Allocation {
 impl Allocation {
     /// Returns the bytes in the chunk at `index`, which is 0 past the allocation's end.
     pub fn chunk_len(&self, index: usize) -> usize {
-        let start = (index * CHUNK) as u64;
-        let rest = self.size.saturating_sub(start);
-        rest.min(CHUNK as u64) as usize
+        chunk_len(self.size, index)
     }
 
     /// Returns its recorded states: `before`, and then `after` if there is one.
     pub fn states(&self) -> impl Iterator<Item = &Contents> {
         iter::once(&self.before).chain(&self.after)
     }
+}
+
+/// Returns the bytes in the chunk at `index` of `size` bytes, which is 0 past their end.
+pub(crate) fn chunk_len(size: u64, index: usize) -> usize {
+    let start = (index * CHUNK) as u64;
+    let rest = size.saturating_sub(start);
+    rest.min(CHUNK as u64) as usize
 }
 
 /// The kind of memory that an allocation is.

@@ -6,7 +6,10 @@
 mod addresses;
 mod allocation;
 mod chunk;
+mod identity;
 
 pub use addresses::{AddressMap, AddressRange, POINTER_STEP, Pointer, Target};
+pub(crate) use allocation::chunk_len;
 pub use allocation::{Access, AddressApi, Allocation, Storage};
 pub use chunk::{CHUNK, ChunkId, Contents, NotAHash, is_zero};
+pub use identity::{Identity, View};

@@ -1,8 +1,8 @@
 //! The ways in which a launch or a program can contradict itself, or exceed a limit.
 
 use crate::limits::{
-    ALL_PATHS_BYTES, ALLOCATION_BYTES, ALLOCATIONS, ARGUMENTS, OPTIONS_BYTES, PATH_BYTES,
-    PATH_PARTS, ROW_BYTES, VALUE_BYTES,
+    ALIGNMENT_BYTES, ALL_PATHS_BYTES, ALLOCATION_BYTES, ALLOCATIONS, ARGUMENTS, COMMANDS,
+    OPTIONS_BYTES, PATH_BYTES, PATH_PARTS, REFERENCES, ROW_BYTES, TYPE_DEPTH, TYPES, VALUE_BYTES,
 };
 use thiserror::Error;
 
@@ -31,6 +31,27 @@ pub enum Invalid {
     #[error("argument {0} {1}")]
     Argument(usize, InvalidMemory),
 
+    #[error("it has more than {COMMANDS} commands")]
+    TooManyCommands,
+    #[error("command {0} {1}")]
+    Command(usize, InvalidMemory),
+    #[error("it has more than {REFERENCES} further references")]
+    TooManyReferences,
+    #[error("it has two references for one device")]
+    ReferenceTwice,
+    #[error("a further reference does not list each allocation once")]
+    ReferenceAllocations,
+    #[error("further reference {0} {1}")]
+    Reference(usize, InvalidMemory),
+    #[error("its types give its kernel {0} parameters, which is not the number of its arguments")]
+    ParameterCount(usize),
+    #[error("it has more than {TYPES} types")]
+    TooManyTypes,
+    #[error("a parameter has type {0}, which does not exist")]
+    NoSuchType(usize),
+    #[error("type {0} {1}")]
+    Type(usize, InvalidType),
+
     #[error("its options have more than {OPTIONS_BYTES} bytes")]
     OptionsTooLong,
     #[error("a path has more than {PATH_BYTES} bytes")]
@@ -43,8 +64,8 @@ pub enum Invalid {
     PathsTooLong,
 }
 
-/// What is wrong with an allocation or an argument. Its words follow "allocation N" or
-/// "argument N".
+/// What is wrong with an allocation, an argument, a command or a reference. Its words follow the
+/// name of that, such as "allocation N".
 #[derive(Clone, Debug, PartialEq, Error)]
 #[non_exhaustive]
 pub enum InvalidMemory {
@@ -66,6 +87,10 @@ pub enum InvalidMemory {
     RowsTooLong,
     #[error("has an impossible address")]
     Address,
+    #[error("starts outside its object")]
+    OutsideObject,
+    #[error("has an alignment of {0}, which is not a power of two up to {ALIGNMENT_BYTES}")]
+    Alignment(u64),
 
     #[error("has pixels of {0} bytes")]
     PixelSize(u64),
@@ -96,6 +121,31 @@ pub enum InvalidMemory {
     MissingWithoutGap,
     #[error("ends at byte {end}, outside its allocation of {size} bytes")]
     EndsOutside { end: u64, size: u64 },
+
+    #[error("covers an impossible range")]
+    Extent,
+    #[error("cannot fill its range with a pattern of {0} bytes")]
+    Pattern(usize),
+    #[error("does not read as many bytes as it writes")]
+    CopySizesDiffer,
+}
+
+/// What is wrong with a type. Its words follow "type N".
+#[derive(Clone, Debug, PartialEq, Error)]
+#[non_exhaustive]
+pub enum InvalidType {
+    #[error("has a size that does not fit what it is made of")]
+    Size,
+    #[error("has an alignment that is not a power of two up to {ALIGNMENT_BYTES}")]
+    Alignment,
+    #[error("contains a type that does not come before it")]
+    ContainsLaterType,
+    #[error("has a field that is out of its place")]
+    FieldPlace,
+    #[error("points to a type that does not exist")]
+    NoSuchTarget,
+    #[error("has more than {TYPE_DEPTH} types within each other")]
+    TooDeep,
 }
 
 /// Fails with `fault` unless the condition holds.

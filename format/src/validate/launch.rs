@@ -1,12 +1,16 @@
 //! The checks of a launch: its work sizes, allocations and arguments must fit together.
 
+use super::commands::check_commands;
 use super::invalid::{Invalid, InvalidMemory, require};
+use super::memory::{check_contents, check_identity};
 use crate::image::{ImageKind, ImageShape};
 use crate::launch::{Launch, Value, Work};
 use crate::limits::{
-    ALLOCATION_BYTES, ALLOCATIONS, ARGUMENTS, NAME_BYTES, PIXEL_BYTES, ROW_BYTES, VALUE_BYTES,
+    ALLOCATION_BYTES, ALLOCATIONS, ARGUMENTS, NAME_BYTES, PIXEL_BYTES, REFERENCES, ROW_BYTES,
+    VALUE_BYTES,
 };
-use crate::memory::{Allocation, CHUNK, Storage};
+use crate::memory::{Allocation, Storage};
+use std::collections::HashSet;
 
 /// The most dimensions that a range of work-items has.
 const MAX_DIMENSIONS: usize = 3;
@@ -37,6 +41,39 @@ pub fn check(launch: &Launch) -> Result<(), Invalid> {
     for (index, argument) in arguments.iter().enumerate() {
         check_value(&argument.value, launch).map_err(|fault| Invalid::Argument(index, fault))?;
     }
+    check_parameters(launch)?;
+    check_references(launch)?;
+    check_commands(launch.commands.as_deref().unwrap_or_default())
+}
+
+/// Fails if the launch's types describe its kernel, but not each of its arguments.
+fn check_parameters(launch: &Launch) -> Result<(), Invalid> {
+    let types = launch.types.as_ref();
+    let Some(parameters) = types.and_then(|types| types.kernels.get(&launch.kernel)) else {
+        return Ok(());
+    };
+    let count = parameters.len();
+    require(
+        count == launch.arguments.len(),
+        Invalid::ParameterCount(count),
+    )
+}
+
+fn check_references(launch: &Launch) -> Result<(), Invalid> {
+    let references = &launch.references;
+    require(references.len() <= REFERENCES, Invalid::TooManyReferences)?;
+    let mut devices = HashSet::new();
+    for (index, reference) in references.iter().enumerate() {
+        let is_own_device = launch.finished && reference.device == launch.device;
+        let is_new = devices.insert(&reference.device) && !is_own_device;
+        require(is_new, Invalid::ReferenceTwice)?;
+        let has_each = reference.after.len() == launch.allocations.len();
+        require(has_each, Invalid::ReferenceAllocations)?;
+        for (after, allocation) in reference.after.iter().zip(&launch.allocations) {
+            check_contents(after, allocation.size)
+                .map_err(|fault| Invalid::Reference(index, fault))?;
+        }
+    }
     Ok(())
 }
 
@@ -64,16 +101,11 @@ fn check_allocation(allocation: &Allocation, launch: &Launch) -> Result<(), Inva
         InvalidMemory::ReferenceMismatch,
     )?;
 
-    let needed = size.div_ceil(CHUNK as u64);
     for contents in allocation.states() {
-        let listed = contents.len();
-        if listed as u64 != needed {
-            return Err(InvalidMemory::ChunkCount {
-                listed,
-                size,
-                needed,
-            });
-        }
+        check_contents(contents, size)?;
+    }
+    if let Some(identity) = &allocation.identity {
+        check_identity(identity, size)?;
     }
 
     match &allocation.storage {

@@ -3,10 +3,14 @@
 //! Both are checked whenever they are read from a bundle, a spool or another tool's capture. The
 //! rest of clreplay may then index allocations and add up sizes without checking again.
 
+mod commands;
 mod invalid;
 mod launch;
+mod memory;
 mod program;
+mod types;
 
-pub use invalid::{Invalid, InvalidMemory};
+pub use invalid::{Invalid, InvalidMemory, InvalidType};
 pub use launch::check;
 pub use program::check_program;
+pub use types::check_types;

@@ -46,6 +46,7 @@ impl TestBundle {
             storage: Storage::Buffer,
             access: Access::ReadWrite,
             size,
+            identity: None,
             before: self.contents(bytemuck::cast_slice(before)),
             after: Some(self.contents(bytemuck::cast_slice(after))),
         };
@@ -57,6 +58,7 @@ impl TestBundle {
                 offset: 0,
                 size,
             },
+            view: None,
         };
         self.launches.push(Launch {
             number: self.launches.len() as u64,

@@ -8,7 +8,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clreplay_engine::Status;
 use clreplay_engine::internal::input::is_bundle;
 use clreplay_format::files::write_atomically;
-use clreplay_format::names::{CHUNKS, LAUNCHES, MANIFEST, PROGRAMS, RULES};
+use clreplay_format::names::{CONTENT_FOLDERS, MANIFEST, RULES};
 use serde_json::{Value, json};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -132,8 +132,8 @@ fn is_part_of_bundle(path: &Path) -> bool {
         return false;
     };
     path.ancestors().any(|ancestor| {
-        let names = [MANIFEST, RULES, LAUNCHES, PROGRAMS, CHUNKS];
-        let has_our_name = names.iter().any(|name| ancestor.ends_with(name));
+        let mut names = [MANIFEST, RULES].iter().chain(&CONTENT_FOLDERS);
+        let has_our_name = names.any(|name| ancestor.ends_with(name));
         has_our_name && ancestor.parent().is_some_and(is_bundle)
     })
 }

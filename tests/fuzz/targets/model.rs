@@ -96,6 +96,7 @@ pub fn launch(store: impl Fn(&[u8]) -> Contents) -> Launch {
         storage,
         access: Access::ReadWrite,
         size: BYTES as u64,
+        identity: None,
         before: store(&BEFORE),
         after: Some(store(&AFTER)),
     };

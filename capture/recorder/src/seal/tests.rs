@@ -128,6 +128,7 @@ fn a_launch_whose_chunk_is_missing_is_an_omission() {
         storage: Storage::Buffer,
         access: Access::ReadWrite,
         size: 3,
+        identity: None,
         before: vec![Some(ChunkId::fast(b"abc"))],
         after: None,
     });

@@ -54,6 +54,7 @@ pub fn describe(
             name: parameter.name.clone(),
             type_name: parameter.type_name.clone(),
             value,
+            view: None,
         });
     }
 }

@@ -69,6 +69,7 @@ impl Region {
             storage: self.storage.clone(),
             access: self.access,
             size: self.size,
+            identity: None,
             before,
             after: None,
         }

@@ -133,8 +133,12 @@ impl<'a> Revision<'a> {
         }
 
         let mut launch = prepared.launch.clone();
-        if new_program.is_some() && describes_parameters(&launch) {
-            describe_parameters(&mut launch, replayer.signature(prepared));
+        if new_program.is_some() {
+            // The recorded types are those of the recorded source.
+            launch.types = None;
+            if describes_parameters(&launch) {
+                describe_parameters(&mut launch, replayer.signature(prepared));
+            }
         }
         if let Some(outputs) = new_outputs {
             self.changes.set_reference(&mut launch, outputs)?;
@@ -143,10 +147,10 @@ impl<'a> Revision<'a> {
             // Later replays choose, and name, the device that the reference came from. But a
             // vendor's own options are dropped only on another platform than the launch's, so a
             // launch that has some must go on naming their platform.
-            let device = &replayer.devices()[prepared.device].device;
-            let is_same_platform = device.platform == launch.device.platform;
+            let info = &replayer.devices()[prepared.device];
+            let is_same_platform = info.device.platform == launch.device.platform;
             if is_same_platform || !build::has_vendor_options(&prepared.program) {
-                launch.device = device.clone();
+                launch.move_to(&info.device, &info.capabilities);
             }
         }
         self.changes.add(launch, new_program);

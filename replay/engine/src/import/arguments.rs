@@ -88,5 +88,6 @@ fn push_argument(launch: &mut Launch, value: ValueOrGap, type_name: Option<&str>
         name: None,
         type_name: type_name.map(String::from),
         value,
+        view: None,
     });
 }

@@ -82,6 +82,7 @@ impl<'a> Memory<'a> {
                 storage: object.storage.clone(),
                 access: Access::ReadWrite,
                 size: object.size,
+                identity: None,
                 before: before.store(self.folder, writer, &mut inspect)?,
                 after: None,
             };

@@ -64,6 +64,7 @@ impl SubBundle {
 
         let processes: BTreeSet<u32> = launches.iter().map(|launch| launch.process).collect();
         let mut manifest = bundle.manifest.clone();
+        manifest.format = bundle::FORMAT;
         manifest
             .processes
             .retain(|process| processes.contains(&process.index));

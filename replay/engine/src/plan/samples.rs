@@ -24,6 +24,7 @@ pub fn allocation(storage: Storage, size: u64) -> Allocation {
         storage,
         access: Access::ReadWrite,
         size,
+        identity: None,
         before: vec![None; size.div_ceil(CHUNK as u64) as usize],
         after: None,
     }

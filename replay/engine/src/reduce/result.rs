@@ -39,9 +39,12 @@ impl Reducer {
         // The launch is to name the failing device, so that a replay chooses it. Other vendors'
         // options were left out because it named another, so they must now go for good.
         let mut launch = self.launch_with_reference();
-        let device = &self.replayer.devices()[failing.device].device;
-        let program = drop_foreign_options(&failing.program, &launch.device, device).program;
-        launch.device = device.clone();
+        let info = &self.replayer.devices()[failing.device];
+        let program = drop_foreign_options(&failing.program, &launch.device, &info.device).program;
+        launch.move_to(&info.device, &info.capabilities);
+        // These speak of a source and of memory that have been cut down.
+        launch.types = None;
+        launch.commands = None;
         let key = launch.program.clone();
         result.programs.insert(key, program.into_owned());
         result.launches.retain(|earlier| earlier.id() != id);

@@ -7,6 +7,7 @@ use opencl3::device::{
     CL_DEVICE_SVM_ATOMICS, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
 };
 use serde::Serialize;
+use std::sync::Arc;
 
 /// The kind of a device. The variants are ordered from the most preferred to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Encode, Decode)]
@@ -54,6 +55,9 @@ pub struct DeviceInfo {
     pub program_scope_variables: bool,
     /// The names of its extensions.
     pub extensions: Vec<String>,
+    /// What it offers to kernels, in the form in which a launch records that.
+    #[serde(skip)]
+    pub capabilities: Arc<launch::Capabilities>,
 }
 
 impl DeviceInfo {

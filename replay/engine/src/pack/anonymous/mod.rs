@@ -14,6 +14,7 @@ mod renamer;
 pub use renamer::Unrenamable;
 
 use super::sub_bundle::SubBundle;
+use clreplay_format::launch::Coded;
 use clreplay_format::program::Program;
 use renamer::Renamer;
 use std::collections::BTreeSet;
@@ -54,10 +55,10 @@ pub fn sub_bundle(bundle: &mut SubBundle) -> Result<BTreeSet<String>, Unrenamabl
     }
     for launch in &mut bundle.launches {
         for gap in &mut launch.gaps {
-            *gap = renamer.rename_in_sentence(&gap.to_string()).into();
+            *gap = renamed(gap.coded(), &mut renamer).into();
         }
         for doubt in &mut launch.doubts {
-            *doubt = renamer.rename_in_sentence(&doubt.to_string()).into();
+            *doubt = renamed(doubt.coded(), &mut renamer).into();
         }
     }
     for note in &mut bundle.manifest.notes {
@@ -70,4 +71,10 @@ pub fn sub_bundle(bundle: &mut SubBundle) -> Result<BTreeSet<String>, Unrenamabl
         *rules = renamer.rename_in_prose(rules);
     }
     Ok(remaining)
+}
+
+/// Returns a gap or a doubt with the folders in its sentence renamed.
+fn renamed(mut coded: Coded, renamer: &mut Renamer) -> Coded {
+    coded.text = renamer.rename_in_sentence(&coded.text);
+    coded
 }

@@ -159,5 +159,6 @@ fn default_info(name: &str) -> DeviceInfo {
         spirv: true,
         program_scope_variables: true,
         extensions: vec!["cl_khr_fp64".into()],
+        capabilities: Arc::default(),
     }
 }

@@ -66,6 +66,7 @@ fn describe(device: &Device, platform: &str) -> opencl3::Result<DeviceInfo> {
     let max_work_items = device.max_work_item_sizes()?.into_iter();
     let alignment_bytes = device.mem_base_addr_align()? / u8::BITS;
     let extensions = device.extensions()?;
+    let capabilities = launch::Capabilities::query(|name| device.get_data(name).ok());
     Ok(DeviceInfo {
         kind: kind_of(device, &identity)?,
         device: identity,
@@ -83,6 +84,7 @@ fn describe(device: &Device, platform: &str) -> opencl3::Result<DeviceInfo> {
             .is_ok_and(|versions| versions.contains("SPIR-V")),
         program_scope_variables: device.max_global_variable_size().is_ok_and(|size| size > 0),
         extensions: extensions.split_whitespace().map(String::from).collect(),
+        capabilities: capabilities.into(),
     })
 }
 

@@ -43,6 +43,7 @@ impl Case {
             storage,
             access: Access::ReadWrite,
             size,
+            identity: None,
             before: vec![None],
             after: None,
         });

@@ -67,6 +67,7 @@ impl Rig {
             storage,
             access: Access::ReadWrite,
             size: bytes.len() as u64,
+            identity: None,
             before: chunks
                 .map(|chunk| self.chunks.store(chunk).unwrap())
                 .collect(),
