@@ -33,6 +33,8 @@ pub mod files;
 #[doc(hidden)]
 pub mod names;
 #[doc(hidden)]
+pub mod placeholder;
+#[doc(hidden)]
 pub mod text;
 #[doc(hidden)]
 pub mod types;

@@ -3,6 +3,7 @@
 use crate::launch::LaunchId;
 use crate::limits;
 use crate::names::MANIFEST;
+use crate::placeholder::Placeholder;
 use crate::validate::Invalid;
 use std::io;
 use std::path::PathBuf;
@@ -79,6 +80,8 @@ pub enum Cause {
     TooManyFiles,
     #[error("it is a link or a special file, which a bundle may not hold")]
     SpecialFile,
+    #[error("{0}")]
+    NotFetched(Placeholder),
     #[error("it holds hashes only, and no memory; capture without --hashes-only")]
     HashesOnly,
 

@@ -1,6 +1,7 @@
 //! The files of a bundle that is a folder. No link in it is followed, since it could lead outside.
 
 use super::error::{Cause, Error, Result};
+use crate::placeholder::Placeholder;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -13,7 +14,7 @@ pub fn open(root: &Path, name: &str) -> std::result::Result<(File, u64), Cause> 
         path.push(part);
         let found = path.symlink_metadata()?;
         if !found.is_dir() && !found.is_file() {
-            return Err(Cause::SpecialFile);
+            return Err(Placeholder::of_link(&path).map_or(Cause::SpecialFile, Cause::NotFetched));
         }
         file_size = found.is_file().then_some(found.len());
     }

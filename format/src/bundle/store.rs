@@ -6,6 +6,7 @@ use super::error::{Cause, Damage, Error, Result};
 use super::zip::Zip;
 use super::{folder, layout};
 use crate::names::MANIFEST;
+use crate::placeholder::Placeholder;
 use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -118,7 +119,8 @@ impl Store {
     }
 }
 
-/// Reads a whole file into `out`, unless its stated or its true size is more than `limit`.
+/// Reads a whole file into `out`, unless its stated or its true size is more than `limit`, or it
+/// only stands in for the real one.
 fn read_limited(
     file: &mut dyn Read,
     stated_size: u64,
@@ -134,5 +136,8 @@ fn read_limited(
     if true_size as u64 > limit {
         return Err(Damage::TooLarge(limit).into());
     }
-    Ok(())
+    match Placeholder::of_contents(out) {
+        Some(placeholder) => Err(Cause::NotFetched(placeholder)),
+        None => Ok(()),
+    }
 }

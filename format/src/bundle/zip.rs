@@ -2,6 +2,7 @@
 
 use super::error::Cause;
 use crate::names::{MANIFEST, SPOOL, SPOOL_CONTROL};
+use crate::placeholder::Placeholder;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
@@ -24,6 +25,9 @@ pub struct Zip {
 impl Zip {
     /// Opens a zip, and finds the bundle in it.
     pub fn open(path: &Path) -> Result<Zip, Cause> {
+        if let Some(placeholder) = Placeholder::of_file(path) {
+            return Err(Cause::NotFetched(placeholder));
+        }
         let file = BufReader::new(File::open(path)?);
         let mut archive = Archive::new(file).map_err(|error| Cause::NotAZip(error.to_string()))?;
         let entries = list(&mut archive);

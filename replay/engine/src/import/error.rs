@@ -1,5 +1,6 @@
 //! Why a capture of the Intercept Layer cannot be imported.
 
+use clreplay_format::placeholder::Placeholder;
 use clreplay_format::{bundle, limits, validate};
 use std::io;
 use std::path::PathBuf;
@@ -16,6 +17,11 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{}: it is a link or a special file, which a capture may not hold", path.display())]
     SpecialFile { path: PathBuf },
+    #[error("{}: {placeholder}", path.display())]
+    NotFetched {
+        path: PathBuf,
+        placeholder: Placeholder,
+    },
     #[error("{name} lies outside {}", folder.display())]
     Outside { name: String, folder: PathBuf },
     #[error("{} holds more than {limit} files", folder.display())]

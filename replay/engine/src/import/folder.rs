@@ -4,6 +4,7 @@
 //! every size has a limit.
 
 use super::error::{Damage, Error, Result};
+use clreplay_format::placeholder::Placeholder;
 use clreplay_format::text;
 use std::fs::File;
 use std::io::{self, Read};
@@ -64,6 +65,9 @@ impl Folder {
                 });
             }
             path.push(step);
+            if let Some(placeholder) = Placeholder::of_link(&path) {
+                return Err(Error::NotFetched { path, placeholder });
+            }
             match path.symlink_metadata() {
                 Ok(found) if found.is_file() || found.is_dir() => {}
                 Ok(_) => return Err(Error::SpecialFile { path }),
@@ -106,6 +110,9 @@ impl Folder {
         let metadata = file.metadata().map_err(unreadable(&path))?;
         if !metadata.is_file() {
             return Err(self.damaged(name, Damage::NotAFile));
+        }
+        if let Some(placeholder) = Placeholder::of_file(&path) {
+            return Err(Error::NotFetched { path, placeholder });
         }
         let size = metadata.len();
         if size > limit {

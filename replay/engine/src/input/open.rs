@@ -5,6 +5,7 @@ use crate::import;
 use crate::memory::{ChunkStore, ScratchError, ScratchSpace};
 use clreplay_format::bundle::{self, Bundle, Loss, LossCode, Manifest};
 use clreplay_format::names;
+use clreplay_format::placeholder::Placeholder;
 use clreplay_wire::spool;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -34,6 +35,9 @@ pub enum OpenError {
         /// What it names.
         target: PathBuf,
     },
+    /// The path is a link to a file that the checkout has not fetched.
+    #[error("{}: {}", .0.display(), .1)]
+    NotFetched(PathBuf, Placeholder),
     /// The folder holds only a capture's raw records, which nothing is sealing.
     #[error("{} is a capture that is not sealed; `clreplay verify` seals it", .0.display())]
     Unsealed(PathBuf),
@@ -59,7 +63,10 @@ impl Input {
             && !path.exists()
         {
             let link = path.into();
-            return Err(OpenError::BrokenLink { link, target });
+            return Err(match Placeholder::of_link(path) {
+                Some(placeholder) => OpenError::NotFetched(link, placeholder),
+                None => OpenError::BrokenLink { link, target },
+            });
         }
         let path = locate(path).path;
         let captures = intercept_layer_captures(&path);
