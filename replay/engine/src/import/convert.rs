@@ -3,7 +3,7 @@
 use super::error::{Damage, Error, Result};
 use super::folder::{self, ENQUEUE_NUMBER, Folder, KERNEL_NAME, WORK_SIZES};
 use super::note::Note;
-use super::{arguments, program};
+use super::{arguments, image_kinds, program};
 use clreplay_format::bundle::{Manifest, Writer};
 use clreplay_format::launch::{Device, Launch, Process, Work};
 use clreplay_format::validate;
@@ -53,6 +53,7 @@ fn read_launch(folder: &Folder, writer: &Writer, notes: &mut Vec<Note>) -> Resul
     let program = program::read(folder, &mut launch, notes)?;
     launch.program = writer.add_program(&program)?.key;
     arguments::read(folder, writer, &mut launch, notes)?;
+    image_kinds::correct(&mut launch, &program);
     Ok(launch)
 }
 

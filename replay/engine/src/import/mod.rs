@@ -20,6 +20,7 @@ mod dumps;
 mod error;
 mod find;
 mod folder;
+mod image_kinds;
 mod memory;
 mod note;
 mod program;

@@ -2,9 +2,10 @@
 
 use super::{Damage, Error, captures_in, convert};
 use clreplay_format::bundle::Bundle;
+use clreplay_format::image::ImageKind;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::Storage;
-use opencl_sys::{CL_ADDRESS_CLAMP, CL_FILTER_LINEAR};
+use opencl_sys::{CL_ADDRESS_CLAMP, CL_FILTER_LINEAR, CL_RGBA, CL_UNORM_INT8};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -191,4 +192,40 @@ fn an_archive_of_a_capture_is_not_a_capture() {
     fs::write(captures.0.path().join("Enqueue_0_k.zip"), "").unwrap();
     let found = captures_in(captures.0.path());
     assert!(matches!(&found[..], [only] if only.ends_with(Path::new("Enqueue_0_k"))));
+}
+
+/// Imports an image of four pixels that is written down as of the kind `written`, and returns its
+/// real kind. `file` tells the type of the kernel's one parameter.
+fn kind_of_image(written: ImageKind, file: &str, text: &str) -> ImageKind {
+    let captures = Captures::new();
+    let capture = captures.add("Enqueue_1_k");
+    let code = written.code();
+    let description = format!("4 1 1 4 16 0 {CL_UNORM_INT8} {CL_RGBA} {code}");
+    capture.write("Image_MetaData_0.txt", description);
+    capture.write("Pre/E_Arg_0_Image_0_4x1x1_32bpp.raw", [1; 16]);
+    capture.write(file, text);
+    match &captures.only_launch().arguments[0].value {
+        Value::Image { shape, .. } => shape.kind,
+        other => panic!("{other:?} is no image"),
+    }
+}
+
+#[test]
+fn an_image_has_the_kind_of_its_parameter() {
+    for (written, type_name, real) in [
+        (ImageKind::D2, "image1d_t", ImageKind::D1),
+        (ImageKind::D2, "image1d_buffer_t", ImageKind::D1Buffer),
+        (ImageKind::D2Array, "image1d_array_t", ImageKind::D1Array),
+        (ImageKind::D2, "image2d_t", ImageKind::D2),
+    ] {
+        let kind = kind_of_image(written, "ArgumentDataTypes.txt", type_name);
+        assert_eq!(kind, real);
+    }
+}
+
+#[test]
+fn the_source_tells_the_kind_of_an_image_where_no_types_were_saved() {
+    let source = "kernel void k(__read_only image1d_t line) {}";
+    let kind = kind_of_image(ImageKind::D2, "kernel.cl", source);
+    assert_eq!(kind, ImageKind::D1);
 }
