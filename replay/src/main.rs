@@ -10,6 +10,7 @@ mod exit;
 mod interrupt;
 mod open;
 mod report;
+mod stdout;
 mod ui;
 
 use exit::Exit;
@@ -17,13 +18,20 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     clreplay_recorder::os::prepare_process();
-    let exit = match commands::run() {
-        Ok(exit) => exit,
-        Err(error) => {
-            // The alternate form adds the error's causes.
-            ui::error(format_args!("{error:#}"));
-            Exit::of_error(&error)
+    let mut exit = commands::run().unwrap_or_else(|error| fail(&error));
+    if let Err(error) = stdout::check() {
+        let lost_output = fail(&error);
+        // An application's own failure, or an interrupt, outranks any status of ours.
+        if matches!(exit, Exit::Status(_) | Exit::Application(0)) {
+            exit = lost_output;
         }
-    };
+    }
     ExitCode::from(exit.code())
+}
+
+/// Prints an error, and returns how it ends the process.
+fn fail(error: &anyhow::Error) -> Exit {
+    // The alternate form adds the error's causes.
+    ui::error(format_args!("{error:#}"));
+    Exit::of_error(error)
 }

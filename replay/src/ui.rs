@@ -1,8 +1,10 @@
 //! The terminal: results on standard output, and messages and progress on standard error.
 //!
-//! A failure to print is ignored. A closed pipe is not our fault, and must not change the exit
-//! status. The helpers that word amounts and escape text are re-exported from the format's crate.
+//! A result that cannot be printed fails the command in the end, as [`stdout`] says. A message that
+//! cannot be printed is dropped. The helpers that word amounts and escape text are re-exported from
+//! the format's crate.
 
+use crate::stdout;
 use clreplay_format::select::Numbers;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
@@ -23,7 +25,7 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Prints a line of a command's result. Any text from outside must be escaped already.
 pub fn out(line: impl Display) {
-    let _ = writeln!(io::stdout(), "{line}");
+    stdout::print(&format!("{line}\n"));
 }
 
 /// Prints a message about the work, which may have several lines.

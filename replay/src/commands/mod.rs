@@ -29,6 +29,7 @@ mod trigger;
 mod verify;
 
 use crate::exit::Exit;
+use crate::stdout;
 use clap::{CommandFactory, Parser, Subcommand};
 use clreplay_engine::Status;
 use names::CommandNames;
@@ -101,7 +102,12 @@ enum Command {
 /// Runs the command that this process's arguments name. Bad usage ends the process here.
 pub fn run() -> anyhow::Result<Exit> {
     let names = CommandNames::of(&Cli::command());
-    let exit = match Cli::parse_from(arguments(&names)).command {
+    let cli = match Cli::try_parse_from(arguments(&names)) {
+        Ok(cli) => cli,
+        Err(bad_usage) if bad_usage.use_stderr() => bad_usage.exit(),
+        Err(help) => return Ok(print_help(&help)),
+    };
+    let exit = match cli.command {
         Command::Capture(args) => capture::run(args, &names)?,
         Command::Run(args) => run::run(args)?.into(),
         Command::List(args) => list::run(args)?,
@@ -126,6 +132,17 @@ pub fn run() -> anyhow::Result<Exit> {
         }
     };
     Ok(exit)
+}
+
+/// Prints the help or the version, which clap would do without noticing that it is lost.
+fn print_help(help: &clap::Error) -> Exit {
+    let text = help.render();
+    if console::colors_enabled() {
+        stdout::print(&text.ansi().to_string());
+    } else {
+        stdout::print(&text.to_string());
+    }
+    Status::Passed.into()
 }
 
 /// Returns this process's arguments, with the command put in where it is only implied.

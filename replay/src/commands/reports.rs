@@ -2,7 +2,7 @@
 //!
 //! A report goes to a file, or to standard output if its path is `-`. It never overwrites a bundle.
 
-use crate::{exit, ui};
+use crate::{exit, stdout, ui};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clreplay_engine::Status;
@@ -31,7 +31,7 @@ pub fn report_path() -> impl TypedValueParser<Value = PathBuf> {
 pub fn write_report(path: &Path, text: &str) -> Result<()> {
     let text = format!("{text}\n");
     if is_stdout(path) {
-        return write_to_stdout(&text);
+        return stdout::write(&text).context("cannot write the report to standard output");
     }
     write_to_file(path, &text).with_context(|| format!("cannot write {}", path.display()))
 }
@@ -54,11 +54,11 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
 /// Prints text for people: on standard output, unless one of the reports goes there.
 pub fn print_beside<'a>(reports: impl IntoIterator<Item = &'a PathBuf>, text: &str) {
     let is_stdout_taken = reports.into_iter().any(|path| is_stdout(path));
-    // A closed pipe is not our failure, and must not change the exit status.
     if is_stdout_taken {
+        // The report is the result, and holds all that this text says.
         let _ = io::stderr().write_all(text.as_bytes());
     } else {
-        let _ = io::stdout().write_all(text.as_bytes());
+        stdout::print(text);
     }
 }
 
@@ -68,12 +68,16 @@ pub fn print_beside<'a>(reports: impl IntoIterator<Item = &'a PathBuf>, text: &s
 /// this run's.
 pub fn conclude(json_path: Option<&Path>, work: Result<(Status, Value)>) -> Result<Status> {
     let mut errors = Vec::new();
-    let (status, mut report) = work.unwrap_or_else(|error| {
+    let mut fail = |error: anyhow::Error| {
         let message = format!("{error:#}");
         ui::error(&message);
         errors.push(message);
-        (exit::status_of(&error), json!({}))
-    });
+        exit::status_of(&error)
+    };
+    let (mut status, mut report) = work.unwrap_or_else(|error| (fail(error), json!({})));
+    if let Err(error) = stdout::check() {
+        status = fail(error);
+    }
     if let Some(path) = json_path {
         report["status"] = exit::code(status).into();
         report["errors"] = errors.into();
@@ -86,20 +90,12 @@ fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn write_to_stdout(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        // A reader that leaves early has what it wants.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write the report to standard output"),
-    }
-}
-
 fn write_to_file(path: &Path, text: &str) -> Result<()> {
     refuse_bundle(path)?;
     let is_special = path.symlink_metadata().is_ok_and(|found| !found.is_file());
     if is_special {
         // A link, a pipe or a device is written through, since a rename would replace it.
-        fs::write(path, text)?;
+        stdout::ignoring_closed_pipe(fs::write(path, text))?;
     } else {
         write_atomically(path, text.as_bytes())?;
     }

@@ -12,6 +12,9 @@ use unix as system;
 pub use system::prepare_process;
 pub(crate) use system::resources::{free_space, lower_priority};
 
+// Knowing that what this process prints goes nowhere.
+pub use system::standard_output;
+
 // Hearing that the user wants us to end.
 pub use system::interrupts;
 

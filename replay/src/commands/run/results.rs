@@ -3,7 +3,7 @@
 use super::args::Output;
 use crate::commands::reports::{write_json, write_report};
 use crate::report::{html, junit};
-use crate::{exit, ui};
+use crate::{exit, stdout, ui};
 use anyhow::Result;
 use clreplay_engine::{Input, Outcome, Status, Verdict};
 use clreplay_format::bundle::Loss;
@@ -66,6 +66,9 @@ impl Results {
     /// Writes each report that is asked for. One that cannot be written is an error, which does not
     /// stop the others. The JSON comes last, so that the status in it is the exit status.
     pub(super) fn write_reports(&mut self, output: &Output) {
+        if let Err(error) = stdout::check() {
+            self.error(error);
+        }
         if let Some(path) = &output.junit
             && let Err(error) = self.write_junit(path, output)
         {

@@ -3,6 +3,7 @@
 //! Each is opened before the application starts, so that no run is wasted on a bad path. A write
 //! that fails later does not stop the trace. Its error is kept, and reported at the end.
 
+use crate::stdout::{Stdout, ignoring_closed_pipe};
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
@@ -29,22 +30,22 @@ fn make_folder_of(file: &Path) -> io::Result<&Path> {
 /// Lines for people, written as they come. By default they go to standard error.
 pub struct Text {
     writer: BufWriter<Box<dyn Write + Send>>,
-    /// The file's path, if it is not a standard stream.
-    path: Option<PathBuf>,
+    /// What an error calls the place that the lines go to.
+    name: PathBuf,
     /// The first error that has not been taken.
     error: Option<io::Error>,
 }
 
 impl Default for Text {
     fn default() -> Text {
-        Text::new(io::stderr(), None)
+        Text::new(io::stderr(), "to standard error")
     }
 }
 
 impl Text {
     /// Drops every line.
     pub fn nowhere() -> Text {
-        Text::new(io::sink(), None)
+        Text::new(io::sink(), "")
     }
 
     /// Writes to a file, in place of what it holds. `-` is standard output.
@@ -59,18 +60,18 @@ impl Text {
 
     fn open(path: &Path, options: &mut OpenOptions) -> Result<Text> {
         if path == Path::new(STANDARD_OUTPUT) {
-            return Ok(Text::new(io::stdout(), None));
+            return Ok(Text::new(Stdout, "to standard output"));
         }
         let file = make_folder_of(path)
             .and_then(|_| options.create(true).open(path))
             .with_context(|| cannot_write(path))?;
-        Ok(Text::new(file, Some(path.into())))
+        Ok(Text::new(file, path))
     }
 
-    fn new(writer: impl Write + Send + 'static, path: Option<PathBuf>) -> Text {
+    fn new(writer: impl Write + Send + 'static, name: impl Into<PathBuf>) -> Text {
         Text {
             writer: BufWriter::with_capacity(BUFFER_BYTES, Box::new(writer)),
-            path,
+            name: name.into(),
             error: None,
         }
     }
@@ -87,19 +88,18 @@ impl Text {
         self.keep_error(flushed);
     }
 
-    /// Flushes, and fails if a file has missed anything since the last check. A standard stream
-    /// never fails, since a closed pipe is not our failure.
+    /// Flushes, and fails if anything was lost since the last check.
     pub(super) fn check(&mut self) -> Result<()> {
         self.flush();
-        match (self.error.take(), &self.path) {
-            (Some(error), Some(path)) => Err(error).context(cannot_write(path)),
-            _ => Ok(()),
+        match self.error.take() {
+            Some(error) => Err(error).context(cannot_write(&self.name)),
+            None => Ok(()),
         }
     }
 
     fn keep_error(&mut self, result: io::Result<()>) {
         if self.error.is_none() {
-            self.error = result.err();
+            self.error = ignoring_closed_pipe(result).err();
         }
     }
 }
@@ -129,7 +129,7 @@ impl Document {
             error: None,
         };
         if path == Path::new(STANDARD_OUTPUT) {
-            return Ok(document(Box::new(io::stdout()), None));
+            return Ok(document(Box::new(Stdout), None));
         }
         if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             return Ok(document(Box::new(File::create(path)?), None));
@@ -152,7 +152,7 @@ impl Document {
     /// Puts the file in its place, if all of it was written.
     pub fn finish(self) -> Result<()> {
         let context = cannot_write(&self.path);
-        self.persist().context(context)
+        ignoring_closed_pipe(self.persist()).context(context)
     }
 
     fn persist(mut self) -> io::Result<()> {

@@ -11,5 +11,7 @@ pub mod private_folder;
 pub mod processes;
 pub mod resources;
 mod signals;
+#[allow(unsafe_code)]
+pub mod standard_output;
 
 pub use dispositions::prepare_process;
