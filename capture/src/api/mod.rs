@@ -19,6 +19,7 @@ pub mod fake;
 mod guard;
 mod handle;
 pub mod kind;
+mod lookups;
 pub mod names;
 mod operands;
 mod pointers;
@@ -28,6 +29,7 @@ mod rows;
 mod table;
 #[cfg(test)]
 mod tests;
+mod unknown_call;
 mod word;
 
 pub use call::{Argument, Call, Stage};
@@ -40,8 +42,10 @@ pub use handle::{
     ProgramRef, QueueRef, Ref, SamplerRef, object,
 };
 pub use kind::Kind;
+pub use lookups::LookedUp;
 pub use pointers::{List, Out, OutList, Properties, Text, address_of, place_for};
 pub use routes::ROUTES;
 pub use rows::{Args, ENTRIES, Id, RowArgs, args, driver, signature};
 pub(crate) use table::entry_points;
+pub use unknown_call::UnknownCall;
 pub use word::{Value, Word};

@@ -16,7 +16,8 @@
 //!
 //! Add its row. It is then wrapped, traced, and ordered among our reads as its kinds and effects
 //! say, and a queue, memory object, sampler or kernel that it returns enters the registry. A row
-//! with a slot is exported; any other is given to an application that looks it up by name.
+//! with a slot is exported, and any row is given to an application that looks it up by name. Another
+//! name for a row, or a function that can affect no launch, goes in `lookups.rs` instead.
 //!
 //! If the registry must learn more from it, as of a new allocation's size and kind, add a hook to
 //! `objects/hooks`. If capture must do more, add one to `entry/hooks`. Test it with a case in
@@ -381,6 +382,70 @@ macro_rules! entry_points {
                 sema_objects: Addresses[num_sema_objects], sema_payload_list: Ptr,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
                 -> Status [Enqueues];
+            clCreateBufferNV(context: Context, flags: MemFlags, flags_nv: Ulong, size: ByteCount,
+                host_ptr: HostPtr, error: ErrorOut) -> Mem;
+            clEnqueueGenerateMipmapIMG(queue: Queue, src_image: Image, dst_image: Image,
+                mipmap_filter_mode: Uint, array_region: Ptr, mip_region: Ptr,
+                num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
+                -> Status [Enqueues];
+
+            // Memory that is shared with a video or graphics API.
+            clCreateFromVA_APIMediaSurfaceINTEL(context: Context, flags: MemFlags, surface: Ptr,
+                plane: Uint, error: ErrorOut) -> Mem [Imports];
+            clCreateFromDX9MediaSurfaceKHR(context: Context, flags: MemFlags, adapter_type: Uint,
+                surface_info: Ptr, plane: Uint, error: ErrorOut) -> Mem [Imports];
+            clCreateFromDX9MediaSurfaceINTEL(context: Context, flags: MemFlags, resource: Ptr,
+                shared_handle: Ptr, plane: Uint, error: ErrorOut) -> Mem [Imports];
+            clCreateFromD3D10BufferKHR(context: Context, flags: MemFlags, resource: Ptr,
+                error: ErrorOut) -> Mem [Imports];
+            clCreateFromD3D10Texture2DKHR(context: Context, flags: MemFlags, resource: Ptr,
+                subresource: Uint, error: ErrorOut) -> Mem [Imports];
+            clCreateFromD3D10Texture3DKHR(context: Context, flags: MemFlags, resource: Ptr,
+                subresource: Uint, error: ErrorOut) -> Mem [Imports];
+            clCreateFromD3D11BufferKHR(context: Context, flags: MemFlags, resource: Ptr,
+                error: ErrorOut) -> Mem [Imports];
+            clCreateFromD3D11Texture2DKHR(context: Context, flags: MemFlags, resource: Ptr,
+                subresource: Uint, error: ErrorOut) -> Mem [Imports];
+            clCreateFromD3D11Texture3DKHR(context: Context, flags: MemFlags, resource: Ptr,
+                subresource: Uint, error: ErrorOut) -> Mem [Imports];
+            clEnqueueAcquireVA_APIMediaSurfacesINTEL(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueReleaseVA_APIMediaSurfacesINTEL(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueAcquireDX9MediaSurfacesKHR(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueReleaseDX9MediaSurfacesKHR(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueAcquireDX9ObjectsINTEL(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueReleaseDX9ObjectsINTEL(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueAcquireD3D10ObjectsKHR(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueReleaseD3D10ObjectsKHR(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueAcquireD3D11ObjectsKHR(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueReleaseD3D11ObjectsKHR(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueAcquireGrallocObjectsIMG(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+            clEnqueueReleaseGrallocObjectsIMG(queue: Queue, num_objects: Uint,
+                mem_objects: Mems[num_objects], num_events: WaitCount,
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+
+            // Command buffers.
             clCreateCommandBufferKHR(num_queues: Uint, queues: Queues[num_queues],
                 properties: Properties, error: ErrorOut) -> CommandBuffer;
             clFinalizeCommandBufferKHR(command_buffer: CommandBuffer) -> Status;

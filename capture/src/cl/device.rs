@@ -52,12 +52,17 @@ impl<'a> DeviceRef<'a> {
 
     /// Returns the address of an entry point's function. An extension's is that of the device's
     /// platform, since each platform has its own.
-    pub(super) fn function(self, id: Id) -> Result<usize> {
+    pub fn function(self, id: Id) -> Result<usize> {
         let entry = id.entry();
-        let function = match entry.slot {
+        let platform = self.platform()?;
+        // A platform that has a function under an extension's name may lack the core one.
+        let by_alias = id
+            .alias()
+            .and_then(|alias| platform.extension_function(alias));
+        let function = by_alias.or_else(|| match entry.slot {
             Some(_) => entry.routes.first(),
-            None => self.platform()?.extension_function(entry.name),
-        };
+            None => platform.extension_function(entry.name),
+        });
         function.ok_or(Error {
             call: entry.name,
             status: CL_INVALID_OPERATION,

@@ -2,18 +2,27 @@
 
 use super::error::{Result, check, is_shortage};
 use super::event::Event;
+use super::info::related;
 use super::owned::Owned;
 use crate::api::{
     DeviceRef, EventRef, Handle, Id, KernelRef, ProgramRef, QueueRef, address_of, driver, object,
 };
 use clreplay_format::launch::Work;
 use clreplay_format::memory::AddressApi;
+use opencl_sys::CL_KERNEL_PROGRAM;
 use std::ffi::CString;
 
 /// A kernel that the application never sees.
 ///
 /// It must be dropped soon: while it exists, the application cannot build its program again.
 pub struct PrivateKernel(Owned<object::Kernel>);
+
+impl<'a> KernelRef<'a> {
+    pub fn program(self) -> Result<ProgramRef<'a>> {
+        // SAFETY: a kernel keeps its program alive.
+        unsafe { related(self, CL_KERNEL_PROGRAM) }
+    }
+}
 
 impl ProgramRef<'_> {
     /// Makes a kernel of ours of one of the program's functions.

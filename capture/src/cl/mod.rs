@@ -9,6 +9,7 @@
 
 mod builds;
 mod callbacks;
+mod command_buffer;
 mod device;
 mod error;
 mod event;

@@ -1,9 +1,10 @@
-//! The functions of extensions, which the application looks up by name.
+//! The functions that the application looks up by name: an extension's, and now and then core ones.
 //!
 //! They lead straight into the driver, past the loader and so past us. So the application is given
 //! wrappers in their place.
 
-use crate::api::{Call, ENTRIES, EntryPoint, Id, kind};
+use super::unknown;
+use crate::api::{Call, EntryPoint, Id, LookedUp, kind};
 use crate::objects::extensions;
 
 /// Returns a wrapper that forwards to a function, if one is left.
@@ -35,14 +36,21 @@ fn wrap(call: &Call, bind: Bind) {
     else {
         return;
     };
-    let entry = ENTRIES.iter().find(|entry| entry.name == name);
-    if entry.is_some_and(|entry| entry.slot.is_some()) {
-        // For such a name the loader gives a function of its own, which comes through us.
-        return;
-    }
-    // SAFETY: the driver gave this function for the entry point's name.
-    match entry.and_then(|entry| unsafe { bind(entry, function) }) {
+    let row_wrapper = match LookedUp::of(&name) {
+        LookedUp::Harmless => return,
+        LookedUp::Unknown => None,
+        LookedUp::Row(entry) => {
+            if entry.slot.is_some() {
+                entry.routes.expect_echoes();
+            }
+            // SAFETY: the driver gave this function for one of the entry point's names.
+            unsafe { bind(entry, function) }
+        }
+    };
+    // A row whose routes are all taken is treated as unknown.
+    // SAFETY: the driver gave this function for the name.
+    match row_wrapper.or_else(|| unsafe { unknown::bind(&name, function) }) {
         Some(wrapper) => call.answer(wrapper as u64),
-        None => extensions::note_unwrapped(name),
+        None => extensions::note_unwrapped(&name),
     }
 }

@@ -1,6 +1,7 @@
 //! The functions that take the place of the driver's: one for each row of the table and each route.
 
 use super::dispatch::dispatch;
+use super::echo;
 use super::fast_path::FastPath;
 use crate::api::kind::c;
 use crate::api::{EntryPoint, Id, ROUTES, Word, args, entry_points, signature};
@@ -26,8 +27,15 @@ pub unsafe fn bind(entry: &EntryPoint, function: usize) -> Option<usize> {
 /// `words` are the application's arguments for `id`, and `route` has been claimed.
 #[inline(never)]
 unsafe fn enter(id: Id, route: usize, words: &[u64]) -> u64 {
+    let entry = id.entry();
     // SAFETY: as the caller promises.
-    unsafe { dispatch(id.entry(), route, words, bind) }
+    unsafe {
+        let handle = || dispatch(entry, route, words, bind);
+        if entry.routes.may_echo() {
+            return echo::handle_once(entry, route, words, handle);
+        }
+        handle()
+    }
 }
 
 /// Does the same for a `hot` row, by its fast path where that applies.
@@ -39,7 +47,9 @@ unsafe fn enter_hot<A: FastPath, const ROUTE: usize>(words: &[u64]) -> u64 {
     // SAFETY: as the caller promises.
     unsafe {
         let args = A::from_words(words);
-        if let Some(result) = args.try_fast_path::<ROUTE>() {
+        if !A::ID.entry().routes.may_echo()
+            && let Some(result) = args.try_fast_path::<ROUTE>()
+        {
             return result;
         }
         std::hint::cold_path();

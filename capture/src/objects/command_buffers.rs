@@ -4,13 +4,18 @@ use super::allocations;
 use super::arguments::{Argument, Arguments};
 use super::kernels::Kernel;
 use super::recorded_transfer::RecordedTransfer;
+use super::revision::Revision;
 use super::table::Table;
-use crate::api::{Handle, ProgramRef, QueueRef};
-use crate::cl::PrivateKernel;
+use crate::api::{CommandBufferRef, Handle, ProgramRef, QueueRef};
+use crate::cl::{self, Event, EventState, PrivateKernel};
 use clreplay_format::launch::{Gap, Work};
 use clreplay_format::memory::AddressApi;
 use clreplay_wire::mutex::lock;
+use opencl_sys::CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR;
 use std::sync::{Arc, Mutex};
+
+/// The pending state, in the revisions that have one. Later ones use its number for another.
+pub(super) const STATE_PENDING: u32 = 2;
 
 pub(super) static COMMAND_BUFFERS: Table<Mutex<Recording>> = Table::new();
 
@@ -23,6 +28,13 @@ pub struct Recording {
     pub commands: Vec<Command>,
     /// Why `commands` may not be what the driver will run.
     pub gap: Option<Gap>,
+    /// That of its queue's device, if we know it.
+    pub(super) revision: Option<Revision>,
+    /// Whether it may be enqueued while it is pending.
+    pub(super) allows_simultaneous_use: bool,
+    /// The last of the commands that we have enqueued in its place, of which the driver knows
+    /// nothing. It is kept only where there is a pending state.
+    pub(super) unrolled_end: Option<Arc<Event>>,
 }
 
 #[derive(Clone)]
@@ -44,7 +56,54 @@ pub fn get(handle: Handle) -> Option<Recording> {
     Some(lock(&recording).clone())
 }
 
+/// Notes that we have enqueued a command buffer's commands in its place, and which is the last.
+pub fn note_unrolled(handle: Handle, last: Event) {
+    let Some(recording) = COMMAND_BUFFERS.get(handle) else {
+        return;
+    };
+    if lock(&recording).has_pending_state() {
+        let earlier = lock(&recording).unrolled_end.replace(Arc::new(last));
+        // The driver is not called under the lock.
+        drop(earlier);
+    }
+}
+
+impl Recording {
+    fn has_pending_state(&self) -> bool {
+        self.revision.is_some_and(Revision::has_pending_state)
+    }
+
+    /// Returns whether the command buffer's state lets it be enqueued. `queue` is its own.
+    pub fn is_executable(&self, buffer: CommandBufferRef, queue: QueueRef) -> bool {
+        match queue.device().and_then(|device| buffer.state(device)) {
+            Ok(CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR) => true,
+            Ok(STATE_PENDING) => self.has_pending_state() && self.allows_simultaneous_use,
+            _ => false,
+        }
+    }
+
+    /// Returns whether it would be pending, had we not enqueued its commands in its place.
+    pub(super) fn would_be_pending(&self) -> bool {
+        let is_running = |end: &Event| !cl::is_in_callback() && end.state() == EventState::Running;
+        self.unrolled_end.as_deref().is_some_and(is_running)
+    }
+
+    /// Returns whether the driver would for that reason refuse to enqueue it.
+    pub fn would_be_busy(&self) -> bool {
+        !self.allows_simultaneous_use && self.would_be_pending()
+    }
+}
+
 impl RecordedKernel {
+    /// Returns a launch of a kernel with the arguments that it has now.
+    pub(super) fn new(kernel: Arc<Kernel>, work: Work) -> RecordedKernel {
+        RecordedKernel {
+            arguments: kernel.arguments(),
+            kernel,
+            work,
+        }
+    }
+
     /// Returns a kernel of ours with the recorded arguments, if one can be made for this queue.
     ///
     /// # Safety

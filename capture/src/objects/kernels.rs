@@ -79,6 +79,11 @@ impl Kernel {
         self.name() != UNDESCRIBED
     }
 
+    /// Returns how many launches there have been of kernels of its name.
+    pub fn launches_of_its_name(&self) -> u64 {
+        self.name.launches.load(Relaxed)
+    }
+
     /// Returns a copy of its arguments as they are now.
     pub fn arguments(&self) -> Arguments {
         self.arguments.current()
@@ -113,6 +118,21 @@ impl Kernel {
 }
 
 impl Parameter {
+    /// Returns whether it is declared as an image, or as a pointer to global or constant memory.
+    pub fn is_memory(&self) -> bool {
+        let is_image = |name: &str| name.starts_with("image") && name.ends_with("_t");
+        let is_pointer = matches!(
+            self.address_space,
+            Some(CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT)
+        );
+        is_pointer || self.type_name.as_deref().is_some_and(is_image)
+    }
+
+    /// Returns whether it is declared as a sampler.
+    pub fn is_sampler(&self) -> bool {
+        self.type_name.as_deref() == Some("sampler_t")
+    }
+
     fn ask(parameter: ParameterOf) -> cl::Result<Parameter> {
         let address_space = parameter.uint(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?;
         let text = |name| parameter.text(name).ok().filter(|text| !text.is_empty());
@@ -151,6 +171,24 @@ pub(super) fn add(kernel: KernelRef, program: ProgramRef) {
     insert(kernel, shared_name(text), program, arguments);
 }
 
+/// Returns the entry of a kernel, which is added if we have not seen the kernel made.
+///
+/// Its references so far are unknown, and count as one. So the entry may go early, and is then made
+/// again without its arguments.
+pub(super) fn get_or_adopt(kernel: KernelRef) -> Option<Arc<Kernel>> {
+    /// Two threads may launch one kernel, and its entry must not change under either.
+    static ADOPTING: Mutex<()> = Mutex::new(());
+
+    get(kernel.handle()).or_else(|| {
+        let program = kernel.program().ok()?;
+        let _one_thread = lock(&ADOPTING);
+        if get(kernel.handle()).is_none() {
+            add(kernel, program);
+        }
+        get(kernel.handle())
+    })
+}
+
 fn name_and_arity(kernel: KernelRef) -> cl::Result<(String, usize)> {
     let name = kernel.text(CL_KERNEL_FUNCTION_NAME)?;
     let arity = kernel.uint(CL_KERNEL_NUM_ARGS)?;
@@ -170,7 +208,7 @@ fn shared_name(text: String) -> Arc<Name> {
 
 /// Adds a copy of a kernel, which starts with the original's arguments.
 pub(super) fn add_clone(copy: KernelRef, original: KernelRef) {
-    let Some(original) = get(original.handle()) else {
+    let Some(original) = get_or_adopt(original) else {
         return;
     };
     // SAFETY: the copy keeps the program alive.

@@ -7,8 +7,9 @@
 use super::arguments::Arguments;
 use super::command_buffers::{self, Command, RecordedKernel};
 use super::kernels::{self, Kernel};
-use super::work;
-use crate::api::{Call, Effect, Ref, kind};
+use super::memory::{self, Mem};
+use super::{extensions, strangers, work};
+use crate::api::{Call, Effect, Handle, Ref, kind};
 use clreplay_format::launch::Work;
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -63,40 +64,74 @@ impl LaunchNumber {
 pub struct Launch<'a> {
     pub kernel: Arc<Kernel>,
     pub number: LaunchNumber,
-    call: &'a Call<'a>,
-    /// The command, where the call enqueues a command buffer.
-    recorded: Option<Arc<RecordedKernel>>,
+    origin: Origin<'a>,
+}
+
+/// What makes a launch.
+enum Origin<'a> {
+    Call(&'a Call<'a>),
+    /// A command of the command buffer that the call enqueues.
+    Recorded(Arc<RecordedKernel>),
+    UnknownCall,
 }
 
 impl<'a> Launch<'a> {
-    /// Returns the launch that a call makes of its own kernel, if the registry knows that kernel.
-    /// `number` is asked for the launch's number.
+    /// Returns the launch that a call makes of its own kernel, if there is such a kernel. `number`
+    /// is asked for the launch's number.
     pub fn of_call(
         call: &'a Call,
         number: impl FnOnce(&Kernel) -> LaunchNumber,
     ) -> Option<Launch<'a>> {
-        let kernel = kernels::get(call.get::<kind::Kernel>()?.handle())?;
+        let kernel = call.get::<kind::Kernel>()?;
+        // Unless an unknown function may have made it, a kernel that has no entry is not valid.
+        let kernel = match extensions::first_to_act() {
+            Some(_) => kernels::get_or_adopt(kernel)?,
+            None => kernels::get(kernel.handle())?,
+        };
         Some(Launch {
             number: number(&kernel),
             kernel,
-            call,
-            recorded: None,
+            origin: Origin::Call(call),
         })
     }
 
-    pub fn arguments(&self) -> Cow<'_, Arguments> {
-        match &self.recorded {
-            Some(recorded) => Cow::Borrowed(&recorded.arguments),
-            None => Cow::Owned(self.kernel.arguments()),
+    /// Returns the launch that the current call makes of a kernel, by an unknown function.
+    pub fn of_unknown_call(kernel: Arc<Kernel>, number: LaunchNumber) -> Launch<'a> {
+        Launch {
+            kernel,
+            number,
+            origin: Origin::UnknownCall,
         }
     }
 
-    /// Returns its work sizes as the application gave them, unless they are invalid.
-    pub fn work(&self) -> Option<Work> {
-        match &self.recorded {
-            Some(recorded) => Some(recorded.work.clone()),
-            None => work::of_call(self.call),
+    pub fn arguments(&self) -> Cow<'_, Arguments> {
+        match &self.origin {
+            Origin::Recorded(recorded) => Cow::Borrowed(&recorded.arguments),
+            Origin::Call(_) | Origin::UnknownCall => Cow::Owned(self.kernel.arguments()),
         }
+    }
+
+    /// Returns its work sizes as the application gave them, unless they are invalid or unknown.
+    pub fn work(&self) -> Option<Work> {
+        match &self.origin {
+            Origin::Call(call) => work::of_call(call),
+            Origin::Recorded(recorded) => Some(recorded.work.clone()),
+            Origin::UnknownCall => None,
+        }
+    }
+
+    /// Returns whether an argument is an object that an unknown function has made.
+    pub fn is_stranger(&self, argument: Handle) -> bool {
+        strangers::is_stranger(argument, self.kernel.program.handle)
+    }
+
+    /// Enters such an object in the registry, if its parameter is declared as memory.
+    pub fn adopt_memory(&self, index: usize, argument: Handle) -> Option<Arc<Mem>> {
+        if !self.kernel.parameter(index).is_memory() || !self.is_stranger(argument) {
+            return None;
+        }
+        // SAFETY: the driver has accepted it as memory, and the application is launching with it.
+        memory::adopt(unsafe { Ref::assume_alive(argument) })
     }
 
     /// Returns whether a parameter that was given a buffer's handle is a pointer to global or
@@ -153,7 +188,7 @@ impl<'a> Numbers<'a> {
         }
     }
 
-    /// Returns the call's launches in order. One of a kernel that we have not seen made is missing.
+    /// Returns the call's launches in order.
     pub fn launches(&self) -> &[Launch<'a>] {
         match &self.launches {
             Launches::None => &[],
@@ -185,8 +220,7 @@ fn recorded_launches<'a>(
             launches.push(Launch {
                 kernel: recorded.kernel.clone(),
                 number: take_number(&recorded.kernel),
-                call,
-                recorded: Some(recorded),
+                origin: Origin::Recorded(recorded),
             });
         }
     }

@@ -7,6 +7,10 @@ use clreplay_format::launch::ArgumentGap;
 use clreplay_format::memory::Access;
 use opencl_sys::*;
 
+/// The bytes of a color with four channels, and of a depth.
+pub(super) const COLOR_BYTES: usize = 4 * size_of::<f32>();
+const DEPTH_BYTES: usize = size_of::<f32>();
+
 /// The description of a buffer or an image.
 pub struct Layout {
     /// What kernels may do with it.
@@ -38,6 +42,14 @@ impl From<cl::Error> for ArgumentGap {
 }
 
 impl Layout {
+    /// Returns how large a color is with which this image is filled.
+    pub fn fill_color_bytes(&self) -> usize {
+        match &self.form {
+            Form::Image { shape, .. } if shape.order == CL_DEPTH => DEPTH_BYTES,
+            _ => COLOR_BYTES,
+        }
+    }
+
     /// Asks the driver. It fails for an object whose contents cannot be saved.
     pub(super) fn of(mem: MemRef) -> Result<Layout, ArgumentGap> {
         let object_type = mem.uint(CL_MEM_TYPE)?;

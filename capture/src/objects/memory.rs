@@ -131,6 +131,14 @@ pub(super) fn add(mem: MemRef) -> Arc<Mem> {
     entry
 }
 
+/// Adds a memory object that we have not seen made, if the driver knows it as one.
+pub(super) fn adopt(mem: MemRef) -> Option<Arc<Mem>> {
+    mem.uint(CL_MEM_TYPE).ok()?;
+    let entry = add(mem);
+    entry.expose();
+    Some(entry)
+}
+
 extern "system" fn on_destruction(handle: Handle, serial: usize) {
     guarded(|| {
         // NVIDIA's driver may call back only after it has given the handle to a new object.

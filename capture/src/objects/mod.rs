@@ -23,14 +23,18 @@ pub mod programs;
 pub mod queues;
 mod recipe;
 mod recorded_transfer;
+mod revision;
 pub mod samplers;
+mod strangers;
 mod table;
 #[cfg(test)]
 mod tests;
 pub mod work;
 
 pub use arguments::Argument;
-pub use hooks::{BuildObserver, note_wait_list, set_argument, set_pointer_argument, update};
+pub use hooks::{
+    BuildObserver, note_unknown_call, note_wait_list, set_argument, set_pointer_argument, update,
+};
 pub use launches::{Launch, LaunchNumber, Numbers};
 pub use layout::{Form, Layout};
 pub use recipe::Recipe;

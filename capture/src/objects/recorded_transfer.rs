@@ -4,30 +4,28 @@
 //! 0.9.5 of the extension, a property list. Then it takes the arguments of the ordinary function
 //! that the table names for it, less the blocking flag. So that function's row says what they are.
 
+use super::layout::COLOR_BYTES;
+use super::memory::{self, Mem};
+use super::revision::Revision;
 use crate::api::{
-    Call, EntryPoint, EventRef, Handle, Kind, List, QueueRef, Ref, Value, address_of,
+    Call, EntryPoint, EventRef, Handle, Kind, List, Properties, QueueRef, Value, address_of,
 };
-use crate::cl::{self, Event, ImageOf, Info};
-use opencl_sys::{CL_DEPTH, CL_FALSE, CL_IMAGE_FORMAT};
+use crate::cl::{self, Event};
+use opencl_sys::CL_FALSE;
+use std::sync::Arc;
 
+/// How many parameters come before the property list, or where there is none, before the operands.
+const LEADING_PARAMETERS: usize = 2;
 /// The bytes of an origin or a region, which are three sizes.
 const TRIPLE_BYTES: usize = 3 * size_of::<usize>();
-/// The bytes of a color with four channels, and of a depth.
-const COLOR_BYTES: usize = 4 * size_of::<f32>();
-const DEPTH_BYTES: usize = size_of::<f32>();
-
-/// The form that a driver gives the `clCommand...` functions.
-#[derive(Clone, Copy)]
-pub(super) enum Revision {
-    WithoutProperties,
-    WithProperties,
-}
 
 /// A call of an ordinary function that does what a recorded command does.
 pub struct RecordedTransfer {
     entry: &'static EntryPoint,
     /// One for each of that function's parameters.
     operands: Vec<Operand>,
+    /// The buffers and images among the operands.
+    memory: Vec<Arc<Mem>>,
 }
 
 enum Operand {
@@ -42,17 +40,21 @@ enum Operand {
 }
 
 impl RecordedTransfer {
-    /// Copies the transfer that a call has recorded, if it is such a call.
+    /// Copies the transfer that a call has recorded, unless it has something that we do not know.
     ///
     /// # Safety
     /// The driver has accepted the call, and has this revision of the extension.
     pub(super) unsafe fn of(call: &Call, revision: Revision) -> Option<RecordedTransfer> {
         let entry = call.entry.recorded_command?;
-        let leading = match revision {
-            Revision::WithoutProperties => 2,
-            Revision::WithProperties => 3,
-        };
-        let mut given = call.arguments().skip(leading).map(|argument| argument.word);
+        let given = call.arguments().skip(LEADING_PARAMETERS);
+        let mut given = given.map(|argument| argument.word);
+        if revision.has_properties() {
+            // SAFETY: in this revision the argument is a property list.
+            let properties = unsafe { Properties::from_raw(given.next()?, 0) };
+            if !properties.pairs().is_empty() {
+                return None;
+            }
+        }
         let operand_of = |kind| match kind {
             Kind::Queue => Operand::Queue,
             Kind::WaitCount => Operand::WaitCount,
@@ -63,23 +65,40 @@ impl RecordedTransfer {
         };
         let kinds = entry.parameters.iter().map(|parameter| parameter.kind);
         let operands = kinds.map(operand_of).collect();
-        let mut transfer = RecordedTransfer { entry, operands };
+        let mut transfer = RecordedTransfer {
+            entry,
+            operands,
+            memory: Vec::new(),
+        };
+        transfer.find_memory()?;
         // SAFETY: as the caller promises.
-        unsafe { transfer.copy_arrays() };
+        unsafe { transfer.copy_arrays() }?;
         Some(transfer)
+    }
+
+    /// Looks the buffers and images up. It fails for one that has no layout, such as a mipmapped
+    /// image, whose origins may have a fourth number.
+    fn find_memory(&mut self) -> Option<()> {
+        for (position, parameter) in self.entry.parameters.iter().enumerate() {
+            if matches!(parameter.kind, Kind::Mem | Kind::Image) {
+                let mem = memory::get(Handle::from_word(self.word(Some(position))))?;
+                mem.layout().ok()?;
+                self.memory.push(mem);
+            }
+        }
+        Some(())
     }
 
     /// Replaces each pointer to the application's memory with a copy of that memory.
     ///
     /// # Safety
     /// The driver has just accepted the operands.
-    unsafe fn copy_arrays(&mut self) {
+    unsafe fn copy_arrays(&mut self) -> Option<()> {
         for (position, parameter) in self.entry.parameters.iter().enumerate() {
             let length = match parameter.kind {
                 Kind::Origin | Kind::Region => TRIPLE_BYTES,
                 Kind::Bytes => self.word(parameter.counted_by) as usize,
-                // SAFETY: as the caller promises.
-                Kind::FillColor => unsafe { self.fill_color_bytes() },
+                Kind::FillColor => self.memory.first()?.layout().ok()?.fill_color_bytes(),
                 _ => continue,
             };
             let address = self.word(Some(position));
@@ -92,18 +111,13 @@ impl RecordedTransfer {
             }
             self.operands[position] = Operand::Array(array);
         }
+        Some(())
     }
 
-    /// # Safety
-    /// The image that the command fills is alive.
-    unsafe fn fill_color_bytes(&self) -> usize {
-        let handle = Handle::from_word(self.word(self.entry.position(Kind::Image)));
-        // SAFETY: as the caller promises.
-        let image = ImageOf(unsafe { Ref::assume_alive(handle) });
-        match image.value::<[u32; 2]>(CL_IMAGE_FORMAT) {
-            Ok([CL_DEPTH, _channel_type]) => DEPTH_BYTES,
-            _ => COLOR_BYTES,
-        }
+    /// Returns whether the driver would take the transfer by itself. Some refuse memory that the
+    /// application has released, although the command buffer keeps it alive.
+    pub fn can_be_enqueued(&self) -> bool {
+        self.memory.iter().all(|mem| mem.answers_queries())
     }
 
     /// Returns the word that the application gave for the parameter at a position, or else 0.

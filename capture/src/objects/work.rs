@@ -30,6 +30,15 @@ pub fn of_call(call: &Call) -> Option<Work> {
     }
 }
 
+/// Returns what stands for the sizes of a launch that an unknown function has made.
+pub fn unknown() -> Work {
+    Work {
+        global: vec![0],
+        local: None,
+        offset: None,
+    }
+}
+
 fn nd_range(
     dimensions: u32,
     offset: List<u64>,

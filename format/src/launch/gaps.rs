@@ -51,6 +51,14 @@ pub enum Gap {
     CommandBufferRemapped,
     #[error("the commands of its command buffer could not be enqueued one by one")]
     CommandBufferNotUnrolled,
+    /// It holds the function's name.
+    #[error("its command buffer may have been changed by {0}, which clreplay does not know")]
+    CommandBufferUnknownCall(String),
+    #[error("its command buffer has a property that clreplay does not know")]
+    CommandBufferUnknownProperty,
+    /// It holds the function's name.
+    #[error("it was launched by {0}, which clreplay does not know")]
+    UnknownLaunchCall(String),
     /// A capture of the Intercept Layer lacks its program.
     #[error("it holds no source, SPIR-V or device binary")]
     ImportedWithoutProgram,
@@ -82,6 +90,9 @@ pub enum ArgumentGap {
     Unexamined(String),
     #[error("is a mipmapped or multisampled image")]
     LayeredImage,
+    /// It holds the `cl_channel_order` and the `cl_channel_type`.
+    #[error("is an image in a planar, packed or unknown format ({0:#x}, {1:#x})")]
+    UnknownImageFormat(u32, u32),
     #[error("is a pipe, whose contents the host cannot read")]
     Pipe,
     /// It holds the `cl_mem_object_type`.
@@ -117,6 +128,18 @@ pub enum Doubt {
     /// It holds the function's name.
     #[error("the application looked up {0}, an unknown extension that may have set arguments")]
     UnknownArgumentSetter(String),
+    /// It holds the name of the first such function.
+    #[error(
+        "the application called {0}, an unknown extension that may have changed its program, \
+         arguments or memory"
+    )]
+    UnknownCall(String),
+    #[error(
+        "its program has program-scope variables, and is launched on several queues or out of order"
+    )]
+    VariablesAcrossQueues,
+    #[error("a program-scope variable may hold a pointer from an earlier launch")]
+    PointerInVariable,
     #[error("it uses SVM atomics, through which the host may have changed memory while it ran")]
     SvmAtomics,
     #[error("commands on another queue, or out of order, may have run at the same time")]

@@ -108,7 +108,8 @@ impl Interpreter<'_> {
         let handle = Handle::from_word(word);
         let parameter = self.launch.kernel.parameter(index);
         if !is_declared_number(parameter) {
-            if let Some(mem) = memory::get(handle) {
+            let adopted = || self.launch.adopt_memory(index, handle);
+            if let Some(mem) = memory::get(handle).or_else(adopted) {
                 // Only a buffer may be probed for: the probe crashes some drivers on an image.
                 let layout = mem.layout();
                 let is_buffer = layout.is_ok_and(|it| matches!(it.form, Form::Buffer { .. }));
@@ -124,13 +125,16 @@ impl Interpreter<'_> {
         if queues::get(handle).is_some_and(|queue| queue.on_device) {
             return Err(ArgumentGap::DeviceQueue);
         }
-        let is_declared_pointer =
-            parameter.address_space.is_some() && self.launch.takes_pointer(index) == Some(true);
-        match handle {
-            _ if !is_declared_pointer => Ok(None),
-            Handle::NULL => Ok(Some(Value::Null)),
-            _ => Err(ArgumentGap::UnknownObject),
+        if parameter.is_memory() && handle == Handle::NULL {
+            return Ok(Some(Value::Null));
         }
+        let is_object = parameter.is_memory()
+            || parameter.is_sampler()
+            || !is_declared_number(parameter) && self.launch.is_stranger(handle);
+        if is_object {
+            return Err(ArgumentGap::UnknownObject);
+        }
+        Ok(None)
     }
 
     /// Takes bytes as they are, and follows the pointers that they hold.

@@ -16,11 +16,20 @@ use std::sync::Arc;
 
 const CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL: u32 = 0x4203;
 const CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT: u32 = 0x5002;
+const CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM: u32 = 0x40B8;
+const CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM: u32 = 0x40B9;
 /// The kinds of `clSetKernelExecInfo` that list pointers which the kernel uses indirectly.
-const POINTER_LISTS: [u32; 3] = [
+const POINTER_LISTS: [u32; 4] = [
     CL_KERNEL_EXEC_INFO_SVM_PTRS,
+    CL_KERNEL_EXEC_INFO_SVM_PTRS_ARM,
     CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL,
     CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT,
+];
+
+/// The kinds whose flag says that the kernel uses system SVM.
+const SYSTEM_SVM_FLAGS: [u32; 2] = [
+    CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM,
+    CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM_ARM,
 ];
 
 /// What `clSetKernelExecInfo` was given, by kind.
@@ -103,8 +112,10 @@ impl Description {
     }
 
     fn add_gaps_beyond_arguments(&mut self, exec_info: &ExecInfo, context: Handle) {
-        let system_svm = exec_info.get(&CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM);
-        if system_svm.is_some_and(|flag| flag.iter().any(|&byte| byte != 0)) {
+        let flags = SYSTEM_SVM_FLAGS
+            .iter()
+            .filter_map(|kind| exec_info.get(kind));
+        if flags.flatten().any(|&byte| byte != 0) {
             self.launch.gaps.push(Gap::SystemSvm);
         }
         // A kernel can use the context's default device queue without an argument for it.
@@ -117,8 +128,8 @@ impl Description {
     }
 
     fn add_doubts_beyond_arguments(&mut self) {
-        if let Some(name) = extensions::unknown_argument_setter() {
-            self.launch.doubts.push(Doubt::UnknownArgumentSetter(name));
+        if let Some(name) = extensions::first_to_act() {
+            self.launch.doubts.push(Doubt::UnknownCall(name.into()));
         }
         if self.regions.has_svm_atomics() {
             self.launch.doubts.push(Doubt::SvmAtomics);

@@ -1,17 +1,19 @@
 //! Capturing the launches in a command buffer.
 //!
 //! Memory cannot be read between a command buffer's commands. So where one of several is selected,
-//! the buffer is *unrolled*: we enqueue its commands one by one in its place.
+//! the buffer is *unrolled*: we enqueue its commands one by one in its place. That is done only
+//! if we know all of them, and the driver would have accepted the application's call. Otherwise the
+//! driver gets that call, and the selected launches get a gap.
 
 use super::commands::forward_uncaptured;
 use super::launches::{capture_around, report_outcome};
-use crate::api::{Call, EventRef, QueueRef, args, kind};
+use crate::api::{Call, CommandBufferRef, EventRef, QueueRef, args, kind};
 use crate::capture::{self, Request, Session};
 use crate::cl::{self, Event, PrivateKernel};
 use crate::objects::command_buffers::{self, Command, Recording};
-use crate::objects::{Launch, RecordedTransfer, events, note_wait_list};
+use crate::objects::{Launch, RecordedTransfer, events, note_wait_list, queues};
 use clreplay_format::launch::{Gap, Work};
-use opencl_sys::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_SUCCESS};
+use opencl_sys::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_INVALID_OPERATION, CL_SUCCESS};
 
 /// Forwards `clEnqueueCommandBufferKHR`, and captures those of its `launches` that are selected.
 pub fn enqueue(
@@ -25,11 +27,13 @@ pub fn enqueue(
         forward_uncaptured(call);
         return;
     };
-    let queue = match args.queues.items().first() {
-        Some(&queue) => queue,
-        // SAFETY: a command buffer keeps its queues alive.
-        None => unsafe { QueueRef::assume_alive(recording.queue) },
-    };
+    // Without a user event to hold them up, the commands might as well have ended by now.
+    if events::user_events_pending() && recording.would_be_busy() {
+        call.refuse(CL_INVALID_OPERATION);
+        return;
+    }
+    // SAFETY: a command buffer keeps its queues alive.
+    let own_queue = unsafe { QueueRef::assume_alive(recording.queue) };
     let choose = |launch: &Launch| session.choose(&launch.kernel, launch.number, is_admitted);
     let choices: Vec<_> = launches.iter().map(choose).collect();
     let selected = launches
@@ -40,14 +44,30 @@ pub fn enqueue(
     let submission = Submission {
         call,
         session,
-        queue,
+        buffer: args.command_buffer,
+        queue: args.queues.items().first().copied().unwrap_or(own_queue),
         recording: &recording,
         selected: selected.collect(),
     };
-    submission.forward();
+    if choices.iter().any(|choice| choice.is_selected()) && suits_queues(args, own_queue) {
+        submission.forward();
+    } else {
+        submission.forward_whole();
+    }
 
     for (launch, choice) in launches.iter().zip(&choices).rev() {
         report_outcome(call, session, launch, choice);
+    }
+}
+
+/// Returns whether a call names no queue, or one that every revision accepts in the place of `own`.
+fn suits_queues(args: args::clEnqueueCommandBufferKHR, own: QueueRef) -> bool {
+    match args.queues.items() {
+        [] => args.num_queues == 0 && args.queues.is_null(),
+        &[given] if given == own => true,
+        // A queue that the registry lacks may be no queue at all.
+        &[given] => queues::get(given.handle()).is_some() && given.is_like(own),
+        _ => false,
     }
 }
 
@@ -55,6 +75,7 @@ pub fn enqueue(
 struct Submission<'a> {
     call: &'a Call<'a>,
     session: &'static Session,
+    buffer: CommandBufferRef<'a>,
     queue: QueueRef<'a>,
     recording: &'a Recording,
     /// For each of the recording's kernels in turn, its launch if that is selected.
@@ -118,8 +139,11 @@ impl<'a> Submission<'a> {
     }
 
     /// Enqueues the commands one by one, and answers the call. Returns false, and leaves the call
-    /// unanswered, if not even the first could be enqueued.
+    /// unanswered, if the driver might refuse it, or not even the first could be enqueued.
     fn unroll(&self) -> bool {
+        if !self.recording.is_executable(self.buffer, self.queue) {
+            return false;
+        }
         let (Some(wait_list), Some(steps)) = (self.call.wait_list(), self.steps()) else {
             return false;
         };
@@ -132,13 +156,13 @@ impl<'a> Submission<'a> {
         };
         let run_next = |previous: Event, step| self.run(step, &[previous.as_ref()]);
         match rest.iter().try_fold(first, run_next) {
-            Ok(last) => self.succeed_with(&last),
+            Ok(last) => self.succeed_with(last),
             Err(error) => self.call.refuse(error.status),
         }
         true
     }
 
-    /// Prepares every command, unless a kernel cannot be copied.
+    /// Prepares every command, unless one cannot be enqueued by itself.
     fn steps(&self) -> Option<Vec<Step<'a>>> {
         let mut selected = self.selected.iter().copied();
         let step = |command: &'a Command| match command {
@@ -148,7 +172,9 @@ impl<'a> Submission<'a> {
                 work: &recorded.work,
                 selected: selected.next().flatten(),
             }),
-            Command::Transfer(transfer) => Some(Step::Transfer(transfer)),
+            Command::Transfer(transfer) => transfer
+                .can_be_enqueued()
+                .then_some(Step::Transfer(transfer)),
         };
         self.recording.commands.iter().map(step).collect()
     }
@@ -184,13 +210,14 @@ impl<'a> Submission<'a> {
     }
 
     /// Answers the call. The last command's event stands for the command buffer's.
-    fn succeed_with(&self, last: &Event) {
+    fn succeed_with(&self, last: Event) {
         let place = self.call.get::<kind::EventOut>();
         if place.is_some_and(|place| !place.is_null()) {
             events::disguise(last.handle(), CL_COMMAND_COMMAND_BUFFER_KHR);
             last.give_to(self.call);
         }
         self.call.answer(CL_SUCCESS as u64);
+        command_buffers::note_unrolled(self.buffer.handle(), last);
     }
 }
 

@@ -11,8 +11,10 @@ mod command_buffers;
 mod commands;
 mod events;
 pub mod launches;
+mod unknown_calls;
 
 pub use builds::BuildRecorder;
+pub use unknown_calls::intercept_unknown;
 
 use crate::api::{Args, Call, Effect, Kind};
 use crate::capture::{self, Session};

@@ -3,7 +3,7 @@
 //! We may be reading an allocation that no kernel uses, which the application is then free to free.
 //! Such a free is postponed until we have finished.
 
-use crate::api::{Args, Call, Handle, args, driver, guarded, kind};
+use crate::api::{Args, Call, Handle, Id, args, guarded, kind};
 use crate::cl;
 use crate::objects::allocations::{self, Allocation, Key};
 use clreplay_format::memory::AddressApi;
@@ -83,8 +83,13 @@ pub fn enqueue_free(call: &Call, args: args::clEnqueueSVMFree) {
     let removed: Vec<_> = addresses.iter().filter_map(remove).collect();
 
     let all_are_known = removed.len() == addresses.len();
-    if all_are_known && removed.iter().any(Allocation::is_in_use) {
+    if all_are_known
+        && removed.iter().any(Allocation::is_in_use)
+        && let Ok(device) = args.queue.device()
+        && let Ok(svm_free) = device.function(Id::clSVMFree)
+    {
         let freed = Freed {
+            svm_free,
             context,
             allocations: removed.clone(),
         };
@@ -100,6 +105,8 @@ pub fn enqueue_free(call: &Call, args: args::clEnqueueSVMFree) {
 
 /// The allocations of a `clEnqueueSVMFree` that we free in the driver's place.
 struct Freed {
+    /// The address of the driver's `clSVMFree`.
+    svm_free: usize,
     context: Handle,
     allocations: Vec<Arc<Allocation>>,
 }
@@ -112,15 +119,18 @@ unsafe extern "system" fn free_when_unused(
 ) {
     // SAFETY: the driver calls this once, with the box from `enqueue_free`.
     let Freed {
+        svm_free,
         context,
         allocations,
     } = *unsafe { Box::from_raw(data) };
     guarded(|| {
         for allocation in allocations {
-            let address = Handle::from_word(allocation.address);
-            // SAFETY: the application asked for this free, and the events of our reads keep the
-            // context alive.
-            let free = move || unsafe { driver::clSVMFree(context, address) };
+            let words = [context.word(), allocation.address];
+            let free = move || {
+                // SAFETY: the application asked for this free, and the events of our reads keep
+                // the context alive.
+                unsafe { Id::clSVMFree.entry().invoke(svm_free, &words) };
+            };
             allocation.free_later(Box::new(free));
         }
     });

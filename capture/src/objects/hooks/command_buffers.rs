@@ -1,16 +1,28 @@
 //! Making command buffers, and recording commands in them.
+//!
+//! A command that the driver accepts is either copied whole, or leaves the recording with a gap.
 
-use crate::api::{Call, CommandBufferRef, Handle, QueueRef, args, kind};
-use crate::objects::command_buffers::{self, COMMAND_BUFFERS, Command, RecordedKernel, Recording};
-use crate::objects::recorded_transfer::{RecordedTransfer, Revision};
+use crate::api::{Call, CommandBufferRef, Handle, Properties, args, kind};
+use crate::objects::command_buffers::{
+    self, COMMAND_BUFFERS, Command, RecordedKernel, Recording, STATE_PENDING,
+};
+use crate::objects::recorded_transfer::RecordedTransfer;
+use crate::objects::revision::Revision;
 use crate::objects::{kernels, work};
 use clreplay_format::launch::Gap;
 use clreplay_wire::mutex::lock;
+use opencl_sys::CL_COMMAND_BUFFER_STATE_KHR;
 use std::sync::{Arc, Mutex};
 
-const EXTENSION: &str = "cl_khr_command_buffer";
-/// Revision 0.9.5, as a `cl_version`, in which every command gained a property list.
-const FIRST_WITH_PROPERTIES: u32 = 9 << 12 | 5;
+const CL_COMMAND_BUFFER_FLAGS_KHR: u64 = 0x1293;
+const SIMULTANEOUS_USE: u64 = 1 << 0;
+const MUTABLE: u64 = 1 << 1;
+const DEVICE_SIDE_SYNC: u64 = 1 << 2;
+const KNOWN_FLAGS: u64 = SIMULTANEOUS_USE | MUTABLE | DEVICE_SIDE_SYNC;
+
+/// The properties of mutable dispatch, which matter only once a command is changed: a command's
+/// updatable fields, and the assertions of a command buffer and of a command.
+const MUTABLE_DISPATCH_PROPERTIES: [u64; 3] = [0x12B1, 0x12B7, 0x12B8];
 
 /// Adds an empty command buffer.
 pub fn create(call: &Call, args: args::clCreateCommandBufferKHR) {
@@ -18,12 +30,37 @@ pub fn create(call: &Call, args: args::clCreateCommandBufferKHR) {
         return;
     };
     let queues = args.queues.items();
+    let device = queues.first().and_then(|queue| queue.device().ok());
+    let gap = match queues {
+        [_] => gap_for_properties(args.properties),
+        _ => Some(Gap::CommandBufferSpansQueues),
+    };
+    let asks_for_simultaneous_use = |&(name, value): &(u64, u64)| {
+        name == CL_COMMAND_BUFFER_FLAGS_KHR && value & SIMULTANEOUS_USE != 0
+    };
     let recording = Recording {
         queue: queues.first().map_or(Handle::NULL, |queue| queue.handle()),
         commands: Vec::new(),
-        gap: (queues.len() != 1).then_some(Gap::CommandBufferSpansQueues),
+        gap,
+        revision: device.and_then(Revision::of),
+        allows_simultaneous_use: args
+            .properties
+            .pairs()
+            .iter()
+            .any(asks_for_simultaneous_use),
+        unrolled_end: None,
     };
     COMMAND_BUFFERS.insert(buffer, Mutex::new(recording));
+}
+
+/// Returns a gap if a command buffer or a command has a property that we do not know.
+fn gap_for_properties(properties: Properties) -> Option<Gap> {
+    let is_known = |(name, value): (u64, u64)| match name {
+        CL_COMMAND_BUFFER_FLAGS_KHR => value & !KNOWN_FLAGS == 0,
+        _ => MUTABLE_DISPATCH_PROPERTIES.contains(&name),
+    };
+    let are_known = properties.pairs().into_iter().all(is_known);
+    (!are_known).then_some(Gap::CommandBufferUnknownProperty)
 }
 
 /// Adds a copy of a command buffer for other queues, where we cannot follow it.
@@ -31,7 +68,11 @@ pub fn remap(call: &Call, args: args::clRemapCommandBufferKHR) {
     if let Some(copy) = call.forward_for_handle()
         && let Some(mut recording) = command_buffers::get(args.command_buffer.handle())
     {
+        // The original's queue may be gone by the time that the copy is enqueued.
+        let queues = args.queues.items();
+        recording.queue = queues.first().map_or(Handle::NULL, |queue| queue.handle());
         recording.gap = Some(Gap::CommandBufferRemapped);
+        recording.unrolled_end = None;
         COMMAND_BUFFERS.insert(copy, Mutex::new(recording));
     }
 }
@@ -45,17 +86,17 @@ pub fn update(call: &Call, args: args::clUpdateMutableCommandsKHR) {
 
 /// Adds a launch to a command buffer, with the arguments that its kernel has now.
 pub fn record_kernel(call: &Call, args: args::clCommandNDRangeKernelKHR) {
-    if let Some(recording) = changed_recording(call, args.command_buffer)
-        && let Some(kernel) = kernels::get(args.kernel.handle())
-        && let Some(work) = work::of_call(call)
-    {
-        let recorded = RecordedKernel {
-            arguments: kernel.arguments(),
-            kernel,
-            work,
-        };
-        let command = Command::Kernel(Arc::new(recorded));
-        lock(&recording).commands.push(command);
+    let Some(recording) = changed_recording(call, args.command_buffer) else {
+        return;
+    };
+    let kernel = kernels::get_or_adopt(args.kernel);
+    let command = kernel.zip(work::of_call(call)).map(|(kernel, work)| {
+        let recorded = RecordedKernel::new(kernel, work);
+        Command::Kernel(Arc::new(recorded))
+    });
+    add(&recording, command);
+    if let Some(gap) = gap_for_properties(args.properties) {
+        lock(&recording).gap = Some(gap);
     }
 }
 
@@ -65,26 +106,48 @@ pub fn record_transfer(call: &Call) {
     let Some(recording) = buffer.and_then(|buffer| changed_recording(call, buffer)) else {
         return;
     };
-    let queue = lock(&recording).queue;
-    // SAFETY: a command buffer keeps its queues alive, and the driver has accepted the call.
-    let transfer = unsafe { RecordedTransfer::of(call, revision(QueueRef::assume_alive(queue))) };
-    if let Some(transfer) = transfer {
-        let command = Command::Transfer(Arc::new(transfer));
-        lock(&recording).commands.push(command);
+    let revision = lock(&recording).revision;
+    // SAFETY: the driver has this revision, and has accepted the call.
+    let transfer = revision.and_then(|revision| unsafe { RecordedTransfer::of(call, revision) });
+    add(&recording, transfer.map(Arc::new).map(Command::Transfer));
+}
+
+/// Adds a command that the driver has accepted, or a gap if it could not be copied.
+fn add(recording: &Mutex<Recording>, command: Option<Command>) {
+    let mut recording = lock(recording);
+    match command {
+        Some(command) => recording.commands.push(command),
+        None => recording.gap = Some(Gap::CommandBufferNotUnrolled),
     }
 }
 
 /// Forwards a call that changes a command buffer, and if it succeeds returns that one's recording.
 fn changed_recording(call: &Call, buffer: CommandBufferRef) -> Option<Arc<Mutex<Recording>>> {
-    call.forward_succeeds()
-        .then(|| COMMAND_BUFFERS.get(buffer.handle()))?
+    if !call.forward_succeeds() {
+        return None;
+    }
+    // The launches in one that we have not seen made must still be counted.
+    let adopt = || {
+        let recording = Recording {
+            queue: Handle::NULL,
+            commands: Vec::new(),
+            gap: Some(Gap::CommandBufferNotUnrolled),
+            revision: None,
+            allows_simultaneous_use: false,
+            unrolled_end: None,
+        };
+        COMMAND_BUFFERS.insert(buffer.handle(), Mutex::new(recording))
+    };
+    Some(COMMAND_BUFFERS.get(buffer.handle()).unwrap_or_else(adopt))
 }
 
-/// Returns the revision that a queue's device has, which is taken for a recent one if not told.
-fn revision(queue: QueueRef) -> Revision {
-    let device = queue.device().ok();
-    match device.and_then(|device| device.extension_version(EXTENSION)) {
-        Some(..FIRST_WITH_PROPERTIES) => Revision::WithoutProperties,
-        _ => Revision::WithProperties,
+/// Corrects the driver's answer about the state of a command buffer whose commands we are running.
+pub fn show_pending(call: &Call, args: args::clGetCommandBufferInfoKHR) {
+    if args.name == CL_COMMAND_BUFFER_STATE_KHR
+        && call.forward_succeeds()
+        && let Some(recording) = command_buffers::get(args.command_buffer.handle())
+        && recording.would_be_pending()
+    {
+        args.value.write(&STATE_PENDING.to_ne_bytes());
     }
 }

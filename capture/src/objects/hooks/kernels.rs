@@ -68,7 +68,7 @@ pub fn set_exec_info(call: &Call, args: args::clSetKernelExecInfo) {
     }
 }
 
-/// Applies a change to a kernel's arguments, if the registry knows the kernel.
+/// Applies a change that the driver has accepted to a kernel's arguments.
 #[inline(always)]
 fn change_arguments(kernel: KernelRef, change: impl FnOnce(&ArgumentStore)) {
     // SAFETY: setting an argument starts nothing that could lead to the kernel's release.
@@ -78,11 +78,11 @@ fn change_arguments(kernel: KernelRef, change: impl FnOnce(&ArgumentStore)) {
     }
 }
 
+/// Does the same for a kernel that the index has left out, or that we have not seen made.
 #[cold]
-/// Does the same for a kernel that the index has left out.
 #[inline(never)]
 fn change_unindexed(kernel: KernelRef, change: impl FnOnce(&ArgumentStore)) {
-    if let Some(kernel) = kernels::get(kernel.handle()) {
+    if let Some(kernel) = kernels::get_or_adopt(kernel) {
         change(&kernel.arguments);
     }
 }

@@ -10,10 +10,12 @@ mod events;
 mod kernels;
 mod memory;
 mod programs;
+mod unknown_calls;
 
 pub use builds::BuildObserver;
 pub use events::note_wait_list;
 pub use kernels::{set_argument, set_pointer_argument};
+pub use unknown_calls::note_unknown_call;
 
 use super::command_buffers::COMMAND_BUFFERS;
 use super::programs::PROGRAMS;
@@ -81,6 +83,7 @@ pub fn update(call: &Call, observer: &impl BuildObserver) {
 
         // Command buffers.
         Args::clCreateCommandBufferKHR(args) => command_buffers::create(call, args),
+        Args::clGetCommandBufferInfoKHR(args) => command_buffers::show_pending(call, args),
         Args::clRemapCommandBufferKHR(args) => command_buffers::remap(call, args),
         Args::clUpdateMutableCommandsKHR(args) => command_buffers::update(call, args),
         Args::clCommandNDRangeKernelKHR(args) => command_buffers::record_kernel(call, args),
