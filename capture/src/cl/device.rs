@@ -2,6 +2,7 @@
 
 use super::error::{Error, Result};
 use super::info::{Info, related};
+use super::version::Version;
 use crate::api::{DeviceRef, Handle, Id, PlatformRef, driver};
 use clreplay_format::launch::Device;
 use opencl_sys::*;
@@ -54,28 +55,29 @@ impl<'a> DeviceRef<'a> {
     /// platform, since each platform has its own.
     pub fn function(self, id: Id) -> Result<usize> {
         let entry = id.entry();
-        let platform = self.platform()?;
         // A platform that has a function under an extension's name may lack the core one.
-        let by_alias = id
-            .alias()
-            .and_then(|alias| platform.extension_function(alias));
+        let by_alias = id.alias().and_then(|alias| self.extension_function(alias));
         let function = by_alias.or_else(|| match entry.slot {
             Some(_) => entry.routes.first(),
-            None => platform.extension_function(entry.name),
+            None => self.extension_function(entry.name),
         });
         function.ok_or(Error {
             call: entry.name,
             status: CL_INVALID_OPERATION,
         })
     }
-}
 
-impl PlatformRef<'_> {
     fn extension_function(self, name: &str) -> Option<usize> {
+        let platform = self.platform().ok()?.handle();
         let name = CString::new(name).ok()?;
+        let name = name.as_ptr() as usize;
         // SAFETY: the name is a C string that outlives the call.
         let function = unsafe {
-            driver::clGetExtensionFunctionAddressForPlatform(self.handle(), name.as_ptr() as usize)
+            if self.version() >= Version::V1_2 {
+                driver::clGetExtensionFunctionAddressForPlatform(platform, name)
+            } else {
+                driver::clGetExtensionFunctionAddress(name)
+            }
         };
         (function != 0).then_some(function)
     }

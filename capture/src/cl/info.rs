@@ -2,8 +2,8 @@
 
 use super::error::{Result, check};
 use crate::api::{
-    DeviceRef, EventRef, Handle, KernelRef, MemRef, PlatformRef, ProgramRef, QueueRef, Ref,
-    SamplerRef, driver, place_for,
+    ContextRef, DeviceRef, EventRef, Handle, KernelRef, MemRef, PlatformRef, ProgramRef, QueueRef,
+    Ref, SamplerRef, driver, place_for,
 };
 use bytemuck::Pod;
 
@@ -126,6 +126,7 @@ macro_rules! subjects {
 subjects! {
     PlatformRef: |platform| clGetPlatformInfo(platform.handle());
     DeviceRef: |device| clGetDeviceInfo(device.handle());
+    ContextRef: |context| clGetContextInfo(context.handle());
     QueueRef: |queue| clGetCommandQueueInfo(queue.handle());
     MemRef: |mem| clGetMemObjectInfo(mem.handle());
     ImageOf: |image| clGetImageInfo(image.0.handle());

@@ -3,6 +3,7 @@
 //! None of these calls is seen by a hook, and this module knows nothing of the registry.
 //!
 //! - Questions: [`Info`], and methods on the references of `api`, such as `queue.device()`.
+//! - Which of its functions a driver has: [`Version`].
 //! - Objects of our own: [`Event`], [`Gate`], [`PrivateKernel`].
 //! - Device memory: a [`Source`] is read into a [`StagingBuffer`].
 //! - The application's callbacks, which we wrap: [`relay_event_callback`], [`forward_link`].
@@ -24,6 +25,7 @@ mod source;
 mod staging;
 #[cfg(test)]
 mod tests;
+mod version;
 mod whole;
 
 pub use builds::{KeptProgram, forward_link, keep_program};
@@ -38,3 +40,4 @@ pub use kernel::PrivateKernel;
 pub use program::compiler_ran;
 pub use source::{HostAccess, Location, Owner, Source};
 pub use staging::StagingBuffer;
+pub use version::Version;

@@ -5,7 +5,7 @@ use super::index::Index;
 use super::programs::{self, PROGRAMS, Program};
 use super::table::Table;
 use crate::api::{Handle, KernelRef, ProgramRef, Ref};
-use crate::cl::{self, Info, ParameterOf};
+use crate::cl::{self, Info, ParameterOf, Version};
 use clreplay_wire::mutex::lock;
 use opencl_sys::*;
 use std::collections::BTreeMap;
@@ -96,7 +96,10 @@ impl Kernel {
                 return Parameter::default();
             }
             // SAFETY: the application has not released the kernel.
-            let kernel = unsafe { Ref::assume_alive(self.handle) };
+            let kernel: KernelRef = unsafe { Ref::assume_alive(self.handle) };
+            if kernel.version() < Version::V1_2 {
+                return Parameter::default();
+            }
             let index = index as u32;
             Parameter::ask(ParameterOf { kernel, index }).unwrap_or_default()
         })

@@ -54,14 +54,14 @@ impl Layout {
     pub(super) fn of(mem: MemRef) -> Result<Layout, ArgumentGap> {
         let object_type = mem.uint(CL_MEM_TYPE)?;
         let flags = mem.word(CL_MEM_FLAGS)?;
-        let mut parent = mem.value::<Handle>(CL_MEM_ASSOCIATED_MEMOBJECT)?.non_null();
+        let mut parent = parent_of(mem)?;
         let form = match (object_type, ImageKind::from_code(object_type)) {
             (_, Some(kind)) => {
                 parent = parent.or_else(|| buffer_behind(ImageOf(mem), kind));
                 image_form(ImageOf(mem), kind)?
             }
             (CL_MEM_OBJECT_BUFFER, _) => Form::Buffer {
-                offset: mem.word(CL_MEM_OFFSET)?,
+                offset: parent.map_or(Ok(0), |_| mem.word(CL_MEM_OFFSET))?,
                 size: mem.word(CL_MEM_SIZE)?,
             },
             (CL_MEM_OBJECT_PIPE, _) => return Err(ArgumentGap::Pipe),
@@ -74,6 +74,14 @@ impl Layout {
             form,
             host_address: host_address(mem, flags)?,
         })
+    }
+}
+
+/// Returns the object that this one is a view of. OpenCL 1.0 has no views, and refuses the query.
+fn parent_of(mem: MemRef) -> cl::Result<Option<Handle>> {
+    match mem.value::<Handle>(CL_MEM_ASSOCIATED_MEMOBJECT) {
+        Err(_) if mem.version() < cl::Version::V1_1 => Ok(None),
+        parent => Ok(parent?.non_null()),
     }
 }
 

@@ -1,19 +1,22 @@
 //! Memory objects: buffers, images and pipes.
 //!
-//! Their references are not counted here. Views and commands keep a released object alive, so only
-//! the driver knows when it ends, and it tells us through a destructor callback.
+//! Views and commands keep a released object alive, so only the driver knows when it ends, and it
+//! tells us through a destructor callback. Where it cannot, as in OpenCL 1.0, the application's
+//! references are counted, and the object is taken to end with the last of them.
 
 use super::allocations;
 use super::layout::{Form, Layout};
 use super::table::Table;
 use crate::api::{Handle, MemRef, Ref, driver, guarded};
-use crate::cl::{self, HostAccess, Info, Location, Owner, Source};
+use crate::cl::{self, HostAccess, Info, Location, Owner, Source, Version};
 use clreplay_format::launch::ArgumentGap;
-use opencl_sys::{CL_INVALID_MEM_OBJECT, CL_MEM_TYPE};
+use opencl_sys::{CL_INVALID_MEM_OBJECT, CL_MEM_TYPE, CL_SUCCESS};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 static MEMS: Table<Mem> = Table::new();
+/// The serial numbers of the objects that have no destructor callback of ours.
+static WITHOUT_DESTRUCTOR: Table<usize> = Table::new();
 
 /// One memory object.
 pub struct Mem {
@@ -125,10 +128,32 @@ pub(super) fn add(mem: MemRef) -> Arc<Mem> {
         layout: OnceLock::new(),
     };
     let entry = MEMS.insert(handle, entry);
+    if !set_destructor(mem, serial) {
+        WITHOUT_DESTRUCTOR.insert(handle, serial);
+    }
+    entry
+}
+
+/// Asks the driver to tell us when it destroys an object, and returns whether it will.
+fn set_destructor(mem: MemRef, serial: usize) -> bool {
+    if mem.version() < Version::V1_1 {
+        return false;
+    }
     let destructor = on_destruction as *const () as usize;
     // SAFETY: the function has a destructor's signature, and the library is never unloaded.
-    unsafe { driver::clSetMemObjectDestructorCallback(handle, destructor, serial) };
-    entry
+    let status =
+        unsafe { driver::clSetMemObjectDestructorCallback(mem.handle(), destructor, serial) };
+    status == CL_SUCCESS
+}
+
+pub(super) fn retain(handle: Handle) {
+    WITHOUT_DESTRUCTOR.retain(handle);
+}
+
+pub(super) fn release(handle: Handle) {
+    if let Some(serial) = WITHOUT_DESTRUCTOR.release_and_take(handle) {
+        on_destruction(handle, *serial);
+    }
 }
 
 /// Adds a memory object that we have not seen made, if the driver knows it as one.

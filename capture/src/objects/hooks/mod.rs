@@ -124,6 +124,7 @@ fn retain(args: &Args) {
     match args {
         Args::clRetainEvent(args) => super::events::retain(args.event),
         Args::clRetainKernel(args) => super::kernels::retain(args.kernel),
+        Args::clRetainMemObject(args) => super::memory::retain(args.memobj),
         Args::clRetainProgram(args) => PROGRAMS.retain(args.program),
         Args::clRetainCommandQueue(args) => QUEUES.retain(args.queue),
         Args::clRetainSampler(args) => SAMPLERS.retain(args.sampler),
@@ -137,6 +138,7 @@ fn release(args: &Args) {
     match args {
         Args::clReleaseEvent(args) => super::events::release(args.event),
         Args::clReleaseKernel(args) => super::kernels::release(args.kernel),
+        Args::clReleaseMemObject(args) => super::memory::release(args.memobj),
         Args::clReleaseProgram(args) => PROGRAMS.release(args.program),
         Args::clReleaseCommandQueue(args) => QUEUES.release(args.queue),
         Args::clReleaseSampler(args) => SAMPLERS.release(args.sampler),

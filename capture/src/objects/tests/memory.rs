@@ -66,9 +66,10 @@ fn the_driver_is_not_asked_about_a_buffer_that_it_has_destroyed() {
     create_buffer();
     let kept = memory::get(driver.handle).unwrap();
     driver.destroy(0);
+    let earlier_queries = fake::count(Id::clGetMemObjectInfo);
     assert!(!kept.answers_queries());
     assert!(kept.layout().is_err());
-    assert_eq!(fake::count(Id::clGetMemObjectInfo), 0);
+    assert_eq!(fake::count(Id::clGetMemObjectInfo), earlier_queries);
 }
 
 /// Allocates 64 bytes of SVM in a new context, and returns that and the address.
