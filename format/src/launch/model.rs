@@ -143,6 +143,13 @@ impl Launch {
     /// Makes it name another device, which its reference is to come from.
     #[doc(hidden)]
     pub fn move_to(&mut self, device: &Device, capabilities: &Arc<Capabilities>) {
+        if !device.has_name_of(&self.device) {
+            // The other device ran on aligned memory, and must go on doing so.
+            let identities = self.allocations.iter_mut().flat_map(|it| &mut it.identity);
+            for identity in identities.filter(|it| it.is_on_misaligned_array()) {
+                identity.host_address = None;
+            }
+        }
         self.device = device.clone();
         self.capabilities = Some(capabilities.clone());
         self.references.retain(|other| other.device != *device);

@@ -41,6 +41,12 @@ impl Device {
         (self.platform == "Portable Computing Language").then_some("pocl")
     }
 
+    /// Returns whether it is the same device as `other`, perhaps under another release of the driver.
+    #[doc(hidden)]
+    pub fn has_name_of(&self, other: &Device) -> bool {
+        self.name == other.name && self.platform == other.platform
+    }
+
     /// Returns whether it is Oclgrind, which interprets kernels.
     pub fn is_simulator(&self) -> bool {
         self.platform == "Oclgrind"

@@ -7,6 +7,9 @@
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
+/// The size of `long16`. A driver aligns its own memory to that at least.
+pub const LARGEST_TYPE_BYTES: u64 = 128;
+
 /// The object that an allocation lies in, and how the application made that object.
 ///
 /// Buffers that overlap in one array of the host's are one allocation. It has the identity of the
@@ -22,10 +25,22 @@ pub struct Identity {
     pub offset: u64,
     /// The object's `cl_mem_flags` or `cl_svm_mem_flags`, or for USM its `cl_mem_alloc_flags_intel`.
     pub flags: u64,
-    /// The power of two that the application had the object's address be a multiple of: the one that
-    /// it asked an allocator for, or that of its own array under `CL_MEM_USE_HOST_PTR`.
+    /// The alignment that the application asked of SVM or USM, unless it left that to the driver.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub alignment: Option<u64>,
+    /// Where the object started in the application, if it was made with `CL_MEM_USE_HOST_PTR`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host_address: Option<u64>,
+}
+
+impl Identity {
+    /// Returns whether the object lay on an array that is not aligned for every type. One driver
+    /// runs kernels on such an array and another on an aligned copy, so the address says what the
+    /// kernel saw only on the device that ran it.
+    pub fn is_on_misaligned_array(&self) -> bool {
+        self.host_address
+            .is_some_and(|address| !address.is_multiple_of(LARGEST_TYPE_BYTES))
+    }
 }
 
 /// The object that an argument was set to, where that is not its allocation's own: a sub-buffer, an

@@ -12,4 +12,6 @@ pub use addresses::{AddressMap, AddressRange, POINTER_STEP, Pointer, Target};
 pub(crate) use allocation::chunk_len;
 pub use allocation::{Access, AddressApi, Allocation, Storage};
 pub use chunk::{CHUNK, ChunkId, Contents, NotAHash, is_zero};
+#[doc(hidden)]
+pub use identity::LARGEST_TYPE_BYTES;
 pub use identity::{Identity, View};

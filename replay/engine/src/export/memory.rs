@@ -3,7 +3,7 @@
 use super::data::{Data, DataWriter};
 use super::error::ExportError;
 use super::item::Item;
-use crate::plan::{Block, arguments_in};
+use crate::plan::{Alignment, Block, arguments_in};
 use crate::rules::Check;
 use clreplay_format::image::ImageShape;
 use clreplay_format::launch::Launch;
@@ -22,6 +22,10 @@ pub(super) struct ScriptMemory {
     address: Option<Address>,
     /// How many bytes to allocate. For the first part of a block, that is the whole block.
     room: u64,
+    /// The power of two below which its recorded address is kept. It is 1 if any address will do.
+    boundary: u64,
+    /// Where it lay in the host's memory, if it is a buffer on an array of the application's.
+    host_array: Option<HostArray>,
     /// For a later part of a block, the variable of the part that it lies right after.
     follows: Option<String>,
     before: Data,
@@ -51,6 +55,24 @@ struct Address {
     /// A hexadecimal literal.
     recorded: String,
     api: AddressApi,
+}
+
+/// The place of a buffer in an array of the application's.
+#[derive(Serialize)]
+struct HostArray {
+    #[serde(flatten)]
+    alignment: Alignment,
+    /// Whether only the device that it was captured on is to have it there.
+    is_misaligned: bool,
+}
+
+impl HostArray {
+    fn of(buffer: &Allocation) -> Option<HostArray> {
+        Some(HostArray {
+            alignment: Alignment::of_host_array(buffer)?,
+            is_misaligned: buffer.identity?.is_on_misaligned_array(),
+        })
+    }
 }
 
 /// Returns a variable's name for each allocation: its index, and the name of the first argument
@@ -92,7 +114,9 @@ pub(super) fn of(
     }
 
     for block in blocks {
-        memory[block.parts[0].allocation].room = block.size;
+        let first = &mut memory[block.parts[0].allocation];
+        first.room = block.size;
+        first.boundary = block.alignment.boundary;
         for (previous, part) in block.parts.iter().zip(&block.parts[1..]) {
             memory[part.allocation].follows = Some(variables[previous.allocation].clone());
         }
@@ -115,6 +139,8 @@ impl ScriptMemory {
             image: None,
             address: None,
             room: allocation.size,
+            boundary: Alignment::ANY.boundary,
+            host_array: HostArray::of(allocation),
             follows: None,
             before,
             after,

@@ -1,14 +1,16 @@
-//! Allocations that lay end to end when they were recorded, and must do so again.
+//! The blocks that memory with an address is cut from, so that it lies as it did when it was
+//! recorded.
 //!
-//! Where one allocation starts at the end of another, a pointer just past the first is also a
-//! pointer to the second. Nothing tells which was meant. If both are made as parts of one block,
-//! the relocated pointer is right either way.
+//! A block is larger than its parts, which gives them their [`Alignment`]. And allocations that lay
+//! end to end share one: a pointer just past the first is also a pointer to the second, and nothing
+//! tells which was meant. In one block, the relocated pointer is right either way.
 
+use super::alignment::{Alignment, boundary_of};
 use clreplay_format::launch::{Launch, Value};
-use clreplay_format::memory::{AddressApi, Storage};
+use clreplay_format::memory::{AddressApi, LARGEST_TYPE_BYTES, Storage};
 use std::collections::HashSet;
 
-/// One piece of addressed memory that holds several of a launch's allocations.
+/// One piece of addressed memory that holds some of a launch's allocations.
 ///
 /// A device that cannot divide such memory makes each allocation on its own.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +19,9 @@ pub struct Block {
     pub api: AddressApi,
     /// The sum of the parts' sizes.
     pub size: u64,
-    /// Two or more parts, in the order of their addresses.
+    /// Where the first part must start.
+    pub alignment: Alignment,
+    /// One or more parts, in the order of their addresses.
     pub parts: Vec<BlockPart>,
 }
 
@@ -38,6 +42,8 @@ struct Candidate {
     address: u64,
     size: u64,
     api: AddressApi,
+    /// The power of two below which its address is to be kept.
+    boundary: u64,
 }
 
 impl Candidate {
@@ -52,13 +58,11 @@ pub(super) fn of(launch: &Launch) -> Vec<Block> {
     candidates.sort_by_key(|candidate| candidate.address);
     candidates
         .chunk_by(Candidate::is_followed_by)
-        .filter(|neighbours| neighbours.len() > 1)
         .map(join)
         .collect()
 }
 
-/// Returns the allocations that have an address, but for those that an argument views as a buffer
-/// or an image: such an object is made over a whole allocation, which a part of a block is not.
+/// Returns the allocations that are to be cut from blocks.
 fn candidates(launch: &Launch) -> Vec<Candidate> {
     let under_objects: HashSet<usize> = launch
         .arguments
@@ -71,16 +75,22 @@ fn candidates(launch: &Launch) -> Vec<Candidate> {
 
     let mut candidates = Vec::new();
     for (index, allocation) in launch.allocations.iter().enumerate() {
-        if let Storage::Addressed { address, api } = allocation.storage
-            && !under_objects.contains(&index)
-        {
-            candidates.push(Candidate {
-                allocation: index,
-                address,
-                size: allocation.size,
-                api,
-            });
+        let Storage::Addressed { address, api } = allocation.storage else {
+            continue;
+        };
+        let asked = allocation.identity.and_then(|it| it.alignment).unwrap_or(1);
+        // OpenCL promises a buffer or an image only over the start of what the driver allocated. So
+        // the memory under one is left whole, unless it needs more alignment than drivers give.
+        if under_objects.contains(&index) && asked <= LARGEST_TYPE_BYTES {
+            continue;
         }
+        candidates.push(Candidate {
+            allocation: index,
+            address,
+            size: allocation.size,
+            api,
+            boundary: boundary_of(address, allocation.size).max(asked),
+        });
     }
     candidates
 }
@@ -93,8 +103,10 @@ fn join(neighbours: &[Candidate]) -> Block {
         offset: candidate.address - first.address,
         size: candidate.size,
     });
+    let boundaries = neighbours.iter().map(|candidate| candidate.boundary);
     Block {
         api: first.api,
+        alignment: Alignment::like(first.address, boundaries.fold(1, u64::max)),
         size: neighbours.iter().map(|candidate| candidate.size).sum(),
         parts: parts.collect(),
     }
@@ -104,6 +116,28 @@ fn join(neighbours: &[Candidate]) -> Block {
 mod tests {
     use super::*;
     use crate::plan::samples::{allocation, buffer_at, launch, pointer_to, svm};
+    use clreplay_format::memory::{Allocation, Identity};
+
+    /// Returns the indices of the allocations in each block.
+    fn grouping(launch: &Launch) -> Vec<Vec<usize>> {
+        let indices = |block: Block| block.parts.iter().map(|part| part.allocation).collect();
+        of(launch).into_iter().map(indices).collect()
+    }
+
+    fn asked_to_align(alignment: u64, allocation: Allocation) -> Allocation {
+        let identity = Identity {
+            object: 0,
+            object_size: Some(allocation.size),
+            offset: 0,
+            flags: 0,
+            alignment: Some(alignment),
+            host_address: None,
+        };
+        Allocation {
+            identity: Some(identity),
+            ..allocation
+        }
+    }
 
     #[test]
     fn neighbours_form_a_block_in_the_order_of_their_addresses() {
@@ -121,14 +155,16 @@ mod tests {
         let block = Block {
             api: AddressApi::Svm,
             size: 0x60,
+            alignment: Alignment::like(0, 0x1000),
             parts: vec![first, second],
         };
-        assert_eq!(of(&launch(allocations, [pointer_to(0)])), [block]);
+        assert_eq!(of(&launch(allocations, [pointer_to(0)]))[0], block);
     }
 
     #[test]
     fn a_byte_between_them_keeps_allocations_apart() {
-        assert_eq!(of(&launch([svm(0x1000, 0x3f), svm(0x1040, 8)], [])), []);
+        let launch = launch([svm(0x1000, 0x3f), svm(0x1040, 8)], []);
+        assert_eq!(grouping(&launch), [[0], [1]]);
     }
 
     #[test]
@@ -137,12 +173,30 @@ mod tests {
             address: 0x1040,
             api: AddressApi::UsmDevice,
         };
-        assert_eq!(of(&launch([svm(0x1000, 0x40), allocation(usm, 8)], [])), []);
+        let launch = launch([svm(0x1000, 0x40), allocation(usm, 8)], []);
+        assert_eq!(grouping(&launch), [[0], [1]]);
     }
 
     #[test]
-    fn memory_under_a_buffer_stays_apart() {
+    fn memory_under_a_buffer_is_left_whole() {
         let allocations = [svm(0x1000, 0x40), svm(0x1040, 8)];
-        assert_eq!(of(&launch(allocations, [buffer_at(0, 0x40)])), []);
+        assert_eq!(grouping(&launch(allocations, [buffer_at(0, 0x40)])), [[1]]);
+    }
+
+    #[test]
+    fn memory_under_a_buffer_gets_the_alignment_that_was_asked_for() {
+        let allocations = [asked_to_align(8 << 20, svm(0x7f00_0000, 0x40))];
+        let blocks = of(&launch(allocations, [buffer_at(0, 0x40)]));
+        assert_eq!(blocks[0].alignment, Alignment::like(0, 8 << 20));
+    }
+
+    #[test]
+    fn a_block_is_aligned_for_its_most_demanding_part() {
+        let blocks = of(&launch([svm(0x2_ff80, 0x80), svm(0x3_0000, 8)], []));
+        let expected = Alignment {
+            boundary: 0x1_0000,
+            remainder: 0xff80,
+        };
+        assert_eq!(blocks[0].alignment, expected);
     }
 }

@@ -6,11 +6,12 @@
 //!
 //! | step     | item             | says                                                        |
 //! |----------|------------------|-------------------------------------------------------------|
-//! | allocate | [`Plan::blocks`] | which allocations must lie end to end                       |
+//! | allocate | [`Plan::blocks`] | where memory with an address must lie                       |
 //! | bind     | [`Binding`]      | what each argument is set to                                |
 //! | relocate | [`Relocation`]   | how stored pointers follow memory to its new address        |
 //! | compare  | [`regions`]      | which bytes are compared as which type, under which rules   |
 
+mod alignment;
 mod binding;
 mod blocks;
 pub(crate) mod ranges;
@@ -19,6 +20,7 @@ mod relocation;
 #[cfg(test)]
 pub(crate) mod samples;
 
+pub(crate) use alignment::Alignment;
 pub(crate) use binding::{Binding, UnrecordedArgument, arguments_in};
 pub(crate) use blocks::Block;
 pub(crate) use regions::{Region, Span, regions};
@@ -29,7 +31,7 @@ use clreplay_format::launch::Launch;
 /// How to set a launch up on a device.
 #[derive(Debug)]
 pub struct Plan<'a> {
-    /// The allocations that are made together. Every other one is made on its own.
+    /// The allocations that are cut from blocks. Every other one is made on its own.
     pub blocks: Vec<Block>,
     /// What each argument is set to, in order.
     pub bindings: Vec<Binding<'a>>,

@@ -6,6 +6,7 @@
 
 use super::device_info::DeviceInfo;
 use super::failure::{ClError, RunFailure};
+use crate::plan::Alignment;
 use clreplay_format::image::ImageShape;
 use clreplay_format::launch::Work;
 use clreplay_format::memory::{Access, AddressApi};
@@ -42,6 +43,14 @@ pub(super) trait Device {
     fn create_kernel(&self, program: &Self::Program, name: &str) -> Result<Self::Kernel, ClError>;
 
     fn create_buffer(&self, size: u64, access: Access) -> Result<Self::Memory, ClError>;
+
+    /// Makes a buffer on an array of the host's that has this alignment.
+    fn create_buffer_on_host(
+        &self,
+        size: u64,
+        access: Access,
+        alignment: Alignment,
+    ) -> Result<Self::Memory, ClError>;
 
     fn create_image(&self, shape: &ImageShape, access: Access) -> Result<Self::Memory, ClError>;
 

@@ -120,6 +120,11 @@ def missing_feature(message: str, extensions: list[str]) -> str | None:
 # ---- Memory ----
 
 
+def aligned_like(recorded: int, boundary: int, array: Any) -> Any:
+    """Returns `array` from the first address that agrees with `recorded` below `boundary`, a power of two."""
+    return array[(recorded - array.ctypes.data) % boundary :]
+
+
 class Shape(NamedTuple):
     """The shape of an image. `region` is as clEnqueueReadImage takes it."""
 
@@ -319,6 +324,20 @@ class Session:
         with self.needing("a buffer"):
             return Memory(cl.Buffer(self.context, flags, len(host)), host, flags)
 
+    def buffer_on_host(self, flags: int, boundary: int, remainder: int, suits: bool, host: Any) -> Memory:
+        """Makes a buffer that lay on the application's own array, `remainder` bytes after a multiple of `boundary`.
+
+        Only a CPU's kernels see that address, and only a device that it `suits` gets it.
+        """
+        # A simulator claims to be of every type.
+        is_cpu = self.device.type & (cl.device_type.GPU | cl.device_type.CPU) == cl.device_type.CPU
+        if not is_cpu or not suits:
+            return self.buffer(flags, host)
+        array = aligned_like(remainder, boundary, np.zeros(len(host) + boundary, np.uint8))
+        with self.needing("a buffer"):
+            handle = cl.Buffer(self.context, flags | cl.mem_flags.USE_HOST_PTR, hostbuf=array[: len(host)])
+        return Memory(handle, host, flags)
+
     def create_image(self, flags: int, shape: Shape, parent: Any = None, pitch: int = 0) -> Any:
         create = getattr(cl, "create_image", cl.Image)  # Older versions of PyOpenCL have only the class.
         dimensions = {"1d": 1, "1d_buffer": 1, "2d": 2}.get(shape.kind, 3)
@@ -340,9 +359,10 @@ class Session:
             self.give_up("an image's pixels have another size here")
         return Memory(image, host, flags, shape)
 
-    def svm(self, api: str, recorded: int, room: int, host: Any) -> Memory:
+    def svm(self, api: str, recorded: int, room: int, boundary: int, host: Any) -> Memory:
         """Makes SVM that had the address `recorded`. `room` is its size, with that of the SVM that must follow it.
 
+        Its address here agrees with the recorded one below `boundary`, since the kernel may rely on its alignment.
         On a device without SVM it is a plain buffer, which will do as long as no pointer leads into it.
         """
         capabilities = 0
@@ -359,14 +379,14 @@ class Session:
             if api == "svm_atomics" and capabilities & cl.device_svm_capabilities.ATOMICS:
                 flags |= cl.svm_mem_flags.SVM_ATOMICS
         with self.needing("shared virtual memory"):
-            array = cl.svm_empty(self.context, flags, room, np.uint8, alignment=SVM_ALIGNMENT)
-        return Memory.in_svm(array, host, recorded)
+            array = cl.svm_empty(self.context, flags, room + boundary - 1, np.uint8, alignment=SVM_ALIGNMENT)
+        return Memory.in_svm(aligned_like(recorded, boundary, array), host, recorded)
 
     def adjoining(self, previous: Memory, host: Any) -> Memory:
         """Makes SVM that lay right after `previous`, in the room that was left for it. A buffer has no such room."""
         recorded = previous.recorded + len(previous.host)
         if not previous.address:
-            return self.svm("svm", recorded, len(host), host)
+            return self.svm("svm", recorded, len(host), 1, host)
         return Memory.in_svm(previous.room_after, host, recorded)
 
     # ---- Copying, and moving pointers. `svm` is always all the launch's memory that had an address. ----

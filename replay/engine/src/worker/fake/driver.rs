@@ -3,6 +3,7 @@
 use super::launch::FakeLaunch;
 use super::memory::FakeMemory;
 use super::script::{FakeDevice, Fault};
+use crate::plan::Alignment;
 use crate::worker::connection::Disconnect;
 use crate::worker::device::{Argument, Device, Driver, Kernel, LaunchError, Memory};
 use crate::worker::device_info::DeviceInfo;
@@ -131,6 +132,15 @@ impl Device for OpenFake {
 
     fn create_buffer(&self, size: u64, _access: Access) -> Result<FakeMemory, ClError> {
         Ok(FakeMemory::new(size, None))
+    }
+
+    fn create_buffer_on_host(
+        &self,
+        size: u64,
+        access: Access,
+        _alignment: Alignment,
+    ) -> Result<FakeMemory, ClError> {
+        self.create_buffer(size, access)
     }
 
     fn create_image(&self, shape: &ImageShape, _access: Access) -> Result<FakeMemory, ClError> {

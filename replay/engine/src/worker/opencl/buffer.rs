@@ -1,9 +1,11 @@
-//! Buffers: plain ones, sub-buffers, those with a device address, and those over shared memory.
+//! Buffers: plain ones, sub-buffers, those with a device address, and those over shared memory or
+//! an array of the host's.
 
 use super::loader::{self, check, error_of};
 use super::object::{MemObject, access_flags};
 use super::session::Session;
 use super::shared::SharedMemory;
+use crate::plan::Alignment;
 use crate::worker::failure::{Call, ClError};
 use clreplay_format::memory::Access;
 use opencl_sys::{CL_MEM_DEVICE_ADDRESS_EXT, CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT};
@@ -41,6 +43,28 @@ impl Buffer {
             let handle = create_buffer(context, access_flags(access), size as usize, null_mut())
                 .map_err(error_of(Call::CreateBuffer))?;
             MemObject::adopt(session, handle, None)
+        };
+        Ok(Buffer::without_address(object, size))
+    }
+
+    /// Makes a buffer on an array of our own, which a CPU device's kernels then work in.
+    pub(super) fn on_host(
+        session: &Arc<Session>,
+        size: u64,
+        access: Access,
+        alignment: Alignment,
+    ) -> Result<Buffer, ClError> {
+        let context = session.context.get();
+        let flags = access_flags(access) | CL_MEM_USE_HOST_PTR;
+        let mut array = vec![0u8; (size + alignment.boundary) as usize];
+        let padding = alignment.padding(array.as_ptr() as u64);
+        let start = array.as_mut_ptr().wrapping_add(padding as usize);
+        // SAFETY: the padding is less than the boundary, so `size` bytes of the array follow `start`.
+        // Nothing but the driver touches them, and the backing keeps them for the buffer's life.
+        let object = unsafe {
+            let handle = create_buffer(context, flags, size as usize, start.cast())
+                .map_err(error_of(Call::CreateBuffer))?;
+            MemObject::adopt(session, handle, Some(Box::new(array)))
         };
         Ok(Buffer::without_address(object, size))
     }

@@ -8,6 +8,7 @@ use super::memory::ClMemory;
 use super::program::ClProgram;
 use super::session::Session;
 use super::shared::{self, SharedMemory};
+use crate::plan::Alignment;
 use crate::worker::device::Device;
 use crate::worker::device_info::DeviceInfo;
 use crate::worker::failure::{ClError, RunFailure};
@@ -50,6 +51,15 @@ impl Device for OpenDevice {
 
     fn create_buffer(&self, size: u64, access: Access) -> Result<ClMemory, ClError> {
         Buffer::create(&self.0, size, access).map(ClMemory::Buffer)
+    }
+
+    fn create_buffer_on_host(
+        &self,
+        size: u64,
+        access: Access,
+        alignment: Alignment,
+    ) -> Result<ClMemory, ClError> {
+        Buffer::on_host(&self.0, size, access, alignment).map(ClMemory::Buffer)
     }
 
     fn create_image(&self, shape: &ImageShape, access: Access) -> Result<ClMemory, ClError> {

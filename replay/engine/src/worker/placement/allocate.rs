@@ -1,11 +1,11 @@
 //! Makes device memory for each of a launch's allocations.
 
-use crate::plan::{Block, Plan, Relocated, Relocation};
+use crate::plan::{Alignment, Block, Plan, Relocated, Relocation};
 use crate::worker::device::{Device, Memory};
-use crate::worker::device_info::DeviceInfo;
+use crate::worker::device_info::{DeviceInfo, DeviceKind};
 use crate::worker::failure::{Cause, Feature, Refusal};
 use clreplay_format::launch::Launch;
-use clreplay_format::memory::{Allocation, Storage};
+use clreplay_format::memory::{AddressApi, Allocation, Storage};
 use opencl3::error_codes::CL_INVALID_IMAGE_SIZE;
 use std::collections::HashMap;
 
@@ -34,7 +34,7 @@ impl<'a, M: Memory> Placement<'a, M> {
         for (index, allocation) in launch.allocations.iter().enumerate() {
             match parts.remove(&index) {
                 Some(part) => memory.push(part),
-                None => memory.push(allocate_alone(device, allocation)?),
+                None => memory.push(allocate_alone(device, launch, allocation)?),
             }
         }
         Ok(Placement {
@@ -60,19 +60,43 @@ impl<'a, M: Memory> Placement<'a, M> {
 /// the device cannot make such a block, and each allocation is then made alone.
 fn allocate_block<D: Device>(device: &D, block: &Block) -> Vec<(usize, D::Memory)> {
     let api = device.info().address_api(block.api);
-    let Some(whole) = api.and_then(|api| device.create_addressed(block.size, api).ok()) else {
+    // A buffer with a device address has no parts.
+    let Some(api) = api.filter(|&api| api != AddressApi::DeviceAddress) else {
+        return Vec::new();
+    };
+    let make = |alignment: Alignment| {
+        let size = block.size + alignment.boundary - 1;
+        let whole = device.create_addressed(size, api).ok()?;
+        Some((alignment.padding(whole.address()?), whole))
+    };
+    // Memory of the largest size that the device allows leaves no room to align it.
+    let Some((start, whole)) = make(block.alignment).or_else(|| make(Alignment::ANY)) else {
         return Vec::new();
     };
     let parts = block.parts.iter();
     parts
-        .filter_map(|part| Some((part.allocation, whole.part(part.offset, part.size)?)))
+        .filter_map(|part| Some((part.allocation, whole.part(start + part.offset, part.size)?)))
         .collect()
 }
 
-fn allocate_alone<D: Device>(device: &D, allocation: &Allocation) -> Result<D::Memory, Cause> {
+/// Returns where a buffer must lie in the host's memory, if its kernel could tell.
+fn place_on_host(info: &DeviceInfo, launch: &Launch, buffer: &Allocation) -> Option<Alignment> {
+    let is_captured_device = info.device.has_name_of(&launch.device);
+    let suits_device = is_captured_device || !buffer.identity?.is_on_misaligned_array();
+    Alignment::of_host_array(buffer).filter(|_| info.kind == DeviceKind::Cpu && suits_device)
+}
+
+fn allocate_alone<D: Device>(
+    device: &D,
+    launch: &Launch,
+    allocation: &Allocation,
+) -> Result<D::Memory, Cause> {
     let info = device.info();
     let made = match &allocation.storage {
-        Storage::Buffer => device.create_buffer(allocation.size, allocation.access),
+        Storage::Buffer => match place_on_host(info, launch, allocation) {
+            Some(place) => device.create_buffer_on_host(allocation.size, allocation.access, place),
+            None => device.create_buffer(allocation.size, allocation.access),
+        },
         Storage::Image { shape } => device.create_image(shape, allocation.access),
         Storage::Addressed { api, .. } => match info.address_api(*api) {
             Some(api) => device.create_addressed(allocation.size, api),

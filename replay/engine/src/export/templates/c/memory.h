@@ -23,6 +23,8 @@ typedef struct Memory {
     unsigned char *expected;    /* The recorded outputs. */
     Api api;
     uint64_t address, recorded; /* Its address here, and when it was recorded. */
+    void *block;                /* The SVM or USM that it was cut from. */
+    unsigned char *host_array;  /* The host's memory that a buffer lies in. */
     struct Copy *copies;
 } Memory;
 
@@ -85,6 +87,26 @@ static inline cl_mem create_image(cl_mem_flags flags, Shape shape, cl_mem parent
 static inline Memory buffer(cl_mem_flags flags, size_t size, Data data) {
     Memory memory = {.size = size, .flags = flags, .bytes = load(size, data)};
     NEED_ERR(memory.object = clCreateBuffer(context, flags, size, NULL, &err));
+    return memory;
+}
+
+/* Returns the first address from `start` on that agrees with `recorded` below `boundary`, a power of two. */
+static inline uint64_t aligned_like(uint64_t recorded, uint64_t boundary, uint64_t start) {
+    return start + (recorded - start) % boundary;
+}
+
+/* Makes a buffer that lay on the application's own array, `remainder` bytes after a multiple of `boundary`.
+ * Only a CPU's kernels see that address, and only a device that it `suits` gets it. */
+static inline Memory buffer_on_host(cl_mem_flags flags, size_t size, size_t boundary, size_t remainder, int suits, Data data) {
+    cl_device_type type = 0;
+    clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    /* A simulator claims to be of every type. */
+    int is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
+    if (!is_cpu || !suits) return buffer(flags, size, data);
+
+    Memory memory = {.size = size, .flags = flags, .bytes = load(size, data), .host_array = zeros(size + boundary)};
+    void *start = (void *)(uintptr_t)aligned_like(remainder, boundary, (uintptr_t)memory.host_array);
+    NEED_ERR(memory.object = clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, size, start, &err));
     return memory;
 }
 
@@ -186,6 +208,7 @@ static inline void release(Memory *memory) {
         free(copy);
     }
     if (memory->object) clReleaseMemObject(memory->object);
+    free(memory->host_array);
     free(memory->bytes);
     free(memory->expected);
 }

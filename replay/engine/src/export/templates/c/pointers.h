@@ -63,8 +63,9 @@ static inline void *allocate_shared(Api api, size_t size) {
 }
 
 /* Makes memory that had the address `recorded`. `room` is its size, with that of the memory that must follow it.
+ * Its address here agrees with the recorded one below `boundary`, since the kernel may rely on its alignment.
  * On a device without addresses it is a plain buffer, which will do as long as no pointer leads into it. */
-static inline Memory addressed(Api api, uint64_t recorded, size_t size, size_t room, Data data) {
+static inline Memory addressed(Api api, uint64_t recorded, size_t size, size_t room, size_t boundary, Data data) {
     Memory memory = {.size = size, .flags = CL_MEM_READ_WRITE, .bytes = load(size, data), .recorded = recorded};
     memory.api = available_api(api);
     if (memory.api == NO_ADDRESS) {
@@ -74,8 +75,9 @@ static inline Memory addressed(Api api, uint64_t recorded, size_t size, size_t r
         NEED_ERR(memory.object = clCreateBufferWithProperties(context, properties, memory.flags, size, NULL, &err));
         NEED(clGetMemObjectInfo(memory.object, MEM_ADDRESS, sizeof memory.address, &memory.address, NULL));
     } else {
-        memory.address = (uintptr_t)allocate_shared(memory.api, room);
-        if (!memory.address) give_up("cannot allocate", "shared memory");
+        memory.block = allocate_shared(memory.api, room + boundary - 1);
+        if (!memory.block) give_up("cannot allocate", "shared memory");
+        memory.address = aligned_like(recorded, boundary, (uintptr_t)memory.block);
     }
     return memory;
 }
@@ -83,7 +85,7 @@ static inline Memory addressed(Api api, uint64_t recorded, size_t size, size_t r
 /* Makes memory that lay right after `previous`, in the room that was left for it. A buffer has no such room. */
 static inline Memory adjoining(const Memory *previous, size_t size, Data data) {
     uint64_t recorded = previous->recorded + previous->size;
-    if (previous->object) return addressed(previous->api, recorded, size, size, data);
+    if (previous->object) return addressed(previous->api, recorded, size, size, 1, data);
     return (Memory){.size = size, .flags = previous->flags, .bytes = load(size, data), .api = previous->api,
                     .address = previous->address + previous->size, .recorded = recorded};
 }
@@ -190,6 +192,6 @@ static inline void allow_indirect_access(cl_kernel kernel, Memory **targets) {
 /* Releases what `addressed` made. */
 static inline void release_addressed(Memory *memory) {
     release(memory);
-    if (is_svm(memory->api)) clSVMFree(context, pointer(memory));
-    if (is_usm(memory->api)) ((UsmFree)extension("clMemBlockingFreeINTEL"))(context, pointer(memory));
+    if (is_svm(memory->api)) clSVMFree(context, memory->block);
+    if (is_usm(memory->api)) ((UsmFree)extension("clMemBlockingFreeINTEL"))(context, memory->block);
 }
