@@ -2,9 +2,10 @@
 
 use super::commands::StoredCommand;
 use super::contents::{self, StoredContents};
+use super::reasons::StoredReason;
 use super::shared::{Loader, SharedFiles};
 use crate::bundle::error::Result;
-use crate::launch::{Argument, Coded, Device, Doubt, Gap, Launch, Reference, Work};
+use crate::launch::{Argument, Device, Launch, Reference, Work};
 use crate::memory::{Access, Allocation, Identity, Storage};
 use crate::validate::Invalid;
 use serde::{Deserialize, Serialize};
@@ -33,9 +34,9 @@ pub struct StoredLaunch {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     follows: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    gaps: Vec<Coded>,
+    gaps: Vec<StoredReason>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    doubts: Vec<Coded>,
+    doubts: Vec<StoredReason>,
 }
 
 impl StoredLaunch {
@@ -68,8 +69,8 @@ impl StoredLaunch {
             finished: launch.finished,
             references,
             follows: launch.follows,
-            gaps: launch.gaps.iter().map(Gap::coded).collect(),
-            doubts: launch.doubts.iter().map(Doubt::coded).collect(),
+            gaps: launch.gaps.iter().map(|gap| gap.coded().into()).collect(),
+            doubts: launch.doubts.iter().map(|it| it.coded().into()).collect(),
         }
     }
 
@@ -101,8 +102,8 @@ impl StoredLaunch {
             finished: self.finished,
             references,
             follows: self.follows,
-            gaps: self.gaps.into_iter().map(Gap::from).collect(),
-            doubts: self.doubts.into_iter().map(Doubt::from).collect(),
+            gaps: self.gaps.into_iter().map(StoredReason::load).collect(),
+            doubts: self.doubts.into_iter().map(StoredReason::load).collect(),
         })
     }
 }

@@ -7,6 +7,7 @@ mod build;
 mod commands;
 mod contents;
 mod launch;
+mod reasons;
 mod shared;
 
 pub use shared::{Cache, Loader, SharedFiles};
