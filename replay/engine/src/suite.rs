@@ -6,7 +6,6 @@ use crate::rules::Rule;
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::select::Selection;
 use clreplay_format::{signature, text};
-use std::collections::HashSet;
 use std::ops::Range;
 use std::str::FromStr;
 
@@ -110,13 +109,7 @@ pub fn select<'a>(
 /// Returns whether the bundle has a launch and an argument that the rule is about, on whichever
 /// device. A rule that has none is most likely misspelt.
 pub fn can_apply(replayer: &mut Replayer, input: &Input, options: &Options, rule: &Rule) -> bool {
-    // The launches of one kernel of one program all have the same parameters.
-    let mut seen = HashSet::new();
-    for entry in input.bundle.manifest.entries() {
-        let is_selected = rule.selects(entry.kernel, entry.id.number);
-        if !is_selected || !seen.insert((entry.kernel, entry.program)) {
-            continue;
-        }
+    for entry in rule.kernels_in(&input.bundle) {
         if !rule.names_argument() {
             return true;
         }

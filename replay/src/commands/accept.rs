@@ -102,6 +102,8 @@ fn accept(
     let mut revision = Revision::start(replayer, input, entries, options)
         .with_context(|| format!("{name}: not changed"))?;
 
+    cautions::of_rules(replayer, input, options)?;
+
     let mut printer = text::Printer::new(entries, false);
     let bar = ui::item_progress("replaying", entries.len());
     for &entry in entries {

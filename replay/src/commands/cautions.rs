@@ -62,7 +62,7 @@ pub fn describe_losses(input: &Input, losses: &[Loss]) -> String {
 }
 
 /// Warns of each `--type` that cannot apply.
-pub fn of_types(types: &[Rule], mut can_apply: impl FnMut(&Rule) -> bool) {
+fn of_types(types: &[Rule], mut can_apply: impl FnMut(&Rule) -> bool) {
     for rule in types {
         if !can_apply(rule) {
             ui::warn(idle_type_warning(rule));
@@ -76,6 +76,17 @@ pub fn of_rules(replayer: &mut Replayer, input: &Input, options: &Options) -> Re
         can_apply(replayer, input, options, rule)
     });
     for warning in idle_rule_warnings(replayer, input, options)? {
+        ui::warn(warning);
+    }
+    Ok(())
+}
+
+/// Warns as [`of_rules`] does, for a command that has no compiler to ask for the arguments' names.
+pub fn of_rules_without_device(input: &Input, types: &[Rule]) -> Result<()> {
+    let matches = |rule: &Rule| rule.matches_as_recorded(&input.bundle);
+    of_types(types, matches);
+    let rules = Rules::read(&input.bundle, &input.name)?;
+    for warning in describe_idle_rules(input, &rules, matches) {
         ui::warn(warning);
     }
     Ok(())
@@ -99,9 +110,16 @@ pub fn idle_rule_warnings(
     options: &Options,
 ) -> Result<Vec<String>> {
     let rules = Rules::read(&input.bundle, &input.name)?;
-    let warnings = rules
-        .iter()
-        .filter(|rule| !can_apply(replayer, input, options, rule))
-        .map(|rule| format!("{} matches nothing in the bundle", rule.origin()));
-    Ok(warnings.collect())
+    let matches = |rule: &Rule| can_apply(replayer, input, options, rule);
+    Ok(describe_idle_rules(input, &rules, matches))
+}
+
+fn describe_idle_rules(
+    input: &Input,
+    rules: &Rules,
+    matches: impl FnMut(&Rule) -> bool,
+) -> Vec<String> {
+    let idle = rules.idle(&input.bundle, matches).into_iter();
+    idle.map(|(rule, why)| format!("{} {why}", rule.origin()))
+        .collect()
 }

@@ -1,9 +1,10 @@
 //! `clreplay diff`: finds the launch at which two captures of one application diverge.
 
+use super::cautions;
 use super::flags::{Limits, Select, Types};
 use super::reports::{conclude, print_beside, report_path};
 use crate::open::open;
-use crate::report;
+use crate::{report, ui};
 use anyhow::{Result, ensure};
 use clreplay_engine::Status;
 use clreplay_engine::internal::diff;
@@ -49,6 +50,15 @@ fn diff_and_print(args: &Args) -> Result<(Status, serde_json::Value)> {
         );
     }
     let rules = Rules::read(&first.bundle, &first.name)?.with_flags(&args.types.stated, tolerance);
+    cautions::of_rules_without_device(&first, &args.types.stated)?;
+    if let Ok(Some(unused)) = second.bundle.rules()
+        && first.bundle.rules()?.as_ref() != Some(&unused)
+    {
+        ui::warn(format_args!(
+            "the rules of {} have no effect, since only the first capture's apply",
+            second.name.display()
+        ));
+    }
     let selected = args.select.of(&first)?;
     let selection = args.select.clone().into_selection();
 

@@ -137,9 +137,7 @@ fn items_without_device(
     for launch in launches {
         items.push(Item::without_device(input, launch, options)?);
     }
-    cautions::of_types(&options.types, |rule| {
-        items.iter().any(|item| item.has_argument_for(rule))
-    });
+    cautions::of_rules_without_device(input, &options.types)?;
     if !options.edits.is_empty() {
         ui::warn(
             "with no device, it is not known whether the kernel still takes the same arguments",

@@ -146,10 +146,10 @@ impl<'a> Revision<'a> {
 
             // Later replays choose, and name, the device that the reference came from. But a
             // vendor's own options are dropped only on another platform than the launch's, so a
-            // launch that has some must go on naming their platform.
+            // launch that lost some must go on naming their platform.
             let info = &replayer.devices()[prepared.device];
-            let is_same_platform = info.device.platform == launch.device.platform;
-            if is_same_platform || !build::has_vendor_options(&prepared.program) {
+            let (_, dropped_options) = replayer.portable(prepared);
+            if dropped_options.is_empty() {
                 launch.move_to(&info.device, &info.capabilities);
             }
         }

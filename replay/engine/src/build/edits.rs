@@ -113,7 +113,7 @@ impl Edits {
     }
 
     /// Returns all the options that the user gave.
-    fn typed_options(&self) -> String {
+    pub(crate) fn typed_options(&self) -> String {
         text::join(self.options.iter().chain(&self.add_options), " ")
     }
 

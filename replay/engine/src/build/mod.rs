@@ -35,4 +35,4 @@ pub(crate) use mirror::Mirror;
 pub(crate) use policy::check_options;
 pub(crate) use project::ProjectCache;
 pub(crate) use signature::compare_signatures;
-pub(crate) use vendor::{drop_foreign_options, has_vendor_options};
+pub(crate) use vendor::{Portable, Setting, Target, for_target, has_vendor_options, settings};

@@ -1,29 +1,19 @@
 //! Decides which recorded build options are passed to a compiler without the user's consent.
 //!
 //! A bundle may come from a stranger, and some options make a compiler load a plug-in or write a
-//! file. So only macros, include paths and the switches listed here are allowed.
+//! file. So only macros, include paths, the switches listed here and the vendors' tuning options
+//! are allowed.
 //!
 //! Drivers split a string of options in different ways, so what is one option's value to us may be
 //! an option of its own to a driver. Every word inside a value is therefore checked too.
 
+use super::vendor::{self, Setting, settings};
 use clreplay_format::program::{Code, Program};
 use clreplay_source::options::{self, BuildOption, OptionKind};
 
 /// Words that are allowed as they stand. Some are the values of `-x`.
 const ALLOWED_WORDS: &[&str] = &[
     "",
-    "-m32",
-    "-m64",
-    "-mcumode",
-    "-mno-cumode",
-    "-mwavefrontsize64",
-    "-mno-wavefrontsize64",
-    "-profiling",
-    "-pedantic",
-    "-g0",
-    "-g1",
-    "-g2",
-    "-g3",
     "-xcl",
     "-xclc++",
     "-w",
@@ -34,54 +24,29 @@ const ALLOWED_WORDS: &[&str] = &[
     "spir",
     "-create-library",
     "-enable-link-options",
-    "-legacy",
-    "-frontend=edg",
 ];
 
 /// How the families of allowed options start.
-const ALLOWED_PREFIXES: &[&str] = &[
-    "-qcom-",
-    "-auto-prefetch-level=",
-    "-simd=",
-    "-cl-",
-    "-nv-",
-    "-ze-",
-    "-O",
-    "-W",
-    "-U",
-    "-std=",
-    "-spir-std=",
-    "-gline-",
-];
+const ALLOWED_PREFIXES: &[&str] = &["-cl-", "-W", "-U", "-std=", "-spir-std="];
 
 /// How the allowed switches of code generation start, after their `-f` or `-fno-`.
 const ALLOWED_SWITCHES: &[&str] = &[
-    "error-limit",
-    "color-diagnostics",
     "reciprocal-math",
     "associative-math",
     "approx-func",
     "honor-",
-    "slp-vectorize",
-    "kernel-vectorizer",
-    "kernel-unroller",
     "single-precision-constant",
     "uniform-work-group-size",
-    "sc-",
     "blocks",
-    "bin-",
     "fast-math",
     "finite-math",
     "fp-contract",
     "unsafe-math",
     "math-errno",
     "signed-",
-    "unroll",
-    "inline",
     "builtin",
     "strict-aliasing",
     "wrapv",
-    "vectorize",
     "denormal",
 ];
 
@@ -99,10 +64,10 @@ pub struct UntrustedOption(String);
 /// Fails with the first option that needs consent, in the program or any that is linked into it.
 pub(crate) fn check_options<B>(program: &Program<B>) -> Result<(), UntrustedOption> {
     let text = program.options_text();
-    for option in options::split(text) {
-        let spelling = &text[option.span.clone()];
-        if !is_allowed(&option, spelling) {
-            return Err(UntrustedOption(spelling.into()));
+    for setting in settings(text) {
+        let is_word_allowed = |word: &BuildOption| is_allowed(word, &text[word.span.clone()]);
+        if !is_plain_tuning(&setting) && !setting.words.iter().all(is_word_allowed) {
+            return Err(UntrustedOption(setting.spelling.into()));
         }
     }
     if let Code::Linked { inputs } = &program.code {
@@ -122,6 +87,17 @@ pub(super) fn rewriting_adds_option(given: &str, rewritten: &str) -> bool {
         forbidden.filter(|word| !is_path_option(word)).count()
     };
     count_forbidden(rewritten) > count_forbidden(given)
+}
+
+/// Returns whether it is a vendor's tuning option, in whose values no other option can hide.
+fn is_plain_tuning(setting: &Setting) -> bool {
+    // These take lists: of kernels with their registers, and of sizes.
+    let takes_list = matches!(setting.flag(), Some("-fregister-allocation" | "-wgs"));
+    let is_plain = |word: &str| {
+        let is_separator = |c: char| takes_list && ",:".contains(c);
+        word.split(is_separator).all(has_only_plain_characters) && !seems_to_use_files(word)
+    };
+    vendor::is_tuning(setting) && setting.spelling.split_ascii_whitespace().all(is_plain)
 }
 
 fn is_allowed(option: &BuildOption, spelling: &str) -> bool {
@@ -172,6 +148,9 @@ fn is_harmless(word: &str) -> bool {
     if ALLOWED_WORDS.contains(&word) || word.parse::<u32>().is_ok() {
         return true;
     }
+    if matches!(&settings(word)[..], [only] if is_plain_tuning(only)) {
+        return true;
+    }
     is_in_allowed_family(word) && has_only_plain_characters(word) && !seems_to_use_files(word)
 }
 
@@ -198,8 +177,8 @@ fn has_only_plain_characters(word: &str) -> bool {
 fn seems_to_use_files(word: &str) -> bool {
     // The name of an extension, a macro or a warning may hold any word.
     let holds_a_name = is_extension_list(word) || word.starts_with("-U") || word.starts_with("-W");
-    // A register file is a part of a GPU.
-    if holds_a_name || word.contains("register-file") {
+    // A register file is a part of a GPU, and loads and stores are its instructions.
+    if holds_a_name || word.contains("register-file") || word.contains("load-store") {
         return false;
     }
     SUSPECT_WORDS.iter().any(|suspect| word.contains(suspect))

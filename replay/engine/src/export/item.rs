@@ -1,10 +1,10 @@
 //! A launch that is ready to be exported: with its edits applied, and its checks worked out.
 
-use crate::build::{ForeignOption, ProjectCache, drop_foreign_options, has_vendor_options};
+use crate::build::{ForeignOption, ProjectCache, has_vendor_options};
 use crate::error::Error;
 use crate::input::Input;
 use crate::replay::{Options, Prepared, Replayer};
-use crate::rules::{Check, Rule, Rules};
+use crate::rules::{Check, Rules};
 use clreplay_format::launch::{Device, Launch};
 use clreplay_format::program::Program;
 use clreplay_format::signature;
@@ -34,12 +34,7 @@ impl Item {
         let mut dropped_options = Vec::new();
         if prepared.options.device.is_some() {
             device = replayer.devices()[prepared.device].device.clone();
-            let portable =
-                drop_foreign_options(&prepared.program, &prepared.launch.device, &device);
-            dropped_options = portable.dropped;
-            if !dropped_options.is_empty() {
-                prepared.program = Arc::new(portable.program.into_owned());
-            }
+            (prepared.program, dropped_options) = replayer.portable(&prepared);
         }
         Item {
             checks: replayer.checks(&prepared),
@@ -66,12 +61,6 @@ impl Item {
             program: edited.program,
             dropped_options: Vec::new(),
         })
-    }
-
-    /// Returns whether `rule` finds its argument, by the names that are known without a device.
-    pub fn has_argument_for(&self, rule: &Rule) -> bool {
-        let signature = signature::without_device(&self.launch, &self.program);
-        rule.finds_argument(&self.launch, &signature)
     }
 
     /// Returns whether the program is built with an option that only one vendor's compiler knows.

@@ -2,7 +2,7 @@
 
 use super::error::ReduceError;
 use super::reducer::Reducer;
-use crate::build::{Edits, drop_foreign_options};
+use crate::build::Edits;
 use crate::cancel::Cancel;
 use crate::input::Input;
 use crate::judge::Outcome;
@@ -11,6 +11,7 @@ use crate::pack::SubBundle;
 use crate::replay::{Options, Replayer};
 use clreplay_format::bundle;
 use clreplay_format::launch::Launch;
+use std::sync::Arc;
 
 /// A failure that comes and goes gets this many replays of the result to show.
 const CONFIRMING_RUNS: usize = 5;
@@ -40,13 +41,13 @@ impl Reducer {
         // options were left out because it named another, so they must now go for good.
         let mut launch = self.launch_with_reference();
         let info = &self.replayer.devices()[failing.device];
-        let program = drop_foreign_options(&failing.program, &launch.device, &info.device).program;
+        let (program, _) = self.replayer.portable(failing);
         launch.move_to(&info.device, &info.capabilities);
         // These speak of a source and of memory that have been cut down.
         launch.types = None;
         launch.commands = None;
         let key = launch.program.clone();
-        result.programs.insert(key, program.into_owned());
+        result.programs.insert(key, Arc::unwrap_or_clone(program));
         result.launches.retain(|earlier| earlier.id() != id);
         result.launches.push(launch);
 

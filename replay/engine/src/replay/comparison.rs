@@ -89,9 +89,10 @@ impl Replayer {
 
     /// Returns the kernel's parameters as the device's compiler sees them, if it will say.
     fn ask_compiler(&mut self, prepared: &Prepared) -> Option<Signature> {
+        let (program, _) = self.portable(prepared);
         let signature = self.worker.signature(
             prepared.device,
-            &prepared.program,
+            &program,
             &prepared.launch.kernel,
             prepared.timeouts(),
         )?;

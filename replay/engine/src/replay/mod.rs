@@ -8,6 +8,7 @@ mod comparison;
 mod execution;
 mod failure;
 mod options;
+mod portable;
 mod prepared;
 mod programs;
 mod replayer;

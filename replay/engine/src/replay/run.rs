@@ -6,7 +6,7 @@ use super::prepared::Prepared;
 use super::replayer::Replayer;
 use super::variables::{BuiltProgram, History, Start};
 use crate::memory::Snapshot;
-use crate::worker::{Job, RunFailure};
+use crate::worker::{Departure, Job, RunFailure};
 use clreplay_format::launch::{Doubt, Launch};
 
 /// What a run finds in the program-scope variables.
@@ -96,13 +96,13 @@ impl Replayer {
             launch,
             keeps_variables: variables == Variables::Kept,
         };
-        let output = self
-            .worker
-            .run(&prepared.program, job, prepared.timeouts())?;
+        let (program, dropped) = self.portable(prepared);
+        let output = self.worker.run(&program, job, prepared.timeouts())?;
+        let without_options = dropped.into_iter().map(Departure::WithoutOption);
         Ok(Execution {
             outputs: Snapshot::new(output.after, chunks),
             time: output.time,
-            notes: output.departures,
+            notes: without_options.chain(output.departures).collect(),
             doubts,
             printed: String::new(),
             relocated: output.relocated,

@@ -1,11 +1,10 @@
 //! Reads `clreplay.toml` into rules, and names the line of whatever is wrong in it.
 
 use super::error::{InvalidRule, RulesError};
-use super::rule::{Expectation, Origin, Rule};
+use super::rule::{Expectation, Ignored, Origin, Rule};
 use super::syntax::{Field, Ignore, Verdicts, WrittenFile, WrittenRule};
 use super::tolerance::Tolerance;
 use crate::verdict::{Status, Verdict};
-use clreplay_format::select::Numbers;
 use clreplay_format::text;
 use std::path::Path;
 use std::str::FromStr;
@@ -62,10 +61,10 @@ impl RulesFile<'_> {
             argument: self.read(&written.argument, trimmed)?,
             element: self.read(&written.element, parse_value)?,
             tolerance: self.read_tolerance(written)?,
-            ignore: self.read(&written.ignore, ignored_elements)?.flatten(),
+            ignore: self.read(&written.ignore, ignored_elements)?,
             expected: self.read(&written.expect, |it| expectation(it, written))?,
         };
-        check_effect(&rule, written).map_err(|cause| self.error(line, cause))?;
+        check_effect(&rule).map_err(|cause| self.error(line, cause))?;
         Ok(rule)
     }
 
@@ -118,16 +117,12 @@ impl RulesFile<'_> {
 }
 
 /// Fails if a rule says nothing, or says of every argument what can only be meant for one.
-fn check_effect(rule: &Rule, written: &WrittenRule) -> Result<(), InvalidRule> {
-    let has_effect = rule.element.is_some()
-        || !rule.tolerance.is_exact()
-        // `ignore = false` is allowed, as a way to turn a rule off.
-        || written.ignore.is_some()
-        || rule.expected.is_some();
-    if !has_effect {
+fn check_effect(rule: &Rule) -> Result<(), InvalidRule> {
+    if !rule.keys_set().contains(&true) {
         return Err(InvalidRule::NoEffect);
     }
-    let needs_argument = rule.element.is_some() || rule.ignore.is_some();
+    let ignores_some = matches!(rule.ignore, Some(Ignored::Elements(_)));
+    let needs_argument = rule.element.is_some() || ignores_some;
     if needs_argument && !rule.names_argument() {
         return Err(InvalidRule::NeedsArgument);
     }
@@ -157,11 +152,11 @@ fn limit(&limit: &f64) -> Result<f64, InvalidRule> {
     }
 }
 
-fn ignored_elements(ignore: &Ignore) -> Result<Option<Numbers>, InvalidRule> {
+fn ignored_elements(ignore: &Ignore) -> Result<Ignored, InvalidRule> {
     match ignore {
-        Ignore::All(false) => Ok(None),
-        Ignore::All(true) => parse_value(&ALL_ELEMENTS).map(Some),
-        Ignore::Elements(numbers) => parse_value(numbers).map(Some),
+        Ignore::All(false) => Ok(Ignored::Nothing),
+        Ignore::All(true) => parse_value(&ALL_ELEMENTS).map(Ignored::Elements),
+        Ignore::Elements(numbers) => parse_value(numbers).map(Ignored::Elements),
     }
 }
 

@@ -3,13 +3,13 @@
 use super::check::{Check, Padding};
 use super::error::RulesError;
 use super::file;
-use super::rule::{Expectation, Rule};
+use super::rule::{Expectation, Ignored, Rule};
 use super::tolerance::Tolerance;
 use clreplay_format::bundle::Bundle;
 use clreplay_format::element::Element;
 use clreplay_format::launch::{Device, Launch, Value};
 use clreplay_format::names;
-use clreplay_format::signature::{Parameter, Signature};
+use clreplay_format::signature::Signature;
 use std::path::Path;
 
 /// A list of rules, in which later ones override earlier ones.
@@ -52,9 +52,9 @@ impl Rules {
             .iter()
             .filter(|rule| rule.applies_to(launch, device))
             .collect();
-        let arguments = launch.arguments.iter().zip(signature).enumerate();
+        let arguments = launch.arguments.iter().take(signature.len()).enumerate();
         arguments
-            .map(|(index, (argument, parameter))| check(&rules, index, &argument.value, parameter))
+            .map(|(index, argument)| check(&rules, index, &argument.value, signature))
             .collect()
     }
 
@@ -68,20 +68,25 @@ impl Rules {
 }
 
 /// Returns the check for the argument with this index, under the rules that apply to its launch.
-fn check(rules: &[&Rule], index: usize, value: &Value, parameter: &Parameter) -> Check {
-    let name = parameter.label(index);
+fn check(rules: &[&Rule], index: usize, value: &Value, signature: &Signature) -> Check {
+    let parameter = &signature[index];
     let mut stated_type = None;
     let mut tolerance = Tolerance::default();
     let mut ignore = Vec::new();
-    for rule in rules.iter().filter(|it| it.selects_argument(index, &name)) {
+    for rule in rules
+        .iter()
+        .filter(|it| it.selects_argument(index, signature))
+    {
         stated_type = rule.element.or(stated_type);
         // A value need only meet one limit, so a stricter rule has no effect unless it replaces
         // all of them.
         if !rule.tolerance.is_exact() {
             tolerance = rule.tolerance;
         }
-        if let Some(elements) = &rule.ignore {
-            ignore.push(elements.clone());
+        match &rule.ignore {
+            Some(Ignored::Elements(elements)) => ignore = vec![elements.clone()],
+            Some(Ignored::Nothing) => ignore.clear(),
+            None => {}
         }
     }
 
@@ -90,7 +95,7 @@ fn check(rules: &[&Rule], index: usize, value: &Value, parameter: &Parameter) ->
         _ => parameter.element,
     };
     Check {
-        name,
+        name: parameter.label(index),
         element: stated_type.or(known_type),
         tolerance,
         ignore,

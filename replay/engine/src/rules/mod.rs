@@ -24,13 +24,17 @@
 mod check;
 mod error;
 mod file;
+mod idle;
 mod list;
 mod rule;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tolerance;
 
 pub use check::{Check, Padding};
 pub use error::{InvalidRule, RulesError};
+pub use idle::Idleness;
 pub use list::Rules;
 pub use rule::{Expectation, Origin, Rule};
 pub use tolerance::Tolerance;

@@ -27,8 +27,15 @@ pub struct Rule {
     // What it says of whatever they select.
     pub(super) element: Option<Element>,
     pub(super) tolerance: Tolerance,
-    pub(super) ignore: Option<Numbers>,
+    pub(super) ignore: Option<Ignored>,
     pub(super) expected: Option<Expectation>,
+}
+
+/// The elements that a rule lets differ, in place of those of any earlier rule.
+#[derive(Clone, Debug)]
+pub(super) enum Ignored {
+    Nothing,
+    Elements(Numbers),
 }
 
 /// Where a rule was written. Its `Display` names the rule in a message.
@@ -112,11 +119,21 @@ impl Rule {
 
     /// Returns whether the launch has a buffer, image or pointer that the rule is about.
     pub fn finds_argument(&self, launch: &Launch, signature: &Signature) -> bool {
-        let mut arguments = launch.arguments.iter().zip(signature).enumerate();
-        arguments.any(|(index, (argument, parameter))| {
+        let mut arguments = launch.arguments.iter().enumerate();
+        arguments.any(|(index, argument)| {
             let is_memory = argument.value.memory_range(&launch.allocations).is_some();
-            is_memory && self.selects_argument(index, &parameter.label(index))
+            is_memory && self.selects_argument(index, signature)
         })
+    }
+
+    /// Returns which of the type, the tolerance, `ignore` and `expect` it sets.
+    pub(super) fn keys_set(&self) -> [bool; 4] {
+        [
+            self.element.is_some(),
+            !self.tolerance.is_exact(),
+            self.ignore.is_some(),
+            self.expected.is_some(),
+        ]
     }
 
     /// Returns whether the rule holds for `launch` when it runs on `device`.
@@ -124,13 +141,17 @@ impl Rule {
         self.selects(&launch.kernel, launch.number) && self.selects_device(device)
     }
 
-    /// Returns whether the rule is about the argument with this index and name.
-    pub(super) fn selects_argument(&self, index: usize, name: &str) -> bool {
+    /// Returns whether the rule is about the argument with this index.
+    pub(super) fn selects_argument(&self, index: usize, signature: &Signature) -> bool {
         let Some(wanted) = self.argument.as_deref() else {
             return true;
         };
+        // A generated kernel may call its first parameter `arg1`, so a name comes before an index.
+        if let Some(named) = signature.iter().position(|it| it.name == wanted) {
+            return named == index;
+        }
         let digits = wanted.strip_prefix("arg").unwrap_or(wanted);
-        wanted == name || digits.parse() == Ok(index)
+        digits.parse() == Ok(index)
     }
 
     fn selects_device(&self, device: &Device) -> bool {

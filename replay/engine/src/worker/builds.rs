@@ -8,7 +8,6 @@ use super::device::Device;
 use super::failure::{RunFailure, Stage};
 use super::needs;
 use super::protocol::{Job, KeyedProgram};
-use crate::build::{ForeignOption, drop_foreign_options};
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
@@ -20,8 +19,6 @@ const CAPACITY: usize = 128;
 struct Key {
     device: usize,
     fingerprint: String,
-    /// Which of the program's options were left out.
-    dropped: Vec<ForeignOption>,
 }
 
 struct Entry<D: Device> {
@@ -35,13 +32,6 @@ pub(super) struct BuildCache<D: Device> {
     entries: VecDeque<Entry<D>>,
     /// Where headers are laid out.
     folder: PathBuf,
-}
-
-/// A program that has been built for a job.
-pub(super) struct Build<'a, D: Device> {
-    pub program: &'a D::Program,
-    /// The options that it was built without.
-    pub dropped: &'a [ForeignOption],
 }
 
 impl<D: Device> BuildCache<D> {
@@ -59,17 +49,15 @@ impl<D: Device> BuildCache<D> {
         keyed: &KeyedProgram,
         job: &Job,
         announce: &mut dyn FnMut(Stage),
-    ) -> Result<Build<'_, D>, RunFailure> {
+    ) -> Result<&D::Program, RunFailure> {
         let captured = &job.launch.device;
         let info = device.info();
         needs::check_program(&keyed.program, captured, info)
             .map_err(RunFailure::during(Stage::Building))?;
 
-        let portable = drop_foreign_options(&keyed.program, captured, &info.device);
         let key = Key {
             device: job.device,
             fingerprint: keyed.fingerprint.clone(),
-            dropped: portable.dropped,
         };
         // A built program holds its variables, with whatever earlier launches left in them.
         let needs_fresh_variables = keyed.program.variables && !job.keeps_variables;
@@ -78,25 +66,14 @@ impl<D: Device> BuildCache<D> {
             stale => {
                 drop(stale);
                 announce(Stage::Building);
-                device.build(&portable.program, &self.folder)
+                device.build(&keyed.program, &self.folder)
             }
         };
         self.entries.push_front(Entry { key, result });
         self.entries.truncate(CAPACITY);
 
-        let entry = &self.entries[0];
-        match &entry.result {
-            Ok(program) => Ok(Build {
-                program,
-                dropped: &entry.key.dropped,
-            }),
-            Err(failure) => Err(needs::explain_build(
-                failure,
-                &portable.program,
-                captured,
-                info,
-            )),
-        }
+        let result = self.entries[0].result.as_ref();
+        result.map_err(|failure| needs::explain_build(failure, &keyed.program, captured, info))
     }
 
     fn remove(&mut self, key: &Key) -> Option<Entry<D>> {

@@ -229,7 +229,8 @@ impl Process {
 
     /// Sends a request, after its program unless the worker has that already.
     fn send(&mut self, program: &Arc<Program>, request: Request) -> Result<(), Disconnect> {
-        let is_current = |current: &Arc<Program>| Arc::ptr_eq(current, program);
+        let is_current =
+            |current: &Arc<Program>| Arc::ptr_eq(current, program) || current == program;
         if !self.program.as_ref().is_some_and(is_current) {
             self.connection.send(Request::Use(Box::new(KeyedProgram {
                 fingerprint: program.fingerprint(),

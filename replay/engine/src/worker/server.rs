@@ -4,7 +4,7 @@ use super::builds::BuildCache;
 use super::device::{Device, Driver, Kernel};
 use super::failure::{Cause, RunFailure, Stage};
 use super::placement::{self, Placement};
-use super::protocol::{Departure, Job, KeyedProgram, Reply, Request, RunOutput};
+use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
 use super::{needs, signature};
 use crate::memory::{ChunkStore, Locations};
 use crate::plan::Plan;
@@ -84,24 +84,19 @@ impl<D: Driver> Server<D> {
         let device = self.devices.get(job.device).map_err(&while_checking)?;
         needs::check_launch(launch, device).map_err(&while_checking)?;
 
-        let build = self.builds.build(device, program, job, announce)?;
+        let built = self.builds.build(device, program, job, announce)?;
         // A build that failed in the application was recorded without a kernel to run.
         if launch.is_build() {
             return Ok(RunOutput::default());
         }
-        let kernel = create_kernel(device, build.program, &launch.kernel)
+        let kernel = create_kernel(device, built, &launch.kernel)
             .map_err(RunFailure::during(Stage::Building))?;
 
         let chunks = self
             .bundle
             .attach(&job.chunks)
             .map_err(RunFailure::during(Stage::Copying))?;
-        let mut output = execute(device, kernel, launch, &chunks, announce)?;
-        let dropped = build.dropped.iter().cloned();
-        output
-            .departures
-            .splice(0..0, dropped.map(Departure::WithoutOption));
-        Ok(output)
+        execute(device, kernel, launch, &chunks, announce)
     }
 }
 

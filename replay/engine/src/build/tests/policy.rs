@@ -45,6 +45,12 @@ mod refuses {
         a_plug_in => "-fplugin=a.so",
         a_plug_in_for_a_pass => "-fpass-plugin=a.so",
         passing_options_to_llvm => "-mllvm -stats",
+        a_plug_in_for_llvm => "-mllvm -load=a.so",
+        a_path_as_the_value_of_a_tuning_option => "-cl-nv-arch /etc/passwd",
+        an_option_inside_the_value_of_a_tuning_option => "-cl-nv-arch \"a -o out\"",
+        an_option_after_a_comma_in_a_tuning_option => "-cl-nv-opt-level=3,-o,out",
+        a_member_of_a_tuning_family_that_writes_a_file =>
+            "-mllvm -amdgpu-module-splitting-print-partition-summaries=out",
         an_output_file => "-o out",
         saving_temporary_files => "-save-temps",
         passing_options_to_the_preprocessor => "-Wp,-MD,out",

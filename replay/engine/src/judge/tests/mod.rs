@@ -7,3 +7,4 @@ mod one_run;
 mod repeats;
 mod scene;
 mod variables;
+mod vendors;

@@ -39,6 +39,8 @@ pub(crate) enum Feature {
     Extension(String),
     /// This value of `-cl-std`.
     LanguageVersion(String),
+    /// One of these build options, which may change what the program means.
+    BuildOption(Vec<String>),
 }
 
 impl fmt::Display for Feature {
@@ -61,6 +63,11 @@ impl fmt::Display for Feature {
             Feature::PointersInStructs => write!(f, "pointers in by-value structs"),
             Feature::Extension(name) => write!(f, "{name}"),
             Feature::LanguageVersion(version) => write!(f, "the language version {version}"),
+            Feature::BuildOption(options) => write!(
+                f,
+                "the build option {} (unless --options leaves that out)",
+                options.join(" or ")
+            ),
         }
     }
 }

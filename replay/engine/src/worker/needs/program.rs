@@ -4,6 +4,7 @@
 //! To tell them apart, this module searches the compiler's log for the words that Clang and the
 //! drivers built on it use. When it finds none, the build counts as failed.
 
+use crate::build::{Setting, settings};
 use crate::worker::device_info::DeviceInfo;
 use crate::worker::failure::{Cause, FailureKind, Feature, RunFailure};
 use clreplay_format::element::{Element, Scalar};
@@ -32,6 +33,9 @@ const FLOAT_FEATURE_PREFIXES: [&str; 5] = [
     "Float",
     "SpvCapabilityFloat",
 ];
+
+/// All that Mesa's drivers say of an option that they do not know.
+const MESA_REFUSAL: &str = "Couldn't create Clang invocation";
 
 /// A type of float that a device may lack.
 struct OptionalFloat {
@@ -115,6 +119,10 @@ fn missing_feature(failure: &RunFailure, program: &Program, info: &DeviceInfo) -
     {
         return Some(Feature::Extension(extension.into()));
     }
+    let refused = refused_options(failure, &errors, program);
+    if !refused.is_empty() {
+        return Some(Feature::BuildOption(refused));
+    }
     if may_refuse_language_version(failure) {
         return language_version(program).map(Feature::LanguageVersion);
     }
@@ -127,8 +135,9 @@ fn is_extension(word: &str) -> bool {
         .any(|prefix| word.starts_with(prefix))
 }
 
-fn may_refuse_language_version(failure: &RunFailure) -> bool {
-    let refuses_options = matches!(
+/// Returns whether the compiler has turned the options down, and so never saw the source.
+fn refuses_options(failure: &RunFailure) -> bool {
+    let has_code = matches!(
         failure.cause,
         Cause::Compiler {
             code: CL_INVALID_BUILD_OPTIONS
@@ -137,7 +146,42 @@ fn may_refuse_language_version(failure: &RunFailure) -> bool {
             ..
         }
     );
-    refuses_options || failure.log.contains("-cl-std") || failure.log.contains("OpenCL C version")
+    has_code || failure.log.contains(MESA_REFUSAL)
+}
+
+/// Returns the options that the compiler may have refused, apart from the language version.
+fn refused_options(failure: &RunFailure, errors: &ErrorLines, program: &Program) -> Vec<String> {
+    let mut suspects = all_settings(program);
+    if !refuses_options(failure) {
+        // Some drivers report an unknown option as they would a mistake in the source.
+        let is_blamed = |setting: &Setting| errors.0.iter().any(|line| names(line, setting));
+        suspects.retain(|setting| !setting.is_standard() && is_blamed(setting));
+    } else if suspects.iter().any(|it| names(&failure.log, it)) {
+        suspects.retain(|it| names(&failure.log, it) && it.flag() != Some("-cl-std"));
+    } else {
+        suspects.retain(|setting| !setting.is_standard());
+    }
+    suspects.iter().map(|it| it.spelling.into()).collect()
+}
+
+/// Returns the options of a program, and of each that was linked into it.
+fn all_settings(program: &Program) -> Vec<Setting<'_>> {
+    let mut all = settings(program.options_text());
+    if let Code::Linked { inputs } = &program.code {
+        all.extend(inputs.iter().flat_map(all_settings));
+    }
+    all
+}
+
+/// Returns whether a compiler's message has the option's flag as a word.
+fn names(message: &str, setting: &Setting) -> bool {
+    let mut words = message.split(|c: char| c.is_whitespace() || "'\"=".contains(c));
+    words.any(|word| Some(word) == setting.flag())
+}
+
+fn may_refuse_language_version(failure: &RunFailure) -> bool {
+    let log = &failure.log;
+    refuses_options(failure) || log.contains("-cl-std") || log.contains("OpenCL C version")
 }
 
 /// Returns the value of the program's first `-cl-std`.

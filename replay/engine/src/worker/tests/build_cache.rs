@@ -1,6 +1,6 @@
 //! A program is built once, and what a job is told never depends on the jobs before it.
 
-use super::support::{Rig, elsewhere, launch_on, program_with_options};
+use super::support::{Rig, launch_on, program_with_options};
 use crate::worker::fake::{FakeDevice, Fault};
 use crate::worker::{FailureKind, Job};
 use clreplay_format::launch::Device;
@@ -22,18 +22,6 @@ fn other_driver(device: &FakeDevice) -> Device {
         driver: "another".into(),
         ..device.identity()
     }
-}
-
-/// Makes a device whose compiler refuses NVIDIA's option, and a rig whose program has it.
-fn rig_with_vendor_option() -> (FakeDevice, Rig) {
-    let device = FakeDevice::new("here").on_build(|program| {
-        if program.options_text().contains("-cl-nv-verbose") {
-            return Err(Fault::Log("error: unknown argument".into()));
-        }
-        Ok(())
-    });
-    let rig = Rig::with_program(&device, program_with_options("-cl-nv-verbose"));
-    (device, rig)
 }
 
 /// Makes a rig whose kernel adds a byte to its program-scope variables, and prints how many they
@@ -75,34 +63,6 @@ fn a_launch_from_this_device_does_not_condemn_a_later_foreign_one() {
         kinds_of_a_failed_build([FakeDevice::identity, other_driver]),
         [FailureKind::BuildFailed, FailureKind::Unsupported]
     );
-}
-
-#[test]
-fn a_build_without_an_option_is_not_reused_for_a_launch_that_keeps_it() {
-    let (device, mut rig) = rig_with_vendor_option();
-    assert!(rig.run(&launch_on(elsewhere())).is_ok());
-    assert!(rig.run(&launch_on(device.identity())).is_err());
-}
-
-#[test]
-fn a_build_with_an_option_is_not_reused_for_a_launch_that_drops_it() {
-    let (device, mut rig) = rig_with_vendor_option();
-    assert!(rig.run(&launch_on(device.identity())).is_err());
-    assert!(rig.run(&launch_on(elsewhere())).is_ok());
-}
-
-#[test]
-fn a_dropped_option_is_noted_for_every_launch() {
-    let (device, mut rig) = rig_with_vendor_option();
-    for _ in 0..2 {
-        let departures = rig.run(&launch_on(elsewhere())).unwrap().departures;
-        let notes: Vec<_> = departures.iter().map(ToString::to_string).collect();
-        assert_eq!(
-            notes,
-            ["built without -cl-nv-verbose, which is another vendor's option"]
-        );
-    }
-    assert_eq!(device.builds(), 1);
 }
 
 #[test]

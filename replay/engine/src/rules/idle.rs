@@ -1,0 +1,120 @@
+//! Finds the rules that have no effect, which are most likely mistakes. Nothing here needs a device.
+
+use super::list::Rules;
+use super::rule::{Origin, Rule};
+use clreplay_format::bundle::{Bundle, IndexEntry};
+use clreplay_format::launch::Launch;
+use clreplay_format::signature::{self, Signature};
+use std::collections::HashSet;
+use std::fmt;
+
+/// Why a rule has no effect. It displays as what follows the rule's name in a sentence.
+#[derive(Clone, Debug)]
+pub enum Idleness {
+    /// The bundle has no launch, or no argument, that it selects.
+    MatchesNothing,
+    /// The rule from this origin comes later, selects all that it does, and sets all its keys.
+    Overridden(Origin),
+    /// It only gives a tolerance to an argument that holds integers.
+    ToleranceForIntegers,
+}
+
+impl fmt::Display for Idleness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Idleness::MatchesNothing => f.write_str("matches nothing in the bundle"),
+            Idleness::Overridden(later) => write!(f, "has no effect, since {later} overrides it"),
+            Idleness::ToleranceForIntegers => {
+                f.write_str("has no effect, since integers are always compared exactly")
+            }
+        }
+    }
+}
+
+impl Rules {
+    /// Returns each rule that has no effect on `bundle`, and why. `matches` tells whether the
+    /// bundle has anything that a rule selects.
+    pub fn idle(
+        &self,
+        bundle: &Bundle,
+        mut matches: impl FnMut(&Rule) -> bool,
+    ) -> Vec<(&Rule, Idleness)> {
+        let mut idle = Vec::new();
+        for (position, rule) in self.iter().enumerate() {
+            let mut later = self.iter().skip(position + 1);
+            if !matches(rule) {
+                idle.push((rule, Idleness::MatchesNothing));
+            } else if let Some(later) = later.find(|later| later.overrides(rule)) {
+                idle.push((rule, Idleness::Overridden(later.origin.clone())));
+            } else if self.is_tolerance_for_integers(rule, bundle) {
+                idle.push((rule, Idleness::ToleranceForIntegers));
+            }
+        }
+        idle
+    }
+
+    fn is_tolerance_for_integers(&self, rule: &Rule, bundle: &Bundle) -> bool {
+        if !rule.names_argument() || rule.element.is_some() || rule.ignore.is_some() {
+            return false;
+        }
+        let mut elements = Vec::new();
+        for (launch, signature) in rule.recorded_kernels(bundle) {
+            let checks = self.checks_for(&launch, &launch.device, &signature);
+            let selected = checks.iter().enumerate();
+            let selected = selected.filter(|&(index, _)| rule.selects_argument(index, &signature));
+            elements.extend(selected.map(|(_, check)| check.element));
+        }
+        let mut scalars = elements.iter().map(|element| element.map(|it| it.scalar));
+        !elements.is_empty() && scalars.all(|scalar| scalar.is_some_and(|it| !it.is_float()))
+    }
+}
+
+impl Rule {
+    /// Returns the first launch of each kernel that the rule selects, on whichever device. The
+    /// launches of one kernel of one program all have the same parameters.
+    pub fn kernels_in<'a>(&self, bundle: &'a Bundle) -> Vec<IndexEntry<'a>> {
+        let mut seen = HashSet::new();
+        let mut entries = bundle.manifest.entries();
+        entries.retain(|entry| {
+            self.selects(entry.kernel, entry.id.number)
+                && seen.insert((entry.kernel, entry.program))
+        });
+        entries
+    }
+
+    /// Returns whether the bundle has a launch and an argument that the rule is about, going by the
+    /// names that are known without a compiler.
+    pub fn matches_as_recorded(&self, bundle: &Bundle) -> bool {
+        if !self.names_argument() {
+            return !self.kernels_in(bundle).is_empty();
+        }
+        self.recorded_kernels(bundle)
+            .any(|(launch, signature)| self.finds_argument(&launch, &signature))
+    }
+
+    /// Reads the launches of [`Rule::kernels_in`]. A damaged one is passed over, since whatever
+    /// uses it reports that.
+    fn recorded_kernels(&self, bundle: &Bundle) -> impl Iterator<Item = (Launch, Signature)> {
+        self.kernels_in(bundle).into_iter().filter_map(|entry| {
+            let launch = bundle.launch(entry.id).ok()?;
+            let program = bundle.program(&launch.program).ok()?;
+            let signature = signature::without_device(&launch, &program);
+            Some((launch, signature))
+        })
+    }
+
+    /// Returns whether this rule leaves nothing of an `earlier` one.
+    fn overrides(&self, earlier: &Rule) -> bool {
+        let selects_as_much = is_as_wide(&self.kernel, &earlier.kernel)
+            && is_as_wide(&self.launches, &earlier.launches)
+            && is_as_wide(&self.device, &earlier.device)
+            && is_as_wide(&self.argument, &earlier.argument);
+        let mut keys = self.keys_set().into_iter().zip(earlier.keys_set());
+        selects_as_much && keys.all(|(is_set, was_set)| is_set || !was_set)
+    }
+}
+
+/// Returns whether one selector is sure to match all that another does.
+fn is_as_wide<T: PartialEq>(selector: &Option<T>, other: &Option<T>) -> bool {
+    selector.is_none() || selector == other
+}
