@@ -41,6 +41,19 @@ pub const ALIGNMENT_BYTES: u64 = 1 << 30;
 /// The most bytes in the file that describes a device.
 pub const CAPABILITIES_BYTES: u64 = 1 << 20;
 
+/// The most patches that lie between a chunk and one that is stored whole.
+pub const PATCHES: usize = 256;
+/// The most bytes in those patches together, before compression.
+pub const PATCHES_BYTES: usize = 2 << 20;
+/// The most bytes in a page of a list of chunks.
+pub const PAGE_BYTES: u64 = 4 << 10;
+/// The most pages that lie between a launch's file and the name of a chunk.
+pub const PAGE_DEPTH: usize = 4;
+/// The most chunks that the pages and changes of one launch stand for: 4 TiB, before and after.
+pub const INDIRECT_CHUNKS: usize = 8 << 20;
+/// The most pages and other shared files that one launch leads to, each as often as it is named.
+pub const SHARED_FILES: usize = 500_000;
+
 /// The most commands between two launches.
 #[doc(hidden)]
 pub const COMMANDS: usize = 100_000;

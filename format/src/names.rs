@@ -16,6 +16,8 @@ pub const DEVICES: &str = "devices";
 pub const TYPES: &str = "types";
 /// The folder with a folder for each program.
 pub const PROGRAMS: &str = "programs";
+/// The folder with a JSON file for each page of a long list of chunks.
+pub const HASHES: &str = "hashes";
 /// The folder with a compressed file for each chunk of memory.
 pub const CHUNKS: &str = "chunks";
 /// The folder whose files stand in for those of the same name outside it, so that many can change
@@ -30,10 +32,10 @@ pub const SPOOL_CONTROL: &str = "control";
 pub const CLAIM: &str = "capture.lock";
 
 /// The folders that hold what the manifest leads to.
-pub const CONTENT_FOLDERS: [&str; 6] = [LAUNCHES, BUILDS, DEVICES, TYPES, PROGRAMS, CHUNKS];
+pub const CONTENT_FOLDERS: [&str; 7] = [LAUNCHES, BUILDS, DEVICES, TYPES, PROGRAMS, HASHES, CHUNKS];
 
 /// All that a capture writes. Anything else in a bundle's folder, such as the rules, is the user's.
-pub const RECORDED: [&str; 10] = [
+pub const RECORDED: [&str; 11] = [
     MANIFEST,
     GIT_ATTRIBUTES,
     LAUNCHES,
@@ -41,6 +43,7 @@ pub const RECORDED: [&str; 10] = [
     DEVICES,
     TYPES,
     PROGRAMS,
+    HASHES,
     CHUNKS,
     SPOOL,
     PENDING,

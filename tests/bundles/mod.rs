@@ -5,6 +5,7 @@ mod frozen;
 mod handling;
 mod hostile;
 mod properties;
+mod size;
 mod strategies;
 mod support;
 #[path = "../fuzz/targets/mod.rs"]

@@ -2,6 +2,7 @@
 
 use crate::launch::LaunchId;
 use crate::limits;
+use crate::memory::CHUNK;
 use crate::names::MANIFEST;
 use crate::placeholder::Placeholder;
 use crate::validate::Invalid;
@@ -138,6 +139,20 @@ pub enum Damage {
     WrongLength { found: usize, expected: usize },
     #[error("its contents do not match its SHA-256")]
     WrongHash,
+
+    /// It holds what the decompressor said.
+    #[error("it is a patch that does not decompress to at most {CHUNK} bytes ({0})")]
+    UndecodablePatch(String),
+    #[error("it is a patch with more or fewer bytes than its runs need")]
+    PatchLength,
+    #[error("it is a patch that reaches byte {end} of a chunk of {chunk_length}")]
+    PatchOutside { end: usize, chunk_length: usize },
+    #[error("it is a patch whose bases lead round in a circle")]
+    PatchCycle,
+    #[error("it is made of more than {} patches", limits::PATCHES)]
+    TooManyPatches,
+    #[error("its patches have more than {} bytes together", limits::PATCHES_BYTES)]
+    PatchesTooLarge,
 }
 
 impl From<io::Error> for Cause {

@@ -5,7 +5,7 @@
 use crate::files::PARTIAL;
 use crate::launch::LaunchId;
 use crate::memory::ChunkId;
-use crate::names::{BUILDS, CHUNKS, DEVICES, LAUNCHES, PENDING, PROGRAMS, TYPES};
+use crate::names::{BUILDS, CHUNKS, DEVICES, HASHES, LAUNCHES, PENDING, PROGRAMS, TYPES};
 use crate::program::Role;
 
 /// The file in a program's folder that holds its recipe.
@@ -132,6 +132,10 @@ pub fn is_written_by_us(format: Format, name: &str) -> bool {
         [PROGRAMS, key, file] => {
             let is_first = matches!(file, RECIPE | SOURCE | MODULE | BINARY);
             is_hex(key, KEY_DIGITS) && (is_first || starts_with_number(file))
+        }
+        [HASHES, file] => {
+            let stem = file.strip_suffix(JSON_EXTENSION).unwrap_or_default();
+            format != Format::One && is_hex(stem, SHA256_DIGITS)
         }
         [DEVICES | TYPES, file] => {
             let stem = file.strip_suffix(JSON_EXTENSION).unwrap_or_default();

@@ -21,6 +21,7 @@
 mod chunks;
 mod error;
 mod folder;
+mod footprint;
 mod format1;
 mod format2;
 mod index;
@@ -35,6 +36,8 @@ mod programs;
 mod reader;
 mod revision;
 mod store;
+mod sweep;
+mod write_chunks;
 mod writer;
 mod zip;
 
@@ -46,4 +49,7 @@ pub use manifest::{FORMAT, Manifest};
 pub use open::Bundle;
 pub use predecessors::Predecessors;
 pub use reader::{ChunkSource, Reader};
-pub use writer::{StoredChunk, StoredProgram, Writer};
+pub use write_chunks::StoredChunk;
+pub use writer::{StoredProgram, Writer};
+#[doc(hidden)]
+pub use {footprint::Footprint, write_chunks::ReceivedChunk};

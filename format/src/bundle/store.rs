@@ -86,12 +86,35 @@ impl Store {
 
     /// Replaces what `out` holds with the bytes of a file, which may have at most `limit` of them.
     pub fn read_into(&self, name: &str, limit: u64, out: &mut Vec<u8>) -> Result<()> {
+        out.clear();
+        self.with_file(name, |file, size| read_limited(file, size, limit, out))
+    }
+
+    /// Returns the first `length` bytes of a file, or all that it has.
+    pub fn read_start(&self, name: &str, length: usize) -> Result<Vec<u8>> {
+        let mut start = Vec::with_capacity(length);
+        self.with_file(name, |file, _| {
+            file.take(length as u64).read_to_end(&mut start)?;
+            Ok(())
+        })?;
+        Ok(start)
+    }
+
+    /// Returns the size that a file states.
+    pub fn size(&self, name: &str) -> Result<u64> {
+        self.with_file(name, |_, size| Ok(size))
+    }
+
+    /// Opens a file, and hands it to `read` with the size that it states.
+    fn with_file<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&mut dyn Read, u64) -> std::result::Result<T, Cause>,
+    ) -> Result<T> {
         if !layout::is_allowed(name) {
             return Err(Error::of(&self.path, Damage::ForbiddenName(name.into())));
         }
         let name = self.current_name(name);
-        out.clear();
-        let mut read = |file: &mut dyn Read, size| read_limited(file, size, limit, out);
         let outcome = match &self.container {
             Container::Folder => {
                 folder::open(&self.path, &name).and_then(|(mut file, size)| read(&mut file, size))

@@ -6,18 +6,15 @@
 use super::error::{Error, Result};
 use super::format2::SharedFiles;
 use super::index::{Index, IndexEntry};
-use super::launches::Loaded;
 use super::manifest::Manifest;
 use super::open::Bundle;
 use super::revision::{self, Revision};
-use super::{chunks, folder, launches, layout, programs};
+use super::{folder, launches, layout, programs, sweep};
 use crate::files::write_atomically;
 use crate::launch::{Launch, LaunchId};
-use crate::memory::{CHUNK, ChunkId, Contents, is_zero};
-use crate::names::{CONTENT_FOLDERS, GIT_ATTRIBUTES, MANIFEST, PENDING};
+use crate::names::{GIT_ATTRIBUTES, MANIFEST, PENDING};
 use crate::program::Program;
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -39,15 +36,6 @@ pub struct Writer {
 struct Listing {
     kernel: String,
     program: String,
-}
-
-/// A chunk that a bundle holds.
-#[derive(Clone, Copy, Debug)]
-pub struct StoredChunk {
-    /// Its name.
-    pub id: ChunkId,
-    /// The size of its file.
-    pub bytes: u64,
 }
 
 /// A program that a bundle holds.
@@ -124,52 +112,6 @@ impl Writer {
         write_atomically(&path, bytes).map_err(|error| Error::writing(path, error))
     }
 
-    /// Stores a chunk in the bundle at `root`, unless it is there. It needs no writer, so threads
-    /// can store chunks while another one publishes.
-    pub fn store_chunk(root: &Path, bytes: &[u8]) -> Result<StoredChunk> {
-        let id = ChunkId::sha256(bytes);
-        let path = root.join(layout::chunk_file(id));
-        if let Ok(existing) = path.metadata() {
-            let bytes = existing.len();
-            return Ok(StoredChunk { id, bytes });
-        }
-        let written = chunks::encode(bytes, |file| {
-            write_atomically(&path, file)?;
-            Ok(file.len() as u64)
-        });
-        let bytes = written.map_err(|error| Error::writing(path, error))?;
-        Ok(StoredChunk { id, bytes })
-    }
-
-    /// Stores the whole of an allocation, or a part of one that starts at a chunk's border.
-    pub fn add_contents(&self, bytes: &[u8]) -> Result<Contents> {
-        let mut contents = Contents::new();
-        for chunk in bytes.chunks(CHUNK) {
-            if is_zero(chunk) {
-                contents.push(None);
-            } else {
-                contents.push(Some(Writer::store_chunk(&self.root, chunk)?.id));
-            }
-        }
-        Ok(contents)
-    }
-
-    /// Checks a chunk of `length` bytes in another bundle, and copies its file as it is.
-    pub fn copy_chunk(&self, from: &Bundle, id: ChunkId, length: usize) -> Result<()> {
-        if let ChunkId::Fast(_) = id {
-            // The other bundle holds hashes only, so there is no file.
-            return Ok(());
-        }
-        let name = layout::chunk_file(id);
-        let check = |bundle: &Bundle| bundle.chunk(Some(id), &mut vec![0; length]);
-        if self.can_keep(&[&name], |old| check(old).is_ok()) {
-            return Ok(());
-        }
-        check(from)?;
-        let file = from.store.read(&name, chunks::MAX_FILE_BYTES)?;
-        self.write_file(&name, &file)
-    }
-
     /// Stores a program, unless it is there.
     pub fn add_program(&self, program: &Program) -> Result<StoredProgram> {
         let programs::Encoded { key, files } = programs::encode(program);
@@ -191,7 +133,7 @@ impl Writer {
     ///
     /// A capture wrote its files itself, and trusts them. A revision may find damaged ones, or the
     /// remains of a crash, so it asks `is_intact` as well.
-    fn can_keep(&self, names: &[&str], is_intact: impl FnOnce(&Bundle) -> bool) -> bool {
+    pub(super) fn can_keep(&self, names: &[&str], is_intact: impl FnOnce(&Bundle) -> bool) -> bool {
         if !names.iter().all(|name| self.root.join(name).exists()) {
             return false;
         }
@@ -266,43 +208,10 @@ impl Writer {
 
     /// Removes the files that the published manifest does not lead to.
     pub fn sweep(&self) -> Result<()> {
-        let used = names_in_use(&Bundle::open(&self.root)?)?;
-        for top in CONTENT_FOLDERS {
-            for name in folder::files_under(&self.root, top)? {
-                let parent = clreplay_source::paths::parent(&name);
-                let is_used = used.contains(&name) || used.contains(parent);
-                if is_used || !layout::is_written_by_us(self.manifest.layout(), &name) {
-                    continue;
-                }
-                let path = self.root.join(&name);
-                fs::remove_file(&path).map_err(|error| Error::io(path, error))?;
-                // This fails, as it should, until the folder is empty.
-                let _ = fs::remove_dir(self.root.join(parent));
-            }
-        }
-        // Most bundles have no such folder, and one that stays only asks for another sweep.
-        let _ = fs::remove_dir_all(self.root.join(PENDING));
-        Ok(())
+        sweep::sweep(&self.root)
     }
 
     fn listed(&self) -> MutexGuard<'_, BTreeMap<LaunchId, Listing>> {
         self.listed.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Returns the names of the files that a bundle leads to, and of its programs' folders.
-fn names_in_use(bundle: &Bundle) -> Result<HashSet<String>> {
-    let mut names = HashSet::new();
-    for entry in bundle.manifest.entries() {
-        let Loaded {
-            launch,
-            name,
-            shared,
-        } = bundle.load(entry.id)?;
-        names.insert(name);
-        names.extend(shared);
-        names.insert(layout::program_folder(&launch.program));
-        names.extend(launch.chunks().map(|(id, _)| layout::chunk_file(id)));
-    }
-    Ok(names)
 }

@@ -68,11 +68,11 @@ impl Zip {
     }
 
     /// Opens a file, and hands it to `read` with the size that the archive states.
-    pub fn with_file(
+    pub fn with_file<T>(
         &self,
         name: &str,
-        read: impl FnOnce(&mut dyn Read, u64) -> Result<(), Cause>,
-    ) -> Result<(), Cause> {
+        read: impl FnOnce(&mut dyn Read, u64) -> Result<T, Cause>,
+    ) -> Result<T, Cause> {
         let Some(&index) = self.indices.get(name) else {
             return Err(io::Error::from(io::ErrorKind::NotFound).into());
         };

@@ -2,7 +2,8 @@
 
 use crate::limits::{
     ALIGNMENT_BYTES, ALL_PATHS_BYTES, ALLOCATION_BYTES, ALLOCATIONS, ARGUMENTS, COMMANDS,
-    OPTIONS_BYTES, PATH_BYTES, PATH_PARTS, REFERENCES, ROW_BYTES, TYPE_DEPTH, TYPES, VALUE_BYTES,
+    INDIRECT_CHUNKS, OPTIONS_BYTES, PAGE_DEPTH, PATH_BYTES, PATH_PARTS, REFERENCES, ROW_BYTES,
+    SHARED_FILES, TYPE_DEPTH, TYPES, VALUE_BYTES,
 };
 use thiserror::Error;
 
@@ -26,6 +27,20 @@ pub enum Invalid {
     DimensionsDiffer,
     #[error("its work size overflows")]
     WorkOverflows,
+    #[error("it lists changes to chunks where there is no input to change")]
+    ChangesWithoutInput,
+    #[error("it changes chunk {index} of a list of {chunks}")]
+    ChangeOutside { index: usize, chunks: usize },
+    #[error("its pages list more chunks than {0} bytes need")]
+    PagesTooLong(u64),
+    #[error("its pages lie more than {PAGE_DEPTH} deep")]
+    PagesTooDeep,
+    #[error("its contents do not match its SHA-256")]
+    PageHash,
+    #[error("its pages and changes stand for more than {INDIRECT_CHUNKS} chunks")]
+    TooManyChunks,
+    #[error("it leads to more than {SHARED_FILES} pages")]
+    TooManySharedFiles,
     #[error("allocation {0} {1}")]
     Allocation(usize, InvalidMemory),
     #[error("argument {0} {1}")]

@@ -7,9 +7,10 @@ use clreplay_format::bundle::{self, Bundle, IndexEntry};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::ChunkId;
 use rayon::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::{Mutex, PoisonError};
 
-/// How many launches are read at once. It bounds the memory that they take.
+/// How many launches are read between two looks at the number of errors.
 const LAUNCHES_PER_BATCH: usize = 1024;
 /// No more launches are read once there are this many errors, since the answer is plain by then.
 const ENOUGH_ERRORS: usize = 1000;
@@ -27,24 +28,27 @@ pub struct Verification<'a> {
 impl<'a> Verification<'a> {
     /// Reads these launches and their programs.
     pub fn start(bundle: &'a Bundle, entries: &[IndexEntry]) -> Verification<'a> {
-        let mut verification = Verification {
+        let verification = Mutex::new(Verification {
             bundle,
             programs: BTreeSet::new(),
             chunks: BTreeSet::new(),
             errors: Vec::new(),
-        };
+        });
+        let lock = || verification.lock().unwrap_or_else(PoisonError::into_inner);
         for batch in entries.chunks(LAUNCHES_PER_BATCH) {
-            let launches: Vec<_> = batch.par_iter().map(|it| bundle.launch(it.id)).collect();
-            for launch in launches {
-                match launch {
-                    Ok(launch) => verification.note_needs_of(launch),
-                    Err(error) => verification.errors.push(error),
-                }
-            }
-            if verification.errors.len() > ENOUGH_ERRORS {
+            // Each launch is dropped at once. One with a small file may list a large pool's chunks.
+            let launches = batch.par_iter().map(|entry| bundle.launch(entry.id));
+            let noted = launches.map(|read| read.map(|launch| lock().note_needs_of(launch)));
+            let errors: Vec<bundle::Error> = noted.filter_map(Result::err).collect();
+            lock().errors.extend(errors);
+            if lock().errors.len() > ENOUGH_ERRORS {
                 break;
             }
         }
+
+        let mut verification = verification
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
         for key in &verification.programs {
             if let Err(error) = bundle.program(key) {
                 verification.errors.push(error);
@@ -92,6 +96,9 @@ impl<'a> Verification<'a> {
         let damaged_chunks = self.chunks.par_iter().map_init(Vec::new, read_chunk);
         let mut errors = self.errors.clone();
         errors.par_extend(damaged_chunks.flatten());
+        // Many launches may lead to one damaged page, and many patches to one damaged base.
+        let mut told = HashSet::new();
+        errors.retain(|error| told.insert(error.to_string()));
         errors
     }
 }

@@ -4,6 +4,8 @@
 //! both names, so that the launches that follow in the journal can be translated.
 
 use super::error::Error;
+use super::patcher::FreshChunk;
+use super::sketch::Sketch;
 use clreplay_format::bundle::Writer;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{CHUNK, ChunkId};
@@ -12,8 +14,16 @@ use rayon::prelude::*;
 use std::collections::HashMap;
 use std::path::Path;
 
-/// The chunks of one volume that are in the bundle, by their names in the spool.
-pub struct SealedChunks(HashMap<ChunkId, SealedChunk>);
+/// The chunks of one volume that are in the bundle: their names there, by their names in the spool.
+pub struct SealedChunks(HashMap<ChunkId, ChunkId>);
+
+/// What became of the chunks of some records.
+pub struct Moved {
+    /// The size of the data files that held them.
+    pub data_bytes: u64,
+    /// Those that the bundle lacked, and that are large enough to become patches.
+    pub fresh: Vec<FreshChunk>,
+}
 
 impl SealedChunks {
     /// Starts with the chunks that an earlier sealer of this volume has stored.
@@ -23,8 +33,7 @@ impl SealedChunks {
         chunks
     }
 
-    /// Stores the chunks of `records` in the bundle, deletes their data files, and returns the size
-    /// of those files.
+    /// Stores the chunks of `records` in the bundle, and deletes their data files.
     ///
     /// A chunk that did not come through whole is left out. That loses its launches, and no others.
     pub fn store(
@@ -32,11 +41,11 @@ impl SealedChunks {
         records: &[Record],
         volume: &VolumeReader,
         bundle: &Path,
-    ) -> Result<u64, Error> {
+    ) -> Result<Moved, Error> {
         let mut raw = RawChunks::of(records);
         raw.places.retain(|id, _| !self.0.contains_key(id));
         let places: Vec<(ChunkId, Place)> = raw.places.into_iter().collect();
-        let sealed: Vec<SealedChunk> = places
+        let (sealed, fresh): (Vec<SealedChunk>, Vec<Option<FreshChunk>>) = places
             .par_iter()
             .map_init(Vec::new, |buffer, (id, place)| {
                 let bytes = place.read_checked(*id, volume, buffer)?;
@@ -51,39 +60,48 @@ impl SealedChunks {
             files.for_each(|&file| volume.delete_data(file));
         }
         self.remember(sealed);
-        Ok(raw.data_bytes)
+        Ok(Moved {
+            data_bytes: raw.data_bytes,
+            fresh: fresh.into_iter().flatten().collect(),
+        })
     }
 
-    /// Gives the launch's chunks their names in the bundle, and returns them. Returns `None` if one
-    /// of them was never stored.
-    pub fn rename_in(&self, launch: &mut Launch) -> Option<Vec<SealedChunk>> {
-        let mut used = Vec::new();
+    /// Gives the launch's chunks their names in the bundle, and returns whether all were stored.
+    pub fn rename_in(&self, launch: &mut Launch) -> bool {
         for allocation in &mut launch.allocations {
             let after = allocation.after.iter_mut().flatten();
             // An entry of `None` stands for zeros, and has no chunk.
             for id in allocation.before.iter_mut().chain(after).flatten() {
-                let chunk = *self.0.get(id)?;
-                *id = chunk.in_bundle;
-                used.push(chunk);
+                let Some(&in_bundle) = self.0.get(id) else {
+                    return false;
+                };
+                *id = in_bundle;
             }
         }
-        Some(used)
+        true
     }
 
     fn remember(&mut self, chunks: Vec<SealedChunk>) {
         for chunk in chunks {
-            self.0.insert(chunk.in_spool, chunk);
+            self.0.insert(chunk.in_spool, chunk.in_bundle);
         }
     }
 }
 
-fn seal(in_spool: ChunkId, bytes: &[u8], bundle: &Path) -> Result<SealedChunk, Error> {
-    let stored = Writer::store_chunk(bundle, bytes)?;
-    Ok(SealedChunk {
+/// Stores a chunk whole. It is also returned as a fresh one if it may yet become a patch.
+fn seal(
+    in_spool: ChunkId,
+    bytes: &[u8],
+    bundle: &Path,
+) -> Result<(SealedChunk, Option<FreshChunk>), Error> {
+    let received = Writer::receive_chunk(bundle, bytes)?;
+    let id = received.stored.id;
+    let sealed = SealedChunk {
         in_spool,
-        in_bundle: stored.id,
-        file_size: stored.bytes,
-    })
+        in_bundle: id,
+    };
+    let sketch = Sketch::of(bytes).filter(|_| received.is_fresh);
+    Ok((sealed, sketch.map(|sketch| FreshChunk { id, sketch })))
 }
 
 /// The chunks that some records carry or point to.

@@ -11,10 +11,14 @@
 mod chunks;
 mod error;
 mod output;
+mod patcher;
 mod reasons;
 mod retention;
 mod sealer;
 mod size_limit;
+#[cfg(test)]
+mod size_tests;
+mod sketch;
 mod summary;
 #[cfg(test)]
 mod tests;

@@ -2,6 +2,7 @@
 //! allows, and lists them in its manifest.
 
 use super::error::Error;
+use super::patcher::Patcher;
 use super::size_limit::SizeLimit;
 use super::summary::Summary;
 use super::volume::EndedLaunch;
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 /// A bundle that is being written from a spool.
 pub struct Output {
     pub writer: Writer,
+    pub patcher: Patcher,
     /// Whether the bundle may hold files that no launch uses.
     pub needs_sweep: bool,
     /// The bundle's key of each saved program, by the spool's key.
@@ -31,6 +33,7 @@ impl Output {
     pub fn new(writer: Writer, settings: &Settings) -> Output {
         Output {
             writer,
+            patcher: Patcher::default(),
             needs_sweep: false,
             program_keys: HashMap::new(),
             size_limit: settings.max_size.map(SizeLimit::new),
@@ -50,7 +53,8 @@ impl Output {
         for mut ended in ended {
             dismiss_stray_pointers(&mut ended.launch, &ended.program);
             ended.launch.program = self.save_program(&ended)?;
-            if self.take_room_for(&ended) {
+            self.patcher.settle(&ended.launch, &self.writer)?;
+            if self.take_room_for(&ended)? {
                 summary.note_saved(&ended.launch, &ended.program, ended.failure.as_deref());
                 launches.push(ended.launch);
             } else {
@@ -84,12 +88,12 @@ impl Output {
     }
 
     /// Counts a launch towards `--max-size`, and returns whether it fits.
-    fn take_room_for(&mut self, ended: &EndedLaunch) -> bool {
+    fn take_room_for(&mut self, ended: &EndedLaunch) -> Result<bool, Error> {
         let Some(limit) = &mut self.size_limit else {
-            return true;
+            return Ok(true);
         };
-        limit.count_launch(&ended.launch, &ended.chunks);
-        !limit.is_exceeded()
+        limit.count_launch(&ended.launch, &self.writer)?;
+        Ok(!limit.is_exceeded())
     }
 
     /// Returns whether a saved launch has been missing from the manifest for longer than `delay`.

@@ -257,6 +257,7 @@ impl Sealer {
             },
         };
         let mut step = volume.step(self.output.writer.root(), &mut self.summary)?;
+        self.output.patcher.add(step.fresh_chunks);
         let has_read = step.bytes > 0;
         let is_complete = volume.is_exhausted || (process_has_ended && !has_read);
         if is_complete {

@@ -1,9 +1,7 @@
 //! Keeps count of a bundle's size on disk, for `--max-size`.
 
+use clreplay_format::bundle::{self, Cause, Damage, Footprint, Writer};
 use clreplay_format::launch::Launch;
-use clreplay_format::memory::ChunkId;
-use clreplay_wire::spool::SealedChunk;
-use std::collections::HashSet;
 
 /// What is allowed for the files of a bundle without launches.
 const EMPTY_BUNDLE_BYTES: u64 = 1024;
@@ -14,8 +12,8 @@ const MANIFEST_ENTRY_BYTES: u64 = 200;
 pub struct SizeLimit {
     limit: u64,
     used: u64,
-    /// The chunks that are in `used`. Launches share a chunk's file.
-    counted: HashSet<ChunkId>,
+    /// The launches' files that are in `used`.
+    counted: Footprint,
 }
 
 impl SizeLimit {
@@ -23,7 +21,7 @@ impl SizeLimit {
         SizeLimit {
             limit,
             used: EMPTY_BUNDLE_BYTES,
-            counted: HashSet::new(),
+            counted: Footprint::default(),
         }
     }
 
@@ -32,16 +30,21 @@ impl SizeLimit {
         self.used += bytes;
     }
 
-    /// Counts a launch and its chunks. One that does not fit stays counted, so that no later
-    /// launch fits either, and the bundle holds the first launches without holes.
-    pub fn count_launch(&mut self, launch: &Launch, chunks: &[SealedChunk]) {
-        for chunk in chunks {
-            if self.counted.insert(chunk.in_bundle) {
-                self.used += chunk.file_size;
-            }
+    /// Counts a launch and the files that it needs. One that does not fit stays counted, so that no
+    /// later launch fits either, and the bundle holds the first launches without holes.
+    pub fn count_launch(&mut self, launch: &Launch, writer: &Writer) -> Result<(), bundle::Error> {
+        if self.is_exceeded() {
+            return Ok(());
         }
-        let file = serde_json::to_vec_pretty(launch).expect("a launch has only string keys");
-        self.used += file.len() as u64 + MANIFEST_ENTRY_BYTES + launch.kernel.len() as u64;
+        match self.counted.add(writer, launch) {
+            Ok(bytes) => self.used += bytes + MANIFEST_ENTRY_BYTES + launch.kernel.len() as u64,
+            // An earlier sealer found that it did not fit, and had begun to remove its chunks.
+            Err(error) if matches!(error.cause, Cause::Damaged(Damage::Missing)) => {
+                self.used = self.limit.saturating_add(1);
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
     }
 
     pub fn is_exceeded(&self) -> bool {

@@ -2,12 +2,13 @@
 
 use super::chunks::SealedChunks;
 use super::error::Error;
+use super::patcher::FreshChunk;
 use super::reasons::Damage;
 use super::summary::Summary;
 use clreplay_format::launch::Launch;
 use clreplay_format::program::Program;
 use clreplay_format::validate;
-use clreplay_wire::spool::{Record, SealedChunk, Ticket, VolumeReader};
+use clreplay_wire::spool::{Record, Ticket, VolumeReader};
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
@@ -22,7 +23,6 @@ pub struct EndedLaunch {
     /// The launch, which still names its program by the spool's key.
     pub launch: Launch,
     pub program: Arc<Program>,
-    pub chunks: Vec<SealedChunk>,
     /// Why the launch has no outputs, or the log of the failed build.
     pub failure: Option<String>,
 }
@@ -30,6 +30,7 @@ pub struct EndedLaunch {
 /// What one step through a journal brought.
 pub struct Step {
     pub ended: Vec<EndedLaunch>,
+    pub fresh_chunks: Vec<FreshChunk>,
     /// How many of the spool's bytes were dealt with.
     pub bytes: u64,
 }
@@ -65,14 +66,15 @@ impl OpenVolume {
         let start = self.reader.journal_position();
         let records = self.read_records(summary);
         let journal_bytes = self.reader.journal_position() - start;
-        let data_bytes = self.chunks.store(&records, &self.reader, bundle)?;
+        let moved = self.chunks.store(&records, &self.reader, bundle)?;
         let ended = records
             .into_iter()
             .filter_map(|record| self.apply(record, summary))
             .collect();
         Ok(Step {
             ended,
-            bytes: journal_bytes + data_bytes,
+            fresh_chunks: moved.fresh,
+            bytes: journal_bytes + moved.data_bytes,
         })
     }
 
@@ -182,21 +184,18 @@ impl OpenVolume {
     ) -> Result<EndedLaunch, Damage> {
         let id = launch.id();
         // A bundle of hashes keeps the spool's, and holds no chunks.
-        let chunks = if summary.hashes_only {
-            Some(Vec::new())
-        } else {
-            self.chunks.rename_in(&mut launch)
-        };
+        let has_its_memory = summary.hashes_only || self.chunks.rename_in(&mut launch);
         validate::check(&launch).map_err(|cause| Damage::InvalidLaunch {
             launch: id,
             cause: cause.to_string(),
         })?;
-        let chunks = chunks.ok_or(Damage::MissingMemory(id))?;
+        if !has_its_memory {
+            return Err(Damage::MissingMemory(id));
+        }
         let program = self.programs.get(&launch.program);
         Ok(EndedLaunch {
             program: program.ok_or(Damage::MissingProgram(id))?.clone(),
             launch,
-            chunks,
             failure,
         })
     }

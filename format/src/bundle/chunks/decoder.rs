@@ -1,8 +1,10 @@
-//! Turning a chunk's file back into its bytes.
+//! Turning the frames of a chunk's file back into its bytes, or into its patch.
 
-use super::header::{self, Layout};
+use super::header::Layout;
+use super::patch::Patch;
 use super::rearrange::{self, WORD};
 use crate::bundle::error::Damage;
+use crate::memory::CHUNK;
 use zstd::bulk::Decompressor;
 
 /// A decompressor, and room for a chunk in its stored layout.
@@ -13,9 +15,13 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// Fills `chunk`, which has the length that the file must decode to.
-    pub fn decode(&mut self, file: &[u8], chunk: &mut [u8]) -> Result<(), Damage> {
-        let (layout, frames) = header::read(file).ok_or(Damage::NotAChunk)?;
+    /// Fills `chunk`, which has the length that the frames must decode to.
+    pub fn decode(
+        &mut self,
+        layout: Layout,
+        frames: &[u8],
+        chunk: &mut [u8],
+    ) -> Result<(), Damage> {
         match layout {
             Layout::Plain => decompress(&mut self.decompressor, frames, chunk)?,
             Layout::Palette => {
@@ -31,6 +37,15 @@ impl Decoder {
             }
         }
         Ok(())
+    }
+
+    /// Returns a patch for a chunk of `chunk_length` bytes.
+    pub fn decode_patch(&mut self, frames: &[u8], chunk_length: usize) -> Result<Patch, Damage> {
+        self.rearranged.resize(CHUNK, 0);
+        let room = &mut self.rearranged[..];
+        let decompressed = self.decompressor.decompress_to_buffer(frames, room);
+        let length = decompressed.map_err(|error| Damage::UndecodablePatch(error.to_string()))?;
+        Patch::from_stored(&room[..length], chunk_length)
     }
 
     fn decompress_rearranged(&mut self, frames: &[u8], length: usize) -> Result<&[u8], Damage> {

@@ -74,10 +74,10 @@ impl Encoder {
 
     /// Writes a chunk's file to the start of `file`, and returns its length.
     pub fn encode(&mut self, chunk: &[u8], file: &mut [u8]) -> io::Result<usize> {
-        let (header, frames) = file.split_at_mut(header::LENGTH);
+        let (header, frames) = file.split_at_mut(header::WHOLE_LENGTH);
         let (layout, frames_length) = self.compress(chunk, frames)?;
-        header.copy_from_slice(&header::write(layout));
-        Ok(header::LENGTH + frames_length)
+        header.copy_from_slice(&header::of_whole(layout));
+        Ok(header::WHOLE_LENGTH + frames_length)
     }
 
     /// Compresses a chunk into `out`. Returns the layout that it chose, and the length.

@@ -1,17 +1,23 @@
 //! How a bundle stores a chunk of memory: rearranged so that it compresses well, and then as zstd.
 //!
-//! A chunk's file is a header that names the [`Layout`](header::Layout), followed by zstd frames.
-//! The header is itself a skippable frame, so the `zstd` command reads the file too.
+//! A chunk's file is a header that names its [`Form`](header::Form), followed by zstd frames. The
+//! header is itself a skippable frame, so the `zstd` command reads the file too. Since format 2, a
+//! chunk that differs little from another may be stored as a [`Patch`](patch::Patch) on it.
 
+mod chain;
 mod decoder;
 mod encoder;
 mod header;
+mod patch;
+mod patching;
 mod rearrange;
+#[cfg(test)]
+mod tests;
 
-use super::error::{Cause, Damage, Error, Result};
-use super::layout;
-use super::store::Store;
-use crate::memory::{CHUNK, ChunkId};
+pub use chain::{base_of, read};
+pub use patching::encode_patch;
+
+use crate::memory::CHUNK;
 use decoder::Decoder;
 use encoder::Encoder;
 use std::cell::RefCell;
@@ -40,22 +46,4 @@ pub fn encode<T>(chunk: &[u8], write: impl FnOnce(&[u8]) -> io::Result<T>) -> io
         })?;
         write(&file[..length])
     })
-}
-
-/// Reads a chunk into `out`, which has the chunk's length, and checks its hash.
-pub fn read(store: &Store, id: ChunkId, out: &mut [u8]) -> Result<()> {
-    if let ChunkId::Fast(_) = id {
-        return Err(Error::of(store.path(), Cause::HashesOnly));
-    }
-    let name = layout::chunk_file(id);
-    let damaged = |damage| store.error(&name, Cause::DamagedChunk(damage));
-    FILE.with_borrow_mut(|file| {
-        store.read_into(&name, MAX_FILE_BYTES, file)?;
-        let decoded = DECODER.with_borrow_mut(|decoder| decoder.decode(file, out));
-        decoded.map_err(damaged)
-    })?;
-    if ChunkId::sha256(out) != id {
-        return Err(damaged(Damage::WrongHash));
-    }
-    Ok(())
 }

@@ -6,6 +6,8 @@
 mod build;
 mod commands;
 mod contents;
+#[cfg(test)]
+mod contents_tests;
 mod launch;
 mod reasons;
 mod shared;

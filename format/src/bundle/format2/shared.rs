@@ -16,18 +16,22 @@ use std::any::Any;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// The most files that a [`Cache`] holds. Launches that follow each other use only a few.
-const CACHED_FILES: usize = 32;
-
 /// Something that is stored as a shared JSON file, which a launch names by its key.
 pub trait Fact: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// The folder of such files.
     const FOLDER: &'static str;
     /// The most bytes in one.
     const MAX_BYTES: u64;
+    /// The most of them that a [`Cache`] holds. Launches that follow each other use only a few.
+    const CACHED_FILES: usize = 32;
 
-    /// Fails if what was read contradicts itself.
-    fn check(&self) -> std::result::Result<(), Invalid> {
+    /// Returns the key of the file that has these bytes.
+    fn key_of(file: &[u8]) -> String {
+        layout::key_of(file)
+    }
+
+    /// Fails if what was read under this key contradicts itself.
+    fn check(&self, _key: &str) -> std::result::Result<(), Invalid> {
         Ok(())
     }
 }
@@ -41,7 +45,7 @@ impl Fact for Types {
     const FOLDER: &'static str = names::TYPES;
     const MAX_BYTES: u64 = limits::TYPES_BYTES;
 
-    fn check(&self) -> std::result::Result<(), Invalid> {
+    fn check(&self, _key: &str) -> std::result::Result<(), Invalid> {
         validate::check_types(self)
     }
 }
@@ -51,17 +55,17 @@ impl Fact for Types {
 pub struct SharedFiles(BTreeMap<String, Vec<u8>>);
 
 impl SharedFiles {
-    /// Adds a file, whose name depends only on its bytes.
-    pub fn add(&mut self, name: String, bytes: Vec<u8>) {
-        self.0.insert(name, bytes);
+    /// Adds the file of a fact, and returns its key.
+    pub fn add<F: Fact>(&mut self, fact: &F) -> String {
+        let bytes = json::encode(fact);
+        let key = F::key_of(&bytes);
+        self.0.insert(layout::shared_file(F::FOLDER, &key), bytes);
+        key
     }
 
     /// Adds the file of a fact, if there is one, and returns its key.
     pub fn add_fact<F: Fact>(&mut self, fact: Option<&F>) -> Option<String> {
-        let bytes = json::encode(fact?);
-        let key = layout::key_of(&bytes);
-        self.add(layout::shared_file(F::FOLDER, &key), bytes);
-        Some(key)
+        fact.map(|fact| self.add(fact))
     }
 
     /// Returns the name and the bytes of each file.
@@ -70,26 +74,29 @@ impl SharedFiles {
     }
 }
 
+/// Facts by the names of their files.
 type CachedFiles = HashMap<String, Arc<dyn Any + Send + Sync>>;
 
-/// The facts that have been read from a bundle of late, by the names of their files.
+/// The facts that have been read from a bundle of late, for each folder.
 #[derive(Default)]
-pub struct Cache(Mutex<CachedFiles>);
+pub struct Cache(Mutex<HashMap<&'static str, CachedFiles>>);
 
 impl Cache {
     fn get<F: Fact>(&self, name: &str) -> Option<Arc<F>> {
-        self.files().get(name)?.clone().downcast().ok()
+        let fact = self.folders().get(F::FOLDER)?.get(name)?.clone();
+        fact.downcast().ok()
     }
 
     fn insert<F: Fact>(&self, name: String, fact: Arc<F>) {
-        let mut files = self.files();
-        if files.len() >= CACHED_FILES {
+        let mut folders = self.folders();
+        let files = folders.entry(F::FOLDER).or_default();
+        if files.len() >= F::CACHED_FILES {
             files.clear();
         }
         files.insert(name, fact);
     }
 
-    fn files(&self) -> MutexGuard<'_, CachedFiles> {
+    fn folders(&self) -> MutexGuard<'_, HashMap<&'static str, CachedFiles>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -102,6 +109,8 @@ pub struct Loader<'a> {
     launch_file: &'a str,
     /// The names of the shared files that the launch has led to.
     pub used: Vec<String>,
+    /// How many chunks its pages and changes have stood for.
+    indirect_chunks: usize,
 }
 
 impl<'a> Loader<'a> {
@@ -111,6 +120,7 @@ impl<'a> Loader<'a> {
             cache,
             launch_file,
             used: Vec::new(),
+            indirect_chunks: 0,
         }
     }
 
@@ -121,18 +131,33 @@ impl<'a> Loader<'a> {
 
     /// Returns the fact that has this key, if there is a key.
     pub fn fact<F: Fact>(&mut self, key: Option<String>) -> Result<Option<Arc<F>>> {
-        let Some(key) = key else {
-            return Ok(None);
-        };
-        let name = layout::shared_file(F::FOLDER, &key);
+        key.map(|key| self.load(&key)).transpose()
+    }
+
+    /// Returns the fact that has this key.
+    pub fn load<F: Fact>(&mut self, key: &str) -> Result<Arc<F>> {
+        if self.used.len() >= limits::SHARED_FILES {
+            return Err(self.error(Invalid::TooManySharedFiles));
+        }
+        let name = layout::shared_file(F::FOLDER, key);
         self.used.push(name.clone());
         if let Some(cached) = self.cache.get(&name) {
-            return Ok(Some(cached));
+            return Ok(cached);
         }
         let fact: Arc<F> = json::read_at_most(self.store, &name, F::MAX_BYTES)?;
-        fact.check()
+        fact.check(key)
             .map_err(|invalid| self.store.error(&name, invalid))?;
         self.cache.insert(name, fact.clone());
-        Ok(Some(fact))
+        Ok(fact)
+    }
+
+    /// Counts chunks that the launch lists without naming each in its own file, and fails past the
+    /// limit. A few small files could otherwise stand for more than any machine's memory holds.
+    pub fn count_chunks(&mut self, count: usize) -> Result<()> {
+        self.indirect_chunks += count;
+        if self.indirect_chunks > limits::INDIRECT_CHUNKS {
+            return Err(self.error(Invalid::TooManyChunks));
+        }
+        Ok(())
     }
 }

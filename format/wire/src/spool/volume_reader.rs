@@ -20,8 +20,6 @@ pub struct SealedChunk {
     pub in_spool: ChunkId,
     /// Its name in the bundle.
     pub in_bundle: ChunkId,
-    /// The size of its compressed file in the bundle.
-    pub file_size: u64,
 }
 
 /// The reading end of a volume.

@@ -16,13 +16,20 @@ struct ChangedLaunch {
     program: Option<Arc<Program>>,
 }
 
+/// A chunk that a kernel left.
+struct StagedChunk {
+    length: usize,
+    /// The chunk that the kernel found in its place.
+    input: Option<ChunkId>,
+}
+
 /// Changes to a bundle that are not yet made.
 pub(super) struct Changes {
     /// A bundle of no launches. It holds the new chunks compressed, so that a long capture's
     /// outputs need not all stay in scratch folders.
     staging: ScratchSpace,
-    /// The length of each chunk in `staging`.
-    chunks: BTreeMap<ChunkId, usize>,
+    /// The chunks in `staging`.
+    chunks: BTreeMap<ChunkId, StagedChunk>,
     launches: Vec<ChangedLaunch>,
 }
 
@@ -49,8 +56,10 @@ impl Changes {
     ) -> Result<(), bundle::Error> {
         for (allocation, after) in launch.allocations.iter_mut().zip(&outputs.contents) {
             for (index, &id) in after.iter().enumerate() {
-                if let Some(changed) = id.filter(|_| id != allocation.before[index]) {
-                    self.stage_chunk(outputs, changed, allocation.chunk_len(index))?;
+                let input = allocation.before[index];
+                if let Some(changed) = id.filter(|_| id != input) {
+                    let length = allocation.chunk_len(index);
+                    self.stage_chunk(outputs, changed, StagedChunk { length, input })?;
                 }
             }
             allocation.after = Some(after.clone());
@@ -70,8 +79,8 @@ impl Changes {
             return Ok(0);
         }
         let staged = Bundle::open(self.staging.path())?;
-        for (&id, &length) in &self.chunks {
-            writer.copy_chunk(&staged, id, length)?;
+        for (&id, chunk) in &self.chunks {
+            writer.copy_chunk_over(&staged, id, chunk.length, chunk.input)?;
         }
         let mut new_programs = 0;
         for mut changed in self.launches {
@@ -92,15 +101,15 @@ impl Changes {
         &mut self,
         outputs: &Snapshot,
         id: ChunkId,
-        length: usize,
+        chunk: StagedChunk,
     ) -> Result<(), bundle::Error> {
         if self.chunks.contains_key(&id) {
             return Ok(());
         }
-        let mut bytes = vec![0; length];
+        let mut bytes = vec![0; chunk.length];
         outputs.chunks.chunk(Some(id), &mut bytes)?;
         Writer::store_chunk(self.staging.path(), &bytes)?;
-        self.chunks.insert(id, length);
+        self.chunks.insert(id, chunk);
         Ok(())
     }
 }

@@ -101,9 +101,9 @@ impl SubBundle {
         let needed_chunks = self.chunks();
         let mut writer = Writer::create(&output.folder(), self.manifest)?;
 
-        needed_chunks.into_par_iter().try_for_each(|(id, length)| {
+        needed_chunks.par_iter().try_for_each(|&(id, length)| {
             output.check_cancel()?;
-            copy_chunk(chunks, &writer, id, length)?;
+            copy_chunk(chunks, &writer, id, length, &needed_chunks)?;
             on_copied(length as u64);
             Ok::<(), OutputError>(())
         })?;
@@ -124,15 +124,18 @@ impl SubBundle {
     }
 }
 
+/// Copies one of the `needed` chunks. No byte of any other chunk comes along.
 fn copy_chunk(
     from: &ChunkStore,
     to: &Writer,
     id: ChunkId,
     length: usize,
+    needed: &BTreeSet<(ChunkId, usize)>,
 ) -> Result<(), bundle::Error> {
     if !from.has_scratch() {
         // The chunk is in the bundle, whose file need not be compressed again.
-        return to.copy_chunk(from.bundle(), id, length);
+        let is_needed = |base| needed.contains(&(base, length));
+        return to.copy_chunk_among(from.bundle(), id, length, is_needed);
     }
     let mut bytes = vec![0; length];
     from.chunk(Some(id), &mut bytes)?;
