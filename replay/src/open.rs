@@ -4,7 +4,8 @@ use crate::ui;
 use anyhow::{Context, Result};
 use clreplay_engine::internal::input;
 use clreplay_engine::{Input, Options, Replayer, WorkerCommand};
-use clreplay_recorder::seal::{self, Progress};
+use clreplay_recorder::recording::{self, Recovered};
+use clreplay_recorder::seal::Progress;
 use std::path::{Path, PathBuf};
 
 /// The hidden command that makes this executable a worker.
@@ -45,22 +46,41 @@ fn worker_command() -> Result<WorkerCommand> {
     Ok(WorkerCommand::new(executable).arg(WORKER_COMMAND))
 }
 
-/// Seals the raw records in a bundle's folder, unless there are none or another process is at it.
+/// Finishes a capture that was left in a bundle's folder, unless another process is at it.
 fn seal_if_abandoned(bundle: &Path) -> Result<()> {
     // The bar appears only once there turns out to be something to seal.
     let mut bar = None;
-    let summary = seal::finish_abandoned(bundle, |Progress { sealed, written }| {
+    let recovered = recording::recover(bundle, |Progress { sealed, written }| {
         let bar = bar.get_or_insert_with(|| ui::byte_progress("sealing", written));
         bar.set_length(written);
         bar.set_position(sealed);
     })?;
     drop(bar);
 
-    if let Some(summary) = summary {
-        ui::say(format_args!(
-            "sealed {} of an unfinished capture in {}",
-            ui::count(summary.saved.len(), "launch"),
-            bundle.display()
+    let name = bundle.display();
+    match recovered {
+        Some(Recovered::Sealed(summary)) => {
+            let launches = ui::count(summary.saved.len(), "launch");
+            ui::say(format_args!(
+                "sealed {launches} of an unfinished capture in {name}"
+            ));
+            if let Some((last, remark)) = summary.left_out_builds.first() {
+                ui::say(format_args!(
+                    "{last} {remark}; it is left out, and CLREPLAY_FAILED_BUILDS=1 would save it"
+                ));
+            }
+        }
+        Some(Recovered::Restored) => ui::warn(format_args!(
+            "a capture that was to replace {name} was killed before it saved a launch; this is the \
+             earlier bundle"
+        )),
+        None => {}
+    }
+    for kept in recording::kept_bundles(bundle) {
+        ui::warn(format_args!(
+            "a capture that was to replace {name} was cut short, and the earlier bundle is in {}; \
+             move that out or delete it",
+            kept.display()
         ));
     }
     Ok(())

@@ -181,7 +181,7 @@ fn max_size_bounds_the_bundle_and_says_what_is_left_out() {
     let files = sandbox.files("b");
     let bytes: usize = files.iter().map(|file| sandbox.read(file).len()).sum();
     assert!(bytes <= MAX_BYTES, "it has {bytes} bytes");
-    assert_eq!(saved(&sandbox, "b"), [0, 1, 2, 3]);
+    assert_eq!(saved(&sandbox, "b --allow-unjudged"), [0, 1, 2, 3]);
 }
 
 #[test]

@@ -6,12 +6,16 @@ mod bad_input;
 mod choosing;
 mod crashes;
 mod faults;
+mod folders;
 mod gaps;
 mod launcher;
+mod left_out;
+mod losses;
 mod rare;
 mod ways_in;
 
-use crate::harness::{Sandbox, app};
+use crate::harness::{Finished, Sandbox, Started, app, wait_for};
+use clreplay_wire::spool;
 use std::ops::Range;
 
 /// The exit status of a fixture whose device lacks a feature.
@@ -25,6 +29,41 @@ const SEGFAULT: i32 = 139;
 /// four launches it prints `sum 42`. `noise N` makes N launches on 1 MiB that does not compress.
 fn scene(arguments: &str) -> String {
     format!("{} {arguments}", app("scenes"))
+}
+
+/// Returns the command line of an application that makes three launches, and then ends in one of the
+/// ways of `fixtures/apps/endings.c`.
+fn ending(name: &str) -> String {
+    format!("{} {name}", app("endings"))
+}
+
+/// Captures an [`ending`] into `b` with these flags. A killed application may outlast its launcher
+/// for a moment, so this waits for both.
+fn capture_ending(sandbox: &Sandbox, flags: &str, name: &str) -> Finished {
+    let captured = sandbox.capture(&format!("-o b {flags}"), &ending(name));
+    wait_for("the application to end", || {
+        let status = spool::status(&sandbox.path("b"));
+        status.is_none_or(|status| !status.has_running_process)
+    });
+    captured
+}
+
+/// Starts a capture into `b`, and returns once that has three launches. The application then waits
+/// for the file `go`.
+fn start_paused(sandbox: &Sandbox) -> Started {
+    let capture = sandbox.start_clreplay(&format!("capture -o b -- {}", ending("pauses")));
+    wait_for("the pause", || sandbox.path("paused").exists());
+    wait_for("three launches", || {
+        sandbox.clreplay("show b -n 2").status == 0
+    });
+    capture
+}
+
+/// Runs an application with the library alone, which captures into `bundle`.
+fn without_launcher(sandbox: &Sandbox, bundle: &str, application: &str) -> Finished {
+    sandbox.clreplay("library lib").exits(0);
+    let layer = "OPENCL_LAYERS=$PWD/lib/libclreplay.so";
+    sandbox.shell(&format!("{layer} CLREPLAY_OUTPUT={bundle} {application}"))
 }
 
 /// Asserts that a bundle's launches all replay as identical, and returns their numbers. A

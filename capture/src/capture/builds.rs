@@ -35,9 +35,11 @@ impl BuildRecord {
         {
             return None;
         }
+        let number = NEXT_NUMBER.fetch_add(1, Relaxed);
+        session.ledger()?.begin_build(number);
         let build = Build {
             process: process.index,
-            number: NEXT_NUMBER.fetch_add(1, Relaxed),
+            number,
             program: recipe.key.clone(),
             device: device.describe().ok()?,
             capabilities: None,

@@ -63,7 +63,7 @@ impl Session {
     fn open_entry(&'static self, request: &Request) -> Option<Opened> {
         let queue = queues::of(request.queue);
         let description = Description::of(request, self.process_number()?, queue.as_deref());
-        let count_loss = |error: &_| self.count_loss(error);
+        let count_loss = |error: &_| self.count_loss(request.launch.number.number, error);
         let volume = self.volume().inspect_err(count_loss).ok()?;
         if self.settings().list {
             let _ = volume.write(Record::Listed(description.into_listed()));

@@ -30,6 +30,27 @@ const HASHES_ONLY: &str = "CLREPLAY_HASHES_ONLY";
 const REJECT_BINARIES: &str = "CLREPLAY_REJECT_BINARIES";
 const FAILED_BUILDS: &str = "CLREPLAY_FAILED_BUILDS";
 
+/// The variables in which launchers of MPI jobs put the rank.
+const RANK_VARIABLES: [&str; 6] = [
+    "OMPI_COMM_WORLD_RANK",
+    "PMIX_RANK",
+    "PMI_RANK",
+    "MV2_COMM_WORLD_RANK",
+    "PALS_RANKID",
+    "SLURM_PROCID",
+];
+
+/// What a launcher appends to the path in [`OUTPUT`], which then still names the same folder. It
+/// tells the launcher's application from a stranger that was given that folder. A variable of its
+/// own would be lost wherever a job passes on only those that the manual names.
+const LAUNCHER_MARK: &str = "/.";
+
+/// Returns this process's MPI rank, if its environment names one.
+pub fn mpi_rank() -> Option<u64> {
+    let rank_in = |name: &&str| std::env::var(name).ok()?.parse().ok();
+    RANK_VARIABLES.iter().find_map(rank_in)
+}
+
 /// The options of one capture. Most are the flags of `clreplay capture` of the same name.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
@@ -81,8 +102,21 @@ impl Settings {
         for (name, value) in self.variables() {
             environment.push((name, value.into()));
         }
-        environment.push((OUTPUT, self.output.clone().into()));
+        environment.push((OUTPUT, self.marked_output()));
         environment
+    }
+
+    /// Returns the value of [`OUTPUT`] that a launcher gives to its application.
+    pub fn marked_output(&self) -> OsString {
+        let mut value = OsString::from(&self.output);
+        value.push(LAUNCHER_MARK);
+        value
+    }
+
+    /// Returns whether settings that were read from the environment come from a launcher.
+    pub fn is_from_launcher(&self) -> bool {
+        let path = self.output.as_os_str().as_encoded_bytes();
+        path.ends_with(LAUNCHER_MARK.as_bytes())
     }
 
     /// Reads what [`to_lines`](Self::to_lines) wrote. The output is left empty.

@@ -110,6 +110,17 @@ pub fn event_printer() -> impl FnMut(Event) {
         Event::AbandonedProcess { pid } => ui::warn(format_args!(
             "the application left process {pid} running; what it launches from now on is not saved"
         )),
+        Event::LeftOutBuilds {
+            count,
+            last,
+            remark,
+        } => {
+            sealing_bar = None;
+            let builds = ui::count(count, "failed build");
+            ui::say(format_args!(
+                "left out {builds}, which --failed-builds would save; {last} {remark}"
+            ));
+        }
         Event::Sealing(Progress { sealed, written }) => {
             let bar = sealing_bar.get_or_insert_with(|| ui::byte_progress("sealing", written));
             bar.set_length(written);

@@ -5,12 +5,12 @@ use super::flags::Select;
 use super::names::CommandNames;
 use crate::exit::Exit;
 use crate::ui;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clreplay_format::launch::LaunchId;
 use clreplay_recorder::launcher::{Application, Variable};
-use clreplay_recorder::recording::{self, IfExists, Outcome, Request, WhenSaved};
+use clreplay_recorder::recording::{self, DestinationError, IfExists, Outcome, Request, WhenSaved};
 use clreplay_recorder::seal::{Group, Summary};
-use clreplay_wire::settings::{ByteSize, Settings};
+use clreplay_wire::settings::{self, ByteSize, Settings};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
@@ -64,7 +64,7 @@ pub struct Args {
 pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
     let settings = Settings {
         output: args.output,
-        selection: args.select.into_selection(),
+        selection: args.select.clone().into_selection(),
         list: false,
         on_demand: args.on_demand,
         last: args.last,
@@ -83,7 +83,8 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
             WhenSaved::Continue
         },
     };
-    record(&request, &args.application.into_application(), &[], names)
+    let application = args.application.into_application();
+    record(&request, &args.select, &application, &[], names)
 }
 
 /// Returns what `--force` means for a bundle that exists.
@@ -96,8 +97,10 @@ pub fn if_exists(force: bool) -> IfExists {
 }
 
 /// Captures the application, which also gets the `further` variables, and reports the outcome.
+/// `select` has the request's selection as the user typed it.
 pub fn record(
     request: &Request,
+    select: &Select,
     application: &Application,
     further: &[Variable],
     names: &CommandNames,
@@ -113,12 +116,14 @@ pub fn record(
         Err(recording::Error::CannotStart(error)) => {
             return Ok(application::report_failed_start(&error));
         }
+        Err(recording::Error::Destination(error)) => return Err(explain_refusal(error)),
         Err(error) => return Err(error.into()),
     };
 
-    let bundle = &request.settings.output;
+    let bundle = &captured.bundle;
     match &captured.outcome {
         Outcome::Saved(summary) => {
+            select.warn_of_unmatched(summary);
             report_saved(summary, bundle);
             suggest_next_command(summary, bundle, names);
         }
@@ -136,12 +141,27 @@ pub fn record(
     Ok(application::exit_after(captured.exit_status, status))
 }
 
+/// Adds to the refusal of a folder what a rank of an MPI job has most likely done wrong.
+fn explain_refusal(error: DestinationError) -> anyhow::Error {
+    use DestinationError::{Exists, InUse};
+    if matches!(error, Exists(_) | InUse(_)) && settings::mpi_rank().is_some() {
+        return anyhow!(
+            "{error}. To save all ranks of a job in one bundle, put clreplay in front of mpirun: \
+             clreplay capture -o BUNDLE -- mpirun ..."
+        );
+    }
+    error.into()
+}
+
 /// Says what is wrong with the saved launches, what was left out, and what the bundle holds.
 fn report_saved(summary: &Summary, bundle: &Path) {
     let remarks = summary.remarks().map(describe_group);
     let unjudged = summary.unjudged().map(describe_group);
     for line in remarks.chain(unjudged).take(REMARKS_SHOWN) {
         ui::say(line);
+    }
+    for note in &summary.notes {
+        ui::say(format_args!("note: {note}"));
     }
     for omission in summary.omissions() {
         ui::error(omission);

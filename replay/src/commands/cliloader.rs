@@ -2,6 +2,7 @@
 //!
 //! [`clreplay_recorder::cliloader`] reads those, and `docs/intercept-layer.md` lists them.
 
+use super::flags::Select;
 use super::names::CommandNames;
 use super::{application, trace};
 use crate::exit::Exit;
@@ -56,7 +57,8 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
     report_unread(&unread);
 
     let capture = request.capture.take();
-    let exit = trace::carry_out(open_files(request)?, &application, capture, names)?;
+    let plan = open_files(request)?;
+    let exit = trace::carry_out(plan, &application, capture, &Select::default(), names)?;
     let status = application::status_if_whole(unread.unsupported.is_empty());
     Ok(application::exit_after(exit.code(), status))
 }

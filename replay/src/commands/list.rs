@@ -53,7 +53,7 @@ enum Processes {
 /// Runs the command.
 pub fn run(args: Args) -> Result<Exit> {
     let application = args.application.into_application();
-    let selection = args.select.into_selection();
+    let selection = args.select.clone().into_selection();
     let result = recording::list(&application, selection, &mut application::event_printer());
     let Listing {
         exit_status,
@@ -79,7 +79,9 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(application::exit_after(exit_status, Status::NotJudged));
     }
 
-    let processes = match summary.launches.len() {
+    args.select.warn_of_unmatched(&summary);
+
+    let processes = match summary.members.len() {
         1 => Processes::One,
         _ => Processes::Several,
     };

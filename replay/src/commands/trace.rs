@@ -115,7 +115,7 @@ impl Look {
 /// Runs the command.
 pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
     let look = args.look;
-    let selection = args.select.into_selection();
+    let selection = args.select.clone().into_selection();
     let uses_selection = look.capture.is_some() || look.dump_buffers.is_some();
     ensure!(
         uses_selection || selection == Selection::default(),
@@ -149,7 +149,8 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         if_exists: capture::if_exists(look.force),
         when_saved: WhenSaved::Continue,
     });
-    carry_out(plan, &args.application.into_application(), capture, names)
+    let application = args.application.into_application();
+    carry_out(plan, &application, capture, &args.select, names)
 }
 
 /// Returns what the capture library is to do inside the application.
@@ -180,11 +181,12 @@ pub fn carry_out(
     plan: Plan,
     application: &Application,
     capture: Option<recording::Request>,
+    select: &Select,
     names: &CommandNames,
 ) -> Result<Exit> {
     let run_application = |variables: &[Variable]| {
         let exit = match &capture {
-            Some(request) => capture::record(request, application, variables, names)?,
+            Some(request) => capture::record(request, select, application, variables, names)?,
             None => run_without_capture(application, variables)?,
         };
         Ok(exit.code())

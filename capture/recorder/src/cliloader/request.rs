@@ -170,23 +170,13 @@ fn capture(controls: &mut Controls, folder: &Path) -> Result<Option<recording::R
         return Ok(None);
     }
     let settings = Settings {
-        output: unused_bundle_name(folder),
+        output: folder.join(BUNDLE_FOLDER),
         selection,
         ..Settings::default()
     };
     Ok(Some(recording::Request {
         settings,
+        if_exists: recording::IfExists::TakeNextName,
         ..recording::Request::default()
     }))
-}
-
-/// Returns the first of `Replay`, `Replay-1` and so on that is free, so that earlier captures stay.
-fn unused_bundle_name(folder: &Path) -> PathBuf {
-    let mut bundle = folder.join(BUNDLE_FOLDER);
-    let mut taken = 0;
-    while bundle.exists() {
-        taken += 1;
-        bundle = folder.join(format!("{BUNDLE_FOLDER}-{taken}"));
-    }
-    bundle
 }

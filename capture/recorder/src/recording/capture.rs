@@ -1,7 +1,7 @@
 //! A capture: what is asked for, the steps that it takes, and how it turned out.
 
-use super::destination::{Destination, IfExists};
-use super::error::Error;
+use super::destination::{Destination, DestinationError, IfExists};
+use super::error::{Error, SetupError};
 use super::event::Event;
 use super::session::Session;
 use super::stop::{self, WhenSaved};
@@ -11,7 +11,8 @@ use crate::seal::{self, Omission, Summary, WhyNothing};
 use clreplay_format::text;
 use clreplay_wire::settings::Settings;
 use std::fmt;
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 /// The most bytes that may wait for sealing, unless the user says otherwise.
 const DEFAULT_SPOOL_BYTES: u64 = 4 << 30;
@@ -35,6 +36,8 @@ pub struct Request {
 pub struct Captured {
     /// The application's exit status, which is 0 if we ended it.
     pub exit_status: u8,
+    /// The bundle's folder, which is the request's unless that allowed another.
+    pub bundle: PathBuf,
     /// What became of the bundle.
     pub outcome: Outcome,
 }
@@ -100,21 +103,43 @@ pub fn capture(
     if request.when_saved == WhenSaved::Stop && !selection_ends {
         return Err(Error::EndlessSelection);
     }
-    let destination = Destination::claim(&asked.output, request.if_exists)?;
+    let destination = match Destination::claim(&asked.output, request.if_exists) {
+        Ok(destination) => destination,
+        Err(error @ DestinationError::Unwritable { .. }) => {
+            let error = SetupError::Folder(error).into();
+            return run_without_capture(error, asked.output.clone(), application, on_event);
+        }
+        Err(error) => return Err(error.into()),
+    };
+    let bundle = destination.name().to_owned();
     let settings = settings_for_library(asked, destination.path());
     let session = match Session::start(application, &settings, further) {
         Ok(session) => session,
+        // The files in the folder are the other capture's, so nothing is undone.
+        Err(error) if has_lost_race(&error) => {
+            return Err(DestinationError::InUse(bundle).into());
+        }
         Err(error) => {
             destination.undo();
-            return run_without_capture(error, application, on_event);
+            return run_without_capture(error, bundle, application, on_event);
         }
     };
     if asked.on_demand {
-        let bundle = asked.output.clone();
+        let bundle = bundle.clone();
         on_event(Event::AwaitingTrigger { bundle });
     }
 
     let ended = session.run_to_end(request.when_saved, on_event);
+    if let Ok(summary) = &ended.sealed
+        && let Some((last, remark)) = summary.left_out_builds.first().cloned()
+    {
+        let count = summary.left_out_builds.len();
+        on_event(Event::LeftOutBuilds {
+            count,
+            last,
+            remark,
+        });
+    }
     let outcome = match ended.sealed {
         Ok(summary) if summary.saved.is_empty() => {
             destination.undo();
@@ -129,14 +154,25 @@ pub fn capture(
     };
     Ok(Captured {
         exit_status: ended.exit_status,
+        bundle,
         outcome,
     })
+}
+
+/// Returns whether a session failed to start because another capture made the spool first. One
+/// without a launcher takes no claim.
+fn has_lost_race(error: &Error) -> bool {
+    let Error::Setup(SetupError::Bundle(seal::Error::Create { cause, .. })) = error else {
+        return false;
+    };
+    cause.kind() == io::ErrorKind::AlreadyExists
 }
 
 /// Runs the application after a session has failed to start, if the `error` was ours. A job that
 /// has waited hours for its turn is not to be lost to our failure.
 fn run_without_capture(
     error: Error,
+    bundle: PathBuf,
     application: &Application,
     on_event: &mut dyn FnMut(Event),
 ) -> Result<Captured, Error> {
@@ -146,6 +182,7 @@ fn run_without_capture(
     on_event(Event::RunningWithoutCapture(cause));
     Ok(Captured {
         exit_status: application.start_without_library()?.wait(),
+        bundle,
         outcome: Outcome::NotBegun,
     })
 }

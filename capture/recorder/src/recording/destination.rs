@@ -1,13 +1,13 @@
-//! The folder that a capture goes into. It is put back as it was unless something is saved.
-//!
-//! Only the names in [`RECORDED`] are ever moved or deleted. Anything else in the folder, such as
-//! the bundle's rules or the application's own output, is the user's.
+//! The folder that a capture goes into. It is the capture's alone, and is put back as it was unless
+//! something is saved.
 
+use super::claim::Claim;
+use super::replacement;
 use clreplay_format::bundle::Bundle;
-use clreplay_format::names::RECORDED;
+use clreplay_format::names;
 use clreplay_wire::spool;
 use std::path::{self, Path, PathBuf};
-use std::{fs, io, process};
+use std::{fs, io};
 
 /// What to do if there is a bundle of the name already.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub enum IfExists {
     Refuse,
     /// Replace it, but only once the new capture has saved something.
     Replace,
+    /// Leave it alone, and take the first of `NAME-1`, `NAME-2` and so on that is free.
+    TakeNextName,
 }
 
 /// Why a capture cannot go into a folder. The paths are as the user gave them.
@@ -35,34 +37,53 @@ pub enum DestinationError {
     #[error("{} exists already; choose another name, or replace it with --force", .0.display())]
     Exists(PathBuf),
     /// A capture that is still running has the name.
-    #[error("another capture is writing to {}", .0.display())]
+    #[error("another capture is writing to {}; choose another name", .0.display())]
     InUse(PathBuf),
     /// The bundle that has the name cannot be set aside.
     #[error("cannot replace {}: {cause}", bundle.display())]
     CannotReplace { bundle: PathBuf, cause: io::Error },
+    /// Nothing is in the way, but the folder cannot be made or claimed.
+    #[error("cannot write to {}: {cause}", bundle.display())]
+    Unwritable { bundle: PathBuf, cause: io::Error },
 }
 
-/// A folder that is ready for a capture: it does not exist, or holds nothing of a bundle.
+/// A folder that is claimed for a capture, and holds nothing of a bundle at its top.
 pub(super) struct Destination {
+    /// The path as the user would give it.
+    name: PathBuf,
     /// The absolute path, since the application may change its working directory.
     path: PathBuf,
-    before: Before,
+    claim: Claim,
+    /// Whether the folder was made for this capture.
+    is_new: bool,
 }
 
-/// What was at the destination before the capture.
-enum Before {
+/// What is at a destination that a capture may use.
+#[derive(Clone, Copy, PartialEq)]
+enum Found {
     Nothing,
-    EmptyFolder,
-    /// A bundle, whose files wait in this inner folder until its successor is whole.
-    Bundle {
-        set_aside: PathBuf,
-    },
+    BundleToReplace,
 }
 
 impl Destination {
-    /// Checks that a capture may go into the folder `name`, and sets aside the bundle that is
+    /// Claims the folder `name` if a capture may go into it, and sets aside the bundle that is
     /// there.
     pub(super) fn claim(name: &Path, if_exists: IfExists) -> Result<Destination, DestinationError> {
+        use DestinationError::{Exists, InUse, NotABundle};
+        let mut claimed = Destination::claim_exactly(name, if_exists);
+        let mut taken = 0;
+        while if_exists == IfExists::TakeNextName
+            && matches!(claimed, Err(Exists(_) | InUse(_) | NotABundle(_)))
+        {
+            taken += 1;
+            let mut next = name.as_os_str().to_owned();
+            next.push(format!("-{taken}"));
+            claimed = Destination::claim_exactly(next.as_ref(), if_exists);
+        }
+        claimed
+    }
+
+    fn claim_exactly(name: &Path, if_exists: IfExists) -> Result<Destination, DestinationError> {
         if name.extension().is_some_and(|extension| extension == "zip") {
             return Err(DestinationError::Zip);
         }
@@ -70,20 +91,33 @@ impl Destination {
             .canonicalize()
             .or_else(|_| path::absolute(name))
             .map_err(DestinationError::NoAbsolutePath)?;
+        let is_new = !path.exists();
 
-        let before = if !path.exists() {
-            Before::Nothing
-        } else if is_empty_folder(&path) {
-            Before::EmptyFolder
-        } else {
-            check_replaceable(&path, name, if_exists)?;
-            let set_aside = set_aside(&path).map_err(|cause| DestinationError::CannotReplace {
-                bundle: name.into(),
-                cause,
-            })?;
-            Before::Bundle { set_aside }
+        // A folder that is refused anyway is not written to. A claimed one may be in any state.
+        let mut found = Found::Nothing;
+        if !Claim::has_trace_in(&path) {
+            found = examine(&path, name, if_exists)?;
+        }
+        let claim = match fs::create_dir_all(&path).and_then(|()| Claim::take(&path)) {
+            Ok(Some(claim)) => claim,
+            Ok(None) => return Err(DestinationError::InUse(name.into())),
+            Err(cause) => return Err(cannot_write(name, found, cause)),
         };
-        Ok(Destination { path, before })
+        // Only with the claim does the answer stay true.
+        if examine(&path, name, if_exists)? == Found::BundleToReplace {
+            make_room(&path).map_err(|cause| cannot_write(name, Found::BundleToReplace, cause))?;
+        }
+        Ok(Destination {
+            name: name.into(),
+            path,
+            claim,
+            is_new,
+        })
+    }
+
+    /// Returns the folder's name, for messages.
+    pub(super) fn name(&self) -> &Path {
+        &self.name
     }
 
     /// Returns the folder's absolute path.
@@ -91,81 +125,71 @@ impl Destination {
         &self.path
     }
 
-    /// Keeps the new bundle, and deletes the one that it replaces.
+    /// Keeps the new bundle, and deletes the one that it replaces. If that fails, the next command
+    /// tries again.
     pub(super) fn keep(self) {
-        if let Before::Bundle { set_aside } = self.before {
-            let _ = fs::remove_dir_all(set_aside);
-        }
+        let _ = replacement::delete_old(&self.path);
     }
 
     /// Deletes what the capture wrote, and puts back what was there. This goes as far as it can,
     /// and reports nothing: the caller has a failure of its own to report.
     pub(super) fn undo(self) {
-        for name in RECORDED {
-            let path = self.path.join(name);
-            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
-        }
-        // `remove_dir` spares a folder that still holds anything.
-        match self.before {
-            Before::Nothing => {
-                let _ = fs::remove_dir(&self.path);
-            }
-            Before::EmptyFolder => {}
-            Before::Bundle { set_aside } => {
-                let _ = move_bundle(&set_aside, &self.path);
-                let _ = fs::remove_dir(set_aside);
-            }
+        let _ = replacement::undo(&self.path);
+        drop(self.claim);
+        if self.is_new {
+            // This spares a folder that still holds anything.
+            let _ = fs::remove_dir(&self.path);
         }
     }
 }
 
-/// Returns whether the path is a folder with nothing in it.
-fn is_empty_folder(path: &Path) -> bool {
-    path.read_dir()
-        .is_ok_and(|mut entries| entries.next().is_none())
-}
-
-/// Fails unless `path`, which the user calls `name`, is a bundle that may be replaced.
-fn check_replaceable(
-    path: &Path,
-    name: &Path,
-    if_exists: IfExists,
-) -> Result<(), DestinationError> {
-    let is_bundle = path.is_dir() && (spool::exists(path) || Bundle::open(path).is_ok());
+/// Returns what is at `path`, which the user calls `name`. It is an error if that is in the way.
+fn examine(path: &Path, name: &Path, if_exists: IfExists) -> Result<Found, DestinationError> {
+    if !path.exists() || is_empty_folder(path) {
+        return Ok(Found::Nothing);
+    }
+    let spool = spool::status(path);
+    if spool.is_some_and(|spool| spool.has_sealer || spool.has_running_process) {
+        return Err(DestinationError::InUse(name.into()));
+    }
+    let is_unfinished = spool.is_some() || replacement::is_under_way(path);
+    let is_bundle = path.is_dir() && (is_unfinished || Bundle::open(path).is_ok());
     if !is_bundle {
         return Err(DestinationError::NotABundle(name.into()));
     }
-    if if_exists == IfExists::Refuse {
-        return Err(DestinationError::Exists(name.into()));
+    match if_exists {
+        IfExists::Refuse | IfExists::TakeNextName => Err(DestinationError::Exists(name.into())),
+        IfExists::Replace => Ok(Found::BundleToReplace),
     }
-    if spool::status(path).is_some_and(|spool| spool.has_sealer) {
-        return Err(DestinationError::InUse(name.into()));
-    }
-    Ok(())
 }
 
-/// Moves a bundle's files into a new folder inside it, and returns that folder.
-fn set_aside(bundle: &Path) -> io::Result<PathBuf> {
-    let folder = bundle.join(format!("replaced-{}", process::id()));
-    fs::create_dir(&folder)?;
-    move_bundle(bundle, &folder)?;
-    Ok(folder)
+/// Returns whether the path is a folder with nothing in it but a claim.
+fn is_empty_folder(path: &Path) -> bool {
+    path.read_dir()
+        .is_ok_and(|entries| entries.flatten().all(|it| it.file_name() == names::CLAIM))
 }
 
-/// Moves the files of a bundle from one folder to another.
-fn move_bundle(from: &Path, to: &Path) -> io::Result<()> {
-    for name in RECORDED {
-        let path = from.join(name);
-        if path.symlink_metadata().is_ok() {
-            fs::rename(path, to.join(name))?;
-        }
+/// Sets a bundle aside. What an earlier attempt to replace it has left is deleted first.
+fn make_room(path: &Path) -> io::Result<()> {
+    replacement::settle(path)?;
+    if replacement::is_waiting(path) {
+        replacement::undo(path)?;
     }
-    Ok(())
+    replacement::set_aside(path)
+}
+
+fn cannot_write(name: &Path, found: Found, cause: io::Error) -> DestinationError {
+    let bundle = name.into();
+    match found {
+        Found::Nothing => DestinationError::Unwritable { bundle, cause },
+        Found::BundleToReplace => DestinationError::CannotReplace { bundle, cause },
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::recording::recovery::recover;
     use clreplay_format::bundle::{Manifest, Writer};
     use clreplay_format::names::RULES;
 
@@ -221,6 +245,76 @@ mod tests {
         write_bundle(destination.path(), "new");
         destination.undo();
         assert!(is_empty_folder(folder.path()));
+    }
+
+    #[test]
+    fn a_claimed_folder_is_refused_even_with_force_until_the_claim_ends() {
+        let folder = tempfile::tempdir().unwrap();
+        let first = Destination::claim(folder.path(), IfExists::Refuse).unwrap();
+        for if_exists in [IfExists::Refuse, IfExists::Replace] {
+            let second = Destination::claim(folder.path(), if_exists);
+            assert!(matches!(second, Err(DestinationError::InUse(_))));
+        }
+        first.undo();
+        assert!(Destination::claim(folder.path(), IfExists::Refuse).is_ok());
+    }
+
+    #[test]
+    fn captures_that_may_take_the_next_name_get_one_each() {
+        let parent = tempfile::tempdir().unwrap();
+        let claim = || Destination::claim(&parent.path().join("b"), IfExists::TakeNextName);
+        let all = [claim(), claim(), claim()].map(Result::unwrap);
+        let names = all.each_ref().map(|it| it.name().file_name().unwrap());
+        assert_eq!(names, ["b", "b-1", "b-2"]);
+    }
+
+    /// Returns a folder with the bundle `old`, in which `moved` of its files are in `inner`.
+    fn killed_with(inner: &str, moved: &[&str]) -> tempfile::TempDir {
+        let folder = tempfile::tempdir().unwrap();
+        write_bundle(folder.path(), "old");
+        fs::create_dir(folder.path().join(inner)).unwrap();
+        for name in moved {
+            let aside = folder.path().join(inner).join(name);
+            fs::rename(folder.path().join(name), aside).unwrap();
+        }
+        folder
+    }
+
+    fn names_in(folder: &Path) -> Vec<String> {
+        let entries = fs::read_dir(folder).unwrap().flatten();
+        let mut names: Vec<_> = entries
+            .map(|it| it.file_name().display().to_string())
+            .collect();
+        names.sort();
+        names
+    }
+
+    const FILES: [&str; 2] = [names::GIT_ATTRIBUTES, names::MANIFEST];
+
+    #[test]
+    fn the_old_bundle_comes_back_after_a_kill_before_anything_was_saved() {
+        let with_empty_successor = killed_with("replacing", &FILES);
+        write_bundle(with_empty_successor.path(), "new");
+        for folder in [
+            killed_with("replacing.moving", &[]),
+            killed_with("replacing.moving", &[names::MANIFEST]),
+            killed_with("replacing", &FILES),
+            with_empty_successor,
+        ] {
+            recover(folder.path(), |_| {}).unwrap();
+            assert_eq!(command_of(folder.path()), "old");
+            assert_eq!(names_in(folder.path()), FILES);
+        }
+    }
+
+    #[test]
+    fn a_second_attempt_that_saves_nothing_brings_back_what_the_first_had_set_aside() {
+        let folder = killed_with("replacing", &FILES);
+        write_bundle(folder.path(), "first attempt");
+        let second = Destination::claim(folder.path(), IfExists::Replace).unwrap();
+        second.undo();
+        assert_eq!(command_of(folder.path()), "old");
+        assert_eq!(names_in(folder.path()), FILES);
     }
 
     #[test]

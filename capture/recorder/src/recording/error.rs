@@ -33,6 +33,9 @@ pub enum SetupError {
     /// There is no temporary folder for the spool of a listing.
     #[error(transparent)]
     TemporaryFolder(io::Error),
+    /// The bundle's folder could not be made or claimed.
+    #[error(transparent)]
+    Folder(DestinationError),
     /// The spool or the bundle could not be made.
     #[error(transparent)]
     Bundle(seal::Error),

@@ -1,7 +1,8 @@
 //! What a recording reports while it is under way.
 
 use super::error::SetupError;
-use crate::seal::Progress;
+use crate::seal::{Progress, Remark};
+use clreplay_format::launch::LaunchId;
 use std::path::PathBuf;
 
 /// Something that the user should hear of at once, since the application may run for hours.
@@ -17,6 +18,13 @@ pub enum Event {
     WaitingForProcess { pid: u32 },
     /// The application left this process, which has not begun to use OpenCL. We wait no longer.
     AbandonedProcess { pid: u32 },
+    /// This many builds failed and were not saved. `last` is the last of them, and `remark` says
+    /// how it failed.
+    LeftOutBuilds {
+        count: usize,
+        last: LaunchId,
+        remark: Remark,
+    },
     /// The application has ended, and the rest of the spool is being sealed. This comes repeatedly.
     Sealing(Progress),
 }

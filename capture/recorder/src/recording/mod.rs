@@ -8,14 +8,19 @@
 //!    process has ended or `stop` has ended it. `session` then has the rest sealed.
 //! 4. `destination` keeps the new bundle, or puts the folder back as it was if nothing was saved.
 //!
+//! [`recover()`] does the rest for a capture that was killed at any of them.
+//!
 //! [`list()`] takes steps 2 and 3 and saves nothing. [`trigger()`] talks to a capture that another
 //! process is running. Nothing here prints: what happens on the way is reported as [`Event`]s.
 
 mod capture;
+mod claim;
 mod destination;
 mod error;
 mod event;
 mod list;
+mod recovery;
+mod replacement;
 mod session;
 mod stop;
 mod supervisor;
@@ -26,5 +31,7 @@ pub use destination::{DestinationError, IfExists};
 pub use error::{Error, SetupError};
 pub use event::Event;
 pub use list::{Listing, list};
+pub use recovery::{Recovered, recover};
+pub use replacement::kept_bundles;
 pub use stop::WhenSaved;
 pub use trigger::{TriggerError, trigger};

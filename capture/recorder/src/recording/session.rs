@@ -6,9 +6,10 @@ use super::stop::WhenSaved;
 use super::supervisor::Supervisor;
 use crate::launcher::{Application, Running, Variable};
 use crate::os::{self, interrupts};
-use crate::seal::{self, Ending, Progress};
+use crate::seal::{self, Progress};
 use crate::seal::{Sealer, Summary};
 use clreplay_wire::settings::Settings;
+use clreplay_wire::spool::Ending;
 use std::ops::ControlFlow;
 
 /// A running application, and the sealer of its spool.
@@ -49,24 +50,21 @@ impl Session {
             when_saved,
             on_event,
         );
-        let exit_status = supervisor.run();
-        let ending = match exit_status {
-            0 => Ending::Succeeded,
-            _ => Ending::Failed,
+        let ending = supervisor.run();
+        self.sealer.spool().control().set_ending(ending);
+        let exit_status = match ending {
+            Ending::Exited { status, .. } => status,
+            Ending::Stopped | Ending::Unseen => 0,
         };
         Ended {
             exit_status,
-            sealed: seal_rest(self.sealer, ending, on_event),
+            sealed: seal_rest(self.sealer, on_event),
         }
     }
 }
 
 /// Seals what is left in the spool, unless an interrupt comes first.
-fn seal_rest(
-    sealer: Sealer,
-    ending: Ending,
-    on_event: &mut dyn FnMut(Event),
-) -> Result<Summary, seal::Error> {
+fn seal_rest(sealer: Sealer, on_event: &mut dyn FnMut(Event)) -> Result<Summary, seal::Error> {
     // An interrupt that has come by now was meant for the application, perhaps to end a hang that
     // the user wants in the bundle.
     interrupts::take();
@@ -74,7 +72,7 @@ fn seal_rest(
         sealed: 0,
         written: 0,
     }));
-    sealer.finish(ending, |progress| {
+    sealer.finish(|progress| {
         on_event(Event::Sealing(progress));
         match interrupts::take() {
             Some(_) => ControlFlow::Break(()),

@@ -39,10 +39,10 @@ pub fn is_saved(selection: &Selection, members: &[Member]) -> bool {
     let is_selected =
         |member: &&Member| selection.takes_process(member.process.index, member.process.rank);
     let selected: Vec<&Member> = members.iter().filter(is_selected).collect();
-    selected.iter().any(|member| member.done)
+    selected.iter().any(|member| member.account.done)
         && selected
             .iter()
-            .all(|member| member.done || !member.is_running())
+            .all(|member| member.account.done || !member.is_running())
 }
 
 /// Returns whether each of the `named` numbers is among those that have `joined`. A range without
@@ -64,6 +64,7 @@ mod tests {
     use super::*;
     use clreplay_format::launch::Process;
     use clreplay_wire::os::liveness::Holder;
+    use clreplay_wire::spool::Account;
 
     /// Returns a running member that has more to save.
     fn working(index: u32) -> Member {
@@ -73,16 +74,14 @@ mod tests {
                 ..Process::default()
             },
             holder: Some(Holder { pid: None }),
-            launches: 0,
-            done: false,
+            account: Account::default(),
         }
     }
 
     fn done(index: u32) -> Member {
-        Member {
-            done: true,
-            ..working(index)
-        }
+        let mut member = working(index);
+        member.account.done = true;
+        member
     }
 
     fn ended(index: u32) -> Member {

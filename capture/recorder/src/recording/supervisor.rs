@@ -13,7 +13,7 @@ use super::stop::{self, WhenSaved};
 use crate::os::{self, SupervisedChild, interrupts};
 use crate::seal::Sealer;
 use clreplay_wire::settings::OUTPUT;
-use clreplay_wire::spool::Member;
+use clreplay_wire::spool::{Ending, Member};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -68,12 +68,12 @@ impl<'a> Supervisor<'a> {
         }
     }
 
-    /// Runs until the application is over. Returns its exit status, which is 0 if we ended it.
-    pub fn run(mut self) -> u8 {
+    /// Runs until the application is over. Returns how it ended.
+    pub fn run(mut self) -> Ending {
         loop {
             let found_work = self.sealer.step();
-            if let Some(status) = self.poll_application() {
-                return status;
+            if let Some(ending) = self.poll_application() {
+                return ending;
             }
             if self.when_saved == WhenSaved::Stop {
                 self.stop_once_saved();
@@ -87,8 +87,8 @@ impl<'a> Supervisor<'a> {
         }
     }
 
-    /// Returns the exit status, once the child has ended and no other process is worth waiting for.
-    fn poll_application(&mut self) -> Option<u8> {
+    /// Returns the ending, once the child has ended and no other process is worth waiting for.
+    fn poll_application(&mut self) -> Option<Ending> {
         let spool = self.sealer.spool();
         let child_status = self.child.poll(|| spool.running_pids())?;
         let members = spool.running_pids();
@@ -101,8 +101,13 @@ impl<'a> Supervisor<'a> {
         };
         // With the child gone, an interrupt can only mean that we should stop waiting.
         if is_over || interrupts::take().is_some() {
-            let was_stopped = self.stopped_at.is_some();
-            return Some(if was_stopped { 0 } else { child_status });
+            return Some(match self.stopped_at {
+                Some(_) => Ending::Stopped,
+                None => Ending::Exited {
+                    pid: self.child.pid(),
+                    status: child_status,
+                },
+            });
         }
         if let Some(&pid) = members.first() {
             self.announce_wait(pid);
@@ -131,6 +136,10 @@ impl<'a> Supervisor<'a> {
             return false;
         }
         (self.on_event)(Event::AbandonedProcess { pid });
+        self.sealer.add_note(format!(
+            "the application left a process running (pid {pid}); if that launched kernels later, \
+             they are not here"
+        ));
         true
     }
 
@@ -141,8 +150,8 @@ impl<'a> Supervisor<'a> {
 
     /// Returns a process that has inherited this capture's variables.
     fn find_orphan(&self) -> Option<u32> {
-        let bundle = &self.sealer.spool().settings().output;
-        os::processes_with_variable(OUTPUT, bundle.as_os_str())
+        let bundle = self.sealer.spool().settings().marked_output();
+        os::processes_with_variable(OUTPUT, &bundle)
             .first()
             .copied()
     }

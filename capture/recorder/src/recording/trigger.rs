@@ -70,5 +70,8 @@ pub fn trigger(bundle: &Path, mut selection: Selection) -> Result<(), TriggerErr
 /// Returns the number of the next launch of the running process that is furthest behind.
 fn next_launch(members: &[Member]) -> u64 {
     let running = members.iter().filter(|member| member.is_running());
-    running.map(|member| member.launches).min().unwrap_or(0)
+    running
+        .map(|member| member.account.launches)
+        .min()
+        .unwrap_or(0)
 }

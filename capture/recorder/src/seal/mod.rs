@@ -3,12 +3,14 @@
 //! The capture library writes raw records to the spool (see [`clreplay_wire::spool`]). A
 //! [`Sealer`] follows them from outside the application, hashes and compresses their memory, and
 //! adds each launch that has ended to the bundle. It prints nothing: what was saved, and what was
-//! not, comes back as a [`Summary`].
+//! not, comes back as a [`Summary`]. What is missing also stays in the manifest, as its losses.
 //!
 //! Sealing can be repeated. So if a capture was killed, or ran without a launcher, any later
 //! command can complete it with [`finish_abandoned`].
 
+mod audit;
 mod chunks;
+mod cut_short;
 mod error;
 mod output;
 mod patcher;
@@ -26,6 +28,5 @@ mod volume;
 
 pub use error::Error;
 pub use reasons::{Damage, Omission, Remark, Unjudged, WhyNothing};
-pub use retention::Ending;
 pub use sealer::{Progress, Sealer, finish_abandoned};
 pub use summary::{Group, LaunchLabel, Summary};

@@ -59,7 +59,7 @@ impl Output {
                 launches.push(ended.launch);
             } else {
                 spool.control().set(Control::Full, 1);
-                summary.over_max_size += 1;
+                summary.setbacks.over_max_size.push(ended.launch.id());
                 self.needs_sweep = true;
             }
         }

@@ -1,6 +1,7 @@
 //! What a [`Summary`](super::Summary) can have to say of a capture. `Display` gives the sentences
 //! that the user reads.
 
+use clreplay_format::bundle::LossCode;
 use clreplay_format::launch::{Doubt, Gap, LaunchId};
 use clreplay_format::text::{count, join_truncated};
 use std::collections::BTreeSet;
@@ -73,6 +74,18 @@ pub enum Damage {
     MissingProgram(LaunchId),
 }
 
+impl Damage {
+    /// Returns the launch or build that it has cost, if that is known.
+    pub(super) fn launch(&self) -> Option<LaunchId> {
+        match *self {
+            Damage::Journal { .. } => None,
+            Damage::InvalidLaunch { launch, .. }
+            | Damage::MissingMemory(launch)
+            | Damage::MissingProgram(launch) => Some(launch),
+        }
+    }
+}
+
 impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (launch, cause) = match self {
@@ -98,6 +111,23 @@ pub enum Omission {
     NotWritten { launches: u64, cause: String },
     /// The library panicked, and stopped capturing.
     LibraryPanicked,
+    /// This many launches were selected, and the spool has no trace of them.
+    Vanished(u64),
+    /// The application was ended, by this signal if that is known, before its selection was done.
+    Killed { signal: Option<&'static str> },
+}
+
+impl Omission {
+    /// Returns the code under which a bundle records it.
+    pub(super) fn code(&self) -> LossCode {
+        match self {
+            Omission::Damage(_) | Omission::Vanished(_) => LossCode::Damaged,
+            Omission::SealerFailed(_) | Omission::NotWritten { .. } => LossCode::NotWritten,
+            Omission::OverMaxSize(_) => LossCode::MaxSize,
+            Omission::LibraryPanicked => LossCode::Bug,
+            Omission::Killed { .. } => LossCode::Killed,
+        }
+    }
 }
 
 impl fmt::Display for Omission {
@@ -114,6 +144,17 @@ impl fmt::Display for Omission {
             Omission::LibraryPanicked => {
                 f.write_str("the capture stopped early, because of a bug in clreplay")
             }
+            Omission::Vanished(launches) => {
+                write!(f, "{} did not reach the bundle", selected(*launches))
+            }
+            Omission::Killed { signal: Some(name) } => write!(
+                f,
+                "the application was killed by {name}, so its later launches are missing"
+            ),
+            Omission::Killed { signal: None } => f.write_str(
+                "a process was killed, or did not end by `exit`, so its later launches may be \
+                 missing",
+            ),
         }
     }
 }

@@ -4,18 +4,20 @@
 //! builds that they expect to fail, so one is worth keeping only if it may explain a bad run.
 
 use super::volume::EndedLaunch;
+use crate::os::exit_status;
+use clreplay_format::launch::LaunchId;
 use clreplay_format::select::Selection;
 use clreplay_wire::settings::Settings;
+use clreplay_wire::spool::{Ending, Member};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-/// How the application ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    /// It exited with status 0, or we ended it.
-    Succeeded,
-    /// It failed or crashed, or nobody saw how it ended.
-    Failed,
+/// The waiting launches, once it is decided which of them the bundle gets.
+pub struct Chosen {
+    /// Those that it gets, the newest first.
+    pub kept: Vec<EndedLaunch>,
+    /// The failed builds that it does not get, the newest first.
+    pub left_out_builds: Vec<EndedLaunch>,
 }
 
 /// Returns whether a launch must wait for the end of the capture.
@@ -23,25 +25,31 @@ pub fn must_wait(ended: &EndedLaunch, settings: &Settings) -> bool {
     settings.last.is_some() || (is_failed_build(ended) && !settings.failed_builds)
 }
 
-/// Returns those of the waiting launches that the bundle gets, the newest first. `already_saved`
-/// is how many it holds so far.
+/// Decides about the waiting launches. `already_saved` is how many the bundle holds so far.
 pub fn choose(
     mut waiting: Vec<EndedLaunch>,
     already_saved: usize,
     ending: Ending,
+    members: &[Member],
     settings: &Settings,
-) -> Vec<EndedLaunch> {
+) -> Chosen {
     let has_no_launch = already_saved == 0 && waiting.iter().all(|ended| ended.launch.is_build());
+    let has_succeeded = matches!(ending, Ending::Stopped | Ending::Exited { status: 0, .. });
     // With a narrower selection, an application that succeeded may simply not have matched it.
     let wanted_everything = settings.selection == Selection::default() && !settings.on_demand;
-    let keeps_failed_builds = settings.failed_builds
-        || (has_no_launch && (ending == Ending::Failed || wanted_everything));
+    let keeps_failed_builds =
+        settings.failed_builds || (has_no_launch && (!has_succeeded || wanted_everything));
+    let is_left_out = |ended: &mut EndedLaunch| {
+        let is_kept = keeps_failed_builds || may_be_fatal(ended.launch.id(), ending, members);
+        is_failed_build(ended) && !is_kept
+    };
 
     waiting.sort_by_key(|ended| Reverse(ended.launch.id()));
+    let left_out_builds = waiting.extract_if(.., is_left_out).collect();
     let mut newer_by_process = HashMap::<u32, u64>::new();
     waiting.retain(|ended| {
         if ended.launch.is_build() {
-            return keeps_failed_builds || !is_failed_build(ended);
+            return true;
         }
         let newer = newer_by_process.entry(ended.launch.process).or_default();
         let is_among_last = settings.last.is_none_or(|last| *newer < last);
@@ -51,7 +59,22 @@ pub fn choose(
         }
         is_among_last
     });
-    waiting
+    Chosen {
+        kept: waiting,
+        left_out_builds,
+    }
+}
+
+/// Returns whether a failed build may be why the application failed: its process launched nothing
+/// afterwards.
+fn may_be_fatal(build: LaunchId, ending: Ending, members: &[Member]) -> bool {
+    let Ending::Exited { status, .. } = ending else {
+        return false;
+    };
+    let has_failed = status != 0 && exit_status::kill_name(status).is_none();
+    let member = members.iter().find(|it| it.process.index == build.process);
+    let first_trailing = member.and_then(|member| member.account.first_trailing_build);
+    has_failed && first_trailing.is_some_and(|first| build.number >= first)
 }
 
 fn is_failed_build(ended: &EndedLaunch) -> bool {

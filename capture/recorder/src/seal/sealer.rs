@@ -2,11 +2,12 @@
 
 use super::error::Error;
 use super::output::Output;
-use super::retention::{self, Ending};
+use super::retention;
 use super::summary::Summary;
 use super::volume::{EndedLaunch, OpenVolume};
-use clreplay_format::bundle::{Manifest, Writer};
+use clreplay_format::bundle::{Loss, Manifest, Writer};
 use clreplay_format::names;
+use clreplay_wire::os::liveness::Holder;
 use clreplay_wire::settings::Settings;
 use clreplay_wire::spool::{self, Control, Member, Spool, VolumeId};
 use std::collections::btree_map::Entry;
@@ -42,7 +43,7 @@ pub fn finish_abandoned(
     let Some(sealer) = Sealer::resume(bundle)? else {
         return Ok(None);
     };
-    let summary = sealer.finish(Ending::Failed, |progress| {
+    let summary = sealer.finish(|progress| {
         on_progress(progress);
         ControlFlow::Continue(())
     })?;
@@ -54,7 +55,7 @@ pub fn finish_abandoned(
 pub struct Sealer {
     spool: Spool,
     output: Output,
-    /// Whether another process began the capture. No exit status will then tell of its losses.
+    /// Whether another process began the capture.
     is_resumed: bool,
     open_volumes: BTreeMap<VolumeId, OpenVolume>,
     /// The volumes that are done with. Some are still on disk.
@@ -116,6 +117,11 @@ impl Sealer {
         &self.spool
     }
 
+    /// Adds a sentence to the notes of the finished bundle.
+    pub fn add_note(&mut self, note: String) {
+        self.summary.notes.push(note);
+    }
+
     /// Seals some of what has arrived, and returns whether there was any. An error stops the
     /// capture, and shows in the summary.
     pub fn step(&mut self) -> bool {
@@ -131,17 +137,25 @@ impl Sealer {
     /// `on_progress` may break, which gives [`Error::Interrupted`].
     pub fn finish(
         mut self,
-        ending: Ending,
         on_progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Summary, Error> {
         let written = self.spool.control().get(Control::Written);
-        let is_live = self.spool.members().iter().any(Member::is_running);
+        // This is asked before sealing: all that a process wrote before it ended is then sealed.
+        let mut members = self.spool.members();
+        let mut is_live = members.iter().any(Member::is_running);
         self.seal_rest(written, is_live, on_progress)?;
+        // A process that has joined meanwhile counts as running, since it may not all be sealed.
+        for mut latecomer in self.spool.members().into_iter().skip(members.len()) {
+            latecomer.holder.get_or_insert(Holder { pid: None });
+            members.push(latecomer);
+            is_live = true;
+        }
         // A process that dies while it writes a launch's inputs leaves chunks that nothing names.
-        self.output.needs_sweep |= ending == Ending::Failed;
-        self.save_waiting(ending);
+        self.output.needs_sweep |= members.iter().any(|member| !member.account.has_exited);
+        self.save_waiting(&members);
 
-        self.summary.conclude(&self.spool);
+        let saved = self.output.writer.launches();
+        self.summary.conclude(&self.spool, members, saved);
         if let Some(cause) = self.failure.take() {
             if self.is_resumed {
                 return Err(Error::Unfinished {
@@ -154,9 +168,7 @@ impl Sealer {
                 let _ = self.spool.delete_volume(id);
             }
         }
-        let omissions = self.summary.omissions();
-        self.output.writer.manifest.notes = omissions.iter().map(ToString::to_string).collect();
-        self.output.writer.manifest.incomplete |= self.is_resumed && self.summary.has_losses();
+        self.record_losses(is_live);
         self.output.publish(&self.spool)?;
 
         if !is_live {
@@ -165,8 +177,22 @@ impl Sealer {
             }
             self.spool.delete()?;
         }
-        self.summary.saved = self.output.writer.launches();
         Ok(self.summary)
+    }
+
+    /// Puts in the manifest what the bundle lacks.
+    fn record_losses(&mut self, is_live: bool) {
+        let mut losses = self.summary.losses();
+        if is_live {
+            losses.extend(loss_until_sealed(self.spool.settings()));
+        }
+        let manifest = &mut self.output.writer.manifest;
+        let omissions = self.summary.omissions();
+        manifest.notes = self.summary.notes.clone();
+        manifest
+            .notes
+            .extend(omissions.iter().map(ToString::to_string));
+        manifest.set_losses(losses);
     }
 
     /// Seals until nothing is left. A process that is still running could keep that going for ever,
@@ -290,11 +316,16 @@ impl Sealer {
     }
 
     /// Saves those of the waiting launches that are to be kept.
-    fn save_waiting(&mut self, ending: Ending) {
+    fn save_waiting(&mut self, members: &[Member]) {
         let settings = self.spool.settings();
         let already_saved = self.output.writer.launches();
         let waiting = std::mem::take(&mut self.waiting);
-        let chosen = retention::choose(waiting, already_saved.len(), ending, settings);
+        let ending = self.spool.control().ending();
+        let chosen = retention::choose(waiting, already_saved.len(), ending, members, settings);
+        for build in &chosen.left_out_builds {
+            let log = build.failure.as_deref();
+            self.summary.note_left_out(build.launch.id(), log);
+        }
         if settings.last.is_some() {
             // What an earlier sealer took for the last launches may be so no longer.
             for id in already_saved {
@@ -302,7 +333,10 @@ impl Sealer {
             }
             self.output.needs_sweep = true;
         }
-        if let Err(error) = self.output.save(chosen, &self.spool, &mut self.summary) {
+        if let Err(error) = self
+            .output
+            .save(chosen.kept, &self.spool, &mut self.summary)
+        {
             self.give_up(error);
         }
     }
@@ -315,7 +349,7 @@ impl Sealer {
             self.spool.control().set(Control::Sealed, EVERYTHING_SEALED);
         }
         if self.failure.is_none() {
-            self.summary.sealer_failure = Some(error.to_string());
+            self.summary.setbacks.failure = Some(error.to_string());
             self.failure = Some(error);
         }
         self.output.needs_sweep = true;
@@ -335,5 +369,12 @@ fn new_manifest(settings: &Settings, command: Vec<String>) -> Manifest {
     let mut manifest = Manifest::default();
     manifest.command = command;
     manifest.hashes_only = settings.hashes_only;
+    manifest.set_losses(Vec::from_iter(loss_until_sealed(settings)));
     manifest
+}
+
+/// Returns the loss that a manifest has until its capture is sealed, so that no copy which is taken
+/// before then passes as whole. Of a capture on demand, what has been saved so far is all there is.
+fn loss_until_sealed(settings: &Settings) -> Option<Loss> {
+    (!settings.on_demand).then(Loss::unfinished)
 }

@@ -1,7 +1,7 @@
 //! Seals runs that change a little of much memory, and checks what the bundle holds and its size.
 
+use super::finish_abandoned;
 use super::sealer::Sealer;
-use super::{Ending, finish_abandoned};
 use clreplay_format::bundle::{Bundle, Reader};
 use clreplay_format::files::write_atomically;
 use clreplay_format::launch::{Launch, Work};
@@ -122,6 +122,7 @@ impl Application {
 
     fn describe(&self, buffer: usize, before: Contents) -> Launch {
         let identity = Identity {
+            host_address: None,
             object: buffer as u64,
             object_size: None,
             offset: 0,
@@ -154,7 +155,7 @@ impl Application {
         drop((self.volume, self.spool));
         release_liveness_lock(self.folder.path());
         let keep_going = |_| ControlFlow::Continue(());
-        self.sealer.finish(Ending::Succeeded, keep_going).unwrap();
+        self.sealer.finish(keep_going).unwrap();
         Sealed {
             folder: self.folder,
             history: self.history,

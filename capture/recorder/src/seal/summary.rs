@@ -1,15 +1,15 @@
 //! What a capture saved, and what it did not. The sealer fills the summary in as it goes.
 
-use super::reasons::{Damage, Omission, Remark, Unjudged, WhyNothing};
+use super::audit::{Audit, Finding, Setbacks};
+use super::cut_short;
+use super::reasons::{Omission, Remark, Unjudged, WhyNothing};
+use clreplay_format::bundle::Loss;
 use clreplay_format::launch::{Doubt, Launch, LaunchId};
 use clreplay_format::program::Program;
-use clreplay_wire::spool::{Control, Listed, Spool};
+use clreplay_format::select::Numbers;
+use clreplay_wire::spool::{Control, Listed, Member, Spool};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::{self, Display};
-use std::io;
-
-/// How many damaged parts of the spool are named among the omissions.
-const DAMAGE_NAMED: usize = 20;
 
 /// The outcome of a capture.
 #[derive(Debug, Default)]
@@ -22,14 +22,15 @@ pub struct Summary {
     pub kernels: BTreeSet<String>,
     /// The launches that `clreplay list` selected, by process and number.
     pub listed: BTreeMap<(u32, u64), Listed>,
-    /// How many launches each process made, selected or not.
-    pub launches: BTreeMap<u32, u64>,
+    /// The application's processes, with how many launches each made.
+    pub members: Vec<Member>,
+    /// The failed builds that are not in the bundle, since the application seemed to expect them.
+    pub left_out_builds: Vec<(LaunchId, Remark)>,
+    /// What else the bundle has to say of the capture.
+    pub notes: Vec<String>,
 
-    pub(super) damage: Vec<Damage>,
-    /// The message of the error that stopped the sealer.
-    pub(super) sealer_failure: Option<String>,
-    /// How many launches the sealer left out for `--max-size`.
-    pub(super) over_max_size: u64,
+    pub(super) setbacks: Setbacks,
+    findings: Vec<Finding>,
 
     unjudged: Groups<Unjudged>,
     remarks: Groups<Remark>,
@@ -47,10 +48,6 @@ pub struct Summary {
 struct LibraryCounters {
     loaded: u64,
     refused: u64,
-    dropped: u64,
-    lost: u64,
-    lost_errno: i32,
-    panicked: bool,
 }
 
 #[derive(Debug)]
@@ -113,34 +110,21 @@ impl Summary {
         self.remarks.0.values()
     }
 
-    /// Returns why selected launches are not in the bundle. The bundle keeps these as notes.
+    /// Returns why selected launches are not in the bundle.
     pub fn omissions(&self) -> Vec<Omission> {
-        let damage = self.damage.iter().take(DAMAGE_NAMED).cloned();
-        let mut omissions: Vec<Omission> = damage.map(Omission::Damage).collect();
+        let findings = self.findings.iter();
+        findings.map(|finding| finding.omission.clone()).collect()
+    }
 
-        // A sealer that fails stops the library by declaring the bundle full, so the launches that
-        // were dropped then say nothing about `--max-size`.
-        let dropped = self.over_max_size.saturating_add(self.library.dropped);
-        if let Some(cause) = &self.sealer_failure {
-            omissions.push(Omission::SealerFailed(cause.clone()));
-        } else if dropped > 0 {
-            omissions.push(Omission::OverMaxSize(dropped));
-        }
-        if self.library.lost > 0 {
-            omissions.push(Omission::NotWritten {
-                launches: self.library.lost,
-                cause: io::Error::from_raw_os_error(self.library.lost_errno).to_string(),
-            });
-        }
-        if self.library.panicked {
-            omissions.push(Omission::LibraryPanicked);
-        }
-        omissions
+    /// Returns the same as the manifest records it.
+    pub(super) fn losses(&self) -> Vec<Loss> {
+        self.findings.iter().filter_map(Finding::to_loss).collect()
     }
 
     /// Explains a capture that saved or listed nothing.
     pub fn why_nothing(&self) -> WhyNothing {
-        let launches = self.launches.values().copied().fold(0, u64::saturating_add);
+        let counts = self.members.iter().map(|member| member.account.launches);
+        let launches = counts.fold(0, u64::saturating_add);
         if self.library.refused > 0 {
             WhyNothing::Refused(self.library.refused)
         } else if launches == 0 && self.library.loaded > 0 {
@@ -152,15 +136,15 @@ impl Summary {
         } else {
             WhyNothing::NoMatch {
                 launches,
-                processes: self.launches.len(),
+                processes: self.members.len(),
                 kernels: self.kernels.clone(),
             }
         }
     }
 
-    /// Returns whether launches are missing that the user did not mean to leave out.
-    pub(super) fn has_losses(&self) -> bool {
-        !self.damage.is_empty() || self.library.lost > 0 || self.library.panicked
+    /// Notes a failed build that does not go into the bundle.
+    pub(super) fn note_left_out(&mut self, build: LaunchId, log: Option<&str>) {
+        self.left_out_builds.push((build, remark_on_build(log)));
     }
 
     /// Notes what there is to say of a launch or a build that goes into the bundle. `failure` is
@@ -197,16 +181,15 @@ impl Summary {
         }
     }
 
-    /// Adds what can be known only once every launch has been noted.
-    pub(super) fn conclude(&mut self, spool: &Spool) {
-        let members = spool.members();
-        for member in &members {
-            self.launches.insert(member.process.index, member.launches);
-        }
+    /// Adds what can be known only once every launch has been noted. `members` are the processes as
+    /// they stood before the last of the spool was sealed, and `saved` what the bundle holds.
+    pub(super) fn conclude(&mut self, spool: &Spool, members: Vec<Member>, saved: Vec<LaunchId>) {
         // A launch is listed before the driver sees it. If the driver refused the last one, its
         // number was given back.
+        let launches_of = |member: &Member| (member.process.index, member.account.launches);
+        let launches: BTreeMap<u32, u64> = members.iter().map(launches_of).collect();
         self.listed.retain(|(process, number), _| {
-            let count = self.launches.get(process);
+            let count = launches.get(process);
             count.is_some_and(|count| number < count)
         });
         self.lacks_ranks = spool.settings().selection.ranks.is_some()
@@ -216,11 +199,19 @@ impl Summary {
         self.library = LibraryCounters {
             loaded: control.get(Control::Loaded),
             refused: control.get(Control::Refused),
-            dropped: control.get(Control::Dropped),
-            lost: control.get(Control::Lost),
-            lost_errno: control.get(Control::LostErrno) as i32,
-            panicked: control.get(Control::Panicked) != 0,
         };
+
+        let listed = self.listed.keys().map(|&(process, number)| LaunchId {
+            process,
+            build: false,
+            number,
+        });
+        let held = saved.iter().copied().chain(listed);
+        self.findings = Audit::new(spool, &members, &self.setbacks, held).findings();
+        let dismissed = cut_short::dismissed(&members, control.ending(), spool.settings());
+        self.notes.extend(note_on_dismissed(&dismissed));
+        self.members = members;
+        self.saved = saved;
 
         for follower in &self.followers {
             if !self.with_variables.contains(&follower.predecessor) {
@@ -231,7 +222,21 @@ impl Summary {
     }
 }
 
-/// Describes a saved build. One that has no log never ended.
+/// Words that these processes, if there are any, did not end in an orderly way.
+fn note_on_dismissed(members: &[&Member]) -> Option<String> {
+    let indices: Numbers = members.iter().map(|it| it.process.index.into()).collect();
+    let processes = match members.len() {
+        0 => return None,
+        1 => "process",
+        _ => "processes",
+    };
+    Some(format!(
+        "{processes} {indices} did not end by `exit`, which is taken as meant, since the \
+         application succeeded"
+    ))
+}
+
+/// Describes a build. One that has no log never ended.
 fn remark_on_build(log: Option<&str>) -> Remark {
     let Some(log) = log else {
         return Remark::EndedInCompiler;

@@ -2,12 +2,12 @@
 
 use super::sealer::Sealer;
 use super::summary::Summary;
-use super::{Damage, Ending, Omission, Remark, Unjudged};
+use super::{Damage, Omission, Remark, Unjudged};
 use clreplay_format::launch::{Launch, Work};
 use clreplay_format::memory::{Access, Allocation, ChunkId, Storage};
 use clreplay_format::program::{Code, Program, Source};
 use clreplay_wire::settings::Settings;
-use clreplay_wire::spool::{Record, SpoolWriter, Ticket, VolumeWriter};
+use clreplay_wire::spool::{Ending, Record, SpoolWriter, Ticket, VolumeWriter};
 use std::ops::ControlFlow;
 
 const PROGRAM_KEY: &str = "key";
@@ -33,7 +33,8 @@ fn seal(settings: Settings, application: impl FnOnce(&VolumeWriter)) -> Summary 
     // This ends the volume.
     drop((volume, spool));
     let keep_going = |_| ControlFlow::Continue(());
-    sealer.finish(Ending::Succeeded, keep_going).unwrap()
+    sealer.spool().control().set_ending(Ending::Stopped);
+    sealer.finish(keep_going).unwrap()
 }
 
 fn launch(number: u64) -> Launch {

@@ -101,7 +101,7 @@ impl OpenVolume {
                     records.push(record);
                 }
                 Err(error) => {
-                    summary.damage.push(Damage::Journal {
+                    summary.setbacks.damage.push(Damage::Journal {
                         path: self.reader.journal_path(),
                         cause: error.to_string(),
                     });
@@ -169,7 +169,7 @@ impl OpenVolume {
             Ok(ended) => Some(ended),
             Err(damage) => {
                 self.left_unused_chunks = true;
-                summary.damage.push(damage);
+                summary.setbacks.damage.push(damage);
                 None
             }
         }

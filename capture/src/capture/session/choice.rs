@@ -7,19 +7,34 @@ use crate::objects::launches::LaunchNumber;
 use crate::os;
 use clreplay_wire::mutex::lock;
 use clreplay_wire::spool::{Control, Record};
+use std::collections::BTreeSet;
 
 /// The decision about one launch. It must be passed to [`Session::launched`] or
 /// [`Session::refused`] once the driver has answered.
 pub struct Choice {
     number: u64,
     counted: Vec<Counted>,
-    is_selected: bool,
+    fate: Fate,
+}
+
+/// What becomes of a launch.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Unwanted,
+    Captured,
+    /// It is wanted, but nothing further is to be saved.
+    Dropped,
 }
 
 impl Choice {
     #[inline(always)]
     pub fn is_selected(&self) -> bool {
-        self.is_selected
+        self.fate == Fate::Captured
+    }
+
+    /// Returns whether a selector that has counted the launch has reached its `--count`.
+    fn has_exhausted_a_selector(&self) -> bool {
+        self.counted.iter().any(|it| it.selector.is_exhausted())
     }
 }
 
@@ -45,7 +60,7 @@ impl Session {
         Choice {
             number,
             counted: Vec::new(),
-            is_selected: false,
+            fate: Fate::Unwanted,
         }
     }
 
@@ -55,6 +70,7 @@ impl Session {
         let count = self.spool.control().get(Control::Triggers);
         self.selectors
             .add_triggers(count, |index| self.spool.trigger(index));
+        self.selectors_have_changed();
     }
 
     /// Works out which selectors want a kernel, and tells the spool of its name.
@@ -83,31 +99,53 @@ impl Session {
     #[inline(never)]
     fn offer(&self, kernel: &Kernel, number: u64) -> Choice {
         let counted = self.selectors.offer(kernel, number);
-        let mut is_selected = counted.iter().any(|counted| counted.offer.is_taken());
-        let control = self.spool.control();
-        if is_selected && control.get(Control::Full) != 0 {
-            control.add(Control::Dropped, 1);
-            is_selected = false;
-        }
-        if is_selected {
-            self.hold_off_stop();
-        }
-        Choice {
+        let fate = if !counted.iter().any(|counted| counted.offer.is_taken()) {
+            Fate::Unwanted
+        } else if self.spool.control().get(Control::Full) != 0 {
+            Fate::Dropped
+        } else {
+            Fate::Captured
+        };
+        let choice = Choice {
             number,
             counted,
-            is_selected,
+            fate,
+        };
+        if choice.is_selected() {
+            self.hold_off_stop();
+            self.change_open_launches(|open| open.insert(number));
         }
+        if choice.has_exhausted_a_selector() {
+            self.selectors_have_changed();
+        }
+        choice
     }
 
     /// Notes that the driver took the launch.
     #[inline(always)]
     pub fn launched(&self, choice: &Choice) {
-        if choice.counted.iter().any(|it| it.selector.is_exhausted()) {
+        if choice.fate != Fate::Unwanted {
+            self.wanted_one_launched(choice);
+        } else if self.completion.is_last(choice.number) {
+            self.report_if_done();
+        }
+    }
+
+    #[inline(never)]
+    fn wanted_one_launched(&self, choice: &Choice) {
+        let Some(ledger) = self.ledger() else {
+            return;
+        };
+        ledger.count_selected();
+        if choice.has_exhausted_a_selector() {
             self.completion.end_now();
         }
-        if choice.is_selected {
+        if choice.is_selected() {
+            self.change_open_launches(|open| open.remove(&choice.number));
             self.allow_stop();
-        } else if self.completion.is_last(choice.number) {
+        } else {
+            self.spool.control().add(Control::Dropped, 1);
+            ledger.count_missed(choice.number);
             self.report_if_done();
         }
     }
@@ -116,9 +154,30 @@ impl Session {
     #[cold]
     pub fn refused(&self, kernel: &Kernel, choice: &Choice) {
         self.selectors.withdraw(kernel, &choice.counted);
-        if choice.is_selected {
+        if choice.fate != Fate::Unwanted {
+            self.selectors_have_changed();
+        }
+        if choice.is_selected() {
             self.spool.control().add(Control::Refused, 1);
+            self.change_open_launches(|open| open.remove(&choice.number));
             self.completion.end_launch();
+        }
+    }
+
+    fn selectors_have_changed(&self) {
+        if let Some(membership) = self.membership() {
+            self.report_wanted_end(membership);
+        }
+    }
+
+    /// Adds or removes a selected launch whose call has not returned, and tells the ledger.
+    fn change_open_launches(&self, change: impl FnOnce(&mut BTreeSet<u64>) -> bool) {
+        let Some(ledger) = self.ledger() else {
+            return;
+        };
+        let mut open = lock(&self.open_launches);
+        if change(&mut open) {
+            ledger.set_oldest_open(open.first().copied());
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use clreplay_format::select::Numbers;
 use clreplay_wire::settings::Settings;
-use clreplay_wire::spool::Membership;
+use clreplay_wire::spool::Ledger;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub struct Completion {
@@ -45,10 +45,10 @@ impl Completion {
         self.unfinished.fetch_sub(1, Relaxed);
     }
 
-    pub fn report_if_done(&self, membership: &Membership) {
-        let is_past_end = membership.launches().load(Relaxed) >= self.end.load(Relaxed);
+    pub fn report_if_done(&self, ledger: &Ledger) {
+        let is_past_end = ledger.launches().load(Relaxed) >= self.end.load(Relaxed);
         if is_past_end && self.unfinished.load(Relaxed) == 0 {
-            membership.report_done();
+            ledger.report_done();
         }
     }
 }

@@ -131,6 +131,16 @@ impl Selectors {
         }
     }
 
+    /// Returns the launch number from which no selector that `applies` to this process takes more.
+    pub fn wanted_end(&self, applies: impl Fn(&Selection) -> bool) -> u64 {
+        let in_force = self.in_force();
+        let wanting = in_force
+            .values()
+            .filter(|selector| applies(selector.selection()) && !selector.is_exhausted());
+        let ends = wanting.map(|selector| selector.number_bounds().end);
+        ends.max().unwrap_or(0)
+    }
+
     fn in_force(&self) -> RwLockReadGuard<'_, ById> {
         self.in_force.read().unwrap_or_else(PoisonError::into_inner)
     }

@@ -2,25 +2,17 @@
 
 use super::completion::Completion;
 use super::selectors::Selectors;
-use crate::{os, warn};
+use crate::os::{self, Slot};
+use crate::warn;
 use clreplay_format::launch::Process;
-use clreplay_wire::settings::{InvalidSetting, Settings};
-use clreplay_wire::spool::{Control, Membership, SpoolWriter, VolumeWriter};
-use std::collections::HashSet;
+use clreplay_format::select::Selection;
+use clreplay_wire::settings::{self, InvalidSetting, Settings};
+use clreplay_wire::spool::{Control, Ledger, Membership, Occupant, SpoolWriter, VolumeWriter};
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, OnceLock};
-
-/// The variables in which launchers of MPI jobs put the rank.
-const RANK_VARIABLES: [&str; 6] = [
-    "OMPI_COMM_WORLD_RANK",
-    "PMIX_RANK",
-    "PMI_RANK",
-    "MV2_COMM_WORLD_RANK",
-    "PALS_RANKID",
-    "SLURM_PROCID",
-];
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 /// This process's part in a capture. It lasts as long as the process.
 pub struct Session {
@@ -32,6 +24,8 @@ pub struct Session {
     pub(super) completion: Completion,
     /// The names of the kernels that the spool has been told of.
     pub(super) announced_kernels: Mutex<HashSet<String>>,
+    /// The numbers of the selected launches whose calls have not returned.
+    pub(super) open_launches: Mutex<BTreeSet<u64>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -40,13 +34,19 @@ enum StartError {
     Setting(#[from] InvalidSetting),
     #[error("cannot write to {}: {cause}", bundle.display())]
     Spool { bundle: PathBuf, cause: io::Error },
+    #[error("{} belongs to another capture; give {} another folder", .0.display(), settings::OUTPUT)]
+    OtherCapture(PathBuf),
 }
 
 /// Starts this process's session, if the environment asks for a capture. The child of a `fork`
 /// passes its parent's session, and takes its settings from there. A failure is reported here.
 pub fn start(parent: Option<&Session>) -> Option<&'static Session> {
     match try_start(parent) {
-        Ok(session) => Some(Box::leak(Box::new(session?))),
+        Ok(session) => {
+            let session = Box::leak(Box::new(session?));
+            report_exit_of(session);
+            Some(session)
+        }
         Err(error) => {
             warn(format_args!(
                 "{error}; the application runs on without capture"
@@ -57,11 +57,44 @@ pub fn start(parent: Option<&Session>) -> Option<&'static Session> {
 }
 
 fn try_start(parent: Option<&Session>) -> Result<Option<Session>, StartError> {
-    let settings = match parent {
-        Some(parent) => Some(parent.settings().clone()),
-        None => Settings::from_environment()?,
+    if let Some(parent) = parent {
+        return Session::open(parent.settings().clone()).map(Some);
+    }
+    let Some(settings) = Settings::from_environment()? else {
+        return Ok(None);
     };
-    settings.map(Session::open).transpose()
+    let is_from_launcher = settings.is_from_launcher();
+    let session = Session::open(settings)?;
+    let bundle = &session.settings().output;
+    match session.spool.occupant(is_from_launcher) {
+        Occupant::ThisRun => {}
+        Occupant::EarlierRun => warn(format_args!(
+            "{} holds launches of processes that have ended, and this one adds to them; for a \
+             bundle of its own, give {} another folder",
+            bundle.display(),
+            settings::OUTPUT
+        )),
+        Occupant::OtherCapture => return Err(StartError::OtherCapture(bundle.clone())),
+    }
+    Ok(Some(session))
+}
+
+/// Has the ledger of this session say so when the process exits, which tells that from a kill.
+fn report_exit_of(session: &'static Session) {
+    static LATEST: Slot<Session> = Slot::new();
+    static HANDLER: Once = Once::new();
+
+    extern "C" fn report_exit() {
+        // The child of a `fork` has its parent's session until it starts its own.
+        if let Some(membership) = LATEST.get().and_then(Session::joined)
+            && membership.process().pid == std::process::id()
+        {
+            membership.ledger().report_exit();
+        }
+    }
+
+    LATEST.set(Some(session));
+    HANDLER.call_once(|| os::at_exit(report_exit));
 }
 
 impl Session {
@@ -74,6 +107,7 @@ impl Session {
             selectors: Selectors::new(spool.settings()),
             completion: Completion::new(spool.settings()),
             announced_kernels: Mutex::default(),
+            open_launches: Mutex::default(),
             spool,
         })
     }
@@ -85,13 +119,16 @@ impl Session {
     /// Tells the sealer that capture has stopped because of a panic.
     pub fn give_up(&self) {
         self.spool.control().set(Control::Panicked, 1);
+        if let Some(membership) = self.joined() {
+            membership.ledger().report_panic();
+        }
     }
 
     /// Returns the word in which this process's launches must be counted. It is in the spool, and
     /// so outlives a crash. `None` means that the process cannot join the capture.
     #[inline(always)]
     pub fn launch_counter(&self) -> Option<&AtomicU64> {
-        Some(self.membership()?.launches())
+        Some(self.ledger()?.launches())
     }
 
     /// Returns this process's number in the capture, unless it cannot join.
@@ -109,13 +146,44 @@ impl Session {
         self.membership.get_or_init(|| self.join()).as_ref()
     }
 
+    /// Returns the membership if the process has joined, and does not make it join.
+    fn joined(&self) -> Option<&Membership> {
+        self.membership.get()?.as_ref()
+    }
+
+    /// Returns this process's account of its launches, unless it cannot join.
+    #[inline(always)]
+    pub fn ledger(&self) -> Option<&Ledger> {
+        Some(self.membership()?.ledger())
+    }
+
     #[cold]
     fn join(&self) -> Option<Membership> {
-        let rank = RANK_VARIABLES
-            .iter()
-            .find_map(|name| std::env::var(name).ok()?.parse().ok());
-        let joined = self.spool.join(rank, os::command_line());
-        joined.inspect_err(|error| self.count_loss(error)).ok()
+        match self.spool.join(settings::mpi_rank(), os::command_line()) {
+            Ok(membership) => {
+                self.report_wanted_end(&membership);
+                Some(membership)
+            }
+            Err(error) => {
+                self.spool.control().add(Control::Unjoined, 1);
+                self.count_failed_write(&error);
+                None
+            }
+        }
+    }
+
+    /// Tells the sealer how far the selection reaches, in case this process is killed. It must be
+    /// called whenever a selector is added, exhausted or revived.
+    pub(super) fn report_wanted_end(&self, membership: &Membership) {
+        let Process { index, rank, .. } = *membership.process();
+        let ledger = membership.ledger();
+        let takes_us = |selection: &Selection| {
+            selection.takes_process(index, rank)
+                && self.settings().selection.takes_process(index, rank)
+        };
+        // An exhausted selector has wanted some of the launches so far.
+        let so_far = ledger.launches().load(Relaxed);
+        ledger.set_wanted_end(self.selectors.wanted_end(takes_us).max(so_far));
     }
 
     /// Returns the volume that the next launch or build goes to.
@@ -124,9 +192,17 @@ impl Session {
         self.spool.volume(membership)
     }
 
-    /// Counts a launch that could not be written. Where no sealer will report it, the first loss is
-    /// reported here.
-    pub fn count_loss(&self, error: &io::Error) {
+    /// Counts a launch of which nothing could be written.
+    pub fn count_loss(&self, number: u64, error: &io::Error) {
+        if let Some(ledger) = self.ledger() {
+            ledger.count_missed(number);
+        }
+        self.count_failed_write(error);
+    }
+
+    /// Counts a launch of which a part could not be written. Where no sealer will report it, the
+    /// first failure is reported here.
+    pub fn count_failed_write(&self, error: &io::Error) {
         let earlier_losses = self.spool.count_loss(error);
         if earlier_losses == 0 && !self.spool.control().has_sealer() {
             warn(format_args!(
@@ -149,8 +225,8 @@ impl Session {
 
     #[inline(never)]
     pub(super) fn report_if_done(&self) {
-        if let Some(membership) = self.membership() {
-            self.completion.report_if_done(membership);
+        if let Some(ledger) = self.ledger() {
+            self.completion.report_if_done(ledger);
         }
     }
 }

@@ -59,7 +59,9 @@ impl JournalEntry {
                 argument.value = Value::Missing;
             }
         }
-        self.write_or_count_loss(self.began(launch));
+        if let Err(error) = self.volume.write(self.began(launch)) {
+            self.session.count_loss(self.launch.number, &error);
+        }
     }
 
     /// Tells the sealer to keep nothing of the launch.
@@ -79,7 +81,7 @@ impl JournalEntry {
                 self.write_without_memory(Some(Gap::InputsUnreadable(error.to_string())));
             }
             Milestone::InputsFailed(Failure::Disk(error)) => {
-                self.session.count_loss(&error);
+                self.session.count_loss(self.launch.number, &error);
                 self.cancel();
             }
             Milestone::OutputsFailed(Failure::Driver(error)) => self.fail(error.to_string()),
@@ -108,7 +110,7 @@ impl JournalEntry {
 
     fn write_or_count_loss(&self, record: Record) {
         if let Err(error) = self.volume.write(record) {
-            self.session.count_loss(&error);
+            self.session.count_failed_write(&error);
         }
     }
 }

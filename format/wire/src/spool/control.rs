@@ -1,15 +1,16 @@
 //! The spool's control file: the counters through which the application's processes, the sealer
 //! and `clreplay trigger` talk to each other. The sealer holds this file's liveness lock.
 
-use crate::os::{SharedFile, liveness};
+use crate::os::{SharedFile, liveness, load_words};
 use std::fs::File;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The control file, and each process file, starts with this many bytes of shared 64-bit words.
-pub(super) const WORDS_BYTES: usize = 128;
+pub(super) const WORDS_BYTES: usize = 256;
+const WORD_COUNT: usize = WORDS_BYTES / size_of::<u64>();
 /// The version of the spool. It changes with every change to the words or the records.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 /// The words of the control file, in their order on disk.
 #[derive(Clone, Copy)]
@@ -36,6 +37,35 @@ pub enum Control {
     Panicked,
     /// How many selected launches the driver refused.
     Refused,
+    /// How many processes could not join, and so saved nothing.
+    Unjoined,
+    /// Not zero if a launcher made the spool.
+    HasLauncher,
+    /// Not zero once the launcher has ended the application, because the selection was saved.
+    Stopped,
+    /// The process id of the launcher's child, once that has ended by itself.
+    EndedChild,
+    /// The exit status of that child.
+    ExitStatus,
+}
+
+/// How the application ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The launcher's child, which had this process id, ended with this status.
+    Exited { pid: u32, status: u8 },
+    /// The launcher ended it, because the selection was saved.
+    Stopped,
+    /// No launcher saw it end.
+    Unseen,
+}
+
+/// Who makes a spool.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Maker {
+    Launcher,
+    /// The library, where it is used without a launcher.
+    Library,
 }
 
 /// The open control file of a spool.
@@ -46,12 +76,21 @@ pub struct ControlFile {
 
 impl ControlFile {
     /// Returns the contents of a new control file.
-    pub(super) fn initial_bytes() -> [u8; WORDS_BYTES] {
-        let mut bytes = [0; WORDS_BYTES];
-        let version = VERSION.to_ne_bytes();
-        let start = Control::Version as usize * version.len();
-        bytes[start..start + version.len()].copy_from_slice(&version);
-        bytes
+    pub(super) fn initial_bytes(maker: Maker) -> Vec<u8> {
+        let mut words = [0; WORD_COUNT];
+        words[Control::Version as usize] = VERSION;
+        words[Control::HasLauncher as usize] = u64::from(maker == Maker::Launcher);
+        words.into_iter().flat_map(u64::to_ne_bytes).collect()
+    }
+
+    /// Returns whether a control file, which need only be open for reading, tells of lost launches.
+    pub(super) fn tells_of_losses(file: &File) -> bool {
+        use Control::{Full, Lost, Panicked, Unjoined};
+        let Ok(words) = load_words::<WORD_COUNT>(file) else {
+            return false;
+        };
+        let is_set = |word: Control| words[word as usize] != 0;
+        [Full, Lost, Panicked, Unjoined].into_iter().any(is_set)
     }
 
     /// Maps a control file that is open for reading and writing.
@@ -85,6 +124,32 @@ impl ControlFile {
     /// Adds to a word, and returns the value that it had before.
     pub fn add(&self, word: Control, amount: u64) -> u64 {
         self.word(word).fetch_add(amount, Relaxed)
+    }
+
+    /// Records how the application ended, for whoever finishes the sealing.
+    pub fn set_ending(&self, ending: Ending) {
+        match ending {
+            Ending::Exited { pid, status } => {
+                self.set(Control::ExitStatus, status.into());
+                self.set(Control::EndedChild, pid.into());
+            }
+            Ending::Stopped => self.set(Control::Stopped, 1),
+            Ending::Unseen => {}
+        }
+    }
+
+    /// Returns how the application ended.
+    pub fn ending(&self) -> Ending {
+        if self.get(Control::Stopped) != 0 {
+            return Ending::Stopped;
+        }
+        match self.get(Control::EndedChild) {
+            0 => Ending::Unseen,
+            pid => Ending::Exited {
+                pid: pid as u32,
+                status: self.get(Control::ExitStatus) as u8,
+            },
+        }
     }
 
     /// Returns whether another process is sealing the spool.

@@ -1,7 +1,7 @@
 //! The spool as it is used from outside the application: by the launcher, by the sealer, by
 //! `clreplay trigger`, and by readers of a bundle that may not be finished.
 
-use super::control::{Control, ControlFile};
+use super::control::{Control, ControlFile, Maker};
 use super::create::create;
 use super::layout::{SpoolFolder, VolumeId};
 use super::process::{self, Member};
@@ -27,6 +27,8 @@ pub struct Status {
     pub has_sealer: bool,
     /// Whether a process of the application is still running.
     pub has_running_process: bool,
+    /// Whether it is known to have lost launches.
+    pub has_losses: bool,
 }
 
 /// Looks at a bundle's spool without writing anything. Returns `None` if there is no spool. What
@@ -41,10 +43,11 @@ pub fn status(bundle: &Path) -> Option<Status> {
     if holds_special_file(&folder) {
         return Some(Status::default());
     }
-    let control = File::open(folder.control());
+    let control = File::open(folder.control()).ok();
     Some(Status {
         on_demand: read_settings(&folder).is_ok_and(|settings| settings.on_demand),
-        has_sealer: control.is_ok_and(|control| liveness::is_held(&control)),
+        has_sealer: control.as_ref().is_some_and(liveness::is_held),
+        has_losses: control.as_ref().is_some_and(ControlFile::tells_of_losses),
         has_running_process: process::members(&folder).iter().any(Member::is_running),
     })
 }
@@ -74,10 +77,11 @@ pub struct Spool {
 }
 
 impl Spool {
-    /// Makes the spool of the bundle `settings.output`, with this process as its sealer.
+    /// Makes the spool of the bundle `settings.output`, with this process as its sealer. The error
+    /// is `AlreadyExists` if another capture has made one there.
     pub fn create(settings: &Settings) -> io::Result<Spool> {
         let folder = SpoolFolder::of_bundle(&settings.output);
-        create(&folder, settings)?;
+        create(&folder, settings, Maker::Launcher)?;
         let control = open_control(&folder)?;
         control.become_sealer();
         Ok(Spool {
@@ -194,7 +198,7 @@ fn open_control(folder: &SpoolFolder) -> io::Result<ControlFile> {
     ControlFile::map(File::options().read(true).write(true).open(path)?)
 }
 
-fn read_settings(folder: &SpoolFolder) -> io::Result<Settings> {
+pub(super) fn read_settings(folder: &SpoolFolder) -> io::Result<Settings> {
     let lines = fs::read_to_string(folder.settings())?;
     Settings::from_lines(&lines).map_err(io::Error::other)
 }

@@ -1,30 +1,24 @@
 //! Process files: one for each process that has joined a capture.
 //!
-//! The file starts with shared counters, and goes on with one frame that describes the process.
+//! The file starts with its [`Ledger`], and goes on with one frame that describes the process.
 //! The process holds the file's liveness lock. It sees the file as a [`Membership`], and everyone
 //! else as a [`Member`].
 
 use super::control::WORDS_BYTES;
 use super::frames::{Frames, frame};
 use super::layout::SpoolFolder;
+use super::ledger::{Account, Ledger};
 use crate::numbered::claim_lowest_free;
+use crate::os;
 use crate::os::liveness::{self, Holder};
-use crate::os::{self, SharedFile};
 use clreplay_format::launch::Process;
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// The word that counts the process's launches, selected or not.
-const LAUNCHES_WORD: usize = 0;
-/// The word that is not zero once the process is done; see [`Member::done`].
-const DONE_WORD: usize = 1;
-const USED_WORDS: usize = 2;
 
 /// This process's place in a capture.
 pub struct Membership {
     process: Process,
-    words: SharedFile<WORDS_BYTES>,
+    ledger: Ledger,
     /// Stays open, so that the lock tells others our process id.
     _file: File,
 }
@@ -52,7 +46,7 @@ impl Membership {
         file.write_all(&bytes)?;
         Ok(Membership {
             process,
-            words: SharedFile::map(&file)?,
+            ledger: Ledger::map(&file)?,
             _file: file,
         })
     }
@@ -63,15 +57,10 @@ impl Membership {
         &self.process
     }
 
-    /// Returns the counter of this process's launches, which others read as [`Member::launches`].
+    /// Returns this process's account of its launches, which others read as [`Member::account`].
     #[inline]
-    pub fn launches(&self) -> &AtomicU64 {
-        self.words.word(LAUNCHES_WORD)
-    }
-
-    /// Tells others that this process is [done](Member::done).
-    pub fn report_done(&self) {
-        self.words.word(DONE_WORD).store(1, Relaxed);
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
     }
 }
 
@@ -82,10 +71,8 @@ pub struct Member {
     pub process: Process,
     /// The holder of its liveness lock, which is `None` once the process has ended.
     pub holder: Option<Holder>,
-    /// How many launches it has made, selected or not.
-    pub launches: u64,
-    /// Whether nothing further can be selected in it, and all that was selected is in the spool.
-    pub done: bool,
+    /// What it says of its launches.
+    pub account: Account,
 }
 
 impl Member {
@@ -97,14 +84,13 @@ impl Member {
     /// Reads a process file. Returns `None` if its process has not written all of it.
     fn read(mut file: File) -> Option<Member> {
         let holder = liveness::holder(&file);
-        let words: [u64; USED_WORDS] = os::load_words(&file).ok()?;
+        let account = Account::read(&file).ok()?;
         file.seek(SeekFrom::Start(WORDS_BYTES as u64)).ok()?;
         let process = Frames::new(file).read().ok()??;
         Some(Member {
             process,
             holder,
-            launches: words[LAUNCHES_WORD],
-            done: words[DONE_WORD] != 0,
+            account,
         })
     }
 }

@@ -51,13 +51,13 @@ impl Ends {
 #[test]
 fn a_member_is_seen_with_its_description_and_its_count_of_launches() {
     let ends = Ends::new(Settings::default());
-    let launches = ends.membership.launches();
+    let launches = ends.membership.ledger().launches();
     launches.store(5, std::sync::atomic::Ordering::Relaxed);
     let members = ends.outside.members();
     assert_eq!(members.len(), 1);
     assert_eq!(members[0].process.rank, Some(3));
     assert_eq!(members[0].process.command, ["app"]);
-    assert_eq!(members[0].launches, 5);
+    assert_eq!(members[0].account.launches, 5);
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! The spool as a process inside the application uses it: joining, reading triggers, and choosing
 //! the volume that the next launch goes to.
 
-use super::control::{Control, ControlFile};
+use super::control::{Control, ControlFile, Maker};
 use super::create::create;
 use super::layout::{SpoolFolder, VolumeId};
-use super::process::Membership;
+use super::outside::read_settings;
+use super::process::{self, Member, Membership};
 use super::volume_writer::VolumeWriter;
 use crate::mutex::lock;
 use crate::os;
@@ -33,6 +34,18 @@ struct NewestVolume {
     volume: Arc<VolumeWriter>,
 }
 
+/// Whose spool a process has opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occupant {
+    /// That of its own job, as far as anyone can tell.
+    ThisRun,
+    /// That of processes which had no launcher, and have all ended. They were earlier steps of its
+    /// job, or an earlier run.
+    EarlierRun,
+    /// That of a capture which it is no part of, and must keep out of.
+    OtherCapture,
+}
+
 impl SpoolWriter {
     /// Opens the spool of the bundle `settings.output`, and makes it if no launcher has.
     pub fn open(mut settings: Settings) -> io::Result<SpoolWriter> {
@@ -44,7 +57,10 @@ impl SpoolWriter {
                 return Err(io::Error::other("the folder is not empty"));
             }
             os::may_write(LEAST_FILE_LIMIT)?;
-            create(&folder, &settings)?;
+            match create(&folder, &settings, Maker::Library) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                created => created?,
+            }
         }
 
         let file = File::options()
@@ -64,6 +80,28 @@ impl SpoolWriter {
             control: Arc::new(control),
             newest: Mutex::new(None),
         })
+    }
+
+    /// Returns whose spool this is, to a process that has not joined. `is_from_launcher` says
+    /// whether a launcher started that process, or one of its ancestors.
+    pub fn occupant(&self, is_from_launcher: bool) -> Occupant {
+        if self.control.get(Control::HasLauncher) != 0 {
+            return match is_from_launcher {
+                true => Occupant::ThisRun,
+                false => Occupant::OtherCapture,
+            };
+        }
+        // The processes of a job may select differently, but a bundle has memory or only hashes.
+        let is_of_other_kind = |first: Settings| first.hashes_only != self.settings.hashes_only;
+        if read_settings(&self.folder).is_ok_and(is_of_other_kind) {
+            return Occupant::OtherCapture;
+        }
+        let members = process::members(&self.folder);
+        if members.is_empty() || members.iter().any(Member::is_running) {
+            Occupant::ThisRun
+        } else {
+            Occupant::EarlierRun
+        }
     }
 
     /// Returns the spool's folder.

@@ -131,8 +131,9 @@ impl fmt::Debug for Input {
 fn mark_unfinished(manifest: &mut Manifest, folder: &Path) {
     let mut losses = manifest.losses.clone();
     let is_marked = losses.iter().any(|loss| loss.code == LossCode::Unfinished);
-    let is_on_demand = spool::status(folder).is_some_and(|status| status.on_demand);
-    if !is_marked && !is_on_demand {
+    let status = spool::status(folder).unwrap_or_default();
+    let has_all_so_far = status.on_demand && !status.has_losses;
+    if !is_marked && !has_all_so_far {
         losses.push(Loss::unfinished());
         manifest.set_losses(losses);
     }

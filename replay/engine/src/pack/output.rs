@@ -8,7 +8,7 @@ use clreplay_format::bundle;
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
+use tempfile::{TempDir, TempPath};
 use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
@@ -135,10 +135,18 @@ impl Output {
         let draft = self.workspace.path().join("zip");
         let size = self.zip_into(&draft)?;
         // Zipping takes a while, and something else may have taken the name since the start.
-        if self.overwrite == Overwrite::Never && !is_free(&self.target) {
-            return Err(OutputError::Exists(self.target));
+        let draft = TempPath::try_from_path(draft).map_err(|cause| self.write_error(cause))?;
+        let renamed = match self.overwrite {
+            Overwrite::Never => draft.persist_noclobber(&self.target),
+            Overwrite::File => draft.persist(&self.target),
+        };
+        match renamed.map_err(io::Error::from) {
+            Ok(()) => {}
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+                return Err(OutputError::Exists(self.target));
+            }
+            Err(cause) => return Err(self.write_error(cause)),
         }
-        fs::rename(draft, &self.target).map_err(|cause| self.write_error(cause))?;
         Ok(size)
     }
 

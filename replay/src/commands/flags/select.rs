@@ -5,6 +5,7 @@ use anyhow::Result;
 use clreplay_engine::Input;
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::select::{Glob, Numbers, Selection};
+use clreplay_recorder::seal::Summary;
 use std::fmt;
 
 /// The flags that select launches, which the manual calls `SELECT`.
@@ -60,6 +61,26 @@ impl Select {
         Ok(entries)
     }
 
+    /// Warns of each term that matched none of an application's launches, and of a `--count` that no
+    /// process reached.
+    pub fn warn_of_unmatched(&self, summary: &Summary) {
+        let mut unmatched = self.terms();
+        unmatched.remove_launched(summary);
+        for warning in unmatched.warnings() {
+            ui::warn(warning);
+        }
+        let selected = summary.members.iter().map(|it| it.account.selected);
+        let most = selected.max().unwrap_or(0);
+        // A launch that hung or crashed was saved, although its call never returned.
+        let is_cut_off = summary.members.iter().any(|it| it.account.is_capturing);
+        if let Some(count) = self.count.filter(|&count| most < count && !is_cut_off) {
+            let launches = ui::count(most, "launch");
+            ui::warn(format_args!(
+                "--count {count} is not reached: the selection takes only {launches}"
+            ));
+        }
+    }
+
     /// Returns every number, range and pattern that was given, as yet unmatched.
     pub fn terms(&self) -> UnmatchedTerms {
         let mut terms = Vec::new();
@@ -88,6 +109,11 @@ impl UnmatchedTerms {
         }
     }
 
+    /// Removes the terms that a launch of an application matches, whether it was selected or not.
+    fn remove_launched(&mut self, summary: &Summary) {
+        self.0.retain(|term| !term.matches_any_of(summary));
+    }
+
     /// Returns a warning for each term that is left.
     pub fn warnings(self) -> impl Iterator<Item = String> {
         let terms = self.0.into_iter();
@@ -111,6 +137,24 @@ impl Term {
             Term::Kernels(glob) => glob.matches(entry.kernel),
             Term::Processes(numbers) => numbers.contains(entry.id.process.into()),
             Term::Ranks(numbers) => rank.is_some_and(|rank| numbers.contains(rank)),
+        }
+    }
+
+    /// Returns whether it matches any launch that an application made.
+    fn matches_any_of(&self, summary: &Summary) -> bool {
+        let mut launching = summary.members.iter().filter(|it| it.account.launches > 0);
+        match self {
+            Term::Launches(numbers) => {
+                let first = numbers.iter().next().unwrap_or(u64::MAX);
+                launching.any(|it| first < it.account.launches)
+            }
+            Term::Kernels(glob) => summary.kernels.iter().any(|name| glob.matches(name)),
+            Term::Processes(numbers) => {
+                launching.any(|it| numbers.contains(it.process.index.into()))
+            }
+            Term::Ranks(numbers) => {
+                launching.any(|it| it.process.rank.is_some_and(|rank| numbers.contains(rank)))
+            }
         }
     }
 }

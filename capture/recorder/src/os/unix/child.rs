@@ -53,6 +53,11 @@ impl SupervisedChild {
         })
     }
 
+    /// Returns the child's process id.
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Returns the child's exit status, once it has ended.
     ///
     /// Call this often, since it also passes signals on. While the child runs, it takes every

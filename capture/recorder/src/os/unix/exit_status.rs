@@ -1,6 +1,8 @@
 //! Exit statuses as a shell reports them: one byte, which also tells of a signal or a failed start.
 
 use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+use signal_hook::consts::{SIGALRM, SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -16,6 +18,10 @@ const SIGNAL_BASE: i32 = 128;
 
 /// The signals with which a process ends itself by a fault, as opposed to being ended.
 const CRASHES: [i32; 5] = [SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE];
+/// The signals with which a person, a scheduler or a limit ends a process.
+const KILLS: [i32; 11] = [
+    SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
+];
 
 /// Returns the status of a process that has ended.
 pub(super) fn of_process(status: ExitStatus) -> u8 {
@@ -45,8 +51,16 @@ pub fn is_failed_start(status: u8) -> bool {
 
 /// Returns the name of the crash that the status tells of, such as `SIGSEGV`.
 pub fn crash_name(status: u8) -> Option<&'static str> {
-    let signal = CRASHES
-        .into_iter()
-        .find(|&signal| of_signal(signal) == status)?;
-    signal_hook::low_level::signal_name(signal)
+    signal_name(status, &CRASHES)
+}
+
+/// Returns the name of the signal, such as `SIGKILL`, if the status tells of an end from outside.
+pub(crate) fn kill_name(status: u8) -> Option<&'static str> {
+    signal_name(status, &KILLS)
+}
+
+/// Returns the name of the signal that the status tells of, if it is one of these.
+fn signal_name(status: u8, among: &[i32]) -> Option<&'static str> {
+    let signal = among.iter().find(|&&signal| of_signal(signal) == status)?;
+    signal_hook::low_level::signal_name(*signal)
 }

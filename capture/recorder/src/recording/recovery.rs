@@ -1,0 +1,68 @@
+//! Finishes what a capture left in its folder, because it was killed or had no launcher.
+
+use super::claim::Claim;
+use super::replacement;
+use crate::seal::{self, Progress, Summary};
+use clreplay_format::bundle::{Bundle, MANIFEST};
+use clreplay_wire::spool;
+use std::path::Path;
+
+/// What was done to a folder.
+#[derive(Debug)]
+pub enum Recovered {
+    /// Its capture was sealed, as far as it has come.
+    Sealed(Box<Summary>),
+    /// Its capture had saved nothing, so the bundle that it was to replace is back.
+    Restored,
+}
+
+/// Seals the capture that was left in a folder, and settles the fate of a bundle that it was to
+/// replace. Returns `None` if there is nothing to tell, as when another process is at work there.
+pub fn recover(
+    folder: &Path,
+    on_progress: impl FnMut(Progress),
+) -> Result<Option<Recovered>, seal::Error> {
+    let is_left_over =
+        spool::exists(folder) || Claim::has_trace_in(folder) || replacement::is_under_way(folder);
+    if !is_left_over {
+        return Ok(None);
+    }
+    let cannot_write = |cause| seal::Error::Create {
+        bundle: folder.into(),
+        cause,
+    };
+    let Some(_claim) = Claim::take(folder).map_err(cannot_write)? else {
+        return Ok(None);
+    };
+    replacement::settle(folder).map_err(cannot_write)?;
+    let summary = seal::finish_abandoned(folder, on_progress)?;
+
+    // While there is a spool, the application is still running.
+    if replacement::is_waiting(folder) && !spool::exists(folder) {
+        match successor(folder) {
+            Successor::Empty => {
+                replacement::undo(folder).map_err(cannot_write)?;
+                return Ok(Some(Recovered::Restored));
+            }
+            Successor::Partial => replacement::keep_old(folder).map_err(cannot_write)?,
+            Successor::Whole => replacement::delete_old(folder).map_err(cannot_write)?,
+        }
+    }
+    Ok(summary.map(|summary| Recovered::Sealed(Box::new(summary))))
+}
+
+/// What a capture has made in the place of the bundle that it was to replace.
+enum Successor {
+    Empty,
+    Partial,
+    Whole,
+}
+
+fn successor(folder: &Path) -> Successor {
+    match Bundle::open(folder) {
+        Ok(bundle) if bundle.manifest.count() == 0 => Successor::Empty,
+        Ok(bundle) if bundle.manifest.losses.is_empty() => Successor::Whole,
+        Err(_) if !folder.join(MANIFEST).exists() => Successor::Empty,
+        Ok(_) | Err(_) => Successor::Partial,
+    }
+}

@@ -1,0 +1,144 @@
+//! The bundle that `capture --force` replaces, which waits inside its own folder until the new one
+//! has saved something.
+//!
+//! Only the names in [`RECORDED`] are ever moved or deleted. Anything else in the folder, such as
+//! the bundle's rules or the application's own output, is the user's.
+//!
+//! The name of the inner folder says how far things have come, and changes in one step. So whoever
+//! has the folder's claim can go on after a kill at any moment:
+//!
+//! | inner folder | the old bundle is | the files at the top are |
+//! |---|---|---|
+//! | `replacing.moving` | partly there, on its way in or back | the rest of the old bundle |
+//! | `replacing` | all there | the new capture's |
+//! | `replacing.deleting` | being deleted | the new bundle |
+//! | `replaced-N` | kept for the user, since the new one was cut short | the new bundle |
+
+use clreplay_format::names::{RECORDED, SPOOL, SPOOL_CONTROL};
+use std::path::{Path, PathBuf};
+use std::{fs, io, process};
+
+const MOVING: &str = "replacing.moving";
+const WAITING: &str = "replacing";
+const DELETING: &str = "replacing.deleting";
+const KEPT_PREFIX: &str = "replaced-";
+
+/// Moves the files of the bundle in `folder` out of a new capture's way.
+pub(super) fn set_aside(folder: &Path) -> io::Result<()> {
+    let moving = folder.join(MOVING);
+    fs::create_dir(&moving)?;
+    let moved =
+        move_bundle(folder, &moving).and_then(|()| fs::rename(moving, folder.join(WAITING)));
+    if moved.is_err() {
+        let _ = settle(folder);
+    }
+    moved
+}
+
+/// Returns whether a bundle has been set aside, and waits for what becomes of its successor.
+pub(super) fn is_waiting(folder: &Path) -> bool {
+    is_real_folder(&folder.join(WAITING))
+}
+
+/// Returns whether a replacement is at any of its steps.
+pub(super) fn is_under_way(folder: &Path) -> bool {
+    let steps = [MOVING, WAITING, DELETING];
+    steps.iter().any(|name| is_real_folder(&folder.join(name)))
+}
+
+/// Completes a step that was cut short. Afterwards the old bundle is back, waiting, or gone.
+pub(super) fn settle(folder: &Path) -> io::Result<()> {
+    let moving = folder.join(MOVING);
+    if is_real_folder(&moving) {
+        move_bundle(&moving, folder)?;
+        fs::remove_dir(moving)?;
+    }
+    let deleting = folder.join(DELETING);
+    if is_real_folder(&deleting) {
+        fs::remove_dir_all(deleting)?;
+    }
+    Ok(())
+}
+
+/// Deletes what a capture wrote, and puts back the bundle that waits, if there is one.
+pub(super) fn undo(folder: &Path) -> io::Result<()> {
+    // Without this file, what is left of the spool is never read.
+    if is_real_folder(&folder.join(SPOOL)) {
+        remove(&folder.join(SPOOL).join(SPOOL_CONTROL))?;
+    }
+    for name in RECORDED {
+        remove(&folder.join(name))?;
+    }
+    if is_waiting(folder) {
+        fs::rename(folder.join(WAITING), folder.join(MOVING))?;
+    }
+    settle(folder)
+}
+
+/// Deletes the bundle that waits, if there is one, and any that it had failed to replace.
+pub(super) fn delete_old(folder: &Path) -> io::Result<()> {
+    if !is_waiting(folder) {
+        return Ok(());
+    }
+    for old in kept_bundles(folder)
+        .into_iter()
+        .chain([folder.join(WAITING)])
+    {
+        fs::rename(old, folder.join(DELETING))?;
+        settle(folder)?;
+    }
+    Ok(())
+}
+
+/// Leaves the bundle that waits to the user, as one of the [`kept_bundles`].
+pub(super) fn keep_old(folder: &Path) -> io::Result<()> {
+    let mut number = u64::from(process::id());
+    while kept_path(folder, number).exists() {
+        number += 1;
+    }
+    fs::rename(folder.join(WAITING), kept_path(folder, number))
+}
+
+fn kept_path(folder: &Path, number: u64) -> PathBuf {
+    folder.join(format!("{KEPT_PREFIX}{number}"))
+}
+
+/// Returns the bundles inside a bundle's folder that captures which were killed did not replace.
+pub fn kept_bundles(folder: &Path) -> Vec<PathBuf> {
+    let has_our_name = |entry: &fs::DirEntry| {
+        let name = entry.file_name();
+        let number = name.to_str().and_then(|it| it.strip_prefix(KEPT_PREFIX));
+        number.is_some_and(|number| number.parse::<u64>().is_ok())
+    };
+    let holds_bundle = |path: &PathBuf| RECORDED.iter().any(|name| path.join(name).exists());
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut kept: Vec<PathBuf> = entries.filter(has_our_name).map(|it| it.path()).collect();
+    kept.retain(|path| is_real_folder(path) && holds_bundle(path));
+    kept.sort();
+    kept
+}
+
+/// Returns whether the path is a folder, and not a link that could lead out of the bundle.
+fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+/// Removes a file or a folder, if it is there.
+fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Moves the files of a bundle from one folder to another.
+fn move_bundle(from: &Path, to: &Path) -> io::Result<()> {
+    for name in RECORDED {
+        let path = from.join(name);
+        if path.symlink_metadata().is_ok() {
+            fs::rename(path, to.join(name))?;
+        }
+    }
+    Ok(())
+}
