@@ -6,6 +6,17 @@ use opencl_sys as cl;
 use serde::{Deserialize, Serialize};
 use std::ops::{Range, RangeInclusive};
 
+/// The channel orders whose pixels each have bytes of their own: the core ones, and Intel's YUV
+/// without planes.
+const PLAIN_ORDERS: [RangeInclusive<u32>; 3] = [
+    cl::CL_R..=cl::CL_DEPTH,
+    cl::CL_sRGB..=cl::CL_ABGR,
+    cl::CL_YUYV_INTEL..=cl::CL_VYUY_INTEL,
+];
+/// The same for channel types: the core ones, and extensions' that pad a channel to a whole word.
+/// Between them lie RAW10 and RAW12, in which pixels share bytes.
+const PLAIN_CHANNEL_TYPES: [RangeInclusive<u32>; 2] = [cl::CL_SNORM_INT8..=0x10E1, 0x10E5..=0x10EA];
+
 /// The kinds of image that OpenCL has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Encode, Decode)]
 pub enum ImageKind {
@@ -96,6 +107,16 @@ pub struct RowBox {
 
 // The sizes saturate, since they are also asked of shapes that have not been validated yet.
 impl ImageShape {
+    /// Returns whether each pixel is known to have `pixel_size` bytes of its own. If not, a driver
+    /// may copy more than the sizes below say.
+    pub fn has_plain_pixels(&self) -> bool {
+        let is_among =
+            |ranges: &[RangeInclusive<u32>], code| ranges.iter().any(|it| it.contains(code));
+        self.pixel_size > 0
+            && is_among(&PLAIN_ORDERS, &self.order)
+            && is_among(&PLAIN_CHANNEL_TYPES, &self.channel_type)
+    }
+
     /// Returns the bytes in one row of pixels.
     pub fn row_bytes(&self) -> u64 {
         self.region[0].saturating_mul(self.pixel_size)
@@ -195,6 +216,24 @@ mod tests {
             row_box([0, 0, 3], [2, 1, 1], 72..80),
         ];
         assert_eq!(volume().boxes(9..73), expected);
+    }
+
+    #[test]
+    fn packed_planar_and_unknown_formats_have_no_plain_pixels() {
+        let is_plain = |order, channel_type| {
+            let shape = ImageShape {
+                order,
+                channel_type,
+                ..volume()
+            };
+            shape.has_plain_pixels()
+        };
+        let [raw_10, raw_12] = [0x10E3, 0x10E4];
+        assert!(is_plain(cl::CL_sBGRA, cl::CL_UNORM_INT8));
+        assert!(is_plain(cl::CL_RGB, cl::CL_UNORM_SHORT_565));
+        assert!(!is_plain(cl::CL_R, raw_10) && !is_plain(cl::CL_R, raw_12));
+        assert!(!is_plain(cl::CL_NV12_INTEL, cl::CL_UNORM_INT8));
+        assert!(!is_plain(0x4FFF, cl::CL_UNORM_INT8));
     }
 
     #[test]

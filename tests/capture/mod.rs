@@ -4,13 +4,16 @@ mod across_drivers;
 mod applications;
 mod bad_input;
 mod choosing;
+mod command_buffers;
 mod crashes;
+mod extensions;
 mod faults;
 mod folders;
 mod gaps;
 mod launcher;
 mod left_out;
 mod losses;
+mod programs;
 mod rare;
 mod ways_in;
 

@@ -25,6 +25,7 @@ mod source;
 mod staging;
 #[cfg(test)]
 mod tests;
+mod twin;
 mod version;
 mod whole;
 

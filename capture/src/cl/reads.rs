@@ -4,7 +4,8 @@ use super::error::{Error, Result};
 use super::event::{Event, EventState, wait_for};
 use super::owned::Owned;
 use super::source::{HostAccess, Location, Owner, Source};
-use crate::api::{EventRef, Handle, Id, QueueRef, address_of, driver, object, signature};
+use super::twin::{self, FIRST_PIXEL};
+use crate::api::{EventRef, Handle, Id, QueueRef, Ref, address_of, driver, object, signature};
 use clreplay_format::image::{ImageKind, ImageShape, RowBox};
 use opencl_sys::*;
 use std::ops::Range;
@@ -21,9 +22,9 @@ pub(super) struct Reads {
     bounces: Vec<Bounce>,
 }
 
-/// A buffer of ours through which memory that the host may not read is copied, and that copy.
+/// A buffer or an image of ours through which memory that the host may not read is copied, and that copy.
 struct Bounce {
-    _buffer: Owned<object::Mem>,
+    _memory: Owned<object::Mem>,
     copy: Event,
 }
 
@@ -110,7 +111,7 @@ impl Reads {
                     mem,
                     access,
                     ref shape,
-                } => self.read_image(placement, mem, access, image_boxes(shape, range), to),
+                } => self.read_image(placement, mem, access, shape, range, to),
                 Location::Svm { address } => {
                     let from = address + range.start;
                     self.copy(placement, Id::clEnqueueSVMMemcpy, from, destination)
@@ -177,16 +178,17 @@ impl Reads {
         }
     }
 
-    /// Reads boxes of an image that follow each other, the first of them to the address `to`.
+    /// Reads a range of an image, box by box.
     unsafe fn read_image(
         &mut self,
         placement: Placement,
         image: Handle,
         access: HostAccess,
-        boxes: Vec<RowBox>,
+        shape: &ImageShape,
+        range: Range<u64>,
         mut to: usize,
     ) -> Result<()> {
-        for rows in &boxes {
+        for rows in &image_boxes(shape, range) {
             let destination = Destination {
                 address: to,
                 length: (rows.bytes.end - rows.bytes.start) as usize,
@@ -195,6 +197,9 @@ impl Reads {
             unsafe {
                 match access {
                     HostAccess::Readable => self.read_rows(placement, image, rows, destination)?,
+                    HostAccess::Unreadable if shape.kind == ImageKind::D1Array => {
+                        self.bounce_layers(placement, image, shape, rows, destination)?
+                    }
                     HostAccess::Unreadable => {
                         self.bounce_rows(placement, image, rows, destination)?
                     }
@@ -261,6 +266,37 @@ impl Reads {
         }
     }
 
+    /// Copies layers of a 1D image array to a twin, and reads that.
+    unsafe fn bounce_layers(
+        &mut self,
+        placement: Placement,
+        image: Handle,
+        shape: &ImageShape,
+        rows: &RowBox,
+        to: Destination,
+    ) -> Result<()> {
+        let queue = placement.queue;
+        let [_, layers, _] = rows.region;
+        let all_of_twin = RowBox {
+            origin: FIRST_PIXEL,
+            region: rows.region,
+            bytes: 0..to.length as u64,
+        };
+        // SAFETY: as the caller promises, and the twin is ours.
+        unsafe {
+            let twin = twin::new_twin(queue, Ref::assume_alive(image), shape, layers, &[])?;
+            let copy =
+                twin::copy_image(placement, image, twin.handle(), &rows.origin, &rows.region)?;
+            let after = &[copy.as_ref()];
+            let read = self.read_rows(Placement { queue, after }, twin.handle(), &all_of_twin, to);
+            self.bounces.push(Bounce {
+                _memory: twin,
+                copy,
+            });
+            read
+        }
+    }
+
     /// Has `copy`, which calls the function named `call`, fill a bounce buffer, and reads that.
     /// `copy` is given the buffer, and the place for its command's event.
     unsafe fn bounce(
@@ -277,7 +313,7 @@ impl Reads {
         // SAFETY: the buffer is ours, and the caller vouches for `to`.
         let read = unsafe { self.read_buffer(Placement { queue, after }, buffer.handle(), 0, to) };
         self.bounces.push(Bounce {
-            _buffer: buffer,
+            _memory: buffer,
             copy,
         });
         read

@@ -3,9 +3,12 @@
 //! Both wait without a limit, so nothing may be holding the queue up.
 
 use super::error::{Error, Result, check};
+use super::reads::Placement;
 use super::source::{Location, Source};
 use super::staging::StagingBuffer;
-use crate::api::{Handle, Id, QueueRef, address_of, driver, signature};
+use super::twin::{self, FIRST_PIXEL};
+use crate::api::{Handle, Id, QueueRef, Ref, address_of, driver, signature};
+use clreplay_format::image::{ImageKind, ImageShape};
 use opencl_sys::{CL_INVALID_VALUE, CL_TRUE};
 
 impl Source {
@@ -29,6 +32,9 @@ impl Source {
         unsafe {
             match self.location {
                 Location::Buffer { mem, .. } => write_buffer(queue, mem, bytes),
+                Location::Image { mem, ref shape, .. } if shape.kind == ImageKind::D1Array => {
+                    write_layers(queue, mem, shape, bytes)
+                }
                 Location::Image { mem, ref shape, .. } => {
                     write_image(queue, mem, &shape.region, bytes)
                 }
@@ -90,6 +96,26 @@ unsafe fn write_image(
         )
     };
     check("clEnqueueCopyBufferToImage", status)?;
+    queue.finish()
+}
+
+/// Does the same for a 1D image array, by way of a twin.
+///
+/// # Safety
+/// The image is alive.
+unsafe fn write_layers(
+    queue: QueueRef,
+    image: Handle,
+    shape: &ImageShape,
+    bytes: &[u8],
+) -> Result<()> {
+    let region @ [_, layers, _] = shape.region.map(|size| size as usize);
+    let placement = Placement { queue, after: &[] };
+    // SAFETY: as the caller promises, and the twin is ours.
+    unsafe {
+        let twin = twin::new_twin(queue, Ref::assume_alive(image), shape, layers, bytes)?;
+        twin::copy_image(placement, twin.handle(), image, &FIRST_PIXEL, &region)?;
+    }
     queue.finish()
 }
 

@@ -106,6 +106,9 @@ fn image_form(image: ImageOf, kind: ImageKind) -> Result<Form, ArgumentGap> {
         pixel_size: image.word(CL_IMAGE_ELEMENT_SIZE)?,
         region: image_region(image, kind)?,
     };
+    if !shape.has_plain_pixels() {
+        return Err(ArgumentGap::UnknownImageFormat(order, channel_type));
+    }
     Ok(Form::Image {
         row_pitch: image.word(CL_IMAGE_ROW_PITCH)?.max(shape.row_bytes()),
         shape,
@@ -145,7 +148,8 @@ fn host_access(flags: u64) -> HostAccess {
 }
 
 fn host_address(mem: MemRef, flags: u64) -> cl::Result<Option<u64>> {
-    if flags & CL_MEM_USE_HOST_PTR == 0 {
+    // With Qualcomm's flag, the pointer leads to a description of the memory.
+    if flags & CL_MEM_USE_HOST_PTR == 0 || flags & u64::from(CL_MEM_EXT_HOST_PTR_QCOM) != 0 {
         return Ok(None);
     }
     let address = mem.word(CL_MEM_HOST_PTR)?;

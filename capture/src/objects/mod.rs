@@ -29,6 +29,7 @@ mod strangers;
 mod table;
 #[cfg(test)]
 mod tests;
+mod variables;
 pub mod work;
 
 pub use arguments::Argument;

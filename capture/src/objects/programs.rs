@@ -2,16 +2,18 @@
 
 pub use super::binaries::is_own_binary;
 
+use super::binaries::GivenBinary;
 use super::queues::Queue;
 use super::recipe::{Recipe, Recipes, source_with_headers};
 use super::table::Table;
+use super::variables;
 use crate::api::{DeviceRef, Handle, ProgramRef, Ref};
-use crate::cl::{BuildOf, Info};
+use crate::cl::BuildOf;
 use clreplay_format::program::{Blob, Code, Constant, Header};
 use clreplay_wire::mutex::lock;
-use opencl_sys::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE;
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 /// Each kernel counts as a reference, since the application can get the program back from it.
@@ -27,14 +29,18 @@ pub struct Program {
     /// One more than the number of its last launch since it was built, or 0. It is kept only where
     /// there are program-scope variables, through which one launch depends on another.
     pub(super) last_launch: AtomicU64,
+    /// Whether the driver has been asked for such variables since it was built.
+    was_asked_for_variables: AtomicBool,
+    /// The devices of its selected launches, if it has such variables.
+    devices_used: Mutex<BTreeSet<Handle>>,
 }
 
 /// What a program was made of.
 pub(super) enum Material {
     Source(Blob),
     Il(Blob),
-    /// A recipe for each device's binary.
-    Binaries(Recipes),
+    /// The binary for each device.
+    Binaries(BTreeMap<Handle, GivenBinary>),
     /// The names of built-in kernels.
     BuiltIn(String),
     /// The recipes of a link.
@@ -53,7 +59,13 @@ pub(super) struct EarlierBuild {
 pub(super) fn add(handle: Handle, material: Material) -> Arc<Program> {
     // Some programs can give kernels without a build.
     let recipes = match &material {
-        Material::Binaries(recipes) | Material::Linked(recipes) => recipes.clone(),
+        Material::Linked(recipes) => recipes.clone(),
+        Material::Binaries(binaries) => {
+            let binaries = binaries.iter();
+            binaries
+                .map(|(&device, binary)| (device, binary.recipe()))
+                .collect()
+        }
         Material::BuiltIn(kernels) => {
             let kernels = kernels.clone();
             let recipe = Recipe::new(Code::BuiltIn { kernels }, None);
@@ -67,6 +79,8 @@ pub(super) fn add(handle: Handle, material: Material) -> Arc<Program> {
         constants: Mutex::default(),
         recipes: Mutex::new(recipes),
         last_launch: AtomicU64::new(0),
+        was_asked_for_variables: AtomicBool::new(false),
+        devices_used: Mutex::default(),
     };
     PROGRAMS.insert(handle, program)
 }
@@ -116,6 +130,13 @@ impl Program {
         recipes.values().any(|recipe| recipe.program.variables)
     }
 
+    /// Notes a selected launch in a queue, and returns whether there was one on another device.
+    pub fn note_device(&self, queue: &Queue) -> bool {
+        let mut devices = lock(&self.devices_used);
+        devices.extend(queue.lineage.first());
+        devices.len() > 1
+    }
+
     /// Returns its source, if it was made of source.
     pub(super) fn source(&self) -> Option<Blob> {
         match &self.material {
@@ -149,10 +170,14 @@ impl Program {
                 kernels: kernels.clone(),
             },
             Material::Binaries(binaries) => {
-                let build = |device| Some((device, built_binary(binaries.get(&device)?, &options)));
+                let build = |device| Some((device, binaries.get(&device)?.recipe_with(&options)));
                 return devices.filter_map(build).collect();
             }
-            Material::Linked(_) | Material::Unknown => return Recipes::new(),
+            Material::Linked(recipes) => {
+                let as_linked = |device| Some((device, recipes.get(&device)?.clone()));
+                return devices.filter_map(as_linked).collect();
+            }
+            Material::Unknown => return Recipes::new(),
         };
         let recipe = Recipe::new(code, options);
         devices.map(|device| (device, recipe.clone())).collect()
@@ -173,6 +198,7 @@ impl Program {
             last_launch: self.last_launch.swap(0, Relaxed),
         };
         current.extend(recipes);
+        self.was_asked_for_variables.store(false, Relaxed);
         earlier
     }
 
@@ -181,28 +207,22 @@ impl Program {
         self.last_launch.store(earlier.last_launch, Relaxed);
     }
 
-    /// Asks the driver whether a binary has program-scope variables, which only it can tell.
+    /// Marks the recipes that have program-scope variables of which only the driver can tell.
     fn ask_for_variables(&self, program: ProgramRef) {
+        if self.was_asked_for_variables.load(Acquire)
+            || matches!(self.material, Material::BuiltIn(_))
+        {
+            return;
+        }
         let recipes = lock(&self.recipes).clone();
         for (handle, recipe) in recipes {
-            if !recipe.program.is_tied_to_driver() || recipe.program.variables {
-                continue;
-            }
             // SAFETY: the driver accepted the device for this program, which keeps it alive.
             let device = unsafe { Ref::assume_alive(handle) };
-            let size =
-                BuildOf { program, device }.word(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
-            if size.is_ok_and(|bytes| bytes > 0) {
+            let build = BuildOf { program, device };
+            if !recipe.program.variables && variables::are_hidden_in(&recipe.program, build) {
                 lock(&self.recipes).insert(handle, recipe.with_variables());
             }
         }
-    }
-}
-
-/// Returns the recipe for building a binary. A known binary keeps its source's options.
-fn built_binary(binary: &Arc<Recipe>, options: &Option<String>) -> Arc<Recipe> {
-    match &binary.program.code {
-        code @ Code::Binary { .. } => Recipe::new(code.clone(), options.clone()),
-        _ => binary.clone(),
+        self.was_asked_for_variables.store(true, Release);
     }
 }

@@ -8,6 +8,8 @@ use clreplay_source::tokens;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+const CREATE_LIBRARY: &str = "-create-library";
+
 /// One build of a program, as a bundle records it.
 pub struct Recipe {
     pub program: Program,
@@ -41,6 +43,17 @@ impl Recipe {
             variables: true,
             ..self.program.clone()
         })
+    }
+
+    /// Returns what `clBuildProgram` makes of it. A library must be linked once more to be run.
+    pub(super) fn executable(self: &Arc<Recipe>) -> Arc<Recipe> {
+        let mut options = self.program.options_text().split_whitespace();
+        let is_link = matches!(self.program.code, Code::Linked { .. });
+        if !is_link || !options.any(|option| option == CREATE_LIBRARY) {
+            return self.clone();
+        }
+        let inputs = vec![self.program.clone()];
+        Recipe::new(Code::Linked { inputs }, None)
     }
 
     fn of(program: Program) -> Arc<Recipe> {

@@ -5,6 +5,7 @@
 //! what they cannot tell, they leave unknown.
 #![forbid(unsafe_code)]
 
+mod expansion;
 pub mod includes;
 mod macros;
 pub mod options;

@@ -6,6 +6,7 @@ use super::regions::Regions;
 use crate::api::{Handle, QueueRef};
 use crate::cl;
 use crate::objects::Recipe;
+use crate::objects::programs::Program;
 use crate::objects::queues::{self, Queue};
 use crate::objects::{extensions, launches};
 use clreplay_format::launch::{Doubt, Gap, Launch, Work};
@@ -95,6 +96,11 @@ impl Description {
         description.follow_listed_pointers(&given.exec_info);
         description.add_gaps_beyond_arguments(&given.exec_info, context);
         description.add_doubts_beyond_arguments();
+        if let Some(queue) = queue
+            && description.recipe.program.variables
+        {
+            description.add_doubts_about_variables(&kernel.program, queue);
+        }
         description
     }
 
@@ -133,6 +139,17 @@ impl Description {
         }
         if self.regions.has_svm_atomics() {
             self.launch.doubts.push(Doubt::SvmAtomics);
+        }
+    }
+
+    /// Adds what may keep a replay of the earlier launches from restoring the program's variables.
+    fn add_doubts_about_variables(&mut self, program: &Program, queue: &Queue) {
+        if program.note_device(queue) {
+            self.launch.doubts.push(Doubt::VariablesAcrossQueues);
+        }
+        // Only the address of SVM and its like stays valid from one launch to the next.
+        if self.launch.follows.is_some() && !self.regions.addressed.is_empty() {
+            self.launch.doubts.push(Doubt::PointerInVariable);
         }
     }
 

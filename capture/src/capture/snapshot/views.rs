@@ -86,8 +86,9 @@ impl Views {
                     size,
                 })
             }
-            // Some drivers disown a parent that the application has released.
-            Form::Image { shape, row_pitch } => match parent.filter(|it| it.answers_queries()) {
+            // Some drivers disown a parent that the application has released. And a plane of an
+            // image can be read although the whole image cannot.
+            Form::Image { shape, row_pitch } => match parent.filter(|it| is_readable(it)) {
                 Some(parent) => image_in(self.add(argument, &parent, regions)?, shape, *row_pitch),
                 None => separate_image(mem, layout, shape, regions),
             },
@@ -113,6 +114,11 @@ impl Views {
             }
         }
     }
+}
+
+/// Returns whether the contents of an image's parent can be read.
+fn is_readable(parent: &Mem) -> bool {
+    parent.answers_queries() && !matches!(parent.layout(), Err(ArgumentGap::UnknownImageFormat(..)))
 }
 
 /// Finds a buffer in addressed memory: its root has a device address, or it was made on SVM or USM.

@@ -30,6 +30,7 @@ pub fn build(call: &Call, args: args::clBuildProgram, observer: &impl BuildObser
         devices: args.device_list.items(),
         options: args.options,
         embedded: Vec::new(),
+        makes_executable: true,
     };
     request.forward(call, observer);
 }
@@ -49,6 +50,7 @@ pub fn compile(call: &Call, args: args::clCompileProgram, observer: &impl BuildO
         devices: args.device_list.items(),
         options: args.options,
         embedded: embedded.collect(),
+        makes_executable: false,
     };
     request.forward(call, observer);
 }
@@ -61,6 +63,8 @@ struct Request<'a> {
     options: Text<'a>,
     /// The headers that are given as programs.
     embedded: Vec<Header>,
+    /// Whether it is a build.
+    makes_executable: bool,
 }
 
 impl Request<'_> {
@@ -73,7 +77,13 @@ impl Request<'_> {
             [] => self.program.devices().unwrap_or_default(),
             named => named.to_vec(),
         };
-        let recipes = program.plan_build(&devices, self.options.to_string_lossy(), self.embedded);
+        let options = self.options.to_string_lossy();
+        let mut recipes = program.plan_build(&devices, options, self.embedded);
+        if self.makes_executable {
+            for recipe in recipes.values_mut() {
+                *recipe = recipe.executable();
+            }
+        }
         let observed = begin(observer, &devices, &recipes);
         let earlier = program.begin_build(recipes);
 

@@ -9,15 +9,27 @@ use crate::objects::memory;
 const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
 const CL_MEM_DEVICE_ADDRESS_EXT: u32 = 0x5001;
 
+/// The bits of `cl_mem_flags` that Khronos keeps for itself.
+const CORE_FLAGS: u64 = 0xFFFF;
+
 /// Adds the memory object that a call returns.
 pub fn create(call: &Call) {
     let Some(mem) = call.forward_for_object::<kind::Mem>() else {
         return;
     };
     let entry = memory::add(mem);
-    if call.entry.has(Effect::Imports) {
+    // Any property of an image may share it with another API.
+    let properties = call.get::<kind::Properties>();
+    let has_properties = properties.is_some_and(|list| !list.pairs().is_empty());
+    if call.entry.has(Effect::Imports) || has_properties || has_vendors_flags(call) {
         entry.expose();
     }
+}
+
+/// Returns whether a call has memory flags that are not core ones. Some vendors' flags import memory.
+fn has_vendors_flags(call: &Call) -> bool {
+    let flags = call.get::<kind::MemFlags>();
+    flags.is_some_and(|flags| flags & !CORE_FLAGS != 0)
 }
 
 /// Adds a buffer that was made with a property list.
@@ -36,7 +48,7 @@ pub fn create_buffer(call: &Call, context: ContextRef, properties: Properties, s
         for address in buffer.words(CL_MEM_DEVICE_ADDRESS_EXT).unwrap_or_default() {
             allocations::add_buffer(Key { context, address }, buffer.handle(), source.clone());
         }
-    } else if !properties.is_empty() {
+    } else if !properties.is_empty() || has_vendors_flags(call) {
         // Any other property may share the buffer with another API.
         entry.expose();
     }

@@ -2,7 +2,7 @@
 
 use crate::api::{Call, Code, List, Value, args};
 use crate::cl::Info;
-use crate::objects::binaries;
+use crate::objects::binaries::{self, GivenBinary};
 use crate::objects::programs::{self, Material, PROGRAMS};
 use opencl_sys::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
 
@@ -15,10 +15,10 @@ pub fn create(call: &Call) {
         Some(Code::Source(text)) => Material::Source(text.into()),
         Some(Code::Il(module)) => Material::Il(module.into()),
         Some(Code::Binaries(given)) => {
-            let recipes = given
+            let binaries = given
                 .into_iter()
-                .map(|(device, binary)| (device.handle(), binaries::recipe_of(binary)));
-            Material::Binaries(recipes.collect())
+                .map(|(device, binary)| (device.handle(), GivenBinary::new(binary)));
+            Material::Binaries(binaries.collect())
         }
         None => Material::Unknown,
     };

@@ -2,8 +2,8 @@
 
 use super::peek;
 use super::words::{self, VALUE_BYTES_SHOWN, address, braces, constant};
-use crate::api::{Argument, Call, Handle, Kind, names};
-use crate::objects::kernels;
+use crate::api::{Argument, Call, Handle, Kind, kind, names};
+use crate::objects::{kernels, memory};
 use clreplay_format::text::join;
 use clreplay_wire::trace::{CallText, truncated};
 use opencl_sys::{CL_QUEUE_PROPERTIES, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE};
@@ -19,7 +19,6 @@ const WORK_DIMENSIONS: RangeInclusive<u64> = 1..=3;
 const COORDINATES: u64 = 3;
 /// The sizes in a `cl_buffer_region`: origin and size.
 const BUFFER_REGION_FIELDS: u64 = 2;
-const FILL_COLOR_BYTES: u64 = 16;
 
 /// Returns a call in words. The place for its status is left out, since the result shows that.
 pub fn call(call: &Call) -> CallText {
@@ -27,7 +26,11 @@ pub fn call(call: &Call) -> CallText {
         .arguments()
         .filter(|argument| argument.kind != Kind::ErrorOut);
     let arguments = shown.map(|argument| {
-        let value = describe(argument).unwrap_or_else(|| address(argument.word));
+        let value = match argument.kind {
+            Kind::FillColor => fill_color(call, argument.word),
+            _ => describe(argument),
+        };
+        let value = value.unwrap_or_else(|| address(argument.word));
         format!("{}={value}", argument.name)
     });
     CallText {
@@ -73,7 +76,6 @@ fn pointee(
             Some(words::string(&bytes, TEXT_BYTES_SHOWN))
         }
         Kind::Bytes => value(word, length?),
-        Kind::FillColor => value(word, FILL_COLOR_BYTES),
         Kind::WorkSizes if WORK_DIMENSIONS.contains(&length?) => list(word, length?, decimal),
         Kind::Origin | Kind::Region => list(word, COORDINATES, decimal),
         Kind::BufferRegion => list(word, BUFFER_REGION_FIELDS, decimal),
@@ -83,6 +85,12 @@ fn pointee(
         _ if kind.is_handle_list() => list(word, length?, address),
         _ => None,
     }
+}
+
+/// Words the color that a call fills an image with, whose size depends on the image.
+fn fill_color(call: &Call, address: u64) -> Option<String> {
+    let image = memory::get(call.get::<kind::Image>()?.handle())?;
+    value(address, image.layout().ok()?.fill_color_bytes() as u64)
 }
 
 fn decimal(number: u64) -> String {

@@ -104,7 +104,7 @@ impl Image {
         // pixel, a copy would overrun our buffers.
         let pixel_size = get_image_info(object.handle(), CL_IMAGE_ELEMENT_SIZE)
             .map_err(error_of(Call::GetImageInfo))?;
-        if pixel_size.to_size() as u64 != shape.pixel_size {
+        if pixel_size.to_size() as u64 != shape.pixel_size || !shape.has_plain_pixels() {
             return Err(Call::CreateImage.failed_with(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
         }
         Ok(Image {
