@@ -5,7 +5,7 @@
 
 use crate::macros::Macros;
 use crate::options::{self, OptionKind};
-use crate::paths::{join, normalize, parent};
+use crate::paths::{join, normalize, parent, steps_up};
 use crate::tokens::{clean, directive, live_lines, without_trigraphs};
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
@@ -97,7 +97,7 @@ struct Scanner<'a, 'r> {
 impl Scanner<'_, '_> {
     /// Notes the folders, forced includes and macros of the build options.
     fn scan_options(&mut self) {
-        for option in options::split(self.search.options) {
+        for option in options::split_in(self.search.working_dir, self.search.options) {
             match option.kind {
                 OptionKind::Folder(_, folder) => {
                     self.folders.push(join(self.search.working_dir, &folder));
@@ -225,11 +225,7 @@ impl Scanner<'_, '_> {
         self.found_bytes += text.len() as u64;
         self.scan(&text, Some(parent(&path)));
 
-        let path = if path.contains("/../") {
-            path
-        } else {
-            normalized
-        };
+        let path = if steps_up(&path) { path } else { normalized };
         self.found.push(Found { path, text });
         true
     }

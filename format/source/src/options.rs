@@ -3,6 +3,7 @@
 //! OpenCL does not say how options are quoted. This follows what drivers do in common, which is
 //! roughly what a shell does.
 
+use crate::paths;
 use std::ops::Range;
 
 /// The flags whose value is a folder to search for headers.
@@ -11,6 +12,7 @@ const FOLDER_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
 const FILE_FLAGS: [&str; 2] = ["-include", "-imacros"];
 const DEFINE_FLAG: &str = "-D";
 const UNDEFINE_FLAG: &str = "-U";
+const ESCAPED_QUOTE: &str = "\\\"";
 
 /// One option, together with its value where that is a separate word.
 #[derive(Debug, PartialEq)]
@@ -60,6 +62,17 @@ pub fn split(text: &str) -> Vec<BuildOption> {
         options.push(BuildOption { span, kind });
     }
     options
+}
+
+/// Does the same for a build in the folder `working_dir`. On Windows a backslash escapes only a quote.
+/// Any other is given as a slash, which means the same in a path there.
+pub fn split_in(working_dir: &str, text: &str) -> Vec<BuildOption> {
+    if !paths::is_windows(working_dir) {
+        return split(text);
+    }
+    // The text keeps its length, so the spans hold for the given one.
+    let pieces = text.split(ESCAPED_QUOTE).map(|it| it.replace('\\', "/"));
+    split(&Vec::from_iter(pieces).join(ESCAPED_QUOTE))
 }
 
 /// Returns a word as a shell would pass it on, without its quotes and escapes.

@@ -7,6 +7,7 @@ use crate::launch::LaunchId;
 use crate::memory::ChunkId;
 use crate::names::{BUILDS, CHUNKS, DEVICES, HASHES, LAUNCHES, PENDING, PROGRAMS, TYPES};
 use crate::program::Role;
+use clreplay_source::paths;
 
 /// The file in a program's folder that holds its recipe.
 pub const RECIPE: &str = "program.json";
@@ -92,7 +93,7 @@ pub fn program_file(key: &str, file: &str) -> String {
 pub fn name_in_program(role: Role, place: usize) -> String {
     let own_name = match role {
         Role::Source => SOURCE,
-        Role::Header(path) => path.rsplit('/').next().unwrap_or_default(),
+        Role::Header(path) => paths::file_name(path),
         Role::Il => MODULE,
         Role::Binary => BINARY,
     };

@@ -5,6 +5,9 @@ use bincode::{Decode, Encode};
 use opencl_sys as cl;
 use serde::{Deserialize, Serialize};
 
+/// How the versions of OpenCL start that have no optional features of the language.
+const BEFORE_FEATURES: [&str; 2] = ["OpenCL 1.", "OpenCL 2."];
+
 /// The question that tells a device's sub-group sizes, and the extension that brings it.
 struct SubGroupQuery {
     extension: &'static str,
@@ -56,8 +59,11 @@ impl Capabilities {
         let extensions = text_of(&answer(cl::CL_DEVICE_EXTENSIONS));
         let extensions = sorted(extensions.split_whitespace().map(String::from));
 
+        let version = text_of(&answer(cl::CL_DEVICE_VERSION));
+        let has_features = !BEFORE_FEATURES.iter().any(|old| version.starts_with(old));
+        let features = has_features.then(|| answer(cl::CL_DEVICE_OPENCL_C_FEATURES));
+        let features = features.unwrap_or_default();
         // Each item is a version, and then a name.
-        let features = answer(cl::CL_DEVICE_OPENCL_C_FEATURES);
         let features = features.chunks_exact(size_of::<cl::cl_name_version>());
         let features = features.map(|item| text_of(&item[size_of::<cl::cl_version>()..]));
 
@@ -107,13 +113,13 @@ mod tests {
     }
 
     #[test]
-    fn only_the_questions_of_the_devices_own_extensions_are_asked() {
+    fn only_the_questions_of_the_devices_version_and_extensions_are_asked() {
         let capabilities = Capabilities::query(|name| match name {
             cl::CL_DEVICE_EXTENSIONS => {
                 Some(b"cl_nv_device_attribute_query  cl_khr_fp64 \0".into())
             }
             cl::CL_DEVICE_OPENCL_C_VERSION => Some(b"OpenCL C 1.2 \0".into()),
-            cl::CL_DEVICE_OPENCL_C_FEATURES => None,
+            cl::CL_DEVICE_VERSION => Some(b"OpenCL 1.2 CUDA\0".into()),
             cl::CL_DEVICE_WARP_SIZE_NV => Some(32u32.to_ne_bytes().into()),
             other => panic!("{other:#x} was asked"),
         });

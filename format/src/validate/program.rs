@@ -38,7 +38,7 @@ fn check_part<B>(program: &Program<B>, path_bytes: &mut usize) -> Result<(), Inv
 /// damaged program is refused before it can fill the memory.
 fn paths_of<B>(source: &Source<B>, options: &str) -> impl Iterator<Item = String> {
     let of_headers = source.all_headers().map(|header| header.path.clone());
-    let of_options = options::split(options)
+    let of_options = options::split_in(&source.working_dir, options)
         .into_iter()
         .filter_map(|option| match option.kind {
             OptionKind::Folder(_, path) | OptionKind::File(_, path) => Some(path),
@@ -53,6 +53,7 @@ fn paths_of<B>(source: &Source<B>, options: &str) -> impl Iterator<Item = String
 
 fn check_path(path: &str) -> Result<(), Invalid> {
     require(path.len() <= PATH_BYTES, Invalid::PathTooLong)?;
-    require(path.split('/').count() <= PATH_PARTS, Invalid::PathTooDeep)?;
+    let parts = path.split(paths::separators(path));
+    require(parts.count() <= PATH_PARTS, Invalid::PathTooDeep)?;
     require(!path.contains('\0'), Invalid::PathWithNul)
 }

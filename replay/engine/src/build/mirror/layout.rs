@@ -4,10 +4,11 @@
 use super::error::MirrorError;
 use super::options::{mirror_options, relative};
 use super::rewriter::Rewriter;
+use super::windows;
 use crate::build::policy::rewriting_adds_option;
 use clreplay_format::memory::ChunkId;
 use clreplay_format::program::{Blob, Header, Source};
-use clreplay_source::paths::{normalize, parent};
+use clreplay_source::paths::{is_windows, normalize, parent};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -39,9 +40,16 @@ pub(crate) struct Mirror {
 impl Mirror {
     /// Works out the mirror of a source that is built with `options`. It writes nothing.
     pub fn new(source: &Source, options: Option<&str>) -> Result<Mirror, MirrorError> {
-        let mut rewriter = Rewriter::new(source);
-        let mut source = source.clone();
-        let mut given = options.unwrap_or_default().to_owned();
+        let recorded_options = options.unwrap_or_default();
+        let (mut source, mut given) = if is_windows(&source.working_dir) {
+            windows::restate(source, recorded_options)
+        } else {
+            (source.clone(), recorded_options.to_owned())
+        };
+        if rewriting_adds_option(recorded_options, &given) {
+            return Err(MirrorError::PathBecomesOption(given.trim().into()));
+        }
+        let mut rewriter = Rewriter::new(&source);
         if let Some(folder) = move_unsafe_embedded_headers(&mut source) {
             given = format!("-I {folder} {given}");
         }

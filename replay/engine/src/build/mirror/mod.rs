@@ -9,6 +9,7 @@ mod error;
 mod layout;
 mod options;
 mod rewriter;
+mod windows;
 
 pub use error::MirrorError;
 pub(crate) use layout::Mirror;

@@ -64,7 +64,7 @@ fn names_in(path: &str) -> Vec<&str> {
 }
 
 /// Returns a relative path in a form that is read as one value, and not as an option.
-fn as_value(mut path: String) -> String {
+pub(super) fn as_value(mut path: String) -> String {
     if path.starts_with(['-', '@']) {
         path.insert_str(0, "./");
     }

@@ -20,7 +20,7 @@ const AFTER_QUOTED_PATH: &[u8] = b"\">\\";
 
 /// The kind of text that a path stands in, which decides how sure we are that it is one.
 #[derive(Clone, Copy, PartialEq)]
-enum Context {
+pub(super) enum Context {
     /// An `#include`, where whatever is in quotes is a path.
     Include,
     /// A macro or a condition, where only what leads to a recorded header is taken for a path.
@@ -111,7 +111,7 @@ impl Rewriter {
 }
 
 /// Returns what kind of directive a line is, if it is one that can hold a header's path.
-fn context_of(line: &[u8]) -> Option<Context> {
+pub(super) fn context_of(line: &[u8]) -> Option<Context> {
     let line = String::from_utf8_lossy(line);
     let (name, _rest) = directive(&line)?;
     match name {

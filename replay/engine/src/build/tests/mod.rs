@@ -7,3 +7,4 @@ mod project;
 mod signature;
 mod support;
 mod vendor;
+mod windows;
