@@ -15,6 +15,7 @@ mod left_out;
 mod losses;
 mod programs;
 mod rare;
+mod waits;
 mod ways_in;
 
 use crate::harness::{Finished, Sandbox, Started, app, wait_for};

@@ -30,8 +30,9 @@ impl Session {
         wait_list: &[EventRef],
         enqueue: &mut dyn FnMut(&[EventRef]) -> Option<Event>,
     ) {
-        let capture = PROTOCOL.begin_capture();
+        let admit = || process::admit(request.queue.handle());
         let Some(opened) = self.open_entry(&request) else {
+            let _admission = admit();
             enqueue(wait_list);
             return;
         };
@@ -40,10 +41,11 @@ impl Session {
             Some(queue) if !entry.has_gaps() => {
                 let ordered_queue = process::ordered_queue(request.queue, &queue);
                 let snapshot = DeviceSnapshot::new(entry, opened.regions, queue);
-                capture.run(snapshot, ordered_queue, wait_list, enqueue);
+                PROTOCOL.capture(snapshot, ordered_queue, wait_list, enqueue);
             }
             _ => {
                 entry.write_without_memory(None);
+                let _admission = admit();
                 if enqueue(wait_list).is_none() {
                     entry.cancel();
                 }

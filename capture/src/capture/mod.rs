@@ -18,9 +18,9 @@ mod snapshot;
 
 pub use builds::BuildRecord;
 pub use process::{
-    admit, after_fork, before_free, before_outside_access, catch_up, extend_wait_list,
-    finish_queue, has_staged, note_side_effect, release_context_resources, staged_launch,
-    user_event_will_fail,
+    admit, admit_call, admit_release, after_fork, before_free, before_outside_access, catch_up,
+    extend_wait_list, finish_queue, has_staged, note_side_effect, release_context_resources,
+    staged_launch, user_event_will_fail,
 };
 pub use session::{Choice, Session, start};
 pub use snapshot::Request;

@@ -2,12 +2,13 @@
 //! hooks inform it of the application's calls.
 
 use super::ordering::{
-    self, Admission, Driver, ExtendedWaitList, Host, Protocol, StagedLaunch, Turn,
+    self, Admission, Command, Driver, ExtendedWaitList, Host, Mark, MemorySet, Protocol,
+    StagedLaunch, Turn,
 };
-use super::snapshot::{DeviceSnapshot, release_pinned_buffers};
-use crate::api::{self, EventRef, Handle, QueueRef};
+use super::snapshot::{DeviceSnapshot, release_pinned_buffers, written_by};
+use crate::api::{self, Call, EventRef, Handle, QueueRef, kind};
 use crate::cl::{self, EventState};
-use crate::objects::{events, queues};
+use crate::objects::{events, extensions, queues};
 use crate::os;
 use std::io;
 use std::sync::{Arc, Once};
@@ -15,10 +16,34 @@ use std::time::{Duration, Instant};
 
 pub static PROTOCOL: Protocol<OpenCl> = Protocol::new(OpenCl);
 
-/// Must be held around each uncaptured call that adds a command to `queue`, or releases the queue.
+/// Must be held around each uncaptured call that adds a command to `queue`. The command is taken to
+/// write to any memory.
 #[inline(always)]
 pub fn admit(queue: Handle) -> Admission<'static> {
-    PROTOCOL.admit(queue)
+    PROTOCOL.admit(Command {
+        queue,
+        wait_list: &[],
+        writes: MemorySet::ALL,
+    })
+}
+
+/// Does the same as [`admit`], and goes by what the call's arguments say of its command.
+pub fn admit_call(call: &Call) -> Admission<'static> {
+    let queue = call.get::<kind::Queue>();
+    PROTOCOL.admit(Command {
+        queue: queue.map_or(Handle::NULL, |queue| queue.handle()),
+        wait_list: call.wait_list().unwrap_or_default(),
+        writes: written_by(call),
+    })
+}
+
+/// Must be held around the release of a queue, which a capture on another thread may be using.
+pub fn admit_release(queue: Handle) -> Admission<'static> {
+    PROTOCOL.admit(Command {
+        queue,
+        wait_list: &[],
+        writes: MemorySet::NONE,
+    })
 }
 
 /// Must be called for each call that is not inert, and not [admitted](admit).
@@ -32,10 +57,12 @@ pub fn before_outside_access() {
     PROTOCOL.before_outside_access();
 }
 
-/// Must be called before the application can learn that a kernel has ended.
+/// Must be called at the end of each call from which the application can learn that a command has
+/// ended.
 #[inline]
 pub fn catch_up() {
     PROTOCOL.catch_up();
+    cl::after_application_waited();
 }
 
 /// Must be called before the application frees SVM or USM. Our reads that have ended let go of
@@ -48,6 +75,7 @@ pub fn before_free() {
 /// Must be run around the application's `clFinish`, which returns whether it succeeded.
 pub fn finish_queue(queue: Handle, finish: impl FnOnce() -> bool) {
     PROTOCOL.finish_queue(queue, finish);
+    cl::after_application_waited();
 }
 
 /// Returns whether a launch is staged, so that wait lists must be [extended](extend_wait_list).
@@ -99,12 +127,26 @@ pub fn ordered_queue<'a>(object: QueueRef<'a>, queue: &queues::Queue) -> orderin
 pub struct OpenCl;
 
 impl Host for OpenCl {
+    type Diversion = cl::Diversion;
+
     fn now(&self) -> Instant {
         Instant::now()
     }
 
     fn sleep(&self, duration: Duration) {
         std::thread::sleep(duration);
+    }
+
+    fn pause(&self, waited: Duration) {
+        cl::pause(waited);
+    }
+
+    fn divert_callbacks(&self) -> cl::Diversion {
+        cl::Diversion::begin()
+    }
+
+    fn is_callback_running(&self) -> bool {
+        cl::is_callback_running()
     }
 
     fn is_in_callback(&self) -> bool {
@@ -115,8 +157,19 @@ impl Host for OpenCl {
         events::user_events_pending()
     }
 
-    fn memory_limit(&self) -> u64 {
-        os::memory_limit()
+    fn has_unseen_commands(&self) -> bool {
+        extensions::unseen_commands_possible()
+    }
+
+    fn staging_limit(&self, used_bytes: u64) -> u64 {
+        /// Staging takes at most this fraction of the memory that the process could still get.
+        const MEMORY_DIVISOR: u64 = 2;
+        /// It takes less of a limited address space, which a job is given little more of than it
+        /// needs, and in which the driver's and our own threads take much.
+        const ADDRESS_SPACE_DIVISOR: u64 = 4;
+        let share_of = |spare: u64, divisor| spare.saturating_add(used_bytes) / divisor;
+        let of_memory = share_of(os::spare_memory(), MEMORY_DIVISOR);
+        of_memory.min(share_of(os::spare_address_space(), ADDRESS_SPACE_DIVISOR))
     }
 
     fn start_background_thread(&self) -> io::Result<()> {
@@ -158,17 +211,37 @@ impl Driver for OpenCl {
         queue.flush();
     }
 
-    fn queues_of<'a>(&self, context: Handle, _turn: &'a Turn) -> Vec<ordering::Queue<'a>> {
-        let mut found = Vec::new();
-        for queue in queues::all() {
-            if queue.context == context && !queue.on_device {
-                // SAFETY: the queue is in the registry, and its release needs an admission, which
-                // the barrier does not give during the turn.
-                let object = unsafe { QueueRef::assume_alive(queue.handle) };
-                found.push(ordered_queue(object, &queue));
+    fn flush_queues_of(&self, events: &[EventRef]) {
+        for event in events {
+            if let Ok(queue) = event.queue()
+                && self.has_queue(queue.handle())
+            {
+                queue.flush();
             }
         }
-        found
+    }
+
+    fn queues_of(&self, context: Handle) -> Vec<Handle> {
+        let mut queues = queues::all();
+        queues.retain(|queue| queue.context == context && !queue.on_device);
+        queues.iter().map(|queue| queue.handle).collect()
+    }
+
+    fn has_queue(&self, queue: Handle) -> bool {
+        queues::get(queue).is_some()
+    }
+
+    fn queue<'a>(
+        &self,
+        handle: Handle,
+        _mark: Mark,
+        _turn: &'a Turn,
+    ) -> Option<ordering::Queue<'a>> {
+        let queue = queues::get(handle)?;
+        // SAFETY: the queue is in the registry, and no release of it was under way at the mark. A
+        // later one waits for the turn's end, or leaves a reference that does.
+        let object = unsafe { QueueRef::assume_alive(handle) };
+        Some(ordered_queue(object, &queue))
     }
 
     fn release_abandoned_reads(&self) {
@@ -183,10 +256,6 @@ impl ordering::Event for cl::Event {
 
     fn state(&self) -> EventState {
         cl::Event::state(self)
-    }
-
-    fn wait(&self, timeout: Duration) -> EventState {
-        cl::Event::wait(self, timeout)
     }
 }
 

@@ -1,27 +1,11 @@
-//! The application's callbacks, which we wrap in a *relay* so as to know when one is running.
-//!
-//! A driver may run a callback with an event locked, or on the thread that ends commands. So when
-//! the application calls OpenCL from one, we must neither wait for events nor ask about them.
+//! The application's callbacks, which we wrap in a *relay*: to know when one is running, to act
+//! before and after it, and to [divert](super::diversion) it.
 
+use super::callback_thread::{self, Job};
+use super::diversion::{self, InCallback};
 use super::event::Event;
-use crate::api::{Call, Handle, Id, guarded, kind};
-use std::cell::Cell;
+use crate::api::{Call, EventRef, Handle, Id, guarded, kind};
 use std::mem::transmute;
-
-thread_local! {
-    static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Returns whether this thread is inside a callback of the application's.
-pub fn is_in_callback() -> bool {
-    IN_CALLBACK.get()
-}
-
-fn run_as_callback(callback: impl FnOnce()) {
-    let was_in_callback = IN_CALLBACK.replace(true);
-    callback();
-    IN_CALLBACK.set(was_in_callback);
-}
 
 /// The function that a call registers, and the data that the function is to be given.
 #[derive(Clone, Copy)]
@@ -86,26 +70,19 @@ pub struct EventRelay {
     pub reported_event: Option<Event>,
 }
 
-/// Forwards a call of `clSetEventCallback` with its callback wrapped.
-pub fn relay_event_callback(call: &Call, relay: EventRelay) {
-    assert_eq!(call.entry.id(), Id::clSetEventCallback);
-    match Callback::of(call) {
-        // SAFETY: `on_event` is an event's callback, and takes this data.
-        Some(callback) => unsafe {
-            forward_with_callback(call, on_event as *const (), (callback, relay));
-        },
-        None => {
-            call.forward();
-        }
-    }
+/// The data of our callback for an event.
+struct RelayedCallback {
+    callback: Callback,
+    relay: EventRelay,
 }
 
-unsafe extern "system" fn on_event(event: Handle, status: i32, data: *mut (Callback, EventRelay)) {
-    type Function = unsafe extern "system" fn(Handle, i32, usize);
-    // SAFETY: the driver calls this once, with the box from `relay_event_callback`.
-    let (callback, relay) = *unsafe { Box::from_raw(data) };
-    let event = relay.reported_event.as_ref().map_or(event, Event::handle);
-    run_as_callback(|| {
+impl RelayedCallback {
+    /// # Safety
+    /// The driver has asked for this call, with this event and status.
+    unsafe fn call(self, event: Handle, status: i32) {
+        type Function = unsafe extern "system" fn(Handle, i32, usize);
+        let RelayedCallback { callback, relay } = self;
+        let event = relay.reported_event.as_ref().map_or(event, Event::handle);
         if let Some(before) = relay.before {
             guarded(before);
         }
@@ -113,10 +90,58 @@ unsafe extern "system" fn on_event(event: Handle, status: i32, data: *mut (Callb
         unsafe {
             transmute::<usize, Function>(callback.function)(event, status, callback.user_data)
         };
-    });
-    if let Some(after) = relay.after {
-        guarded(after);
+        if let Some(after) = relay.after {
+            guarded(after);
+        }
     }
+}
+
+/// Forwards a call of `clSetEventCallback` with its callback wrapped.
+pub fn relay_event_callback(call: &Call, relay: EventRelay) {
+    assert_eq!(call.entry.id(), Id::clSetEventCallback);
+    let Some(mut callback) = Callback::of(call) else {
+        call.forward();
+        return;
+    };
+    // A stage above may have wrapped it already. Only the relay that the driver calls may divert.
+    if callback.function == on_event as *const () as usize {
+        callback.function = on_relayed_event as *const () as usize;
+    }
+    let relayed = RelayedCallback { callback, relay };
+    // SAFETY: `on_event` is an event's callback, and takes this data.
+    diversion::register_callback(|| unsafe {
+        forward_with_callback(call, on_event as *const (), relayed);
+    });
+}
+
+#[inline(never)]
+unsafe extern "system" fn on_event(event: EventRef, status: i32, data: *mut RelayedCallback) {
+    // SAFETY: the driver calls this once, with the box from `relay_event_callback`.
+    let relayed = *unsafe { Box::from_raw(data) };
+    let handle = event.handle();
+    // SAFETY: the driver has asked for this call.
+    let call = move || unsafe { relayed.call(handle, status) };
+    if let Some(_in_callback) = InCallback::enter_unless_diverted() {
+        return call();
+    }
+
+    // The driver keeps the event alive only until we return. One that refuses us a reference has
+    // disowned the event, and would refuse the application's callback too.
+    let kept = Event::retain(event);
+    let job: Job = Box::new(move || {
+        call();
+        drop(kept);
+    });
+    if let Err(job) = callback_thread::hand_over(job) {
+        let _in_callback = InCallback::enter();
+        job();
+    }
+}
+
+unsafe extern "system" fn on_relayed_event(event: Handle, status: i32, data: *mut RelayedCallback) {
+    // SAFETY: another relay passes on the driver's one call, with the box from
+    // `relay_event_callback`.
+    unsafe { Box::from_raw(data).call(event, status) };
 }
 
 /// Forwards a call that sets a memory object's or a context's destructor, with that wrapped.
@@ -134,8 +159,9 @@ pub fn relay_destructor(call: &Call) {
 unsafe extern "system" fn on_destruction(object: Handle, data: *mut Callback) {
     // SAFETY: the driver calls this once, with the box from `relay_destructor`.
     let callback = *unsafe { Box::from_raw(data) };
+    let _in_callback = InCallback::enter();
     // SAFETY: this is the call that the application asked for.
-    run_as_callback(|| unsafe { callback.call_with_object(object) });
+    unsafe { callback.call_with_object(object) };
 }
 
 /// Forwards a call of `clEnqueueSVMFree` with the application's function for freeing wrapped.
@@ -151,8 +177,9 @@ unsafe extern "system" fn on_svm_free(queue: Handle, count: u32, list: usize, da
     type Function = unsafe extern "system" fn(Handle, u32, usize, usize);
     // SAFETY: the driver calls this once, with the box from `relay_svm_free`.
     let callback = *unsafe { Box::from_raw(data) };
+    let _in_callback = InCallback::enter();
     // SAFETY: this is the call that the application asked for.
-    run_as_callback(|| unsafe {
+    unsafe {
         transmute::<usize, Function>(callback.function)(queue, count, list, callback.user_data);
-    });
+    }
 }

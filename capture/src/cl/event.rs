@@ -1,13 +1,14 @@
 //! Events of our own, and waiting for them.
 
-use super::error::{Result, check, retrying};
+use super::error::{Error, Result, check, retrying};
 use super::info::{Info, related};
 use super::owned::created;
+use super::version::Version;
 use crate::api::{Call, EventRef, Handle, QueueRef, Ref, address_of, driver, kind, place_for};
 use opencl_sys::*;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How long a wait only yields the processor, since most of our commands end within this time.
 const SPIN: Duration = Duration::from_micros(300);
@@ -58,6 +59,15 @@ impl<'a> EventRef<'a> {
     }
 }
 
+/// Pauses between two looks at something for which this thread has been waiting for so long.
+pub fn pause(waited: Duration) {
+    if waited < SPIN {
+        thread::yield_now();
+    } else {
+        thread::sleep((waited / SLEEP_DIVISOR).min(LONGEST_SLEEP));
+    }
+}
+
 /// Waits for commands without a limit, so nothing may be holding them up.
 pub fn wait_for(events: &[EventRef]) -> Result<()> {
     if events.is_empty() {
@@ -82,6 +92,15 @@ impl Event {
         Event {
             handle,
             given_away: AtomicBool::new(false),
+        }
+    }
+
+    /// Takes a reference to an event, unless the driver refuses.
+    pub(super) fn retain(event: EventRef) -> Option<Event> {
+        // SAFETY: the event is alive, and the new reference is ours.
+        unsafe {
+            let status = retrying(|| driver::clRetainEvent(event.handle()));
+            (status == CL_SUCCESS).then(|| Event::adopt(event.handle()))
         }
     }
 
@@ -125,23 +144,6 @@ impl Event {
         }
     }
 
-    /// Enqueues a marker, which completes after the events of `wait_list`, or after everything in
-    /// the queue if that is empty.
-    pub fn marker(queue: QueueRef, wait_list: &[EventRef]) -> Result<Event> {
-        let count = wait_list.len() as u32;
-        // SAFETY: the objects are alive, and the list outlives the call.
-        unsafe {
-            Event::of_command("clEnqueueMarkerWithWaitList", |event| {
-                driver::clEnqueueMarkerWithWaitList(
-                    queue.handle(),
-                    count,
-                    address_of(wait_list),
-                    event,
-                )
-            })
-        }
-    }
-
     pub fn handle(&self) -> Handle {
         self.handle
     }
@@ -173,26 +175,6 @@ impl Event {
     pub fn state(&self) -> EventState {
         self.as_ref().state()
     }
-
-    /// Waits until the command has ended or the timeout has expired, and returns its state.
-    ///
-    /// It polls, because `clWaitForEvents` has no timeout, and the command may be waiting for the
-    /// very thread that is calling.
-    pub fn wait(&self, timeout: Duration) -> EventState {
-        let start = Instant::now();
-        loop {
-            let state = self.state();
-            let waited = start.elapsed();
-            if state != EventState::Running || waited >= timeout {
-                return state;
-            }
-            if waited < SPIN {
-                thread::yield_now();
-            } else {
-                thread::sleep((waited / SLEEP_DIVISOR).min(LONGEST_SLEEP));
-            }
-        }
-    }
 }
 
 impl Drop for Event {
@@ -213,6 +195,12 @@ pub struct Gate(Event);
 impl Gate {
     /// Makes a gate for commands in the queue's context.
     pub fn new(queue: QueueRef) -> Result<Gate> {
+        if queue.version() < Version::V1_1 {
+            return Err(Error {
+                call: "making a user event in OpenCL 1.0",
+                status: CL_INVALID_OPERATION,
+            });
+        }
         let context = queue.context()?;
         // SAFETY: the context is alive, and the new event's reference is ours.
         unsafe {

@@ -7,15 +7,19 @@
 //! - Objects of our own: [`Event`], [`Gate`], [`PrivateKernel`].
 //! - Device memory: a [`Source`] is read into a [`StagingBuffer`].
 //! - The application's callbacks, which we wrap: [`relay_event_callback`], [`forward_link`].
+//!   A [`Diversion`] moves them off the driver's threads.
 
 mod builds;
+mod callback_thread;
 mod callbacks;
 mod command_buffer;
 mod device;
+mod diversion;
 mod error;
 mod event;
 mod info;
 mod kernel;
+mod marker;
 mod owned;
 pub mod parked;
 mod program;
@@ -30,15 +34,24 @@ mod version;
 mod whole;
 
 pub use builds::{KeptProgram, forward_link, keep_program};
+pub use callback_thread::run_later;
 pub use callbacks::{
-    EventRelay, forward_with_callback, is_in_callback, relay_destructor, relay_event_callback,
-    relay_svm_free,
+    EventRelay, forward_with_callback, relay_destructor, relay_event_callback, relay_svm_free,
+};
+pub use diversion::{
+    Diversion, after_application_waited, is_callback_running, is_in_callback, with_its_callbacks,
 };
 pub use error::{Error, Result};
-pub use event::{Event, EventState, Gate, wait_for};
+pub use event::{Event, EventState, Gate, pause, wait_for};
 pub use info::{BuildOf, ImageOf, Info, ParameterOf, ProfileOf, WorkGroupOf};
 pub use kernel::PrivateKernel;
 pub use program::compiler_ran;
 pub use source::{HostAccess, Location, Owner, Source};
 pub use staging::StagingBuffer;
 pub use version::Version;
+
+/// Must be called in the child of a `fork`, which has none of its parent's threads and commands.
+pub fn after_fork() {
+    diversion::after_fork();
+    parked::after_fork();
+}

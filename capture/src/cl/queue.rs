@@ -4,7 +4,7 @@ use super::error::{Result, check, retrying};
 use super::info::related;
 use super::owned::Owned;
 use crate::api::{ContextRef, DeviceRef, QueueRef, address_of, driver, object};
-use opencl_sys::{CL_MEM_COPY_HOST_PTR, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE};
+use opencl_sys::{CL_MEM_COPY_HOST_PTR, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_SUCCESS};
 
 impl<'a> QueueRef<'a> {
     pub fn context(self) -> Result<ContextRef<'a>> {
@@ -43,6 +43,15 @@ impl<'a> QueueRef<'a> {
             Owned::create("clCreateBuffer", |status| {
                 driver::clCreateBuffer(context, flags, size, host, status)
             })
+        }
+    }
+
+    /// Takes a reference to the queue, unless the driver refuses.
+    pub fn retain(self) -> Option<Owned<object::Queue>> {
+        // SAFETY: the queue is alive, and the new reference is ours.
+        unsafe {
+            let status = retrying(|| driver::clRetainCommandQueue(self.handle()));
+            (status == CL_SUCCESS).then(|| Owned::adopt(self.handle()))
         }
     }
 

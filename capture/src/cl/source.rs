@@ -64,6 +64,14 @@ impl Source {
         self.size
     }
 
+    /// Returns its memory object, unless it is SVM or USM.
+    pub fn mem(&self) -> Option<Handle> {
+        match self.location {
+            Location::Buffer { mem, .. } | Location::Image { mem, .. } => Some(mem),
+            Location::Svm { .. } | Location::Usm { .. } => None,
+        }
+    }
+
     /// Returns the owner, which is to be held until a transfer has ended.
     pub(super) fn hold(&self) -> Result<Arc<dyn Owner>> {
         let owner = self.owner.upgrade().filter(|owner| owner.is_alive());

@@ -1,6 +1,7 @@
 //! Host memory into which device memory is read, and which stays put until the driver is done.
 
-use super::error::{Error, Result, check};
+use super::error::{Error, Result};
+use super::event::{Event, EventState};
 use super::info::related;
 use super::owned::Owned;
 use super::parked;
@@ -36,9 +37,23 @@ impl StagingBuffer {
 
     /// Allocates pinned memory, to which a discrete device writes several times faster.
     ///
-    /// This blocks, so the queue must be idle. The result keeps the queue's context alive.
-    pub fn pinned(queue: QueueRef, size: usize) -> Result<StagingBuffer> {
-        let mapping = Mapping::new(queue, size)?;
+    /// That takes a command in the queue. `wait` is given its event, and returns its last state.
+    /// The result keeps the queue's context alive.
+    pub fn pinned(
+        queue: QueueRef,
+        size: usize,
+        wait: impl FnOnce(&Event) -> EventState,
+    ) -> Result<StagingBuffer> {
+        let (mapping, mapped) = Mapping::start(queue, size)?;
+        queue.flush();
+        if wait(&mapped) != EventState::Complete {
+            // Neither can be given back while the command may be waiting in the queue.
+            mem::forget((mapping, mapped));
+            return Err(Error {
+                call: "clEnqueueMapBuffer",
+                status: CL_MAP_FAILURE,
+            });
+        }
         Ok(StagingBuffer::of(HostMemory::Pinned(mapping)))
     }
 
@@ -119,10 +134,8 @@ impl StagingBuffer {
 impl Drop for StagingBuffer {
     fn drop(&mut self) {
         if !self.reads.have_ended() {
-            parked::keep(mem::take(&mut self.reads));
-            // The driver may yet write to the memory, so it is never freed.
             let memory = mem::replace(&mut self.memory, HostMemory::Heap(Vec::new()));
-            mem::forget(memory);
+            parked::keep(mem::take(&mut self.reads), memory);
         }
     }
 }
@@ -137,32 +150,37 @@ struct Mapping {
 }
 
 impl Mapping {
-    fn new(queue: QueueRef, size: usize) -> Result<Mapping> {
+    /// Makes a buffer, and returns it with the event of the command that maps it.
+    fn start(queue: QueueRef, size: usize) -> Result<(Mapping, Event)> {
         let device = queue.device()?.handle();
         let buffer = queue.new_buffer(CL_MEM_ALLOC_HOST_PTR, size)?;
-        let mut status = CL_SUCCESS;
+        let mut address = 0;
         // SAFETY: the buffer is ours, and has `size` bytes.
-        let address = unsafe {
-            driver::clEnqueueMapBuffer(
-                queue.handle(),
-                buffer.handle(),
-                CL_TRUE,
-                CL_MAP_READ | CL_MAP_WRITE,
-                0,
-                size,
-                0,
-                0,
-                0,
-                place_for(&mut status),
-            )
-        };
-        check("clEnqueueMapBuffer", status)?;
-        Ok(Mapping {
+        let mapped = unsafe {
+            Event::of_command("clEnqueueMapBuffer", |event| {
+                let mut status = CL_SUCCESS;
+                address = driver::clEnqueueMapBuffer(
+                    queue.handle(),
+                    buffer.handle(),
+                    CL_FALSE,
+                    CL_MAP_READ | CL_MAP_WRITE,
+                    0,
+                    size,
+                    0,
+                    0,
+                    event,
+                    place_for(&mut status),
+                );
+                status
+            })
+        }?;
+        let mapping = Mapping {
             buffer,
             address,
             size,
             device,
-        })
+        };
+        Ok((mapping, mapped))
     }
 
     /// Makes a queue for the unmapping, by when the application's may be gone or blocked.

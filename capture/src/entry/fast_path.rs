@@ -11,7 +11,7 @@ use super::hooks::launches as hooks;
 use super::process;
 use crate::api::{Call, KernelRef, RowArgs, Word, args, guarded};
 use crate::capture::{self, Choice, Session};
-use crate::objects::{self, Launch, LaunchNumber, Numbers, kernels, launches};
+use crate::objects::{self, Launch, LaunchNumber, Numbers, events, kernels, launches};
 use crate::os;
 use opencl_sys::CL_SUCCESS;
 use std::cell::Cell;
@@ -128,7 +128,8 @@ impl FastPath for NdRange<'_> {
     #[inline(always)]
     unsafe fn try_fast_path<const ROUTE: usize>(self) -> Option<u64> {
         let session = process::session_alone()?;
-        if capture::has_staged() {
+        // Either may make something of the launch's wait list.
+        if capture::has_staged() || (self.num_events > 0 && events::user_events_pending()) {
             return None;
         }
         // It is outside the guard, so that after a panic it tells whether the driver was called.

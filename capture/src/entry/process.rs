@@ -108,7 +108,7 @@ extern "C" fn after_fork() {
         INHERITED.set(Some(users));
     }
     publish(None);
-    cl::parked::after_fork();
+    cl::after_fork();
     capture::after_fork();
     trace::after_fork();
 }

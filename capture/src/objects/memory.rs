@@ -42,6 +42,11 @@ impl Mem {
         ask(unsafe { Ref::assume_alive(self.handle) })
     }
 
+    /// Returns the number that tells it from every other memory object of the process.
+    pub fn serial(&self) -> u64 {
+        self.serial as u64
+    }
+
     /// Returns whether the driver still answers questions about it. Some drivers disown an object
     /// that the application has released, although a view keeps it alive.
     pub fn answers_queries(&self) -> bool {

@@ -27,7 +27,9 @@ pub fn finish_or_flush(sender: &Sender, call: &Call, enqueue: u64) {
         return;
     }
     let push_on = |queue: QueueRef| {
-        if config.finish_each && waiting::check_safe().is_ok() {
+        if config.finish_each
+            && let Ok(_diversion) = waiting::make_safe()
+        {
             finish(sender, queue, call, enqueue);
         } else {
             queue.flush();

@@ -66,14 +66,17 @@ fn edits_for(sender: &Sender, launch: &PendingLaunch) -> Vec<Edit> {
 
 fn apply<'a>(sender: &Sender, launch: &PendingLaunch, edits: &'a [Edit]) -> Injection<'a> {
     let mut injection = Injection::default();
-    if let Err(obstacle) = launch.wait_for_inputs() {
-        injection.problems.push(Problem::MemoryLeftAlone {
-            launch: launch.number(),
-            was_to_be_dumped: false,
-            obstacle,
-        });
-        return injection;
-    }
+    let _diversion = match launch.wait_for_inputs() {
+        Ok(diversion) => diversion,
+        Err(obstacle) => {
+            injection.problems.push(Problem::MemoryLeftAlone {
+                launch: launch.number(),
+                was_to_be_dumped: false,
+                obstacle,
+            });
+            return injection;
+        }
+    };
 
     // All are read before any is written, since arguments may share memory.
     let reads: Vec<_> = edits

@@ -66,13 +66,14 @@ impl PendingLaunch<'_> {
     }
 
     /// Waits for all that the launch would wait for, so that memory is as the kernel will find it.
-    pub fn wait_for_inputs(&self) -> Result<(), Obstacle> {
-        waiting::check_safe()?;
+    /// The result must be kept while that memory is read or written.
+    pub fn wait_for_inputs(&self) -> Result<cl::Diversion, Obstacle> {
+        let diversion = waiting::make_safe()?;
         // A command that has failed is the application's affair. Memory is read as it was left.
         let _ = cl::wait_for(self.wait_list);
         let _ = self.queue.finish();
         (self.before_memory_access)();
-        Ok(())
+        Ok(diversion)
     }
 
     /// Reads the whole of an argument's memory.

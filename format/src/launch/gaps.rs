@@ -37,6 +37,9 @@ pub enum Gap {
     /// It holds the driver's error.
     #[error("its inputs could not be read: {0}")]
     InputsUnreadable(String),
+    /// It holds the driver's error.
+    #[error("its outputs could not be read: {0}")]
+    OutputsUnreadable(String),
     #[error("it was launched during exit")]
     LaunchedDuringExit,
     #[error("the application ended before this launch could start")]
@@ -144,10 +147,8 @@ pub enum Doubt {
     SvmAtomics,
     #[error("commands on another queue, or out of order, may have run at the same time")]
     ConcurrentCommands,
-    #[error("another launch on the same memory may have run at the same time")]
-    ConcurrentLaunch,
-    #[error("a callback enqueued a command while it was being captured")]
-    OvertakenByCallback,
+    #[error("the application went on from its end before its outputs had been read")]
+    OutputsReadLate,
     /// It is never stored: whether it applies depends on which launches a bundle holds.
     #[error(
         "its program has program-scope variables, which a launch that is not in the bundle may \

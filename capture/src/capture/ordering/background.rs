@@ -4,6 +4,8 @@
 use super::driver::{Driver, Event};
 use super::protocol::Protocol;
 use super::staged_launch::{Advance, StagedLaunch};
+use super::timeouts::Timeout;
+use super::waiting::Wait;
 use crate::cl::EventState;
 use std::collections::HashSet;
 use std::time::Duration;
@@ -13,8 +15,6 @@ use std::time::Duration;
 const PAUSE_DIVISOR: u32 = 16;
 const SHORTEST_PAUSE: Duration = Duration::from_micros(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(2);
-/// How long the application is held up for the outputs of a kernel that has ended.
-const OUTPUTS_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long into the exit we wait for running kernels, and how long for our thread to stop.
 const EXIT_KERNEL_TIMEOUT: Duration = Duration::from_secs(2);
 const EXIT_THREAD_TIMEOUT: Duration = Duration::from_secs(10);
@@ -48,17 +48,22 @@ impl<D: Driver> Protocol<D> {
     /// the outputs, free them, or exit.
     #[inline]
     pub fn catch_up(&self) {
-        if !self.staged.is_empty() {
+        // Inside a callback, asking about an event can deadlock the driver.
+        if !self.staged.is_empty() && !self.driver.is_in_callback() {
             self.advance_all(|launch| self.wait_for_outputs_if_ended(launch));
         }
     }
 
     fn wait_for_outputs_if_ended(&self, launch: &StagedLaunch<D>) {
         let must_wait = launch.is_released()
-            && !self.driver.is_in_callback()
+            && !launch.is_overdue()
             && launch.kernel().state() != EventState::Running;
-        if must_wait {
-            launch.outputs_read().wait(OUTPUTS_TIMEOUT);
+        if !must_wait {
+            return;
+        }
+        let wait = Wait::begin(&self.driver, None, Timeout::for_reads(launch.bytes));
+        if wait.for_event(launch.outputs_read()).is_err() {
+            launch.note_overdue();
         }
     }
 
@@ -73,6 +78,9 @@ impl<D: Driver> Protocol<D> {
             prepare(&launch);
             match launch.advance() {
                 Advance::Finished => {
+                    if let Some(mark) = launch.mark {
+                        self.activity(launch.queue).note_ended(mark);
+                    }
                     self.staged.remove(&launch);
                     self.release_ended_events();
                 }

@@ -1,11 +1,36 @@
 //! The protocol's part in the application's calls that are not captured.
 
-use super::barrier::Admission;
+use super::activity::CallUnderWay;
 use super::driver::{Driver, Event};
+use super::memory_set::MemorySet;
 use super::protocol::Protocol;
 use super::staged_launch::StagedLaunch;
 use crate::api::{EventRef, Handle};
+use crate::os;
 use std::sync::Arc;
+
+/// What the protocol must know of a command of the application's.
+#[derive(Clone, Copy)]
+pub struct Command<'a> {
+    pub queue: Handle,
+    /// Events that it is known to wait for.
+    pub wait_list: &'a [EventRef<'a>],
+    /// The memory that it may write.
+    pub writes: MemorySet,
+}
+
+/// The right to make one call that is not captured.
+pub struct Admission<'a> {
+    _call: CallUnderWay<'a>,
+    has_overtaken: bool,
+}
+
+impl Admission<'_> {
+    /// Returns whether the call could not wait for a capture, which is going on beside it.
+    pub fn has_overtaken(&self) -> bool {
+        self.has_overtaken
+    }
+}
 
 /// An application's wait list, with our reads of the outputs of the staged kernels in it.
 pub struct ExtendedWaitList<'a, D: Driver> {
@@ -24,14 +49,55 @@ impl<D: Driver> ExtendedWaitList<'_, D> {
 }
 
 impl<D: Driver> Protocol<D> {
-    /// Admits a call that adds a command to `queue`, or releases the queue. It waits while another
+    /// Admits a call that adds a command to a queue, or releases the queue. It waits while another
     /// thread is capturing, and ends the reuse of outputs.
     #[inline(always)]
-    pub fn admit(&self, queue: Handle) -> Admission<'_> {
-        let admission = self.barrier.admit(queue, &self.driver);
-        // This comes second, because a capture that we waited for has left outputs to reuse.
+    pub fn admit(&self, command: Command) -> Admission<'_> {
+        // A call is counted before it looks at the barrier, and a capture closes the barrier before
+        // it looks at the calls. So at least one of the two sees the other.
+        let mut admission = Admission {
+            _call: self.activity(command.queue).begin_call(command.writes),
+            has_overtaken: false,
+        };
+        if self.barrier.is_closed() {
+            drop(admission);
+            admission = self.admit_in_turn(command);
+        }
+        // These come last, because a capture that we waited for may have left outputs to reuse, or
+        // a staged launch.
         self.last_outputs.invalidate();
+        if self.has_staged() {
+            self.disturb_staged(command);
+        }
         admission
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn admit_in_turn(&self, command: Command) -> Admission<'_> {
+        let _uncancelled = os::Uncancelled::new();
+        let turn = self.barrier.take_turn(command.writes, &self.driver);
+        Admission {
+            _call: self.activity(command.queue).begin_call(command.writes),
+            has_overtaken: turn.has_overtaken(),
+        }
+    }
+
+    /// Gives a doubt to each staged launch whose memory a new command may write too early.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn disturb_staged(&self, command: Command) {
+        if command.writes == MemorySet::NONE {
+            return;
+        }
+        self.staged.for_each(|launch| {
+            let kernel = launch.kernel().as_ref();
+            let follows_it = (launch.is_queue_in_order && launch.queue == command.queue)
+                || command.wait_list.contains(&kernel);
+            if !follows_it && command.writes.overlaps(launch.memory) {
+                launch.disturb();
+            }
+        });
     }
 
     /// Notes something besides a command that may change memory or the order of commands.
@@ -48,7 +114,13 @@ impl<D: Driver> Protocol<D> {
 
     /// Runs the application's `clFinish`, which returns whether it succeeded.
     pub fn finish_queue(&self, queue: Handle, finish: impl FnOnce() -> bool) {
-        self.barrier.finish(queue, finish);
+        let activity = self.activity(queue);
+        let mark = activity.mark(0);
+        if finish()
+            && let Some(mark) = mark
+        {
+            activity.note_ended(mark);
+        }
         self.catch_up();
     }
 

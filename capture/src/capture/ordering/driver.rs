@@ -1,11 +1,11 @@
 //! What the protocol needs from the OpenCL driver.
 
+use super::activity::Mark;
 use super::barrier::Turn;
 use super::host::Host;
 use super::snapshot::Snapshot;
 use crate::api::{EventRef, Handle, QueueRef};
 use crate::cl::{self, EventState};
-use std::time::Duration;
 
 /// What the protocol knows of a command queue.
 #[derive(Clone, Copy)]
@@ -38,9 +38,20 @@ pub trait Driver: Host {
 
     fn flush(&self, queue: QueueRef);
 
-    /// Returns the queues of a context to which the application can add commands. They stay alive
-    /// during the turn, because the barrier holds their release back.
-    fn queues_of<'a>(&self, context: Handle, turn: &'a Turn) -> Vec<Queue<'a>>;
+    /// Flushes the queues in which the commands of these events are.
+    fn flush_queues_of(&self, events: &[EventRef]);
+
+    /// Returns the queues of a context to which the application can add commands.
+    fn queues_of(&self, context: Handle) -> Vec<Handle>;
+
+    /// Returns whether the application has a queue with this handle.
+    fn has_queue(&self, queue: Handle) -> bool;
+
+    /// Returns one of the application's queues, unless it has been released.
+    ///
+    /// It stays alive during the turn. The mark, taken in the turn, shows that no release was under
+    /// way, and the barrier holds a new one back.
+    fn queue<'a>(&self, queue: Handle, mark: Mark, turn: &'a Turn) -> Option<Queue<'a>>;
 
     /// Lets go of the reads that have ended since their [`StagedReads`](super::StagedReads) were
     /// dropped.
@@ -52,9 +63,6 @@ pub trait Event: Send + Sync {
     fn as_ref(&self) -> EventRef<'_>;
 
     fn state(&self) -> EventState;
-
-    /// Waits until the event has ended or `timeout` has passed, and returns its state.
-    fn wait(&self, timeout: Duration) -> EventState;
 }
 
 /// A user event of ours that holds a kernel back. Dropping the gate opens it, so that no path of

@@ -1,5 +1,6 @@
 //! The state of the protocol, and the small steps that its two ways of capturing share.
 
+use super::activity::{Activities, Activity};
 use super::barrier::Barrier;
 use super::driver::{Driver, Queue};
 use super::parked::ParkedMarkers;
@@ -8,7 +9,7 @@ use super::snapshot::Snapshot;
 use super::staged_list::StagedList;
 use super::staging_budget::StagingBudget;
 use super::timeouts::Timeouts;
-use crate::api::EventRef;
+use crate::api::{EventRef, Handle};
 
 /// A launch's outputs, in the form in which the next launch can reuse them.
 pub type Reusable<D> = <<D as Driver>::Snapshot as Snapshot>::Reusable;
@@ -20,6 +21,7 @@ pub type Enqueue<'a, D> = dyn FnMut(&[EventRef]) -> Option<<D as Driver>::Event>
 pub struct Protocol<D: Driver> {
     pub(super) driver: D,
     pub(super) barrier: Barrier,
+    activities: Activities,
     pub(super) timeouts: Timeouts,
     pub(super) last_outputs: LastOutputs<Reusable<D>>,
     pub(super) parked: ParkedMarkers<D::Event>,
@@ -32,6 +34,7 @@ impl<D: Driver> Protocol<D> {
         Protocol {
             driver,
             barrier: Barrier::new(),
+            activities: Activities::new(),
             timeouts: Timeouts::new(),
             last_outputs: LastOutputs::new(),
             parked: ParkedMarkers::new(),
@@ -59,22 +62,22 @@ impl<D: Driver> Protocol<D> {
     }
 
     /// Starts the queue's commands, unless the flush could block. A simulator runs them inside the
-    /// flush, and so would wait there for a user event, a gate, or the callback that we are in.
+    /// flush, and so would wait there for a user event, a gate, or a callback.
     pub(super) fn flush_if_safe(&self, queue: Queue) {
-        let could_block = queue.is_simulator
-            && (self.driver.has_pending_user_event()
-                || self.driver.is_in_callback()
-                || !self.staged.is_empty());
+        let could_block = queue.is_simulator && (self.is_held_up() || !self.staged.is_empty());
         if !could_block {
             self.driver.flush(queue.object);
         }
     }
 
-    /// Shortens the timeout after a wait has expired.
-    pub(super) fn back_off(&self) {
-        // A pending user event explains the expiry, and says nothing about later launches.
-        if !self.driver.has_pending_user_event() {
-            self.timeouts.back_off();
-        }
+    /// Returns whether the driver may be waiting for the application.
+    pub(super) fn is_held_up(&self) -> bool {
+        self.driver.has_pending_user_event() || self.driver.is_callback_running()
+    }
+
+    #[inline(always)]
+    pub(super) fn activity(&self, queue: Handle) -> &Activity {
+        self.activities
+            .of(queue, |other| self.driver.has_queue(other))
     }
 }

@@ -1,109 +1,152 @@
 //! Waiting until a kernel could start, and nothing else is writing to its memory.
 
+use super::activity::Activity;
 use super::barrier::Turn;
-use super::driver::{Driver, Event, Queue};
+use super::driver::{Driver, Queue};
+use super::memory_set::MemorySet;
 use super::protocol::Protocol;
-use crate::api::EventRef;
+use super::staged_launch::StagedLaunch;
+use super::timeouts::CommandTimeouts;
+use super::waiting::{Expiry, Wait};
+use crate::api::{EventRef, Handle};
 use crate::cl::{self, EventState};
-use std::time::Duration;
 
-/// How long each queue gets to end the commands that the kernel does not depend on.
-const SETTLE_TIMEOUT: Duration = Duration::from_secs(1);
+/// The calls under way in a capture's own queue that are the capture itself.
+pub(super) const OWN_CALL: u32 = 1;
 
-/// What came of waiting for a launch's turn in its queue.
+/// Whether other commands are keeping away from a launch's memory.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Readiness {
-    /// The kernel could start, and no other command is in flight.
-    Ready,
-    /// The kernel could start, but other commands may still be in flight.
-    Unsettled,
-    /// The kernel could not start yet.
-    NotYet,
+pub enum Settled {
+    Yes,
+    /// One that the kernel does not depend on may still write to it.
+    No,
 }
 
 impl<D: Driver> Protocol<D> {
-    /// Waits for what a kernel with `bytes` of memory would wait for, and then for other commands.
-    pub(super) fn wait_until_ready(
+    /// Waits for what the kernel would wait for, and returns whether the kernel could start.
+    pub(super) fn wait_for_predecessors(
         &self,
         queue: Queue,
         wait_list: &[EventRef],
-        bytes: u64,
+        timeouts: &CommandTimeouts,
         turn: &Turn,
-    ) -> cl::Result<Readiness> {
+    ) -> cl::Result<bool> {
         self.release_ended_events();
-        let Some(timeout) = self.timeout_for_queue(queue, bytes) else {
-            return Ok(Readiness::NotYet);
+        if self.is_behind_held_up_launch(queue) {
+            return Ok(false);
+        }
+        let wait = Wait::begin(&self.driver, Some(turn), timeouts.for_queue());
+        let note_expiry = |expiry: &Expiry| {
+            if *expiry == Expiry::TooSlow {
+                timeouts.back_off();
+            }
         };
-        if !self.marker_completes(queue, wait_list, timeout)? {
-            self.back_off();
-            return Ok(Readiness::NotYet);
+
+        // Another thread's call could otherwise put its command between our marker and the kernel.
+        let activity = self.activity(queue.handle());
+        let Ok(mark) = wait.for_calls(activity, OWN_CALL).inspect_err(note_expiry) else {
+            return Ok(false);
+        };
+
+        if !self.is_held_up() && !queue.is_simulator {
+            // The application need not have started those commands yet.
+            self.driver.flush_queues_of(wait_list);
         }
-        let readiness = self.settle(queue, wait_list, turn);
-        // Earlier staged launches come first in the journal, and give their memory back.
-        self.catch_up();
-        Ok(readiness)
+        let state = self.wait_for_marker(queue, wait_list, &wait)?;
+        // Where an earlier command has failed, so has the marker.
+        let could_start = state.inspect_err(note_expiry) == Ok(EventState::Complete);
+        if could_start && (queue.in_order || wait_list.is_empty()) {
+            activity.note_ended(mark);
+        }
+        Ok(could_start)
     }
 
-    /// Returns how long to wait for what is ahead of the kernel, or `None` if waiting is no use.
-    fn timeout_for_queue(&self, queue: Queue, bytes: u64) -> Option<Duration> {
-        if self.driver.is_in_callback() {
-            return None;
-        }
-        if !self.driver.has_pending_user_event() {
-            return Some(self.timeouts.usual(bytes));
-        }
-        let held_up = self
-            .staged
-            .newest(|launch| launch.queue == queue.handle() && !launch.is_released());
-        if held_up.is_some() {
-            return None;
-        }
-        Some(self.timeouts.with_user_event(bytes))
+    /// Returns whether an earlier launch in the queue is still waiting, probably for the same cause.
+    fn is_behind_held_up_launch(&self, queue: Queue) -> bool {
+        let is_waiting =
+            |launch: &StagedLaunch<D>| launch.queue == queue.handle() && !launch.is_released();
+        self.is_held_up() && self.staged.newest(is_waiting).is_some()
     }
 
-    /// Returns whether a marker completes in time. Where an earlier command has failed, it does
-    /// not.
-    fn marker_completes(
+    /// Enqueues a marker behind `wait_list`, and returns how it ends.
+    fn wait_for_marker(
         &self,
         queue: Queue,
         wait_list: &[EventRef],
-        timeout: Duration,
-    ) -> cl::Result<bool> {
+        wait: &Wait<D>,
+    ) -> cl::Result<Result<EventState, Expiry>> {
         let marker = self.driver.marker(queue.object, wait_list)?;
         self.flush_if_safe(queue);
-        let state = marker.wait(timeout);
-        if state == EventState::Running {
+        let state = wait.for_event(&marker);
+        if state.is_err() {
             self.parked.park(queue.handle(), marker);
         }
-        Ok(state == EventState::Complete)
+        Ok(state)
     }
 
-    /// Lets the context's other commands end, since they may write to parts of the kernel's
-    /// buffers.
-    fn settle(&self, own: Queue, wait_list: &[EventRef], turn: &Turn) -> Readiness {
-        let marker_covered_own_queue = own.in_order || wait_list.is_empty();
-        let mut readiness = Readiness::Ready;
-        for queue in self.driver.queues_of(own.context, turn) {
-            if queue.handle() == own.handle() && marker_covered_own_queue {
+    /// Lets the context's other commands end that may write to `memory`. They may be at work on
+    /// other parts of the kernel's buffers.
+    pub(super) fn settle(
+        &self,
+        own: Queue,
+        memory: MemorySet,
+        timeouts: &CommandTimeouts,
+        turn: &Turn,
+    ) -> Settled {
+        let wait = Wait::begin(&self.driver, Some(turn), timeouts.for_other_queues());
+        let mut settled = Settled::Yes;
+        for handle in self.driver.queues_of(own.context) {
+            let is_own = handle == own.handle();
+            if is_own && own.in_order {
                 continue;
             }
-            if !self.becomes_idle(queue) {
-                readiness = Readiness::Unsettled;
+            let activity = self.activity(handle);
+            let own_calls = if is_own { OWN_CALL } else { 0 };
+            if activity.writes().overlaps(memory)
+                && !self.becomes_idle(handle, activity, own_calls, &wait, turn)
+            {
+                settled = Settled::No;
             }
         }
-        readiness
+        settled
     }
 
-    fn becomes_idle(&self, queue: Queue) -> bool {
+    fn becomes_idle(
+        &self,
+        handle: Handle,
+        activity: &Activity,
+        own_calls: u32,
+        wait: &Wait<D>,
+        turn: &Turn,
+    ) -> bool {
         // A flush can block behind another thread's wait for a user event that this thread is yet
-        // to set. So we go by what we have seen of the queue.
-        if self.driver.has_pending_user_event() {
-            return self.barrier.is_finished(queue.handle());
-        }
-        if self.parked.has_one_in(queue.handle()) {
+        // to set, and a marker behind a callback for the queue's last command.
+        if self.is_held_up() {
             return false;
         }
-        self.marker_completes(queue, &[], SETTLE_TIMEOUT)
-            .unwrap_or(false)
+        // An earlier capture has waited for this in vain.
+        if self.parked.has_one_in(handle) || activity.is_lingering() {
+            return false;
+        }
+        let Ok(mark) = wait.for_calls(activity, own_calls) else {
+            activity.note_lingering();
+            return false;
+        };
+        // It may have been one of those calls that released the queue.
+        let Some(queue) = self.driver.queue(handle, mark, turn) else {
+            return false;
+        };
+        let is_idle = matches!(self.wait_for_marker(queue, &[], wait), Ok(Ok(_)));
+        if is_idle {
+            activity.note_ended(mark);
+        }
+        is_idle
+    }
+
+    /// Returns whether an unfinished command in another queue may write to `memory`.
+    pub(super) fn has_writer_in_other_queue(&self, own: Queue, memory: MemorySet) -> bool {
+        let queues = self.driver.queues_of(own.context);
+        let mut others = queues.into_iter().filter(|&queue| queue != own.handle());
+        others.any(|queue| self.activity(queue).writes().overlaps(memory))
     }
 }

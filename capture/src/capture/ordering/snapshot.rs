@@ -1,6 +1,7 @@
 //! What the protocol needs from a selected launch: ways to read its memory and to record its fate.
 //! The protocol decides only *when* each of them happens.
 
+use super::memory_set::MemorySet;
 use crate::api::{EventRef, QueueRef};
 use crate::cl;
 use clreplay_format::launch::{Doubt, Gap};
@@ -24,6 +25,33 @@ impl Failure {
         let call = "the kernel";
         Failure::Driver(cl::Error { call, status })
     }
+}
+
+/// Why one side of a launch was not streamed.
+#[derive(Debug)]
+pub enum StreamError {
+    /// Our reads did not end in time. They can be left behind, and that side can be staged.
+    Abandoned,
+    Failed(Failure),
+}
+
+impl<E: Into<Failure>> From<E> for StreamError {
+    fn from(error: E) -> StreamError {
+        StreamError::Failed(error.into())
+    }
+}
+
+/// Waits until a condition holds, for which the driver must read so many bytes. It returns
+/// [`StreamError::Abandoned`] if that takes too long.
+pub type WaitForReads<'a> = dyn Fn(u64, &dyn Fn() -> bool) -> Result<(), StreamError> + Sync + 'a;
+
+/// The memory that a launch has to do with.
+#[derive(Clone, Copy)]
+pub struct Footprint {
+    /// All that is saved with it.
+    pub memory: MemorySet,
+    /// The part that it may write.
+    pub writes: MemorySet,
 }
 
 /// Something that happens to a launch on its way to the spool.
@@ -57,24 +85,30 @@ pub trait Snapshot: Send {
     /// Returns the size of the memory.
     fn bytes(&self) -> u64;
 
-    /// Returns whether the two launches are known to share memory.
-    fn overlaps(&self, other: &Self) -> bool;
+    /// Returns what that would be after [`include_all_addressable`](Self::include_all_addressable).
+    fn bytes_if_staged(&self) -> u64;
 
-    /// Adds a doubt to a launch whose inputs are yet to be saved.
-    fn add_doubt(&mut self, doubt: Doubt);
+    fn footprint(&self) -> Footprint;
+
+    /// Returns whether the kernel shares atomics with the host, and so may be waiting for it.
+    fn talks_to_host(&self) -> bool;
 
     fn record(&self, milestone: Milestone);
 
-    /// Reads the inputs from an idle queue, apart from those in `reused`, and saves them. It waits
-    /// without limit.
+    /// Reads the inputs from an idle queue, apart from those in `reused`, and saves them.
     fn stream_inputs(
         &mut self,
         queue: QueueRef,
         reused: Option<&Self::Reusable>,
-    ) -> Result<(), Failure>;
+        wait: &WaitForReads,
+    ) -> Result<(), StreamError>;
 
-    /// Reads the outputs from an idle queue, and stores their chunks. It waits without limit.
-    fn stream_outputs(&self, queue: QueueRef) -> Result<Vec<Contents>, Failure>;
+    /// Reads the outputs from an idle queue, and stores their chunks.
+    fn stream_outputs(
+        &self,
+        queue: QueueRef,
+        wait: &WaitForReads,
+    ) -> Result<Vec<Contents>, StreamError>;
 
     fn to_reusable(&self, outputs: &[Contents]) -> Self::Reusable;
 

@@ -4,7 +4,9 @@
 //! reads of the outputs. Two steps remain for the host. Once the inputs have been read, it saves
 //! them and opens the gate. Once the outputs have been read, it saves those.
 
+use super::activity::Mark;
 use super::driver::{Driver, Event, Queue};
+use super::memory_set::MemorySet;
 use super::snapshot::{Failure, Milestone, Snapshot, StagedReads};
 use super::staging_budget::Budgeted;
 use crate::api::Handle;
@@ -28,10 +30,22 @@ pub struct StagedLaunch<D: Driver> {
     /// own wait.
     pub(super) queue: Handle,
     pub(super) is_queue_in_order: bool,
+    /// The point in the queue's history up to which all commands end before this launch does.
+    pub(super) mark: Option<Mark>,
+    /// What is saved with it, and the size of that.
+    pub(super) memory: MemorySet,
+    pub(super) bytes: u64,
+    /// Whether something else may have written to the memory before our reads had ended.
+    is_disturbed: AtomicBool,
+    /// Whether the application has been let go on, knowing that the kernel has ended, before the
+    /// outputs were read.
+    is_overdue: AtomicBool,
     /// Whether the kernel no longer waits for us.
     is_released: AtomicBool,
     /// Whether a user event has failed since the launch was staged.
     saw_user_event_fail: AtomicBool,
+    /// A callback must be able to wait until the outputs have been saved.
+    _diversion: D::Diversion,
 }
 
 /// What remains to be done for a launch.
@@ -40,8 +54,6 @@ pub struct Work<D: Driver> {
     pub inputs: Inputs<D>,
     /// The reads of the outputs, until those have been saved.
     pub outputs: Option<Reads<D>>,
-    /// The doubts that go into the spool with the outputs.
-    pub doubts: Vec<Doubt>,
 }
 
 /// How a launch's inputs stand.
@@ -90,17 +102,25 @@ impl<D: Driver> StagedLaunch<D> {
     pub(super) fn new(
         work: Work<D>,
         queue: Queue,
+        mark: Option<Mark>,
         kernel: D::Event,
         outputs_read: D::Event,
+        driver: &D,
     ) -> Self {
         StagedLaunch {
+            memory: work.snapshot.footprint().memory,
+            bytes: work.snapshot.bytes(),
             is_released: AtomicBool::new(matches!(work.inputs, Inputs::Saved)),
+            is_disturbed: AtomicBool::new(false),
+            is_overdue: AtomicBool::new(false),
             saw_user_event_fail: AtomicBool::new(false),
             work: Mutex::new(work),
             kernel,
             outputs_read,
             queue: queue.handle(),
             is_queue_in_order: queue.in_order,
+            mark,
+            _diversion: driver.divert_callbacks(),
         }
     }
 
@@ -124,11 +144,34 @@ impl<D: Driver> StagedLaunch<D> {
         self.saw_user_event_fail.store(true, SeqCst);
     }
 
-    /// Returns whether the launch shares memory with `snapshot`. It does not wait for a thread that
-    /// is advancing the launch, and then says no.
-    pub(super) fn overlaps(&self, snapshot: &D::Snapshot) -> bool {
-        let work = self.work.try_lock();
-        work.is_ok_and(|work| work.snapshot.overlaps(snapshot))
+    /// Keeps the launch from being advanced, until the result is dropped.
+    pub(super) fn hold(&self) -> impl Sized {
+        lock(&self.work)
+    }
+
+    /// Notes that another command may write to the memory before our reads have ended.
+    pub(super) fn disturb(&self) {
+        self.is_disturbed.store(true, SeqCst);
+    }
+
+    /// Notes that the application goes on before the outputs of an ended kernel have been read.
+    pub(super) fn note_overdue(&self) {
+        self.is_overdue.store(true, SeqCst);
+    }
+
+    pub(super) fn is_overdue(&self) -> bool {
+        self.is_overdue.load(SeqCst)
+    }
+
+    fn doubts(&self) -> Vec<Doubt> {
+        let mut doubts = Vec::new();
+        if self.is_disturbed.load(SeqCst) {
+            doubts.push(Doubt::ConcurrentCommands);
+        }
+        if self.is_overdue() {
+            doubts.push(Doubt::OutputsReadLate);
+        }
+        doubts
     }
 
     /// Takes the next step, if that needs no waiting.
@@ -184,7 +227,7 @@ impl<D: Driver> StagedLaunch<D> {
         work.snapshot.record(match stored {
             Ok(outputs) => Milestone::Finished {
                 outputs,
-                doubts: work.doubts.clone(),
+                doubts: self.doubts(),
             },
             Err(failure) => Milestone::OutputsFailed(failure),
         });

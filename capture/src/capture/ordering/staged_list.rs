@@ -53,6 +53,16 @@ impl<D: Driver> StagedList<D> {
         lock(&self.launches).clone()
     }
 
+    /// Shows `visit` every launch. It runs under the lock, so it must not call the driver.
+    pub fn for_each(&self, visit: impl Fn(&StagedLaunch<D>)) {
+        if self.is_empty() {
+            return;
+        }
+        for launch in lock(&self.launches).iter() {
+            visit(launch);
+        }
+    }
+
     /// Returns the newest launch of which `condition` holds.
     pub fn newest(
         &self,
@@ -65,14 +75,14 @@ impl<D: Driver> StagedList<D> {
         launches.iter().rfind(|launch| condition(launch)).cloned()
     }
 
-    pub fn add(&self, launch: StagedLaunch<D>) -> Thread {
+    pub fn add(&self, launch: Arc<StagedLaunch<D>>) -> Thread {
         let mut launches = lock(&self.launches);
         let was_empty = self.count.fetch_add(1, SeqCst) == 0;
         if was_empty {
             // The child of a `fork` must not release its parent's objects.
             mem::forget(mem::take(&mut *launches));
         }
-        launches.push(Arc::new(launch));
+        launches.push(launch);
         let had_thread = self.has_thread.swap(true, SeqCst);
         if had_thread {
             Thread::Running

@@ -1,40 +1,39 @@
 //! Stages a launch: puts our reads into the application's queue, so that its call can return.
 
-use super::driver::{Driver, Event, Gate, Queue};
-use super::protocol::{Enqueue, Protocol};
+use super::capture::Capture;
+use super::driver::{Driver, Event, Gate};
+use super::protocol::Enqueue;
+use super::readiness::{OWN_CALL, Settled};
 use super::snapshot::{Milestone, Snapshot, StagedReads};
 use super::staged_launch::{GatedInputs, Inputs, StagedLaunch, Work};
 use super::staged_list::Thread;
-use crate::api::EventRef;
 use crate::cl;
-use clreplay_format::launch::{Doubt, Gap};
+use clreplay_format::launch::Gap;
+use std::sync::Arc;
 
-/// How many of the newest staged launches are searched for one on the same memory. It bounds the
-/// cost of staging thousands of launches.
-const RIVALS_SEARCHED: usize = 16;
+/// A staged launch holds its memory twice: as it is before the kernel, and after.
+const SIDES: u64 = 2;
 
-impl<D: Driver> Protocol<D> {
+impl<D: Driver> Capture<'_, D> {
     /// Stages both sides of a launch whose kernel cannot start yet, and enqueues the kernel.
-    pub(super) fn stage_launch(
-        &'static self,
-        mut snapshot: D::Snapshot,
-        queue: Queue,
-        wait_list: &[EventRef],
-        enqueue: &mut Enqueue<D>,
-    ) {
+    pub(super) fn stage(&self, mut snapshot: D::Snapshot, enqueue: &mut Enqueue<D>) {
+        let protocol = self.protocol;
+        protocol
+            .budget
+            .wait_for_backlog(&protocol.driver, &self.turn);
+        let settled = self.announce_staged_kernel();
         // The background thread has stopped, so nothing would open the gate.
-        if self.staged.is_closed() {
-            if enqueue(wait_list).is_some() {
+        if protocol.staged.is_closed() {
+            if enqueue(self.wait_list).is_some() {
                 snapshot.record(Milestone::Gap(Gap::LaunchedDuringExit));
             }
             return;
         }
-        self.budget.wait_for_backlog(&self.driver);
         snapshot.include_all_addressable();
-        let inputs = match self.stage_inputs(&snapshot, queue, wait_list) {
+        let inputs = match self.stage_inputs(&snapshot) {
             Ok(inputs) => inputs,
             Err(error) => {
-                if enqueue(wait_list).is_some() {
+                if enqueue(self.wait_list).is_some() {
                     snapshot.record(Milestone::InputsFailed(error.into()));
                 }
                 return;
@@ -42,108 +41,127 @@ impl<D: Driver> Protocol<D> {
         };
         // Some drivers report a command's end only with that of its whole batch, so the reads must
         // not be in one batch with the kernel that waits for them.
-        self.flush_if_safe(queue);
-        let gated_list = [wait_list, &[inputs.gate.as_ref()]].concat();
+        protocol.flush_if_safe(self.queue);
+        let gated_list = [self.wait_list, &[inputs.gate.as_ref()]].concat();
         let Some(kernel) = enqueue(&gated_list) else {
             return;
         };
         // This stands only if the application ends before the inputs are saved.
         snapshot.record(Milestone::Gap(Gap::NeverStarted));
-        self.stage_outputs(snapshot, Inputs::Reading(inputs), queue, kernel);
+        self.stage_outputs(snapshot, Inputs::Reading(inputs), kernel, settled);
     }
 
-    fn stage_inputs(
-        &'static self,
-        snapshot: &D::Snapshot,
-        queue: Queue,
-        wait_list: &[EventRef],
-    ) -> cl::Result<GatedInputs<D>> {
+    /// Announces the kernel, and returns whether it is sure to follow every command so far that may
+    /// write to its memory.
+    fn announce_staged_kernel(&self) -> Settled {
+        let memory = self.footprint.memory;
+        // Such a call's command may land on either side of the kernel.
+        let shares_queue_with_call = self.activity().mark(OWN_CALL).is_none();
+        let earlier_writes = self.announce_kernel();
+        let has_unordered_writer = shares_queue_with_call
+            || (!self.queue.in_order && earlier_writes.overlaps(memory))
+            || self.protocol.has_writer_in_other_queue(self.queue, memory);
+        if has_unordered_writer {
+            Settled::No
+        } else {
+            Settled::Yes
+        }
+    }
+
+    fn stage_inputs(&self, snapshot: &D::Snapshot) -> cl::Result<GatedInputs<D>> {
+        let budget = &self.protocol.budget;
+        let driver = &self.protocol.driver;
+        budget.check_room(snapshot.bytes() * SIDES, driver)?;
         Ok(GatedInputs {
-            staged: self
-                .budget
-                .stage(snapshot, queue.object, wait_list, &self.driver)?,
-            gate: self.driver.gate(queue.object)?,
+            gate: driver.gate(self.queue.object)?,
+            staged: budget.stage(snapshot, self.queue.object, self.wait_list, driver)?,
         })
+    }
+
+    /// Stages the outputs of a kernel whose inputs were streamed.
+    pub(super) fn stage_outputs_only(
+        &self,
+        snapshot: D::Snapshot,
+        kernel: D::Event,
+        settled: Settled,
+    ) {
+        self.stage_outputs(snapshot, Inputs::Saved, kernel, settled);
     }
 
     /// Stages the outputs of a kernel that is in the queue, and leaves the launch to the
     /// background.
-    pub(super) fn stage_outputs(
-        &'static self,
+    fn stage_outputs(
+        &self,
         snapshot: D::Snapshot,
         inputs: Inputs<D>,
-        queue: Queue,
         kernel: D::Event,
+        settled: Settled,
     ) {
+        let protocol = self.protocol;
         let mut work = Work {
             snapshot,
             inputs,
             outputs: None,
-            doubts: Vec::new(),
         };
-        let outputs_read = match self.enqueue_output_reads(&mut work, queue, &kernel) {
+        let outputs_read = match self.enqueue_output_reads(&mut work, &kernel) {
             Ok(marker) => marker,
             Err(error) => {
                 // A launch that was saved without outputs would look like one that crashed.
-                work.snapshot.record(Milestone::InputsFailed(error.into()));
-                return;
+                let gap = Gap::OutputsUnreadable(error.to_string());
+                return work.snapshot.record(Milestone::Gap(gap));
             }
         };
-        if !queue.is_simulator {
-            self.driver.flush(queue.object);
+        if !self.queue.is_simulator {
+            protocol.driver.flush(self.queue.object);
         }
-        work.doubts = self.doubts_of(&work, queue);
         work.snapshot.record(Milestone::Staged);
 
-        let launch = StagedLaunch::new(work, queue, kernel, outputs_read);
-        let thread = self.staged.add(launch);
-        if thread == Thread::Needed && self.driver.start_background_thread().is_err() {
-            self.staged.abandon_all();
-        }
+        // The queue is idle at the launch's end only if no other command can be behind it.
+        let mark = self.activity().mark(OWN_CALL);
+        let is_last =
+            self.queue.in_order && settled == Settled::Yes && self.turn.overtaken_by().is_none();
+        let mark = mark.filter(|_| is_last);
+        let launch = StagedLaunch::new(
+            work,
+            self.queue,
+            mark,
+            kernel,
+            outputs_read,
+            &protocol.driver,
+        );
+        self.hand_to_background(Arc::new(launch), settled);
     }
 
     /// Returns a marker that ends after the kernel and the reads.
-    fn enqueue_output_reads(
-        &'static self,
-        work: &mut Work<D>,
-        queue: Queue,
-        kernel: &D::Event,
-    ) -> cl::Result<D::Event> {
+    fn enqueue_output_reads(&self, work: &mut Work<D>, kernel: &D::Event) -> cl::Result<D::Event> {
+        let budget = &self.protocol.budget;
+        let driver = &self.protocol.driver;
         let after_kernel = [kernel.as_ref()];
-        let outputs =
-            self.budget
-                .stage(&work.snapshot, queue.object, &after_kernel, &self.driver)?;
+        let outputs = budget.stage(&work.snapshot, self.queue.object, &after_kernel, driver)?;
         let mut events = outputs.reads.events();
         events.push(kernel.as_ref());
-        let marker = self.driver.marker(queue.object, &events)?;
+        let marker = driver.marker(self.queue.object, &events)?;
         work.outputs = Some(outputs);
         Ok(marker)
     }
 
-    fn doubts_of(&self, work: &Work<D>, queue: Queue) -> Vec<Doubt> {
-        let mut doubts = Vec::new();
-        // Staged inputs are read behind the command of a callback that has overtaken us. Streamed
-        // ones may have been read before it.
-        if matches!(work.inputs, Inputs::Saved)
-            && let Some(doubt) = self.barrier.doubt()
-        {
-            doubts.push(doubt);
+    fn hand_to_background(&self, launch: Arc<StagedLaunch<D>>, settled: Settled) {
+        let protocol = self.protocol;
+        // The launch cannot be finished before it has all its doubts.
+        let held = launch.hold();
+        let thread = protocol.staged.add(launch.clone());
+        // From here on, a new command disturbs the launch by itself. These came before that. A turn
+        // that this one has overtaken may have enqueued its kernel meanwhile.
+        let is_disturbed = settled == Settled::No
+            || self.is_overtaken_by_writer()
+            || protocol.has_writer_in_other_queue(self.queue, self.footprint.memory);
+        if is_disturbed {
+            launch.disturb();
         }
-        if self.has_rival(&work.snapshot, queue) {
-            doubts.push(Doubt::ConcurrentLaunch);
-        }
-        doubts
-    }
+        drop(held);
 
-    /// Returns whether a staged launch uses the same memory, without the queue keeping the two
-    /// apart.
-    fn has_rival(&self, snapshot: &D::Snapshot, queue: Queue) -> bool {
-        let others = self.staged.all();
-        others
-            .iter()
-            .rev()
-            .filter(|other| !queue.in_order || other.queue != queue.handle())
-            .take(RIVALS_SEARCHED)
-            .any(|other| other.overlaps(snapshot))
+        if thread == Thread::Needed && protocol.driver.start_background_thread().is_err() {
+            protocol.staged.abandon_all();
+        }
     }
 }

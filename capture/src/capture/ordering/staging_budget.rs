@@ -1,20 +1,26 @@
 //! Keeps count of the host memory that staging buffers take, and limits it.
 
+use super::barrier::Turn;
 use super::host::Host;
 use super::snapshot::Snapshot;
+use super::timeouts::Timeout;
+use super::waiting::Wait;
 use crate::api::{EventRef, QueueRef};
 use crate::cl;
 use opencl_sys::CL_OUT_OF_HOST_MEMORY;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
+/// The system is asked about its memory each time that staging grows by this much.
+const CHECK_STEP_BYTES: u64 = 4 << 20;
 /// Above this many staged bytes, a new launch gives the earlier ones time to finish.
 const BACKLOG_BYTES: u64 = 128 << 20;
-/// How long it waits for the next of them.
-const BACKLOG_TIMEOUT: Duration = Duration::from_secs(1);
-/// The same while a user event is pending, for which they are probably waiting.
-const BACKLOG_TIMEOUT_WITH_USER_EVENT: Duration = Duration::from_millis(20);
-const BACKLOG_POLL: Duration = Duration::from_millis(1);
+/// How long it waits for the next of them. They may well be waiting for the application.
+const BACKLOG_TIMEOUT: Timeout = Timeout {
+    usual: Duration::from_secs(1),
+    with_user_event: Duration::from_millis(20),
+    when_obstructed: Duration::from_millis(20),
+};
 
 pub struct StagingBudget {
     used_bytes: AtomicU64,
@@ -40,7 +46,21 @@ impl StagingBudget {
         }
     }
 
-    /// Stages one side of a launch behind `wait_list`, if the application is left enough memory.
+    /// Fails unless `bytes` more can be staged, and leave the application enough memory.
+    pub fn check_room(&self, bytes: u64, host: &impl Host) -> cl::Result<()> {
+        let used = self.used_bytes.load(SeqCst);
+        let needed = used + bytes;
+        let is_within_checked_step = needed / CHECK_STEP_BYTES == used / CHECK_STEP_BYTES;
+        if is_within_checked_step || needed <= host.staging_limit(used) {
+            return Ok(());
+        }
+        Err(cl::Error {
+            call: "staging it in the memory that the application can spare",
+            status: CL_OUT_OF_HOST_MEMORY,
+        })
+    }
+
+    /// Stages one side of a launch behind `wait_list`, if there is room.
     pub fn stage<S: Snapshot>(
         &'static self,
         snapshot: &S,
@@ -49,12 +69,7 @@ impl StagingBudget {
         host: &impl Host,
     ) -> cl::Result<Budgeted<S::Reads>> {
         let bytes = snapshot.bytes();
-        if self.used_bytes.load(SeqCst) + bytes > host.memory_limit() / 2 {
-            return Err(cl::Error {
-                call: "staging it in half of the host's memory",
-                status: CL_OUT_OF_HOST_MEMORY,
-            });
-        }
+        self.check_room(bytes, host)?;
         let reads = snapshot.stage(queue, wait_list)?;
         self.used_bytes.fetch_add(bytes, SeqCst);
         Ok(Budgeted {
@@ -65,23 +80,21 @@ impl StagingBudget {
     }
 
     /// Waits while much is staged, for as long as the earlier launches are getting on.
-    pub fn wait_for_backlog(&self, host: &impl Host) {
+    pub fn wait_for_backlog(&self, host: &impl Host, turn: &Turn) {
         if host.is_in_callback() {
             return;
         }
-        let timeout = if host.has_pending_user_event() {
-            BACKLOG_TIMEOUT_WITH_USER_EVENT
-        } else {
-            BACKLOG_TIMEOUT
-        };
-        let mut backlog = self.used_bytes.load(SeqCst);
-        let mut last_change = host.now();
-        while backlog > BACKLOG_BYTES && host.now() - last_change < timeout {
-            host.sleep(BACKLOG_POLL);
-            let new_backlog = self.used_bytes.load(SeqCst);
-            if new_backlog != backlog {
-                backlog = new_backlog;
-                last_change = host.now();
+        loop {
+            let backlog = self.used_bytes.load(SeqCst);
+            if backlog <= BACKLOG_BYTES {
+                return;
+            }
+            let wait = Wait::begin(host, Some(turn), BACKLOG_TIMEOUT);
+            if wait
+                .until(|| self.used_bytes.load(SeqCst) < backlog)
+                .is_err()
+            {
+                return;
             }
         }
     }

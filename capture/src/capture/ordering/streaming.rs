@@ -1,150 +1,176 @@
-//! The capture of one launch inside the application's call. It streams the launch if it can, and
-//! otherwise hands it over to [staging](super::staging).
+//! Streams a launch inside the application's call. Whenever a wait expires, it hands what is left
+//! over to [staging](super::staging).
 
-use super::barrier::Turn;
-use super::driver::{Driver, Event, Queue};
+use super::capture::Capture;
+use super::driver::{Driver, Queue};
+use super::memory_set::MemorySet;
 use super::protocol::{Enqueue, Protocol, Reusable};
-use super::readiness::Readiness;
-use super::reuse::Kept;
-use super::snapshot::{Failure, Milestone, Snapshot};
-use super::staged_launch::Inputs;
+use super::readiness::{OWN_CALL, Settled};
+use super::snapshot::{Failure, Milestone, Snapshot, StreamError};
+use super::timeouts::{CommandTimeouts, Timeout};
+use super::waiting::{Expiry, Wait};
 use crate::api::EventRef;
 use crate::cl::EventState;
 use clreplay_format::launch::Doubt;
 
-/// A capture that has begun. Other threads' commands are held back until it is run or dropped.
-pub struct Capture<D: Driver> {
-    protocol: &'static Protocol<D>,
-    last_outputs: Option<Kept<Reusable<D>>>,
-    turn: Turn<'static>,
-}
-
-/// What came of trying to stream a launch's inputs.
-enum StreamedInputs {
-    /// They were read while the context's commands stood like this.
-    Saved(Readiness),
-    Failed(Failure),
-    /// They cannot be read now.
-    MustStage,
+/// A kernel that is in the queue, with its inputs in the spool.
+struct Started<D: Driver> {
+    snapshot: D::Snapshot,
+    kernel: D::Event,
+    settled: Settled,
+    /// What the queue's earlier commands may still write.
+    earlier_writes: MemorySet,
 }
 
 impl<D: Driver> Protocol<D> {
-    /// Begins the capture of a selected launch, by closing the enqueue barrier.
-    pub fn begin_capture(&'static self) -> Capture<D> {
-        let turn = self.barrier.close(&self.driver);
-        Capture {
-            protocol: self,
-            last_outputs: self.last_outputs.take(),
-            turn,
-        }
-    }
-}
-
-impl<D: Driver> Capture<D> {
-    /// Saves the launch's memory around its kernel. It calls `enqueue` once, whatever else happens.
-    pub fn run(
-        mut self,
-        mut snapshot: D::Snapshot,
+    /// Saves a launch's memory around its kernel. It calls `enqueue` once, whatever else happens.
+    pub fn capture(
+        &'static self,
+        snapshot: D::Snapshot,
         queue: Queue,
         wait_list: &[EventRef],
         enqueue: &mut Enqueue<D>,
     ) {
-        let inputs = match self.stream_inputs(&mut snapshot, queue, wait_list) {
-            StreamedInputs::Saved(readiness) => Ok(readiness),
-            StreamedInputs::Failed(failure) => Err(failure),
-            StreamedInputs::MustStage => {
-                let protocol = self.protocol;
-                return protocol.stage_launch(snapshot, queue, wait_list, enqueue);
-            }
+        let capture = self.begin_capture(queue, wait_list, snapshot.footprint());
+        if capture.turn.has_overtaken() || self.driver.is_in_callback() {
+            self.last_outputs.invalidate();
+            capture.stage(snapshot, enqueue);
+        } else {
+            capture.stream(snapshot, enqueue);
+        }
+    }
+}
+
+impl<D: Driver> Capture<'_, D> {
+    fn stream(&self, mut snapshot: D::Snapshot, enqueue: &mut Enqueue<D>) {
+        let inputs = match self.stream_inputs(&mut snapshot) {
+            Ok(settled) => Ok(settled),
+            Err(StreamError::Failed(failure)) => Err(failure),
+            Err(StreamError::Abandoned) => return self.stage(snapshot, enqueue),
         };
-        let Some(kernel) = enqueue(wait_list) else {
+        let earlier_writes = self.announce_kernel();
+        let Some(kernel) = enqueue(self.wait_list) else {
             return snapshot.record(Milestone::Refused);
         };
         match inputs {
-            Ok(readiness) => {
+            Ok(settled) => {
                 snapshot.record(Milestone::Started);
-                self.wait_for_kernel(snapshot, queue, kernel, readiness);
+                self.wait_for_kernel(Started {
+                    snapshot,
+                    kernel,
+                    settled,
+                    earlier_writes,
+                });
             }
             Err(failure) => snapshot.record(Milestone::InputsFailed(failure)),
         }
     }
 
-    fn stream_inputs(
-        &mut self,
-        snapshot: &mut D::Snapshot,
-        queue: Queue,
-        wait_list: &[EventRef],
-    ) -> StreamedInputs {
+    fn stream_inputs(&self, snapshot: &mut D::Snapshot) -> Result<Settled, StreamError> {
         let protocol = self.protocol;
-        let reused = self.last_outputs.take();
-        let reused = reused
-            .and_then(|kept| kept.for_launch(queue, wait_list))
-            .filter(|outputs| snapshot.can_reuse(outputs));
-
+        let timeouts = protocol.timeouts.for_size(snapshot.bytes_if_staged());
         // Nothing has been enqueued since outputs that can be reused were read.
-        let readiness = match reused {
-            Some(_) => Ok(Readiness::Ready),
-            None => protocol.wait_until_ready(queue, wait_list, snapshot.bytes(), &self.turn),
-        };
-        let readiness = match readiness {
-            Ok(Readiness::NotYet) => return StreamedInputs::MustStage,
-            Ok(readiness) => readiness,
-            Err(error) => return StreamedInputs::Failed(error.into()),
-        };
-        if readiness == Readiness::Unsettled {
-            snapshot.add_doubt(Doubt::ConcurrentCommands);
+        let reused = self.take_reusable_outputs(snapshot);
+        let could_start = reused.is_some()
+            || protocol.wait_for_predecessors(self.queue, self.wait_list, timeouts, &self.turn)?;
+        if !could_start {
+            return Err(StreamError::Abandoned);
         }
+        let settled = protocol.settle(self.queue, self.footprint.memory, timeouts, &self.turn);
+        // Earlier staged launches come first in the journal, and give their memory back.
+        protocol.catch_up();
 
-        let read = || snapshot.stream_inputs(queue.object, reused.as_ref());
-        match protocol.barrier.read_unless_overtaken(read) {
-            Some(Ok(())) => StreamedInputs::Saved(readiness),
-            Some(Err(failure)) => StreamedInputs::Failed(failure),
-            None => StreamedInputs::MustStage,
+        let wait = |bytes, have_ended: &dyn Fn() -> bool| self.wait_for_reads(bytes, have_ended);
+        snapshot.stream_inputs(self.queue.object, reused.as_ref(), &wait)?;
+        Ok(settled)
+    }
+
+    fn take_reusable_outputs(&self, snapshot: &D::Snapshot) -> Option<Reusable<D>> {
+        let kept = self.protocol.last_outputs.take()?;
+        if self.protocol.driver.has_unseen_commands() {
+            return None;
         }
+        let outputs = kept.for_launch(self.queue, self.wait_list)?;
+        snapshot.can_reuse(&outputs).then_some(outputs)
+    }
+
+    fn wait_for_reads(&self, bytes: u64, have_ended: &dyn Fn() -> bool) -> Result<(), StreamError> {
+        let wait = self.begin_wait(Timeout::for_reads(bytes));
+        wait.until(have_ended).map_err(|_| StreamError::Abandoned)
+    }
+
+    fn begin_wait(&self, timeout: Timeout) -> Wait<'_, D> {
+        Wait::begin(&self.protocol.driver, Some(&self.turn), timeout)
     }
 
     /// Streams the outputs once the kernel has ended, or stages them if it takes too long.
-    fn wait_for_kernel(
-        &self,
-        snapshot: D::Snapshot,
-        queue: Queue,
-        kernel: D::Event,
-        readiness: Readiness,
-    ) {
-        let protocol = self.protocol;
-        protocol.driver.flush(queue.object);
-        match kernel.wait(protocol.timeouts.usual(snapshot.bytes())) {
-            EventState::Complete => self.stream_outputs(snapshot, queue, kernel, readiness),
-            EventState::Failed(status) => {
-                snapshot.record(Milestone::OutputsFailed(Failure::of_kernel(status)));
+    fn wait_for_kernel(&self, started: Started<D>) {
+        self.protocol.driver.flush(self.queue.object);
+        let timeouts = self.kernel_timeouts(&started.snapshot);
+        match self
+            .begin_wait(timeouts.for_kernel())
+            .for_event(&started.kernel)
+        {
+            Ok(EventState::Failed(status)) => {
+                let failure = Failure::of_kernel(status);
+                started.snapshot.record(Milestone::OutputsFailed(failure));
             }
-            EventState::Running => {
-                protocol.back_off();
-                protocol.stage_outputs(snapshot, Inputs::Saved, queue, kernel);
+            Ok(_) => self.stream_outputs(started),
+            Err(expiry) => {
+                if expiry == Expiry::TooSlow {
+                    timeouts.back_off();
+                }
+                self.stage_outputs_only(started.snapshot, started.kernel, started.settled);
             }
         }
     }
 
-    fn stream_outputs(
-        &self,
-        snapshot: D::Snapshot,
-        queue: Queue,
-        kernel: D::Event,
-        readiness: Readiness,
-    ) {
-        let protocol = self.protocol;
-        let read = || snapshot.stream_outputs(queue.object);
-        let outputs = match protocol.barrier.read_unless_overtaken(read) {
-            Some(Ok(outputs)) => outputs,
-            Some(Err(failure)) => return snapshot.record(Milestone::OutputsFailed(failure)),
-            None => return protocol.stage_outputs(snapshot, Inputs::Saved, queue, kernel),
+    fn kernel_timeouts(&self, snapshot: &D::Snapshot) -> &CommandTimeouts {
+        // Such a kernel may not end before the call returns, however much its staging costs.
+        let bytes = if snapshot.talks_to_host() {
+            0
+        } else {
+            snapshot.bytes()
         };
-        // Commands that are still in flight may yet change the memory.
-        if readiness == Readiness::Ready {
-            let reusable = snapshot.to_reusable(&outputs);
-            protocol.last_outputs.keep(queue.handle(), reusable);
+        self.protocol.timeouts.for_size(bytes)
+    }
+
+    fn stream_outputs(&self, started: Started<D>) {
+        let Started {
+            snapshot,
+            kernel,
+            settled,
+            earlier_writes,
+        } = started;
+        let wait = |bytes, have_ended: &dyn Fn() -> bool| self.wait_for_reads(bytes, have_ended);
+        let outputs = match snapshot.stream_outputs(self.queue.object, &wait) {
+            Ok(outputs) => outputs,
+            Err(StreamError::Failed(failure)) => {
+                return snapshot.record(Milestone::OutputsFailed(failure));
+            }
+            Err(StreamError::Abandoned) => {
+                return self.stage_outputs_only(snapshot, kernel, settled);
+            }
+        };
+
+        // The mark comes first: a call that overtakes after it makes it void.
+        let mark = self.activity().mark(OWN_CALL);
+        if self.turn.overtaken_by().is_none() {
+            if let Some(mark) = mark.filter(|_| earlier_writes == MemorySet::NONE) {
+                self.activity().note_ended(mark);
+            }
+            // Commands that are still in flight may yet change the memory.
+            if settled == Settled::Yes {
+                let reusable = snapshot.to_reusable(&outputs);
+                self.protocol
+                    .last_outputs
+                    .keep(self.queue.handle(), reusable);
+            }
         }
-        let doubts = Vec::from_iter(protocol.barrier.doubt());
+        let mut doubts = Vec::new();
+        if settled == Settled::No || self.is_overtaken_by_writer() {
+            doubts.push(Doubt::ConcurrentCommands);
+        }
         snapshot.record(Milestone::Finished { outputs, doubts });
     }
 }

@@ -2,7 +2,7 @@
 //! many times faster than fresh memory.
 
 use crate::api::{Handle, QueueRef};
-use crate::cl::{self, StagingBuffer};
+use crate::cl::{self, Event, EventState, StagingBuffer};
 use crate::objects::queues::Queue;
 use clreplay_wire::mutex::lock;
 use std::sync::Mutex;
@@ -24,15 +24,21 @@ fn pinning_context(queue: &Queue) -> Option<Handle> {
     (!queue.is_cpu).then_some(queue.context)
 }
 
-/// Returns a buffer of at least `size` bytes for reads from a queue, which must be idle.
-pub fn take(object: QueueRef, queue: &Queue, size: usize) -> cl::Result<StagingBuffer> {
+/// Returns a buffer of at least `size` bytes for reads from a queue. `wait` waits for a command of
+/// ours there, and returns its last state.
+pub fn take(
+    object: QueueRef,
+    queue: &Queue,
+    size: usize,
+    wait: impl FnOnce(&Event) -> EventState,
+) -> cl::Result<StagingBuffer> {
     let context = pinning_context(queue);
     if let Some(buffer) = take_idle(context, size) {
         return Ok(buffer);
     }
     let size = size.next_multiple_of(SIZE_STEP);
     if context.is_some()
-        && let Ok(buffer) = StagingBuffer::pinned(object, size)
+        && let Ok(buffer) = StagingBuffer::pinned(object, size, wait)
     {
         return Ok(buffer);
     }

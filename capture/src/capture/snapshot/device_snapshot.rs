@@ -1,16 +1,18 @@
 //! The [`Snapshot`] of a launch on a real device, which the ordering protocol drives.
 
+use super::footprint;
 use super::journal_entry::JournalEntry;
 use super::region::{Piece, Region};
 use super::regions::Regions;
 use super::staged::StagedRegions;
 use super::stream::Stream;
 use crate::api::{EventRef, QueueRef};
-use crate::capture::ordering::{Failure, Milestone, Snapshot};
+use crate::capture::ordering::{
+    Failure, Footprint, Milestone, Snapshot, StreamError, WaitForReads,
+};
 use crate::cl;
 use crate::objects::queues::Queue;
-use clreplay_format::launch::Doubt;
-use clreplay_format::memory::{AddressMap, Contents};
+use clreplay_format::memory::{AddressMap, Contents, Storage};
 use clreplay_wire::spool::VolumeWriter;
 use std::sync::{Arc, Weak};
 
@@ -53,8 +55,9 @@ impl DeviceSnapshot {
         }
     }
 
-    fn stream<'a>(&'a self, object: QueueRef<'a>) -> Stream<'a> {
+    fn stream<'a>(&'a self, object: QueueRef<'a>, wait: &'a WaitForReads) -> Stream<'a> {
         Stream {
+            wait,
             object,
             queue: &self.queue,
             volume: self.entry.volume(),
@@ -68,7 +71,8 @@ impl DeviceSnapshot {
         first: usize,
         queue: QueueRef,
         reused: Option<&ReusableOutputs>,
-    ) -> Result<Vec<Contents>, Failure> {
+        wait: &WaitForReads,
+    ) -> Result<Vec<Contents>, StreamError> {
         let mut known = Vec::new();
         let mut to_read = Vec::new();
         for region in &self.regions.list[first..] {
@@ -79,7 +83,7 @@ impl DeviceSnapshot {
             known.push(contents);
         }
         let stored = self
-            .stream(queue)
+            .stream(queue, wait)
             .store(&to_read, &self.regions.addresses)?;
         for tag in stored.pointed_to {
             self.regions.reach(tag);
@@ -109,12 +113,19 @@ impl Snapshot for DeviceSnapshot {
         self.regions.bytes()
     }
 
-    fn overlaps(&self, other: &Self) -> bool {
-        self.regions.overlaps(&other.regions)
+    fn bytes_if_staged(&self) -> u64 {
+        let is_addressed = |region: &&Region| matches!(region.storage, Storage::Addressed { .. });
+        let others = self.regions.list.iter().filter(|it| !is_addressed(it));
+        let addressed = self.regions.addressed.iter().map(|it| it.size);
+        others.map(|region| region.size).chain(addressed).sum()
     }
 
-    fn add_doubt(&mut self, doubt: Doubt) {
-        self.entry.add_doubt(doubt);
+    fn footprint(&self) -> Footprint {
+        footprint::of_launch(&self.regions)
+    }
+
+    fn talks_to_host(&self) -> bool {
+        self.regions.has_svm_atomics()
     }
 
     fn record(&self, milestone: Milestone) {
@@ -125,19 +136,25 @@ impl Snapshot for DeviceSnapshot {
         &mut self,
         queue: QueueRef,
         reused: Option<&ReusableOutputs>,
-    ) -> Result<(), Failure> {
+        wait: &WaitForReads,
+    ) -> Result<(), StreamError> {
         let mut inputs = Vec::new();
         // Each round may find pointers to further regions.
         while inputs.len() < self.regions.list.len() {
-            inputs.extend(self.stream_inputs_from(inputs.len(), queue, reused)?);
+            inputs.extend(self.stream_inputs_from(inputs.len(), queue, reused, wait)?);
         }
-        self.write_inputs((0..inputs.len()).collect(), inputs)
+        Ok(self.write_inputs((0..inputs.len()).collect(), inputs)?)
     }
 
-    fn stream_outputs(&self, queue: QueueRef) -> Result<Vec<Contents>, Failure> {
+    fn stream_outputs(
+        &self,
+        queue: QueueRef,
+        wait: &WaitForReads,
+    ) -> Result<Vec<Contents>, StreamError> {
         let regions: Vec<&Region> = self.regions.list.iter().collect();
         let no_addresses = AddressMap::default();
-        Ok(self.stream(queue).store(&regions, &no_addresses)?.contents)
+        let stored = self.stream(queue, wait).store(&regions, &no_addresses)?;
+        Ok(stored.contents)
     }
 
     fn to_reusable(&self, outputs: &[Contents]) -> ReusableOutputs {

@@ -2,7 +2,7 @@
 
 use crate::capture::ordering::{Failure, Milestone};
 use crate::capture::session::Session;
-use clreplay_format::launch::{Doubt, Gap, Launch, Value};
+use clreplay_format::launch::{Gap, Launch, Value};
 use clreplay_format::memory::Allocation;
 use clreplay_wire::spool::{Record, Ticket, VolumeWriter};
 use std::io;
@@ -33,10 +33,6 @@ impl JournalEntry {
 
     pub(super) fn volume(&self) -> &Arc<VolumeWriter> {
         &self.volume
-    }
-
-    pub(super) fn add_doubt(&mut self, doubt: Doubt) {
-        self.launch.doubts.push(doubt);
     }
 
     /// Writes the launch with its inputs. From then on, it survives the application's death.

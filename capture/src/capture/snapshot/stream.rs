@@ -6,8 +6,8 @@ use super::buffer_pool;
 use super::region::Region;
 use super::regions::{Tag, pointed_to};
 use crate::api::QueueRef;
-use crate::capture::ordering::Failure;
-use crate::cl::{self, StagingBuffer};
+use crate::capture::ordering::{StreamError, WaitForReads};
+use crate::cl::{Event, EventState, StagingBuffer};
 use crate::objects::queues::Queue;
 use crate::os;
 use clreplay_format::memory::{AddressMap, CHUNK, Contents};
@@ -32,6 +32,7 @@ pub struct Stream<'a> {
     pub object: QueueRef<'a>,
     pub queue: &'a Queue,
     pub volume: &'a VolumeWriter,
+    pub wait: &'a WaitForReads<'a>,
 }
 
 /// Regions whose chunks are in the spool.
@@ -44,7 +45,7 @@ pub struct Stored {
 
 impl Stream<'_> {
     /// Stores regions in the spool, and searches them for pointers into `addresses`.
-    pub fn store(self, regions: &[&Region], addresses: &AddressMap) -> Result<Stored, Failure> {
+    pub fn store(self, regions: &[&Region], addresses: &AddressMap) -> Result<Stored, StreamError> {
         let batch_bytes = if self.queue.is_cpu {
             CPU_BATCH_BYTES
         } else {
@@ -92,7 +93,7 @@ struct StoredBatch {
 }
 
 impl Transfer<'_> {
-    fn run_on_all_threads(&self) -> Result<Vec<StoredBatch>, Failure> {
+    fn run_on_all_threads(&self) -> Result<Vec<StoredBatch>, StreamError> {
         let sizes = self.batches.iter().map(|batch| self.buffer_bytes(batch));
         let Some(buffer_bytes) = sizes.max() else {
             return Ok(Vec::new());
@@ -126,9 +127,10 @@ impl Transfer<'_> {
     }
 
     /// Stores batches until none is left. A failure makes the other threads stop too.
-    fn run_on_this_thread(&self, buffer_bytes: usize) -> Result<Vec<StoredBatch>, Failure> {
+    fn run_on_this_thread(&self, buffer_bytes: usize) -> Result<Vec<StoredBatch>, StreamError> {
         let Stream { object, queue, .. } = self.stream;
-        let mut buffer = buffer_pool::take(object, queue, buffer_bytes)?;
+        let wait = |event: &Event| self.wait_for_event(event);
+        let mut buffer = buffer_pool::take(object, queue, buffer_bytes, wait)?;
         let mut stored = Vec::new();
         while let Some(index) = self.claim_batch() {
             match self.store_batch(index, &mut buffer) {
@@ -143,6 +145,15 @@ impl Transfer<'_> {
         Ok(stored)
     }
 
+    /// Waits for a command that moves no memory, and returns its last state.
+    fn wait_for_event(&self, event: &Event) -> EventState {
+        let has_ended = || event.state() != EventState::Running;
+        match (self.stream.wait)(0, &has_ended) {
+            Ok(()) => event.state(),
+            Err(_) => EventState::Running,
+        }
+    }
+
     fn claim_batch(&self) -> Option<usize> {
         let index = self.next_batch.fetch_add(1, Relaxed);
         (index < self.batches.len()).then_some(index)
@@ -152,7 +163,7 @@ impl Transfer<'_> {
         &self,
         index: usize,
         buffer: &mut StagingBuffer,
-    ) -> Result<StoredBatch, Failure> {
+    ) -> Result<StoredBatch, StreamError> {
         let runs = self.read(&self.batches[index], buffer)?;
         let tags = runs.iter().flat_map(|run| pointed_to(run, self.addresses));
         Ok(StoredBatch {
@@ -163,7 +174,11 @@ impl Transfer<'_> {
     }
 
     /// Reads a batch into `buffer`, and returns the bytes of each run.
-    fn read<'b>(&self, batch: &Batch, buffer: &'b mut StagingBuffer) -> cl::Result<Vec<&'b [u8]>> {
+    fn read<'b>(
+        &self,
+        batch: &Batch,
+        buffer: &'b mut StagingBuffer,
+    ) -> Result<Vec<&'b [u8]>, StreamError> {
         let mut places = Vec::new();
         let mut position = 0;
         for run in batch {
@@ -174,6 +189,8 @@ impl Transfer<'_> {
             self.regions[run.region].read(self.stream.object, readable, buffer, position, &[])?;
             position = next_position;
         }
+        self.stream.object.flush();
+        (self.stream.wait)(position as u64, &|| !buffer.is_busy())?;
         let bytes = buffer.finish()?;
         Ok(places.into_iter().map(|place| &bytes[place]).collect())
     }

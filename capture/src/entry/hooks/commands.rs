@@ -1,16 +1,17 @@
 //! What every command of the application's must do, so that our reads see what they should.
 
-use crate::api::{Call, Handle, kind};
-use crate::capture;
+use crate::api::{Call, Handle, QueueRef};
+use crate::objects::queues;
+use crate::{capture, cl};
 
 /// Has `enqueue` forward a command, which waits for our reads of each staged kernel that it waits
 /// for. It could otherwise overwrite that kernel's outputs before they have been read.
 pub fn behind_our_reads(call: &Call, enqueue: impl FnOnce(&Call)) {
-    if !capture::has_staged() {
-        enqueue(call);
-        return;
-    }
-    match call.wait_list().and_then(capture::extend_wait_list) {
+    match call
+        .wait_list()
+        .filter(|_| capture::has_staged())
+        .and_then(capture::extend_wait_list)
+    {
         Some(extended) => call.with_wait_list(&extended.events(), enqueue),
         None => enqueue(call),
     }
@@ -21,7 +22,22 @@ pub fn behind_our_reads(call: &Call, enqueue: impl FnOnce(&Call)) {
 
 /// Forwards a command that is not to be captured, once no capture is under way.
 pub fn forward_uncaptured(call: &Call) {
-    let queue = call.get::<kind::Queue>();
-    let _admission = capture::admit(queue.map_or(Handle::NULL, |queue| queue.handle()));
+    let _admission = capture::admit_call(call);
+    call.forward();
+}
+
+/// Forwards `clReleaseCommandQueue`, and keeps the queue alive while a capture may be using it.
+pub fn release_queue(call: &Call, queue: Handle) {
+    let admission = capture::admit_release(queue);
+    if admission.has_overtaken() && queues::get(queue).is_some() {
+        // SAFETY: the application holds this queue, and is giving it to the driver.
+        let kept = unsafe { QueueRef::assume_alive(queue) }.retain();
+        // Once it has left the registry, no later capture will use it.
+        call.forward();
+        cl::run_later(move || {
+            while capture::admit_release(queue).has_overtaken() {}
+            drop(kept);
+        });
+    }
     call.forward();
 }

@@ -13,6 +13,16 @@ pub fn wait(call: &Call) {
     capture::catch_up();
 }
 
+/// Forwards `clSetUserEventStatus`, inside which drivers run the event's callbacks.
+pub fn set_status(call: &Call, args: args::clSetUserEventStatus) {
+    if args.execution_status < 0 {
+        capture::user_event_will_fail();
+    }
+    cl::with_its_callbacks(|| {
+        call.forward();
+    });
+}
+
 /// Has the outputs of the kernels that have ended saved before the application's callback runs.
 pub fn set_callback(call: &Call, args: args::clSetEventCallback) {
     if !call.has_callback() {
@@ -28,7 +38,7 @@ pub fn set_callback(call: &Call, args: args::clSetEventCallback) {
         cl::relay_event_callback(call, relay);
         return;
     };
-    // A callback cannot wait for our reads of the kernel's outputs, so it is registered on them.
+    // It is registered on our reads of the kernel's outputs, so that it need not wait for them.
     relay.reported_event = Some(staged.kernel().share());
     // SAFETY: a callback can be registered on any event.
     unsafe {

@@ -66,16 +66,10 @@ fn intercept_other(call: &Call, session: &Session) {
         Args::clFinish(args) => {
             capture::finish_queue(args.queue.handle(), || call.forward_succeeds())
         }
-        Args::clGetEventInfo(_) => events::wait(call),
+        Args::clGetEventInfo(_) | Args::clGetEventProfilingInfo(_) => events::wait(call),
         Args::clSetEventCallback(args) => events::set_callback(call, args),
-        Args::clSetUserEventStatus(args) if args.execution_status < 0 => {
-            capture::user_event_will_fail();
-        }
-        Args::clReleaseCommandQueue(args) => {
-            // A capture on another thread may be using the queue.
-            let _admission = capture::admit(args.queue);
-            call.forward();
-        }
+        Args::clSetUserEventStatus(args) => events::set_status(call, args),
+        Args::clReleaseCommandQueue(args) => commands::release_queue(call, args.queue),
         Args::clReleaseContext(args) => capture::release_context_resources(args.context),
         Args::clGetContextInfo(args) if args.name == CL_CONTEXT_REFERENCE_COUNT => {
             capture::release_context_resources(args.context.handle());

@@ -1,11 +1,8 @@
-//! This process's memory: how much it may have, and what lies at an address that we do not trust.
+//! This process's memory: what lies at an address that we do not trust.
 
 use super::threads::thread_id;
-use std::fs;
 use std::io::{self, Read};
 use std::os::fd::AsRawFd;
-use std::path::Path;
-use std::sync::LazyLock;
 
 fn page_size() -> u64 {
     // SAFETY: `sysconf` has no precondition.
@@ -56,29 +53,6 @@ fn read_through_pipe(mut address: u64, bytes: &mut [u8]) -> io::Result<()> {
         address += part.len() as u64;
     }
     Ok(())
-}
-
-/// Returns the bytes of the machine's memory, or the part that a container or a batch job allows.
-pub fn memory_limit() -> u64 {
-    static LIMIT: LazyLock<u64> = LazyLock::new(|| {
-        // SAFETY: `sysconf` has no precondition.
-        let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as u64;
-        let physical = pages * page_size();
-        control_group_limit().map_or(physical, |limit| limit.min(physical))
-    });
-    *LIMIT
-}
-
-/// Returns the tightest memory limit of this process's control group and of the groups above it.
-fn control_group_limit() -> Option<u64> {
-    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let own = groups.lines().find_map(|line| line.strip_prefix("0::/"));
-    let limit_of = |group: &Path| {
-        let file = Path::new("/sys/fs/cgroup").join(group).join("memory.max");
-        fs::read_to_string(file).ok()?.trim().parse().ok()
-    };
-    let lineage = Path::new(own.unwrap_or_default()).ancestors();
-    lineage.filter_map(limit_of).min()
 }
 
 #[cfg(test)]

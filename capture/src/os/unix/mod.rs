@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod libraries;
+pub mod limits;
 pub mod memory;
 pub mod process;
 pub mod threads;

@@ -66,14 +66,17 @@ impl MemoryDumper {
 
     fn save(&self, launch: &PendingLaunch) -> Dumped {
         let mut dumped = Dumped::default();
-        if let Err(obstacle) = launch.wait_for_inputs() {
-            dumped.problems.push(Problem::MemoryLeftAlone {
-                launch: launch.number(),
-                was_to_be_dumped: true,
-                obstacle,
-            });
-            return dumped;
-        }
+        let _diversion = match launch.wait_for_inputs() {
+            Ok(diversion) => diversion,
+            Err(obstacle) => {
+                dumped.problems.push(Problem::MemoryLeftAlone {
+                    launch: launch.number(),
+                    was_to_be_dumped: true,
+                    obstacle,
+                });
+                return dumped;
+            }
+        };
         let folder = self.request.folder.join(launch.folder());
         for argument in launch.memory_arguments() {
             let path = folder.join(dump::argument_file(argument.index));

@@ -83,6 +83,9 @@ pub enum Obstacle {
     /// The call comes from a callback, whose thread the driver may need to end the commands.
     #[error("it was enqueued from a callback")]
     InCallback,
+    /// A callback has one of the driver's threads, and may be waiting for the calling thread.
+    #[error("a callback that has not returned may hold it up")]
+    CallbackRunning,
     /// A user event is unset, and the waiting thread may be the one that is going to set it.
     #[error("a user event may hold it up")]
     UserEventPending,

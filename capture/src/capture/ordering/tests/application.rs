@@ -1,8 +1,10 @@
 //! A fake application, whose calls inform the protocol as the hooks do.
 
 use super::device::{Action, EventId, Logged, QueueId};
-use super::driver::{Fake, FakeEvent, FakeSnapshot, IN_CALLBACK};
+use super::driver::{Fake, FakeEvent, FakeSnapshot, IN_CALLBACK, KERNEL_MEMORY, OTHER_MEMORY};
 use crate::api::EventRef;
+use crate::capture::ordering::calls::{Admission, Command};
+use crate::capture::ordering::memory_set::MemorySet;
 use crate::capture::ordering::protocol::Protocol;
 use crate::cl::EventState;
 use std::time::Duration;
@@ -14,6 +16,8 @@ pub struct Application {
     pub queue: QueueId,
     /// The size that its launches claim to have.
     pub launch_bytes: u64,
+    /// Whether they claim to share atomics with the host.
+    pub talks_to_host: bool,
 }
 
 impl Application {
@@ -25,6 +29,7 @@ impl Application {
             protocol: Box::leak(Box::new(Protocol::new(fake))),
             queue,
             launch_bytes: 1,
+            talks_to_host: false,
         }
     }
 
@@ -75,16 +80,17 @@ impl Application {
             calls += 1;
             enqueue(wait_list)
         };
-        let queue = self.fake.queue(queue);
-        let capture = self.protocol.begin_capture();
-        capture.run(snapshot, queue, &to_refs(wait_list), &mut counted_enqueue);
+        let queue = self.fake.describe(queue);
+        self.protocol
+            .capture(snapshot, queue, &to_refs(wait_list), &mut counted_enqueue);
         assert_eq!(calls, 1);
     }
 
-    pub fn snapshot(&self) -> FakeSnapshot {
+    fn snapshot(&self) -> FakeSnapshot {
         FakeSnapshot {
             fake: self.fake,
             bytes: self.launch_bytes,
+            talks_to_host: self.talks_to_host,
         }
     }
 
@@ -94,18 +100,48 @@ impl Application {
             .enqueue(self.queue.to_ref(), Action::Kernel, wait_list)
     }
 
-    /// Enqueues a write, which is not captured.
+    /// Enqueues a write to the launches' memory, which is not captured.
     pub fn write(&self, queue: QueueId, value: u8, wait_list: &[EventId]) -> EventId {
+        self.enqueue(queue, Action::Write(value), KERNEL_MEMORY, wait_list)
+    }
+
+    /// Enqueues a write to memory that no launch uses.
+    pub fn write_elsewhere(&self, queue: QueueId, wait_list: &[EventId]) -> EventId {
+        self.enqueue(queue, Action::Read, OTHER_MEMORY, wait_list)
+    }
+
+    fn enqueue(
+        &self,
+        queue: QueueId,
+        action: Action,
+        writes: MemorySet,
+        wait_list: &[EventId],
+    ) -> EventId {
         let wait_list = to_refs(wait_list);
         let extended = self.protocol.extend_wait_list(&wait_list);
         let wait_list = extended
             .as_ref()
             .map_or(wait_list.clone(), |it| it.events());
-        let queue = queue.to_ref();
-        let _admission = self.protocol.admit(queue.handle());
-        self.fake
-            .enqueue(queue, Action::Write(value), &wait_list)
-            .id
+        let _admission = self.protocol.admit(Command {
+            queue: queue.to_ref().handle(),
+            wait_list: &wait_list,
+            writes,
+        });
+        self.fake.enqueue(queue.to_ref(), action, &wait_list).id
+    }
+
+    /// Begins a call that may write to `writes`, and that lasts until the result is dropped.
+    pub fn begin_call(&self, queue: QueueId, writes: MemorySet) -> Admission<'static> {
+        self.protocol.admit(Command {
+            queue: queue.to_ref().handle(),
+            wait_list: &[],
+            writes,
+        })
+    }
+
+    /// Makes the `clFinish` of a queue whose commands have ended.
+    pub fn finish(&self, queue: QueueId) {
+        self.protocol.finish_queue(queue.to_ref().handle(), || true);
     }
 
     /// Returns an event that stands for slow work in the driver, until it is [ended](Self::end).
@@ -137,9 +173,17 @@ impl Application {
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 IN_CALLBACK.set(true);
+                self.fake.device().running_callbacks += 1;
                 callback();
+                self.fake.device().running_callbacks -= 1;
             });
         });
+    }
+
+    /// Returns whether any launch has been saved with a doubt.
+    pub fn has_doubt(&self) -> bool {
+        let is_doubt = |logged: &Logged| matches!(logged, Logged::Doubt(_));
+        self.log().iter().any(is_doubt)
     }
 
     pub fn log(&self) -> Vec<Logged> {

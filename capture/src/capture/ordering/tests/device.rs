@@ -59,6 +59,15 @@ pub struct Device {
     /// The virtual time since the start.
     pub time: Duration,
     pub pending_user_events: usize,
+    /// How many callbacks have a thread of the driver's.
+    pub running_callbacks: usize,
+    /// Whether they have all of them, so that no command runs.
+    pub is_stalled: bool,
+    /// Whether that comes about as soon as a kernel has run.
+    pub stalls_after_kernel: bool,
+    /// How many reasons there are to divert callbacks.
+    pub diversions: usize,
+    pub has_unseen_commands: bool,
     /// How often a launch's inputs were read from an idle queue.
     pub streamed_input_reads: usize,
     pub background_threads_started: usize,
@@ -131,6 +140,19 @@ impl Device {
         self.commands[read.0].found
     }
 
+    /// Lets a callback block the driver's only thread.
+    pub fn stall(&mut self) {
+        self.running_callbacks += 1;
+        self.is_stalled = true;
+    }
+
+    /// Lets that callback return.
+    pub fn resume(&mut self) {
+        self.running_callbacks -= 1;
+        self.is_stalled = false;
+        self.run();
+    }
+
     /// Runs commands until none can.
     pub fn run(&mut self) {
         while let Some(index) = self.commands.iter().rposition(|it| self.can_run(it)) {
@@ -142,6 +164,7 @@ impl Device {
     fn can_run(&self, command: &Command) -> bool {
         let mut awaited = command.wait_list.iter().chain(&command.predecessors);
         command.queue.is_some()
+            && !self.is_stalled
             && command.state == EventState::Running
             && awaited.all(|id| self.commands[id.0].state != EventState::Running)
     }
@@ -158,6 +181,9 @@ impl Device {
             Action::Kernel => {
                 self.memory *= 2;
                 self.log.push(Logged::KernelRan);
+                if std::mem::take(&mut self.stalls_after_kernel) {
+                    self.stall();
+                }
             }
             Action::FailingKernel => return EventState::Failed(CL_OUT_OF_RESOURCES),
         }

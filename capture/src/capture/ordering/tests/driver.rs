@@ -2,12 +2,15 @@
 
 use super::device::{Action, Device, EventId, Logged, QueueId};
 use crate::api::{EventRef, Handle, QueueRef};
+use crate::capture::ordering::activity::Mark;
 use crate::capture::ordering::barrier::Turn;
 use crate::capture::ordering::driver::{Driver, Event, Gate, Queue};
 use crate::capture::ordering::host::Host;
-use crate::capture::ordering::snapshot::{Failure, Milestone, Snapshot, StagedReads};
+use crate::capture::ordering::memory_set::MemorySet;
+use crate::capture::ordering::snapshot::{
+    Failure, Footprint, Milestone, Snapshot, StagedReads, StreamError, WaitForReads,
+};
 use crate::cl::{self, EventState};
-use clreplay_format::launch::Doubt;
 use clreplay_format::memory::{ChunkId, Contents};
 use clreplay_wire::mutex::lock;
 use std::cell::Cell;
@@ -15,12 +18,20 @@ use std::io;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-pub const MEMORY_LIMIT: u64 = 1 << 30;
+pub const STAGING_LIMIT: u64 = 1 << 30;
+/// The device's one byte, and memory that no launch uses.
+pub const KERNEL_MEMORY: MemorySet = MemorySet::of(0);
+pub const OTHER_MEMORY: MemorySet = MemorySet::of(1);
+/// How much virtual time passes between two looks at an event.
+const PAUSE: Duration = Duration::from_millis(1);
 /// A test whose virtual clock gets this far is waiting for something that will never happen.
 const END_OF_TIME: Duration = Duration::from_secs(300);
 
 thread_local! {
     pub static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+    /// Whether a second passes each time that this thread looks at the clock. A thread in the
+    /// barrier's line waits on a real condition variable, so its time must pass by itself.
+    pub static TIME_FLIES: Cell<bool> = const { Cell::new(false) };
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +59,7 @@ impl Fake {
         FakeEvent { fake: self, id }
     }
 
-    pub fn queue(&self, id: QueueId) -> Queue<'static> {
+    pub fn describe(&self, id: QueueId) -> Queue<'static> {
         Queue {
             object: id.to_ref(),
             context: Handle::NULL,
@@ -63,9 +74,10 @@ impl Fake {
 }
 
 impl Host for Fake {
+    type Diversion = FakeDiversion;
+
     fn now(&self) -> Instant {
-        // A callback waits on a real condition variable, so its time must pass by itself.
-        if self.is_in_callback() {
+        if TIME_FLIES.get() {
             self.sleep(Duration::from_secs(1));
         }
         self.start + self.device().time
@@ -77,6 +89,19 @@ impl Host for Fake {
         assert!(device.time < END_OF_TIME, "the protocol waits for ever");
     }
 
+    fn pause(&self, _waited: Duration) {
+        self.sleep(PAUSE);
+    }
+
+    fn divert_callbacks(&self) -> FakeDiversion {
+        self.device().diversions += 1;
+        FakeDiversion(*self)
+    }
+
+    fn is_callback_running(&self) -> bool {
+        self.device().running_callbacks > 0
+    }
+
     fn is_in_callback(&self) -> bool {
         IN_CALLBACK.get()
     }
@@ -85,8 +110,12 @@ impl Host for Fake {
         self.device().pending_user_events > 0
     }
 
-    fn memory_limit(&self) -> u64 {
-        MEMORY_LIMIT
+    fn has_unseen_commands(&self) -> bool {
+        self.device().has_unseen_commands
+    }
+
+    fn staging_limit(&self, _used_bytes: u64) -> u64 {
+        STAGING_LIMIT
     }
 
     /// Starts nothing. A test runs the thread's work itself, when it chooses to.
@@ -118,12 +147,36 @@ impl Driver for Fake {
         self.device().run();
     }
 
-    fn queues_of<'a>(&self, _context: Handle, _turn: &'a Turn) -> Vec<Queue<'a>> {
-        let ids: Vec<QueueId> = self.device().queues().collect();
-        ids.into_iter().map(|id| self.queue(id)).collect()
+    fn flush_queues_of(&self, _events: &[EventRef]) {
+        self.device().run();
+    }
+
+    fn queues_of(&self, _context: Handle) -> Vec<Handle> {
+        let handle = |id: QueueId| id.to_ref().handle();
+        self.device().queues().map(handle).collect()
+    }
+
+    fn has_queue(&self, queue: Handle) -> bool {
+        self.queues_of(Handle::NULL).contains(&queue)
+    }
+
+    fn queue<'a>(&self, queue: Handle, _mark: Mark, _turn: &'a Turn) -> Option<Queue<'a>> {
+        let id = self
+            .device()
+            .queues()
+            .find(|id| id.to_ref().handle() == queue)?;
+        Some(self.describe(id))
     }
 
     fn release_abandoned_reads(&self) {}
+}
+
+pub struct FakeDiversion(Fake);
+
+impl Drop for FakeDiversion {
+    fn drop(&mut self) {
+        self.0.device().diversions -= 1;
+    }
 }
 
 pub struct FakeEvent {
@@ -138,14 +191,6 @@ impl Event for FakeEvent {
 
     fn state(&self) -> EventState {
         self.fake.device().state(self.id)
-    }
-
-    fn wait(&self, timeout: Duration) -> EventState {
-        let state = self.state();
-        if state == EventState::Running {
-            self.fake.sleep(timeout);
-        }
-        state
     }
 }
 
@@ -181,6 +226,16 @@ impl Drop for FakeGate {
 pub struct FakeSnapshot {
     pub fake: Fake,
     pub bytes: u64,
+    pub talks_to_host: bool,
+}
+
+impl FakeSnapshot {
+    /// Reads the byte with a command in the queue.
+    fn read(&self, queue: QueueRef, wait: &WaitForReads) -> Result<u8, StreamError> {
+        let read = self.fake.enqueue(queue, Action::Read, &[]);
+        wait(1, &|| !read.is_busy())?;
+        Ok(self.fake.device().result(read.id))
+    }
 }
 
 fn to_contents(value: u8) -> Vec<Contents> {
@@ -202,12 +257,19 @@ impl Snapshot for FakeSnapshot {
         self.bytes
     }
 
-    fn overlaps(&self, _other: &Self) -> bool {
-        true
+    fn bytes_if_staged(&self) -> u64 {
+        self.bytes
     }
 
-    fn add_doubt(&mut self, doubt: Doubt) {
-        self.fake.log(Logged::Doubt(doubt));
+    fn footprint(&self) -> Footprint {
+        Footprint {
+            memory: KERNEL_MEMORY,
+            writes: KERNEL_MEMORY,
+        }
+    }
+
+    fn talks_to_host(&self) -> bool {
+        self.talks_to_host
     }
 
     fn record(&self, milestone: Milestone) {
@@ -226,18 +288,29 @@ impl Snapshot for FakeSnapshot {
         }
     }
 
-    fn stream_inputs(&mut self, _queue: QueueRef, reused: Option<&u8>) -> Result<(), Failure> {
-        let mut device = self.fake.device();
-        if reused.is_none() {
-            device.streamed_input_reads += 1;
-        }
-        let value = reused.copied().unwrap_or(device.memory);
-        device.log.push(Logged::Inputs(value));
+    fn stream_inputs(
+        &mut self,
+        queue: QueueRef,
+        reused: Option<&u8>,
+        wait: &WaitForReads,
+    ) -> Result<(), StreamError> {
+        let value = match reused {
+            Some(&value) => value,
+            None => {
+                self.fake.device().streamed_input_reads += 1;
+                self.read(queue, wait)?
+            }
+        };
+        self.fake.log(Logged::Inputs(value));
         Ok(())
     }
 
-    fn stream_outputs(&self, _queue: QueueRef) -> Result<Vec<Contents>, Failure> {
-        Ok(to_contents(self.fake.device().memory))
+    fn stream_outputs(
+        &self,
+        queue: QueueRef,
+        wait: &WaitForReads,
+    ) -> Result<Vec<Contents>, StreamError> {
+        Ok(to_contents(self.read(queue, wait)?))
     }
 
     fn to_reusable(&self, outputs: &[Contents]) -> u8 {

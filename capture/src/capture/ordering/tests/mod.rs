@@ -4,11 +4,14 @@
 //! calls that the hooks would. The device has one byte of memory, which starts as 1, and every
 //! kernel doubles it.
 
+mod activity;
 mod application;
 mod barrier;
 #[allow(unsafe_code)]
 mod device;
 mod driver;
+mod held_up;
+mod other_queues;
 mod reuse;
 mod staging;
 mod streaming;

@@ -55,9 +55,9 @@ fn a_fork_ends_the_reuse() {
 }
 
 #[test]
-fn a_selected_launch_that_is_not_snapshotted_ends_the_reuse() {
+fn nothing_is_reused_where_there_may_be_commands_that_we_do_not_see() {
     assert!(reads_inputs_again(|app| {
-        drop(app.protocol.begin_capture());
+        app.fake.device().has_unseen_commands = true;
         app.launch()
     }));
 }

@@ -2,10 +2,9 @@
 
 use super::application::Application;
 use super::device::Logged::{self, Inputs, InputsFailed, KernelRan, Outputs};
-use super::device::QueueId;
-use super::driver::MEMORY_LIMIT;
+use super::driver::STAGING_LIMIT;
 use crate::cl::EventState::{Complete, Failed};
-use clreplay_format::launch::{Doubt, Gap};
+use clreplay_format::launch::Gap;
 use std::time::Duration;
 
 /// What the spool holds of a staged launch until its inputs are saved.
@@ -131,32 +130,10 @@ fn a_staged_launch_that_the_driver_refuses_leaves_nothing() {
     assert!(!app.protocol.has_staged());
 }
 
-/// Stages two launches on the same memory, and returns whether either is doubted.
-fn rivals_are_doubted(app: &Application, second_queue: QueueId) -> bool {
-    let user_event = app.user_event();
-    app.launch_in(app.queue, &[user_event]);
-    app.launch_in(second_queue, &[user_event]);
-    app.set_user_event(user_event, Complete);
-    app.protocol.run_background();
-    app.log().contains(&Logged::Doubt(Doubt::ConcurrentLaunch))
-}
-
-#[test]
-fn staged_launches_on_the_same_memory_in_two_queues_are_a_doubt() {
-    let app = Application::new();
-    assert!(rivals_are_doubted(&app, app.in_order_queue()));
-}
-
-#[test]
-fn staged_launches_on_the_same_memory_in_one_in_order_queue_are_no_doubt() {
-    let app = Application::new();
-    assert!(!rivals_are_doubted(&app, app.queue));
-}
-
 #[test]
 fn a_launch_that_is_too_large_to_stage_runs_without_its_inputs() {
     let mut app = Application::new();
-    app.launch_bytes = MEMORY_LIMIT / 2 + 1;
+    app.launch_bytes = STAGING_LIMIT / 2 + 1;
     let user_event = app.user_event();
     app.launch_in(app.queue, &[user_event]);
     app.set_user_event(user_event, Complete);
@@ -166,7 +143,7 @@ fn a_launch_that_is_too_large_to_stage_runs_without_its_inputs() {
 #[test]
 fn a_finished_launch_gives_its_staging_memory_back() {
     let mut app = Application::new();
-    app.launch_bytes = MEMORY_LIMIT / 4;
+    app.launch_bytes = STAGING_LIMIT / 2;
     for _ in 0..2 {
         let user_event = app.user_event();
         app.launch_in(app.queue, &[user_event]);

@@ -6,14 +6,14 @@ use crate::worker::fake::{FakeDevice, Fault};
 use clreplay_format::launch::Doubt;
 
 fn verdict_in_doubt(mut scene: Scene) -> Verdict {
-    scene.record().doubts.push(Doubt::ConcurrentLaunch);
+    scene.record().doubts.push(Doubt::ConcurrentCommands);
     scene.outcome().verdict
 }
 
 fn verdict_of_unfinished_in_doubt(run: Run) -> Verdict {
     let mut scene = Scene::with_runs([run]);
     let launch = scene.record_unfinished();
-    launch.doubts.push(Doubt::ConcurrentLaunch);
+    launch.doubts.push(Doubt::ConcurrentCommands);
     scene.outcome().verdict
 }
 
@@ -26,7 +26,7 @@ fn a_match_disproves_a_doubt() {
 #[test]
 fn a_doubt_excuses_wrong_outputs_and_is_named() {
     let mut scene = Scene::with_runs([Ok(WRONG)]);
-    scene.record().doubts.push(Doubt::ConcurrentLaunch);
+    scene.record().doubts.push(Doubt::ConcurrentCommands);
     let outcome = scene.outcome();
     assert_eq!(outcome.verdict, Verdict::Unsupported);
     assert_eq!(
@@ -84,7 +84,7 @@ fn a_doubt_does_not_excuse_another_local_size_where_the_recorded_one_passes() {
         None => Ok(RIGHT),
         Some(_) => Ok(WRONG),
     });
-    scene.record().doubts.push(Doubt::ConcurrentLaunch);
+    scene.record().doubts.push(Doubt::ConcurrentCommands);
     let mut prepared = scene.replay().prepared.unwrap();
     prepared.launch.work.local = Some(vec![2]);
     let outcome = scene.replayer().judge(prepared).outcome;

@@ -1,0 +1,156 @@
+//! The thread on which [diverted](super::diversion) callbacks run, in their order of arrival.
+//!
+//! It starts with the first of them, and ends when none has come for a while.
+
+use crate::api::guarded;
+use crate::os;
+use clreplay_wire::mutex::lock;
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Condvar, Mutex, Once, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+/// What the thread is to do, which is mostly to call one of the application's callbacks.
+pub(super) type Job = Box<dyn FnOnce() + Send>;
+
+/// What the application's code can expect of a thread that a driver has started.
+const STACK_BYTES: usize = 8 << 20;
+/// How long the thread waits for another job before it ends.
+const IDLE_TIMEOUT: Duration = Duration::from_millis(100);
+/// The bounds on how long [`wait_for_jobs`] waits. A callback that is blocked by the waiting thread
+/// makes the timeout shrink by a factor, so that an application that always does so loses little.
+const LONGEST_WAIT: Duration = Duration::from_millis(200);
+const SHORTEST_WAIT: Duration = Duration::from_millis(1);
+const BACK_OFF_FACTOR: u32 = 4;
+const RECOVERY_FACTOR: u32 = 2;
+
+static STATE: Mutex<State> = Mutex::new(State {
+    jobs: VecDeque::new(),
+    ended_jobs: 0,
+    has_thread: false,
+    timeout: LONGEST_WAIT,
+});
+/// It is notified when a job arrives or ends.
+static CHANGED: Condvar = Condvar::new();
+/// How many jobs are waiting or running. It changes under the lock, and is also read without it.
+static UNFINISHED: AtomicUsize = AtomicUsize::new(0);
+/// Whether this process takes no jobs: it is exiting, or it is the child of a `fork` that may have
+/// inherited the lock.
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static IS_CALLBACK_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+struct State {
+    jobs: VecDeque<Job>,
+    ended_jobs: usize,
+    has_thread: bool,
+    /// How long [`wait_for_jobs`] waits at present.
+    timeout: Duration,
+}
+
+/// Has the thread run a job. It gives the job back if there can be no thread.
+pub(super) fn hand_over(job: Job) -> Result<(), Job> {
+    if IS_CLOSED.load(SeqCst) {
+        return Err(job);
+    }
+    let mut state = lock(&STATE);
+    if !state.has_thread && !start_thread() {
+        return Err(job);
+    }
+    state.has_thread = true;
+    state.jobs.push_back(job);
+    UNFINISHED.fetch_add(1, SeqCst);
+    CHANGED.notify_all();
+    Ok(())
+}
+
+/// Has the thread run a job of our own. It is leaked if there can be no thread.
+pub fn run_later(job: impl FnOnce() + Send + 'static) {
+    let job = || {
+        guarded(job);
+    };
+    if let Err(job) = hand_over(Box::new(job)) {
+        std::mem::forget(job);
+    }
+}
+
+/// Returns whether the thread could be started.
+fn start_thread() -> bool {
+    // Exit handlers run in reverse order. This one is registered late, so that it runs before the
+    // driver's own.
+    static EXIT_HANDLER: Once = Once::new();
+    EXIT_HANDLER.call_once(|| os::at_exit(before_exit));
+
+    let thread = thread::Builder::new()
+        .name("clreplay-events".into())
+        .stack_size(STACK_BYTES);
+    os::without_signals(|| thread.spawn(run_jobs)).is_ok()
+}
+
+fn run_jobs() {
+    IS_CALLBACK_THREAD.set(true);
+    while let Some(job) = next_job() {
+        job();
+        let mut state = lock(&STATE);
+        state.ended_jobs += 1;
+        UNFINISHED.fetch_sub(1, SeqCst);
+        CHANGED.notify_all();
+    }
+}
+
+/// Waits for a job. `None` means that the thread must end, and counts it as ended.
+fn next_job() -> Option<Job> {
+    let has_none = |state: &mut State| state.jobs.is_empty();
+    let woken = CHANGED.wait_timeout_while(lock(&STATE), IDLE_TIMEOUT, has_none);
+    let (mut state, _) = woken.unwrap_or_else(PoisonError::into_inner);
+    let job = state.jobs.pop_front();
+    state.has_thread = job.is_some();
+    job
+}
+
+/// Gives the jobs that have been handed over a moment to end.
+#[inline]
+pub(super) fn wait_for_jobs() {
+    if UNFINISHED.load(SeqCst) > 0 && !IS_CALLBACK_THREAD.get() {
+        wait_for_unfinished_jobs();
+    }
+}
+
+#[cold]
+fn wait_for_unfinished_jobs() {
+    let state = lock(&STATE);
+    let goal = state.ended_jobs + UNFINISHED.load(SeqCst);
+    let timeout = state.timeout;
+    let woken = CHANGED.wait_timeout_while(state, timeout, |state| state.ended_jobs < goal);
+    let (mut state, result) = woken.unwrap_or_else(PoisonError::into_inner);
+    state.timeout = if result.timed_out() {
+        (timeout / BACK_OFF_FACTOR).max(SHORTEST_WAIT)
+    } else {
+        (timeout * RECOVERY_FACTOR).min(LONGEST_WAIT)
+    };
+}
+
+/// Lets the jobs end before the driver is torn down. Later callbacks are not diverted.
+extern "C" fn before_exit() {
+    let was_closed = IS_CLOSED.swap(true, SeqCst);
+    if !was_closed {
+        lock(&STATE).timeout = LONGEST_WAIT;
+        wait_for_jobs();
+    }
+}
+
+/// Forgets the thread and its jobs in the child of a `fork`. It waits for no lock.
+pub(super) fn after_fork() {
+    UNFINISHED.store(0, SeqCst);
+    match STATE.try_lock() {
+        Ok(mut state) => {
+            std::mem::forget(std::mem::take(&mut state.jobs));
+            state.has_thread = false;
+        }
+        Err(_) => IS_CLOSED.store(true, SeqCst),
+    }
+}
