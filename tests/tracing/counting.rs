@@ -60,6 +60,14 @@ fn a_user_event_that_is_released_unset_stops_no_dump() {
 }
 
 #[test]
+fn a_user_event_that_is_released_unset_does_not_keep_launches_from_being_finished() {
+    Sandbox::new()
+        .trace("--finish-each", &traced("launch_after_dropped_event"))
+        .exits(0)
+        .says("the launch has ended");
+}
+
+#[test]
 fn a_user_event_that_is_still_held_stops_a_dump_and_takes_the_blame() {
     let app = traced("user_event_retained");
     let run = Sandbox::new()

@@ -72,6 +72,8 @@ fn the_timeline_joins_each_enqueue_to_its_execution_in_every_process() {
     for (from, to) in arrow_starts.into_iter().zip(arrow_ends) {
         assert_eq!(from["id"], to["id"]);
         assert!(start(from) <= start(to));
+        // Only then does a viewer end the arrow on the slice under it, and not on the next.
+        assert_eq!(to["bp"], "e");
 
         let [call] = timeline.slices_under(from)[..] else {
             panic!("{from} is not on exactly one slice");

@@ -79,12 +79,13 @@ impl Writer {
         self.raw("}}");
     }
 
-    /// Adds an arrow from the slice that `from` has at `from_time`, to the next slice that begins
-    /// on `to` from `to_time` on.
+    /// Adds an arrow from the slice that `from` has at `from_time`, to the one that `to` has at
+    /// `to_time`. Both must have been added, since Perfetto takes events of one time in order.
     pub fn arrow(&mut self, from: Track, from_time: u64, to: Track, to_time: u64) {
         self.arrows += 1;
         self.arrow_end(r#""ph":"s","cat":"cl""#, from, from_time);
-        self.arrow_end(r#""ph":"f","cat":"cl""#, to, to_time);
+        // Without this binding point, the arrow would end on the slice that begins next.
+        self.arrow_end(r#""ph":"f","bp":"e","cat":"cl""#, to, to_time);
     }
 
     pub fn finish(mut self) -> Result<()> {

@@ -142,23 +142,24 @@ impl Timeline {
         let span = Span {
             // The estimate may have moved back since the lane's last command.
             start: estimated_start.max(lane.host_end),
-            duration: times.end - times.start,
+            // No arrow can end on a slice without length.
+            duration: (times.end - times.start).max(1),
         };
         lane.device_end = times.end;
         lane.host_end = span.start.saturating_add(span.duration);
         let track = lane.track;
 
+        let detail = match command.launch {
+            Some(launch) => Detail::Launch(launch),
+            None => Detail::Bytes(command.bytes),
+        };
+        self.writer.command(track, name, span, detail);
         if self.tracks.host {
             let caller = thread_track(pid, command.thread);
             let middle_of_call = command.call.start + command.call.duration / 2;
             let sent = middle_of_call.min(span.start);
             self.writer.arrow(caller, sent, track, span.start);
         }
-        let detail = match command.launch {
-            Some(launch) => Detail::Launch(launch),
-            None => Detail::Bytes(command.bytes),
-        };
-        self.writer.command(track, name, span, detail);
     }
 
     /// Returns the first lane of a command's group that is free at `device_start`, or a new one.
