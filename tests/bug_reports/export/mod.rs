@@ -2,5 +2,6 @@
 
 mod agreement;
 mod cases;
+mod lacks;
 mod programs;
 mod usage;

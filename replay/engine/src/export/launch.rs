@@ -5,6 +5,7 @@ use super::data::DataWriter;
 use super::error::ExportError;
 use super::item::Item;
 use super::memory::{self, ScriptMemory};
+use super::needs::{self, Need};
 use super::spans::{self, ScriptSpan};
 use crate::plan::Plan;
 use clreplay_format::launch::{Doubt, Work};
@@ -21,6 +22,10 @@ pub(super) struct ScriptLaunch {
     kernel: String,
     /// An index into the script's programs.
     program: usize,
+    /// Whether it is the first launch of that program, which is built just before it.
+    pub builds_program: bool,
+    /// What the device must have for it.
+    needs: Vec<Need>,
     work: Work,
     /// Whether its outputs were recorded. If not, nothing is compared, and it cannot pass.
     has_reference: bool,
@@ -51,6 +56,8 @@ impl ScriptLaunch {
         Ok(ScriptLaunch {
             kernel: launch.kernel.clone(),
             program,
+            builds_program: false,
+            needs: needs::of(launch, &item.program),
             work: launch.work.clone(),
             has_reference,
             has_addresses: launch

@@ -18,6 +18,7 @@ mod item;
 mod launch;
 mod literals;
 mod memory;
+mod needs;
 mod program;
 mod refusal;
 mod render;

@@ -14,6 +14,7 @@ const MAIN_C: &str = include_str!("templates/c/main.c.jinja");
 const SUPPORT_H: &str = concat!(
     include_str!("templates/c/status.h"),
     include_str!("templates/c/device.h"),
+    include_str!("templates/c/needs.h"),
     include_str!("templates/c/programs.h"),
     include_str!("templates/c/memory.h"),
     include_str!("templates/c/compare.h"),

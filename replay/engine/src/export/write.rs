@@ -63,8 +63,10 @@ pub fn write(
     let mut launches = Vec::new();
     for item in items {
         output.check_cancel()?;
+        let programs_before = programs.steps.len();
         let build = programs.build_for(item, output)?;
         let mut launch = ScriptLaunch::new(item, build.index, &mut data)?;
+        launch.builds_program = build.index == programs_before;
         if build.has_unknown_variables {
             launch.doubts.push(Doubt::UnknownVariables);
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import re
 import sys
@@ -25,6 +26,8 @@ HERE = Path(__file__).resolve().parent
 NO_BYTES = np.zeros(0, np.uint8)
 MAX_PRINTED_ELEMENTS = 8
 MAX_INDEX_DIGITS = 2
+# Drivers often allow more than they state, and the capturing device has shown that it does.
+CAPTURED_DEVICE_MEMORY_FACTOR = 2
 
 POINTER_SIZE = 8
 # Pointers in memory are aligned. A by-value argument may be a packed struct.
@@ -60,8 +63,31 @@ def inside(folder: bytes) -> Iterator[None]:
 # ---- The device ----
 
 
-def name_of(device: Any) -> tuple[bytes, bytes]:
-    return device.name.encode(), device.platform.name.encode()
+class Needs(NamedTuple):
+    """What a launch needs of the device: a size, or 1 for a feature."""
+
+    memory: int = 0  # The bytes in all.
+    allocation: int = 0  # The bytes in the largest allocation.
+    local_memory: int = 0  # The bytes in local arguments.
+    address_bits: int = 0  # The size of the pointers in its memory, if it may hold any.
+    images: int = 0
+    spirv: int = 0
+    binary: int = 0
+    variables: int = 0  # Program-scope variables.
+    kept_variables: int = 0  # Ones that an earlier launch has set.
+    group: tuple[int, ...] | None = None  # The local size.
+
+
+def name_of(device: Any) -> tuple[bytes, ...]:
+    return device.name.strip().encode(), device.platform.name.encode(), device.driver_version.encode()
+
+
+def ask(device: Any, question: str, default: Any) -> Any:
+    """Returns what the device tells of itself, or `default` if its version of OpenCL does not know the question."""
+    try:
+        return getattr(device, question)
+    except cl.Error:
+        return default
 
 
 def all_devices() -> list[Any]:
@@ -80,12 +106,12 @@ def requested_devices(devices: list[Any], wanted: str) -> list[int]:
     return [index for index, device in enumerate(devices) if wanted in f"{device.name} {device.platform.name}".lower()]
 
 
-def ranked_devices(devices: list[Any], preferred: tuple[bytes, bytes]) -> list[int]:
+def ranked_devices(devices: list[Any], preferred: tuple[bytes, ...]) -> list[int]:
     """Returns the preferred device first, then those of its platform, then GPUs, and then the rest."""
 
     def rank(index: int) -> tuple[bool, bool, bool]:
         device = devices[index]
-        name, platform = name_of(device)
+        name, platform, _ = name_of(device)
         # A simulator claims to be of every type.
         is_gpu = device.type & (cl.device_type.GPU | cl.device_type.CPU) == cl.device_type.GPU
         return name != preferred[0], platform != preferred[1], not is_gpu
@@ -93,10 +119,13 @@ def ranked_devices(devices: list[Any], preferred: tuple[bytes, bytes]) -> list[i
     return sorted(range(len(devices)), key=rank)
 
 
-def missing_feature(message: str, extensions: list[str]) -> str | None:
+def missing_feature(message: str, extensions: list[str], needs: Needs) -> str | None:
     """Returns what the device lacks, if PyOpenCL's message about a failed build shows that to be the cause."""
     log, _, options = message.partition("(options:")
-    if "-cl-std=" in options and re.search("_OPTIONS|-cl-std|OpenCL C version", log):
+    # The last is all that Mesa's drivers say.
+    if re.search(r"INVALID_\w+_OPTIONS|unknown argument|Couldn't create Clang invocation", log):
+        return "one of the build options"
+    if "-cl-std=" in options and re.search("-cl-std|OpenCL C version", log):
         return "the language version"
     for line in log.splitlines():
         if "error" not in line.lower():
@@ -105,6 +134,9 @@ def missing_feature(message: str, extensions: list[str]) -> str | None:
         error = line.partition("did you mean")[0]
         if "kernel parameters may not contain pointers" in error:
             return "pointers in by-value structs"
+        # Without such variables, a compiler insists that each one at program scope be a constant.
+        if needs.variables and "constant address space" in error:
+            return "program-scope variables"
         needed: list[str] = re.findall(r"\bcl_(?:khr|ext|intel|amd|nv|arm)_\w+", error)
         quoted = " ".join(error.split("'")[1::2])
         for type_name, bits in ("double", 64), ("half", 16):
@@ -206,6 +238,12 @@ def bits_of(values: Any) -> Any:
     return np.ascontiguousarray(values).view(f"u{values.itemsize}")
 
 
+def shown(lanes: Any) -> list[str]:
+    """Words each lane of an element. A NaN has its bits too, since it may differ from another in those alone."""
+    pairs = [(value, bits_of(lanes)[lane]) for lane, value in enumerate(lanes)]
+    return [f"nan({bits:#x})" if np.isnan(value) else str(value) for value, bits in pairs]
+
+
 def ulp_between(one: Any, other: Any) -> Any:
     """Counts the floats from one to another, through zero where their signs differ."""
     sign = np.uint64(1 << (8 * one.itemsize - 1))
@@ -230,12 +268,12 @@ def are_close(expected: Any, actual: Any, limit: Tolerance) -> Any:
 class Session:
     """A device with its queue, and what has come of the launches so far."""
 
-    def __init__(self, preferred: tuple[bytes, bytes], captured: tuple[bytes, bytes]) -> None:
+    def __init__(self, preferred: tuple[bytes, ...], captured: tuple[bytes, ...]) -> None:
         """Opens the device that the command line names, or else the one that is most like `preferred`."""
         self.failed = False  # Whether some output was wrong.
         self.unchecked = False  # Whether some launch could not be judged.
         self.doubt = ""  # What the capture of this launch may have missed.
-        self.uses_binary = False  # Whether the program that is being built is made from a binary.
+        self.needs = Needs()  # Those of the launch that is being built or run.
 
         devices = all_devices()
         for index, device in enumerate(devices):
@@ -277,19 +315,56 @@ class Session:
         print("PASSED")
         return EXIT_PASSED
 
+    # ---- What a launch needs of the device ----
+
+    def need_feature(self, is_there: Any, feature: str) -> None:
+        if not is_there:
+            self.give_up(f"the device lacks {feature}")
+
+    def need_device(self, needs: Needs) -> None:
+        """Gives up if the device is known not to take the next launch. A driver may crash on one, or run it wrongly."""
+        self.needs = needs
+        device = self.device
+        memory = device.global_mem_size
+        if self.is_captured_device:
+            memory *= CAPTURED_DEVICE_MEMORY_FACTOR
+        else:
+            self.need_feature(needs.allocation <= device.max_mem_alloc_size, "so large an allocation")
+            keeps_variables = ask(device, "max_global_variable_size", 0)
+            self.need_feature(not needs.kept_variables or keeps_variables, "program-scope variables")
+        self.need_feature(device.endian_little, "the recorded byte order")
+        self.need_feature(needs.address_bits in (0, device.address_bits), "the recorded size of addresses")
+        self.need_feature(needs.memory <= memory, "so much memory")
+        self.need_feature(needs.local_memory <= device.local_mem_size, "so much local memory")
+        group = needs.group or ()
+        widths = device.max_work_item_sizes
+        fits = all(size <= widths[dimension] for dimension, size in enumerate(group))
+        self.need_feature(fits and math.prod(group) <= device.max_work_group_size, "so large a work-group")
+        self.need_feature(not needs.images or device.image_support, "images")
+        self.need_feature(not needs.spirv or "SPIR-V" in ask(device, "il_version", ""), "SPIR-V")
+
+    def need_image_format(self, shape: Shape) -> None:
+        if self.is_captured_device:
+            return
+        kind = getattr(cl.mem_object_type, f"IMAGE{shape.kind.upper()}")
+        formats = []
+        for flags in cl.mem_flags.READ_ONLY, cl.mem_flags.WRITE_ONLY:
+            formats += cl.get_supported_image_formats(self.context, flags, kind)
+        listed = [(it.channel_order, it.channel_data_type) for it in formats]
+        self.need_feature((shape.order, shape.channel_type) in listed, "an image's format")
+
     # ---- Programs ----
 
     def build(self, build_program: Callable[[], Any]) -> Any:
         """Builds a program. On another device, a failure may only show that a feature is missing."""
-        self.uses_binary = False
         try:
             return build_program()
         except cl.Error as error:
             if self.is_captured_device:
                 raise
-            if self.uses_binary:
+            if self.needs.binary:
                 self.give_up("the binary is for another device")
-            feature = missing_feature(str(error), self.device.extensions.split())
+            feature = missing_feature(str(error), self.device.extensions.split(), self.needs)
             if not feature:
                 raise
             print(error)
@@ -311,7 +386,6 @@ class Session:
             self.give_up("the binary is for another platform")
 
     def binary(self, name: str) -> Any:
-        self.uses_binary = True
         return cl.Program(self.context, [self.device], [read(name)])
 
     def built_in(self, kernels: str) -> Any:
@@ -353,6 +427,7 @@ class Session:
 
     def image(self, flags: int, shape: Shape, host: Any) -> Memory:
         with self.needing("an image"):
+            self.need_image_format(shape)
             parent = cl.Buffer(self.context, flags, len(host)) if shape.kind == "1d_buffer" else None
             image = self.create_image(flags, shape, parent)
         if image.element_size != shape.pixel_size:
@@ -423,7 +498,10 @@ class Session:
                 cl._cl._enqueue_write_image(self.queue, to, (0, 0, 0), memory.shape.region, source)
             else:
                 cl._cl._enqueue_read_image(self.queue, source, (0, 0, 0), memory.shape.region, to)
-        except cl.MemoryError:  # Many drivers allocate a buffer only when it is first written.
+        except cl.Error as error:
+            # Many drivers allocate a buffer only when it is first written.
+            if error.code not in (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY):
+                raise
             self.give_up("there is too little free memory")
 
     def upload(self, memory: Memory, svm: list[Memory]) -> None:
@@ -514,7 +592,7 @@ class Session:
             return
 
         for index in wrong[:MAX_PRINTED_ELEMENTS]:
-            print(f"  {name}[{span.first + index}]  expected", *expected[index], " got", *actual[index])
+            print(f"  {name}[{span.first + index}]  expected", *shown(expected[index]), " got", *shown(actual[index]))
         print(f"  {name}: {len(wrong)} of {span.elements} elements differ")
         if self.doubt:
             print(f"  but the capture may have a gap: {self.doubt}")

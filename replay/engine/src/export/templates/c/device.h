@@ -7,9 +7,25 @@ static cl_platform_id platform;
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
-static int is_captured_device; /* Whether the launches were captured on a device of this name. */
+static int is_captured_device; /* Whether the launches were captured on this very device and driver. */
 
-typedef struct { const char *name, *platform; } DeviceName;
+typedef struct { const char *name, *platform, *driver; } DeviceName;
+
+/* Returns a text that a device tells of itself, which is empty if it does not know the question. Free it. */
+static inline char *device_text(cl_device_id of, cl_device_info name) {
+    size_t size = 0;
+    clGetDeviceInfo(of, name, 0, NULL, &size);
+    char *text = zeros(size);
+    clGetDeviceInfo(of, name, size, text, NULL);
+    return text;
+}
+
+/* Takes away the spaces with which some drivers pad a name. */
+static inline const char *trimmed(char *text) {
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ') text[--length] = '\0';
+    return text + strspn(text, " ");
+}
 
 static inline int contains_ignoring_case(const char *text, const char *part) {
     for (; *text; text++) {
@@ -58,14 +74,15 @@ static inline void open_device(const char *wanted, DeviceName preferred, DeviceN
             clGetDeviceInfo(devices[d], CL_DEVICE_TYPE, sizeof type, &type, NULL);
             printf("device %d: %s (%s, driver %s)\n", index, name, platform_name, driver);
 
-            DeviceName it = {name, platform_name};
+            DeviceName it = {trimmed(name), platform_name, driver};
             int rank = wanted ? rank_by_request(it, index, wanted) : rank_by_default(it, type, preferred);
             if (rank <= best_rank) continue;
             best_rank = rank;
             best_index = index;
             platform = platforms[p];
             device = devices[d];
-            is_captured_device = !strcmp(name, captured.name) && !strcmp(platform_name, captured.platform);
+            is_captured_device = !strcmp(it.name, captured.name) && !strcmp(it.platform, captured.platform) &&
+                                 !strcmp(it.driver, captured.driver);
         }
     }
     if (!best_rank) give_up("there is no OpenCL device", wanted ? wanted : "");
@@ -77,11 +94,12 @@ static inline void open_device(const char *wanted, DeviceName preferred, DeviceN
 }
 
 static inline int has_extension(const char *name) {
-    size_t size = 0;
-    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-    char *names = zeros(size);
-    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, names, NULL);
-    int found = strstr(names, name) != NULL;
+    char *names = device_text(device, CL_DEVICE_EXTENSIONS);
+    size_t length = strlen(name);
+    int found = 0;
+    /* One extension's name may be the start of another's. */
+    for (const char *at = names; !found && (at = strstr(at, name)); at += length)
+        found = at[length] == ' ' || at[length] == '\0';
     free(names);
     return found;
 }

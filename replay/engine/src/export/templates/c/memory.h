@@ -113,6 +113,7 @@ static inline Memory buffer_on_host(cl_mem_flags flags, size_t size, size_t boun
 static inline Memory image(cl_mem_flags flags, Shape shape, Data data) {
     size_t size = shape.pixel_size * shape.region[0] * shape.region[1] * shape.region[2];
     Memory memory = {.size = size, .flags = flags, .shape = shape, .bytes = load(size, data)};
+    need_image_format(shape.type, shape.format);
     cl_mem parent = NULL;
     if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) NEED_ERR(parent = clCreateBuffer(context, flags, size, NULL, &err));
     NEED_ERR(memory.object = create_image(flags, shape, parent, 0));

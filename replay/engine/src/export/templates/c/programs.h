@@ -58,6 +58,8 @@ static inline void give_up_if_lacking(char *error) {
     if (guess) *guess = '\0';
     if (strstr(error, "kernel parameters may not contain pointers"))
         give_up("the device lacks", "pointers in by-value structs");
+    /* Without such variables, a compiler insists that each one at program scope be a constant. */
+    if (needs.variables && strstr(error, "constant address space")) give_up("the device lacks", "program-scope variables");
 
     int is_quoted = 0;
     while (*error) {
@@ -76,10 +78,13 @@ static inline void give_up_if_lacking(char *error) {
     }
 }
 
-static inline int refuses_language_version(cl_int status, const char *log, const char *options) {
-    if (!options || !strstr(options, "-cl-std=")) return 0;
-    return status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS || strstr(log, "-cl-std") ||
-           strstr(log, "OpenCL C version");
+/* Says whether the compiler has turned down an option, such as another vendor's or a language version. */
+static inline int refuses_options(cl_int status, const char *log, const char *options) {
+    if (!options) return 0;
+    if (status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS || status == CL_INVALID_LINKER_OPTIONS) return 1;
+    /* The second is all that Mesa's drivers say. */
+    if (strstr(log, "unknown argument") || strstr(log, "Couldn't create Clang invocation")) return 1;
+    return strstr(options, "-cl-std=") && (strstr(log, "-cl-std") || strstr(log, "OpenCL C version"));
 }
 
 /* Ends the program if a build failed. On another device, that may only show that a feature is missing. */
@@ -92,7 +97,8 @@ static inline void check_build(cl_program program, const char *options, cl_int s
     puts(log);
 
     if (!is_captured_device) {
-        if (refuses_language_version(status, log, options)) give_up("the device lacks", "the language version");
+        if (needs.binary) give_up("the binary is for", "another device");
+        if (refuses_options(status, log, options)) give_up("the device lacks one of the build options", options);
         for (char *line = strtok(log, "\n"); line; line = strtok(NULL, "\n"))
             if (contains_ignoring_case(line, "error")) give_up_if_lacking(line);
     }
@@ -104,10 +110,4 @@ static inline void need_platform_of_binary(const char *maker) {
     char name[MAX_NAME] = "";
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     if (strcmp(name, maker)) give_up("the binary is for", "another platform");
-}
-
-/* Ends the program if the driver did not take a binary. Only the device that made it is bound to. */
-static inline void check_binary(cl_program program, cl_int status) {
-    if (status != CL_SUCCESS && !is_captured_device) give_up("the binary is for", "another device");
-    check_build(program, NULL, status);
 }
