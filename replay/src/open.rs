@@ -27,13 +27,16 @@ pub fn open(path: &Path) -> Result<Input> {
 
 /// Returns `paths`, with each folder that is not a bundle replaced by the bundles in it.
 pub fn find(paths: &[PathBuf], mut warn: impl FnMut(String)) -> Result<Vec<PathBuf>> {
-    Ok(input::find(paths, |rules| warn(rules.to_string()))?)
+    Ok(input::find(paths, |it| warn(it.to_string()))?)
 }
 
 /// Starts a replayer. It is an error if the options name a device that is not here, so that this
 /// is said once and not for every launch.
 pub fn replayer(options: &Options) -> Result<Replayer> {
-    let replayer = Replayer::start(worker_command()?)?;
+    let command = worker_command()?
+        .start_timeout(options.step_timeout)
+        .on_long_wait(ui::say_beside_progress);
+    let replayer = Replayer::start(command)?;
     if let Some(wanted) = &options.device {
         replayer.find_device(wanted)?;
     }

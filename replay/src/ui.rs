@@ -6,9 +6,10 @@
 
 use crate::stdout;
 use clreplay_format::select::Numbers;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 pub use clreplay_format::text::*;
@@ -23,6 +24,9 @@ const LEADING_RANGES: usize = 3;
 /// How often a progress bar is redrawn while nothing advances it, so that its clock runs.
 const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
 
+/// The progress bar that was started last.
+static LAST_BAR: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
+
 /// Prints a line of a command's result. Any text from outside must be escaped already.
 pub fn out(line: impl Display) {
     stdout::print(&format!("{line}\n"));
@@ -32,6 +36,15 @@ pub fn out(line: impl Display) {
 pub fn say(message: impl Display) {
     let message = indent(&message.to_string(), 0);
     let _ = writeln!(io::stderr(), "clreplay: {message}");
+}
+
+/// Prints a message from deep inside the work, where a progress bar may be on the screen.
+pub fn say_beside_progress(message: impl Display) {
+    let last_bar = LAST_BAR.lock().unwrap_or_else(PoisonError::into_inner);
+    match last_bar.as_ref().and_then(WeakProgressBar::upgrade) {
+        Some(bar) => bar.suspend(|| say(message)),
+        None => say(message),
+    }
 }
 
 /// Prints a warning, as one line.
@@ -98,5 +111,6 @@ fn start_bar(doing: &str, total: u64, amount_template: &str) -> ProgressBar {
     if !bar.is_hidden() {
         bar.enable_steady_tick(REDRAW_INTERVAL);
     }
+    *LAST_BAR.lock().unwrap_or_else(PoisonError::into_inner) = Some(bar.downgrade());
     bar
 }

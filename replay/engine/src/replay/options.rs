@@ -2,6 +2,7 @@
 
 use crate::build::Edits;
 use crate::rules::{Rule, Tolerance};
+use crate::worker::SLOW_STEP;
 use std::time::Duration;
 
 /// How launches are run and judged. The default runs each once, as it was recorded, and compares
@@ -14,6 +15,9 @@ pub struct Options {
     pub device: Option<String>,
     /// How long a kernel may run.
     pub timeout: Duration,
+    /// How long any other step of a run may take, such as a build, unless `timeout` is longer. A
+    /// copy of much memory gets more. The default is ten minutes.
+    pub step_timeout: Duration,
     /// Other source or build options than the recorded ones.
     pub edits: Edits,
     /// How far floats may differ. Unless it is exact, it overrides the bundle's rules.
@@ -35,6 +39,7 @@ impl Default for Options {
         Options {
             device: None,
             timeout: Options::DEFAULT_TIMEOUT,
+            step_timeout: SLOW_STEP,
             edits: Edits::default(),
             tolerance: Tolerance::default(),
             types: Vec::new(),

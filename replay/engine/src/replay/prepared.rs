@@ -118,9 +118,8 @@ impl Prepared {
     /// Returns the time limits of a run. The compiler's limit does not shrink if a caller has
     /// shortened the kernel's.
     pub(super) fn timeouts(&self) -> Timeouts {
-        Timeouts {
-            kernel: self.timeout,
-            ..Timeouts::for_kernel(self.timeout.max(self.options.timeout))
-        }
+        let longest_kernel = self.timeout.max(self.options.timeout);
+        let step = self.options.step_timeout.max(longest_kernel);
+        Timeouts::new(self.timeout, step, self.launch.memory_bytes())
     }
 }

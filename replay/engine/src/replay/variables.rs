@@ -4,9 +4,10 @@
 //! earlier launches, its predecessors, are run first.
 
 use super::prepared::Prepared;
+use clreplay_format::bundle::Bundle;
 use clreplay_format::launch::{Launch, LaunchId};
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 
 /// What the variables hold before the first of the launches that are to run.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +76,8 @@ impl BuiltProgram {
 }
 
 struct LastRun {
-    bundle: PathBuf,
+    /// A bundle that is opened anew is another, since its files may have changed.
+    bundle: Weak<Bundle>,
     launch: LaunchId,
     /// Which of the worker's processes ran it. The variables end with that process.
     generation: u64,
@@ -91,14 +93,18 @@ impl LastRuns {
         generation: u64,
     ) -> Option<LaunchId> {
         let last = self.0.remove(program)?;
-        let is_same_bundle = last.bundle == prepared.chunks.locations().bundle;
+        let is_same_bundle = last.bundle.as_ptr() == Arc::as_ptr(&prepared.input.bundle);
         (is_same_bundle && last.generation == generation).then_some(last.launch)
     }
 
-    /// Notes that the variables hold what this launch left in them.
+    /// Notes that the variables hold what this launch left in them, if it ran as recorded.
     pub(super) fn remember(&mut self, program: BuiltProgram, prepared: &Prepared, generation: u64) {
+        // Other inputs or work sizes leave other values than the next launch found.
+        if prepared.has_changed_launch() {
+            return;
+        }
         let last = LastRun {
-            bundle: prepared.chunks.locations().bundle.clone(),
+            bundle: Arc::downgrade(&prepared.input.bundle),
             launch: prepared.launch.id(),
             generation,
         };

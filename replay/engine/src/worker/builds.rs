@@ -24,6 +24,8 @@ struct Key {
 struct Entry<D: Device> {
     key: Key,
     result: Result<D::Program, RunFailure>,
+    /// Whether it has program-scope variables, which a later job may count on. It is never evicted.
+    has_variables: bool,
 }
 
 /// The builds that were used most recently, whether they succeeded or failed.
@@ -69,11 +71,25 @@ impl<D: Device> BuildCache<D> {
                 device.build(&keyed.program, &self.folder)
             }
         };
-        self.entries.push_front(Entry { key, result });
-        self.entries.truncate(CAPACITY);
+        self.make_room();
+        self.entries.push_front(Entry {
+            key,
+            result,
+            has_variables: keyed.program.variables,
+        });
 
         let result = self.entries[0].result.as_ref();
         result.map_err(|failure| needs::explain_build(failure, &keyed.program, captured, info))
+    }
+
+    /// Evicts the least recent build that can be made again, if the cache is full.
+    fn make_room(&mut self) {
+        if self.entries.len() < CAPACITY {
+            return;
+        }
+        if let Some(last) = self.entries.iter().rposition(|it| !it.has_variables) {
+            self.entries.remove(last);
+        }
     }
 
     fn remove(&mut self, key: &Key) -> Option<Entry<D>> {

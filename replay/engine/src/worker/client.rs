@@ -5,13 +5,14 @@ use super::connection::{Connection, Disconnect};
 use super::device_list::{Devices, NoDevice};
 use super::failure::{Cause, FailureKind, RunFailure, Stage};
 use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
-use super::timeouts::{SLOW_STEP, Timeouts};
+use super::timeouts::{self, LongWait, Timeouts};
 use super::workspace::Workspace;
 use clreplay_format::program::Program;
 use clreplay_format::signature::Signature;
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The reason why no worker is to be had.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -76,9 +77,10 @@ impl Worker {
         &self.devices
     }
 
-    /// Returns how many processes have been started. Program-scope variables die with each.
+    /// Returns which process the next request goes to, counted from 1. Program-scope variables die
+    /// with each, so one that has died does not count even before it is replaced.
     pub(crate) fn generation(&self) -> u64 {
-        self.generation
+        self.generation + u64::from(self.process.is_none())
     }
 
     /// Returns what a kernel or a driver has printed since the last call.
@@ -180,6 +182,7 @@ impl Worker {
 /// One worker process, and what it remembers.
 struct Process {
     connection: Box<dyn Connection>,
+    report_wait: fn(LongWait),
     /// The program that it was last told to use.
     program: Option<Arc<Program>>,
     /// The programs whose program-scope variables it may have changed.
@@ -194,14 +197,18 @@ impl Process {
         let mut connection = command
             .start(workspace.path(), workspace.output_file())
             .map_err(|error| StartError::Spawn(error.into()))?;
-        let greeting = connection.receive(SLOW_STEP);
+        let limit = command.start_timeout;
+        let greeting = timeouts::receive(&mut *connection, None, limit, command.report_wait);
         // What drivers print as they load belongs to no launch.
         let printed = workspace.take_output();
-        let Ok(Reply::Devices(devices)) = greeting else {
-            return Err(NoDevice::DriverFailed(printed).into());
+        let devices = match greeting {
+            Ok(Reply::Devices(devices)) => devices,
+            Err(Disconnect::TimedOut) => Err(NoDevice::DriverStalled(limit)),
+            _ => Err(NoDevice::DriverFailed(printed)),
         };
         let process = Process {
             connection,
+            report_wait: command.report_wait,
             program: None,
             used_variables: HashSet::new(),
         };
@@ -216,10 +223,11 @@ impl Process {
         timeouts: Timeouts,
     ) -> Result<Reply, RunFailure> {
         let mut stage = Stage::Checking;
-        self.send(program, request)
+        self.send(program, request, timeouts.of(stage))
             .map_err(|disconnect| failure_of(disconnect, stage, timeouts))?;
         loop {
-            match self.connection.receive(timeouts.of(stage)) {
+            let limit = timeouts.of(stage);
+            match timeouts::receive(&mut *self.connection, Some(stage), limit, self.report_wait) {
                 Ok(Reply::Stage(next)) => stage = next,
                 Ok(answer) => return Ok(answer),
                 Err(disconnect) => return Err(failure_of(disconnect, stage, timeouts)),
@@ -228,17 +236,24 @@ impl Process {
     }
 
     /// Sends a request, after its program unless the worker has that already.
-    fn send(&mut self, program: &Arc<Program>, request: Request) -> Result<(), Disconnect> {
+    fn send(
+        &mut self,
+        program: &Arc<Program>,
+        request: Request,
+        timeout: Duration,
+    ) -> Result<(), Disconnect> {
         let is_current =
             |current: &Arc<Program>| Arc::ptr_eq(current, program) || current == program;
         if !self.program.as_ref().is_some_and(is_current) {
-            self.connection.send(Request::Use(Box::new(KeyedProgram {
+            let keyed = KeyedProgram {
                 fingerprint: program.fingerprint(),
                 program: Program::clone(program),
-            })))?;
+            };
+            self.connection
+                .send(Request::Use(Box::new(keyed)), timeout)?;
             self.program = Some(program.clone());
         }
-        self.connection.send(request)
+        self.connection.send(request, timeout)
     }
 }
 

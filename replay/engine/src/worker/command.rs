@@ -2,11 +2,13 @@
 
 use super::connection::{Connection, Startable, Startup};
 use super::process::Executable;
+use super::timeouts::{LongWait, SLOW_STEP};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The command that starts a worker process.
 ///
@@ -19,6 +21,8 @@ pub struct WorkerCommand {
     program: Arc<dyn Startable>,
     arguments: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,
+    pub(super) start_timeout: Duration,
+    pub(super) report_wait: fn(LongWait),
 }
 
 impl WorkerCommand {
@@ -32,6 +36,8 @@ impl WorkerCommand {
             program: Arc::new(program),
             arguments: Vec::new(),
             environment: Vec::new(),
+            start_timeout: SLOW_STEP,
+            report_wait: drop,
         }
     }
 
@@ -46,6 +52,22 @@ impl WorkerCommand {
     #[must_use]
     pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> WorkerCommand {
         self.environment.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sets how long the worker may take to load the drivers.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn start_timeout(mut self, timeout: Duration) -> WorkerCommand {
+        self.start_timeout = timeout;
+        self
+    }
+
+    /// Sets the function that is told when the worker has been waited for long.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_long_wait(mut self, report: fn(LongWait)) -> WorkerCommand {
+        self.report_wait = report;
         self
     }
 

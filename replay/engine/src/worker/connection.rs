@@ -27,7 +27,11 @@ pub(super) struct Startup<'a> {
 
 /// A connection to a running worker. Dropping it ends the worker.
 pub(super) trait Connection: Send {
-    fn send(&mut self, request: Request) -> Result<(), Disconnect>;
+    /// Sends a request. That waits only for a worker which has stopped reading.
+    fn send(&mut self, request: Request, timeout: Duration) -> Result<(), Disconnect>;
+
+    /// Waits until there is something to receive, and returns whether the time ran out first.
+    fn stays_silent_for(&mut self, time: Duration) -> bool;
 
     /// Waits for the worker's next message.
     fn receive(&mut self, timeout: Duration) -> Result<Reply, Disconnect>;

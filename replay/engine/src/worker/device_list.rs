@@ -112,7 +112,13 @@ pub enum NoDevice {
     /// No driver has a device.
     #[error("there is no OpenCL device; {}", os::INSTALL_ADVICE)]
     NoneFound,
-    /// The worker died or hung before it had answered. This holds what it printed.
+    /// The worker died before it had answered. This holds what it printed.
     #[error("a driver failed while it listed its devices: {0}")]
     DriverFailed(String),
+    /// The worker had not answered after this long.
+    #[error(
+        "a driver had not listed its devices after {} s; --timeout sets the limit",
+        .0.as_secs_f64()
+    )]
+    DriverStalled(std::time::Duration),
 }

@@ -53,4 +53,4 @@ pub use serve::serve;
 pub(crate) use client::Worker;
 pub(crate) use failure::{FailureKind, RunFailure};
 pub(crate) use protocol::Job;
-pub(crate) use timeouts::Timeouts;
+pub(crate) use timeouts::{SLOW_STEP, Timeouts};

@@ -33,8 +33,17 @@ struct WorkerProcess {
 }
 
 impl Connection for WorkerProcess {
-    fn send(&mut self, request: Request) -> Result<(), Disconnect> {
-        protocol::send(&mut self.channel, &request).map_err(|error| self.explain(&error))
+    fn send(&mut self, request: Request, timeout: Duration) -> Result<(), Disconnect> {
+        let timed = self.channel.set_write_timeout(timeout);
+        let sent = timed.and_then(|()| protocol::send(&mut self.channel, &request));
+        sent.map_err(|error| self.explain(&error))
+    }
+
+    fn stays_silent_for(&mut self, time: Duration) -> bool {
+        let timed = self.channel.set_timeout(time);
+        // Any other error is left for `receive` to meet.
+        let waited = timed.and_then(|()| self.channel.wait_for_bytes());
+        waited.is_err_and(|error| error.kind() == io::ErrorKind::TimedOut)
     }
 
     fn receive(&mut self, timeout: Duration) -> Result<Reply, Disconnect> {

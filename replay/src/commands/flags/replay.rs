@@ -3,11 +3,15 @@
 //! They come in three sets, each of which holds the one before: [`Build`] for a command that only
 //! builds, [`Run`] for one that also runs, and [`Replay`] for one that also repeats.
 
-use super::values::{DEFAULT_TIMEOUT, MAX_RUNS, limit, seconds};
+use super::values::{MAX_RUNS, limit, seconds};
 use anyhow::{Result, ensure};
 use clreplay_engine::{Options, Rule, Tolerance};
 use std::path::PathBuf;
 use std::time::Duration;
+
+/// The least that `--timeout` leaves for a step other than the kernel. A limit that suits a quick
+/// kernel would cut off any compiler.
+const MIN_STEP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The flags that say what to build, on which device, and how to compare its outputs.
 #[derive(Clone, clap::Args)]
@@ -63,16 +67,29 @@ impl Build {
 pub struct Run {
     #[command(flatten)]
     build: Build,
-    /// How long a kernel may run
-    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds)]
-    timeout: Duration,
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help = timeout_help())]
+    timeout: Option<Duration>,
+}
+
+fn timeout_help() -> String {
+    let defaults = Options::default();
+    format!(
+        "How long a kernel may run, and a build or other step, which gets at least {} [default: {} \
+         for a kernel, {} for a step]",
+        MIN_STEP_TIMEOUT.as_secs(),
+        defaults.timeout.as_secs(),
+        defaults.step_timeout.as_secs()
+    )
 }
 
 impl Run {
     /// Returns the options that the flags ask for.
     pub fn into_options(self) -> Result<Options> {
         let mut options = self.build.into_options()?;
-        options.timeout = self.timeout;
+        if let Some(timeout) = self.timeout {
+            options.timeout = timeout;
+            options.step_timeout = timeout.max(MIN_STEP_TIMEOUT);
+        }
         Ok(options)
     }
 }

@@ -3,8 +3,6 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-/// The default of `--timeout`, as its help shows it.
-pub(super) const DEFAULT_TIMEOUT: &str = "60";
 /// The most that `--repeat` takes.
 pub const MAX_RUNS: i64 = 1_000_000;
 /// The durations that a flag takes, in seconds.
@@ -23,16 +21,5 @@ pub(super) fn limit(text: &str) -> Result<f64, String> {
     match text.parse::<f64>() {
         Ok(limit) if limit.is_finite() && limit >= 0.0 => Ok(limit),
         _ => Err(format!("`{text}` is not a finite number, 0 or above")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{DEFAULT_TIMEOUT, seconds};
-    use clreplay_engine::Options;
-
-    #[test]
-    fn the_default_timeout_is_that_of_the_engine() {
-        assert_eq!(seconds(DEFAULT_TIMEOUT), Ok(Options::DEFAULT_TIMEOUT));
     }
 }

@@ -2,16 +2,24 @@
 
 use super::scene::{Scene, reason};
 use crate::judge::Reason;
+use crate::replay::{Prepared, Replayer};
 use crate::verdict::Verdict;
 use crate::worker::fake::{FakeDevice, Fault};
 use clreplay_format::launch::{Doubt, Gap, Launch};
+use std::sync::Arc;
+
+/// More programs than a worker keeps the builds of.
+const MORE_THAN_ARE_CACHED: usize = 200;
 
 /// Makes a scene whose kernels count their launches in a variable, and write the count. The
-/// kernel named `crash` crashes.
+/// kernel named `crash` crashes, and `count_twice` counts for two.
 fn counting_scene() -> Scene {
     let device = FakeDevice::new("fake").on_launch(|launch| {
         if launch.kernel == "crash" {
             return Err(Fault::Crash);
+        }
+        if launch.kernel == "count_twice" {
+            launch.variables.push(0);
         }
         launch.variables.push(0);
         let count = launch.variables.len() as f32;
@@ -102,4 +110,50 @@ fn a_predecessor_that_crashes_gives_its_verdict_and_is_named() {
     assert_eq!(outcome.verdict, Verdict::Crashed);
     let opening = "launch 0, which sets its program-scope variables, failed: ";
     assert!(reason(&outcome).starts_with(opening));
+}
+
+/// Replays the first of two launches, calls `disturb`, and returns the verdict of the second.
+fn verdict_after(disturb: impl FnOnce(&mut Replayer, Prepared)) -> Verdict {
+    let mut scene = counting_scene();
+    record(&mut scene, 0, "a");
+    record(&mut scene, 1, "b");
+    let input = scene.bundle.open();
+    let entries = input.bundle.manifest.entries();
+    let mut replayer = scene.replayer();
+    let first = replayer.replay(&input, entries[0], &scene.options);
+    disturb(&mut replayer, first.prepared.unwrap());
+    let second = replayer.replay(&input, entries[1], &scene.options);
+    second.outcome.verdict
+}
+
+#[test]
+fn variables_are_set_again_after_another_program_has_crashed_the_worker() {
+    let verdict = verdict_after(|replayer, mut other| {
+        Arc::make_mut(&mut other.program).variables = false;
+        other.launch.kernel = "crash".into();
+        replayer.run(&other).unwrap_err();
+    });
+    assert_eq!(verdict, Verdict::Identical);
+}
+
+#[test]
+fn variables_are_set_again_after_a_predecessor_has_run_in_another_form() {
+    let verdict = verdict_after(|replayer, mut changed| {
+        changed.launch.kernel = "count_twice".into();
+        replayer.run(&changed).unwrap();
+    });
+    assert_eq!(verdict, Verdict::Identical);
+}
+
+#[test]
+fn variables_outlast_the_builds_of_any_number_of_other_programs() {
+    let verdict = verdict_after(|replayer, mut other| {
+        for number in 0..MORE_THAN_ARE_CACHED {
+            let program = Arc::make_mut(&mut other.program);
+            program.variables = false;
+            program.options = Some(format!("-DN={number}"));
+            replayer.run(&other).unwrap();
+        }
+    });
+    assert_eq!(verdict, Verdict::Identical);
 }

@@ -2,7 +2,7 @@
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
@@ -40,6 +40,17 @@ impl WorkerChannel {
         socket.set_read_timeout(Some(timeout.max(SHORTEST_TIMEOUT)))
     }
 
+    /// Makes each later write fail in the same way if the other end takes nothing in time.
+    pub(crate) fn set_write_timeout(&mut self, timeout: Duration) -> io::Result<()> {
+        let socket = self.0.get_ref();
+        socket.set_write_timeout(Some(timeout.max(SHORTEST_TIMEOUT)))
+    }
+
+    /// Waits as a read does, and leaves the bytes for the next read.
+    pub(crate) fn wait_for_bytes(&mut self) -> io::Result<()> {
+        self.0.fill_buf().map(drop).map_err(name_timeout)
+    }
+
     /// Calls `react`, on a thread of its own, once the other end has been closed. That happens
     /// however the process at that end dies, and whatever this one is busy with.
     pub(crate) fn on_hang_up(&self, react: impl FnOnce() + Send + 'static) -> io::Result<()> {
@@ -60,19 +71,23 @@ fn wait_for_hang_up(socket: &UnixStream) -> rustix::io::Result<()> {
     Ok(())
 }
 
+/// Turns the error by which a socket reports that its timeout has expired into one of that kind.
+fn name_timeout(error: io::Error) -> io::Error {
+    match error.kind() {
+        io::ErrorKind::WouldBlock => io::ErrorKind::TimedOut.into(),
+        _ => error,
+    }
+}
+
 impl Read for WorkerChannel {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.kind() {
-            // This is how a socket reports that its timeout has expired.
-            io::ErrorKind::WouldBlock => io::ErrorKind::TimedOut.into(),
-            _ => error,
-        })
+        self.0.read(buffer).map_err(name_timeout)
     }
 }
 
 impl Write for WorkerChannel {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.get_mut().write(bytes)
+        self.0.get_mut().write(bytes).map_err(name_timeout)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -95,6 +110,14 @@ mod tests {
         let [mut parent, _worker] = pair();
         parent.set_timeout(Duration::ZERO).unwrap();
         let error = parent.read(&mut [0]).unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::TimedOut);
+    }
+
+    #[test]
+    fn a_write_that_nobody_reads_is_a_timeout() {
+        let [mut parent, _worker] = pair();
+        parent.set_write_timeout(Duration::ZERO).unwrap();
+        let error = io::copy(&mut io::repeat(0), &mut parent).unwrap_err();
         assert_eq!(error.kind(), io::ErrorKind::TimedOut);
     }
 

@@ -24,9 +24,18 @@ impl Stage {
         match self {
             Stage::Building => "the compiler was running",
             Stage::Running => "the kernel was running",
-            Stage::Checking | Stage::Copying | Stage::Binding => {
-                "memory was being copied or released"
-            }
+            Stage::Checking => "the device was being set up",
+            Stage::Copying | Stage::Binding => "memory was being copied or released",
+        }
+    }
+
+    /// Words the stage as the object of "waiting for".
+    pub(in crate::worker) fn awaited(self) -> &'static str {
+        match self {
+            Stage::Building => "the compiler",
+            Stage::Running => "the kernel",
+            Stage::Checking => "the device to be set up",
+            Stage::Copying | Stage::Binding => "memory to be copied",
         }
     }
 }

@@ -54,7 +54,7 @@ struct FakeConnection {
 }
 
 impl Connection for FakeConnection {
-    fn send(&mut self, request: Request) -> Result<(), Disconnect> {
+    fn send(&mut self, request: Request, _timeout: Duration) -> Result<(), Disconnect> {
         let mut deliver = |reply| {
             if self.process.death.get().is_none() {
                 self.replies.push_back(reply);
@@ -67,6 +67,10 @@ impl Connection for FakeConnection {
             deliver(answer);
         }
         Ok(())
+    }
+
+    fn stays_silent_for(&mut self, _time: Duration) -> bool {
+        self.replies.is_empty() && matches!(self.process.death.get(), Some(Disconnect::TimedOut))
     }
 
     fn receive(&mut self, _timeout: Duration) -> Result<Reply, Disconnect> {

@@ -1,9 +1,9 @@
 //! Crashes, hangs and refusals: how each is reported, and that the next launch still runs.
 
-use super::support::{KERNEL_TIMEOUT, Rig, launch_on, set_arguments};
+use super::support::{Rig, TIMEOUTS, launch_on, set_arguments};
 use crate::worker::failure::Cause;
 use crate::worker::fake::{FakeDevice, Fault};
-use crate::worker::{FailureKind, RunFailure, Stage, Timeouts};
+use crate::worker::{FailureKind, RunFailure, Stage};
 use clreplay_format::launch::Value;
 use clreplay_format::signature::{Parameter, Space};
 use opencl3::error_codes::{CL_INVALID_ARG_SIZE, CL_OUT_OF_RESOURCES};
@@ -67,7 +67,7 @@ fn a_kernel_that_hangs_gets_the_callers_timeout() {
 }
 
 #[test]
-fn a_compiler_that_hangs_gets_ten_minutes_however_short_that_timeout_is() {
+fn a_compiler_that_hangs_gets_a_timeout_of_its_own() {
     let failure = failure_on(&FakeDevice::new("here").on_build(|_| Err(Fault::Hang)));
     assert_eq!(
         failure.to_string(),
@@ -154,10 +154,9 @@ fn a_signature_costs_one_build_however_often_it_is_asked_for() {
     let device = with_one_parameter();
     let mut rig = Rig::new(&device);
     for _ in 0..2 {
-        let timeouts = Timeouts::for_kernel(KERNEL_TIMEOUT);
         let signature = rig
             .worker
-            .signature(0, &rig.program, "k", timeouts)
+            .signature(0, &rig.program, "k", TIMEOUTS)
             .unwrap();
         assert_eq!(signature[0].name, "out");
     }

@@ -7,3 +7,4 @@ mod faults;
 mod launch_needs;
 mod placement;
 mod support;
+mod waiting;

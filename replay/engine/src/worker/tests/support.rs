@@ -13,7 +13,11 @@ use opencl3::memory::{CL_RGBA, CL_UNORM_INT8};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(super) const KERNEL_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const TIMEOUTS: Timeouts = Timeouts {
+    kernel: Duration::from_secs(5),
+    build: Duration::from_secs(600),
+    copy: Duration::from_secs(600),
+};
 
 /// A worker, with a store for the memory of its launches.
 pub(super) struct Rig {
@@ -52,8 +56,7 @@ impl Rig {
     }
 
     pub(super) fn run_job(&mut self, job: Job) -> Result<RunOutput, RunFailure> {
-        self.worker
-            .run(&self.program, job, Timeouts::for_kernel(KERNEL_TIMEOUT))
+        self.worker.run(&self.program, job, TIMEOUTS)
     }
 
     pub(super) fn run(&mut self, launch: &Launch) -> Result<RunOutput, RunFailure> {
