@@ -31,6 +31,12 @@ pub const SPOOL_CONTROL: &str = "control";
 /// capture there. It is gone once the capture has ended.
 pub const CLAIM: &str = "capture.lock";
 
+/// The folder in which `capture --force` keeps the bundle that it replaces. While that is being
+/// moved or deleted, the name has an extension.
+pub const REPLACING: &str = "replacing";
+/// What that folder's name starts with once it is kept for the user. A number follows.
+pub const REPLACED_PREFIX: &str = "replaced-";
+
 /// The folders that hold what the manifest leads to.
 pub const CONTENT_FOLDERS: [&str; 7] = [LAUNCHES, BUILDS, DEVICES, TYPES, PROGRAMS, HASHES, CHUNKS];
 

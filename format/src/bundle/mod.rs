@@ -44,6 +44,8 @@ mod zip;
 pub use crate::names::{MANIFEST, RULES};
 pub use error::{Cause, Damage, Error, Result};
 pub use index::IndexEntry;
+#[doc(hidden)]
+pub use layout::is_content_file;
 pub use losses::{Loss, LossCode};
 pub use manifest::{FORMAT, Manifest};
 pub use open::Bundle;

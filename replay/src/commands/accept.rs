@@ -66,6 +66,10 @@ pub fn run(args: Args) -> Result<Status> {
                 let accepted = accept(&mut replayer, &input, &entries, &options);
                 statuses.push(accepted.unwrap_or_else(|error| report_error(&error)));
             }
+            Err(no_launch) if input.bundle.manifest.count() == 0 => {
+                ui::error(no_launch);
+                statuses.push(Status::NotJudged);
+            }
             Err(no_launch) => unselected.push(no_launch),
         }
     }

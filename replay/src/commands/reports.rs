@@ -6,16 +6,13 @@ use crate::{exit, stdout, ui};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clreplay_engine::Status;
-use clreplay_engine::internal::input::is_bundle;
+use clreplay_engine::internal::input::{is_bundle, starts_as_zip};
 use clreplay_format::files::write_atomically;
 use clreplay_format::names::{CONTENT_FOLDERS, MANIFEST, RULES};
 use serde_json::{Value, json};
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-
-/// The bytes that a zip starts with.
-const ZIP_SIGNATURE: [u8; 4] = *b"PK\x03\x04";
 
 /// Returns a parser for a report's path, which refuses a bad one before any work is done.
 pub fn report_path() -> impl TypedValueParser<Value = PathBuf> {
@@ -106,20 +103,10 @@ fn write_to_file(path: &Path, text: &str) -> Result<()> {
 /// name was left out, and the first bundle stands in its place.
 fn refuse_bundle(path: &Path) -> Result<()> {
     ensure!(
-        !path.is_dir() && !is_zip(path) && !is_part_of_bundle(path),
+        !path.is_dir() && !starts_as_zip(path) && !is_part_of_bundle(path),
         "it is a folder, a zip or a part of a bundle; name the report's file"
     );
     Ok(())
-}
-
-fn is_zip(path: &Path) -> bool {
-    // Reading from a pipe or a device would block, or take someone else's bytes.
-    if !path.is_file() {
-        return false;
-    }
-    let mut start = [0; ZIP_SIGNATURE.len()];
-    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
-    read.is_ok() && start == ZIP_SIGNATURE
 }
 
 /// Returns whether `path` is one of a bundle's own files. People may keep others beside them.

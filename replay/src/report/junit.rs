@@ -8,17 +8,22 @@ use clreplay_engine::{Outcome, Status};
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 
-/// The name of the report, and of the suite that holds errors outside any launch.
+/// The name of the report, and of the suite that holds the messages outside any launch.
 const TOOL: &str = "clreplay";
 
-/// Returns the XML for these launches, and for the `errors` that belong to none of them.
-pub fn document(outcomes: &[Outcome], errors: &[String], allow_unjudged: bool) -> Result<String> {
+/// Returns the XML for these launches, and for the errors and warnings that belong to none of them.
+pub fn document(
+    outcomes: &[Outcome],
+    errors: &[String],
+    warnings: &[String],
+    allow_unjudged: bool,
+) -> Result<String> {
     let mut report = Report::new(TOOL);
     for of_one_bundle in outcomes.chunk_by(|a, b| a.bundle == b.bundle) {
         report.add_test_suite(bundle_suite(of_one_bundle, allow_unjudged));
     }
-    if !errors.is_empty() {
-        report.add_test_suite(error_suite(errors));
+    if !errors.is_empty() || !warnings.is_empty() {
+        report.add_test_suite(message_suite(errors, warnings));
     }
     Ok(report.to_string()?)
 }
@@ -79,8 +84,15 @@ fn case_status(outcome: &Outcome, allow_unjudged: bool) -> TestCaseStatus {
     }
 }
 
-fn error_suite(errors: &[String]) -> TestSuite {
+/// Returns a suite with a case for each error, and with the warnings as its output.
+fn message_suite(errors: &[String], warnings: &[String]) -> TestSuite {
     let mut suite = TestSuite::new(TOOL);
+    if !warnings.is_empty() {
+        let lines = warnings
+            .iter()
+            .map(|it| format!("warning: {}", ui::escape(it)));
+        suite.set_system_err(xml_safe(&ui::join(lines, "\n")));
+    }
     for (number, error) in (1..).zip(errors) {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_message(xml_safe(error));

@@ -14,14 +14,13 @@
 //! | `replacing.deleting` | being deleted | the new bundle |
 //! | `replaced-N` | kept for the user, since the new one was cut short | the new bundle |
 
-use clreplay_format::names::{RECORDED, SPOOL, SPOOL_CONTROL};
+use clreplay_format::names::{RECORDED, REPLACED_PREFIX, REPLACING, SPOOL, SPOOL_CONTROL};
 use std::path::{Path, PathBuf};
 use std::{fs, io, process};
 
 const MOVING: &str = "replacing.moving";
-const WAITING: &str = "replacing";
+const WAITING: &str = REPLACING;
 const DELETING: &str = "replacing.deleting";
-const KEPT_PREFIX: &str = "replaced-";
 
 /// Moves the files of the bundle in `folder` out of a new capture's way.
 pub(super) fn set_aside(folder: &Path) -> io::Result<()> {
@@ -100,14 +99,16 @@ pub(super) fn keep_old(folder: &Path) -> io::Result<()> {
 }
 
 fn kept_path(folder: &Path, number: u64) -> PathBuf {
-    folder.join(format!("{KEPT_PREFIX}{number}"))
+    folder.join(format!("{REPLACED_PREFIX}{number}"))
 }
 
 /// Returns the bundles inside a bundle's folder that captures which were killed did not replace.
 pub fn kept_bundles(folder: &Path) -> Vec<PathBuf> {
     let has_our_name = |entry: &fs::DirEntry| {
         let name = entry.file_name();
-        let number = name.to_str().and_then(|it| it.strip_prefix(KEPT_PREFIX));
+        let number = name
+            .to_str()
+            .and_then(|it| it.strip_prefix(REPLACED_PREFIX));
         number.is_some_and(|number| number.parse::<u64>().is_ok())
     };
     let holds_bundle = |path: &PathBuf| RECORDED.iter().any(|name| path.join(name).exists());

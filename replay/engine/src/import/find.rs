@@ -9,6 +9,13 @@ use std::path::{Path, PathBuf};
 
 /// How the Intercept Layer starts the name of a capture. The enqueue number follows.
 const NAME_PREFIX: &str = "Enqueue_";
+/// The files that only a capture has.
+const MARKS: [&str; 3] = [KERNEL_NAME, WORK_SIZES, ENQUEUE_NUMBER];
+
+/// Returns whether a file has a name that shows its folder to be a capture.
+pub fn marks_capture(file: &Path) -> bool {
+    MARKS.iter().any(|mark| file.ends_with(mark))
+}
 
 /// Returns the folder itself if it is a capture, or else the captures directly in it, sorted.
 pub fn captures_in(folder: &Path) -> Vec<PathBuf> {
@@ -29,10 +36,7 @@ pub fn captures_in(folder: &Path) -> Vec<PathBuf> {
 /// Returns whether a path is a capture, or what is left of one, by its contents or its name.
 fn is_capture(path: &Path) -> bool {
     let holds = |name: &str| path.join(name).symlink_metadata().is_ok();
-    if [KERNEL_NAME, WORK_SIZES, ENQUEUE_NUMBER]
-        .into_iter()
-        .any(holds)
-    {
+    if MARKS.into_iter().any(holds) {
         return true;
     }
 

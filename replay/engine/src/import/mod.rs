@@ -32,4 +32,4 @@ mod tests;
 
 pub use convert::convert;
 pub use error::{Damage, Error};
-pub use find::captures_in;
+pub use find::{captures_in, marks_capture};

@@ -3,14 +3,20 @@
 //! An [`Input`] is what every other part of the engine takes: an open bundle, with the name that
 //! its user knows it by.
 
+mod archive;
 mod layout;
 mod open;
+mod overlooked;
 mod search;
+#[cfg(test)]
+mod search_tests;
 mod selection;
 #[cfg(test)]
 mod tests;
 
+pub use archive::starts_as_zip;
 pub use layout::{Location, is_bundle, locate};
 pub use open::{Input, OpenError};
-pub use search::{FindError, UnreadRules, find};
+pub use overlooked::{Overlooked, WhyOverlooked};
+pub use search::{FindError, find};
 pub use selection::NoLaunch;

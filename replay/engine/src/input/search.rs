@@ -1,16 +1,17 @@
 //! Searching folders for bundles.
 //!
-//! Whatever may be a damaged bundle is returned too, so that opening it fails. To pass over it
-//! would be a false pass.
+//! To pass over a bundle in silence would be a false pass. So whatever is a damaged bundle is
+//! returned too, and fails when it is opened; and whatever may hide one is [`Overlooked`].
 
-use super::layout::is_bundle;
+use super::archive::{self, ZipContents};
+use super::layout::{has_lost_manifest, is_bundle, is_set_aside};
+use super::overlooked::{Overlooked, WhyOverlooked};
 use crate::import;
-use clreplay_format::bundle::Bundle;
 use clreplay_format::names;
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// Why a search for bundles failed.
 #[derive(Debug, thiserror::Error)]
@@ -30,88 +31,191 @@ pub enum FindError {
     Resolve(#[from] io::Error),
 }
 
-/// A rules file in a folder that is not a bundle, where it has no effect.
-#[derive(Debug)]
-pub struct UnreadRules(PathBuf);
-
-impl fmt::Display for UnreadRules {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} is not read: rules apply only beside a bundle's {}",
-            self.0.display(),
-            names::MANIFEST
-        )
-    }
-}
-
 /// Returns `paths`, with each folder that is not a bundle replaced by the bundles in it.
-pub fn find(
-    paths: &[PathBuf],
-    mut warn: impl FnMut(UnreadRules),
-) -> Result<Vec<PathBuf>, FindError> {
-    let mut found = Vec::new();
-    for path in paths {
-        if !path.is_dir() || is_bundle(path) {
-            found.push(path.clone());
-            continue;
-        }
-        let inside = search(path, &mut warn)?;
-        if inside.is_empty() {
-            return Err(FindError::NoBundle(path.clone()));
-        }
-        found.extend(inside);
-    }
-    Ok(found)
+pub fn find(paths: &[PathBuf], warn: impl FnMut(Overlooked)) -> Result<Vec<PathBuf>, FindError> {
+    let mut search = Search::default();
+    let searched = paths.iter().try_for_each(|path| search.add(path));
+    // The warnings may explain why a folder seems to hold no bundle.
+    search.take_warnings().into_iter().for_each(warn);
+    searched.map(|()| search.found)
 }
 
-/// Returns the bundles at any depth in `root`, in the order of their names.
-fn search(root: &Path, warn: &mut impl FnMut(UnreadRules)) -> Result<Vec<PathBuf>, FindError> {
-    let mut found = Vec::new();
-    // Links may lead to one place by several ways.
-    let mut visited = HashSet::new();
-    let mut walk = WalkDir::new(root)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter();
+/// A search through the paths that the user named.
+#[derive(Default)]
+struct Search {
+    found: Vec<PathBuf>,
+    overlooked: Vec<Overlooked>,
+    /// The places whose bundles are not taken, each with the reason.
+    left_out: Vec<(PathBuf, WhyOverlooked)>,
+    /// The files and folders that belong to what was found, and so are no inputs of their own.
+    parts_of_found: HashSet<PathBuf>,
+    /// The real paths that the walk of the current folder has met. Links may lead to one place by
+    /// several ways.
+    visited: HashSet<PathBuf>,
+}
 
-    while let Some(entry) = walk.next() {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                found.extend(broken_link(error)?);
-                continue;
+impl Search {
+    /// Takes a path that the user named.
+    fn add(&mut self, path: &Path) -> Result<(), FindError> {
+        if path.is_dir() && !is_bundle(path) {
+            let found_before = self.found.len();
+            self.walk(path)?;
+            if self.found.len() == found_before {
+                return Err(FindError::NoBundle(path.into()));
             }
-        };
-        let path = entry.path();
-        let is_folder = entry.file_type().is_dir();
-        let is_input = looks_like_input(path);
-        if !is_folder && !is_input {
-            continue;
+            return Ok(());
         }
-        let is_wanted = !is_litter(path, entry.depth()) && visited.insert(path.canonicalize()?);
 
-        let rules = path.join(names::RULES);
-        if is_wanted && !is_bundle(path) && rules.exists() {
-            warn(UnreadRules(rules));
+        self.found.push(path.into());
+        if ZipContents::of(path).is_some_and(|zip| zip.may_hide_bundles()) {
+            self.overlook(path, WhyOverlooked::NestedInZip);
         }
-        if is_wanted && is_input {
-            found.push(path.into());
+        for entry in path.read_dir().into_iter().flatten().flatten() {
+            if !has_recorded_name(&entry.path()) {
+                self.left_out
+                    .push((entry.path(), WhyOverlooked::InNamedBundle));
+            }
         }
-        if is_folder && (is_input || !is_wanted) {
-            walk.skip_current_dir();
+        Ok(())
+    }
+
+    /// Takes the bundles at any depth in `root`, in the order of their names.
+    fn walk(&mut self, root: &Path) -> Result<(), FindError> {
+        self.visited.clear();
+        self.parts_of_found.clear();
+        let mut walk = WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    self.found.extend(broken_link(error)?);
+                    continue;
+                }
+            };
+            let is_wanted = self.admits(&entry)?;
+            match (entry.file_type().is_dir(), is_wanted) {
+                (true, true) => self.visit_folder(entry.path()),
+                (true, false) => walk.skip_current_dir(),
+                (false, true) => self.visit_file(entry.path()),
+                (false, false) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether the walk is to look at an entry, and notes one that is left out.
+    fn admits(&mut self, entry: &DirEntry) -> io::Result<bool> {
+        let path = entry.path();
+        if is_hidden(path, entry.depth()) {
+            self.left_out.push((path.into(), WhyOverlooked::Hidden));
+            return Ok(false);
+        }
+        if entry.depth() > 0 && is_set_aside(path) {
+            self.left_out.push((path.into(), WhyOverlooked::SetAside));
+            return Ok(false);
+        }
+        if has_recorded_name(path) && self.parts_of_found.contains(path) {
+            return Ok(false);
+        }
+        // A plain file that is met twice costs less than to resolve each.
+        let may_be_taken = entry.file_type().is_dir() || archive::has_zip_name(path);
+        Ok(!may_be_taken || self.visited.insert(path.canonicalize()?))
+    }
+
+    fn visit_folder(&mut self, folder: &Path) {
+        let rules = folder.join(names::RULES);
+        if !is_bundle(folder) && rules.exists() {
+            self.overlook(&rules, WhyOverlooked::StrayRules);
+        }
+        if self.parts_of_found.contains(folder) {
+            return;
+        }
+        if is_bundle(folder) || has_lost_manifest(folder) {
+            self.found.push(folder.into());
+            let parts = names::RECORDED.map(|name| folder.join(name));
+            self.parts_of_found.extend(parts);
+        } else if holds_only_intercept_layer_captures(folder) {
+            self.found.push(folder.into());
+            self.parts_of_found.extend(import::captures_in(folder));
         }
     }
-    Ok(found)
+
+    fn visit_file(&mut self, file: &Path) {
+        if archive::has_unread_name(file) {
+            self.overlook(file, WhyOverlooked::OtherArchive);
+        } else if archive::has_zip_name(file) {
+            self.visit_zip(file);
+        } else if archive::starts_as_zip(file)
+            && ZipContents::of(file).is_some_and(|zip| zip.has_bundle())
+        {
+            self.overlook(file, WhyOverlooked::MisnamedZip);
+        }
+    }
+
+    fn visit_zip(&mut self, file: &Path) {
+        let contents = ZipContents::of(file);
+        if may_be_zipped_bundle(contents.as_ref()) {
+            self.found.push(file.into());
+        }
+        if contents.is_some_and(|zip| zip.may_hide_bundles()) {
+            self.overlook(file, WhyOverlooked::NestedInZip);
+        }
+    }
+
+    fn overlook(&mut self, path: &Path, reason: WhyOverlooked) {
+        let path = path.into();
+        self.overlooked.push(Overlooked { path, reason });
+    }
+
+    /// Returns what was overlooked, with the first bundle of each place that was left out. One that
+    /// was taken by another path does not count.
+    fn take_warnings(&mut self) -> Vec<Overlooked> {
+        let real_paths = self.found.iter().flat_map(|path| path.canonicalize());
+        let taken: HashSet<PathBuf> = real_paths.collect();
+        let is_untaken = |path: &Path| path.canonicalize().is_ok_and(|it| !taken.contains(&it));
+
+        let mut warnings = std::mem::take(&mut self.overlooked);
+        warnings.retain(|it| it.reason != WhyOverlooked::MisnamedZip || is_untaken(&it.path));
+        for (place, reason) in self.left_out.drain(..) {
+            let first = inputs_in(&place).find(|path| is_untaken(path));
+            warnings.extend(first.map(|path| Overlooked { path, reason }));
+        }
+        warnings
+    }
+}
+
+/// Returns the inputs at or under a place that is left out. It may be large, as a cache is, so this
+/// is lazy and follows no link inside it.
+fn inputs_in(place: &Path) -> impl Iterator<Item = PathBuf> {
+    let walk = WalkDir::new(place).sort_by_file_name().into_iter();
+    let entries = walk.filter_entry(|entry| !is_litter(entry.path()));
+    let paths = entries.flatten().map(DirEntry::into_path);
+    paths.filter(|path| {
+        if path.is_dir() {
+            return is_bundle(path)
+                || has_lost_manifest(path)
+                || holds_only_intercept_layer_captures(path);
+        }
+        archive::has_zip_name(path) && may_be_zipped_bundle(ZipContents::of(path).as_ref())
+    })
+}
+
+/// Returns whether a file that is named as a zip is one to open. One that cannot be listed is.
+fn may_be_zipped_bundle(contents: Option<&ZipContents>) -> bool {
+    contents.is_none_or(ZipContents::has_bundle)
 }
 
 /// Sorts an error of the walk. A link to nothing is returned, since it may have led to a bundle.
-/// A loop of links, or trouble with litter, is passed over. Anything else ends the search.
+/// A link back up, or trouble with what is hidden, is passed over. Anything else ends the search.
 fn broken_link(error: walkdir::Error) -> Result<Option<PathBuf>, FindError> {
     let Some(path) = error.path() else {
         return Err(error.into());
     };
-    if error.loop_ancestor().is_some() || is_litter(path, error.depth()) {
+    if error.loop_ancestor().is_some() || is_hidden(path, error.depth()) {
         return Ok(None);
     }
     if path.is_symlink() && !path.exists() {
@@ -120,21 +224,24 @@ fn broken_link(error: walkdir::Error) -> Result<Option<PathBuf>, FindError> {
     Err(error.into())
 }
 
-/// Returns whether a path below the search's root is hidden, or is what macOS adds to an archive.
-fn is_litter(path: &Path, depth: usize) -> bool {
-    let name = path.file_name().unwrap_or_default();
-    depth > 0 && (name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX")
+/// Returns whether a path below the search's root is one that people do not see.
+fn is_hidden(path: &Path, depth: usize) -> bool {
+    depth > 0 && (name_starts_with(path, ".") || is_litter(path))
 }
 
-/// Returns whether a file or folder is one to open, be it whole or damaged.
-fn looks_like_input(path: &Path) -> bool {
-    if !path.is_dir() {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        return name.to_lowercase().ends_with(".zip") && !Bundle::is_other_zip(path);
-    }
-    let has_lost_manifest =
-        || path.join(names::LAUNCHES).is_dir() && path.join(names::PROGRAMS).is_dir();
-    is_bundle(path) || has_lost_manifest() || holds_only_intercept_layer_captures(path)
+/// Returns whether a path is git's or macOS's own, and so holds only shadows of other files.
+fn is_litter(path: &Path) -> bool {
+    path.ends_with(".git") || path.ends_with(archive::MACOS_SHADOWS) || name_starts_with(path, "._")
+}
+
+fn name_starts_with(path: &Path, start: &str) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(start.as_bytes())
+}
+
+/// Returns whether a path is named as something that a capture writes into a bundle's folder.
+fn has_recorded_name(path: &Path) -> bool {
+    names::RECORDED.iter().any(|name| path.ends_with(name))
 }
 
 /// Returns whether a folder is one of the Intercept Layer's captures, or holds some and no other
@@ -148,8 +255,7 @@ fn holds_only_intercept_layer_captures(folder: &Path) -> bool {
         return true;
     }
     let may_be_other_input = |path: PathBuf| {
-        let is_zip = path.extension().is_some_and(|ending| ending == "zip");
-        !captures.contains(&path) && (path.is_dir() || is_zip)
+        !captures.contains(&path) && (path.is_dir() || archive::has_zip_name(&path))
     };
     let entries = folder.read_dir().into_iter().flatten().flatten();
     !entries.map(|entry| entry.path()).any(may_be_other_input)

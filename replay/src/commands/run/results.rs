@@ -87,7 +87,12 @@ impl Results {
     }
 
     fn write_junit(&self, path: &Path, output: &Output) -> Result<()> {
-        let document = junit::document(&self.outcomes, &self.errors, output.allow_unjudged)?;
+        let document = junit::document(
+            &self.outcomes,
+            &self.errors,
+            &self.warnings,
+            output.allow_unjudged,
+        )?;
         write_report(path, document.trim_end())
     }
 
