@@ -1,5 +1,6 @@
 //! A bundle's `clreplay.toml`: tolerances, ignored elements and expected failures.
 
+use super::support::warnings_but_idle;
 use super::{NUDGE, each};
 use crate::harness::{Finished, Sandbox, code_blocks};
 use serde_json::json;
@@ -25,7 +26,7 @@ fn assert_selects(selectors: &str, verdicts: [&str; 2]) {
     let status = if verdicts.contains(&"differs") { 1 } else { 0 };
     let report = sandbox.report(&format!("b {NUDGE}"), status);
     assert_eq!(each(&report["launches"], "verdict"), json!(verdicts));
-    assert_eq!(report["warnings"], json!([]));
+    assert_eq!(warnings_but_idle(&report), json!([]));
 }
 
 test_cases! {

@@ -1,6 +1,6 @@
 //! A folder of bundles as a test suite: finding them, selecting among them, and sharding.
 
-use super::support::{each, junit_cases, with_suite};
+use super::support::{each, junit_cases, warnings_but_idle, with_suite};
 use crate::harness::{Sandbox, code_blocks};
 use serde_json::{Value, json};
 
@@ -76,7 +76,7 @@ fn a_bundle_is_not_taken_for_the_intercept_layers_folder_of_the_same_name() {
 fn each_part_of_a_selection_that_matches_nothing_gets_a_warning() {
     let report = with_suite().report("suite -k scale,typo -n 2,3 -p 0", 0);
     let expected = json!(["-n 3 matches no launch", "-k typo matches no launch"]);
-    assert_eq!(report["warnings"], expected);
+    assert_eq!(warnings_but_idle(&report), expected);
 }
 
 fn warns_of_a_typo(command: &str) {

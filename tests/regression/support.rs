@@ -51,6 +51,14 @@ pub fn each(array: &Value, field: &str) -> Value {
     items.iter().map(|item| item[field].clone()).collect()
 }
 
+/// Returns a report's warnings, but for those of launches that changed nothing. Every launch of
+/// [`SCALE_STEP`] after the first is one.
+pub fn warnings_but_idle(report: &Value) -> Value {
+    let warnings = report["warnings"].as_array().unwrap().iter();
+    let is_idle = |warning: &Value| warning.as_str().unwrap().contains("does nothing");
+    warnings.filter(|it| !is_idle(it)).cloned().collect()
+}
+
 impl Sandbox {
     /// Captures the launches that `steps` describes, with `+` between them. See [`SCALE_STEP`].
     pub fn capture_steps(&self, bundle: &str, steps: &str) {

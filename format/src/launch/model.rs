@@ -131,6 +131,13 @@ impl Launch {
             .collect()
     }
 
+    /// Returns whether it was seen to end with all its memory as it had found it, or has none. A
+    /// kernel that does nothing passes such a launch.
+    pub fn changed_no_memory(&self) -> bool {
+        let is_unchanged = |it: &Allocation| it.after.as_ref() == Some(&it.before);
+        self.finished && !self.is_build() && self.allocations.iter().all(is_unchanged)
+    }
+
     /// Makes it a launch whose outputs are not known, as they are not once its inputs have changed.
     pub fn forget_reference(&mut self) {
         self.finished = false;

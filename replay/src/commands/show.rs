@@ -6,8 +6,8 @@ use super::reports::write_json;
 use crate::report::show;
 use crate::{open, ui};
 use anyhow::{Result, ensure};
-use clreplay_engine::internal::dump;
 use clreplay_engine::internal::rules::Rules;
+use clreplay_engine::internal::{compare, dump};
 use clreplay_engine::{Input, Rule, Snapshot, Status, Tolerance};
 use clreplay_format::bundle::{self, IndexEntry};
 use clreplay_format::launch::{Launch, LaunchId};
@@ -72,7 +72,8 @@ pub fn run(args: Args) -> Result<Status> {
 fn describe(input: &Input, id: LaunchId) -> Result<String, bundle::Error> {
     let launch = input.bundle.launch(id)?;
     let program = input.bundle.program(&launch.program)?;
-    Ok(show::launch(&launch, &program))
+    let changes = compare::recorded_changes(&launch, &input.chunks());
+    Ok(show::launch(&launch, &program, &changes))
 }
 
 fn write_launches(input: &Input, entries: &[IndexEntry], path: &Path) -> Result<()> {

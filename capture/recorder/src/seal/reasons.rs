@@ -45,6 +45,8 @@ pub enum Remark {
     Doubt(Doubt),
     /// The program is known only as one driver's binary.
     TiedToDriver,
+    /// The launch left its memory as it had found it, or has none.
+    ChangedNoMemory,
 }
 
 impl fmt::Display for Remark {
@@ -57,6 +59,9 @@ impl fmt::Display for Remark {
                 "built from a binary, so only this driver can replay it; --reject-binaries makes \
                  most applications build from source",
             ),
+            Remark::ChangedNoMemory => {
+                f.write_str("changed no memory, so a kernel that does nothing would pass too")
+            }
         }
     }
 }

@@ -167,6 +167,9 @@ impl Summary {
         for doubt in &launch.doubts {
             self.remarks.add(Remark::Doubt(doubt.clone()), &label);
         }
+        if launch.gaps.is_empty() && launch.changed_no_memory() {
+            self.remarks.add(Remark::ChangedNoMemory, &label);
+        }
         if program.is_tied_to_driver() {
             self.remarks.add(Remark::TiedToDriver, &label);
         }

@@ -11,6 +11,7 @@ use clreplay_format::launch::Launch;
 use clreplay_format::view::View;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
+use std::ops::Range;
 
 /// How one argument differs, or some memory that no argument sees. Its fields are those of the
 /// JSON report.
@@ -98,18 +99,46 @@ pub fn differences(
     Ok(differences)
 }
 
-/// Compares one region, in windows of about a chunk that are read and tallied in parallel.
-fn tally_region(
+/// Returns whether [`differences`] would find one that is beyond the tolerance. It reads no further
+/// than to the first.
+pub(crate) fn is_beyond_tolerance(
     launch: &Launch,
+    expected: MemoryState,
+    actual: MemoryState,
+    checks: &[Check],
+) -> Result<bool, Error> {
+    for region in plan::regions(launch, checks) {
+        let mut reader = PairReader::new(launch, region.view.allocation, expected, actual);
+        for (first_index, bytes) in windows_to_read(&region, expected, actual) {
+            let (expected, actual) = reader.read(bytes)?;
+            if Tally::of(&region.check, first_index, expected, actual).beyond_tolerance > 0 {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// Returns the windows of a region whose hashes do not show them to be equal.
+fn windows_to_read(
     Region { view, check }: &Region,
     expected: MemoryState,
     actual: MemoryState,
-) -> Result<Tally, Error> {
-    let windows: Vec<_> = view
-        .windows(check.element_size())
+) -> Vec<(u64, Range<u64>)> {
+    view.windows(check.element_size())
         .filter(|(_, bytes)| !expected.has_same_chunks(&actual, view.allocation, bytes))
-        .collect();
-    windows
+        .collect()
+}
+
+/// Compares one region, in windows of about a chunk that are read and tallied in parallel.
+fn tally_region(
+    launch: &Launch,
+    region: &Region,
+    expected: MemoryState,
+    actual: MemoryState,
+) -> Result<Tally, Error> {
+    let Region { view, check } = region;
+    windows_to_read(region, expected, actual)
         .into_par_iter()
         .map_init(
             || PairReader::new(launch, view.allocation, expected, actual),

@@ -39,6 +39,11 @@ impl ElementError {
         found
     }
 
+    /// Returns whether each lane that differs has two zeros or two NaNs, and so no distance.
+    pub fn is_only_in_bits(&self) -> bool {
+        !self.is_not_finite && self.largest.ulp == 0
+    }
+
     /// Returns a number that is greater for a worse error. A NaN or an infinity is worse than any
     /// distance, even one that has itself overflowed to infinity.
     pub fn severity(&self) -> f64 {

@@ -6,6 +6,7 @@
 //! and an [`ErrorMap`] shows where in the region its errors lie. It reaches no verdict; that is
 //! for [`crate::judge`].
 
+mod changes;
 mod difference;
 mod element_error;
 mod error_map;
@@ -18,6 +19,8 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
+pub use changes::{Change, recorded_changes};
+pub(crate) use difference::is_beyond_tolerance;
 pub use difference::{Difference, differences};
 pub use error_map::{Bin, Cell, ErrorMap, Images};
 pub use grid::MapLayout;

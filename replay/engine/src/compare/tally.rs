@@ -36,6 +36,8 @@ pub struct Tally {
     pub beyond_tolerance: u64,
     /// How many of `differing` have a NaN or an infinity against something else.
     pub not_finite: u64,
+    /// How many of `differing` differ only in the sign of a zero, or the sign or payload of a NaN.
+    pub only_in_bits: u64,
     /// How many differ where the user said that they may. They are not among `differing`.
     pub ignored: u64,
     /// How many of `differing` and `ignored` are 3-vectors that differ in their fourth lane alone.
@@ -87,6 +89,7 @@ impl Tally {
         self.differing += later.differing;
         self.beyond_tolerance += later.beyond_tolerance;
         self.not_finite += later.not_finite;
+        self.only_in_bits += later.only_in_bits;
         self.ignored += later.ignored;
         self.in_padding += later.in_padding;
         self.max_abs = self.max_abs.max(later.max_abs);
@@ -143,6 +146,7 @@ impl Tally {
         self.differing += 1;
         self.beyond_tolerance += u64::from(error.is_beyond_tolerance);
         self.not_finite += u64::from(error.is_not_finite);
+        self.only_in_bits += u64::from(error.is_only_in_bits());
         self.max_abs = self.max_abs.max(error.largest.abs);
         self.max_rel = self.max_rel.max(error.largest.rel);
         self.max_ulp = self.max_ulp.max(error.largest.ulp);

@@ -8,11 +8,13 @@
 //! 2. If the device refuses an edited program but takes the recorded one, the edit has failed.
 //! 3. A failure that the capture itself may have caused is not held against the kernel
 //!    (`excuse.rs`).
+//! 4. A pass that a kernel without effect would get too has a note (`idle.rs`).
 //!
 //! The result is an [`Outcome`]. `diagnose` and `reduce` run experiments of their own, and judge
 //! them by the same [`verdict_of`], [`Repeats`] and [`Excuse`].
 
 mod excuse;
+mod idle;
 mod outcome;
 mod remarks;
 mod repeats;

@@ -70,6 +70,18 @@ pub enum Note {
     SourceSeemsPartial,
     /// The launch was to be timed, and the driver would not time it.
     NoTimes,
+    /// The launch passed, but it changed no memory when it was recorded.
+    ChangedNoMemory,
+    /// The launch passed, but so would its inputs, since all that it changed is ignored or tolerated.
+    ChangesAreForgiven,
+}
+
+impl Note {
+    /// Returns whether it says that a kernel which does nothing would pass too.
+    #[doc(hidden)]
+    pub fn is_about_idle_launch(&self) -> bool {
+        matches!(self, Note::ChangedNoMemory | Note::ChangesAreForgiven)
+    }
 }
 
 impl fmt::Display for Note {
@@ -86,6 +98,10 @@ impl fmt::Display for Note {
                  texts together, pass one file that includes them all",
             ),
             Note::NoTimes => f.write_str("the driver gave no times"),
+            Note::ChangedNoMemory => f.write_str("it changed no memory when it was captured"),
+            Note::ChangesAreForgiven => f.write_str(
+                "all that it changed when it was captured is ignored, or within the tolerance",
+            ),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The steps from a launch to its verdict, in order.
 
 use super::excuse::Excuse;
+use super::idle;
 use super::outcome::Outcome;
 use super::remarks::{Note, Reason};
 use super::runs::run_and_compare;
@@ -65,6 +66,9 @@ impl Replayer {
             outcome.notes.push(Note::SourceSeemsPartial);
         }
         self.excuse_by_doubts(&prepared, &mut outcome);
+        if let (Status::Passed, Some(outputs)) = (outcome.verdict.status(), &outputs) {
+            outcome.notes.extend(idle::note(self, &prepared, outputs));
+        }
 
         Replay {
             outcome,

@@ -112,6 +112,11 @@ impl Rule {
         takes_kernel && takes_number
     }
 
+    /// Returns whether the rule lets some elements hold anything.
+    pub(crate) fn ignores_elements(&self) -> bool {
+        self.ignore.is_some()
+    }
+
     /// Returns whether the rule is about one argument, and not about all.
     pub fn names_argument(&self) -> bool {
         self.argument.is_some()

@@ -28,6 +28,7 @@ pub(super) fn replay_bundle(
     let mut printer = text::Printer::new(entries, prints_every_launch);
     let mut ends_with_blank_line = false;
 
+    let first_position = results.outcomes.len();
     let bar = ui::item_progress("replaying", entries.len());
     for &entry in entries {
         bar.set_message(ui::escape(entry.kernel));
@@ -54,6 +55,9 @@ pub(super) fn replay_bundle(
 
     if !ends_with_blank_line {
         output.print("\n");
+    }
+    if let Some(warning) = text::idle_warning(&results.outcomes[first_position..]) {
+        results.warn(warning);
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use crate::report::names::{kernel_name, label};
 use crate::report::text;
 use crate::{exit, ui};
 use anyhow::Result;
-use clreplay_engine::{Outcome, Status};
+use clreplay_engine::{Note, Outcome, Status};
 use minijinja::Environment;
 use minijinja::value::Serde;
 use serde::Serialize;
@@ -112,8 +112,9 @@ fn launch_view<'a>(position: usize, outcome: &Outcome, gallery: &'a Gallery) -> 
             differs: difference.tally.differing > 0,
         });
     }
-    let has_section =
-        !outcome.is_unremarkable() || !differences.is_empty() || !outcome.notes.is_empty();
+    // The launches that changed nothing share one warning, since there may be thousands.
+    let has_own_note = !outcome.notes.iter().all(Note::is_about_idle_launch);
+    let has_section = !outcome.is_unremarkable() || !differences.is_empty() || has_own_note;
     LaunchView {
         id: position,
         bundle: ui::escape(&outcome.bundle),

@@ -1,18 +1,17 @@
 //! The words for an argument's value, such as `buffer of 4.00 KiB, changed`.
 
 use crate::ui;
+use clreplay_engine::internal::compare::Change;
 use clreplay_format::enums;
 use clreplay_format::launch::{Launch, Value, sizes};
-use clreplay_format::memory::{Allocation, CHUNK};
 use clreplay_format::signature::{Parameter, Space};
-use std::ops::Range;
 
 /// A value of unknown type is shown in hex, in groups of this many bytes.
 const BYTES_PER_GROUP: usize = 4;
 const SHOWN_GROUPS: usize = 8;
 
 /// Describes the value of one of a launch's arguments.
-pub fn describe(launch: &Launch, value: &Value, parameter: &Parameter) -> String {
+pub fn describe(launch: &Launch, value: &Value, parameter: &Parameter, change: Change) -> String {
     let mut text = kind_and_size(launch, value, parameter);
     let Some((index, bytes)) = value.memory_range(&launch.allocations) else {
         return text;
@@ -28,10 +27,11 @@ pub fn describe(launch: &Launch, value: &Value, parameter: &Parameter) -> String
         };
         text += &format!(", at memory{index}+{offset}");
     }
-    if has_changed_chunk(allocation, bytes) {
-        text += ", changed";
+    text + match change {
+        Change::No => "",
+        Change::Perhaps => ", perhaps changed",
+        Change::Yes => ", changed",
     }
-    text
 }
 
 /// Returns how many of a launch's arguments lead to the allocation with this index.
@@ -41,16 +41,6 @@ pub fn count_leading_to(launch: &Launch, allocation: usize) -> usize {
         .filter_map(|argument| argument.value.memory_range(&launch.allocations))
         .filter(|(index, _)| *index == allocation)
         .count()
-}
-
-/// Returns whether the recording lists another hash, after the launch, for a chunk that holds some
-/// of these bytes.
-fn has_changed_chunk(allocation: &Allocation, bytes: Range<u64>) -> bool {
-    let Some(after) = &allocation.after else {
-        return false;
-    };
-    let mut chunks = bytes.start as usize / CHUNK..(bytes.end as usize).div_ceil(CHUNK);
-    chunks.any(|index| after[index] != allocation.before[index])
 }
 
 fn kind_and_size(launch: &Launch, value: &Value, parameter: &Parameter) -> String {

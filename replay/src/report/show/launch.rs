@@ -3,6 +3,7 @@
 use super::argument;
 use crate::report::names::label;
 use crate::ui;
+use clreplay_engine::internal::compare::Change;
 use clreplay_format::launch::Launch;
 use clreplay_format::names::PROGRAMS;
 use clreplay_format::program::{Code, Program};
@@ -11,8 +12,8 @@ use clreplay_format::signature;
 /// How many of the allocations that only pointers lead to are named.
 const SHOWN_ALLOCATIONS: usize = 8;
 
-/// Describes a launch of this program.
-pub fn launch(launch: &Launch, program: &Program) -> String {
+/// Describes a launch of this program, with a change for each of its arguments.
+pub fn launch(launch: &Launch, program: &Program, changes: &[Change]) -> String {
     let title = console::style(ui::escape(title(launch))).bold();
     let folder = format!("{PROGRAMS}/{}", launch.program);
     let mut lines = vec![
@@ -20,7 +21,7 @@ pub fn launch(launch: &Launch, program: &Program) -> String {
         ui::escape(format!("  {folder}: {}", recipe(program))),
     ];
     if !launch.arguments.is_empty() {
-        lines.push(argument_table(launch, program));
+        lines.push(argument_table(launch, program, changes));
     }
     if let Some(allocations) = reached_through_pointers(launch) {
         lines.push(format!("  reached through pointers: {allocations}"));
@@ -71,7 +72,7 @@ fn recipe(program: &Program) -> String {
 }
 
 /// Returns a row for each argument: its index, name, type and value.
-fn argument_table(launch: &Launch, program: &Program) -> String {
+fn argument_table(launch: &Launch, program: &Program, changes: &[Change]) -> String {
     let signature = signature::without_device(launch, program);
     let mut rows = Vec::new();
     for (index, parameter) in signature.iter().enumerate() {
@@ -80,7 +81,7 @@ fn argument_table(launch: &Launch, program: &Program) -> String {
             format!("  {index}"),
             ui::escape(&parameter.name),
             ui::escape(&parameter.type_name),
-            ui::escape(argument::describe(launch, value, parameter)),
+            ui::escape(argument::describe(launch, value, parameter, changes[index])),
         ]);
     }
     ui::table(&rows)

@@ -14,6 +14,7 @@ const SHOWN_SAMPLES: usize = 3;
 /// Errors in this range are written as decimals, and others with an exponent.
 const DECIMAL_RANGE: Range<f64> = 0.01..1e6;
 const IN_PADDING: &str = "in the fourth lane alone";
+const ONLY_IN_BITS: &str = "only in the sign of a zero, or the sign or payload of a NaN";
 
 /// Words a difference, in one line and then a line for each element that is shown.
 pub fn difference(difference: &Difference) -> String {
@@ -57,7 +58,8 @@ fn counts(difference: &Difference) -> String {
     };
     let mut text = format!("{} {verb}", tally.differing);
 
-    let has_finite_errors = difference.element.is_some() && tally.not_finite < tally.differing;
+    let without_distance = tally.not_finite + tally.only_in_bits;
+    let has_finite_errors = difference.element.is_some() && without_distance < tally.differing;
     if has_finite_errors {
         text += &format!(", by at most {}", magnitude(tally.max_abs));
         if difference.is_float() {
@@ -72,6 +74,7 @@ fn counts(difference: &Difference) -> String {
         }
     };
     add_count(tally.not_finite, "with a NaN or an infinity");
+    add_count(tally.only_in_bits, ONLY_IN_BITS);
     if tally.beyond_tolerance < tally.differing {
         add_count(tally.beyond_tolerance, "beyond the tolerance");
     }

@@ -9,5 +9,5 @@ mod outcome;
 mod printer;
 
 pub use difference::difference;
-pub use outcome::{causes, details, kernel_time, remarks, summary, verdict};
+pub use outcome::{causes, details, idle_warning, kernel_time, remarks, summary, verdict};
 pub use printer::Printer;

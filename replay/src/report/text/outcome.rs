@@ -5,8 +5,9 @@
 
 use super::advice::ways_to_accept;
 use super::difference::difference;
+use crate::report::names::{kernel_name, label};
 use crate::ui;
-use clreplay_engine::{Expectation, Outcome, Verdict};
+use clreplay_engine::{Expectation, Note, Outcome, Verdict};
 use clreplay_format::names::RULES;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,6 +16,8 @@ const SHOWN_DIFFERENCES: usize = 20;
 const SHOWN_LOG_LINES: usize = 30;
 /// How many of the files that an edited source was read from are named.
 const SHOWN_SOURCES: usize = 6;
+/// How many of a bundle's launches that show nothing are named.
+const SHOWN_IDLE_LAUNCHES: usize = 5;
 
 /// Words a launch's verdict, and how it stands to a failure that the rules expect.
 pub fn verdict(outcome: &Outcome) -> String {
@@ -58,6 +61,23 @@ pub fn summary(outcomes: &[Outcome]) -> String {
             None => format!("{count} {}", verdict.name()),
         });
     ui::join(parts, ", ")
+}
+
+/// Returns the one warning for all those launches of a bundle whose pass shows nothing, if any.
+pub fn idle_warning(of_one_bundle: &[Outcome]) -> Option<String> {
+    let is_idle = |outcome: &&Outcome| outcome.notes.iter().any(Note::is_about_idle_launch);
+    let idle: Vec<&Outcome> = of_one_bundle.iter().filter(is_idle).collect();
+    let bundle = &idle.first()?.bundle;
+    let names = idle.iter().map(|outcome| {
+        let label = label(outcome.process, outcome.number);
+        format!("{label} {}", kernel_name(&outcome.kernel))
+    });
+    Some(format!(
+        "{bundle}: a kernel that does nothing would pass {} too, which changed no memory that is \
+         compared: {}",
+        ui::count(idle.len(), "launch"),
+        ui::join_truncated(names, SHOWN_IDLE_LAUNCHES)
+    ))
 }
 
 /// Returns all that is known of a launch beyond its verdict. The log in it is not escaped yet.

@@ -3,6 +3,7 @@
 mod doubts;
 mod edits;
 mod expectations;
+mod idle;
 mod one_run;
 mod repeats;
 mod scene;
