@@ -1,10 +1,10 @@
 //! The application's callbacks, which we wrap in a *relay*: to know when one is running, to act
 //! before and after it, and to [divert](super::diversion) it.
 
-use super::callback_thread::{self, Job};
+use super::callback_thread;
 use super::diversion::{self, InCallback};
 use super::event::Event;
-use crate::api::{Call, EventRef, Handle, Id, guarded, kind};
+use crate::api::{Call, Handle, Id, guarded, kind};
 use std::mem::transmute;
 
 /// The function that a call registers, and the data that the function is to be given.
@@ -74,6 +74,10 @@ pub struct EventRelay {
 struct RelayedCallback {
     callback: Callback,
     relay: EventRelay,
+    /// The driver keeps the event alive only until it has its thread back, which for a diverted
+    /// callback is too short. And by then it is too late to take a reference: Intel's driver grants
+    /// one to an event that another thread is releasing, and frees the event all the same.
+    _event: Option<Event>,
 }
 
 impl RelayedCallback {
@@ -81,7 +85,8 @@ impl RelayedCallback {
     /// The driver has asked for this call, with this event and status.
     unsafe fn call(self, event: Handle, status: i32) {
         type Function = unsafe extern "system" fn(Handle, i32, usize);
-        let RelayedCallback { callback, relay } = self;
+        let callback = self.callback;
+        let relay = self.relay;
         let event = relay.reported_event.as_ref().map_or(event, Event::handle);
         if let Some(before) = relay.before {
             guarded(before);
@@ -107,7 +112,11 @@ pub fn relay_event_callback(call: &Call, relay: EventRelay) {
     if callback.function == on_event as *const () as usize {
         callback.function = on_relayed_event as *const () as usize;
     }
-    let relayed = RelayedCallback { callback, relay };
+    let relayed = RelayedCallback {
+        callback,
+        relay,
+        _event: call.get::<kind::Event>().and_then(Event::retain),
+    };
     // SAFETY: `on_event` is an event's callback, and takes this data.
     diversion::register_callback(|| unsafe {
         forward_with_callback(call, on_event as *const (), relayed);
@@ -115,24 +124,15 @@ pub fn relay_event_callback(call: &Call, relay: EventRelay) {
 }
 
 #[inline(never)]
-unsafe extern "system" fn on_event(event: EventRef, status: i32, data: *mut RelayedCallback) {
+unsafe extern "system" fn on_event(event: Handle, status: i32, data: *mut RelayedCallback) {
     // SAFETY: the driver calls this once, with the box from `relay_event_callback`.
     let relayed = *unsafe { Box::from_raw(data) };
-    let handle = event.handle();
     // SAFETY: the driver has asked for this call.
-    let call = move || unsafe { relayed.call(handle, status) };
+    let call = move || unsafe { relayed.call(event, status) };
     if let Some(_in_callback) = InCallback::enter_unless_diverted() {
         return call();
     }
-
-    // The driver keeps the event alive only until we return. One that refuses us a reference has
-    // disowned the event, and would refuse the application's callback too.
-    let kept = Event::retain(event);
-    let job: Job = Box::new(move || {
-        call();
-        drop(kept);
-    });
-    if let Err(job) = callback_thread::hand_over(job) {
+    if let Err(job) = callback_thread::hand_over(Box::new(call)) {
         let _in_callback = InCallback::enter();
         job();
     }
