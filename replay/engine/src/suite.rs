@@ -1,13 +1,16 @@
 //! Several bundles as one suite: which of their launches to replay, and which rules have an effect.
 
+use crate::build::{Edits, ProjectCache, Provenance};
 use crate::input::{Input, NoLaunch};
 use crate::replay::{Options, Replayer};
 use crate::rules::Rule;
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::select::Selection;
 use clreplay_format::{signature, text};
+use std::collections::HashSet;
 use std::ops::Range;
 use std::str::FromStr;
+use std::sync::Arc;
 
 /// For how many bundles an error says why nothing was selected.
 const BUNDLES_SHOWN: usize = 5;
@@ -127,6 +130,25 @@ pub fn can_apply(replayer: &mut Replayer, input: &Input, options: &Options, rule
         }
     }
     false
+}
+
+/// Returns where `--source` takes the program of each kernel among `entries` from. It needs no
+/// device. A program that cannot be edited is passed over, since whatever uses it reports that.
+pub fn provenances(input: &Input, entries: &[IndexEntry], edits: &Edits) -> Vec<Provenance> {
+    if edits.source.is_none() {
+        return Vec::new();
+    }
+    let mut projects = ProjectCache::default();
+    let mut seen = HashSet::new();
+    let kernels = entries
+        .iter()
+        .filter(|it| seen.insert((it.kernel, it.program)));
+    let edited = kernels.filter_map(|entry| {
+        let launch = input.bundle.launch(entry.id).ok()?;
+        let recorded = Arc::new(input.bundle.program(&launch.program).ok()?);
+        edits.edit(&recorded, entry.kernel, &mut projects).ok()
+    });
+    edited.map(|edited| edited.provenance).collect()
 }
 
 #[cfg(test)]

@@ -4,10 +4,11 @@
 use crate::{exit, ui};
 use anyhow::Result;
 use clreplay_engine::internal::rules::Rules;
-use clreplay_engine::internal::suite::can_apply;
+use clreplay_engine::internal::suite::{self, can_apply};
 use clreplay_engine::{Input, Options, Replayer, Rule, Status};
-use clreplay_format::bundle::Loss;
+use clreplay_format::bundle::{IndexEntry, Loss};
 use clreplay_format::select::Selection;
+use std::collections::HashSet;
 
 /// How many ranges of lost launches are named.
 const LOSSES_NAMED: usize = 4;
@@ -59,6 +60,22 @@ pub fn describe_losses(input: &Input, losses: &[Loss]) -> String {
         ui::join_truncated(missing, LOSSES_NAMED),
         ui::join(losses, "; ")
     )
+}
+
+/// Prints the notes on what `--source` leads to, for a command that reports no outcomes. Returns
+/// the best status that the command can have.
+pub fn of_source(input: &Input, entries: &[IndexEntry], options: &Options) -> Status {
+    let provenances = suite::provenances(input, entries, &options.edits);
+    let mut said = HashSet::new();
+    for note in provenances.iter().flat_map(|it| &it.notes) {
+        if said.insert(note.to_string()) {
+            ui::say(format_args!("note: {note}"));
+        }
+    }
+    if provenances.iter().any(|it| it.may_hide_edit()) {
+        return Status::NotJudged;
+    }
+    Status::Passed
 }
 
 /// Warns of each `--type` that cannot apply.

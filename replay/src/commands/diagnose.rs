@@ -37,6 +37,7 @@ pub fn run(args: Args) -> Result<Status> {
     let entries = args.select.of(&input)?;
     let status = cautions::of_capture(&input, &args.select.into_selection())?;
     let options = args.replay.into_options()?;
+    let status = status.max(cautions::of_source(&input, &entries, &options));
     let mut replayer = open::replayer(&options)?;
     cautions::of_rules(&mut replayer, &input, &options)?;
 

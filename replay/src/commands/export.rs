@@ -61,6 +61,7 @@ pub fn run(args: Args) -> Result<Status> {
     if has_all_until_killed(&input, &selection) {
         status = Status::Passed;
     }
+    status = status.max(cautions::of_source(&input, &entries, &options));
 
     let replayer = replayer_if_any(&options)?;
     let launches = pack::with_predecessors(&input.bundle, entries.iter().map(|entry| entry.id))?;

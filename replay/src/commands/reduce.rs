@@ -89,6 +89,7 @@ fn reduce_bundle(args: Args) -> Result<Status> {
     };
     let mut replayer = open::replayer(&options)?;
     cautions::of_rules(&mut replayer, &input, &options)?;
+    let source_status = cautions::of_source(&input, &entries, &options);
 
     let good = args.good.into_configuration();
     let choice = choose(&mut replayer, &input, &entries, &options, &good)?;
@@ -97,7 +98,7 @@ fn reduce_bundle(args: Args) -> Result<Status> {
     };
     let case = Case::prepare(&mut replayer, &input, id, &options, &good)?;
     let status = reduce_case(replayer, case, depth, args.budget, &target)?;
-    Ok(status.max(choice.status))
+    Ok(Status::worst([status, choice.status, source_status]))
 }
 
 /// The launch to reduce, if there is one, and the status that the search for it calls for.

@@ -80,7 +80,12 @@ impl<'a> Revision<'a> {
             self.expected_failures += 1;
             return Ok(());
         }
-        if let Some(status) = refusal(outcome) {
+        // Outputs of a source that is partly yesterday's are no reference for today's.
+        let mut sources = replay.prepared.iter().map(|it| &it.provenance);
+        let doubt = sources
+            .any(|it| it.may_hide_edit())
+            .then_some(Status::NotJudged);
+        if let Some(status) = refusal(outcome).or(doubt) {
             self.refusals.push(status);
             return Ok(());
         }

@@ -4,14 +4,14 @@
 //! part that defines the kernel, and a project's folder is searched for the files of every part.
 
 use super::error::EditError;
-use super::headers::prefer_user_headers;
+use super::headers::{HeaderSources, RecordedHeaders};
 use super::options::{UserFolders, only_folder_options};
 use super::policy::check_options;
 use super::project::{ProjectCache, ProjectSearch};
 use super::provenance::Provenance;
-use clreplay_format::program::{Blob, Code, Program, Source};
-use clreplay_format::{signature, text};
-use std::path::{Path, PathBuf};
+use clreplay_format::program::{Code, Program};
+use clreplay_format::text;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The options that can change what the name of a type stands for.
@@ -65,34 +65,22 @@ impl Edits {
         if !self.trust_options {
             self.check_kept_options(recorded)?;
         }
-        let mut provenance = Provenance::default();
         if self.is_empty() {
             return Ok(Edited {
                 program: recorded.clone(),
-                provenance,
+                provenance: Provenance::default(),
             });
         }
 
-        let project = projects.scan_if_folder(self.source.as_deref())?;
-        let kernel_part = match self.source {
-            Some(_) => Some(part_that_defines(recorded, kernel)?),
-            None => None,
-        };
         let mut program = Program::clone(recorded);
-        for (index, part) in program.parts_mut().into_iter().enumerate() {
-            let user_folders = self.edit_options(part)?;
-            let own_kernel = (kernel_part == Some(index)).then_some(kernel);
-            if let Some(project) = project {
-                let search = ProjectSearch {
-                    project,
-                    recorded,
-                    user_folders: &user_folders,
-                };
-                search.update(part, own_kernel, &mut provenance)?;
-            } else {
-                let file = self.source.as_deref().filter(|_| own_kernel.is_some());
-                update_from_file(part, file, &user_folders, &mut provenance)?;
+        let provenance = match &self.source {
+            Some(source) => {
+                let search = ProjectSearch::new(projects.open(source)?, recorded, kernel)?;
+                self.edit_with_source(&mut program, search)?
             }
+            None => self.edit_without_source(&mut program)?,
+        };
+        for part in program.parts_mut() {
             part.variables |= part.declares_variables();
         }
         program.variables |= program.parts().iter().any(|part| part.variables);
@@ -106,6 +94,35 @@ impl Edits {
             program: Arc::new(program),
             provenance,
         })
+    }
+
+    fn edit_with_source(
+        &self,
+        program: &mut Program,
+        mut search: ProjectSearch,
+    ) -> Result<Provenance, EditError> {
+        for (index, part) in program.parts_mut().into_iter().enumerate() {
+            let user_folders = self.edit_options(part)?;
+            search.update(index, part, &user_folders)?;
+        }
+        Ok(search.finish(program))
+    }
+
+    /// Applies the options. They may name folders, so the headers are found again.
+    fn edit_without_source(&self, program: &mut Program) -> Result<Provenance, EditError> {
+        let mut provenance = Provenance::default();
+        for part in program.parts_mut() {
+            let mut sources = HeaderSources {
+                user_folders: &self.edit_options(part)?,
+                supply: &mut RecordedHeaders,
+                provenance: &mut provenance,
+            };
+            if let Code::Source(source) = &mut part.code {
+                let options = part.options.as_deref().unwrap_or_default();
+                sources.replace_headers(source, options, None)?;
+            }
+        }
+        Ok(provenance)
     }
 
     fn changes_options(&self) -> bool {
@@ -154,50 +171,6 @@ impl Edits {
         part.options = Some(options.trim().into());
         Ok(user_folders)
     }
-}
-
-/// Returns which of the program's parts defines the kernel.
-fn part_that_defines(program: &Program, kernel: &str) -> Result<usize, EditError> {
-    let parts = program.parts();
-    if parts.len() <= 1 {
-        return Ok(0);
-    }
-    let defines = |part: &&Program| match &part.code {
-        Code::Source(source) => source.texts().any(|text| signature::defines(text, kernel)),
-        _ => false,
-    };
-    // Where a macro writes the definition, the kernel's name is all that can be seen.
-    let mentions = |part: &&Program| signature::mentions(part, kernel);
-    let defining = parts.iter().position(defines);
-    defining
-        .or_else(|| parts.iter().position(mentions))
-        .ok_or_else(|| EditError::UnknownPart {
-            kernel: kernel.into(),
-            parts: parts.len(),
-        })
-}
-
-/// Makes `file`, if there is one, the part's main text. Then finds the part's headers again.
-fn update_from_file(
-    part: &mut Program,
-    file: Option<&Path>,
-    user_folders: &UserFolders,
-    provenance: &mut Provenance,
-) -> Result<(), EditError> {
-    // A file also replaces a binary or SPIR-V.
-    if file.is_some() && !matches!(part.code, Code::Source(_)) {
-        part.code = Code::Source(Source::new(Blob::from([])));
-    }
-    let Code::Source(source) = &mut part.code else {
-        return Ok(());
-    };
-    if let Some(file) = file {
-        let text = std::fs::read(file).map_err(|error| EditError::unreadable(file, error))?;
-        provenance.replace_main_text(&mut source.text, text.into(), file);
-    }
-    let options = part.options.as_deref().unwrap_or_default();
-    prefer_user_headers(source, options, user_folders, file, provenance);
-    Ok(())
 }
 
 /// Returns whether any part of the program goes through a compiler, which options could affect.

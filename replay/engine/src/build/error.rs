@@ -32,8 +32,9 @@ pub enum EditError {
 
     /// Several different files of the project could stand for one recorded text.
     #[error(
-        "--source cannot tell which of {} is {sought}; pass a narrower folder, or a file",
-        text::join_truncated(candidates.iter().map(|path| path.display()), LISTED_FILES)
+        "--source cannot tell which of {} is {sought}; {}",
+        text::join_truncated(candidates.iter().map(|path| path.display()), LISTED_FILES),
+        sought.how_to_settle()
     )]
     Ambiguous {
         /// What was looked for.
@@ -107,6 +108,18 @@ pub enum Sought {
     SimilarSource,
     /// The header that had this path on the capturing machine.
     Header(String),
+}
+
+impl Sought {
+    /// Returns what a user can do if several files fit.
+    fn how_to_settle(&self) -> &'static str {
+        match self {
+            Sought::SourceOf(_) | Sought::SimilarSource => "pass a narrower folder, or a file",
+            Sought::Header(_) => {
+                "pass a narrower folder, or name the right one's with --add-options '-I FOLDER'"
+            }
+        }
+    }
 }
 
 impl fmt::Display for Sought {

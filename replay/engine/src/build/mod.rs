@@ -4,7 +4,8 @@
 //! | module | job |
 //! |---|---|
 //! | `edits` | applies `--source`, `--options` and `--add-options` |
-//! | `project` | finds today's version of each file, where `--source` names a folder |
+//! | `project` | finds today's version of each file, for `--source` |
+//! | `headers` | follows the includes of an edited source |
 //! | `signature` | tells whether an edit has changed what a kernel's arguments mean |
 //! | `policy` | decides which recorded options are safe to give a compiler |
 //! | `vendor` | drops the options that only another vendor's compiler knows |

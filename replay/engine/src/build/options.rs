@@ -5,7 +5,7 @@
 
 use super::error::EditError;
 use clreplay_format::program::Blob;
-use clreplay_format::text;
+use clreplay_format::{limits, text};
 use clreplay_source::options::{self, OptionKind};
 use clreplay_source::paths::{join, normalize};
 use std::ops::Range;
@@ -78,11 +78,22 @@ impl UserFolders {
         }
         read_if_file(path.as_ref())
     }
+
+    /// Returns the path and the text of the first file that `#include <name>` finds in them.
+    pub(super) fn find(&self, name: &str) -> Option<(String, Blob)> {
+        self.0.iter().find_map(|folder| {
+            let path = normalize(&join(folder, name));
+            let text = read_if_file(path.as_ref())?;
+            Some((path, text))
+        })
+    }
 }
 
-/// Reads a regular file. Anything else, such as a pipe that would block, counts as absent.
+/// Reads a regular file. Anything else, such as a pipe that would block, counts as absent, and so
+/// does a file that is too large for a program.
 pub(super) fn read_if_file(path: &Path) -> Option<Blob> {
-    if !path.is_file() {
+    let metadata = path.metadata().ok()?;
+    if !metadata.is_file() || metadata.len() > limits::PROGRAM_BYTES {
         return None;
     }
     std::fs::read(path).ok().map(Blob::from)

@@ -6,7 +6,8 @@
 //! 1. The launch runs as often as was asked (`runs.rs`, with `repeats.rs`). Its worst run gives the
 //!    verdict (`verdicts.rs`).
 //! 2. If the device refuses an edited program but takes the recorded one, the edit has failed.
-//! 3. A failure that the capture itself may have caused is not held against the kernel
+//! 3. A pass is withheld if `--source` may have missed an edit.
+//! 4. A failure that the capture itself may have caused is not held against the kernel
 //!    (`excuse.rs`).
 //! 4. A pass that a kernel without effect would get too has a note (`idle.rs`).
 //!

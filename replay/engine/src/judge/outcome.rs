@@ -106,6 +106,7 @@ impl Outcome {
             Reason::Excused(_)
             | Reason::DiffersFromFirstRun
             | Reason::NoReference
+            | Reason::EditNotBuilt
             | Reason::OnlyBuilt => None,
         }
     }

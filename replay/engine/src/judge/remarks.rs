@@ -27,6 +27,8 @@ pub enum Reason {
     NoReference,
     /// It is a build that was saved without a launch, and it builds here.
     OnlyBuilt,
+    /// The outputs match, but what was built may not be today's source. A note says why.
+    EditNotBuilt,
 }
 
 impl fmt::Display for Reason {
@@ -52,6 +54,9 @@ impl fmt::Display for Reason {
                 "it ran, but the capture ended before its outputs were recorded, or has lost them",
             ),
             Reason::OnlyBuilt => f.write_str("it builds here, and has no launch to run"),
+            Reason::EditNotBuilt => {
+                f.write_str("its outputs match, but --source may have missed an edit")
+            }
         }
     }
 }
@@ -66,7 +71,7 @@ pub enum Note {
     Departure(Departure),
     /// The outputs differ, and words of the inputs were changed because they looked like pointers.
     PointersRelocated,
-    /// The launch failed, and the file that replaced its source seems to be only a part of that.
+    /// The file that replaced the source seems to be only a part of that.
     SourceSeemsPartial,
     /// The launch was to be timed, and the driver would not time it.
     NoTimes,

@@ -62,9 +62,7 @@ impl Replayer {
                 None
             }
         };
-        if outcome.verdict.status() == Status::Failed && prepared.provenance.seems_partial {
-            outcome.notes.push(Note::SourceSeemsPartial);
-        }
+        doubt_source(&prepared, &mut outcome);
         self.excuse_by_doubts(&prepared, &mut outcome);
         if let (Status::Passed, Some(outputs)) = (outcome.verdict.status(), &outputs) {
             outcome.notes.extend(idle::note(self, &prepared, outputs));
@@ -127,5 +125,15 @@ impl Replayer {
         };
         let differences = self.compare(&recorded, &reference, &run.outputs).ok()?;
         Some(verdict_of(&differences))
+    }
+}
+
+/// Withholds a pass where the user asked for today's source, and an edit may not have been built.
+fn doubt_source(prepared: &Prepared, outcome: &mut Outcome) {
+    if prepared.provenance.seems_partial {
+        outcome.notes.push(Note::SourceSeemsPartial);
+    }
+    if outcome.verdict.status() == Status::Passed && prepared.provenance.may_hide_edit() {
+        outcome.conclude(Verdict::Unsupported, Reason::EditNotBuilt);
     }
 }

@@ -67,7 +67,10 @@ impl Mirror {
         let mirrored = mirror_options(&given, &working_dir, &mut rewriter);
         let mut rewritten = mirrored.text;
         if !files.is_empty() {
-            rewritten += &format!(" -I . -D{}", macro_that_identifies(&files));
+            rewritten += " -I .";
+        }
+        if !files.is_empty() || !source.embedded.is_empty() {
+            rewritten += &format!(" -D{}", macro_that_identifies(&files, &source.embedded));
         }
         if rewriter.has_rewritten() {
             rewritten += &format!(" -I {}", relative(&working_dir, "/"));
@@ -173,8 +176,12 @@ fn folders_on_the_way_to(header: &Header) -> impl Iterator<Item = String> {
 
 /// Returns the name of a macro that changes whenever a header does. NVIDIA's cache of builds looks
 /// at the main text and the options, but not at the headers.
-fn macro_that_identifies(files: &BTreeMap<String, Blob>) -> String {
-    let texts: Vec<&[u8]> = files.values().map(|text| &**text).collect();
+fn macro_that_identifies(files: &BTreeMap<String, Blob>, embedded: &[Header]) -> String {
+    let embedded = embedded.iter().map(|header| (&header.path, &header.text));
+    let headers = files.iter().chain(embedded);
+    let texts: Vec<&[u8]> = headers
+        .flat_map(|(path, text)| [path.as_bytes(), text])
+        .collect();
     let hash = ChunkId::fast(&texts.join(&0)).to_string();
     format!("CLREPLAY_HEADERS_{}", &hash[..HASH_DIGITS])
 }

@@ -1,144 +1,167 @@
-//! The list of a project's files, and looking one up by its name.
+//! One of the user's files: where it lies, and what it holds.
 
+use super::likeness::is_same_text;
 use crate::build::error::{EditError, Sought};
 use clreplay_format::program::Blob;
-use std::collections::HashSet;
-use std::io;
+use clreplay_source::paths::{join, normalize};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use walkdir::{DirEntry, WalkDir};
 
-/// The listing of the project that was searched last, so that many launches cost one scan.
-#[derive(Default)]
-pub(crate) struct ProjectCache(Option<Project>);
+/// The extensions of files that hold OpenCL C.
+const DEVICE_EXTENSIONS: [&str; 8] = ["cl", "ocl", "opencl", "clc", "clcpp", "clh", "cli", "inc"];
+/// The extensions of files that may hold OpenCL C, and more often hold the host's code.
+const HOST_EXTENSIONS: [&str; 2] = ["h", "hpp"];
 
-impl ProjectCache {
-    /// Returns the project at `source`, or `None` if that is not a folder.
-    pub(in crate::build) fn scan_if_folder(
-        &mut self,
-        source: Option<&Path>,
-    ) -> Result<Option<&Project>, EditError> {
-        let Some(root) = source.filter(|path| path.is_dir()) else {
-            return Ok(None);
-        };
-        if self.0.as_ref().is_none_or(|project| project.root != root) {
-            self.0 = Some(Project::scan(root)?);
-        }
-        Ok(self.0.as_ref())
-    }
+/// Words that mark a folder as one that a build or an installation fills, as in `cmake-build-debug`
+/// or `site-packages`.
+const BUILD_WORDS: [&str; 8] = [
+    "build",
+    "builddir",
+    "bin",
+    "dist",
+    "install",
+    "installed",
+    "out",
+    "packages",
+];
+/// The files by which build tools mark such a folder.
+const BUILD_MARKERS: [&str; 3] = ["CMakeCache.txt", "CACHEDIR.TAG", "build.ninja"];
+
+/// Where a file or a folder of this machine lies.
+#[derive(Clone, Debug)]
+pub(super) struct Location {
+    /// The path by which it is opened, and named in reports.
+    pub(super) path: PathBuf,
+    /// Its absolute path, written as a bundle writes paths.
+    pub(super) place: String,
+    /// How many names lead to it from the folder in which it was looked for.
+    pub(super) depth: usize,
 }
 
-/// A folder of source code, and the files in it.
-pub(in crate::build) struct Project {
-    /// The folder, as the user named it.
-    pub(super) root: PathBuf,
-    pub(super) files: Vec<PathBuf>,
-}
-
-/// The files of a project whose paths end most like some recorded path.
-pub(super) struct Namesakes<'a> {
-    pub(super) files: Vec<&'a Path>,
-    /// How many names at the end of each path are those of the recorded one.
-    pub(super) shared_names: usize,
-}
-
-impl Project {
-    /// Lists the files under `root`. Hidden files and folders are left out, and so are bundles,
-    /// since both hold yesterday's source.
-    fn scan(root: &Path) -> Result<Project, EditError> {
-        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
-        let is_searched = |entry: &DirEntry| !is_hidden(entry) && !is_bundle(entry);
-        let mut files = Vec::new();
-        for entry in walk.into_iter().filter_entry(is_searched) {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
-                Ok(_) => {}
-                Err(error) if is_broken_link(&error) => {}
-                Err(error) => return Err(EditError::Unsearchable(Arc::new(error))),
-            }
-        }
-        Ok(Project {
-            root: root.into(),
-            files,
-        })
-    }
-
-    /// Returns the files whose paths end most like `recorded_path`. They have at least its file
-    /// name.
-    pub(super) fn namesakes(&self, recorded_path: &str) -> Namesakes<'_> {
-        let shared_by = |file: &Path| shared_names(recorded_path, file);
-        let all = self.files.iter().map(PathBuf::as_path);
-        let most = all.clone().map(shared_by).max().unwrap_or(0);
-        let files = all.filter(|file| most > 0 && shared_by(file) == most);
-        Namesakes {
-            files: files.collect(),
-            shared_names: most,
+impl Location {
+    /// Returns the location that a relative path leads to from this folder.
+    pub(super) fn join(&self, relative: &str) -> Location {
+        Location {
+            path: self.path.join(relative),
+            place: normalize(&join(&self.place, relative)),
+            depth: names(relative).count(),
         }
     }
 
-    /// Returns the project's version of the header that was recorded at `recorded_path`.
-    pub(super) fn find_header(
-        &self,
-        recorded_path: &str,
-    ) -> Result<Option<ProjectFile<'_>>, EditError> {
-        let paths = self.namesakes(recorded_path).files.into_iter();
-        let candidates = paths.map(ProjectFile::read).collect::<Result<_, _>>()?;
-        ProjectFile::sole(candidates, Sought::Header(recorded_path.into()))
+    /// Returns how many names at the end of its path are those of `recorded`.
+    pub(super) fn shared_with(&self, recorded: &str) -> usize {
+        shared_ending(&self.place, recorded)
     }
-}
 
-fn is_hidden(entry: &DirEntry) -> bool {
-    // The root itself may be called `.`.
-    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
-}
+    /// Returns whether `recorded` ends in the whole path by which it was found.
+    pub(super) fn is_ending_of(&self, recorded: &str) -> bool {
+        self.shared_with(recorded) >= self.depth
+    }
 
-fn is_bundle(entry: &DirEntry) -> bool {
-    entry.file_type().is_dir() && crate::input::is_bundle(entry.path())
-}
+    /// Returns whether a folder on the way to it is one that a build fills.
+    pub(super) fn is_in_build_folder(&self) -> bool {
+        let ancestors = self.path.ancestors().take(self.depth);
+        ancestors.skip(1).any(is_build_folder)
+    }
 
-/// Returns whether the error is for a link that loops or leads nowhere, and so hides no file.
-fn is_broken_link(error: &walkdir::Error) -> bool {
-    let cause = error.io_error();
-    cause.is_none_or(|cause| cause.kind() == io::ErrorKind::NotFound)
-}
+    pub(super) fn is_device_code(&self) -> bool {
+        self.has_extension(&DEVICE_EXTENSIONS)
+    }
 
-/// Returns how many names two paths share at their ends: 2 for `/a/src/k.h` and `b/src/k.h`.
-pub(super) fn shared_names(recorded_path: &str, file: &Path) -> usize {
-    let pairs = recorded_path.rsplit('/').zip(file.iter().rev());
-    pairs
-        .take_while(|(recorded, name)| name == recorded)
-        .count()
-}
+    pub(super) fn may_be_host_code(&self) -> bool {
+        self.has_extension(&HOST_EXTENSIONS)
+    }
 
-/// A file of a project, with its contents.
-pub(super) struct ProjectFile<'a> {
-    pub(super) path: &'a Path,
-    pub(super) text: Blob,
-}
+    pub(super) fn may_be_source(&self) -> bool {
+        self.is_device_code() || self.may_be_host_code()
+    }
 
-impl<'a> ProjectFile<'a> {
-    pub(super) fn read(path: &'a Path) -> Result<ProjectFile<'a>, EditError> {
-        let text = std::fs::read(path).map_err(|error| EditError::unreadable(path, error))?;
+    pub(super) fn read(&self) -> Result<ProjectFile, EditError> {
+        let text = std::fs::read(&self.path);
+        let text = text.map_err(|error| EditError::unreadable(&self.path, error))?;
         Ok(ProjectFile {
-            path,
+            location: self.clone(),
             text: text.into(),
         })
     }
 
-    /// Returns the only candidate, and fails if there are several. Files with the same text count
-    /// as one.
-    pub(super) fn sole(
-        mut candidates: Vec<ProjectFile<'a>>,
-        sought: Sought,
-    ) -> Result<Option<ProjectFile<'a>>, EditError> {
-        let mut texts = HashSet::new();
-        candidates.retain(|file| texts.insert(file.text.clone()));
-        if candidates.len() > 1 {
-            return Err(EditError::Ambiguous {
-                sought,
-                candidates: candidates.iter().map(|file| file.path.into()).collect(),
-            });
-        }
-        Ok(candidates.pop())
+    fn has_extension(&self, extensions: &[&str]) -> bool {
+        let own = self.path.extension().unwrap_or_default();
+        extensions.iter().any(|it| own.eq_ignore_ascii_case(it))
     }
+}
+
+fn is_build_folder(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.to_lowercase();
+    let mut words = name.split(['-', '_', '.']);
+    words.any(|word| BUILD_WORDS.contains(&word))
+        || BUILD_MARKERS.iter().any(|it| folder.join(it).is_file())
+}
+
+/// A file of this machine, with its contents.
+#[derive(Clone)]
+pub(super) struct ProjectFile {
+    pub(super) location: Location,
+    pub(super) text: Blob,
+}
+
+impl ProjectFile {
+    pub(super) fn path(&self) -> &Path {
+        &self.location.path
+    }
+
+    /// Returns the one file that all the candidates are copies of, and fails if they differ. It
+    /// prefers a copy outside any build's folder.
+    pub(super) fn sole(
+        candidates: &[&ProjectFile],
+        sought: &Sought,
+    ) -> Result<Option<ProjectFile>, EditError> {
+        let mut distinct: Vec<&ProjectFile> = Vec::new();
+        for &file in candidates {
+            if !distinct.iter().any(|it| is_same_text(&it.text, &file.text)) {
+                distinct.push(file);
+            }
+        }
+        if distinct.len() > 1 {
+            return Err(ambiguous(sought, distinct));
+        }
+        let copies = candidates.iter().copied();
+        let original = copies.min_by_key(|file| file.location.is_in_build_folder());
+        Ok(original.cloned())
+    }
+}
+
+/// Returns the error that any of these files could be what is sought.
+pub(super) fn ambiguous<'a>(
+    sought: &Sought,
+    candidates: impl IntoIterator<Item = &'a ProjectFile>,
+) -> EditError {
+    let paths = candidates.into_iter().map(|file| file.path().into());
+    EditError::Ambiguous {
+        sought: sought.clone(),
+        candidates: paths.collect(),
+    }
+}
+
+/// Returns the names of the folders and of the file in a path.
+pub(super) fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split('/').filter(|name| !name.is_empty())
+}
+
+/// Returns how many names two paths share at their ends: 2 for `/a/src/k.h` and `/b/src/k.h`.
+pub(super) fn shared_ending(first: &str, second: &str) -> usize {
+    let pairs = names(first).rev().zip(names(second).rev());
+    pairs.take_while(|(first, second)| first == second).count()
+}
+
+/// Returns how many names two paths share at their starts: 1 for `/a/src/k.h` and `/a/k.h`.
+pub(super) fn shared_start(first: &str, second: &str) -> usize {
+    let pairs = names(first).zip(names(second));
+    pairs.take_while(|(first, second)| first == second).count()
+}
+
+/// Returns the last `count` names of a path, as a relative path.
+pub(super) fn ending(path: &str, count: usize) -> String {
+    let all: Vec<_> = names(path).collect();
+    all[all.len().saturating_sub(count)..].join("/")
 }

@@ -1,81 +1,108 @@
-//! Finds the file of a project that holds a program's main text.
+//! Finds the file of a project's folder that holds a program's main text.
 
-use super::files::{Project, ProjectFile};
+use super::copies::NAME_AND_FOLDER;
+use super::files::{Location, ProjectFile, ambiguous};
+use super::likeness::{functions, is_same_text, may_be_version_of, resembles};
+use super::listing::{Project, namesakes};
 use crate::build::error::{EditError, Sought};
 use clreplay_format::program::{Code, Program, Source};
 use clreplay_format::signature;
 use clreplay_source::paths::normalize;
-use clreplay_source::tokens;
 use std::collections::HashSet;
-use std::path::Path;
 
-/// The extensions of files that hold OpenCL C.
-const DEVICE_EXTENSIONS: [&str; 8] = ["cl", "ocl", "opencl", "clc", "clcpp", "clh", "cli", "inc"];
-/// The extensions of files that may hold OpenCL C, and more often hold the host's code.
-const HOST_EXTENSIONS: [&str; 2] = ["h", "hpp"];
-
-/// From this [`likeness`] up, two texts may be versions of one file.
-const MIN_LIKENESS: f64 = 0.5;
-/// A file that is this many times as long as the recorded text, plus [`GROWTH_ALLOWANCE`], is not
-/// taken for a version of it. That saves measuring the likeness of large files.
-const MAX_GROWTH: usize = 4;
-/// How many more bytes a file may have, so that a short text has room to grow.
-const GROWTH_ALLOWANCE: usize = 4096;
+/// Today's version of a main text.
+pub(super) struct MainFile {
+    pub(super) file: ProjectFile,
+    /// Each file of the project that has the same text, and the file itself.
+    pub(super) copies: Vec<Location>,
+}
 
 /// Returns the project's version of the main text of `source`, which is a part of `recorded`.
 ///
 /// That is the file that defines `kernel`, if the recorded text does. Otherwise it is the file that
-/// resembles the recorded text.
-pub(super) fn find_main_file<'a>(
-    project: &'a Project,
+/// resembles the recorded text, or else the one that defines all its functions.
+pub(super) fn find_main_file(
+    project: &Project,
     recorded: &Program,
     source: &Source,
     kernel: Option<&str>,
-) -> Result<Option<ProjectFile<'a>>, EditError> {
+) -> Result<Option<MainFile>, EditError> {
     let kernel = kernel.filter(|kernel| signature::defines(&source.text, kernel));
     let headers = files_that_are_headers(project, recorded);
-    let mut candidates = Vec::new();
-    for path in &project.files {
-        let may_be_source =
-            has_extension(path, &DEVICE_EXTENSIONS) || has_extension(path, &HOST_EXTENSIONS);
-        if !may_be_source || headers.contains(path.as_path()) {
-            continue;
-        }
-        let file = ProjectFile::read(path)?;
-        let fits = match kernel {
-            Some(kernel) => defines_kernel(&file, kernel),
-            None => resembles(&file.text, &source.text),
-        };
-        if fits {
-            candidates.push(file);
-        }
-    }
-    let sought = match kernel {
-        Some(kernel) => Sought::SourceOf(kernel.into()),
-        None => Sought::SimilarSource,
+    let mut files: Vec<_> = project.files.iter().collect();
+    files.retain(|file| file.may_be_source() && !headers.contains(&*file.place));
+
+    let (sought, candidates) = match kernel {
+        Some(kernel) => (
+            Sought::SourceOf(kernel.into()),
+            read_those(&files, |file| defines_kernel(file, kernel))?,
+        ),
+        None => (Sought::SimilarSource, similar_files(&files, &source.text)?),
     };
-    ProjectFile::sole(candidates, sought)
+    let Some(file) = ProjectFile::sole(&Vec::from_iter(&candidates), &sought)? else {
+        return Ok(None);
+    };
+    if let Some(original) = original_of(&file, project)? {
+        return Err(ambiguous(&sought, [&file, &original]));
+    }
+    let copies = candidates.into_iter().map(|it| it.location).collect();
+    Ok(Some(MainFile { file, copies }))
 }
 
-/// Returns the project's files that stand for a header of any part of the program.
-fn files_that_are_headers<'a>(project: &'a Project, recorded: &Program) -> HashSet<&'a Path> {
-    let mut files = HashSet::new();
+/// Returns the places of the project's files that stand for a header of any part of the program.
+fn files_that_are_headers<'a>(project: &'a Project, recorded: &Program) -> HashSet<&'a str> {
+    let mut places = HashSet::new();
     for part in recorded.parts() {
         let Code::Source(source) = &part.code else {
             continue;
         };
-        for header in source.all_headers() {
-            files.extend(project.namesakes(&normalize(&header.path)).files);
+        for path in source.all_headers().map(|header| normalize(&header.path)) {
+            let mut files = namesakes(&project.files, &path);
+            let most = files.iter().map(|file| file.shared_with(&path)).max();
+            files.retain(|file| Some(file.shared_with(&path)) == most);
+            places.extend(files.iter().map(|file| &*file.place));
         }
     }
-    files
+    places
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    let own = path.extension().unwrap_or_default();
-    extensions
-        .iter()
-        .any(|known| own.eq_ignore_ascii_case(known))
+fn read_those(
+    files: &[&Location],
+    fits: impl Fn(&ProjectFile) -> bool,
+) -> Result<Vec<ProjectFile>, EditError> {
+    let mut fitting = Vec::new();
+    for location in files {
+        fitting.extend(Some(location.read()?).filter(&fits));
+    }
+    Ok(fitting)
+}
+
+fn similar_files(files: &[&Location], recorded: &[u8]) -> Result<Vec<ProjectFile>, EditError> {
+    let similar = read_those(files, |file| resembles(&file.text, recorded))?;
+    let needed = functions(recorded);
+    if !similar.is_empty() || needed.is_empty() {
+        return Ok(similar);
+    }
+    // A linked library that has been rewritten is still known by what it offers.
+    read_those(files, |file| {
+        file.location.is_device_code() && functions(&file.text).is_superset(&needed)
+    })
+}
+
+/// Returns a file that `file` seems to be a stale copy of. An edit that renames or removes the
+/// kernel leaves such a copy as the only file that fits.
+fn original_of(file: &ProjectFile, project: &Project) -> Result<Option<ProjectFile>, EditError> {
+    let copy = &file.location;
+    let mut others = namesakes(&project.files, &copy.place);
+    others.retain(|other| {
+        let is_same_layout =
+            other.shared_with(&copy.place) >= NAME_AND_FOLDER && other.is_ending_of(&copy.place);
+        !other.is_in_build_folder() && (copy.is_in_build_folder() || is_same_layout)
+    });
+    let is_edited_version = |other: &ProjectFile| {
+        !is_same_text(&other.text, &file.text) && may_be_version_of(&other.text, &file.text)
+    };
+    Ok(read_those(&others, is_edited_version)?.pop())
 }
 
 fn defines_kernel(file: &ProjectFile, kernel: &str) -> bool {
@@ -86,27 +113,6 @@ fn defines_kernel(file: &ProjectFile, kernel: &str) -> bool {
     }
     // A header of the host's code may define a function that has the kernel's name.
     let is_host_code =
-        has_extension(file.path, &HOST_EXTENSIONS) && !(contains("kernel") && contains("global"));
+        file.location.may_be_host_code() && !(contains("kernel") && contains("global"));
     !is_host_code && signature::defines(&file.text, kernel)
-}
-
-fn resembles(text: &[u8], recorded: &[u8]) -> bool {
-    text.len() < MAX_GROWTH * recorded.len() + GROWTH_ALLOWANCE
-        && likeness(recorded, text) >= MIN_LIKENESS
-}
-
-/// Returns the share, from 0 to 1, of pairs of neighbouring tokens that two texts have in common.
-fn likeness(first: &[u8], second: &[u8]) -> f64 {
-    let first = tokens::clean(first);
-    let second = tokens::clean(second);
-    let first_pairs = token_pairs(&first);
-    let second_pairs = token_pairs(&second);
-    let shared = first_pairs.intersection(&second_pairs).count();
-    let total = first_pairs.len() + second_pairs.len();
-    2.0 * shared as f64 / total.max(1) as f64
-}
-
-fn token_pairs(text: &str) -> HashSet<(&str, &str)> {
-    let successors = tokens::tokens(text).skip(1);
-    tokens::tokens(text).zip(successors).collect()
 }

@@ -1,141 +1,180 @@
-//! Replaces the texts of one part of a program with a project's.
+//! Replaces the texts of a program with the user's files, part by part.
 
-use super::files::Project;
-use super::headers::{DiskHeaders, HeaderMatch};
-use super::main_file::find_main_file;
+use super::headers::ProjectHeaders;
+use super::leftovers::Leftovers;
+use super::listing::Project;
+use super::main_file::{MainFile, find_main_file};
 use crate::build::error::EditError;
-use crate::build::headers::replace_headers;
+use crate::build::headers::HeaderSources;
 use crate::build::options::UserFolders;
-use crate::build::provenance::{Provenance, SourceNote};
-use clreplay_format::program::{Code, Program, Source};
+use crate::build::provenance::{Provenance, SourceNote, UnbuiltEdit};
+use clreplay_format::program::{Blob, Code, Program, Source};
 use clreplay_format::signature;
-use clreplay_source::paths::normalize;
-use std::path::Path;
 
-/// A search of a project for the files of a recorded program.
+/// A search of the user's files for those of a recorded program.
 pub(in crate::build) struct ProjectSearch<'a> {
-    pub(in crate::build) project: &'a Project,
+    project: &'a Project,
     /// The whole program, with all its parts.
-    pub(in crate::build) recorded: &'a Program,
-    /// Folders whose headers win over the project's.
-    pub(in crate::build) user_folders: &'a UserFolders,
+    recorded: &'a Program,
+    kernel: &'a str,
+    /// Which of the parts defines the kernel.
+    kernel_part: usize,
+    /// The main texts that no file has replaced.
+    kept: Vec<Blob>,
+    provenance: Provenance,
 }
 
-impl ProjectSearch<'_> {
-    /// Replaces each text of `part` with the project's. `kernel` is given for the part that defines
-    /// it, and must be found: to run the recorded kernel would say nothing about the project.
+impl<'a> ProjectSearch<'a> {
+    /// Starts the search for a launch of `kernel`.
+    pub(in crate::build) fn new(
+        project: &'a Project,
+        recorded: &'a Program,
+        kernel: &'a str,
+    ) -> Result<ProjectSearch<'a>, EditError> {
+        Ok(ProjectSearch {
+            project,
+            recorded,
+            kernel,
+            kernel_part: part_that_defines(recorded, kernel)?,
+            kept: Vec::new(),
+            provenance: Provenance::default(),
+        })
+    }
+
+    /// Replaces each text of the part with this index. Headers in `user_folders` win over the
+    /// project's. The kernel must be found: to run the recorded one would say nothing about today's.
     pub(in crate::build) fn update(
-        &self,
+        &mut self,
+        index: usize,
         part: &mut Program,
-        kernel: Option<&str>,
-        provenance: &mut Provenance,
+        user_folders: &UserFolders,
     ) -> Result<(), EditError> {
-        let options = part.options.as_deref().unwrap_or_default();
-        match (&mut part.code, kernel) {
-            (Code::Source(source), _) => self.update_source(source, options, kernel, provenance),
-            (_, None) => Ok(()),
-            (_, Some(kernel)) => Err(EditError::NoRecordedSource {
-                kernel: kernel.into(),
-                project: self.project.root.clone(),
-            }),
+        let has_kernel = index == self.kernel_part;
+        if has_kernel && !matches!(part.code, Code::Source(_)) {
+            if self.project.is_folder() {
+                return Err(EditError::NoRecordedSource {
+                    kernel: self.kernel.into(),
+                    project: self.project.named.clone(),
+                });
+            }
+            // A file also replaces a binary or SPIR-V.
+            part.code = Code::Source(Source::new(Blob::from([])));
         }
+        let Code::Source(source) = &mut part.code else {
+            self.provenance.add_note(SourceNote::CompiledPartKept);
+            return Ok(());
+        };
+        let options = part.options.as_deref().unwrap_or_default();
+        self.update_source(source, options, has_kernel, user_folders)
+    }
+
+    /// Returns where the texts of `edited` came from, once each of its parts has been updated.
+    pub(in crate::build) fn finish(mut self, edited: &Program) -> Provenance {
+        let leftovers = Leftovers {
+            recorded: self.recorded,
+            edited,
+            kernel: self.kernel,
+            kept: &self.kept,
+        };
+        if let Some(file) = leftovers.find_in(self.project) {
+            self.provenance
+                .add_note(UnbuiltEdit::FileLeftOut { file }.into());
+        }
+        self.provenance
     }
 
     fn update_source(
-        &self,
+        &mut self,
         source: &mut Source,
         options: &str,
-        kernel: Option<&str>,
-        provenance: &mut Provenance,
+        has_kernel: bool,
+        user_folders: &UserFolders,
     ) -> Result<(), EditError> {
-        let project = self.project;
-        let main_file = find_main_file(project, self.recorded, source, kernel)?;
-        let on_disk = HeaderMatch::find_all(project, &source.headers)?;
-        let embedded = HeaderMatch::find_all(project, &source.embedded)?;
+        let main = self.main_file(source, has_kernel)?;
+        self.replace_main_text(source, main.as_ref());
 
-        if let Some(kernel) = kernel {
-            let headers: Vec<_> = on_disk.iter().chain(&embedded).collect();
-            let is_found = match where_defined(kernel, source, &headers) {
-                Definition::InMainText => main_file.is_some(),
-                Definition::InHeaders(defining) => any_is_found(&defining),
-                Definition::ByMacro => main_file.is_some() || any_is_found(&headers),
-            };
-            if !is_found {
-                return Err(EditError::KernelNotInProject {
-                    kernel: kernel.into(),
-                    project: project.root.clone(),
-                });
-            }
-        }
-
-        let main_path = main_file.as_ref().map(|file| file.path);
-        match main_file {
-            Some(file) => provenance.replace_main_text(&mut source.text, file.text, file.path),
-            None => provenance.notes.push(SourceNote::MainTextKept {
-                project: project.root.clone(),
-            }),
-        }
-        for (header, matched) in source.embedded.iter_mut().zip(&embedded) {
-            header.text = matched.choose_text(project, provenance);
-        }
-        let on_disk = DiskHeaders {
-            project,
-            matches: on_disk,
+        let main_files = main.as_ref().map_or(&[][..], |main| &main.copies);
+        let mut headers = ProjectHeaders::new(self.project, source, main_files);
+        let mut sources = HeaderSources {
+            user_folders,
+            supply: &mut headers,
+            provenance: &mut self.provenance,
         };
-        self.update_disk_headers(source, options, main_path, &on_disk, provenance)
+        sources.replace_headers(source, options, main.as_ref().map(|main| main.file.path()))?;
+
+        let mut kept = headers.kept;
+        if main.is_none() {
+            kept.push(source.text.clone());
+        }
+        if has_kernel && self.project.is_folder() && !self.has_todays_kernel(source, &kept) {
+            return Err(EditError::KernelNotInProject {
+                kernel: self.kernel.into(),
+                project: self.project.named.clone(),
+            });
+        }
+        Ok(())
     }
 
-    /// Follows the includes of the updated text, which may differ from the recorded one's.
-    fn update_disk_headers(
-        &self,
-        source: &mut Source,
-        options: &str,
-        main_path: Option<&Path>,
-        headers: &DiskHeaders,
-        provenance: &mut Provenance,
-    ) -> Result<(), EditError> {
-        // The scanner of includes cannot be stopped, so an error waits until it has finished.
-        let mut result = Ok(());
-        replace_headers(source, options, main_path, |source, path| {
-            if let Some(text) = self.user_folders.read(path) {
-                return Some(text);
+    fn main_file(&self, source: &Source, has_kernel: bool) -> Result<Option<MainFile>, EditError> {
+        match &self.project.main_file {
+            Some(named) if has_kernel => Ok(Some(MainFile {
+                file: named.read()?,
+                copies: vec![named.clone()],
+            })),
+            Some(_) => Ok(None),
+            None => {
+                let kernel = has_kernel.then_some(self.kernel);
+                find_main_file(self.project, self.recorded, source, kernel)
             }
-            match headers.read(&normalize(path), &source.working_dir, provenance) {
-                Ok(text) => text,
-                Err(error) => {
-                    result = Err(error);
-                    None
-                }
-            }
+        }
+    }
+
+    fn replace_main_text(&mut self, source: &mut Source, main: Option<&MainFile>) {
+        if let Some(MainFile { file, .. }) = main {
+            self.project.record_use(file, &mut self.provenance);
+            self.provenance
+                .replace_main_text(&mut source.text, &file.text);
+            return;
+        }
+        self.kept.push(source.text.clone());
+        self.provenance.add_note(if self.project.is_folder() {
+            let project = self.project.named.clone();
+            SourceNote::MainTextKept { project }
+        } else {
+            SourceNote::OtherPartKept
         });
-        result
+    }
+
+    /// Returns whether the kernel comes from the user's files, given the texts that do not.
+    fn has_todays_kernel(&self, source: &Source, kept: &[Blob]) -> bool {
+        let defines = |text: &[u8]| signature::defines(text, self.kernel);
+        let is_kept = |text: &[u8]| kept.iter().any(|it| std::ptr::eq(&**it, text));
+        let mut todays = source.texts().filter(|text| !is_kept(text));
+        if kept.iter().any(|text| defines(text)) {
+            return todays.any(defines);
+        }
+        // Where a macro makes the kernel's name, any of the texts may hold it.
+        todays.next().is_some()
     }
 }
 
-/// Which recorded text defines a kernel.
-enum Definition<'a> {
-    InMainText,
-    InHeaders(Vec<&'a HeaderMatch<'a>>),
-    /// None plainly does, so a macro must make the kernel's name.
-    ByMacro,
-}
-
-fn where_defined<'a>(
-    kernel: &str,
-    source: &Source,
-    headers: &[&'a HeaderMatch<'a>],
-) -> Definition<'a> {
-    if signature::defines(&source.text, kernel) {
-        return Definition::InMainText;
+/// Returns which of the program's parts defines the kernel.
+fn part_that_defines(program: &Program, kernel: &str) -> Result<usize, EditError> {
+    let parts = program.parts();
+    if parts.len() <= 1 {
+        return Ok(0);
     }
-    let mut defining = headers.to_vec();
-    defining.retain(|header| signature::defines(&header.recorded.text, kernel));
-    if defining.is_empty() {
-        return Definition::ByMacro;
-    }
-    Definition::InHeaders(defining)
-}
-
-fn any_is_found(headers: &[&HeaderMatch]) -> bool {
-    headers.iter().any(|header| header.found.is_some())
+    let defines = |part: &&Program| match &part.code {
+        Code::Source(source) => source.texts().any(|text| signature::defines(text, kernel)),
+        _ => false,
+    };
+    // Where a macro writes the definition, the kernel's name is all that can be seen.
+    let mentions = |part: &&Program| signature::mentions(part, kernel);
+    let defining = parts.iter().position(defines);
+    defining
+        .or_else(|| parts.iter().position(mentions))
+        .ok_or_else(|| EditError::UnknownPart {
+            kernel: kernel.into(),
+            parts: parts.len(),
+        })
 }

@@ -145,6 +145,12 @@ fn the_options_change_with_a_headers_text_and_otherwise_do_not() {
 }
 
 #[test]
+fn the_options_change_with_an_embedded_header_too() {
+    let options = |text| with_embedded(&[("a.h", text)]).options;
+    assert_ne!(options("int a;"), options("int b;"));
+}
+
+#[test]
 fn embedded_headers_with_plain_names_stay_embedded() {
     let mirror = with_embedded(&[("sub/a.h", "int a;")]);
     assert_eq!(mirror.embedded, headers(&[("sub/a.h", "int a;")]));

@@ -1,6 +1,7 @@
 //! Tests of editing, checking and laying out programs. None needs a compiler.
 
 mod edits;
+mod layouts;
 mod mirror;
 mod policy;
 mod project;

@@ -86,11 +86,15 @@ impl Folder {
         // The default prefix is a dot, and a project's search treats hidden folders specially.
         let folder = Folder(TempDir::with_prefix("project-").unwrap());
         for (name, text) in files {
-            let path = folder.file(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
+            folder.write(name, text);
         }
         folder
+    }
+
+    pub(super) fn write(&self, name: &str, text: &str) {
+        let path = self.file(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
     }
 
     pub(super) fn path(&self) -> &Path {
