@@ -12,8 +12,6 @@ use toml::Spanned;
 
 /// How many characters of a line a syntax error quotes.
 const EXCERPT_CHARS: usize = 100;
-/// The elements that `ignore = true` stands for.
-const ALL_ELEMENTS: &str = "0-";
 const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// Returns the rules in `bytes`, which are the contents of the file at `path`.
@@ -155,7 +153,7 @@ fn limit(&limit: &f64) -> Result<f64, InvalidRule> {
 fn ignored_elements(ignore: &Ignore) -> Result<Ignored, InvalidRule> {
     match ignore {
         Ignore::All(false) => Ok(Ignored::Nothing),
-        Ignore::All(true) => parse_value(&ALL_ELEMENTS).map(Ignored::Elements),
+        Ignore::All(true) => Ok(Ignored::everything()),
         Ignore::Elements(numbers) => parse_value(numbers).map(Ignored::Elements),
     }
 }

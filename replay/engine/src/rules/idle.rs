@@ -1,7 +1,7 @@
 //! Finds the rules that have no effect, which are most likely mistakes. Nothing here needs a device.
 
 use super::list::Rules;
-use super::rule::{Origin, Rule};
+use super::rule::{Ignored, Origin, Rule};
 use clreplay_format::bundle::{Bundle, IndexEntry};
 use clreplay_format::launch::Launch;
 use clreplay_format::signature::{self, Signature};
@@ -15,6 +15,8 @@ pub enum Idleness {
     MatchesNothing,
     /// The rule from this origin comes later, selects all that it does, and sets all its keys.
     Overridden(Origin),
+    /// It only names elements to ignore, and the earlier rule from this origin ignores them all.
+    AlreadyIgnored(Origin),
     /// It only gives a tolerance to an argument that holds integers.
     ToleranceForIntegers,
 }
@@ -24,6 +26,11 @@ impl fmt::Display for Idleness {
         match self {
             Idleness::MatchesNothing => f.write_str("matches nothing in the bundle"),
             Idleness::Overridden(later) => write!(f, "has no effect, since {later} overrides it"),
+            Idleness::AlreadyIgnored(earlier) => write!(
+                f,
+                "has no effect, since {earlier} ignores every element; put a rule with \
+                 `ignore = false` between them"
+            ),
             Idleness::ToleranceForIntegers => {
                 f.write_str("has no effect, since integers are always compared exactly")
             }
@@ -46,11 +53,26 @@ impl Rules {
                 idle.push((rule, Idleness::MatchesNothing));
             } else if let Some(later) = later.find(|later| later.overrides(rule)) {
                 idle.push((rule, Idleness::Overridden(later.origin.clone())));
+            } else if let Some(earlier) = self.ignoring_all_before(position, rule) {
+                idle.push((rule, Idleness::AlreadyIgnored(earlier.origin.clone())));
             } else if self.is_tolerance_for_integers(rule, bundle) {
                 idle.push((rule, Idleness::ToleranceForIntegers));
             }
         }
         idle
+    }
+
+    /// Returns an earlier rule that leaves nothing to add for the one at `position`.
+    fn ignoring_all_before(&self, position: usize, rule: &Rule) -> Option<&Rule> {
+        let sets_more = rule.element.is_some() || !rule.tolerance.is_exact();
+        if sets_more || !matches!(rule.ignore, Some(Ignored::Elements(_))) {
+            return None;
+        }
+        let earlier: Vec<_> = self.iter().take(position).collect();
+        let latest_first = earlier.into_iter().rev();
+        latest_first
+            .take_while(|it| it.ignore != Some(Ignored::Nothing))
+            .find(|it| it.ignore == Some(Ignored::everything()) && it.selects_all_of(rule))
     }
 
     fn is_tolerance_for_integers(&self, rule: &Rule, bundle: &Bundle) -> bool {
@@ -105,12 +127,21 @@ impl Rule {
 
     /// Returns whether this rule leaves nothing of an `earlier` one.
     fn overrides(&self, earlier: &Rule) -> bool {
-        let selects_as_much = is_as_wide(&self.kernel, &earlier.kernel)
-            && is_as_wide(&self.launches, &earlier.launches)
-            && is_as_wide(&self.device, &earlier.device)
-            && is_as_wide(&self.argument, &earlier.argument);
+        // Only `ignore = false` replaces what is ignored. Any other value adds to it.
+        let adds_to_ignored = matches!(self.ignore, Some(Ignored::Elements(_)));
+        if adds_to_ignored && earlier.ignore.is_some() {
+            return false;
+        }
         let mut keys = self.keys_set().into_iter().zip(earlier.keys_set());
-        selects_as_much && keys.all(|(is_set, was_set)| is_set || !was_set)
+        self.selects_all_of(earlier) && keys.all(|(is_set, was_set)| is_set || !was_set)
+    }
+
+    /// Returns whether this rule is sure to select all that another does.
+    fn selects_all_of(&self, other: &Rule) -> bool {
+        is_as_wide(&self.kernel, &other.kernel)
+            && is_as_wide(&self.launches, &other.launches)
+            && is_as_wide(&self.device, &other.device)
+            && is_as_wide(&self.argument, &other.argument)
     }
 }
 

@@ -12,7 +12,7 @@ use clreplay_format::names;
 use clreplay_format::signature::Signature;
 use std::path::Path;
 
-/// A list of rules, in which later ones override earlier ones.
+/// A list of rules, in which later ones override earlier ones. Only what they ignore adds up.
 #[derive(Clone, Debug, Default)]
 pub struct Rules(Vec<Rule>);
 
@@ -84,7 +84,7 @@ fn check(rules: &[&Rule], index: usize, value: &Value, signature: &Signature) ->
             tolerance = rule.tolerance;
         }
         match &rule.ignore {
-            Some(Ignored::Elements(elements)) => ignore = vec![elements.clone()],
+            Some(Ignored::Elements(elements)) => ignore.push(elements.clone()),
             Some(Ignored::Nothing) => ignore.clear(),
             None => {}
         }

@@ -31,11 +31,20 @@ pub struct Rule {
     pub(super) expected: Option<Expectation>,
 }
 
-/// The elements that a rule lets differ, in place of those of any earlier rule.
-#[derive(Clone, Debug)]
+/// The elements that a rule lets differ.
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Ignored {
+    /// None, whatever earlier rules say.
     Nothing,
+    /// These, as well as those of earlier rules.
     Elements(Numbers),
+}
+
+impl Ignored {
+    /// Returns what `ignore = true` stands for.
+    pub(super) fn everything() -> Ignored {
+        Ignored::Elements("0-".parse().expect("it is an open range"))
+    }
 }
 
 /// Where a rule was written. Its `Display` names the rule in a message.

@@ -69,9 +69,19 @@ fn false_for_another_kernel_or_before_the_rule_cancels_nothing() {
 }
 
 #[test]
-fn a_later_range_replaces_what_was_ignored() {
-    assert_eq!(ignored(&[IGNORE_ALL, IGNORE_TWO]), [1, 2]);
-    assert_eq!(ignored(&[IGNORE_TWO, "argument = 0\nignore = 3"]), [3]);
+fn ranges_add_up_from_the_last_false_on() {
+    let last = "argument = 'data'\nignore = 3";
+    assert_eq!(ignored(&[IGNORE_TWO, last]), [1, 2, 3]);
+    assert!(idleness(&[IGNORE_TWO, last]).is_empty());
+    assert_eq!(ignored(&[IGNORE_TWO, "ignore = false", last]), [3]);
+}
+
+#[test]
+fn a_range_after_ignoring_everything_is_idle() {
+    let why = &idleness(&[IGNORE_ALL, IGNORE_TWO])[0];
+    assert!(why.contains("line 1 of b/clreplay.toml ignores every element"));
+    let cancel = "kernel = 'k'\nignore = false";
+    assert!(idleness(&[IGNORE_ALL, cancel, IGNORE_TWO]).is_empty());
 }
 
 #[test]
