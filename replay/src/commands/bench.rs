@@ -77,7 +77,7 @@ fn time_launches(args: &Args, input: &Input, options: &Options) -> Result<Vec<Ra
     }
 
     let mut replayer = open::replayer(options)?;
-    cautions::of_rules(&mut replayer, &input, &options)?;
+    cautions::of_rules(&mut replayer, input, options)?;
     let mut rankings = Vec::new();
     for entry in entries {
         let bar = ui::item_progress("timing", 0);
