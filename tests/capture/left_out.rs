@@ -30,6 +30,16 @@ test_cases! {
 }
 
 #[test]
+fn a_dump_names_the_parts_of_its_selection_that_miss() {
+    let flags = "--dump-buffers d -k target,typo --count 9";
+    Sandbox::new()
+        .trace(flags, &ending("returns"))
+        .exits(0)
+        .says("-k typo matches no launch")
+        .says("--count 9 is not reached");
+}
+
+#[test]
 fn a_build_after_which_the_application_fails_is_saved() {
     let sandbox = Sandbox::new();
     let captured = sandbox.capture("-o b", &ending("gives_up_after_a_build"));

@@ -28,7 +28,7 @@ pub struct Loss {
 }
 
 /// Why launches are missing from a bundle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LossCode {
@@ -44,9 +44,11 @@ pub enum LossCode {
     Killed,
     /// The capture had not ended when this manifest was written.
     Unfinished,
-    /// The bundle does not say, or gives a code that this release does not know.
-    #[serde(other)]
+    /// The bundle does not say.
     Unknown,
+    /// A code that this release does not know.
+    #[serde(untagged)]
+    Other(String),
 }
 
 /// Format 1 has no codes, and tells of a loss in a note that holds one of these phrases.
@@ -309,7 +311,11 @@ mod tests {
     fn codes(fields: Value) -> Vec<LossCode> {
         let manifest = bundle_with(fields).manifest;
         assert_eq!(manifest.incomplete, !manifest.losses.is_empty());
-        manifest.losses.iter().map(|loss| loss.code).collect()
+        manifest
+            .losses
+            .iter()
+            .map(|loss| loss.code.clone())
+            .collect()
     }
 
     #[test]
@@ -332,10 +338,11 @@ mod tests {
     }
 
     #[test]
-    fn an_incomplete_bundle_and_a_code_of_a_later_release_are_losses_of_unknown_cause() {
+    fn an_incomplete_bundle_and_a_code_of_a_later_release_are_losses_too() {
         assert_eq!(codes(json!({"incomplete": true})), [LossCode::Unknown]);
         let losses = json!([{"code": "flood", "text": ""}]);
-        assert_eq!(codes(json!({ "losses": losses })), [LossCode::Unknown]);
+        let codes = codes(json!({ "losses": losses }));
+        assert_eq!(json!(codes), json!(["flood"]));
     }
 
     #[test]

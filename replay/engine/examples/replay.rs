@@ -38,7 +38,8 @@ fn replay(bundle: &Path) -> Result<Status, Box<dyn Error>> {
     options.tolerance.ulp = Some(4);
 
     let mut statuses = Vec::new();
-    for entry in input.select(&Selection::default())? {
+    let selection = Selection::default();
+    for entry in input.select(&selection)? {
         let outcome = replayer.replay(&input, entry, &options).outcome;
         println!(
             "{} ({}): {}",
@@ -57,7 +58,7 @@ fn replay(bundle: &Path) -> Result<Status, Box<dyn Error>> {
     }
 
     // Nothing is known of the launches that the bundle lacks.
-    if input.is_live || input.bundle.manifest.incomplete {
+    if !input.losses(&selection).is_empty() || input.is_awaited(&selection) {
         println!("the capture is not complete");
         statuses.push(Status::NotJudged);
     }

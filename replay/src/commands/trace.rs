@@ -8,7 +8,7 @@ use super::flags::{Select, seconds};
 use super::names::CommandNames;
 use crate::exit::Exit;
 use crate::interrupt;
-use crate::report::trace::{self, Interval, Plan, Text, Traced, Tracks};
+use crate::report::trace::{self, Interval, Plan, Text, Tracks};
 use anyhow::{Result, ensure};
 use clreplay_format::select::Selection;
 use clreplay_recorder::launcher::{Application, StartError, Variable, folder_for_library};
@@ -192,10 +192,13 @@ pub fn carry_out(
         Ok(exit.code())
     };
     let is_interrupted = || interrupt::take().is_some();
-    let Traced { status, complete } =
-        trace::run(plan, application.words(), run_application, is_interrupted)?;
-    let ours = application::status_if_whole(complete);
-    Ok(application::exit_after(status, ours))
+    let traced = trace::run(plan, application.words(), run_application, is_interrupted)?;
+    // A capture has warned already, and a dump of nothing is an error of its own.
+    if capture.is_none() && !traced.dumped.is_empty() {
+        select.warn_of_undumped(&traced.dumped);
+    }
+    let ours = application::status_if_whole(traced.complete);
+    Ok(application::exit_after(traced.status, ours))
 }
 
 /// Runs the application to its end, with the library and the trace's variables.

@@ -76,8 +76,8 @@ fn injectable_files(folder: &Path) -> Vec<PathBuf> {
 pub(super) struct Files {
     /// The folders of the builds that were dumped.
     builds: BTreeSet<PathBuf>,
-    /// The folders of the launches that were dumped.
-    launches: BTreeSet<PathBuf>,
+    /// The launches that were dumped.
+    launches: BTreeSet<wire::DumpedLaunch>,
     /// The edited files that a dump left in place.
     kept: BTreeSet<PathBuf>,
     /// The files that replaced what the application gave, named from the folder to inject from.
@@ -92,8 +92,8 @@ impl Files {
             FileEvent::DumpedBuild(folder) => {
                 self.builds.insert(folder);
             }
-            FileEvent::DumpedLaunch(folder) => {
-                self.launches.insert(folder);
+            FileEvent::DumpedLaunch(launch) => {
+                self.launches.insert(launch);
             }
             FileEvent::Kept(file) => {
                 self.kept.insert(file);
@@ -105,7 +105,8 @@ impl Files {
                 self.unchanged.insert(file);
             }
             FileEvent::LaunchRefused(folder) => {
-                self.launches.retain(|path| !path.ends_with(&folder));
+                self.launches
+                    .retain(|launch| !launch.folder.ends_with(&folder));
                 self.injected.retain(|file| !file.starts_with(&folder));
                 self.unchanged.retain(|file| !file.starts_with(&folder));
             }
@@ -144,6 +145,7 @@ impl Files {
 
     fn finish_launches(&self, folder: &Path, summary: &mut Summary) {
         if !self.launches.is_empty() {
+            summary.dumped = self.launches.iter().cloned().collect();
             summary.notes.push(Note::DumpedLaunches {
                 launches: self.launches.len(),
                 folder: folder.into(),
@@ -198,7 +200,8 @@ impl Files {
     /// Returns whether a file to inject may have been edited, and was never looked at.
     fn is_unused_edit(&self, folder: &Path, file: &Path) -> bool {
         let path = folder.join(file);
-        let mut dumped_folders = self.builds.iter().chain(&self.launches);
+        let of_launches = self.launches.iter().map(|launch| &launch.folder);
+        let mut dumped_folders = self.builds.iter().chain(of_launches);
         !self.injected.contains(file)
             && !self.unchanged.contains(file)
             && !dumped_folders.any(|dumped| path.starts_with(dumped))

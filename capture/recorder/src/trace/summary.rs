@@ -4,6 +4,7 @@ use super::findings::{Note, Problem};
 use super::leaks::Leak;
 use super::statistics::Statistics;
 use clreplay_format::launch::LaunchId;
+use clreplay_wire::trace::DumpedLaunch;
 
 /// What a trace has found so far, or in all.
 ///
@@ -27,6 +28,8 @@ pub struct Summary {
     pub unfinished_commands: Vec<UnfinishedCommand>,
     /// The objects that were never released, by process and in the order of their making.
     pub leaks: Vec<Leak>,
+    /// The launches whose memory was dumped.
+    pub dumped: Vec<DumpedLaunch>,
     /// What was dumped and injected.
     pub notes: Vec<Note>,
     /// What was asked for and not done.

@@ -8,7 +8,7 @@ use crate::api::Call;
 use crate::patch::PendingLaunch;
 use crate::selection::Selector;
 use clreplay_wire::settings::InvalidSetting;
-use clreplay_wire::trace::{BufferDump, FileEvent, Problem, Record, Sender, dump};
+use clreplay_wire::trace::{BufferDump, DumpedLaunch, FileEvent, Problem, Record, Sender, dump};
 use std::path::PathBuf;
 
 /// Chooses launches as a capture does, and dumps their memory.
@@ -91,8 +91,13 @@ impl MemoryDumper {
                 Err(problem) => dumped.problems.push(problem),
             }
         }
-        self.sender
-            .send(&Record::File(FileEvent::DumpedLaunch(folder)));
+        let event = FileEvent::DumpedLaunch(DumpedLaunch {
+            process: launch.process,
+            number: launch.number(),
+            kernel: launch.launch.kernel.name().into(),
+            folder,
+        });
+        self.sender.send(&Record::File(event));
         dumped
     }
 

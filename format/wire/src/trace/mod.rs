@@ -25,8 +25,8 @@ pub use folder::FOLDER_VARIABLE;
 pub use problem::{Obstacle, Problem};
 pub use receiver::{Receiver, Source};
 pub use record::{
-    CallText, Command, CommandName, DeviceTimes, EntryPoint, FileEvent, Object, ObjectKind, Record,
-    Span, truncated,
+    CallText, Command, CommandName, DeviceTimes, DumpedLaunch, EntryPoint, FileEvent, Object,
+    ObjectKind, Record, Span, truncated,
 };
 pub use ring::RING_BYTES;
 pub use sender::Sender;

@@ -73,8 +73,8 @@ pub enum Record {
 pub enum FileEvent {
     /// A build is being dumped to this folder.
     DumpedBuild(PathBuf),
-    /// A launch's memory was dumped to this folder.
-    DumpedLaunch(PathBuf),
+    /// A launch's memory was dumped.
+    DumpedLaunch(DumpedLaunch),
     /// This file was not dumped, since an edited one is in its place.
     Kept(PathBuf),
     /// This file, named from the folder to inject from, has replaced what the application gave.
@@ -84,6 +84,19 @@ pub enum FileEvent {
     /// The driver refused the launch whose folder has this name, so nothing that was dumped or
     /// injected for it counts.
     LaunchRefused(PathBuf),
+}
+
+/// A launch whose memory was dumped.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+pub struct DumpedLaunch {
+    /// The number of its process.
+    pub process: u32,
+    /// Its number within that process.
+    pub number: u64,
+    /// The name of its kernel.
+    pub kernel: String,
+    /// The folder that it was dumped to.
+    pub folder: PathBuf,
 }
 
 /// A function of the OpenCL API.

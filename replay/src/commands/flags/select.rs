@@ -6,6 +6,8 @@ use clreplay_engine::Input;
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::select::{Glob, Numbers, Selection};
 use clreplay_recorder::seal::Summary;
+use clreplay_wire::spool::Member;
+use clreplay_wire::trace::DumpedLaunch;
 use std::fmt;
 
 /// The flags that select launches, which the manual calls `SELECT`.
@@ -69,11 +71,31 @@ impl Select {
         for warning in unmatched.warnings() {
             ui::warn(warning);
         }
-        let selected = summary.members.iter().map(|it| it.account.selected);
-        let most = selected.max().unwrap_or(0);
         // A launch that hung or crashed was saved, although its call never returned.
-        let is_cut_off = summary.members.iter().any(|it| it.account.is_capturing);
-        if let Some(count) = self.count.filter(|&count| most < count && !is_cut_off) {
+        let taken = |it: &Member| {
+            it.account
+                .selected
+                .saturating_add(it.account.is_capturing.into())
+        };
+        self.warn_of_count(summary.members.iter().map(taken));
+    }
+
+    /// Does the same for a trace, which knows only the launches that it has dumped. They are sorted.
+    pub fn warn_of_undumped(&self, dumped: &[DumpedLaunch]) {
+        for term in self.terms().0 {
+            let matches = |it: &DumpedLaunch| term.matches(it.process, None, it.number, &it.kernel);
+            if !dumped.iter().any(matches) {
+                ui::warn(format_args!("{term} matches no launch that was dumped"));
+            }
+        }
+        let by_process = dumped.chunk_by(|a, b| a.process == b.process);
+        self.warn_of_count(by_process.map(|launches| launches.len() as u64));
+    }
+
+    /// Warns of a `--count` that no process reached. `taken` is how many launches each gave.
+    fn warn_of_count(&self, taken: impl Iterator<Item = u64>) {
+        let most = taken.max().unwrap_or(0);
+        if let Some(count) = self.count.filter(|&count| most < count) {
             let launches = ui::count(most, "launch");
             ui::warn(format_args!(
                 "--count {count} is not reached: the selection takes only {launches}"
@@ -104,8 +126,10 @@ impl UnmatchedTerms {
         }
         let manifest = &input.bundle.manifest;
         for entry in manifest.entries() {
-            let rank = manifest.rank(entry.id.process);
-            self.0.retain(|term| !term.matches(entry, rank));
+            let id = entry.id;
+            let rank = manifest.rank(id.process);
+            self.0
+                .retain(|term| !term.matches(id.process, rank, id.number, entry.kernel));
         }
     }
 
@@ -130,12 +154,12 @@ enum Term {
 }
 
 impl Term {
-    /// Returns whether it matches a launch whose process has this MPI rank.
-    fn matches(&self, entry: IndexEntry, rank: Option<u64>) -> bool {
+    /// Returns whether it matches a launch.
+    fn matches(&self, process: u32, rank: Option<u64>, number: u64, kernel: &str) -> bool {
         match self {
-            Term::Launches(numbers) => numbers.contains(entry.id.number),
-            Term::Kernels(glob) => glob.matches(entry.kernel),
-            Term::Processes(numbers) => numbers.contains(entry.id.process.into()),
+            Term::Launches(numbers) => numbers.contains(number),
+            Term::Kernels(glob) => glob.matches(kernel),
+            Term::Processes(numbers) => numbers.contains(process.into()),
             Term::Ranks(numbers) => rank.is_some_and(|rank| numbers.contains(rank)),
         }
     }

@@ -11,7 +11,7 @@ use crate::ui;
 use anyhow::Result;
 use clreplay_recorder::os::exit_status::is_failed_start;
 use clreplay_recorder::trace::{Collected, Collector, Event, Observer, Summary, Variables};
-use clreplay_wire::trace::Config;
+use clreplay_wire::trace::{Config, DumpedLaunch};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -25,6 +25,8 @@ pub struct Traced {
     pub status: u8,
     /// Whether all that was asked for was done. What was not has been printed.
     pub complete: bool,
+    /// The launches whose memory was dumped.
+    pub dumped: Vec<DumpedLaunch>,
 }
 
 /// Traces an application, and writes all that `plan` asks for.
@@ -49,10 +51,10 @@ pub fn run(
         return Ok(Traced {
             status,
             complete: false,
+            dumped: Vec::new(),
         });
     }
-    let complete = presenter.finish(collected, status);
-    Ok(Traced { status, complete })
+    Ok(presenter.finish(collected, status))
 }
 
 /// The outputs of a trace.
@@ -100,8 +102,8 @@ impl<'a> Presenter<'a> {
         })
     }
 
-    /// Ends every output, and returns whether all that was asked for was done.
-    fn finish(mut self, collected: Collected, status: u8) -> bool {
+    /// Ends every output, and returns how the trace has ended.
+    fn finish(mut self, collected: Collected, status: u8) -> Traced {
         let ending = Ending {
             status,
             unfinished_calls: self.log.finish(),
@@ -119,7 +121,11 @@ impl<'a> Presenter<'a> {
         for problem in &self.problems {
             ui::error(problem);
         }
-        self.problems.is_empty()
+        Traced {
+            status,
+            complete: self.problems.is_empty(),
+            dumped: summary.dumped,
+        }
     }
 
     fn report(&mut self, summary: &Summary, ending: Option<&Ending>) {

@@ -203,7 +203,12 @@ fn a_lost_process_is_blamed_and_not_the_application() {
 #[test]
 fn the_dump_of_a_refused_launch_does_not_count() {
     let records = vec![
-        Record::File(FileEvent::DumpedLaunch("/d/0-scale".into())),
+        Record::File(FileEvent::DumpedLaunch(wire::DumpedLaunch {
+            process: 0,
+            number: 0,
+            kernel: "scale".into(),
+            folder: "/d/0-scale".into(),
+        })),
         Record::File(FileEvent::LaunchRefused("0-scale".into())),
     ];
     assert_eq!(problems_of_a_dump(records), [Problem::NoLaunchSelected]);
