@@ -1,7 +1,7 @@
 //! The sole right to capture into a folder, or to finish a capture that was left there.
 //!
 //! It is a lock on a file in the folder, so it ends with its process however that ends. The file is
-//! removed with the claim. One that is found unlocked thus shows that a capture was killed.
+//! removed with the claim, and one that a kill has left stands in nobody's way.
 
 use clreplay_format::names::CLAIM;
 use same_file::Handle;

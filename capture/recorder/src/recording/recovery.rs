@@ -5,6 +5,7 @@ use super::replacement;
 use crate::seal::{self, Progress, Summary};
 use clreplay_format::bundle::{Bundle, MANIFEST};
 use clreplay_wire::spool;
+use std::io;
 use std::path::Path;
 
 /// What was done to a folder.
@@ -22,30 +23,28 @@ pub fn recover(
     folder: &Path,
     on_progress: impl FnMut(Progress),
 ) -> Result<Option<Recovered>, seal::Error> {
-    let is_left_over =
-        spool::exists(folder) || Claim::has_trace_in(folder) || replacement::is_under_way(folder);
-    if !is_left_over {
+    if !spool::exists(folder) && !replacement::is_under_way(folder) {
         return Ok(None);
     }
-    let cannot_write = |cause| seal::Error::Create {
+    let failed = |cause: io::Error| seal::Error::Unfinished {
         bundle: folder.into(),
-        cause,
+        cause: Box::new(cause.into()),
     };
-    let Some(_claim) = Claim::take(folder).map_err(cannot_write)? else {
+    let Some(_claim) = Claim::take(folder).map_err(failed)? else {
         return Ok(None);
     };
-    replacement::settle(folder).map_err(cannot_write)?;
+    replacement::settle(folder).map_err(failed)?;
     let summary = seal::finish_abandoned(folder, on_progress)?;
 
     // While there is a spool, the application is still running.
     if replacement::is_waiting(folder) && !spool::exists(folder) {
         match successor(folder) {
             Successor::Empty => {
-                replacement::undo(folder).map_err(cannot_write)?;
+                replacement::undo(folder).map_err(failed)?;
                 return Ok(Some(Recovered::Restored));
             }
-            Successor::Partial => replacement::keep_old(folder).map_err(cannot_write)?,
-            Successor::Whole => replacement::delete_old(folder).map_err(cannot_write)?,
+            Successor::Partial => replacement::keep_old(folder).map_err(failed)?,
+            Successor::Whole => replacement::delete_old(folder).map_err(failed)?,
         }
     }
     Ok(summary.map(|summary| Recovered::Sealed(Box::new(summary))))

@@ -18,7 +18,7 @@ const CONTENT_DEPTH: usize = 2;
 pub fn is_bundle(folder: &Path) -> bool {
     // A manifest that is a broken link still makes a bundle: a damaged one.
     let has_manifest = folder.join(names::MANIFEST).symlink_metadata().is_ok();
-    // A capture that replaces a bundle has neither for a moment.
+    // A capture that replaces a bundle has neither for a moment, and may be killed then.
     has_manifest || spool::exists(folder) || folder.join(names::CLAIM).exists()
 }
 

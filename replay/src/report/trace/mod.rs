@@ -16,5 +16,5 @@ mod timeline;
 pub use clreplay_recorder::trace::Interval;
 pub use output::Text;
 pub use plan::Plan;
-pub use presenter::{Traced, run};
+pub use presenter::run;
 pub use timeline::Tracks;
