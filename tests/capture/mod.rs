@@ -35,8 +35,8 @@ fn scene(arguments: &str) -> String {
     format!("{} {arguments}", app("scenes"))
 }
 
-/// Returns the command line of an application that makes three launches, and then ends in one of the
-/// ways of `fixtures/apps/endings.c`.
+/// Returns the command line of an application that makes three launches, and then ends in one of
+/// the ways of `fixtures/apps/endings.c`.
 fn ending(name: &str) -> String {
     format!("{} {name}", app("endings"))
 }

@@ -205,8 +205,8 @@ mod tests {
     use crate::select::Selection;
     use serde_json::{Value, json};
 
-    /// Opens a bundle of format 1 whose manifest also has these fields. Process 0, of rank 7, has the
-    /// launches 0 to 3 and 6, and process 1, of rank 8, has 0 and 1.
+    /// Opens a bundle of format 1 whose manifest also has these fields. Process 0, of rank 7, has
+    /// the launches 0 to 3 and 6, and process 1, of rank 8, has 0 and 1.
     fn bundle_with(fields: Value) -> Bundle {
         let process = |index, rank| json!({"index": index, "pid": 1, "rank": rank, "command": []});
         let kernel = |process, launches| {

@@ -20,7 +20,7 @@ pub struct Args {
     /// Write the result as JSON; - is standard output
     #[arg(long, value_name = "FILE", value_parser = report_path())]
     json: Option<PathBuf>,
-    /// Exit with 0 where launches were lost, have no partner or cannot be compared, and none differs
+    /// Exit with 0 where launches are lost, unpaired or not comparable, and none differs
     #[arg(long)]
     allow_unjudged: bool,
     #[command(flatten)]

@@ -111,7 +111,7 @@ impl<'a> Audit<'a> {
 
     /// Finds the launches that came after the bundle was declared full.
     fn dropped(&self) -> Option<Finding> {
-        // A sealer that fails stops the library in that way too, which says nothing of `--max-size`.
+        // A sealer that fails stops the library in that way too, whatever `--max-size` says.
         if let Some(cause) = &self.setbacks.failure {
             return Some(Finding::of_any(Omission::SealerFailed(cause.clone())));
         }

@@ -12,6 +12,7 @@ mod audit;
 mod chunks;
 mod cut_short;
 mod error;
+mod manifest;
 mod output;
 mod patcher;
 mod reasons;

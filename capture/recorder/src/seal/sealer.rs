@@ -1,11 +1,12 @@
 //! The sealer's loop over the volumes of a spool, and the end of a capture.
 
 use super::error::Error;
+use super::manifest;
 use super::output::Output;
 use super::retention;
 use super::summary::Summary;
 use super::volume::{EndedLaunch, OpenVolume};
-use clreplay_format::bundle::{Loss, Manifest, Writer};
+use clreplay_format::bundle::Writer;
 use clreplay_format::names;
 use clreplay_wire::os::liveness::Holder;
 use clreplay_wire::settings::Settings;
@@ -74,7 +75,7 @@ impl Sealer {
             bundle: settings.output.clone(),
             cause,
         })?;
-        let writer = Writer::create(&settings.output, new_manifest(settings, command))?;
+        let writer = Writer::create(&settings.output, manifest::begin(settings, command))?;
         Ok(Sealer::new(spool, writer))
     }
 
@@ -88,8 +89,8 @@ impl Sealer {
         if !bundle.join(names::MANIFEST).exists() {
             let first = spool.members().into_iter().next();
             let command = first.map(|member| member.process.command);
-            let manifest = new_manifest(spool.settings(), command.unwrap_or_default());
-            Writer::create(bundle, manifest)?;
+            let begun = manifest::begin(spool.settings(), command.unwrap_or_default());
+            Writer::create(bundle, begun)?;
         }
         let mut sealer = Sealer::new(spool, Writer::resume(bundle)?);
         sealer.is_resumed = true;
@@ -168,7 +169,13 @@ impl Sealer {
                 let _ = self.spool.delete_volume(id);
             }
         }
-        self.record_losses(is_live);
+        let settings = self.spool.settings();
+        manifest::conclude(
+            &mut self.output.writer.manifest,
+            &self.summary,
+            settings,
+            is_live,
+        );
         self.output.publish(&self.spool)?;
 
         if !is_live {
@@ -178,21 +185,6 @@ impl Sealer {
             self.spool.delete()?;
         }
         Ok(self.summary)
-    }
-
-    /// Puts in the manifest what the bundle lacks.
-    fn record_losses(&mut self, is_live: bool) {
-        let mut losses = self.summary.losses();
-        if is_live {
-            losses.extend(loss_until_sealed(self.spool.settings()));
-        }
-        let manifest = &mut self.output.writer.manifest;
-        let omissions = self.summary.omissions();
-        manifest.notes = self.summary.notes.clone();
-        manifest
-            .notes
-            .extend(omissions.iter().map(ToString::to_string));
-        manifest.set_losses(losses);
     }
 
     /// Seals until nothing is left. A process that is still running could keep that going for ever,
@@ -363,18 +355,4 @@ struct VolumeState {
     has_read: bool,
     /// Whether no further record will come.
     is_complete: bool,
-}
-
-fn new_manifest(settings: &Settings, command: Vec<String>) -> Manifest {
-    let mut manifest = Manifest::default();
-    manifest.command = command;
-    manifest.hashes_only = settings.hashes_only;
-    manifest.set_losses(Vec::from_iter(loss_until_sealed(settings)));
-    manifest
-}
-
-/// Returns the loss that a manifest has until its capture is sealed, so that no copy which is taken
-/// before then passes as whole. Of a capture on demand, what has been saved so far is all there is.
-fn loss_until_sealed(settings: &Settings) -> Option<Loss> {
-    (!settings.on_demand).then(Loss::unfinished)
 }

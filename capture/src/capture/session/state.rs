@@ -6,7 +6,7 @@ use crate::os::{self, Slot};
 use crate::warn;
 use clreplay_format::launch::Process;
 use clreplay_format::select::Selection;
-use clreplay_wire::settings::{self, InvalidSetting, Settings};
+use clreplay_wire::settings::{self, InvalidSetting, OUTPUT, Settings};
 use clreplay_wire::spool::{Control, Ledger, Membership, Occupant, SpoolWriter, VolumeWriter};
 use std::collections::{BTreeSet, HashSet};
 use std::io;
@@ -34,7 +34,7 @@ enum StartError {
     Setting(#[from] InvalidSetting),
     #[error("cannot write to {}: {cause}", bundle.display())]
     Spool { bundle: PathBuf, cause: io::Error },
-    #[error("{} belongs to another capture; give {} another folder", .0.display(), settings::OUTPUT)]
+    #[error("{} belongs to another capture; give {OUTPUT} another folder", .0.display())]
     OtherCapture(PathBuf),
 }
 
@@ -70,9 +70,8 @@ fn try_start(parent: Option<&Session>) -> Result<Option<Session>, StartError> {
         Occupant::ThisRun => {}
         Occupant::EarlierRun => warn(format_args!(
             "{} holds launches of processes that have ended, and this one adds to them; for a \
-             bundle of its own, give {} another folder",
-            bundle.display(),
-            settings::OUTPUT
+             bundle of its own, give {OUTPUT} another folder",
+            bundle.display()
         )),
         Occupant::OtherCapture => return Err(StartError::OtherCapture(bundle.clone())),
     }

@@ -63,8 +63,8 @@ impl Select {
         Ok(entries)
     }
 
-    /// Warns of each term that matched none of an application's launches, and of a `--count` that no
-    /// process reached.
+    /// Warns of each term that matched none of an application's launches, and of a `--count` that
+    /// no process reached.
     pub fn warn_of_unmatched(&self, summary: &Summary) {
         let mut unmatched = self.terms();
         unmatched.remove_launched(summary);
@@ -80,7 +80,7 @@ impl Select {
         self.warn_of_count(summary.members.iter().map(taken));
     }
 
-    /// Does the same for a trace, which knows only the launches that it has dumped. They are sorted.
+    /// Does the same for a trace, which knows only the launches that it has dumped, in order.
     pub fn warn_of_undumped(&self, dumped: &[DumpedLaunch]) {
         for term in self.terms().0 {
             let matches = |it: &DumpedLaunch| term.matches(it.process, None, it.number, &it.kernel);
