@@ -1,124 +1,15 @@
-//! Launches that a capture was asked for, and that its bundle lacks.
+//! Decides which of a bundle's losses concern a selection.
 //!
 //! A bundle with a [`Loss`] must not pass as a whole. A selection may, if no lost launch could have
-//! been part of it: [`Bundle::losses_among`] decides that.
+//! been part of it.
 
-use super::manifest::Manifest;
+use super::loss::Loss;
 use super::open::Bundle;
 use crate::select::{Numbers, Selection};
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fmt;
 
 /// Launch numbers, by the index of their process.
 type ByProcess = BTreeMap<u32, Numbers>;
-
-/// Launches that are missing from a bundle for one cause.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Loss {
-    /// Why they are missing.
-    pub code: LossCode,
-    /// The same, as a sentence for people.
-    pub text: String,
-    /// The launches that may be missing, by the index of their process. Not all of them need have
-    /// been selected, or even made. It is empty if any launch may be missing.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub launches: BTreeMap<u32, Numbers>,
-}
-
-/// Why launches are missing from a bundle.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum LossCode {
-    /// The bundle had reached `--max-size`.
-    MaxSize,
-    /// They could not be written, as when the disk is full.
-    NotWritten,
-    /// Their raw records were damaged or gone when they were to be sealed.
-    Damaged,
-    /// A bug in clreplay stopped the capture.
-    Bug,
-    /// The application was killed, or may have been, before it could make them.
-    Killed,
-    /// The capture had not ended when this manifest was written.
-    Unfinished,
-    /// The bundle does not say.
-    Unknown,
-    /// A code that this release does not know.
-    #[serde(untagged)]
-    Other(String),
-}
-
-/// Format 1 has no codes, and tells of a loss in a note that holds one of these phrases.
-const FORMAT_1_PHRASES: [(&str, LossCode); 7] = [
-    ("--max-size left out ", LossCode::MaxSize),
-    (" could not be written: ", LossCode::NotWritten),
-    ("the capture stopped early: ", LossCode::NotWritten),
-    ("the capture stopped early, because of a bug", LossCode::Bug),
-    (" could not be saved: ", LossCode::Damaged),
-    ("/journal: ", LossCode::Damaged),
-    ("the capture had not ended ", LossCode::Unfinished),
-];
-
-impl Loss {
-    /// Makes a loss that may concern any launch.
-    pub fn new(code: LossCode, text: impl Into<String>) -> Loss {
-        Loss {
-            code,
-            text: text.into(),
-            launches: BTreeMap::new(),
-        }
-    }
-
-    /// Makes the loss of a capture that has not ended.
-    pub fn unfinished() -> Loss {
-        let text = "the capture had not ended when the bundle was read, so later launches are \
-                    missing";
-        Loss::new(LossCode::Unfinished, text)
-    }
-
-    /// Returns the loss that a note of format 1 tells of, if it tells of one.
-    fn of_note(note: &str) -> Option<Loss> {
-        let mut phrases = FORMAT_1_PHRASES.into_iter();
-        let (_, code) = phrases.find(|(phrase, _)| note.contains(phrase))?;
-        Some(Loss::new(code, note))
-    }
-}
-
-impl fmt::Display for Loss {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-impl Manifest {
-    /// Replaces the losses, and with them `incomplete` and their sentences among the notes.
-    pub fn set_losses(&mut self, losses: Vec<Loss>) {
-        let is_of_loss = |note: &String| {
-            let mut all = self.losses.iter().chain(&losses);
-            all.any(|loss| loss.text == *note)
-        };
-        self.notes.retain(|note| !is_of_loss(note));
-        self.notes.extend(losses.iter().map(Loss::to_string));
-        self.incomplete = !losses.is_empty();
-        self.losses = losses;
-    }
-
-    /// Gives a manifest that has just been read the losses that it tells of in other ways.
-    pub(super) fn infer_losses(&mut self) {
-        if self.losses.is_empty() && self.format == 1 {
-            let notes = self.notes.iter();
-            self.losses = notes.filter_map(|note| Loss::of_note(note)).collect();
-        }
-        if self.losses.is_empty() && self.incomplete {
-            let unexplained = Loss::new(LossCode::Unknown, "the bundle does not say why");
-            self.losses.push(unexplained);
-        }
-        self.incomplete = !self.losses.is_empty();
-    }
-}
 
 impl Bundle {
     /// Returns the losses that may have cost the selection a launch, each narrowed to the launches
@@ -200,8 +91,7 @@ fn reach(selection: &Selection, taken: &Numbers) -> Numbers {
 
 #[cfg(test)]
 mod tests {
-    use super::{Loss, LossCode};
-    use crate::bundle::{Bundle, MANIFEST};
+    use crate::bundle::{Bundle, Loss, LossCode, MANIFEST};
     use crate::select::Selection;
     use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use super::error::{Cause, Damage, Result};
 use super::index::{BuildGroup, Index, IndexEntry};
 use super::json;
 use super::layout::Format;
-use super::losses::Loss;
+use super::loss::{Loss, LossCode};
 use super::store::Store;
 use crate::launch::Process;
 use crate::limits;
@@ -103,6 +103,31 @@ impl Manifest {
     /// Returns every launch and build, in order.
     pub fn entries(&self) -> Vec<IndexEntry<'_>> {
         self.index.entries()
+    }
+
+    /// Replaces the losses, and with them `incomplete` and their sentences among the notes.
+    pub fn set_losses(&mut self, losses: Vec<Loss>) {
+        let is_of_loss = |note: &String| {
+            let mut all = self.losses.iter().chain(&losses);
+            all.any(|loss| loss.text == *note)
+        };
+        self.notes.retain(|note| !is_of_loss(note));
+        self.notes.extend(losses.iter().map(Loss::to_string));
+        self.incomplete = !losses.is_empty();
+        self.losses = losses;
+    }
+
+    /// Gives a manifest that has just been read the losses that it tells of in other ways.
+    fn infer_losses(&mut self) {
+        if self.losses.is_empty() && self.format == 1 {
+            let notes = self.notes.iter();
+            self.losses = notes.filter_map(|note| Loss::of_note(note)).collect();
+        }
+        if self.losses.is_empty() && self.incomplete {
+            let unexplained = Loss::new(LossCode::Unknown, "the bundle does not say why");
+            self.losses.push(unexplained);
+        }
+        self.incomplete = !self.losses.is_empty();
     }
 
     /// Returns the MPI rank of the process with this index, if it had one.

@@ -28,6 +28,7 @@ mod index;
 mod json;
 mod launches;
 mod layout;
+mod loss;
 mod losses;
 mod manifest;
 mod open;
@@ -46,7 +47,7 @@ pub use error::{Cause, Damage, Error, Result};
 pub use index::IndexEntry;
 #[doc(hidden)]
 pub use layout::is_content_file;
-pub use losses::{Loss, LossCode};
+pub use loss::{Loss, LossCode};
 pub use manifest::{FORMAT, Manifest};
 pub use open::Bundle;
 pub use predecessors::Predecessors;
