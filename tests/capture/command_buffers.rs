@@ -29,6 +29,13 @@ test_cases! {
 }
 
 #[test]
+fn a_bundle_of_refused_launches_alone_names_the_drivers_error() {
+    let sandbox = capture_unnoticed(Driver::Pocl, "never_finalized", 125);
+    let replayed = sandbox.clreplay("b").exits(125);
+    replayed.says("2 unsupported").says("CL_INVALID_OPERATION");
+}
+
+#[test]
 #[ignore = "needs PoCL's own commands, from conda-forge"]
 fn a_command_buffer_with_an_unknown_command_runs_whole_and_is_a_gap() {
     let sandbox = capture_unnoticed(Driver::Pocl7, "unknown_command", 125);

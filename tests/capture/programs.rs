@@ -65,7 +65,7 @@ test_cases! {
     #[ignore = "needs program-scope variables, from conda-forge"]
     may_hold_a_pointer => assert_has_doubt("variable_holds_a_pointer", "may hold a pointer");
     #[ignore = "needs program-scope variables, from conda-forge"]
-    is_used_on_two_devices => assert_has_doubt("variable_on_two_devices", "is launched on several");
+    is_used_on_two_devices => assert_has_doubt("variable_on_two_devices", "each of its devices");
 }
 
 #[test]

@@ -115,3 +115,24 @@ impl Id {
         Some(alias)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_name_has_two_meanings() {
+        let mut names: Vec<_> = ENTRIES.iter().map(|entry| entry.name).collect();
+        names.extend(ALIASES.map(|(alias, _)| alias));
+        names.extend(HARMLESS);
+        names.sort();
+        let repeated = names.windows(2).find(|pair| pair[0] == pair[1]);
+        assert_eq!(repeated, None);
+    }
+
+    #[test]
+    fn a_vendors_suffix_does_not_make_an_alias() {
+        assert!(matches!(LookedUp::of("clSVMAllocARM"), LookedUp::Row(_)));
+        assert!(matches!(LookedUp::of("clSVMAllocACME"), LookedUp::Unknown));
+    }
+}

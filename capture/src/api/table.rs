@@ -16,8 +16,8 @@
 //!
 //! Add its row. It is then wrapped, traced, and ordered among our reads as its kinds and effects
 //! say, and a queue, memory object, sampler or kernel that it returns enters the registry. A row
-//! with a slot is exported, and any row is given to an application that looks it up by name. Another
-//! name for a row, or a function that can affect no launch, goes in `lookups.rs` instead.
+//! with a slot is exported, and any row is given to an application that looks it up by name.
+//! Another name for a row, or a function that can affect no launch, goes in `lookups.rs` instead.
 //!
 //! If the registry must learn more from it, as of a new allocation's size and kind, add a hook to
 //! `objects/hooks`. If capture must do more, add one to `entry/hooks`. Test it with a case in

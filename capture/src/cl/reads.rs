@@ -22,7 +22,7 @@ pub(super) struct Reads {
     bounces: Vec<Bounce>,
 }
 
-/// A buffer or an image of ours through which memory that the host may not read is copied, and that copy.
+/// A buffer or an image of ours that gets a copy of memory that the host may not read.
 struct Bounce {
     _memory: Owned<object::Mem>,
     copy: Event,
@@ -269,13 +269,12 @@ impl Reads {
     /// Copies layers of a 1D image array to a twin, and reads that.
     unsafe fn bounce_layers(
         &mut self,
-        placement: Placement,
+        Placement { queue, after }: Placement,
         image: Handle,
         shape: &ImageShape,
         rows: &RowBox,
         to: Destination,
     ) -> Result<()> {
-        let queue = placement.queue;
         let [_, layers, _] = rows.region;
         let all_of_twin = RowBox {
             origin: FIRST_PIXEL,
@@ -285,8 +284,14 @@ impl Reads {
         // SAFETY: as the caller promises, and the twin is ours.
         unsafe {
             let twin = twin::new_twin(queue, Ref::assume_alive(image), shape, layers, &[])?;
-            let copy =
-                twin::copy_image(placement, image, twin.handle(), &rows.origin, &rows.region)?;
+            let copy = twin::copy_image(
+                queue,
+                after,
+                image,
+                twin.handle(),
+                &rows.origin,
+                &rows.region,
+            )?;
             let after = &[copy.as_ref()];
             let read = self.read_rows(Placement { queue, after }, twin.handle(), &all_of_twin, to);
             self.bounces.push(Bounce {

@@ -7,8 +7,7 @@ use super::error::Result;
 use super::event::Event;
 use super::info::Info;
 use super::owned::Owned;
-use super::reads::Placement;
-use crate::api::{Handle, MemRef, QueueRef, address_of, driver, object};
+use crate::api::{EventRef, Handle, MemRef, QueueRef, address_of, driver, object};
 use clreplay_format::image::ImageShape;
 use opencl_sys::*;
 
@@ -63,12 +62,13 @@ pub(super) fn new_twin(
     }
 }
 
-/// Copies a box of the image `from` to the start of the image `to`.
+/// Copies a box of the image `from` to the start of the image `to`, behind the events `after`.
 ///
 /// # Safety
 /// Both images are alive.
 pub(super) unsafe fn copy_image(
-    Placement { queue, after }: Placement,
+    queue: QueueRef,
+    after: &[EventRef],
     from: Handle,
     to: Handle,
     origin: &[usize; 3],

@@ -3,7 +3,6 @@
 //! Both wait without a limit, so nothing may be holding the queue up.
 
 use super::error::{Error, Result, check};
-use super::reads::Placement;
 use super::source::{Location, Source};
 use super::staging::StagingBuffer;
 use super::twin::{self, FIRST_PIXEL};
@@ -110,11 +109,10 @@ unsafe fn write_layers(
     bytes: &[u8],
 ) -> Result<()> {
     let region @ [_, layers, _] = shape.region.map(|size| size as usize);
-    let placement = Placement { queue, after: &[] };
     // SAFETY: as the caller promises, and the twin is ours.
     unsafe {
         let twin = twin::new_twin(queue, Ref::assume_alive(image), shape, layers, bytes)?;
-        twin::copy_image(placement, twin.handle(), image, &FIRST_PIXEL, &region)?;
+        twin::copy_image(queue, &[], twin.handle(), image, &FIRST_PIXEL, &region)?;
     }
     queue.finish()
 }

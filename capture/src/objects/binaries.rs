@@ -93,7 +93,7 @@ impl GivenBinary {
     }
 }
 
-/// Returns whether some option may change compiled code, and is not one that `origin` was made with.
+/// Returns whether some option may change compiled code, and is not among those of `origin`.
 fn adds_option(options: &str, origin: &Program) -> bool {
     let steps = origin.parts().into_iter().chain([origin]);
     let earlier: Vec<_> = steps

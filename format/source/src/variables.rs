@@ -202,7 +202,7 @@ mod tests {
                 "#define COUNTER(name) global int name\nCOUNTER(n);",
                 "#define DECLARE(type, name) type name;\nDECLARE(int, n) void f() {}",
                 "#define KEEP static\n#define STATE KEEP int n\nvoid f() { STATE; }",
-                "#if A\n#define SPACE constant\n#else\n#define SPACE global\n#endif\nSPACE int n = 1;",
+                "#if A\n#define AS constant\n#else\n#define AS global\n#endif\nAS int n = 1;",
             ],
         );
     }

@@ -59,6 +59,9 @@ pub enum Gap {
     CommandBufferUnknownCall(String),
     #[error("its command buffer has a property that clreplay does not know")]
     CommandBufferUnknownProperty,
+    /// It holds the driver's error.
+    #[error("the driver refused to enqueue its command buffer: {0}")]
+    CommandBufferRefused(String),
     /// It holds the function's name.
     #[error("it was launched by {0}, which clreplay does not know")]
     UnknownLaunchCall(String),
@@ -137,9 +140,7 @@ pub enum Doubt {
          arguments or memory"
     )]
     UnknownCall(String),
-    #[error(
-        "its program has program-scope variables, and is launched on several queues or out of order"
-    )]
+    #[error("its program has program-scope variables, of which each of its devices has its own")]
     VariablesAcrossQueues,
     #[error("a program-scope variable may hold a pointer from an earlier launch")]
     PointerInVariable,

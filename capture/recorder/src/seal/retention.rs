@@ -2,10 +2,11 @@
 //!
 //! Under `--last`, that is every launch. Otherwise it is the failed builds: many applications try
 //! builds that they expect to fail, so one is worth keeping only if it may explain a bad run.
+//! The launches of a command buffer that the driver refused are kept only if no other is.
 
 use super::volume::EndedLaunch;
 use crate::os::exit_status;
-use clreplay_format::launch::LaunchId;
+use clreplay_format::launch::{Gap, LaunchId};
 use clreplay_format::select::Selection;
 use clreplay_wire::settings::Settings;
 use clreplay_wire::spool::{Ending, Member};
@@ -22,7 +23,9 @@ pub struct Chosen {
 
 /// Returns whether a launch must wait for the end of the capture.
 pub fn must_wait(ended: &EndedLaunch, settings: &Settings) -> bool {
-    settings.last.is_some() || (is_failed_build(ended) && !settings.failed_builds)
+    settings.last.is_some()
+        || was_refused(ended)
+        || (is_failed_build(ended) && !settings.failed_builds)
 }
 
 /// Decides about the waiting launches. `already_saved` is how many the bundle holds so far.
@@ -33,6 +36,12 @@ pub fn choose(
     members: &[Member],
     settings: &Settings,
 ) -> Chosen {
+    // A refused launch gives its number to the next one.
+    let is_accepted = |ended: &EndedLaunch| !ended.launch.is_build() && !was_refused(ended);
+    if already_saved > 0 || waiting.iter().any(is_accepted) {
+        waiting.retain(|ended| !was_refused(ended));
+    }
+
     let has_no_launch = already_saved == 0 && waiting.iter().all(|ended| ended.launch.is_build());
     let has_succeeded = matches!(ending, Ending::Stopped | Ending::Exited { status: 0, .. });
     // With a narrower selection, an application that succeeded may simply not have matched it.
@@ -79,4 +88,9 @@ fn may_be_fatal(build: LaunchId, ending: Ending, members: &[Member]) -> bool {
 
 fn is_failed_build(ended: &EndedLaunch) -> bool {
     ended.launch.is_build() && ended.failure.is_some()
+}
+
+fn was_refused(ended: &EndedLaunch) -> bool {
+    let is_refusal = |gap: &Gap| matches!(gap, Gap::CommandBufferRefused(_));
+    ended.launch.gaps.iter().any(is_refusal)
 }

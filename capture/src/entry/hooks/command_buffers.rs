@@ -7,13 +7,14 @@
 
 use super::commands::forward_uncaptured;
 use super::launches::{capture_around, report_outcome};
-use crate::api::{Call, CommandBufferRef, EventRef, QueueRef, args, kind};
+use crate::api::{Call, CommandBufferRef, EventRef, QueueRef, args, kind, names};
 use crate::capture::{self, Request, Session};
 use crate::cl::{self, Event, PrivateKernel};
 use crate::objects::command_buffers::{self, Command, Recording};
 use crate::objects::{Launch, RecordedTransfer, events, note_wait_list, queues};
 use clreplay_format::launch::{Gap, Work};
 use opencl_sys::{CL_COMMAND_COMMAND_BUFFER_KHR, CL_INVALID_OPERATION, CL_SUCCESS};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Forwards `clEnqueueCommandBufferKHR`, and captures those of its `launches` that are selected.
 pub fn enqueue(
@@ -53,6 +54,9 @@ pub fn enqueue(
         submission.forward();
     } else {
         submission.forward_whole();
+    }
+    if !call.forward_succeeds() {
+        submission.record_refusal(own_queue);
     }
 
     for (launch, choice) in launches.iter().zip(&choices).rev() {
@@ -135,6 +139,25 @@ impl<'a> Submission<'a> {
         let gap = gap.unwrap_or(Gap::CommandBufferNotUnrolled);
         for request in self.requests() {
             self.session.record_gap(&request, gap.clone());
+        }
+    }
+
+    /// Records the selected launches with the driver's error, the first time that it refuses any.
+    /// The bundle gets them only if it would otherwise be empty.
+    fn record_refusal(&self, own_queue: QueueRef<'a>) {
+        /// An application may try again and again until a command buffer has ended.
+        static IS_RECORDED: AtomicBool = AtomicBool::new(false);
+
+        let is_wanted = self.requests().next().is_some() && !self.session.settings().list;
+        if !is_wanted || IS_RECORDED.swap(true, Relaxed) {
+            return;
+        }
+        let error = names::status(self.call.forward_for_status());
+        for mut request in self.requests() {
+            // The call's queue may be what the driver objects to.
+            request.queue = own_queue;
+            self.session
+                .record_gap(&request, Gap::CommandBufferRefused(error.clone()));
         }
     }
 

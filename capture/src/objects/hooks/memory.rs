@@ -26,7 +26,7 @@ pub fn create(call: &Call) {
     }
 }
 
-/// Returns whether a call has memory flags that are not core ones. Some vendors' flags import memory.
+/// Returns whether a call has a vendor's memory flags, some of which import memory.
 fn has_vendors_flags(call: &Call) -> bool {
     let flags = call.get::<kind::MemFlags>();
     flags.is_some_and(|flags| flags & !CORE_FLAGS != 0)

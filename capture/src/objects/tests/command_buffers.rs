@@ -12,7 +12,7 @@ use std::rc::Rc;
 const WITH_PENDING_STATE: u32 = make_version(0, 9, 6);
 const FINAL: u32 = make_version(1, 0, 0);
 const COLOR: [f32; 4] = [1.0, 2.0, 3.0, 4.0];
-const SIMULTANEOUS_USE: [u64; 3] = [CL_COMMAND_BUFFER_FLAGS_KHR as u64, 1, 0];
+const SIMULTANEOUS_USE: [u64; 3] = [CL_COMMAND_BUFFER_FLAGS_KHR, 1, 0];
 const UNKNOWN_PROPERTY: [u64; 3] = [0x4FFF, 1, 0];
 const NO_PROPERTIES: [u64; 1] = [0];
 
