@@ -1,9 +1,12 @@
 //! Bundles: their format, what people do to them, and what damage does.
 
 mod damage;
+mod fact_strategies;
+mod formats;
 mod frozen;
 mod handling;
 mod hostile;
+mod identities;
 mod properties;
 mod size;
 mod strategies;

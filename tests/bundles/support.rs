@@ -17,6 +17,12 @@ pub fn frozen(name: &str) -> String {
     path.display().to_string()
 }
 
+/// Returns the path of a sample of format 2.
+pub fn sample(name: &str) -> String {
+    let path = repository("fixtures/format-2").join(name);
+    path.display().to_string()
+}
+
 /// Returns a sandbox that holds a copy of a frozen bundle as `b`.
 pub fn with_copy(name: &str) -> Sandbox {
     let sandbox = Sandbox::new();

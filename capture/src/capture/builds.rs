@@ -42,7 +42,7 @@ impl BuildRecord {
             number,
             program: recipe.key.clone(),
             device: device.describe().ok()?,
-            capabilities: None,
+            capabilities: Some(device.capabilities().into()),
         };
         let launch = Box::new(build.into());
         let volume = session.volume().ok()?;

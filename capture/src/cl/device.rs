@@ -4,7 +4,7 @@ use super::error::{Error, Result};
 use super::info::{Info, related};
 use super::version::Version;
 use crate::api::{DeviceRef, Handle, Id, PlatformRef, driver};
-use clreplay_format::launch::Device;
+use clreplay_format::launch::{Capabilities, Device};
 use opencl_sys::*;
 use std::ffi::CString;
 
@@ -39,6 +39,11 @@ impl<'a> DeviceRef<'a> {
             address_bits: self.uint(CL_DEVICE_ADDRESS_BITS)?,
             big_endian: self.uint(CL_DEVICE_ENDIAN_LITTLE)? == CL_FALSE,
         })
+    }
+
+    /// Returns what the device offers to kernels.
+    pub fn capabilities(self) -> Capabilities {
+        Capabilities::query(|name| self.bytes(name).ok())
     }
 
     /// Returns the `cl_version` of one of the device's extensions, if the driver tells it.

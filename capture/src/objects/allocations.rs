@@ -1,8 +1,9 @@
 //! Memory that kernels reach by address: SVM, USM, and buffers that have a device address.
 
+use super::serials;
 use crate::api::Handle;
 use crate::cl::{Location, Owner, Source};
-use clreplay_format::memory::AddressApi;
+use clreplay_format::memory::{AddressApi, Identity};
 use clreplay_wire::mutex::lock;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -25,6 +26,7 @@ pub struct Allocation {
     pub address: u64,
     pub size: u64,
     pub api: AddressApi,
+    pub identity: Option<Identity>,
     /// The buffer whose device address this is.
     pub buffer: Option<Handle>,
     source: Source,
@@ -63,11 +65,30 @@ impl Drop for Allocation {
     }
 }
 
+/// What the application asked of an allocation, beside its size.
+pub(super) struct Wishes {
+    pub flags: u64,
+    pub alignment: Option<u64>,
+}
+
 /// Adds new SVM or USM.
 ///
 /// # Safety
 /// The driver has just allocated `size` bytes at this address, with this API.
-pub(super) unsafe fn add(Key { context, address }: Key, size: u64, api: AddressApi) {
+pub(super) unsafe fn add(
+    Key { context, address }: Key,
+    size: u64,
+    api: AddressApi,
+    wishes: Wishes,
+) {
+    let identity = Identity {
+        object: serials::next() as u64,
+        object_size: Some(size),
+        offset: 0,
+        flags: wishes.flags,
+        alignment: wishes.alignment,
+        host_address: None,
+    };
     let location = match api {
         AddressApi::UsmHost | AddressApi::UsmDevice | AddressApi::UsmShared => {
             Location::Usm { address }
@@ -79,6 +100,7 @@ pub(super) unsafe fn add(Key { context, address }: Key, size: u64, api: AddressA
         address,
         size,
         api,
+        identity: Some(identity),
         buffer: None,
         // SAFETY: as the caller promises, and the free waits until the entry is dropped.
         source: unsafe { Source::new(location, size, itself.clone()) },
@@ -87,13 +109,14 @@ pub(super) unsafe fn add(Key { context, address }: Key, size: u64, api: AddressA
 }
 
 /// Adds a device address of a buffer, whose contents are `source`.
-pub(super) fn add_buffer(key: Key, buffer: Handle, source: Source) {
+pub(super) fn add_buffer(key: Key, buffer: Handle, identity: Option<Identity>, source: Source) {
     lock(&OF_BUFFER).entry(buffer).or_default().push(key);
     insert(Arc::new(Allocation {
         context: key.context,
         address: key.address,
         size: source.size(),
         api: AddressApi::DeviceAddress,
+        identity,
         buffer: Some(buffer),
         source,
         postponed_free: Mutex::new(None),

@@ -13,6 +13,8 @@ const DEPTH_BYTES: usize = size_of::<f32>();
 
 /// The description of a buffer or an image.
 pub struct Layout {
+    /// Its `cl_mem_flags`.
+    pub(super) flags: u64,
     /// What kernels may do with it.
     pub access: Access,
     pub(super) host_access: HostAccess,
@@ -68,6 +70,7 @@ impl Layout {
             _ => return Err(ArgumentGap::UnknownMemoryType(object_type)),
         };
         Ok(Layout {
+            flags,
             access: kernel_access(flags),
             host_access: host_access(flags),
             parent,

@@ -6,12 +6,13 @@
 
 use super::allocations;
 use super::layout::{Form, Layout};
+use super::serials;
 use super::table::Table;
 use crate::api::{Handle, MemRef, Ref, driver, guarded};
 use crate::cl::{self, HostAccess, Info, Location, Owner, Source, Version};
 use clreplay_format::launch::ArgumentGap;
 use opencl_sys::{CL_INVALID_MEM_OBJECT, CL_MEM_TYPE, CL_SUCCESS};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 static MEMS: Table<Mem> = Table::new();
@@ -120,9 +121,8 @@ pub fn get(handle: Handle) -> Option<Arc<Mem>> {
 
 /// Adds a new memory object, until the driver destroys it.
 pub(super) fn add(mem: MemRef) -> Arc<Mem> {
-    static SERIALS: AtomicUsize = AtomicUsize::new(0);
     let handle = mem.handle();
-    let serial = SERIALS.fetch_add(1, Relaxed);
+    let serial = serials::next();
     // An earlier object with this handle may have yet to call back.
     allocations::remove_buffer(handle);
     let entry = Mem {

@@ -14,6 +14,7 @@ pub mod command_buffers;
 pub mod events;
 pub mod extensions;
 mod hooks;
+mod identity;
 mod index;
 pub mod kernels;
 pub mod launches;
@@ -25,6 +26,7 @@ mod recipe;
 mod recorded_transfer;
 mod revision;
 pub mod samplers;
+mod serials;
 mod strangers;
 mod table;
 #[cfg(test)]

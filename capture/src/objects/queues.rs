@@ -3,7 +3,7 @@
 use super::table::Table;
 use crate::api::{Handle, QueueRef};
 use crate::cl::{self, Info};
-use clreplay_format::launch::Device;
+use clreplay_format::launch::{Capabilities, Device};
 use opencl_sys::*;
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ pub struct Queue {
     pub handle: Handle,
     pub context: Handle,
     pub device: Device,
+    pub capabilities: Arc<Capabilities>,
     /// The handle of its device, and then those of the devices that that one is a part of.
     pub(super) lineage: Vec<Handle>,
     pub in_order: bool,
@@ -31,6 +32,7 @@ impl Queue {
             handle: queue.handle(),
             context: queue.context()?.handle(),
             device: device.describe()?,
+            capabilities: device.capabilities().into(),
             lineage: device.lineage(),
             in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
             on_device: properties & CL_QUEUE_ON_DEVICE != 0,

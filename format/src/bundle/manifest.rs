@@ -81,8 +81,10 @@ impl Manifest {
     /// Returns its file.
     pub(super) fn encode(&self) -> Vec<u8> {
         let mut stored = self.clone();
-        if self.layout() == Format::Two {
-            stored.builds = stored.index.take_builds();
+        match self.layout() {
+            // Its notes tell of the losses.
+            Format::One => stored.losses.clear(),
+            Format::Two => stored.builds = stored.index.take_builds(),
         }
         json::encode(&stored)
     }

@@ -10,8 +10,9 @@ use clreplay_engine::internal::rules::Rules;
 use clreplay_engine::internal::{compare, dump};
 use clreplay_engine::{Input, Rule, Snapshot, Status, Tolerance};
 use clreplay_format::bundle::{self, IndexEntry};
-use clreplay_format::launch::{Launch, LaunchId};
+use clreplay_format::launch::{Coded, Doubt, Gap, Launch, LaunchId};
 use clreplay_format::signature;
+use serde::Serialize;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -49,7 +50,7 @@ pub fn run(args: Args) -> Result<Status> {
 
     // If the first launch is damaged, that is reported in its turn below.
     let first = input.bundle.launch(entries[0].id).ok();
-    ui::out(show::heading(&input, first.as_ref().map(|it| &it.device)));
+    ui::out(show::heading(&input, first.as_ref()));
     if entries.len() > ui::MOST_LISTED && !args.all {
         ui::out(format_args!("\n{}\n", show::by_kernel(&entries)));
         ui::out("For arguments and work sizes, select launches (-n, -k) or pass --all.");
@@ -76,10 +77,32 @@ fn describe(input: &Input, id: LaunchId) -> Result<String, bundle::Error> {
     Ok(show::launch(&launch, &program, &changes))
 }
 
+/// A launch in JSON. Its `gaps` and `doubts` are sentences, so their codes have keys of their own.
+#[derive(Serialize)]
+struct ShownLaunch {
+    #[serde(flatten)]
+    launch: Launch,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    coded_gaps: Vec<Coded>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    coded_doubts: Vec<Coded>,
+}
+
+impl From<Launch> for ShownLaunch {
+    fn from(launch: Launch) -> ShownLaunch {
+        ShownLaunch {
+            coded_gaps: launch.gaps.iter().map(Gap::coded).collect(),
+            coded_doubts: launch.doubts.iter().map(Doubt::coded).collect(),
+            launch,
+        }
+    }
+}
+
 fn write_launches(input: &Input, entries: &[IndexEntry], path: &Path) -> Result<()> {
     let manifest = &input.bundle.manifest;
     let launches = entries.iter().map(|entry| input.bundle.launch(entry.id));
-    let launches: Vec<Launch> = launches.collect::<Result<_, _>>()?;
+    let launches = launches.map(|launch| launch.map(ShownLaunch::from));
+    let launches: Vec<ShownLaunch> = launches.collect::<Result<_, _>>()?;
     let report = serde_json::json!({
         "format": manifest.format,
         "command": manifest.command,

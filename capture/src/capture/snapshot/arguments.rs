@@ -12,7 +12,9 @@ use crate::objects::launches::Launch;
 use crate::objects::{self, Form, memory, queues, samplers};
 use crate::os;
 use clreplay_format::launch::{self, Argument, ArgumentGap, Doubt, Gap, Value};
+use clreplay_format::memory::View;
 use opencl_sys::{CL_KERNEL_ARG_ADDRESS_LOCAL, CL_KERNEL_ARG_ADDRESS_PRIVATE};
+use std::collections::HashMap;
 
 const HANDLE_BYTES: u64 = size_of::<Handle>() as u64;
 /// Parts of the names of the numeric types that are as large as a handle.
@@ -34,6 +36,7 @@ pub fn describe(
         launch,
         regions,
         views: Views::default(),
+        objects: HashMap::new(),
         doubts: &mut record.doubts,
     };
     let mut values = Vec::new();
@@ -46,23 +49,38 @@ pub fn describe(
             }
         }
     }
-    interpreter.views.merge(regions, &mut values);
+    let Interpreter { views, objects, .. } = interpreter;
+    views.merge(regions, &mut values);
 
     for (index, value) in values.into_iter().enumerate() {
         let parameter = launch.kernel.parameter(index);
         record.arguments.push(Argument {
             name: parameter.name.clone(),
             type_name: parameter.type_name.clone(),
+            view: objects
+                .get(&index)
+                .copied()
+                .filter(|view| is_view(view, &value, regions)),
             value,
-            view: None,
         });
     }
+}
+
+/// Returns whether an argument's object is another than the one that its region is named after.
+fn is_view(view: &View, value: &Value, regions: &Regions) -> bool {
+    let (Value::Buffer { allocation, .. } | Value::Image { allocation, .. }) = value else {
+        return false;
+    };
+    let identity = regions.list[*allocation].identity;
+    identity.is_some_and(|identity| identity.object != view.object)
 }
 
 struct Interpreter<'a> {
     launch: &'a Launch<'a>,
     regions: &'a mut Regions,
     views: Views,
+    /// The buffer or image that each such argument was set to, by the argument's index.
+    objects: HashMap<usize, View>,
     doubts: &'a mut Vec<Doubt>,
 }
 
@@ -116,6 +134,7 @@ impl Interpreter<'_> {
                 if is_buffer && self.launch.takes_pointer(index) == Some(false) {
                     return Ok(None);
                 }
+                self.objects.extend(mem.view().map(|view| (index, view)));
                 return self.views.add(index, &mem, self.regions).map(Some);
             }
             if let Some(sampler) = samplers::get(handle) {

@@ -77,6 +77,7 @@ impl Description {
             occurrence: numbers.occurrence,
             program: recipe.key.clone(),
             device: queue.map(|queue| queue.device.clone()).unwrap_or_default(),
+            capabilities: queue.map(|queue| queue.capabilities.clone()),
             work: request.work.clone(),
             // Threads that launch at once can get their numbers and predecessors in opposite order.
             follows: numbers.follows.filter(|&earlier| earlier < numbers.number),

@@ -2,13 +2,14 @@
 
 use crate::api::{EventRef, QueueRef};
 use crate::cl::{self, Source, StagingBuffer};
-use clreplay_format::memory::{Access, Allocation, Contents, Storage};
+use clreplay_format::memory::{Access, Allocation, Contents, Identity, Storage};
 use std::ops::Range;
 
 pub struct Region {
     pub storage: Storage,
     pub access: Access,
     pub size: u64,
+    pub identity: Option<Identity>,
     /// Its parts, in order. There are several where sub-buffers overlap.
     pub pieces: Vec<Piece>,
     /// Whether it can change without a call that we see.
@@ -69,7 +70,7 @@ impl Region {
             storage: self.storage.clone(),
             access: self.access,
             size: self.size,
-            identity: None,
+            identity: self.identity,
             before,
             after: None,
         }

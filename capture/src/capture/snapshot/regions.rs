@@ -14,10 +14,6 @@ use clreplay_format::memory::{
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// How many regions of each launch are compared to find shared memory. It bounds the cost where a
-/// context has thousands of allocations.
-const REGIONS_COMPARED: usize = 64;
-
 /// Names an addressed allocation, by its place in [`Regions::addressed`].
 pub type Tag = usize;
 
@@ -68,6 +64,7 @@ impl Regions {
             },
             access: Access::ReadWrite,
             size: allocation.size,
+            identity: allocation.identity,
             pieces: vec![Piece::whole(allocation.source(), allocation.size)],
             is_exposed: true,
         });
@@ -96,15 +93,6 @@ impl Regions {
     pub fn has_svm_atomics(&self) -> bool {
         let mut reached = self.reached.keys().map(|&tag| &self.addressed[tag]);
         reached.any(|allocation| allocation.api == AddressApi::SvmAtomics)
-    }
-
-    /// Returns whether a region of each starts in the same object.
-    pub fn overlaps(&self, other: &Regions) -> bool {
-        let theirs = || other.list.iter().take(REGIONS_COMPARED);
-        self.list.iter().take(REGIONS_COMPARED).any(|ours| {
-            let source = ours.first_source();
-            theirs().any(|region| region.first_source() == source)
-        })
     }
 }
 

@@ -13,7 +13,7 @@ use crate::objects::memory::{self, Mem};
 use crate::objects::{Form, Layout};
 use clreplay_format::image::{ImageKind, ImageShape};
 use clreplay_format::launch::{ArgumentGap, Value};
-use clreplay_format::memory::{Access, Storage, Target};
+use clreplay_format::memory::{Access, Identity, Storage, Target};
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,6 +30,7 @@ struct BufferView {
     range: Range<u64>,
     source: Source,
     access: Access,
+    identity: Identity,
     is_exposed: bool,
 }
 
@@ -76,6 +77,7 @@ impl Views {
                     range: start..start + size,
                     source: mem.source()?,
                     access: layout.access,
+                    identity: mem.identity(layout),
                     is_exposed: mem.is_exposed()
                         || parent.is_some_and(|parent| parent.is_exposed())
                         || space == Space::Host,
@@ -186,6 +188,7 @@ fn separate_image(
             storage,
             access: layout.access,
             size: shape.bytes(),
+            identity: Some(mem.identity(layout)),
             pieces: vec![Piece::whole(source, shape.bytes())],
             is_exposed: mem.is_exposed()
                 || layout.host_address.is_some()
@@ -247,6 +250,7 @@ fn region_of(group: &[BufferView]) -> Region {
         storage: Storage::Buffer,
         access,
         size,
+        identity: Some(first.identity),
         pieces,
         is_exposed: group.iter().any(|view| view.is_exposed),
     }

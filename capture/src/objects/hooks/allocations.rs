@@ -5,9 +5,13 @@
 
 use crate::api::{Args, Call, Handle, Id, args, guarded, kind};
 use crate::cl;
-use crate::objects::allocations::{self, Allocation, Key};
+use crate::objects::allocations::{self, Allocation, Key, Wishes};
+use clreplay_format::limits::ALIGNMENT_BYTES;
 use clreplay_format::memory::AddressApi;
-use opencl_sys::{CL_MEM_SVM_ATOMICS, CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_SUCCESS};
+use opencl_sys::{
+    CL_MEM_ALLOC_FLAGS_INTEL, CL_MEM_SVM_ATOMICS, CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_SUCCESS,
+    CL_SVM_ALLOC_ALIGNMENT_KHR,
+};
 use std::sync::Arc;
 
 /// Returns the sort of SVM that the flags of `clSVMAlloc` ask for.
@@ -28,7 +32,30 @@ pub fn allocate(call: &Call, api: AddressApi) {
         && let Some(size) = call.get::<kind::ByteCount>()
     {
         // SAFETY: the driver has just made this allocation.
-        unsafe { allocations::add(key, size as u64, api) };
+        unsafe { allocations::add(key, size as u64, api, wishes_of(call)) };
+    }
+}
+
+/// Returns the flags and the alignment that a call asks for.
+fn wishes_of(call: &Call) -> Wishes {
+    let property = |name| {
+        let pairs = call.get::<kind::Properties>()?.pairs();
+        pairs.iter().find(|pair| pair.0 == name).map(|pair| pair.1)
+    };
+    let alignment = match call.args() {
+        Args::clSVMAlloc(args) => Some(args.alignment.into()),
+        Args::clHostMemAllocINTEL(args) => Some(args.alignment.into()),
+        Args::clDeviceMemAllocINTEL(args) => Some(args.alignment.into()),
+        Args::clSharedMemAllocINTEL(args) => Some(args.alignment.into()),
+        _ => property(CL_SVM_ALLOC_ALIGNMENT_KHR),
+    };
+    let flags = call.get::<kind::MemFlags>();
+    Wishes {
+        flags: flags
+            .or_else(|| property(CL_MEM_ALLOC_FLAGS_INTEL))
+            .unwrap_or(0),
+        // An alignment of 0 leaves the choice to the driver.
+        alignment: alignment.filter(|&it| it.is_power_of_two() && it <= ALIGNMENT_BYTES),
     }
 }
 

@@ -45,8 +45,10 @@ pub fn create_buffer(call: &Call, context: ContextRef, properties: Properties, s
     if has_address {
         let context = context.handle();
         let source = entry.buffer_source(size as u64);
+        let identity = entry.layout().ok().map(|layout| entry.identity(layout));
         for address in buffer.words(CL_MEM_DEVICE_ADDRESS_EXT).unwrap_or_default() {
-            allocations::add_buffer(Key { context, address }, buffer.handle(), source.clone());
+            let key = Key { context, address };
+            allocations::add_buffer(key, buffer.handle(), identity, source.clone());
         }
     } else if !properties.is_empty() || has_vendors_flags(call) {
         // Any other property may share the buffer with another API.

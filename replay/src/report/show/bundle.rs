@@ -3,15 +3,15 @@
 use crate::ui;
 use clreplay_engine::Input;
 use clreplay_format::bundle::IndexEntry;
-use clreplay_format::launch::{Device, Process};
+use clreplay_format::launch::{Capabilities, Launch, Process};
 use clreplay_format::select::Numbers;
 use std::collections::BTreeMap;
 
 /// The length of the longest label, `captured on`.
 const LABEL_WIDTH: usize = 11;
 
-/// Returns the lines that name a bundle, its application, and the device that it was captured on.
-pub fn heading(input: &Input, device: Option<&Device>) -> String {
+/// Returns the lines that name a bundle, its application, and the device of its `first` launch.
+pub fn heading(input: &Input, first: Option<&Launch>) -> String {
     let manifest = &input.bundle.manifest;
     let mut lines = Vec::new();
     let mut add = |label: &str, text: &str| {
@@ -27,8 +27,11 @@ pub fn heading(input: &Input, device: Option<&Device>) -> String {
     if !manifest.command.is_empty() {
         add("command", &ui::command_line(&manifest.command));
     }
-    if let Some(device) = device {
-        add("captured on", &device.to_string());
+    if let Some(launch) = first {
+        add("captured on", &launch.device.to_string());
+        if let Some(capabilities) = &launch.capabilities {
+            add("which has", &describe_capabilities(capabilities));
+        }
     }
     // A lone process without a rank has nothing to add to the command.
     let has_several = manifest.processes.len() > 1;
@@ -41,6 +44,16 @@ pub fn heading(input: &Input, device: Option<&Device>) -> String {
         add("note", note);
     }
     lines.join("\n")
+}
+
+fn describe_capabilities(capabilities: &Capabilities) -> String {
+    let extensions = ui::count(capabilities.extensions.len(), "extension");
+    let mut text = format!("{}, {extensions}", capabilities.language);
+    if !capabilities.sub_group_sizes.is_empty() {
+        let sizes = ui::join(&capabilities.sub_group_sizes, " or ");
+        text += &format!(", sub-groups of {sizes}");
+    }
+    text
 }
 
 fn describe_process(process: &Process) -> String {

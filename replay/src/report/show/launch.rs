@@ -1,6 +1,6 @@
 //! The lines about one launch: its work sizes, program, arguments, gaps and doubts.
 
-use super::argument;
+use super::{argument, memory};
 use crate::report::names::label;
 use crate::ui;
 use clreplay_engine::internal::compare::Change;
@@ -25,6 +25,9 @@ pub fn launch(launch: &Launch, program: &Program, changes: &[Change]) -> String 
     }
     if let Some(allocations) = reached_through_pointers(launch) {
         lines.push(format!("  reached through pointers: {allocations}"));
+    }
+    if let Some(objects) = memory::objects(launch) {
+        lines.push(format!("  objects: {objects}"));
     }
     for gap in &launch.gaps {
         lines.push(format!("  gap: {}", ui::escape(gap)));

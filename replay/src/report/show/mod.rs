@@ -3,6 +3,7 @@
 mod argument;
 mod bundle;
 mod launch;
+mod memory;
 
 pub use bundle::{by_kernel, heading};
 pub use launch::launch;

@@ -44,7 +44,13 @@ pub(super) fn cut(case: &mut Case, index: usize, kept: Range<u64>) -> Result<(),
         // The kept bytes stay at their addresses, so stored pointers to them still hold.
         *address += kept.start;
     }
+    if let Some(identity) = &mut allocation.identity {
+        // So do those in an array of the host's.
+        identity.offset += kept.start;
+        identity.object_size = identity.object_size.filter(|&size| size > identity.offset);
+    }
     for argument in &mut launch.arguments {
+        argument.view = None;
         move_into_range(&mut argument.value, index, &kept);
     }
     Ok(())

@@ -1,0 +1,45 @@
+//! A kernel that writes the low bits of its memory's address writes the same in a replay and in both
+//! exported programs.
+
+use super::programs::{assert_both_exit, export_both};
+use crate::harness::{Driver, Sandbox, app};
+
+fn captured(case: &str, driver: Driver) -> Sandbox {
+    let sandbox = Sandbox::on(&[driver]);
+    let application = format!("{} {case}", app("placed_memory"));
+    sandbox.capture("-o bundle", &application).exits(0);
+    sandbox
+}
+
+fn assert_replays(sandbox: &Sandbox) {
+    assert_eq!(sandbox.verdicts("bundle", 0), [(0, "identical".into())]);
+}
+
+fn assert_kept_in_replay(case: &str) {
+    assert_replays(&captured(case, Driver::Pocl));
+}
+
+fn assert_kept_everywhere(case: &str) {
+    let sandbox = captured(case, Driver::Pocl);
+    assert_replays(&sandbox);
+    export_both(&sandbox, "");
+    assert_both_exit(&sandbox, "", 0);
+}
+
+test_cases! {
+    mod alignment_is_kept;
+    of_an_aligned_array => assert_kept_in_replay("aligned_array");
+    of_a_misaligned_array => assert_kept_everywhere("misaligned_array");
+    of_a_part_of_an_array => assert_kept_in_replay("part_of_an_array");
+    inside_a_pool => assert_kept_everywhere("tile_in_a_pool");
+}
+
+#[test]
+#[ignore = "needs USM, from conda-forge"]
+fn an_alignment_that_was_asked_for_is_kept_on_a_driver_that_would_refuse_it() {
+    for case in ["usm_that_asks_for_a_page", "buffer_on_such_usm"] {
+        let mut sandbox = captured(case, Driver::Intel);
+        assert_replays(&sandbox);
+        assert_replays(sandbox.switch_to(&[Driver::Pocl]));
+    }
+}
