@@ -79,6 +79,8 @@ fn the_timeline_joins_each_enqueue_to_its_execution_in_every_process() {
             panic!("{from} is not on exactly one slice");
         };
         assert!(call["name"].as_str().unwrap().starts_with("clEnqueue"));
+        // Any later, it could lie on a call that a callback makes inside this one.
+        assert_eq!(start(from), start(call) + 1);
         let [.., command] = timeline.slices_under(to)[..] else {
             panic!("{to} is on no slice");
         };

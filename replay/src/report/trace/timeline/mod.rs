@@ -136,7 +136,9 @@ impl Timeline {
 
     fn add_command(&mut self, pid: u32, name: &str, command: &Command, times: DeviceTimes) {
         let queue = self.queues.entry((pid, command.queue)).or_default();
-        let estimated_start = queue.host_start(command.call, times);
+        // The arrow leaves just inside the call, before any call that a callback makes within it.
+        let sent = command.call.start.saturating_add(1);
+        let estimated_start = queue.host_start(command.call, times).max(sent);
 
         let lane = self.free_lane(pid, name, command, times.start);
         let span = Span {
@@ -156,8 +158,6 @@ impl Timeline {
         self.writer.command(track, name, span, detail);
         if self.tracks.host {
             let caller = thread_track(pid, command.thread);
-            let middle_of_call = command.call.start + command.call.duration / 2;
-            let sent = middle_of_call.min(span.start);
             self.writer.arrow(caller, sent, track, span.start);
         }
     }
