@@ -55,4 +55,6 @@ pub use reader::{ChunkSource, Reader};
 pub use write_chunks::StoredChunk;
 pub use writer::{StoredProgram, Writer};
 #[doc(hidden)]
+pub use zip::names_in_zip;
+#[doc(hidden)]
 pub use {footprint::Footprint, write_chunks::ReceivedChunk};

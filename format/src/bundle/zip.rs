@@ -86,6 +86,14 @@ impl Zip {
     }
 }
 
+/// Returns the names in any zip, as they are read from one that holds a bundle. Returns `None` if
+/// the file is not a whole zip.
+pub fn names_in_zip(path: &Path) -> Option<Vec<String>> {
+    let mut archive = Archive::new(BufReader::new(File::open(path).ok()?)).ok()?;
+    let entries = list(&mut archive).into_iter();
+    Some(entries.map(|(name, _)| name).collect())
+}
+
 /// Returns the name and index of each entry that can be read.
 fn list(archive: &mut Archive) -> Vec<(String, usize)> {
     let mut entries = Vec::new();

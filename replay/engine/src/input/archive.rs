@@ -1,16 +1,13 @@
 //! What an archive holds, as far as a search for bundles can tell from names.
 
 use crate::import;
-use clreplay_format::bundle::is_content_file;
+use clreplay_format::bundle::{is_content_file, names_in_zip};
 use clreplay_format::names::{MANIFEST, PENDING, SPOOL, SPOOL_CONTROL};
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::Read;
 use std::path::Path;
-use zip::ZipArchive;
 
-/// The folder in which macOS's archiver keeps a shadow of each file.
-pub(super) const MACOS_SHADOWS: &str = "__MACOSX";
 /// The bytes that a zip starts with.
 const ZIP_SIGNATURE: [u8; 4] = *b"PK\x03\x04";
 /// The endings of archives that a bundle may be packed in, and that cannot be read.
@@ -60,24 +57,13 @@ impl ZipContents {
         if !path.is_file() {
             return None;
         }
-        let mut archive = ZipArchive::new(BufReader::new(File::open(path).ok()?)).ok()?;
-        let mut bundle_folders = HashSet::new();
-        let mut has_unread_inputs = false;
-        for index in 0..archive.len() {
-            let entry = archive.by_index_raw(index).ok()?;
-            // Some tools on Windows write backslashes.
-            let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
-            let file = Path::new(&name);
-            if file.starts_with(MACOS_SHADOWS) {
-                continue;
-            }
-            bundle_folders.extend(bundle_folder_of(&name).map(String::from));
-            has_unread_inputs |=
-                has_zip_name(file) || has_unread_name(file) || import::marks_capture(file);
-        }
+        let names = names_in_zip(path)?;
+        let bundle_folders: HashSet<_> = names.iter().flat_map(|it| bundle_folder_of(it)).collect();
+        let is_unread_input =
+            |file| has_zip_name(file) || has_unread_name(file) || import::marks_capture(file);
         Some(ZipContents {
             bundles: bundle_folders.len(),
-            has_unread_inputs,
+            has_unread_inputs: names.iter().map(Path::new).any(is_unread_input),
         })
     }
 

@@ -231,7 +231,7 @@ fn is_hidden(path: &Path, depth: usize) -> bool {
 
 /// Returns whether a path is git's or macOS's own, and so holds only shadows of other files.
 fn is_litter(path: &Path) -> bool {
-    path.ends_with(".git") || path.ends_with(archive::MACOS_SHADOWS) || name_starts_with(path, "._")
+    path.ends_with(".git") || path.ends_with("__MACOSX") || name_starts_with(path, "._")
 }
 
 fn name_starts_with(path: &Path, start: &str) -> bool {
