@@ -74,10 +74,10 @@ pub struct Run {
 fn timeout_help() -> String {
     let defaults = Options::default();
     format!(
-        "How long a kernel may run, and a build or other step, which gets at least {} [default: {} \
-         for a kernel, {} for a step]",
-        MIN_STEP_TIMEOUT.as_secs(),
+        "How long a kernel may run [default: {}]. It also limits a build or a copy, though not to \
+         less than {} [default: {}]",
         defaults.timeout.as_secs(),
+        MIN_STEP_TIMEOUT.as_secs(),
         defaults.step_timeout.as_secs()
     )
 }
