@@ -146,8 +146,8 @@ pub fn is_written_by_us(format: Format, name: &str) -> bool {
     }
 }
 
-/// Returns whether a file of this name, taken from a folder, shows that folder to be a bundle of any
-/// format, or what is left of one.
+/// Returns whether a file of this name, taken from a folder, shows that folder to be a bundle of
+/// any format, or what is left of one.
 pub fn is_content_file(name: &str) -> bool {
     let is_ours = |format| is_written_by_us(format, name);
     !name.ends_with(PARTIAL) && (is_ours(Format::One) || is_ours(Format::Two))

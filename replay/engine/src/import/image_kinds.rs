@@ -30,7 +30,7 @@ pub fn correct(launch: &mut Launch, program: &Program) {
     }
 }
 
-/// Returns the shape of an image for a parameter of this type, if it is not the one that is written.
+/// Returns the shape of an image for a parameter of this type, unless it is as written.
 fn real_shape(written: &ImageShape, type_name: &str) -> Option<ImageShape> {
     let without_access = type_name.rsplit(' ').next()?;
     let (kind, region) = match (without_access, written.kind, written.region) {

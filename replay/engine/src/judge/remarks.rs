@@ -77,7 +77,7 @@ pub enum Note {
     NoTimes,
     /// The launch passed, but it changed no memory when it was recorded.
     ChangedNoMemory,
-    /// The launch passed, but so would its inputs, since all that it changed is ignored or tolerated.
+    /// The launch passed, but all that it changed when it was recorded is ignored or tolerated.
     ChangesAreForgiven,
 }
 
