@@ -141,7 +141,7 @@ pub enum Doubt {
     )]
     UnknownCall(String),
     #[error("its program has program-scope variables, of which each of its devices has its own")]
-    VariablesAcrossQueues,
+    VariablesAcrossDevices,
     #[error("a program-scope variable may hold a pointer from an earlier launch")]
     PointerInVariable,
     #[error("it uses SVM atomics, through which the host may have changed memory while it ran")]

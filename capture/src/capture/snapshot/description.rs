@@ -146,7 +146,7 @@ impl Description {
     /// Adds what may keep a replay of the earlier launches from restoring the program's variables.
     fn add_doubts_about_variables(&mut self, program: &Program, queue: &Queue) {
         if program.note_device(queue) {
-            self.launch.doubts.push(Doubt::VariablesAcrossQueues);
+            self.launch.doubts.push(Doubt::VariablesAcrossDevices);
         }
         // Only the address of SVM and its like stays valid from one launch to the next.
         if self.launch.follows.is_some() && !self.regions.addressed.is_empty() {

@@ -7,7 +7,6 @@
 use super::region::{Piece, Region};
 use crate::api::Handle;
 use crate::objects::allocations::{self, Allocation};
-use crate::objects::extensions;
 use clreplay_format::memory::{
     Access, AddressApi, AddressMap, AddressRange, CHUNK, POINTER_STEP, Storage,
 };
@@ -83,11 +82,9 @@ impl Regions {
         self.list.iter().map(|region| region.size).sum()
     }
 
-    /// Returns whether only calls that we see can change the memory, and no pointer leads out of it.
+    /// Returns whether only OpenCL calls can change the memory, and no pointer can lead out of it.
     pub fn is_private(&self) -> bool {
-        !extensions::unseen_commands_possible()
-            && self.addressed.is_empty()
-            && !self.list.iter().any(|region| region.is_exposed)
+        self.addressed.is_empty() && !self.list.iter().any(|region| region.is_exposed)
     }
 
     pub fn has_svm_atomics(&self) -> bool {
