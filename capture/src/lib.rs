@@ -10,6 +10,7 @@
 //! | `objects` | the registry of what the application has made, and the numbers of its launches |
 //! | `cl` | our own use of OpenCL: queries, events, transfers, callbacks |
 //! | `api` | the table of entry points, and one call with its typed arguments |
+//! | `warnings` | what the library says to the user itself |
 //! | `os` | what depends on the operating system |
 //!
 //! To add an entry point, add a row to `api/table.rs`, whose opening says what else may be needed.
@@ -33,12 +34,6 @@ mod patch;
 mod selection;
 #[allow(unsafe_code)]
 mod trace;
+mod warnings;
 
-use std::fmt::Display;
-use std::io::Write;
-
-/// Writes a line to standard error. `eprintln!` would panic if the application has closed that.
-fn warn(message: impl Display) {
-    let line = format!("clreplay: {message}\n");
-    let _ = std::io::stderr().write_all(line.as_bytes());
-}
+use warnings::warn;

@@ -35,7 +35,7 @@ test_cases! {
 }
 
 /// Returns the system's loader, altered so that it finds no layer's entry point.
-fn loader_without_layers(sandbox: &Sandbox) -> Vec<u8> {
+pub(super) fn loader_without_layers(sandbox: &Sandbox) -> Vec<u8> {
     let path = sandbox
         .run("cc", &["-print-file-name=libOpenCL.so.1"])
         .stdout;

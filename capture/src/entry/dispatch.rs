@@ -5,8 +5,8 @@
 
 use super::extensions::{self, Bind};
 use super::hooks::{self, BuildRecorder};
-use super::probe;
 use super::process::{self, Users};
+use super::{loaders, probe};
 use crate::api::{Call, EntryPoint, Id, Stage, guarded};
 use crate::objects::{self, Numbers, launches};
 use crate::os;
@@ -18,6 +18,7 @@ use crate::os;
 #[inline]
 pub unsafe fn dispatch(entry: &'static EntryPoint, route: usize, words: &[u64], bind: Bind) -> u64 {
     let _uncancelled = os::Uncancelled::new();
+    let _errno = os::KeptErrno::new();
     let intercept = |call: &Call| {
         let is_our_probe = entry.id() == Id::clGetPlatformIDs && probe::note_arrival();
         if !is_our_probe {
@@ -33,6 +34,7 @@ fn pass_through_stages(call: &Call, users: &'static Users, bind: Bind) {
     if session.is_none() && tracer.is_none() {
         return;
     }
+    loaders::before_call(call.entry);
     let enqueue = tracer.map_or(0, |_| launches::count_command(call));
     let numbers = Numbers::take(call, enqueue, || session?.launch_counter());
 

@@ -3,9 +3,10 @@
 //! The loader gives us its dispatch table, and takes back a copy in which our wrappers stand in the
 //! place of its functions.
 
+use super::loaders;
 use super::wrappers::bind;
-use crate::api::{ENTRIES, List, Out, OutList, Value};
-use crate::os;
+use crate::api::{ENTRIES, List, Out, OutList, ROUTES, Value};
+use crate::{os, warn};
 use opencl_sys::{CL_INVALID_VALUE, CL_SUCCESS};
 
 const CL_LAYER_API_VERSION: u32 = 0x4240;
@@ -50,14 +51,25 @@ unsafe extern "system" fn clInitLayer(
     // SAFETY: the loader passes that many slots.
     let slots: List<usize> = unsafe { List::from_raw(target_dispatch as u64, num_entries.into()) };
     let mut table = slots.items().to_vec();
+    loaders::adopt(&table);
+    let mut is_whole = true;
     for entry in &ENTRIES {
         // The loader may have fewer slots than we know.
-        if let Some(function) = entry.slot.and_then(|slot| table.get_mut(slot))
-            // SAFETY: the slot is NULL, or holds this entry point's function.
-            && let Some(wrapper) = unsafe { bind(entry, *function) }
-        {
-            *function = wrapper;
+        let Some(function) = entry.slot.and_then(|slot| table.get_mut(slot)) else {
+            continue;
+        };
+        // SAFETY: the slot is NULL, or holds this entry point's function, which has been adopted.
+        match unsafe { bind(entry, *function) } {
+            Some(wrapper) => *function = wrapper,
+            None => is_whole = false,
         }
+    }
+    if !is_whole {
+        warn(format_args!(
+            "process {} has more OpenCL loaders than the {ROUTES} that can be followed, and calls \
+             through the last are not seen",
+            std::process::id()
+        ));
     }
     // SAFETY: both point to room for a result, and the table is never freed.
     unsafe {

@@ -9,6 +9,7 @@
 //!
 //! - There are two ways in. A loader that supports layers asks [`layer`] for our functions. For
 //!   any other, this library takes the loader's place: see [`shim`].
+//! - [`loaders`] keeps each loader loaded, and finds those that would pass us by.
 //! - Both lead to a wrapper, of which [`wrappers`] makes some for each row of the table.
 //! - A function that is looked up by name gets a wrapper too: see [`extensions`], and for one that
 //!   has no row, [`unknown`].
@@ -23,6 +24,7 @@ mod extensions;
 mod fast_path;
 mod hooks;
 mod layer;
+mod loaders;
 mod probe;
 mod process;
 mod shim;

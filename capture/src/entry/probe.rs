@@ -1,9 +1,13 @@
-//! Finds out whether the real loader runs this library as a layer, too.
+//! Finds out whether a loader runs this library as a layer.
 //!
-//! If it does, the shim must not wrap calls, or each would be recorded twice. So the shim
-//! makes a harmless call of the loader, and sees whether that arrives in one of our wrappers.
+//! If the real loader does, the shim must not wrap calls, or each would be recorded twice. So we
+//! make a harmless call of the loader, and see whether that arrives in one of our wrappers.
 
+use crate::api::{Id, place_for};
 use std::cell::Cell;
+
+/// A function that this library exports, and no loader does.
+pub const LAYER_SYMBOL: &str = "clDeinitLayer";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Probe {
@@ -16,11 +20,18 @@ thread_local! {
     static PROBE: Cell<Probe> = const { Cell::new(Probe::NotRunning) };
 }
 
-/// Has `send` call the loader's `clGetPlatformIDs`, and returns whether that came back to us.
-pub fn comes_back(send: impl FnOnce()) -> bool {
-    PROBE.set(Probe::Sent);
-    send();
-    let outcome = PROBE.replace(Probe::NotRunning);
+/// Asks a loader how many platforms there are, and returns whether that call came back to us.
+///
+/// # Safety
+/// `get_platform_ids` is the loader's `clGetPlatformIDs`.
+pub unsafe fn comes_back(get_platform_ids: usize) -> bool {
+    let mut platforms = 0u32;
+    let count_alone = [0, 0, place_for(&mut platforms) as u64];
+    let outer = PROBE.replace(Probe::Sent);
+    let entry = Id::clGetPlatformIDs.entry();
+    // SAFETY: as the caller promises, and the count's place outlives the call.
+    unsafe { entry.invoke(get_platform_ids, &count_alone) };
+    let outcome = PROBE.replace(outer);
     outcome == Probe::Arrived
 }
 

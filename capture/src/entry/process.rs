@@ -8,7 +8,7 @@ use crate::capture::{self, Session};
 use crate::objects::launches;
 use crate::os::{self, Slot};
 use crate::trace::{self, CaptureLink, Tracer};
-use crate::{api, cl, warn};
+use crate::{api, cl, warn, warnings};
 use clreplay_wire::mutex::lock;
 use std::sync::{Mutex, Once};
 
@@ -84,6 +84,7 @@ fn start_in_child(parent: &Users) -> Users {
 }
 
 fn install_handlers() {
+    warnings::prepare();
     // This library has its own copy of the standard library, so the application's hook stays.
     std::panic::set_hook(Box::new(|panic| {
         warn(format_args!(

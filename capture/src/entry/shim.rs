@@ -3,9 +3,10 @@
 //! The application then calls our exported functions. At the first call we load the real loader,
 //! and from then on each export leads to a wrapper of the loader's function of the same name.
 
-use super::probe;
+use super::loaders;
+use super::probe::{self, LAYER_SYMBOL};
 use super::wrappers::bind;
-use crate::api::{ENTRIES, EntryPoint, Id, place_for};
+use crate::api::{ENTRIES, EntryPoint, Id};
 use crate::{os, warn};
 use clreplay_wire::settings::LOADER;
 use libloading::Library;
@@ -13,9 +14,6 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
-
-/// A function that layers export, and no loader does.
-const LAYER_SYMBOL: &str = "clDeinitLayer";
 
 /// For each entry point, the function that its export leads to, or 0.
 static TARGETS: [AtomicUsize; ENTRIES.len()] = [const { AtomicUsize::new(0) }; ENTRIES.len()];
@@ -38,7 +36,10 @@ fn connect(wanted: &EntryPoint) -> Option<usize> {
     if probe::is_running() {
         return Some(unwrapped);
     }
-    let is_layer_too = is_layer_too()?;
+    let get_platform_ids = real_function(Id::clGetPlatformIDs.entry())?;
+    loaders::adopt(&[get_platform_ids]);
+    // SAFETY: the loader exports the function under this name.
+    let is_layer_too = unsafe { probe::comes_back(get_platform_ids) };
 
     // All are bound before any is published: a hook of one makes calls of others.
     let mut targets = Vec::new();
@@ -64,18 +65,6 @@ fn target_of(entry: &EntryPoint) -> &'static AtomicUsize {
     &TARGETS[usize::from(entry.index())]
 }
 
-/// Returns whether the real loader also runs us as a layer. `None` if it is not a loader at all.
-fn is_layer_too() -> Option<bool> {
-    let entry = Id::clGetPlatformIDs.entry();
-    let function = real_function(entry)?;
-    let mut platforms = 0u32;
-    let count_alone = [0, 0, place_for(&mut platforms) as u64];
-    Some(probe::comes_back(|| {
-        // SAFETY: this is the loader's `clGetPlatformIDs`, and the count's place outlives the call.
-        unsafe { entry.invoke(function, &count_alone) };
-    }))
-}
-
 fn real_function(entry: &EntryPoint) -> Option<usize> {
     symbol(REAL_LOADER.as_ref()?, entry.name)
 }
@@ -86,17 +75,21 @@ fn symbol(library: &Library, name: &str) -> Option<usize> {
     (address != 0).then_some(address)
 }
 
-/// Opens the loader that the environment names, or else the first that is installed.
+/// Opens the loader that the environment names, or else the first that is installed, or else one
+/// that has us as its layer: once we are loaded, the dynamic linker takes us for any loader.
 fn open_loader() -> Option<Library> {
     let named = std::env::var_os(LOADER).filter(|path| !path.is_empty());
-    let candidates = named.map(PathBuf::from).into_iter();
-    for path in candidates.chain(os::loader_candidates()) {
+    let mut candidates = Vec::from_iter(named.map(PathBuf::from));
+    candidates.extend(os::loader_candidates());
+    candidates.extend(loaders::adopted_files());
+    for path in candidates {
         // SAFETY: the application would have loaded this library itself.
         let Ok(library) = (unsafe { Library::new(&path) }) else {
             continue;
         };
         let is_copy_of_us = symbol(&library, LAYER_SYMBOL).is_some();
-        if !is_copy_of_us {
+        let is_loader = symbol(&library, Id::clGetPlatformIDs.entry().name).is_some();
+        if is_loader && !is_copy_of_us {
             return Some(library);
         }
     }

@@ -3,6 +3,7 @@
 //!
 //! A port to another system adds a module beside `unix`, with the items that are listed here.
 
+mod heap;
 mod slot;
 #[cfg(unix)]
 mod unix;
@@ -10,10 +11,15 @@ mod unix;
 #[cfg(unix)]
 use unix as system;
 
+pub use clreplay_wire::os::{with_own_descriptors, without_signals};
 pub use slot::Slot;
 pub use system::files::read_regular_file;
-pub use system::libraries::{caller, loader_candidates, stay_loaded};
+pub use system::libraries::{caller, loader_candidates};
 pub use system::limits::{spare_address_space, spare_memory};
+pub use system::loaded::{
+    LoadedLibrary, count_library_loads, libraries_holding, stay_loaded, visit_small_libraries,
+};
 pub use system::memory::{is_mapped, read_own_memory};
 pub use system::process::{at_exit, command_line, in_forked_child, now};
-pub use system::threads::{Uncancelled, thread_id, without_signals};
+pub use system::standard_error::{note_standard_error, write_to_standard_error};
+pub use system::threads::{KeptErrno, Uncancelled, thread_id};

@@ -1,5 +1,6 @@
 //! Reads the folder to inject from. Each file is named from that folder.
 
+use crate::os::with_own_descriptors;
 use clreplay_wire::trace::{FileEvent, Problem, Record, Sender, dump};
 use std::fs;
 use std::io;
@@ -32,7 +33,9 @@ pub fn edited_program_file(
 /// edit that comes before its launch.
 pub fn edited_memory_file(sender: &Sender, file: &Path) -> Option<Vec<u8>> {
     let path = sender.config.inject.as_ref()?.join(file);
-    read(sender, &path).filter(|contents| !dump::is_unedited(&path, contents))
+    let contents = read(sender, &path)?;
+    let is_unedited = with_own_descriptors(|| dump::is_unedited(&path, &contents));
+    (!is_unedited).then_some(contents)
 }
 
 /// Returns a file's contents. If it exists and cannot be read, that is reported.
@@ -55,5 +58,5 @@ fn read_if_regular(path: &Path) -> io::Result<Vec<u8>> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    fs::read(path)
+    with_own_descriptors(|| fs::read(path))
 }

@@ -6,6 +6,7 @@
 //! - [`settings`] tells the library what to capture.
 //! - [`spool`] carries the captured launches to the sealer.
 //! - [`trace`] carries the records of a trace to the collector.
+//! - [`warnings`] carries what the library has to say to the user.
 
 pub mod codec;
 pub mod mutex;
@@ -15,5 +16,6 @@ pub mod os;
 pub mod settings;
 pub mod spool;
 pub mod trace;
+pub mod warnings;
 
 pub use numbered::claim_lowest_free;

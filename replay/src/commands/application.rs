@@ -103,6 +103,7 @@ pub fn event_printer() -> impl FnMut(Event) {
                 "waiting; save launches with: clreplay trigger {bundle}"
             ));
         }
+        Event::Warning(warning) => ui::warn(warning),
         Event::Stopping => ui::say("the selection is saved; ending the application"),
         Event::WaitingForProcess { pid } => ui::say(format_args!(
             "waiting for process {pid}, which the application left running; Ctrl-C stops waiting"

@@ -204,7 +204,7 @@ pub fn carry_out(
 /// Runs the application to its end, with the library and the trace's variables.
 fn run_without_capture(application: &Application, variables: &[Variable]) -> Result<Exit> {
     match application.start(variables) {
-        Ok(running) => Ok(Exit::Application(running.wait())),
+        Ok(running) => Ok(Exit::Application(running.wait(crate::ui::warn))),
         Err(StartError::Application(error)) => Ok(application::report_failed_start(&error)),
         Err(StartError::Library(error)) => Err(error.into()),
     }

@@ -6,6 +6,7 @@ use super::loader::SystemLoader;
 use super::running::Running;
 use crate::os::{self, loading};
 use clreplay_wire::settings::LOADER;
+use clreplay_wire::warnings;
 use std::env;
 use std::ffi::OsString;
 use std::process::Command;
@@ -47,8 +48,14 @@ impl Application {
     pub fn start(&self, variables: &[Variable]) -> Result<Running, StartError> {
         let folder = os::private_folder().map_err(LibraryError::NoFolder)?;
         let unpacked = self.library.unpack(folder.path())?;
+        let warnings_file = folder.path().join(warnings::FILE);
+        let warnings = warnings::Receiver::create(&warnings_file).map_err(|cause| {
+            let folder = folder.path().into();
+            LibraryError::Unwritable { folder, cause }
+        })?;
 
         let mut command = self.command();
+        command.env(warnings::FILE_VARIABLE, warnings_file);
         for (name, value) in variables {
             if value.is_empty() {
                 command.env_remove(name);
@@ -57,12 +64,12 @@ impl Application {
             }
         }
         self.add_library(&mut command, &unpacked);
-        Ok(Running::spawn(command, Some(folder))?)
+        Ok(Running::spawn_with_library(command, folder, warnings)?)
     }
 
     /// Starts the application as it is, without the library.
     pub(crate) fn start_without_library(&self) -> Result<Running, CannotStart> {
-        Running::spawn(self.command(), None)
+        Running::spawn(self.command())
     }
 
     /// Returns the command that starts the application, with our own environment.

@@ -2,7 +2,7 @@
 
 use crate::os::loading;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The function that a loader looks up in each layer.
 const LAYER_ENTRY_POINT: &[u8] = b"clInitLayer";
@@ -19,11 +19,16 @@ impl SystemLoader {
     /// Finds the loader. Returns `None` if the system has none.
     pub fn find() -> Option<SystemLoader> {
         let path = loading::find_loader()?;
-        // No query tells whether a loader was built with layers. Offering it one would tell, but
-        // only at the first OpenCL call, which starts every driver and may take seconds. A loader
-        // that can load a layer must hold the name that it looks up, so its file is searched.
-        let contents = fs::read(&path).ok()?;
-        let has_layers = memchr::memmem::find(&contents, LAYER_ENTRY_POINT).is_some();
+        let has_layers = has_layers(&path)?;
         Some(SystemLoader { path, has_layers })
     }
+}
+
+/// Returns whether the loader in a file loads layers, unless the file cannot be read.
+pub fn has_layers(loader: &Path) -> Option<bool> {
+    // No query tells whether a loader was built with layers. Offering it one would tell, but only
+    // at the first OpenCL call, which starts every driver and may take seconds. A loader that can
+    // load a layer must hold the name that it looks up, so its file is searched.
+    let contents = fs::read(loader).ok()?;
+    Some(memchr::memmem::find(&contents, LAYER_ENTRY_POINT).is_some())
 }

@@ -23,7 +23,7 @@ pub(crate) use system::child::SupervisedChild;
 pub use system::exit_status;
 
 // Finding the processes that the application started.
-pub(crate) use system::processes::processes_with_variable;
+pub(crate) use system::processes::{self, processes_with_variable};
 
 // A folder in which no other user can swap the capture library.
 pub(crate) use system::private_folder::private_folder;

@@ -181,7 +181,7 @@ fn run_without_capture(
     };
     on_event(Event::RunningWithoutCapture(cause));
     Ok(Captured {
-        exit_status: application.start_without_library()?.wait(),
+        exit_status: application.start_without_library()?.wait(drop),
         bundle,
         outcome: Outcome::NotBegun,
     })

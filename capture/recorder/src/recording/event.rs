@@ -1,6 +1,7 @@
 //! What a recording reports while it is under way.
 
 use super::error::SetupError;
+use crate::launcher::Warning;
 use crate::seal::{Progress, Remark};
 use clreplay_format::launch::LaunchId;
 use std::path::PathBuf;
@@ -12,6 +13,8 @@ pub enum Event {
     RunningWithoutCapture(SetupError),
     /// The application has started, and nothing is saved in this bundle until a trigger asks.
     AwaitingTrigger { bundle: PathBuf },
+    /// The library does not see all of the application, or cannot do its work.
+    Warning(Warning),
     /// The selection is saved, so the application is being ended, as the request asked.
     Stopping,
     /// The application has ended, but this process of its own goes on, and we wait for it.

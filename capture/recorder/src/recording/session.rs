@@ -45,7 +45,7 @@ impl Session {
         // Only here, because the application would have inherited it.
         os::lower_priority();
         let supervisor = Supervisor::new(
-            &mut self.running.child,
+            &mut self.running,
             &mut self.sealer,
             when_saved,
             on_event,

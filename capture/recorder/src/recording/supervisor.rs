@@ -10,7 +10,8 @@
 
 use super::event::Event;
 use super::stop::{self, WhenSaved};
-use crate::os::{self, SupervisedChild, interrupts};
+use crate::launcher::Running;
+use crate::os::{self, interrupts};
 use crate::seal::Sealer;
 use clreplay_wire::settings::OUTPUT;
 use clreplay_wire::spool::{Ending, Member};
@@ -34,7 +35,7 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(20);
 
 /// The state of the loop.
 pub struct Supervisor<'a> {
-    child: &'a mut SupervisedChild,
+    application: &'a mut Running,
     sealer: &'a mut Sealer,
     when_saved: WhenSaved,
     on_event: &'a mut dyn FnMut(Event),
@@ -51,13 +52,13 @@ pub struct Supervisor<'a> {
 impl<'a> Supervisor<'a> {
     /// Prepares to supervise a child that has just started.
     pub fn new(
-        child: &'a mut SupervisedChild,
+        application: &'a mut Running,
         sealer: &'a mut Sealer,
         when_saved: WhenSaved,
         on_event: &'a mut dyn FnMut(Event),
     ) -> Supervisor<'a> {
         Supervisor {
-            child,
+            application,
             sealer,
             when_saved,
             on_event,
@@ -72,7 +73,12 @@ impl<'a> Supervisor<'a> {
     pub fn run(mut self) -> Ending {
         loop {
             let found_work = self.sealer.step();
-            if let Some(ending) = self.poll_application() {
+            let ending = self.poll_application();
+            for warning in self.application.take_warnings() {
+                self.sealer.add_note(warning.to_string());
+                (self.on_event)(Event::Warning(warning));
+            }
+            if let Some(ending) = ending {
                 return ending;
             }
             if self.when_saved == WhenSaved::Stop {
@@ -90,7 +96,7 @@ impl<'a> Supervisor<'a> {
     /// Returns the ending, once the child has ended and no other process is worth waiting for.
     fn poll_application(&mut self) -> Option<Ending> {
         let spool = self.sealer.spool();
-        let child_status = self.child.poll(|| spool.running_pids())?;
+        let child_status = self.application.child.poll(|| spool.running_pids())?;
         let members = spool.running_pids();
 
         let is_over = if members.is_empty() {
@@ -104,7 +110,7 @@ impl<'a> Supervisor<'a> {
             return Some(match self.stopped_at {
                 Some(_) => Ending::Stopped,
                 None => Ending::Exited {
-                    pid: self.child.pid(),
+                    pid: self.application.child.pid(),
                     status: child_status,
                 },
             });
@@ -169,11 +175,11 @@ impl<'a> Supervisor<'a> {
         let spool = self.sealer.spool();
         if let Some(stopped_at) = self.stopped_at {
             if stopped_at.elapsed() > TIME_TO_END {
-                self.child.kill(&spool.running_pids());
+                self.application.child.kill(&spool.running_pids());
             }
         } else if stop::is_saved(&spool.settings().selection, &spool.members()) {
             (self.on_event)(Event::Stopping);
-            self.child.ask_to_end(&spool.running_pids());
+            self.application.child.ask_to_end(&spool.running_pids());
             self.stopped_at = Some(Instant::now());
         }
     }

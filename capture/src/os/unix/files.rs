@@ -1,5 +1,6 @@
 //! Reading the application's files without disturbing it.
 
+use clreplay_wire::os::with_own_descriptors;
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::OpenOptionsExt;
@@ -13,6 +14,10 @@ pub fn read_regular_file(path: &Path, limit: u64) -> Option<Vec<u8>> {
     if !metadata.is_file() || metadata.len() > limit {
         return None;
     }
+    with_own_descriptors(|| read_without_blocking(path, limit))
+}
+
+fn read_without_blocking(path: &Path, limit: u64) -> Option<Vec<u8>> {
     // Should a pipe have taken the file's place meanwhile, opening it must not block.
     let file = File::options()
         .read(true)

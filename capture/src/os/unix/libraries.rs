@@ -1,4 +1,4 @@
-//! Shared libraries: this one, the OpenCL loader, and the one that made the current call.
+//! Shared libraries: the installed OpenCL loaders, and the one that made the current call.
 
 use std::ffi::CStr;
 use std::path::PathBuf;
@@ -40,18 +40,6 @@ fn configured_folders() -> Vec<PathBuf> {
         folders.extend(paths.map(PathBuf::from));
     }
     folders
-}
-
-/// Keeps this library loaded until the process ends.
-///
-/// Drivers call back, and our threads run, after a loader has closed its layers.
-pub fn stay_loaded() {
-    let Some(own) = library_at(stay_loaded as *const () as usize) else {
-        return;
-    };
-    let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-    // SAFETY: the name is a C string, and `RTLD_NOLOAD` loads nothing new.
-    unsafe { libc::dlopen(own.dli_fname, flags) };
 }
 
 /// Returns where the application made the current call, as `file+offset`, which `addr2line` takes.

@@ -3,6 +3,8 @@
 pub mod files;
 pub mod libraries;
 pub mod limits;
+pub mod loaded;
 pub mod memory;
 pub mod process;
+pub mod standard_error;
 pub mod threads;

@@ -1,12 +1,14 @@
 //! The application's process: its command line, its clock, its children and its end.
 
+use clreplay_wire::os::with_own_descriptors;
+
 const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 
 /// Returns the program's name and its arguments.
 ///
 /// `std::env::args` would not do: a library gets them only from some dynamic linkers.
 pub fn command_line() -> Vec<String> {
-    let line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    let line = with_own_descriptors(|| std::fs::read("/proc/self/cmdline")).unwrap_or_default();
     String::from_utf8_lossy(&line)
         .split_terminator('\0')
         .map(String::from)

@@ -1,7 +1,6 @@
 //! Running our code on the application's threads, and beside them, without its noticing.
 
 use std::ffi::c_int;
-use std::{mem, ptr};
 
 const PTHREAD_CANCEL_DISABLE: c_int = 1;
 
@@ -13,23 +12,6 @@ unsafe extern "C" {
 pub fn thread_id() -> u32 {
     // SAFETY: the call has no precondition.
     unsafe { libc::syscall(libc::SYS_gettid) as u32 }
-}
-
-/// Runs `spawn` so that the threads that it starts never receive the application's signals.
-pub fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
-    // SAFETY: the sets are plain data that outlive the calls.
-    let previous = unsafe {
-        let mut all = mem::zeroed();
-        let mut previous = mem::zeroed();
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut previous);
-        previous
-    };
-    // A new thread inherits the mask of the one that starts it.
-    let spawned = spawn();
-    // SAFETY: this is the mask that the thread had.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &previous, ptr::null_mut()) };
-    spawned
 }
 
 /// A guard that keeps this thread from being cancelled until it is dropped.
@@ -52,5 +34,24 @@ impl Drop for Uncancelled {
     fn drop(&mut self) {
         // SAFETY: this is the state that the thread had.
         unsafe { pthread_setcancelstate(self.previous_state, &mut 0) };
+    }
+}
+
+/// A guard that gives `errno` its present value again when it is dropped.
+pub struct KeptErrno(c_int);
+
+impl KeptErrno {
+    #[inline]
+    pub fn new() -> KeptErrno {
+        // SAFETY: each thread has its own `errno`.
+        KeptErrno(unsafe { *libc::__errno_location() })
+    }
+}
+
+impl Drop for KeptErrno {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: each thread has its own `errno`.
+        unsafe { *libc::__errno_location() = self.0 };
     }
 }

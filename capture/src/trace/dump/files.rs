@@ -1,6 +1,6 @@
 //! Writes the files of a dump. A failure is reported to the collector, and the application runs on.
 
-use crate::os::read_regular_file;
+use crate::os::{read_regular_file, with_own_descriptors};
 use clreplay_format::files::write_atomically;
 use clreplay_wire::os::may_write;
 use clreplay_wire::trace::dump::{is_unedited, receipt, receipt_path};
@@ -21,7 +21,10 @@ pub enum Saved {
 
 /// Writes a file that is never injected, in place of any earlier one.
 pub fn save(sender: &Sender, path: &Path, bytes: &[u8]) {
-    let written = may_write(bytes.len() as u64).and_then(|()| write_atomically(path, bytes));
+    let written = with_own_descriptors(|| {
+        may_write(bytes.len() as u64)?;
+        write_atomically(path, bytes)
+    });
     if let Err(error) = written {
         sender.report(Problem::Unwritable {
             path: path.into(),
@@ -42,7 +45,8 @@ pub fn save_program_file(sender: &Sender, path: &Path, bytes: &[u8]) {
 
 /// Writes an argument's memory, with the receipt that will tell whether it has been edited.
 pub fn save_memory_file(sender: &Sender, path: &Path, bytes: &[u8]) -> Saved {
-    if read_regular_file(path, ANY_SIZE).is_some_and(|found| !is_unedited(path, &found)) {
+    let is_edited = |found: Vec<u8>| !with_own_descriptors(|| is_unedited(path, &found));
+    if read_regular_file(path, ANY_SIZE).is_some_and(is_edited) {
         report_kept(sender, path);
         return Saved::KeptEdit;
     }

@@ -7,21 +7,21 @@
 #[cfg(unix)]
 use super::unix as system;
 use std::fs::File;
+use std::path::Path;
 
 /// The running process that holds a file's lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Holder {
     /// Its process id as we see it. It is `None` if the process is on another machine or in
-    /// another container, or has closed its descriptor of the file.
+    /// another container.
     pub pid: Option<u32>,
 }
 
 /// Locks a file that this process has just created, until the process ends.
 ///
-/// This is for code inside an application: the lock holds even if the application closes
-/// descriptors that it did not open. Keep `file` open, so that others can learn our process id.
-pub fn hold_for_life(file: &File) {
-    system::lock_for_life(file);
+/// This is for code inside an application: the lock needs no descriptor.
+pub fn hold_for_life(path: &Path) {
+    system::lock_for_life(path);
 }
 
 /// Locks a file that is open for writing, and returns whether that worked. It does not if another
@@ -37,12 +37,18 @@ pub fn is_held(file: &File) -> bool {
     system::is_locked(file)
 }
 
-/// Returns the other process that holds the file's lock, if one does.
-pub fn holder(file: &File) -> Option<Holder> {
-    let pid = system::lock_holder(file)?;
-    Some(Holder {
-        pid: u32::try_from(pid).ok().filter(|&pid| pid != 0),
+/// Does the same from inside an application, where no file is kept open.
+pub fn is_held_at(path: &Path) -> bool {
+    system::with_own_descriptors(|| match File::open(path) {
+        Ok(file) => is_held(&file),
+        // Having too many open files says nothing about the holder.
+        Err(error) => system::is_out_of_descriptors(&error),
     })
+}
+
+/// Returns the other process that holds the file's lock [for life](hold_for_life), if one does.
+pub fn holder(file: &File) -> Option<Holder> {
+    system::lock_holder(file).map(|pid| Holder { pid })
 }
 
 /// Returns whether a process of this id exists on this machine.

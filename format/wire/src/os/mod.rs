@@ -1,11 +1,14 @@
 //! What the two ends of the spool and of the trace ring need from the operating system.
 //!
 //! - [`SharedFile`] is a file that several processes use as memory.
+//! - [`GrowingFile`] is one that a process appends to while another reads it.
 //! - [`liveness`] tells whether the process that owns a file is still running.
 //! - The functions let code inside an application use files without the application noticing.
+//!   Such code opens files only within [`with_own_descriptors`], and keeps none open.
 //!
-//! A port to another system adds one file beside `unix.rs`, with the same functions.
+//! A port to another system adds a module beside `unix`, with the same functions.
 
+mod growing_file;
 pub mod liveness;
 mod shared_file;
 #[cfg(test)]
@@ -14,6 +17,7 @@ mod tests;
 #[cfg(unix)]
 mod unix;
 
+pub use growing_file::{GrowingFile, GrowingFileReader};
 pub use shared_file::{SharedFile, load_words};
 #[cfg(unix)]
-pub use unix::{is_out_of_descriptors, may_write, out_of_the_way, read_exact_at, write_all_at};
+pub use unix::{has_memory_limit, may_write, read_exact_at, with_own_descriptors, without_signals};

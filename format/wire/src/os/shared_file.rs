@@ -32,8 +32,7 @@ impl<const BYTES: usize> SharedFile<BYTES> {
     /// Gives a new file its size, filled with zeros, and maps it. The disk space is reserved now,
     /// so that a full disk cannot fault a later write to the mapping.
     pub fn reserve_and_map(file: &File) -> io::Result<Self> {
-        system::may_write(BYTES as u64)?;
-        system::reserve(file, BYTES as u64)?;
+        system::reserve(file, 0..BYTES as u64)?;
         Self::map(file)
     }
 

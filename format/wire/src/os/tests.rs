@@ -1,8 +1,10 @@
-//! Shared files, and the locks that show a process to be alive.
+//! Shared and growing files, private descriptors, and the locks that show a process to be alive.
 
-use super::{SharedFile, liveness, load_words};
+use super::{
+    GrowingFile, GrowingFileReader, SharedFile, liveness, load_words, with_own_descriptors,
+};
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::sync::atomic::Ordering::Relaxed;
 
 #[test]
@@ -30,11 +32,41 @@ fn a_file_that_nobody_locked_has_no_holder() {
 }
 
 #[test]
-fn a_lock_for_life_outlasts_the_closing_of_its_file() {
-    let named = tempfile::NamedTempFile::new().unwrap();
-    let (file, path) = named.into_parts();
-    liveness::hold_for_life(&file);
-    drop(file);
+fn a_lock_for_life_needs_no_open_file_and_names_its_holder() {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    with_own_descriptors(|| liveness::hold_for_life(&path));
     let holder = liveness::holder(&File::open(&path).unwrap());
-    assert_eq!(holder, Some(liveness::Holder { pid: None }));
+    let pid = Some(std::process::id());
+    assert_eq!(holder, Some(liveness::Holder { pid }));
+}
+
+#[test]
+fn a_growing_file_is_read_as_far_as_it_has_been_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("file");
+    let mut writer = GrowingFile::create(path.clone()).unwrap();
+    let mut reader = GrowingFileReader::open(&path).unwrap();
+    // Some of these fit what is reserved, some cross its end, and one is larger than any growth.
+    for (index, length) in [0, 3, 100_000, 100_000, 3_000_000, 5]
+        .into_iter()
+        .enumerate()
+    {
+        let written = vec![index as u8; length];
+        writer.append(&written).unwrap();
+        let mut read = Vec::new();
+        reader.read_to_end(&mut read).unwrap();
+        assert!(read == written, "part {index}");
+    }
+}
+
+#[test]
+fn a_file_that_is_opened_privately_is_not_among_those_of_the_process() {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    let is_visible = with_own_descriptors(|| {
+        let _file = File::open(&path).unwrap();
+        let descriptors = std::fs::read_dir("/proc/self/fd").unwrap().flatten();
+        let mut targets = descriptors.filter_map(|entry| entry.path().read_link().ok());
+        targets.any(|target| target == *path)
+    });
+    assert!(!is_visible);
 }

@@ -1,9 +1,10 @@
 //! The spool's control file: the counters through which the application's processes, the sealer
 //! and `clreplay trigger` talk to each other. The sealer holds this file's liveness lock.
 
-use crate::os::{SharedFile, liveness, load_words};
+use crate::os::{self, SharedFile, liveness, load_words};
 use std::fs::File;
 use std::io;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The control file, and each process file, starts with this many bytes of shared 64-bit words.
@@ -70,8 +71,16 @@ pub(super) enum Maker {
 
 /// The open control file of a spool.
 pub struct ControlFile {
-    file: File,
+    lock: LockAccess,
     words: SharedFile<WORDS_BYTES>,
+}
+
+/// How a process gets at the sealer's lock.
+enum LockAccess {
+    /// A process that may become the sealer keeps the file open.
+    Open(File),
+    /// The application keeps no file of ours open.
+    ByPath(PathBuf),
 }
 
 impl ControlFile {
@@ -96,7 +105,17 @@ impl ControlFile {
     /// Maps a control file that is open for reading and writing.
     pub(super) fn map(file: File) -> io::Result<ControlFile> {
         let words = SharedFile::map(&file)?;
-        Ok(ControlFile { file, words })
+        let lock = LockAccess::Open(file);
+        Ok(ControlFile { lock, words })
+    }
+
+    /// Maps the control file at an absolute path, for a process of the application.
+    pub(super) fn map_in_application(path: PathBuf) -> io::Result<ControlFile> {
+        let words = os::with_own_descriptors(|| {
+            SharedFile::map(&File::options().read(true).write(true).open(&path)?)
+        })?;
+        let lock = LockAccess::ByPath(path);
+        Ok(ControlFile { lock, words })
     }
 
     /// Returns whether the spool is of the version that this code reads and writes.
@@ -154,11 +173,14 @@ impl ControlFile {
 
     /// Returns whether another process is sealing the spool.
     pub fn has_sealer(&self) -> bool {
-        liveness::is_held(&self.file)
+        match &self.lock {
+            LockAccess::Open(file) => liveness::is_held(file),
+            LockAccess::ByPath(path) => liveness::is_held_at(path),
+        }
     }
 
     /// Makes this process the spool's one sealer, unless it has one, and returns whether it did.
     pub fn become_sealer(&self) -> bool {
-        liveness::try_hold(&self.file)
+        matches!(&self.lock, LockAccess::Open(file) if liveness::try_hold(file))
     }
 }

@@ -19,8 +19,6 @@ use std::io::{self, Seek, SeekFrom, Write};
 pub struct Membership {
     process: Process,
     ledger: Ledger,
-    /// Stays open, so that the lock tells others our process id.
-    _file: File,
 }
 
 impl Membership {
@@ -30,9 +28,8 @@ impl Membership {
         rank: Option<u64>,
         command: Vec<String>,
     ) -> io::Result<Membership> {
-        let (index, file) = claim_lowest_free(|index| folder.process(index))?;
-        let mut file = os::out_of_the_way(file);
-        liveness::hold_for_life(&file);
+        let (index, mut file) = claim_lowest_free(|index| folder.process(index))?;
+        liveness::hold_for_life(&folder.process(index));
 
         let process = Process {
             index,
@@ -47,7 +44,6 @@ impl Membership {
         Ok(Membership {
             process,
             ledger: Ledger::map(&file)?,
-            _file: file,
         })
     }
 

@@ -6,7 +6,7 @@
 use super::frames::{Frames, frame};
 use super::layout::VolumeFolder;
 use super::record::Record;
-use crate::os;
+use crate::os::{self, GrowingFileReader};
 use bincode::{Decode, Encode};
 use clreplay_format::memory::ChunkId;
 use std::fs::{self, File};
@@ -25,12 +25,12 @@ pub struct SealedChunk {
 /// The reading end of a volume.
 pub struct VolumeReader {
     folder: VolumeFolder,
-    journal: Frames<File>,
+    journal: Frames<GrowingFileReader>,
 }
 
 impl VolumeReader {
     pub(super) fn open(folder: VolumeFolder) -> io::Result<VolumeReader> {
-        let journal = Frames::new(File::open(folder.journal())?);
+        let journal = Frames::new(GrowingFileReader::open(&folder.journal())?);
         Ok(VolumeReader { folder, journal })
     }
 

@@ -8,7 +8,7 @@ use super::frames::frame;
 use super::layout::VolumeFolder;
 use super::record::{Record, Ticket};
 use crate::mutex::lock;
-use crate::os;
+use crate::os::{self, GrowingFile};
 use crate::settings::Settings;
 use clreplay_format::memory::{CHUNK, ChunkId, Contents, is_zero};
 use clreplay_format::program::Program;
@@ -27,9 +27,6 @@ const FULL_JOURNAL_BYTES: u64 = 64 << 20;
 const FULL_CHUNK_COUNT: usize = 500_000;
 /// Under `--last`, a new volume must save at least this much disk to be worth beginning.
 const WORTHWHILE_BYTES: u64 = 8 << 20;
-/// The length that a journal is given after a failed write. The volume then counts as full, and
-/// a further record cannot land behind the torn one, which the sealer may have read.
-const TORN_LENGTH: u64 = u64::MAX / 2;
 /// How often the sealer's progress is looked at while the application waits for it.
 const SEALER_POLL: Duration = Duration::from_millis(1);
 
@@ -38,7 +35,7 @@ pub struct VolumeWriter {
     folder: VolumeFolder,
     control: Arc<ControlFile>,
     settings: Arc<Settings>,
-    journal: Mutex<Journal>,
+    journal: Mutex<GrowingFile>,
     /// The chunks that need not be written again. One is added only once the journal has it, so
     /// that no thread's record can name a chunk that is yet to come.
     known_chunks: Mutex<HashSet<ChunkId>>,
@@ -51,12 +48,6 @@ pub struct VolumeWriter {
     launches: AtomicU64,
     /// `bytes` as the second launch began, which is about what a new volume must write again.
     startup_bytes: AtomicU64,
-}
-
-struct Journal {
-    file: File,
-    /// The length of its whole records, or [`TORN_LENGTH`].
-    length: u64,
 }
 
 /// A chunk that the volume does not hold yet.
@@ -72,12 +63,12 @@ impl VolumeWriter {
         settings: Arc<Settings>,
     ) -> io::Result<VolumeWriter> {
         fs::create_dir_all(folder.path())?;
-        let file = os::out_of_the_way(File::create(folder.journal())?);
+        let journal = GrowingFile::create(folder.journal())?;
         Ok(VolumeWriter {
             folder,
             control,
             settings,
-            journal: Mutex::new(Journal { file, length: 0 }),
+            journal: Mutex::new(journal),
             known_chunks: Mutex::default(),
             known_programs: Mutex::default(),
             next_number: AtomicU64::new(0),
@@ -89,7 +80,7 @@ impl VolumeWriter {
 
     /// Returns whether the next launch should begin a new volume.
     pub(super) fn is_full(&self) -> bool {
-        let journal_bytes = lock(&self.journal).length;
+        let journal_bytes = lock(&self.journal).length();
         let chunk_count = lock(&self.known_chunks).len();
         let is_large = journal_bytes > FULL_JOURNAL_BYTES || chunk_count > FULL_CHUNK_COUNT;
         let Some(last) = self.settings.last else {
@@ -215,14 +206,13 @@ impl VolumeWriter {
         let size = chunks.iter().map(|chunk| chunk.bytes.len() as u64).sum();
         os::may_write(size)?;
         let path = self.folder.data(number);
-        let mut file = File::create(&path)?;
-        let mut write = || {
-            for chunk in chunks {
-                file.write_all(chunk.bytes)?;
-            }
-            self.write_all(&records)
-        };
-        if let Err(error) = write() {
+        let written = os::with_own_descriptors(|| {
+            let mut file = File::create(&path)?;
+            chunks
+                .iter()
+                .try_for_each(|chunk| file.write_all(chunk.bytes))
+        });
+        if let Err(error) = written.and_then(|()| self.write_all(&records)) {
             let _ = fs::remove_file(&path);
             return Err(error);
         }
@@ -237,14 +227,7 @@ impl VolumeWriter {
         for record in records {
             frame(record, &mut bytes);
         }
-        let mut journal = lock(&self.journal);
-        let new_length = journal.length + bytes.len() as u64;
-        os::may_write(new_length)?;
-        if let Err(error) = os::write_all_at(&journal.file, &bytes, journal.length) {
-            journal.length = TORN_LENGTH;
-            return Err(error);
-        }
-        journal.length = new_length;
+        lock(&self.journal).append(&bytes)?;
         self.count_bytes(bytes.len() as u64);
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::os;
 use crate::settings::Settings;
 use clreplay_format::names;
 use clreplay_format::select::Selection;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -53,21 +53,10 @@ impl SpoolWriter {
         settings.output = std::path::absolute(&settings.output)?;
         let folder = SpoolFolder::of_bundle(&settings.output);
         if !folder.path().exists() {
-            if holds_more_than_spools(&settings.output) {
-                return Err(io::Error::other("the folder is not empty"));
-            }
-            os::may_write(LEAST_FILE_LIMIT)?;
-            match create(&folder, &settings, Maker::Library) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                created => created?,
-            }
+            os::with_own_descriptors(|| begin_spool(&folder, &settings))?;
         }
 
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .open(folder.control())?;
-        let control = ControlFile::map(os::out_of_the_way(file))?;
+        let control = ControlFile::map_in_application(folder.control())?;
         if !control.is_of_this_release() {
             return Err(io::Error::other(
                 "another release of clreplay began this capture",
@@ -91,6 +80,10 @@ impl SpoolWriter {
                 false => Occupant::OtherCapture,
             };
         }
+        os::with_own_descriptors(|| self.occupant_without_launcher())
+    }
+
+    fn occupant_without_launcher(&self) -> Occupant {
         // The processes of a job may select differently, but a bundle has memory or only hashes.
         let is_of_other_kind = |first: Settings| first.hashes_only != self.settings.hashes_only;
         if read_settings(&self.folder).is_ok_and(is_of_other_kind) {
@@ -123,13 +116,14 @@ impl SpoolWriter {
     /// Gives this process its index in the capture. `rank` is its MPI rank, and `command` its
     /// command line.
     pub fn join(&self, rank: Option<u64>, command: Vec<String>) -> io::Result<Membership> {
-        Membership::join(&self.folder, rank, command)
+        os::with_own_descriptors(|| Membership::join(&self.folder, rank, command))
     }
 
     /// Returns the selection of a trigger, unless its file cannot be read. [`Control::Triggers`]
     /// says how many there are.
     pub fn trigger(&self, index: u64) -> Option<Selection> {
-        let lines = fs::read_to_string(self.folder.trigger(index)).ok()?;
+        let path = self.folder.trigger(index);
+        let lines = os::with_own_descriptors(|| fs::read_to_string(path)).ok()?;
         Some(Settings::from_lines(&lines).ok()?.selection)
     }
 
@@ -170,8 +164,20 @@ impl SpoolWriter {
     fn delete_superseded(&self, new: VolumeId) {
         if let Some(index) = new.index.checked_sub(2) {
             let superseded = self.folder.volume(VolumeId { index, ..new });
-            let _ = fs::remove_dir_all(superseded.path());
+            let _ = os::with_own_descriptors(|| fs::remove_dir_all(superseded.path()));
         }
+    }
+}
+
+/// Makes the spool of a capture that has no launcher.
+fn begin_spool(folder: &SpoolFolder, settings: &Settings) -> io::Result<()> {
+    if holds_more_than_spools(&settings.output) {
+        return Err(io::Error::other("the folder is not empty"));
+    }
+    os::may_write(LEAST_FILE_LIMIT)?;
+    match create(folder, settings, Maker::Library) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        created => created,
     }
 }
 

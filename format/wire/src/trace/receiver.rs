@@ -113,7 +113,7 @@ impl Receiver {
 
 impl Ring {
     /// Returns whether the process is certainly gone. A missing lock alone does not prove it, since
-    /// an application may close every descriptor.
+    /// a file system may have no locks.
     fn has_ended(&self) -> bool {
         let Some(pid) = self.pid else {
             return false;

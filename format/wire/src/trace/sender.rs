@@ -11,7 +11,7 @@ use crate::os::liveness;
 use crate::{codec, os};
 use bincode::enc::write::Writer;
 use bincode::error::EncodeError;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -29,8 +29,6 @@ pub struct Sender {
     folder: PathBuf,
     /// All threads share one ring, which keeps their records in order.
     output: Mutex<Output>,
-    /// The ring's file, kept open so that its liveness lock tells the collector our process id.
-    _ring_file: File,
 }
 
 struct Output {
@@ -43,10 +41,13 @@ struct Output {
 impl Sender {
     /// Reads the configuration in a trace's folder, and makes this process's ring there.
     pub fn connect(folder: &Path) -> io::Result<Sender> {
+        os::with_own_descriptors(|| Sender::open(folder))
+    }
+
+    fn open(folder: &Path) -> io::Result<Sender> {
         let config = codec::decode(&fs::read(config_file(folder))?)?;
-        let (_index, file) = claim_lowest_free(|index| ring_file(folder, index))?;
-        let file = os::out_of_the_way(file);
-        liveness::hold_for_life(&file);
+        let (index, file) = claim_lowest_free(|index| ring_file(folder, index))?;
+        liveness::hold_for_life(&ring_file(folder, index));
         let output = Output {
             ring: Some(ring::Writer::create(&file)?),
             encoded: Vec::new(),
@@ -55,14 +56,15 @@ impl Sender {
             config,
             folder: folder.into(),
             output: Mutex::new(output),
-            _ring_file: file,
         })
     }
 
     /// Takes the lowest process number that no other process of this trace has.
     pub fn claim_process_number(&self) -> io::Result<u32> {
-        let (number, _file) = claim_lowest_free(|number| process_file(&self.folder, number))?;
-        Ok(number)
+        os::with_own_descriptors(|| {
+            let (number, _file) = claim_lowest_free(|number| process_file(&self.folder, number))?;
+            Ok(number)
+        })
     }
 
     /// Sends a record. While the ring is full, this waits for the collector, unless that has gone.
@@ -90,11 +92,7 @@ impl Sender {
     }
 
     fn collector_has_gone(&self) -> bool {
-        match File::open(config_file(&self.folder)) {
-            Ok(config) => !liveness::is_held(&config),
-            // Having too many open files says nothing about the collector.
-            Err(error) => !os::is_out_of_descriptors(&error),
-        }
+        !liveness::is_held_at(&config_file(&self.folder))
     }
 }
 

@@ -1,7 +1,8 @@
 //! How an application comes to load the capture library: the files' names, and the variables that
 //! the OpenCL loader and the dynamic linker read.
 
-use std::ffi::OsString;
+use super::processes::{self, Environment};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -12,11 +13,11 @@ pub const LIBRARY_FILE: &str = "libclreplay.so";
 /// The folder of the system's OpenCL configuration.
 pub const SYSTEM_CONFIGURATION: &str = "/etc/OpenCL";
 
-/// The OpenCL loader's name without a version. The name of its real file starts with this.
-const LOADER: &str = "libOpenCL.so";
+/// How the name of an OpenCL loader's file starts.
+const LOADER_PREFIXES: [&str; 2] = ["libOpenCL.so", "libOpenCL-"];
 
 /// The names by which applications ask for the OpenCL loader.
-const LOADER_NAMES: [&str; 2] = ["libOpenCL.so.1", LOADER];
+const LOADER_NAMES: [&str; 2] = ["libOpenCL.so.1", "libOpenCL.so"];
 
 /// The variables that list layers. Loaders differ in which of them they read.
 const LAYER_LISTS: [&str; 2] = ["OPENCL_LAYERS", "OCL_ICD_LAYERS"];
@@ -55,6 +56,14 @@ pub fn preload(command: &mut Command, library: &Path) {
     prepend_to_list(command, "LD_PRELOAD", library);
 }
 
+/// Returns whether an environment offers the library in this folder, in any of the ways above.
+pub fn offers_library(environment: &Environment, folder: &Path) -> bool {
+    let lists = [LAYER_LISTS[0], "LD_LIBRARY_PATH", "LD_PRELOAD"];
+    let values = lists.map(|name| environment.get(OsStr::new(name)));
+    let mut paths = values.into_iter().flatten().flat_map(env::split_paths);
+    paths.any(|path| path.starts_with(folder))
+}
+
 /// Gives the command the list of paths that this process has inherited, with `first` in front.
 fn prepend_to_list(command: &mut Command, variable: &str, first: &Path) {
     let mut list = OsString::from(first);
@@ -71,17 +80,14 @@ fn prepend_to_list(command: &mut Command, variable: &str, first: &Path) {
 /// No driver is started, because a loader opens them only at its first call.
 pub fn find_loader() -> Option<PathBuf> {
     cl3::load_library().as_ref().ok()?;
-    let mappings = fs::read_to_string("/proc/self/maps").ok()?;
-    // The line of a mapped file ends with its absolute path.
-    let mut files = mappings.lines().filter_map(|line| {
-        let path_start = line.find('/')?;
-        Some(Path::new(&line[path_start..]))
-    });
-    files.find(|file| is_loader(file)).map(PathBuf::from)
+    let files = processes::mapped_files(std::process::id())?;
+    files.into_iter().find(|file| is_loader(file))
 }
 
-/// Returns whether a file is named as the loader is, with any version.
-fn is_loader(file: &Path) -> bool {
+/// Returns whether a file is named as a loader is, with any version, or any tag that a Python
+/// wheel adds.
+pub fn is_loader(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default();
-    name.to_string_lossy().starts_with(LOADER)
+    let name = name.to_string_lossy();
+    LOADER_PREFIXES.iter().any(|start| name.starts_with(start))
 }

@@ -1,0 +1,12 @@
+//! The Unix side of [`os`](super). Some of it needs Linux.
+
+mod descriptors;
+mod files;
+mod limits;
+mod locks;
+
+pub use descriptors::{with_own_descriptors, without_signals};
+pub use files::read_exact_at;
+pub(super) use files::{is_out_of_descriptors, reserve};
+pub use limits::{has_memory_limit, may_write};
+pub(super) use locks::{is_locked, lock_for_life, lock_holder, process_exists, try_lock};
