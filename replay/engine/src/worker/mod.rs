@@ -18,6 +18,7 @@
 //! The worker reports what happened, as a `RunOutput` or a [`RunFailure`]. It compares nothing,
 //! and reaches no verdict.
 
+mod api_version;
 mod builds;
 mod client;
 mod command;

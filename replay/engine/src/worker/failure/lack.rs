@@ -1,5 +1,6 @@
 //! What a launch can need that a device does not have: a feature, or a higher limit.
 
+use crate::worker::api_version::ApiVersion;
 use bincode::{Decode, Encode};
 use clreplay_format::image::ImageShape;
 use clreplay_format::launch::{Work, sizes};
@@ -27,6 +28,8 @@ pub(crate) enum Feature {
     ImageSize([u64; 3]),
     /// A global size that is not a multiple of the local size, as in this work.
     NonUniformWorkGroups(Box<Work>),
+    /// The functions of this version of OpenCL.
+    Api(ApiVersion),
     /// Programs in SPIR-V.
     SpirV,
     /// The type `double`.
@@ -57,6 +60,7 @@ impl fmt::Display for Feature {
             Feature::NonUniformWorkGroups(work) => {
                 write!(f, "work-groups of unequal size ({work})")
             }
+            Feature::Api(version) => version.fmt(f),
             Feature::SpirV => write!(f, "SPIR-V"),
             Feature::DoublePrecision => write!(f, "cl_khr_fp64 (double precision)"),
             Feature::HalfPrecision => write!(f, "cl_khr_fp16 (half precision)"),

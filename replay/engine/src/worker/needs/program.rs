@@ -5,6 +5,7 @@
 //! drivers built on it use. When it finds none, the build counts as failed.
 
 use crate::build::{Setting, settings};
+use crate::worker::api_version::ApiVersion;
 use crate::worker::device_info::DeviceInfo;
 use crate::worker::failure::{Cause, FailureKind, Feature, RunFailure};
 use clreplay_format::element::{Element, Scalar};
@@ -74,7 +75,22 @@ pub(in crate::worker) fn check_program(
     if !info.spirv && program.parts().iter().any(is_spirv) {
         return Err(Cause::lacks(info, Feature::SpirV));
     }
-    Ok(())
+    let needed = program.parts().into_iter().filter_map(api_needed).max();
+    // A driver may have more functions than it states, which the captured one has then shown.
+    match needed.filter(|&version| info.is_older_than(version) && *captured != info.device) {
+        Some(version) => Err(Cause::lacks(info, Feature::Api(version))),
+        None => Ok(()),
+    }
+}
+
+/// Returns the version of OpenCL whose functions make one part of a program, unless any will do.
+fn api_needed(part: &Program) -> Option<ApiVersion> {
+    match &part.code {
+        Code::Linked { .. } | Code::BuiltIn { .. } => Some(ApiVersion::V1_2),
+        Code::Source(source) if !source.embedded.is_empty() => Some(ApiVersion::V1_2),
+        Code::Il { constants, .. } if !constants.is_empty() => Some(ApiVersion::V2_2),
+        Code::Source(_) | Code::Il { .. } | Code::Binary { .. } => None,
+    }
 }
 
 /// Returns what a driver's `failure` to build means for a launch that was captured on `captured`.

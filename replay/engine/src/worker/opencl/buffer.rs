@@ -6,6 +6,7 @@ use super::object::{MemObject, access_flags};
 use super::session::Session;
 use super::shared::SharedMemory;
 use crate::plan::Alignment;
+use crate::worker::api_version::ApiVersion;
 use crate::worker::failure::{Call, ClError};
 use clreplay_format::memory::Access;
 use opencl_sys::{CL_MEM_DEVICE_ADDRESS_EXT, CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT};
@@ -122,6 +123,9 @@ impl Buffer {
     pub(super) fn slice(&self, offset: u64, size: u64) -> Result<Buffer, ClError> {
         if offset == 0 && size >= self.size {
             return Ok(self.clone());
+        }
+        if self.object.session.info.is_older_than(ApiVersion::V1_1) {
+            return Err(Call::CreateSubBuffer.failed_with(loader::MISSING_FUNCTION));
         }
         let region = cl_buffer_region {
             origin: offset as usize,

@@ -1,9 +1,10 @@
 //! Images, with memory of their own or lying in a buffer or another image.
 
 use super::buffer::Buffer;
-use super::loader::{self, check, error_of};
+use super::loader::{self, MISSING_FUNCTION, check, error_of};
 use super::object::{Backing, MemObject, access_flags};
 use super::session::Session;
+use crate::worker::api_version::ApiVersion;
 use crate::worker::failure::{Call, ClError};
 use clreplay_format::image::{ImageKind, ImageShape, RowBox};
 use clreplay_format::memory::Access;
@@ -11,7 +12,7 @@ use opencl3::error_codes::CL_INVALID_IMAGE_FORMAT_DESCRIPTOR;
 use opencl3::memory::{
     CL_IMAGE_ELEMENT_SIZE, cl_image_desc, cl_image_format, create_image, get_image_info,
 };
-use opencl3::types::CL_BLOCKING;
+use opencl3::types::{CL_BLOCKING, cl_mem, cl_mem_flags};
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -89,14 +90,13 @@ impl Image {
         let backing = parent.map(|parent| Box::new(parent.object.clone()) as Backing);
         // SAFETY: the flags ask for no host pointer, and the backing keeps any parent alive.
         let object = unsafe {
-            let handle = create_image(
-                session.context.get(),
-                flags,
-                &format,
-                &description,
-                null_mut(),
-            )
-            .map_err(error_of(Call::CreateImage))?;
+            let handle = if session.info.is_older_than(ApiVersion::V1_2) {
+                create_as_in_1_1(session, flags, format, &description)?
+            } else {
+                let context = session.context.get();
+                create_image(context, flags, &format, &description, null_mut())
+                    .map_err(error_of(Call::CreateImage))?
+            };
             MemObject::adopt(session, handle, backing)
         };
 
@@ -173,6 +173,52 @@ impl Image {
         assert_eq!(self.shape.whole_rows(range.clone()), range, "a row is cut");
         self.shape.boxes(range)
     }
+}
+
+/// Makes an image with the functions of OpenCL 1.1, which know only plain 2D and 3D images.
+///
+/// # Safety
+///
+/// The flags ask for no host pointer.
+unsafe fn create_as_in_1_1(
+    session: &Session,
+    flags: cl_mem_flags,
+    mut format: cl_image_format,
+    description: &cl_image_desc,
+) -> Result<cl_mem, ClError> {
+    let context = session.context.get();
+    let (width, height) = (description.image_width, description.image_height);
+    let kind = ImageKind::from_code(description.image_type);
+    let mut code = MISSING_FUNCTION;
+    // SAFETY: the format and the place for the code outlive the call.
+    let functions = unsafe { loader::functions() };
+    let handle = match kind.filter(|_| description.buffer.is_null()) {
+        Some(ImageKind::D2) => functions.clCreateImage2D(
+            context,
+            flags,
+            &mut format,
+            width,
+            height,
+            PACKED,
+            null_mut(),
+            &mut code,
+        ),
+        Some(ImageKind::D3) => functions.clCreateImage3D(
+            context,
+            flags,
+            &mut format,
+            width,
+            height,
+            description.image_depth,
+            PACKED,
+            PACKED,
+            null_mut(),
+            &mut code,
+        ),
+        _ => None,
+    };
+    let handle = handle.filter(|handle| !handle.is_null());
+    handle.ok_or(Call::CreateImage.failed_with(code))
 }
 
 /// Returns where a box lies in a slice that holds the packed pixels from `offset` on.

@@ -5,6 +5,7 @@ use super::memory::ClMemory;
 use super::program::ClProgram;
 use super::session::Session;
 use super::shared::{Family, SharedMemory};
+use crate::worker::api_version::ApiVersion;
 use crate::worker::device::{Argument, Kernel, LaunchError, Memory};
 use crate::worker::device_info::DeviceKind;
 use crate::worker::failure::{Call, ClError};
@@ -190,6 +191,9 @@ impl Kernel for ClKernel {
     }
 
     fn signature(&self) -> Option<Signature> {
+        if self.session.info.is_older_than(ApiVersion::V1_2) {
+            return None;
+        }
         let indices = 0..self.kernel.num_args().ok()?;
         indices.map(|index| self.parameter(index)).collect()
     }

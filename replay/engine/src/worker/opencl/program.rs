@@ -6,6 +6,7 @@
 
 use super::loader::{self, MISSING_FUNCTION, c_string, error_of};
 use super::session::Session;
+use crate::worker::api_version::ApiVersion;
 use crate::worker::failure::{Call, ClError};
 use clreplay_format::program::Constant;
 use opencl_sys::clCreateProgramWithILKHR_fn;
@@ -62,8 +63,7 @@ impl ClProgram {
     }
 
     pub(super) fn from_spirv(session: &Arc<Session>, module: &[u8]) -> Result<ClProgram, ClError> {
-        let version = &session.info.device.version;
-        if version.starts_with("OpenCL 1.") || version.starts_with("OpenCL 2.0") {
+        if session.info.is_older_than(ApiVersion::V2_1) {
             return ClProgram::from_spirv_by_extension(session, module);
         }
         let handle = create_program_with_il(session.context.get(), module)

@@ -1,6 +1,7 @@
 //! A context and a queue on one device. Every other object holds a reference to its session.
 
 use super::loader::{self, error_of};
+use crate::worker::api_version::ApiVersion;
 use crate::worker::device_info::DeviceInfo;
 use crate::worker::failure::{Call, ClError};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
@@ -42,6 +43,10 @@ impl Session {
     /// `F` must be the type of a pointer to the function called `name`. The `_fn` types of
     /// `opencl-sys` are `Option`s of such pointers, and so fit the result.
     pub(super) unsafe fn extension<F: Copy>(&self, name: &CStr) -> Option<F> {
+        // The look-up came with OpenCL 1.2, as did every extension that we use.
+        if self.info.is_older_than(ApiVersion::V1_2) {
+            return None;
+        }
         let platform = self.device.platform().ok()?;
         // SAFETY: the platform is the device's own, and the name ends in a NUL.
         let address = unsafe {
