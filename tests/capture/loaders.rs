@@ -85,7 +85,7 @@ fn assert_loader_is_named(steps: &str, loader: &str) {
 
 test_cases! {
     mod a_loader_that_may_have_passed_us_by_is_named;
-    without_layers => assert_loader_is_named("PRIVATE OLD use 0 make use 1 launch", "old/libOpenCL.so.1");
+    without_layers => assert_loader_is_named("PRIVATE OLD use 0 make launch use 1 launch", "old/libOpenCL.so.1");
     at_the_next_look => assert_loader_is_named("SYSTEM make PRIVATE launch use 0 make launch", "./private.so");
     at_the_exit => assert_loader_is_named("SYSTEM make launch PRIVATE launch", "./private.so");
 }
@@ -106,7 +106,7 @@ fn assert_child_is_named(command: &str, prefix: &str, advice: &str) {
     sandbox.write("job", job);
     sandbox.shell(&format!("clreplay {command} -- sh job 2> log"));
     let log = sandbox.read_to_string("log");
-    assert!(log.contains("(loaders) are not seen"), "{log}");
+    assert!(log.contains("(loaders)"), "{log}");
     assert!(log.contains(advice), "{log}");
 }
 
@@ -114,7 +114,7 @@ test_cases! {
     mod a_child_that_the_library_cannot_reach_is_named;
     by_a_capture => assert_child_is_named("capture -o b", "env -i", "environment variables");
     by_a_trace => assert_child_is_named("trace --timing", "env -i", "environment variables");
-    for_its_loader => assert_child_is_named("list", "LD_LIBRARY_PATH=old", "has no layers");
+    for_its_loader => assert_child_is_named("list", "LD_LIBRARY_PATH=old", "without layers");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What the application does to its own process neither harms it nor stops the capture.
 
 use super::saved;
-use crate::harness::{Sandbox, app};
+use crate::harness::{Sandbox, app, compile};
 
 /// The variables that capture into `b` without the launcher, after `clreplay library lib`.
 const WITHOUT_LAUNCHER: &str = "OPENCL_LAYERS=$PWD/lib/libclreplay.so CLREPLAY_OUTPUT=b";
@@ -21,6 +21,7 @@ test_cases! {
     mod every_launch_is_saved_of_an_application_that;
     reuses_every_descriptor => assert_all_saved("reuses_every_descriptor");
     uses_up_its_descriptors => assert_all_saved("uses_up_its_descriptors");
+    uses_up_its_memory => assert_all_saved("uses_up_its_memory");
     leaves_its_folder_and_environment => assert_all_saved("leaves_its_folder_and_environment");
 }
 
@@ -30,7 +31,10 @@ fn a_trace_and_its_dumps_leave_reused_descriptors_alone() {
     let application = own_process("reuses_every_descriptor");
     sandbox.trace("--dump-buffers dumps", &application).exits(0);
     let files = sandbox.files("dumps");
-    assert!(files.iter().any(|file| file.contains("0003")), "{files:?}");
+    assert!(
+        files.iter().any(|file| file.contains("3-target")),
+        "{files:?}"
+    );
 }
 
 #[test]
@@ -78,4 +82,23 @@ fn a_warning_that_nobody_reads_does_not_kill_the_application() {
          {WITHOUT_LAUNCHER} env --default-signal=PIPE {application} 2>&4"
     );
     sandbox.shell(&script).exits(0);
+}
+
+fn plugin_host() -> String {
+    compile("plugin_host", &["-rdynamic", "-lOpenCL", "-ldl"])
+}
+
+#[test]
+fn a_library_may_launch_while_it_is_being_loaded() {
+    let library = compile("launching_library", &["-shared", "-fPIC"]);
+    let application = format!("{} {library}", plugin_host());
+    let captured = Sandbox::new().capture("-o b", &application);
+    captured.exits(0).says("saved 2 launches");
+}
+
+#[test]
+fn a_device_without_threads_is_not_called_from_ours() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("POCL_DEVICES", "basic");
+    sandbox.capture("-o b", &plugin_host()).exits(0);
 }

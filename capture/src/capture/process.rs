@@ -177,9 +177,7 @@ impl Host for OpenCl {
         // the driver's own.
         static EXIT_HANDLER: Once = Once::new();
         EXIT_HANDLER.call_once(|| os::at_exit(before_exit));
-        let thread = std::thread::Builder::new().name("clreplay".into());
-        os::without_signals(|| thread.spawn(run_background))?;
-        Ok(())
+        os::spawn_detached(c"clreplay", run_background)
     }
 }
 

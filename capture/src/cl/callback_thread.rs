@@ -9,14 +9,11 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, Once, PoisonError};
-use std::thread;
 use std::time::Duration;
 
 /// What the thread is to do, which is mostly to call one of the application's callbacks.
 pub(super) type Job = Box<dyn FnOnce() + Send>;
 
-/// What the application's code can expect of a thread that a driver has started.
-const STACK_BYTES: usize = 8 << 20;
 /// How long the thread waits for another job before it ends.
 const IDLE_TIMEOUT: Duration = Duration::from_millis(100);
 /// The bounds on how long [`wait_for_jobs`] waits. A callback that is blocked by the waiting thread
@@ -85,10 +82,8 @@ fn start_thread() -> bool {
     static EXIT_HANDLER: Once = Once::new();
     EXIT_HANDLER.call_once(|| os::at_exit(before_exit));
 
-    let thread = thread::Builder::new()
-        .name("clreplay-events".into())
-        .stack_size(STACK_BYTES);
-    os::without_signals(|| thread.spawn(run_jobs)).is_ok()
+    // It gets the system's usual stack, as the application's code can expect of a driver's thread.
+    os::spawn_detached(c"clreplay-events", run_jobs).is_ok()
 }
 
 fn run_jobs() {

@@ -115,6 +115,7 @@ unsafe fn set_traced_argument<A: SetsArgument>(words: &[u64], route: usize) -> O
 #[inline]
 unsafe fn make_call<A: RowArgs>(words: &[u64], route: usize, intercept: impl FnOnce(&Call)) -> u64 {
     let _uncancelled = os::Uncancelled::new();
+    let _errno = os::KeptErrno::new();
     let entry = A::ID.entry();
     // SAFETY: as the caller promises.
     unsafe {

@@ -45,6 +45,14 @@ impl Queue {
     pub fn is_simulator(&self) -> bool {
         self.device.is_simulator()
     }
+
+    /// Returns whether our threads may enqueue on it at once. PoCL's device without threads, which
+    /// has had two names, may deadlock then.
+    pub fn takes_several_threads(&self) -> bool {
+        const WITHOUT_THREADS: [&str; 2] = ["basic-", "cpu-minimal"];
+        let is_named = |start| self.device.name.starts_with(start);
+        !self.is_simulator() && !WITHOUT_THREADS.into_iter().any(is_named)
+    }
 }
 
 /// Returns the entry of a queue, or asks the driver about one that has none.

@@ -11,7 +11,9 @@ mod unix;
 #[cfg(unix)]
 use unix as system;
 
-pub use clreplay_wire::os::{with_own_descriptors, without_signals};
+pub use clreplay_wire::os::{
+    run_with_helpers, spawn_detached, with_own_descriptors, without_signals,
+};
 pub use slot::Slot;
 pub use system::files::read_regular_file;
 pub use system::libraries::{caller, loader_candidates};

@@ -9,6 +9,7 @@ use super::names::CommandNames;
 use crate::exit::Exit;
 use crate::interrupt;
 use crate::report::trace::{self, Interval, Plan, Text, Tracks};
+use crate::ui;
 use anyhow::{Result, ensure};
 use clreplay_format::select::Selection;
 use clreplay_recorder::launcher::{Application, StartError, Variable, folder_for_library};
@@ -204,7 +205,7 @@ pub fn carry_out(
 /// Runs the application to its end, with the library and the trace's variables.
 fn run_without_capture(application: &Application, variables: &[Variable]) -> Result<Exit> {
     match application.start(variables) {
-        Ok(running) => Ok(Exit::Application(running.wait(crate::ui::warn))),
+        Ok(running) => Ok(Exit::Application(running.wait(ui::warn))),
         Err(StartError::Application(error)) => Ok(application::report_failed_start(&error)),
         Err(StartError::Library(error)) => Err(error.into()),
     }

@@ -45,23 +45,22 @@ enum Obstacle {
 
 impl fmt::Display for Unreached {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Unreached { pid, program, .. } = self;
-        write!(
-            f,
-            "any OpenCL calls of process {pid} ({program}) are not seen: "
-        )?;
+        write!(f, "process {} ({}) ", self.pid, self.program)?;
         match &self.obstacle {
             Obstacle::Environment => f.write_str(
-                "it has loaded OpenCL, and lacks clreplay's environment variables; start it with \
-                 them, or start it by a clreplay of its own",
+                "has loaded OpenCL without clreplay's environment variables, so any calls that it \
+                 makes are not seen; pass them on, or start it by a clreplay of its own",
             ),
-            Obstacle::AnotherUser => {
-                f.write_str("it runs as another user; run clreplay as that user")
-            }
-            Obstacle::NoLayers(loader) => {
-                let loader = loader.display();
-                write!(f, "its loader, {loader}, has no layers; try --via shim")
-            }
+            Obstacle::AnotherUser => f.write_str(
+                "runs as another user, so any OpenCL calls that it makes are not seen; run \
+                 clreplay as that user",
+            ),
+            Obstacle::NoLayers(loader) => write!(
+                f,
+                "has an OpenCL loader without layers, {}, and any calls through it are not seen; \
+                 try --via shim",
+                loader.display()
+            ),
         }
     }
 }

@@ -44,12 +44,7 @@ impl Session {
     pub fn run_to_end(mut self, when_saved: WhenSaved, on_event: &mut dyn FnMut(Event)) -> Ended {
         // Only here, because the application would have inherited it.
         os::lower_priority();
-        let supervisor = Supervisor::new(
-            &mut self.running,
-            &mut self.sealer,
-            when_saved,
-            on_event,
-        );
+        let supervisor = Supervisor::new(&mut self.running, &mut self.sealer, when_saved, on_event);
         let ending = supervisor.run();
         self.sealer.spool().control().set_ending(ending);
         let exit_status = match ending {

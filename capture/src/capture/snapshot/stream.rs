@@ -99,28 +99,20 @@ impl Transfer<'_> {
             return Ok(Vec::new());
         };
         let work = || self.run_on_this_thread(buffer_bytes);
-        thread::scope(|scope| {
-            // A helper that cannot be started leaves its share to the others.
-            let spawn = || thread::Builder::new().spawn_scoped(scope, work).ok();
-            let helpers: Vec<_> = (1..self.thread_count())
-                .filter_map(|_| os::without_signals(spawn))
-                .collect();
-            let own_share = work();
-            let mut stored = Vec::new();
-            for helper in helpers {
-                stored.extend(helper.join().expect("a helper panicked")?);
-            }
-            stored.extend(own_share?);
-            Ok(stored)
-        })
+        // A helper that cannot be started leaves its share to the others.
+        let mut stored = Vec::new();
+        for share in os::run_with_helpers(self.thread_count() - 1, work) {
+            stored.extend(share?);
+        }
+        Ok(stored)
     }
 
     fn thread_count(&self) -> usize {
-        static CORES: LazyLock<usize> =
-            LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+        static CORES: LazyLock<usize> = LazyLock::new(|| {
+            os::with_own_descriptors(thread::available_parallelism).map_or(1, usize::from)
+        });
         let worthwhile = self.batches.len() / BATCHES_PER_THREAD;
-        // The simulator cannot be called from two threads.
-        if worthwhile <= 1 || self.stream.queue.is_simulator() {
+        if worthwhile <= 1 || !self.stream.queue.takes_several_threads() {
             return 1;
         }
         worthwhile.min(*CORES).min(MOST_THREADS)

@@ -1,5 +1,6 @@
 //! How much more memory this process can get.
 
+use clreplay_wire::os::with_own_descriptors;
 use std::fs;
 use std::path::Path;
 
@@ -7,6 +8,10 @@ const KIBIBYTE: u64 = 1024;
 
 /// Returns the bytes that the machine has free, or the part that a container or a batch job allows.
 pub fn spare_memory() -> u64 {
+    with_own_descriptors(read_spare_memory)
+}
+
+fn read_spare_memory() -> u64 {
     let report = fs::read_to_string("/proc/meminfo").unwrap_or_default();
     let available = bytes_in(&report, "MemAvailable:").unwrap_or(u64::MAX);
     available.min(spare_in_control_groups().unwrap_or(u64::MAX))
@@ -14,7 +19,6 @@ pub fn spare_memory() -> u64 {
 
 /// Returns the bytes that the process may still map under `ulimit -v` and `ulimit -d`.
 pub fn spare_address_space() -> u64 {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let spare_under = |resource, usage| {
         let mut limit = libc::rlimit {
             rlim_cur: libc::RLIM_INFINITY,
@@ -22,7 +26,11 @@ pub fn spare_address_space() -> u64 {
         };
         // SAFETY: the structure outlives the call.
         unsafe { libc::getrlimit(resource, &mut limit) };
-        let used = bytes_in(&status, usage).unwrap_or(0);
+        if limit.rlim_cur == libc::RLIM_INFINITY {
+            return u64::MAX;
+        }
+        let status = with_own_descriptors(|| fs::read_to_string("/proc/self/status"));
+        let used = bytes_in(&status.unwrap_or_default(), usage).unwrap_or(0);
         limit.rlim_cur.saturating_sub(used)
     };
     spare_under(libc::RLIMIT_AS, "VmSize:").min(spare_under(libc::RLIMIT_DATA, "VmData:"))

@@ -3,7 +3,7 @@
 //! - [`SharedFile`] is a file that several processes use as memory.
 //! - [`GrowingFile`] is one that a process appends to while another reads it.
 //! - [`liveness`] tells whether the process that owns a file is still running.
-//! - The functions let code inside an application use files without the application noticing.
+//! - The functions let code inside an application use files and threads without the application noticing.
 //!   Such code opens files only within [`with_own_descriptors`], and keeps none open.
 //!
 //! A port to another system adds a module beside `unix`, with the same functions.
@@ -20,4 +20,7 @@ mod unix;
 pub use growing_file::{GrowingFile, GrowingFileReader};
 pub use shared_file::{SharedFile, load_words};
 #[cfg(unix)]
-pub use unix::{has_memory_limit, may_write, read_exact_at, with_own_descriptors, without_signals};
+pub use unix::{
+    may_write, read_exact_at, run_with_helpers, spawn_detached, with_own_descriptors,
+    without_signals,
+};

@@ -15,7 +15,7 @@ pub fn may_write(size: u64) -> io::Result<()> {
 ///
 /// Start no thread then that can be done without: its stack, and the arena that `malloc` reserves
 /// for it, would take some 70 MiB from the application for good.
-pub fn has_memory_limit() -> bool {
+pub(super) fn has_memory_limit() -> bool {
     let is_limited = |resource| current_limit(resource as _) != libc::RLIM_INFINITY;
     is_limited(libc::RLIMIT_AS) || is_limited(libc::RLIMIT_DATA)
 }

@@ -4,9 +4,11 @@ mod descriptors;
 mod files;
 mod limits;
 mod locks;
+mod threads;
 
-pub use descriptors::{with_own_descriptors, without_signals};
+pub use descriptors::with_own_descriptors;
 pub use files::read_exact_at;
 pub(super) use files::{is_out_of_descriptors, reserve};
-pub use limits::{has_memory_limit, may_write};
+pub use limits::may_write;
 pub(super) use locks::{is_locked, lock_for_life, lock_holder, process_exists, try_lock};
+pub use threads::{run_with_helpers, spawn_detached, without_signals};

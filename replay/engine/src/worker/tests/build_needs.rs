@@ -1,6 +1,7 @@
 //! Telling a program that needs what the device lacks from one that is broken.
 
 use super::support::{Rig, elsewhere, launch_on, program_with_options};
+use crate::worker::api_version::ApiVersion;
 use crate::worker::failure::{Cause, Feature};
 use crate::worker::fake::{FakeDevice, Fault};
 use crate::worker::{FailureKind, RunFailure, Stage};
@@ -218,4 +219,14 @@ fn a_binary_that_another_version_of_its_driver_rejects_is_foreign() {
         result.unwrap_err().cause,
         Cause::ForeignBinary(captured.into())
     );
+}
+
+#[test]
+fn a_linked_program_is_not_given_to_a_driver_of_opencl_1_1() {
+    let mut device = FakeDevice::new("here");
+    device.info.device.version = "OpenCL 1.1 old".into();
+    let inputs = vec![program_with_options("")];
+    let program = program_of(Code::Linked { inputs });
+    let expected = Feature::Api(ApiVersion::V1_2);
+    assert_eq!(lacking(&device, program), Some(expected));
 }
