@@ -103,3 +103,15 @@ static inline int has_extension(const char *name) {
     free(names);
     return found;
 }
+
+/* Says whether the device lacks the functions of a version such as "OpenCL 1.2". Calling one would crash. */
+static inline int is_older_than(const char *version) {
+    char own[MAX_NAME] = "";
+    clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof own, own, NULL);
+    return strncmp(own, version, strlen(version)) < 0;
+}
+
+/* A driver may have more functions than it states, which the captured one has then shown. */
+static inline void need_version(const char *version) {
+    if (is_older_than(version) && !is_captured_device) give_up("the device lacks", version);
+}

@@ -59,6 +59,13 @@ static inline size_t row_size(const Memory *memory) {
 
 /* Makes an image, in the memory of `parent` unless that is NULL. It leaves its status in `err`. */
 static inline cl_mem create_image(cl_mem_flags flags, Shape shape, cl_mem parent, size_t pitch) {
+    const size_t *region = shape.region;
+    if (is_older_than("OpenCL 1.2") && !parent && shape.type == CL_MEM_OBJECT_IMAGE2D)
+        return clCreateImage2D(context, flags, &shape.format, region[0], region[1], 0, NULL, &err);
+    if (is_older_than("OpenCL 1.2") && shape.type == CL_MEM_OBJECT_IMAGE3D)
+        return clCreateImage3D(context, flags, &shape.format, region[0], region[1], region[2], 0, 0, NULL, &err);
+    need_version("OpenCL 1.2");
+
     cl_image_desc description;
     memset(&description, 0, sizeof description);
     description.image_type = shape.type;

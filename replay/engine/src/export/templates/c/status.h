@@ -1,6 +1,7 @@
 /* Choosing a device, reading data, and comparing results. Nothing here is particular to one launch. */
 #define _DEFAULT_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <ctype.h>
