@@ -65,7 +65,8 @@ pub struct Source<B = Blob> {
     /// The text that the application passed, with its strings joined.
     pub text: B,
     /// The folder in which relative paths start. It is empty if no header was read from disk. If it
-    /// is a path of Windows, then so are those of the headers, the options and the `#include` lines.
+    /// is a path of Windows, then so are those of the headers, the options and the `#include`
+    /// lines.
     pub working_dir: String,
     /// The files that were read from disk, by absolute path. A path may hold `..`.
     pub headers: Vec<Header<B>>,

@@ -1,7 +1,7 @@
 //! The types of a program's parameters, as the compiler of one device laid them out.
 //!
-//! Types stand in one table, and name each other by their places in it. A type contains only earlier
-//! ones, so none contains itself. A pointer may lead to any.
+//! Types stand in one table, and name each other by their places in it. A type contains only
+//! earlier ones, so none contains itself. A pointer may lead to any.
 
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
@@ -67,7 +67,8 @@ pub enum Form {
         space: AddressSpace,
         target: Option<TypeIndex>,
     },
-    /// Bytes of which nothing is known, and which are not padding. An image or a sampler is one too.
+    /// Bytes of which nothing is known, and which are not padding. An image or a sampler is one
+    /// too.
     Opaque {},
 }
 

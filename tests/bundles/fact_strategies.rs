@@ -11,7 +11,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::json;
 
-/// Returns a list of chunks for `size` bytes, of which every third is zeros. None of them is stored.
+/// Returns a list of chunks for `size` bytes, of which every third is zeros. None of them is
+/// stored.
 pub fn contents(size: u64, seed: u64) -> Contents {
     let name = |index: u64| {
         let number = seed.wrapping_add(index);
@@ -183,7 +184,9 @@ impl Recipe {
 
 prop_compose! {
     /// A table of types that lie within each other. The first is opaque.
-    pub fn type_table()(recipes in vec((Recipe::any(), any::<Option<String>>()), 0..10)) -> Vec<Type> {
+    pub fn type_table()(
+        recipes in vec((Recipe::any(), any::<Option<String>>()), 0..10),
+    ) -> Vec<Type> {
         let mut table = vec![Type { name: None, size: 3, alignment: 1, form: Form::Opaque {} }];
         for (recipe, name) in recipes {
             let (size, form) = recipe.lay_out(&table);

@@ -64,8 +64,8 @@ pub fn split(text: &str) -> Vec<BuildOption> {
     options
 }
 
-/// Does the same for a build in the folder `working_dir`. On Windows a backslash escapes only a quote.
-/// Any other is given as a slash, which means the same in a path there.
+/// Does the same for a build in the folder `working_dir`. On Windows a backslash escapes only a
+/// quote. Any other is given as a slash, which means the same in a path there.
 pub fn split_in(working_dir: &str, text: &str) -> Vec<BuildOption> {
     if !paths::is_windows(working_dir) {
         return split(text);

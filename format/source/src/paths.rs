@@ -1,8 +1,9 @@
 //! Paths as a bundle stores them: in the syntax of the system that they were captured on.
 //!
-//! An absolute path tells its own syntax. One of Unix starts with `/`, and one of Windows with a drive
-//! or with `\\`. A relative name is read in the syntax of the folder that it is joined to. Paths name
-//! files of the capturing machine, so nothing here looks at the disk, or depends on this system.
+//! An absolute path tells its own syntax. One of Unix starts with `/`, and one of Windows with a
+//! drive or with `\\`. A relative name is read in the syntax of the folder that it is joined to.
+//! Paths name files of the capturing machine, so nothing here looks at the disk, or depends on this
+//! system.
 
 use typed_path::{Utf8WindowsComponent, Utf8WindowsPath, Utf8WindowsPrefix};
 
@@ -77,8 +78,8 @@ pub fn steps_up(path: &str) -> bool {
 /// Returns where an absolute path lies in one tree that has `/` as its root and between its parts.
 /// Either system can make such a tree under a folder of its own.
 ///
-/// `C:\src` lies at `/C/src`, and `\\server\share\src` at `/UNC/server/share/src`. A path of Unix is
-/// its own place.
+/// `C:\src` lies at `/C/src`, and `\\server\share\src` at `/UNC/server/share/src`. A path of Unix
+/// is its own place.
 pub fn in_one_tree(path: &str) -> String {
     if !is_windows(path) {
         return path.into();

@@ -1,7 +1,7 @@
 //! A launch's file in format 1, which is frozen.
 //!
-//! It has types of its own, so that a fact which the model gains is neither read from such a file nor
-//! written to one. A build is stored as a launch whose kernel has no name.
+//! It has types of its own, so that a fact which the model gains is neither read from such a file
+//! nor written to one. A build is stored as a launch whose kernel has no name.
 
 use super::error::{Cause, Result};
 use super::json;

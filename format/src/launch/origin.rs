@@ -41,7 +41,8 @@ impl Device {
         (self.platform == "Portable Computing Language").then_some("pocl")
     }
 
-    /// Returns whether it is the same device as `other`, perhaps under another release of the driver.
+    /// Returns whether it is the same device as `other`, perhaps under another release of the
+    /// driver.
     #[doc(hidden)]
     pub fn has_name_of(&self, other: &Device) -> bool {
         self.name == other.name && self.platform == other.platform

@@ -1,8 +1,8 @@
 //! Which of the application's memory objects a launch's memory is a part of.
 //!
 //! An *object* is a buffer, an image, or an allocation of SVM or USM. Each has a number that no
-//! other object of its process has, even after it is released. So the same byte can be followed from
-//! one launch to the next, although each launch holds only the parts that it can reach.
+//! other object of its process has, even after it is released. So the same byte can be followed
+//! from one launch to the next, although each launch holds only the parts that it can reach.
 
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,8 @@ pub struct Identity {
     pub object_size: Option<u64>,
     /// Where the allocation starts in the object.
     pub offset: u64,
-    /// The object's `cl_mem_flags` or `cl_svm_mem_flags`, or for USM its `cl_mem_alloc_flags_intel`.
+    /// The object's `cl_mem_flags` or `cl_svm_mem_flags`, or for USM its
+    /// `cl_mem_alloc_flags_intel`.
     pub flags: u64,
     /// The alignment that the application asked of SVM or USM, unless it left that to the driver.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -44,7 +45,8 @@ impl Identity {
 }
 
 /// The object that an argument was set to, where that is not its allocation's own: a sub-buffer, an
-/// image on other memory, or a buffer on shared memory or on an array that another buffer is on too.
+/// image on other memory, or a buffer on shared memory or on an array that another buffer is on
+/// too.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
 #[serde(deny_unknown_fields)]
 pub struct View {

@@ -1,5 +1,5 @@
-//! The checks of a table of types. Whoever walks a type that passes them stays inside its bytes, and
-//! comes to an end.
+//! The checks of a table of types. Whoever walks a type that passes them stays inside its bytes,
+//! and comes to an end.
 
 use super::invalid::{Invalid, InvalidType, require};
 use super::memory::is_alignment;

@@ -1,5 +1,5 @@
-//! A kernel that writes the low bits of its memory's address writes the same in a replay and in both
-//! exported programs.
+//! A kernel that writes the low bits of its memory's address writes the same in a replay and in
+//! both exported programs.
 
 use super::programs::{assert_both_exit, export_both};
 use crate::harness::{Driver, Sandbox, app};

@@ -1,9 +1,9 @@
 //! The low bits of a recorded address, which a replay keeps.
 //!
-//! A kernel may rely on the alignment that its application asked for, or made for itself by skipping
-//! to a round address inside a pool. It may also take another path for an odd address. Drivers
-//! differ in which alignments they grant, so none is asked for: a replay allocates more than it
-//! needs, and starts where the address has the recorded low bits.
+//! A kernel may rely on the alignment that its application asked for, or made for itself by
+//! skipping to a round address inside a pool. It may also take another path for an odd address.
+//! Drivers differ in which alignments they grant, so none is asked for: a replay allocates more
+//! than it needs, and starts where the address has the recorded low bits.
 
 use clreplay_format::memory::{Allocation, Storage};
 use serde::Serialize;

@@ -60,8 +60,9 @@ impl Buffer {
         let mut array = vec![0u8; (size + alignment.boundary) as usize];
         let padding = alignment.padding(array.as_ptr() as u64);
         let start = array.as_mut_ptr().wrapping_add(padding as usize);
-        // SAFETY: the padding is less than the boundary, so `size` bytes of the array follow `start`.
-        // Nothing but the driver touches them, and the backing keeps them for the buffer's life.
+        // SAFETY: the padding is less than the boundary, so `size` bytes of the array follow
+        // `start`. Nothing but the driver touches them, and the backing keeps them for the buffer's
+        // life.
         let object = unsafe {
             let handle = create_buffer(context, flags, size as usize, start.cast())
                 .map_err(error_of(Call::CreateBuffer))?;
