@@ -1,7 +1,8 @@
 //! A bundle's size follows what its launches change, and every command copes with how it is stored.
 
 use super::support::assert_refused;
-use crate::harness::{Sandbox, app, code_blocks};
+use crate::harness::{Sandbox, app, code_blocks, repository};
+use clreplay_format::bundle::Writer;
 use serde_json::json;
 
 /// The size of the pool of `pool.c`, which does not compress.
@@ -58,6 +59,16 @@ fn small_changes_to_a_pool_cost_little_and_replay() {
     sandbox.clreplay("b -n 5 --dump dumped").exits(0);
     assert!(sandbox.holds_copy_of("dumped", "result.bin"));
     sandbox.clreplay("export b -n 5 -o exported").exits(0);
+}
+
+#[test]
+fn the_sample_with_pages_changes_and_patches_replays() {
+    let sandbox = Sandbox::new();
+    let sample = repository("fixtures/format-2/pool").display().to_string();
+    sandbox.run("cp", &["-r", &sample, "b"]).exits(0);
+    assert!(!patches(&sandbox, "b").is_empty());
+    assert!(!sandbox.files("b/hashes").is_empty());
+    sandbox.clreplay("b").exits(0).says("3 identical");
 }
 
 #[test]
@@ -134,4 +145,21 @@ fn a_missing_patch_is_named_once_however_many_rest_on_it() {
     assert_refused(&sandbox, "b", &[name, "the file is missing"]);
     let said = sandbox.clreplay("verify b").to_string();
     assert_eq!(said.matches(name).count(), 1, "{said}");
+}
+
+#[test]
+fn a_sweep_removes_no_chunk_while_a_patch_is_damaged() {
+    let sandbox = captured("", 4);
+    let damaged = &patches(&sandbox, "b")[0];
+    let intact = sandbox.read(damaged);
+    let chunks = sandbox.files("b/chunks");
+    sandbox.write(damaged, "");
+    sandbox.write(&format!("b/chunks/00/{}.zst", "0".repeat(64)), "unused");
+
+    let writer = Writer::resume(&sandbox.path("b")).unwrap();
+    writer.sweep().unwrap();
+    assert_eq!(sandbox.files("b/chunks").len(), chunks.len() + 1);
+    sandbox.write(damaged, intact);
+    writer.sweep().unwrap();
+    assert_eq!(sandbox.files("b/chunks"), chunks);
 }

@@ -122,12 +122,12 @@ impl Application {
 
     fn describe(&self, buffer: usize, before: Contents) -> Launch {
         let identity = Identity {
-            host_address: None,
             object: buffer as u64,
             object_size: None,
             offset: 0,
             flags: 0,
             alignment: None,
+            host_address: None,
         };
         let allocation = Allocation {
             storage: Storage::Buffer,
