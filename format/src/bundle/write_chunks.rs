@@ -83,8 +83,8 @@ impl Writer {
         }
     }
 
-    /// Checks a chunk of `length` bytes in another bundle, and copies it. Nothing of any other chunk
-    /// comes along.
+    /// Checks a chunk of `length` bytes in another bundle, and copies it. Nothing of any other
+    /// chunk comes along.
     pub fn copy_chunk(&self, from: &Bundle, id: ChunkId, length: usize) -> Result<()> {
         self.copy_chunk_among(from, id, length, |_| false)
     }

@@ -4,14 +4,21 @@
 //! stored whole. A chain is limited in files and in bytes, so no chunk takes long to read or to
 //! refuse.
 
-use super::header::{self, Form};
+use super::decoder::Decoder;
+use super::header::{self, Form, MAX_FILE_BYTES};
 use super::patch::Patch;
-use super::{DECODER, FILE, MAX_FILE_BYTES};
 use crate::bundle::error::{Cause, Damage, Error, Result};
 use crate::bundle::layout;
 use crate::bundle::store::Store;
 use crate::limits;
 use crate::memory::ChunkId;
+use std::cell::RefCell;
+
+thread_local! {
+    // Each thread keeps its decoder and buffer, which cost about as much to make as to use once.
+    static DECODER: RefCell<Decoder> = RefCell::default();
+    static FILE: RefCell<Vec<u8>> = RefCell::default();
+}
 
 /// What was read to put a chunk together.
 pub struct Chain {

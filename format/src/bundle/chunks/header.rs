@@ -2,7 +2,10 @@
 //!
 //! It is a zstd skippable frame, whose length tells the two forms apart.
 
-use crate::memory::ChunkId;
+use crate::memory::{CHUNK, ChunkId};
+
+/// The most bytes in a chunk's file. Noise grows a little when it is compressed.
+pub const MAX_FILE_BYTES: u64 = CHUNK as u64 + (64 << 10);
 
 /// The magic number of a skippable frame, and the length of one that holds a layout's byte.
 const WHOLE_PREFIX: [u8; 8] = [0x50, 0x2A, 0x4D, 0x18, 1, 0, 0, 0];

@@ -15,21 +15,16 @@ mod rearrange;
 mod tests;
 
 pub use chain::{base_of, read};
+pub use header::MAX_FILE_BYTES;
 pub use patching::encode_patch;
 
-use crate::memory::CHUNK;
-use decoder::Decoder;
 use encoder::Encoder;
 use std::cell::RefCell;
 use std::io;
 
-/// The most bytes in a chunk's file. Noise grows a little when it is compressed.
-pub const MAX_FILE_BYTES: u64 = CHUNK as u64 + (64 << 10);
-
 thread_local! {
-    // Each thread keeps its codecs and buffers, which cost about as much to make as to use once.
+    // Each thread keeps its encoder and buffer, which cost about as much to make as to use once.
     static ENCODER: RefCell<Option<Encoder>> = RefCell::default();
-    static DECODER: RefCell<Decoder> = RefCell::default();
     static FILE: RefCell<Vec<u8>> = RefCell::default();
 }
 

@@ -23,8 +23,8 @@ const COST_FACTOR: usize = 2;
 const _: () = assert!(COST_FACTOR * CHUNK <= limits::PATCHES_BYTES);
 
 /// Returns the file of a patch that can take the place of the whole chunk `id`, which has `length`
-/// bytes and is like the chunk `similar`. Returns `None` if no patch pays, or if either chunk cannot
-/// be read.
+/// bytes and is like the chunk `similar`. Returns `None` if no patch pays, or if either chunk
+/// cannot be read.
 ///
 /// Where `similar` has as long a chain as it may, the patch is made on the chain's root. That keeps
 /// it small if the same few bytes change again and again.

@@ -5,7 +5,7 @@
 //! one chunk share all but a few pages, whichever launches lie between them. An output that differs
 //! from its input in a few chunks names just those.
 //!
-//! The form depends on nothing but the launch itself, so any launch can be copied or replaced alone.
+//! The form depends on nothing but the launch itself, so any launch can be copied alone.
 
 use super::shared::{Fact, Loader, SharedFiles};
 use crate::bundle::error::Result;

@@ -94,7 +94,7 @@ impl Run {
 
     #[track_caller]
     fn assert_refused(&self, file: PathBuf, words: &str) {
-        let error = self.read_first_launch().err().expect("it is refused");
+        let error = self.read_first_launch().map(drop).unwrap_err();
         assert_eq!(error.file, file, "{error}");
         assert!(error.to_string().contains(words), "{error}");
     }
