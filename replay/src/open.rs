@@ -34,7 +34,7 @@ pub fn find(paths: &[PathBuf], mut warn: impl FnMut(String)) -> Result<Vec<PathB
 /// is said once and not for every launch.
 pub fn replayer(options: &Options) -> Result<Replayer> {
     let command = worker_command()?
-        .start_timeout(options.step_timeout)
+        .stall_timeout(options.stall_timeout)
         .on_long_wait(ui::say_beside_progress);
     let replayer = Replayer::start(command)?;
     if let Some(wanted) = &options.device {

@@ -74,8 +74,8 @@ fn gives_up_on(call: &str, status: i32, message: &str) {
 
 test_cases! {
     mod an_explicit_timeout_bounds_the_wait_for;
-    the_compiler => gives_up_on("clBuildProgram", 1, "the compiler was running still after 10 s");
-    the_drivers => gives_up_on("clGetDeviceIDs", 125, "had not listed its devices after 10 s");
+    the_compiler => gives_up_on("clBuildProgram", 1, "the compiler was running still after 5 s");
+    the_drivers => gives_up_on("clGetDeviceIDs", 125, "had not listed its devices after 5 s");
 }
 
 #[test]

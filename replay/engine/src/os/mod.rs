@@ -6,6 +6,7 @@
 //! | talking to a worker process, with a timeout | [`WorkerChannel`] |
 //! | a worker that leaves nothing behind, and whose crash can be named | [`end_at_once`], [`forbid_core_dumps`], [`fatal_signal`] |
 //! | running a tool that starts processes of its own | [`SupervisedChild`], [`write_script`] |
+//! | telling a worker that has stalled from one that is at work | [`cpu_time()`] |
 //! | finding and choosing OpenCL drivers | [`find_oclgrind`], [`SoleDriver`], [`LOADER_NAME`], [`INSTALL_ADVICE`] |
 //! | keeping other processes out of a folder | [`FolderLock`] |
 
@@ -15,6 +16,7 @@ mod unix;
 #[cfg(unix)]
 pub(crate) use unix::{
     channel::WorkerChannel,
+    cpu_time::cpu_time,
     drivers::{INSTALL_ADVICE, LOADER_NAME, SoleDriver, find_oclgrind},
     files::{FolderLock, write_script},
     process::{SupervisedChild, end_at_once, fatal_signal, forbid_core_dumps},

@@ -15,9 +15,9 @@ pub struct Options {
     pub device: Option<String>,
     /// How long a kernel may run.
     pub timeout: Duration,
-    /// How long any other step of a run may take, such as a build, unless `timeout` is longer. A
-    /// copy of much memory gets more. The default is ten minutes.
-    pub step_timeout: Duration,
+    /// How long any other step of a run, such as a build, may go on without using the CPU. One that
+    /// uses it gets ten minutes, or `timeout` if that is longer. The default is ten minutes too.
+    pub stall_timeout: Duration,
     /// Other source or build options than the recorded ones.
     pub edits: Edits,
     /// How far floats may differ. Unless it is exact, it overrides the bundle's rules.
@@ -39,7 +39,7 @@ impl Default for Options {
         Options {
             device: None,
             timeout: Options::DEFAULT_TIMEOUT,
-            step_timeout: SLOW_STEP,
+            stall_timeout: SLOW_STEP,
             edits: Edits::default(),
             tolerance: Tolerance::default(),
             types: Vec::new(),

@@ -5,7 +5,7 @@ use crate::build::{self, Edits, Provenance};
 use crate::input::Input;
 use crate::memory::{ChunkStore, Snapshot};
 use crate::rules::Rules;
-use crate::worker::Timeouts;
+use crate::worker::{SLOW_STEP, Timeouts};
 use clreplay_format::launch::Launch;
 use clreplay_format::program::Program;
 use std::sync::Arc;
@@ -119,7 +119,10 @@ impl Prepared {
     /// shortened the kernel's.
     pub(super) fn timeouts(&self) -> Timeouts {
         let longest_kernel = self.timeout.max(self.options.timeout);
-        let step = self.options.step_timeout.max(longest_kernel);
-        Timeouts::new(self.timeout, step, self.launch.memory_bytes())
+        Timeouts {
+            kernel: self.timeout,
+            step: longest_kernel.max(SLOW_STEP),
+            stall: self.options.stall_timeout,
+        }
     }
 }

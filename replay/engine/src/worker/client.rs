@@ -5,7 +5,7 @@ use super::connection::{Connection, Disconnect};
 use super::device_list::{Devices, NoDevice};
 use super::failure::{Cause, FailureKind, RunFailure, Stage};
 use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
-use super::timeouts::{self, LongWait, Timeouts};
+use super::timeouts::{self, LongWait, SLOW_STEP, Timeouts};
 use super::workspace::Workspace;
 use clreplay_format::program::Program;
 use clreplay_format::signature::Signature;
@@ -197,13 +197,18 @@ impl Process {
         let mut connection = command
             .start(workspace.path(), workspace.output_file())
             .map_err(|error| StartError::Spawn(error.into()))?;
-        let limit = command.start_timeout;
-        let greeting = timeouts::receive(&mut *connection, None, limit, command.report_wait);
+        let limits = Timeouts {
+            kernel: Duration::ZERO,
+            step: SLOW_STEP.max(command.stall_timeout),
+            stall: command.stall_timeout,
+        };
+        let greeting = timeouts::receive(&mut *connection, None, limits, command.report_wait);
         // What drivers print as they load belongs to no launch.
         let printed = workspace.take_output();
         let devices = match greeting {
             Ok(Reply::Devices(devices)) => devices,
-            Err(Disconnect::TimedOut) => Err(NoDevice::DriverStalled(limit)),
+            Err(Disconnect::TimedOut) => Err(NoDevice::DriverStalled(limits.step)),
+            Err(Disconnect::Stalled) => Err(NoDevice::DriverStalled(limits.stall)),
             _ => Err(NoDevice::DriverFailed(printed)),
         };
         let process = Process {
@@ -223,11 +228,15 @@ impl Process {
         timeouts: Timeouts,
     ) -> Result<Reply, RunFailure> {
         let mut stage = Stage::Checking;
-        self.send(program, request, timeouts.of(stage))
+        self.send(program, request, timeouts.stall)
             .map_err(|disconnect| failure_of(disconnect, stage, timeouts))?;
         loop {
-            let limit = timeouts.of(stage);
-            match timeouts::receive(&mut *self.connection, Some(stage), limit, self.report_wait) {
+            match timeouts::receive(
+                &mut *self.connection,
+                Some(stage),
+                timeouts,
+                self.report_wait,
+            ) {
                 Ok(Reply::Stage(next)) => stage = next,
                 Ok(answer) => return Ok(answer),
                 Err(disconnect) => return Err(failure_of(disconnect, stage, timeouts)),
@@ -261,7 +270,11 @@ impl Process {
 fn failure_of(disconnect: Disconnect, during: Stage, timeouts: Timeouts) -> RunFailure {
     let cause = match disconnect {
         Disconnect::TimedOut => Cause::TimedOut {
-            after: timeouts.of(during),
+            after: timeouts.of(Some(during)),
+            during,
+        },
+        Disconnect::Stalled => Cause::TimedOut {
+            after: timeouts.stall,
             during,
         },
         Disconnect::Ended(how) => Cause::WorkerEnded { how, during },

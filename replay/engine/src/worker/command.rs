@@ -21,7 +21,7 @@ pub struct WorkerCommand {
     program: Arc<dyn Startable>,
     arguments: Vec<OsString>,
     environment: Vec<(OsString, OsString)>,
-    pub(super) start_timeout: Duration,
+    pub(super) stall_timeout: Duration,
     pub(super) report_wait: fn(LongWait),
 }
 
@@ -36,7 +36,7 @@ impl WorkerCommand {
             program: Arc::new(program),
             arguments: Vec::new(),
             environment: Vec::new(),
-            start_timeout: SLOW_STEP,
+            stall_timeout: SLOW_STEP,
             report_wait: drop,
         }
     }
@@ -55,11 +55,11 @@ impl WorkerCommand {
         self
     }
 
-    /// Sets how long the worker may take to load the drivers.
+    /// Sets how long the worker may stall while it loads the drivers.
     #[doc(hidden)]
     #[must_use]
-    pub fn start_timeout(mut self, timeout: Duration) -> WorkerCommand {
-        self.start_timeout = timeout;
+    pub fn stall_timeout(mut self, timeout: Duration) -> WorkerCommand {
+        self.stall_timeout = timeout;
         self
     }
 

@@ -33,6 +33,9 @@ pub(super) trait Connection: Send {
     /// Waits until there is something to receive, and returns whether the time ran out first.
     fn stays_silent_for(&mut self, time: Duration) -> bool;
 
+    /// Returns the CPU time that the worker and its children have used, if that can be known.
+    fn cpu_time(&self) -> Option<Duration>;
+
     /// Waits for the worker's next message.
     fn receive(&mut self, timeout: Duration) -> Result<Reply, Disconnect>;
 }
@@ -41,5 +44,7 @@ pub(super) trait Connection: Send {
 #[derive(Clone)]
 pub(super) enum Disconnect {
     TimedOut,
+    /// The worker has done nothing for the timeout of a stall.
+    Stalled,
     Ended(ProcessEnd),
 }

@@ -36,7 +36,14 @@ impl Connection for WorkerProcess {
     fn send(&mut self, request: Request, timeout: Duration) -> Result<(), Disconnect> {
         let timed = self.channel.set_write_timeout(timeout);
         let sent = timed.and_then(|()| protocol::send(&mut self.channel, &request));
-        sent.map_err(|error| self.explain(&error))
+        sent.map_err(|error| match self.explain(&error) {
+            Disconnect::TimedOut => Disconnect::Stalled,
+            other => other,
+        })
+    }
+
+    fn cpu_time(&self) -> Option<Duration> {
+        os::cpu_time(self.child.id())
     }
 
     fn stays_silent_for(&mut self, time: Duration) -> bool {

@@ -1,4 +1,7 @@
 //! How long a worker may stay silent before it is taken to hang, and saying what it is waited for.
+//!
+//! A healthy build can take minutes, whatever the kernel is like. So a step other than the kernel
+//! has two limits: a long one, and one for a *stall*, in which the worker uses next to no CPU.
 
 use super::connection::{Connection, Disconnect};
 use super::failure::Stage;
@@ -6,41 +9,32 @@ use super::protocol::Reply;
 use std::fmt;
 use std::time::Duration;
 
-/// How long a driver gets by default to start, to build, or to copy memory. These can be slow
-/// whatever the kernel is like.
+/// The least time that a driver which is at work gets to start, to build, or to copy memory.
 pub(crate) const SLOW_STEP: Duration = Duration::from_secs(600);
-/// The bytes that even a slow machine decompresses and copies in a second.
-const SLOW_COPY_BYTES: u64 = 20 << 20;
 /// After this long a wait is first reported, and then each time that it has doubled.
 const LONG_WAIT: Duration = Duration::from_secs(10);
+/// How often a silent worker is looked at.
+const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+/// A worker is at work if it uses the CPU for one part in this many of the time.
+const LEAST_CPU_SHARE: u32 = 100;
 
-/// A timeout for each stage of a run.
+/// The timeouts of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Timeouts {
     /// For the kernel to end.
     pub kernel: Duration,
-    /// For the device to be opened, and for a build to end.
-    pub build: Duration,
-    /// For memory to be copied to the device or back.
-    pub copy: Duration,
+    /// For any other step to end.
+    pub step: Duration,
+    /// For a stall in such a step to end.
+    pub stall: Duration,
 }
 
 impl Timeouts {
-    /// Gives the kernel this long, and each other stage `step`. A copy gets more for its bytes.
-    pub(crate) fn new(kernel: Duration, step: Duration, memory_bytes: u64) -> Timeouts {
-        let for_bytes = Duration::from_secs(memory_bytes / SLOW_COPY_BYTES);
-        Timeouts {
-            kernel,
-            build: step,
-            copy: step.saturating_add(for_bytes),
-        }
-    }
-
-    pub(super) fn of(&self, stage: Stage) -> Duration {
+    /// Returns the limit of a stage. `None` stands for the loading of the drivers.
+    pub(super) fn of(&self, stage: Option<Stage>) -> Duration {
         match stage {
-            Stage::Running => self.kernel,
-            Stage::Checking | Stage::Building => self.build,
-            Stage::Copying | Stage::Binding => self.copy,
+            Some(Stage::Running) => self.kernel,
+            _ => self.step,
         }
     }
 }
@@ -68,23 +62,62 @@ impl fmt::Display for LongWait {
     }
 }
 
-/// Waits up to `limit` for a worker's next message, and tells `report` if that takes long.
+/// Waits for a worker's next message, and tells `report` if that takes long.
 pub(super) fn receive(
     connection: &mut dyn Connection,
     stage: Option<Stage>,
-    limit: Duration,
+    timeouts: Timeouts,
     report: fn(LongWait),
 ) -> Result<Reply, Disconnect> {
+    let limit = timeouts.of(stage);
+    // A kernel on a GPU needs no CPU.
+    let can_stall = stage != Some(Stage::Running);
+    let mut progress = Progress::default();
     let mut so_far = Duration::ZERO;
     let mut next_report = LONG_WAIT;
-    while next_report < limit && connection.stays_silent_for(next_report - so_far) {
-        so_far = next_report;
-        next_report = so_far.saturating_mul(2);
-        report(LongWait {
-            stage,
-            so_far,
-            limit,
-        });
+    while so_far + LOOK_INTERVAL < limit && connection.stays_silent_for(LOOK_INTERVAL) {
+        so_far += LOOK_INTERVAL;
+        if can_stall && progress.has_stalled(connection.cpu_time(), so_far, timeouts.stall) {
+            return Err(Disconnect::Stalled);
+        }
+        if so_far >= next_report {
+            next_report = so_far * 2;
+            report(LongWait {
+                stage,
+                so_far,
+                limit,
+            });
+        }
     }
     connection.receive(limit - so_far)
+}
+
+/// When a worker was last seen to be at work, during one wait.
+#[derive(Default)]
+struct Progress {
+    /// How long the wait had lasted then.
+    at: Duration,
+    /// The CPU time that it had used by then, once that has been measured.
+    cpu_time: Option<Duration>,
+}
+
+impl Progress {
+    /// Takes the worker's CPU time, and returns whether it has done no work for `timeout`. One
+    /// whose time is unknown counts as at work.
+    fn has_stalled(
+        &mut self,
+        cpu_time: Option<Duration>,
+        now: Duration,
+        timeout: Duration,
+    ) -> bool {
+        let Some(cpu_time) = cpu_time else {
+            return false;
+        };
+        let earlier = *self.cpu_time.get_or_insert(cpu_time);
+        if cpu_time.abs_diff(earlier) >= timeout / LEAST_CPU_SHARE {
+            self.at = now;
+            self.cpu_time = Some(cpu_time);
+        }
+        now - self.at >= timeout
+    }
 }

@@ -9,9 +9,9 @@ use clreplay_engine::{Options, Rule, Tolerance};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// The least that `--timeout` leaves for a step other than the kernel. A limit that suits a quick
-/// kernel would cut off any compiler.
-const MIN_STEP_TIMEOUT: Duration = Duration::from_secs(10);
+/// The least that `--timeout` leaves for a stall. A limit that suits a quick kernel would cut off a
+/// driver that only waits for the disk.
+const MIN_STALL_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The flags that say what to build, on which device, and how to compare its outputs.
 #[derive(Clone, clap::Args)]
@@ -72,13 +72,10 @@ pub struct Run {
 }
 
 fn timeout_help() -> String {
-    let defaults = Options::default();
     format!(
-        "How long a kernel may run [default: {}]. It also limits a build or a copy, though not to \
-         less than {} [default: {}]",
-        defaults.timeout.as_secs(),
-        MIN_STEP_TIMEOUT.as_secs(),
-        defaults.step_timeout.as_secs()
+        "How long a kernel may run [default: {}]. If given, it also ends a build or a copy that \
+         stalls for so long",
+        Options::DEFAULT_TIMEOUT.as_secs()
     )
 }
 
@@ -88,7 +85,7 @@ impl Run {
         let mut options = self.build.into_options()?;
         if let Some(timeout) = self.timeout {
             options.timeout = timeout;
-            options.step_timeout = timeout.max(MIN_STEP_TIMEOUT);
+            options.stall_timeout = timeout.max(MIN_STALL_TIMEOUT);
         }
         Ok(options)
     }

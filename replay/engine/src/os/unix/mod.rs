@@ -1,6 +1,7 @@
 //! The engine's needs, as Unix meets them.
 
 pub(super) mod channel;
+pub(super) mod cpu_time;
 pub(super) mod drivers;
 pub(super) mod files;
 pub(super) mod process;

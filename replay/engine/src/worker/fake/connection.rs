@@ -73,6 +73,10 @@ impl Connection for FakeConnection {
         self.replies.is_empty() && matches!(self.process.death.get(), Some(Disconnect::TimedOut))
     }
 
+    fn cpu_time(&self) -> Option<Duration> {
+        Some(Duration::ZERO)
+    }
+
     fn receive(&mut self, _timeout: Duration) -> Result<Reply, Disconnect> {
         self.replies.pop_front().ok_or_else(|| {
             let death = self.process.death.get();

@@ -15,8 +15,8 @@ use std::time::Duration;
 
 pub(super) const TIMEOUTS: Timeouts = Timeouts {
     kernel: Duration::from_secs(5),
-    build: Duration::from_secs(600),
-    copy: Duration::from_secs(600),
+    step: Duration::from_secs(600),
+    stall: Duration::from_secs(600),
 };
 
 /// A worker, with a store for the memory of its launches.

@@ -2,8 +2,10 @@
 
 use crate::replay::{Options, Replayer};
 use crate::testing::TestBundle;
+use crate::worker::connection::{Connection, Disconnect};
 use crate::worker::fake::{self, FakeDevice, Fault};
-use crate::worker::{Stage, Timeouts};
+use crate::worker::protocol::{Reply, Request};
+use crate::worker::{Stage, Timeouts, timeouts};
 use std::cell::RefCell;
 use std::time::Duration;
 
@@ -27,10 +29,9 @@ fn reason_of_hanging_build(options: &Options) -> String {
     replay.outcome.reason.unwrap().to_string()
 }
 
-fn with_timeouts(kernel: u64, step: u64) -> Options {
+fn with_stall_timeout(seconds: u64) -> Options {
     Options {
-        timeout: Duration::from_secs(kernel),
-        step_timeout: Duration::from_secs(step),
+        stall_timeout: Duration::from_secs(seconds),
         ..Options::default()
     }
 }
@@ -42,27 +43,75 @@ fn a_compiler_gets_ten_minutes_by_default() {
 }
 
 #[test]
-fn a_compiler_gets_the_step_timeout_or_the_kernels_if_that_is_longer() {
-    assert!(reason_of_hanging_build(&with_timeouts(1, 7)).contains("after 7 s"));
-    assert!(reason_of_hanging_build(&with_timeouts(9, 7)).contains("after 9 s"));
+fn a_compiler_that_does_nothing_gets_the_stall_timeout() {
+    assert!(reason_of_hanging_build(&with_stall_timeout(7)).contains("after 7 s"));
 }
 
 #[test]
 fn a_long_wait_is_reported_each_time_that_it_has_doubled() {
-    reason_of_hanging_build(&with_timeouts(1, 80));
+    reason_of_hanging_build(&with_stall_timeout(80));
     let expected = [10, 20, 40].map(|seconds| {
         format!(
-            "still waiting for the compiler, after {seconds} s of at most 80 s; --timeout sets \
+            "still waiting for the compiler, after {seconds} s of at most 600 s; --timeout sets \
              the limit"
         )
     });
     assert_eq!(REPORTED.take(), expected);
 }
 
+/// A worker that never answers, and uses this share of a CPU.
+struct Silent {
+    cpu_share: f64,
+    waited: Duration,
+}
+
+impl Connection for Silent {
+    fn send(&mut self, _request: Request, _timeout: Duration) -> Result<(), Disconnect> {
+        Ok(())
+    }
+
+    fn stays_silent_for(&mut self, time: Duration) -> bool {
+        self.waited += time;
+        true
+    }
+
+    fn cpu_time(&self) -> Option<Duration> {
+        Some(self.waited.mul_f64(self.cpu_share))
+    }
+
+    fn receive(&mut self, timeout: Duration) -> Result<Reply, Disconnect> {
+        self.waited += timeout;
+        Err(Disconnect::TimedOut)
+    }
+}
+
+/// Returns for how many seconds such a worker is waited for.
+fn seconds_waited(stage: Stage, cpu_share: f64) -> u64 {
+    let limits = Timeouts {
+        kernel: Duration::from_secs(60),
+        step: Duration::from_secs(600),
+        stall: Duration::from_secs(5),
+    };
+    let mut worker = Silent {
+        cpu_share,
+        waited: Duration::ZERO,
+    };
+    assert!(timeouts::receive(&mut worker, Some(stage), limits, drop).is_err());
+    worker.waited.as_secs()
+}
+
 #[test]
-fn a_copy_of_much_memory_gets_longer() {
-    let step = Duration::from_secs(10);
-    let timeouts = Timeouts::new(step, step, 2000 << 20);
-    assert_eq!(timeouts.of(Stage::Copying), Duration::from_secs(110));
-    assert_eq!(timeouts.of(Stage::Building), step);
+fn a_compiler_that_is_at_work_has_not_stalled_even_on_a_crowded_machine() {
+    assert_eq!(seconds_waited(Stage::Building, 1.0), 600);
+    assert_eq!(seconds_waited(Stage::Building, 0.03), 600);
+}
+
+#[test]
+fn a_driver_that_only_polls_has_stalled() {
+    assert_eq!(seconds_waited(Stage::Copying, 0.001), 5);
+}
+
+#[test]
+fn a_kernel_need_not_use_the_cpu() {
+    assert_eq!(seconds_waited(Stage::Running, 0.0), 60);
 }
