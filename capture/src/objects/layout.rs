@@ -1,6 +1,6 @@
 //! What a memory object is, as the driver tells it: its form, its flags, and what it is a view of.
 
-use crate::api::{Handle, MemRef};
+use crate::api::{Handle, MemRef, Ref};
 use crate::cl::{self, HostAccess, ImageOf, Info};
 use clreplay_format::image::{ImageKind, ImageShape};
 use clreplay_format::launch::ArgumentGap;
@@ -69,13 +69,14 @@ impl Layout {
             (CL_MEM_OBJECT_PIPE, _) => return Err(ArgumentGap::Pipe),
             _ => return Err(ArgumentGap::UnknownMemoryType(object_type)),
         };
+        let host_address = host_address(mem, flags, parent, &form)?;
         Ok(Layout {
             flags,
             access: kernel_access(flags),
             host_access: host_access(flags),
             parent,
             form,
-            host_address: host_address(mem, flags)?,
+            host_address,
         })
     }
 }
@@ -150,10 +151,23 @@ fn host_access(flags: u64) -> HostAccess {
     }
 }
 
-fn host_address(mem: MemRef, flags: u64) -> cl::Result<Option<u64>> {
+fn host_address(
+    mem: MemRef,
+    flags: u64,
+    parent: Option<Handle>,
+    form: &Form,
+) -> cl::Result<Option<u64>> {
     // With Qualcomm's flag, the pointer leads to a description of the memory.
     if flags & CL_MEM_USE_HOST_PTR == 0 || flags & u64::from(CL_MEM_EXT_HOST_PTR_QCOM) != 0 {
         return Ok(None);
+    }
+    // Intel's CPU driver adds a sub-buffer's size to its parent's address, and not its origin.
+    if let (Some(parent), Form::Buffer { offset, .. }) = (parent, form) {
+        // SAFETY: a sub-buffer keeps its parent alive.
+        let parent: MemRef = unsafe { Ref::assume_alive(parent) };
+        if let Ok(start @ 1..) = parent.word(CL_MEM_HOST_PTR) {
+            return Ok(Some(start + offset));
+        }
     }
     let address = mem.word(CL_MEM_HOST_PTR)?;
     Ok((address != 0).then_some(address))

@@ -43,3 +43,11 @@ fn an_alignment_that_was_asked_for_is_kept_on_a_driver_that_would_refuse_it() {
         assert_replays(sandbox.switch_to(&[Driver::Pocl]));
     }
 }
+
+#[test]
+#[ignore = "needs Intel's runtime, from conda-forge"]
+fn parts_of_an_array_keep_their_places_on_a_driver_that_misreports_them() {
+    for case in ["part_of_an_array", "two_parts_of_an_array"] {
+        assert_replays(&captured(case, Driver::Intel));
+    }
+}

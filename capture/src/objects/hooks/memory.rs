@@ -1,9 +1,10 @@
 //! Making and mapping memory objects.
 
-use crate::api::{Call, ContextRef, Effect, MemRef, Properties, kind};
+use crate::api::{Args, Call, ContextRef, Effect, MemRef, Properties, kind};
 use crate::cl::Info;
 use crate::objects::allocations::{self, Key};
 use crate::objects::memory;
+use opencl_sys::{CL_MEM_FLAGS, CL_MEM_USE_HOST_PTR};
 
 /// The property of `cl_ext_buffer_device_address` that gives a buffer an address, and its query.
 const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
@@ -18,6 +19,14 @@ pub fn create(call: &Call) {
         return;
     };
     let entry = memory::add(mem);
+    let is_on_host = || {
+        mem.word(CL_MEM_FLAGS)
+            .is_ok_and(|it| it & CL_MEM_USE_HOST_PTR != 0)
+    };
+    if matches!(call.args(), Args::clCreateSubBuffer(_)) && is_on_host() {
+        // Its parent tells where it lies, and may answer no longer once it is released.
+        let _ = entry.layout();
+    }
     // Any property of an image may share it with another API.
     let properties = call.get::<kind::Properties>();
     let has_properties = properties.is_some_and(|list| !list.pairs().is_empty());
