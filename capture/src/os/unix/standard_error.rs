@@ -6,7 +6,7 @@ use std::{io, mem, ptr};
 /// The device and the inode of a file.
 type Identity = (libc::dev_t, libc::ino_t);
 
-/// The signals with which the system punishes a write that fails, and the error that each goes with.
+/// The signals with which the system punishes a write that fails, each with its error.
 const PUNISHMENTS: [(libc::c_int, libc::c_int); 2] =
     [(libc::SIGPIPE, libc::EPIPE), (libc::SIGXFSZ, libc::EFBIG)];
 

@@ -3,8 +3,8 @@
 //! - [`SharedFile`] is a file that several processes use as memory.
 //! - [`GrowingFile`] is one that a process appends to while another reads it.
 //! - [`liveness`] tells whether the process that owns a file is still running.
-//! - The functions let code inside an application use files and threads without the application noticing.
-//!   Such code opens files only within [`with_own_descriptors`], and keeps none open.
+//! - The functions let code inside an application use files and threads without its noticing. Such
+//!   code opens files only within [`with_own_descriptors`], and keeps none open.
 //!
 //! A port to another system adds a module beside `unix`, with the same functions.
 
