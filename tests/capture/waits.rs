@@ -62,6 +62,11 @@ fn a_callback_may_have_blocked_the_drivers_only_thread() {
 }
 
 #[test]
+fn a_diverted_callback_may_wait_for_a_later_one() {
+    assert_unnoticed(&Sandbox::new(), "callback_waits_for_a_later_one");
+}
+
+#[test]
 fn a_diverted_callback_gets_a_live_event() {
     assert_unnoticed(&Sandbox::new(), "event_released_before_its_callback");
 }

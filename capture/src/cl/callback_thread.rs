@@ -1,6 +1,8 @@
-//! The thread on which [diverted](super::diversion) callbacks run, in their order of arrival.
+//! The thread on which [diverted](super::diversion) callbacks run, one after another.
 //!
-//! It starts with the first of them, and ends when none has come for a while.
+//! It starts with the first of them, and ends when none has come for a while. A callback may wait
+//! for a later one, which works on a driver with several threads. So while jobs are waiting, a
+//! further thread stands by, and takes over from one that seems to be blocked.
 
 use crate::api::guarded;
 use crate::os;
@@ -9,13 +11,15 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, Once, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// What the thread is to do, which is mostly to call one of the application's callbacks.
 pub(super) type Job = Box<dyn FnOnce() + Send>;
 
 /// How long the thread waits for another job before it ends.
 const IDLE_TIMEOUT: Duration = Duration::from_millis(100);
+/// How long a job may run before the next one starts beside it.
+const TAKE_OVER_AFTER: Duration = Duration::from_millis(500);
 /// The bounds on how long [`wait_for_jobs`] waits. A callback that is blocked by the waiting thread
 /// makes the timeout shrink by a factor, so that an application that always does so loses little.
 const LONGEST_WAIT: Duration = Duration::from_millis(200);
@@ -26,7 +30,9 @@ const RECOVERY_FACTOR: u32 = 2;
 static STATE: Mutex<State> = Mutex::new(State {
     jobs: VecDeque::new(),
     ended_jobs: 0,
-    has_thread: false,
+    threads: 0,
+    running_jobs: 0,
+    last_start: None,
     timeout: LONGEST_WAIT,
 });
 /// It is notified when a job arrives or ends.
@@ -44,9 +50,44 @@ thread_local! {
 struct State {
     jobs: VecDeque<Job>,
     ended_jobs: usize,
-    has_thread: bool,
+    threads: usize,
+    running_jobs: usize,
+    /// When the latest job started, unless it has ended.
+    last_start: Option<Instant>,
     /// How long [`wait_for_jobs`] waits at present.
     timeout: Duration,
+}
+
+impl State {
+    /// Starts a thread unless there is one without a job. Returns whether there is any at all.
+    fn ensure_idle_thread(&mut self) -> bool {
+        if self.threads == self.running_jobs && start_thread() {
+            self.threads += 1;
+        }
+        self.threads > 0
+    }
+
+    /// Takes the next job, unless the latest is still running and does not seem to be blocked.
+    fn take_job(&mut self) -> Option<Job> {
+        if self
+            .last_start
+            .is_some_and(|start| start.elapsed() < TAKE_OVER_AFTER)
+        {
+            return None;
+        }
+        let job = self.jobs.pop_front()?;
+        self.running_jobs += 1;
+        self.last_start = Some(Instant::now());
+        if !self.jobs.is_empty() {
+            self.ensure_idle_thread();
+        }
+        Some(job)
+    }
+}
+
+/// Returns whether a job is waiting or running.
+pub(super) fn has_jobs() -> bool {
+    UNFINISHED.load(SeqCst) > 0
 }
 
 /// Has the thread run a job. It gives the job back if there can be no thread.
@@ -55,10 +96,9 @@ pub(super) fn hand_over(job: Job) -> Result<(), Job> {
         return Err(job);
     }
     let mut state = lock(&STATE);
-    if !state.has_thread && !start_thread() {
+    if !state.ensure_idle_thread() {
         return Err(job);
     }
-    state.has_thread = true;
     state.jobs.push_back(job);
     UNFINISHED.fetch_add(1, SeqCst);
     CHANGED.notify_all();
@@ -88,29 +128,33 @@ fn start_thread() -> bool {
 
 fn run_jobs() {
     IS_CALLBACK_THREAD.set(true);
-    while let Some(job) = next_job() {
+    let mut state = lock(&STATE);
+    let mut last_job = Instant::now();
+    while !state.jobs.is_empty() || last_job.elapsed() < IDLE_TIMEOUT {
+        let Some(job) = state.take_job() else {
+            let woken = CHANGED.wait_timeout(state, IDLE_TIMEOUT);
+            (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
+            continue;
+        };
+        let start = state.last_start;
+        drop(state);
         job();
-        let mut state = lock(&STATE);
+        last_job = Instant::now();
+
+        state = lock(&STATE);
+        state.last_start.take_if(|latest| Some(*latest) == start);
+        state.running_jobs -= 1;
         state.ended_jobs += 1;
         UNFINISHED.fetch_sub(1, SeqCst);
         CHANGED.notify_all();
     }
-}
-
-/// Waits for a job. `None` means that the thread must end, and counts it as ended.
-fn next_job() -> Option<Job> {
-    let has_none = |state: &mut State| state.jobs.is_empty();
-    let woken = CHANGED.wait_timeout_while(lock(&STATE), IDLE_TIMEOUT, has_none);
-    let (mut state, _) = woken.unwrap_or_else(PoisonError::into_inner);
-    let job = state.jobs.pop_front();
-    state.has_thread = job.is_some();
-    job
+    state.threads -= 1;
 }
 
 /// Gives the jobs that have been handed over a moment to end.
 #[inline]
 pub(super) fn wait_for_jobs() {
-    if UNFINISHED.load(SeqCst) > 0 && !IS_CALLBACK_THREAD.get() {
+    if has_jobs() && !IS_CALLBACK_THREAD.get() {
         wait_for_unfinished_jobs();
     }
 }
@@ -144,7 +188,9 @@ pub(super) fn after_fork() {
     match STATE.try_lock() {
         Ok(mut state) => {
             std::mem::forget(std::mem::take(&mut state.jobs));
-            state.has_thread = false;
+            state.threads = 0;
+            state.running_jobs = 0;
+            state.last_start = None;
         }
         Err(_) => IS_CLOSED.store(true, SeqCst),
     }

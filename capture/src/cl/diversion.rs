@@ -70,7 +70,8 @@ impl InCallback {
         // owner looks for callbacks. So at least one of the two sees the other.
         let entered = InCallback::enter();
         let is_early_by_our_doing = IS_REGISTERING.get() && HAS_WAITED.load(SeqCst);
-        if DIVERSIONS.load(SeqCst) == 0 && !is_early_by_our_doing {
+        // It must not pass callbacks that were diverted before it.
+        if DIVERSIONS.load(SeqCst) == 0 && !is_early_by_our_doing && !callback_thread::has_jobs() {
             return Some(entered);
         }
         HAS_DIVERTED.set(true);
