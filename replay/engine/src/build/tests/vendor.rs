@@ -132,10 +132,10 @@ fn an_option_that_can_write_files_needs_consent_and_is_then_dropped() {
 }
 
 #[test]
-fn the_users_own_option_is_kept() {
+fn the_users_own_option_is_kept_unless_it_is_surely_another_vendors() {
     let mut with_typed = Move::between(AMD, POCL);
-    with_typed.typed = "-O1";
-    assert_eq!(with_typed.keeps("-O3 -O1"), "-O1");
+    with_typed.typed = "-O1 -mcumode";
+    assert_eq!(with_typed.keeps("-O3 -O1 -mcumode"), "-O1");
 }
 
 #[test]
