@@ -40,7 +40,8 @@ pub const REPLACED_PREFIX: &str = "replaced-";
 /// The folders that hold what the manifest leads to.
 pub const CONTENT_FOLDERS: [&str; 7] = [LAUNCHES, BUILDS, DEVICES, TYPES, PROGRAMS, HASHES, CHUNKS];
 
-/// All that a capture writes. Anything else in a bundle's folder, such as the rules, is the user's.
+/// All that a capture writes at the top. Anything else, such as the rules, is the user's, and so are
+/// files of other names than a writer's in the [`CONTENT_FOLDERS`].
 pub const RECORDED: [&str; 11] = [
     MANIFEST,
     GIT_ATTRIBUTES,

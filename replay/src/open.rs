@@ -79,6 +79,13 @@ fn seal_if_abandoned(bundle: &Path) -> Result<()> {
         )),
         None => {}
     }
+    warn_of_kept_bundles(bundle);
+    Ok(())
+}
+
+/// Names each earlier bundle that lies in this one, since its replacement lost launches.
+pub fn warn_of_kept_bundles(bundle: &Path) {
+    let name = bundle.display();
     for kept in recording::kept_bundles(bundle) {
         ui::warn(format_args!(
             "a capture that was to replace {name} was cut short, and the earlier bundle is in {}; \
@@ -86,5 +93,4 @@ fn seal_if_abandoned(bundle: &Path) -> Result<()> {
             kept.display()
         ));
     }
-    Ok(())
 }

@@ -108,3 +108,25 @@ fn a_killed_replacement_that_saved_all_it_was_asked_for_is_the_new_bundle() {
     assert_eq!(saved(&sandbox, "b"), [0, 1]);
     assert_eq!(leftovers(&sandbox), "");
 }
+
+#[test]
+fn a_replacement_whose_application_is_killed_keeps_the_old_bundle() {
+    let sandbox = Sandbox::new();
+    sandbox.capture("-o b", &scene("sequence 1")).exits(0);
+    sandbox.write("b/clreplay.toml", "");
+    let captured = capture_ending(&sandbox, "-f", "is_killed");
+    let old = format!("b/{}", leftovers(&sandbox));
+    captured.says(&format!("the earlier bundle is in {old};"));
+    assert_eq!(saved(&sandbox, &old), [0]);
+}
+
+#[test]
+fn a_replacement_spares_a_bundle_in_one_of_its_own_folders() {
+    let sandbox = Sandbox::new();
+    let one_launch = scene("sequence 1");
+    sandbox.capture("-o b", &one_launch).exits(0);
+    sandbox.capture("-o b/devices/gpu", &one_launch).exits(0);
+    sandbox.capture("-f -o b", &ending("returns")).exits(0);
+    assert_eq!(saved(&sandbox, "b"), [0, 1, 2]);
+    sandbox.clreplay("verify b b/devices/gpu").exits(0);
+}

@@ -7,7 +7,9 @@ use crate::launch::LaunchId;
 use crate::memory::ChunkId;
 use crate::names::{BUILDS, CHUNKS, DEVICES, HASHES, LAUNCHES, PENDING, PROGRAMS, TYPES};
 use crate::program::Role;
+use crate::text;
 use clreplay_source::paths;
+use std::path::Path;
 
 /// The file in a program's folder that holds its recipe.
 pub const RECIPE: &str = "program.json";
@@ -144,6 +146,13 @@ pub fn is_written_by_us(format: Format, name: &str) -> bool {
         }
         _ => launch_of_file(format, name).is_some(),
     }
+}
+
+/// Returns whether a writer of any format could have made the file at this path from a bundle's
+/// root.
+pub fn is_written_by_any_format(path: &Path) -> bool {
+    let name = text::join(path.iter().map(|part| part.display()), "/");
+    is_written_by_us(Format::One, &name) || is_written_by_us(Format::Two, &name)
 }
 
 /// Returns whether a file of this name, taken from a folder, shows that folder to be a bundle of

@@ -46,7 +46,7 @@ pub use crate::names::{MANIFEST, RULES};
 pub use error::{Cause, Damage, Error, Result};
 pub use index::IndexEntry;
 #[doc(hidden)]
-pub use layout::is_content_file;
+pub use layout::{is_content_file, is_written_by_any_format};
 pub use loss::{Loss, LossCode};
 pub use manifest::{FORMAT, Manifest};
 pub use open::Bundle;

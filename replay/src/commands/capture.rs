@@ -4,7 +4,7 @@ use super::application::{self, ApplicationFlags};
 use super::flags::Select;
 use super::names::CommandNames;
 use crate::exit::Exit;
-use crate::ui;
+use crate::{open, ui};
 use anyhow::{Result, anyhow};
 use clreplay_format::launch::LaunchId;
 use clreplay_recorder::launcher::{Application, Variable};
@@ -125,6 +125,7 @@ pub fn record(
         Outcome::Saved(summary) => {
             select.warn_of_unmatched(summary);
             report_saved(summary, bundle);
+            open::warn_of_kept_bundles(bundle);
             suggest_next_command(summary, bundle, names);
         }
         Outcome::NothingSaved(cause) => ui::error(format_args!("nothing was saved: {cause}")),
@@ -201,8 +202,11 @@ fn describe_contents(saved: &[LaunchId]) -> String {
 
 /// Returns the bytes of all files under a folder.
 fn size_on_disk(folder: &Path) -> u64 {
-    let entries = WalkDir::new(folder).into_iter().flatten();
+    let kept = recording::kept_bundles(folder);
+    let entries = WalkDir::new(folder).into_iter();
     entries
+        .filter_entry(|entry| !kept.iter().any(|it| it == entry.path()))
+        .flatten()
         .filter(|entry| entry.file_type().is_file())
         .filter_map(|file| file.metadata().ok())
         .map(|metadata| metadata.len())

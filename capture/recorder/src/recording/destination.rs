@@ -125,10 +125,10 @@ impl Destination {
         &self.path
     }
 
-    /// Keeps the new bundle, and deletes the one that it replaces. If that fails, the next command
-    /// tries again.
+    /// Keeps the new bundle, and deletes the one that it replaces unless it has lost launches. If
+    /// that fails, the next command tries again.
     pub(super) fn keep(self) {
-        let _ = replacement::delete_old(&self.path);
+        let _ = replacement::conclude(&self.path);
     }
 
     /// Deletes what the capture wrote, and puts back what was there. This goes as far as it can,
@@ -190,7 +190,8 @@ fn cannot_write(name: &Path, found: Found, cause: io::Error) -> DestinationError
 mod tests {
     use super::*;
     use crate::recording::recovery::recover;
-    use clreplay_format::bundle::{Manifest, Writer};
+    use crate::recording::replacement::kept_bundles;
+    use clreplay_format::bundle::{Loss, LossCode, Manifest, Writer};
     use clreplay_format::names::RULES;
 
     /// Writes a bundle without launches, whose command tells it from others.
@@ -315,6 +316,92 @@ mod tests {
         second.undo();
         assert_eq!(command_of(folder.path()), "old");
         assert_eq!(names_in(folder.path()), FILES);
+    }
+
+    const OLD_LAUNCH: &str = "launches/0-000007.json";
+    const NEW_LAUNCH: &str = "launches/0-000001.json";
+    const USERS_FILES: [&str; 8] = [
+        "builds/notes.txt",
+        "devices/nvidia/bundle.json",
+        "devices/nvidia/launches/0-000001.json",
+        "types/vector.h",
+        "hashes/SHA256SUMS",
+        "launches/notes.txt",
+        "chunks/ab/notes.txt",
+        "programs/0123456789abcdef/draft.cl",
+    ];
+
+    fn touch(path: &Path) {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, "").unwrap();
+    }
+
+    /// Captures over a bundle that has the user's files among its own, and then ends with `end`.
+    /// Returns whether the old launch is there afterwards, and whether the new one is.
+    fn replace_among_users_files(end: fn(Destination)) -> [bool; 2] {
+        let bundle = tempfile::tempdir().unwrap();
+        let place = |name: &str| bundle.path().join(name);
+        write_bundle(bundle.path(), "old");
+        for name in USERS_FILES.into_iter().chain([OLD_LAUNCH]) {
+            touch(&place(name));
+        }
+        let destination = Destination::claim(bundle.path(), IfExists::Replace).unwrap();
+        write_bundle(bundle.path(), "new");
+        touch(&place(NEW_LAUNCH));
+        end(destination);
+
+        for name in USERS_FILES {
+            assert!(place(name).exists(), "{name}");
+        }
+        assert!(!replacement::is_under_way(bundle.path()));
+        [OLD_LAUNCH, NEW_LAUNCH].map(|name| place(name).exists())
+    }
+
+    #[test]
+    fn the_users_files_in_the_bundles_folders_stay_however_a_capture_ends() {
+        assert_eq!(replace_among_users_files(Destination::keep), [false, true]);
+        assert_eq!(replace_among_users_files(Destination::undo), [true, false]);
+    }
+
+    #[test]
+    fn a_users_file_with_the_name_of_one_of_the_folders_stops_a_replacement() {
+        let bundle = tempfile::tempdir().unwrap();
+        write_bundle(bundle.path(), "old");
+        touch(&bundle.path().join(names::DEVICES));
+        let refused = Destination::claim(bundle.path(), IfExists::Replace).err();
+        assert!(refused.unwrap().to_string().contains("devices is no part"));
+        assert_eq!(command_of(bundle.path()), "old");
+        assert!(bundle.path().join(names::DEVICES).is_file());
+    }
+
+    /// Replaces the bundle in a folder by one with a loss, and returns the bundles that are kept.
+    fn replace_with_loss(folder: &Path, code: LossCode) -> Vec<PathBuf> {
+        let destination = Destination::claim(folder, IfExists::Replace).unwrap();
+        let mut manifest = Manifest::default();
+        manifest.losses = vec![Loss::new(code, "launches are missing")];
+        Writer::create(folder, manifest).unwrap();
+        destination.keep();
+        kept_bundles(folder)
+    }
+
+    #[test]
+    fn the_old_bundle_is_kept_where_the_new_one_lost_launches_unasked() {
+        for code in [LossCode::Killed, LossCode::NotWritten, LossCode::Damaged] {
+            let bundle = tempfile::tempdir().unwrap();
+            write_bundle(bundle.path(), "old");
+            let kept = replace_with_loss(bundle.path(), code);
+            assert_eq!(command_of(&kept[0]), "old");
+        }
+    }
+
+    #[test]
+    fn a_bundle_of_the_size_asked_for_ends_a_kept_one_but_for_the_users_files() {
+        let bundle = tempfile::tempdir().unwrap();
+        write_bundle(bundle.path(), "old");
+        let kept = replace_with_loss(bundle.path(), LossCode::Killed);
+        touch(&kept[0].join(RULES));
+        assert!(replace_with_loss(bundle.path(), LossCode::MaxSize).is_empty());
+        assert_eq!(names_in(&kept[0]), [RULES]);
     }
 
     #[test]

@@ -19,6 +19,7 @@ mod destination;
 mod error;
 mod event;
 mod list;
+mod parts;
 mod recovery;
 mod replacement;
 mod session;

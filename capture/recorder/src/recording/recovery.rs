@@ -38,30 +38,19 @@ pub fn recover(
 
     // While there is a spool, the application is still running.
     if replacement::is_waiting(folder) && !spool::exists(folder) {
-        match successor(folder) {
-            Successor::Empty => {
-                replacement::undo(folder).map_err(failed)?;
-                return Ok(Some(Recovered::Restored));
-            }
-            Successor::Partial => replacement::keep_old(folder).map_err(failed)?,
-            Successor::Whole => replacement::delete_old(folder).map_err(failed)?,
+        if has_saved_nothing(folder) {
+            replacement::undo(folder).map_err(failed)?;
+            return Ok(Some(Recovered::Restored));
         }
+        replacement::conclude(folder).map_err(failed)?;
     }
     Ok(summary.map(|summary| Recovered::Sealed(Box::new(summary))))
 }
 
-/// What a capture has made in the place of the bundle that it was to replace.
-enum Successor {
-    Empty,
-    Partial,
-    Whole,
-}
-
-fn successor(folder: &Path) -> Successor {
+/// Returns whether a capture has left no launch in the place of the bundle that it was to replace.
+fn has_saved_nothing(folder: &Path) -> bool {
     match Bundle::open(folder) {
-        Ok(bundle) if bundle.manifest.count() == 0 => Successor::Empty,
-        Ok(bundle) if bundle.manifest.losses.is_empty() => Successor::Whole,
-        Err(_) if !folder.join(MANIFEST).exists() => Successor::Empty,
-        Ok(_) | Err(_) => Successor::Partial,
+        Ok(bundle) => bundle.manifest.count() == 0,
+        Err(_) => !folder.join(MANIFEST).exists(),
     }
 }

@@ -1,8 +1,7 @@
 //! The bundle that `capture --force` replaces, which waits inside its own folder until the new one
 //! has saved something.
 //!
-//! Only the names in [`RECORDED`] are ever moved or deleted. Anything else in the folder, such as
-//! the bundle's rules or the application's own output, is the user's.
+//! Only the bundle's own [`Parts`] are ever moved or deleted.
 //!
 //! The name of the inner folder says how far things have come, and changes in one step. So whoever
 //! has the folder's claim can go on after a kill at any moment:
@@ -14,7 +13,9 @@
 //! | `replacing.deleting` | being deleted | the new bundle |
 //! | `replaced-N` | kept for the user, since the new one was cut short | the new bundle |
 
-use clreplay_format::names::{RECORDED, REPLACED_PREFIX, REPLACING, SPOOL, SPOOL_CONTROL};
+use super::parts::{self, Parts, is_real_folder, remove};
+use clreplay_format::bundle::{Bundle, LossCode};
+use clreplay_format::names::{REPLACED_PREFIX, REPLACING, SPOOL, SPOOL_CONTROL};
 use std::path::{Path, PathBuf};
 use std::{fs, io, process};
 
@@ -24,10 +25,13 @@ const DELETING: &str = "replacing.deleting";
 
 /// Moves the files of the bundle in `folder` out of a new capture's way.
 pub(super) fn set_aside(folder: &Path) -> io::Result<()> {
+    let bundle = Parts::of(folder)?;
+    bundle.check_for_obstacles()?;
     let moving = folder.join(MOVING);
     fs::create_dir(&moving)?;
-    let moved =
-        move_bundle(folder, &moving).and_then(|()| fs::rename(moving, folder.join(WAITING)));
+    let moved = bundle
+        .move_to(&moving)
+        .and_then(|()| fs::rename(moving, folder.join(WAITING)));
     if moved.is_err() {
         let _ = settle(folder);
     }
@@ -49,8 +53,7 @@ pub(super) fn is_under_way(folder: &Path) -> bool {
 pub(super) fn settle(folder: &Path) -> io::Result<()> {
     let moving = folder.join(MOVING);
     if is_real_folder(&moving) {
-        move_bundle(&moving, folder)?;
-        fs::remove_dir(moving)?;
+        parts::merge(&moving, folder)?;
     }
     let deleting = folder.join(DELETING);
     if is_real_folder(&deleting) {
@@ -65,32 +68,46 @@ pub(super) fn undo(folder: &Path) -> io::Result<()> {
     if is_real_folder(&folder.join(SPOOL)) {
         remove(&folder.join(SPOOL).join(SPOOL_CONTROL))?;
     }
-    for name in RECORDED {
-        remove(&folder.join(name))?;
-    }
+    Parts::of(folder)?.delete()?;
     if is_waiting(folder) {
         fs::rename(folder.join(WAITING), folder.join(MOVING))?;
     }
     settle(folder)
 }
 
-/// Deletes the bundle that waits, if there is one, and any that it had failed to replace.
-pub(super) fn delete_old(folder: &Path) -> io::Result<()> {
+/// Ends a replacement whose capture has saved something. The bundle that waits, if there is one, is
+/// deleted only if the new one can take its place.
+pub(super) fn conclude(folder: &Path) -> io::Result<()> {
     if !is_waiting(folder) {
-        return Ok(());
+        Ok(())
+    } else if is_as_asked_for(folder) {
+        delete_old(folder)
+    } else {
+        keep_old(folder)
     }
-    for old in kept_bundles(folder)
-        .into_iter()
-        .chain([folder.join(WAITING)])
-    {
-        fs::rename(old, folder.join(DELETING))?;
-        settle(folder)?;
+}
+
+/// Returns whether the bundle at the top lacks no launch, but for a limit that the user has set.
+fn is_as_asked_for(folder: &Path) -> bool {
+    Bundle::open(folder).is_ok_and(|bundle| {
+        let mut losses = bundle.manifest.losses.iter();
+        losses.all(|loss| loss.code == LossCode::MaxSize)
+    })
+}
+
+/// Deletes the bundle that waits, and any that it had failed to replace.
+fn delete_old(folder: &Path) -> io::Result<()> {
+    for kept in kept_bundles(folder) {
+        Parts::of(&kept)?.delete()?;
+        // This spares a folder into which the user has put anything.
+        let _ = fs::remove_dir(kept);
     }
-    Ok(())
+    fs::rename(folder.join(WAITING), folder.join(DELETING))?;
+    settle(folder)
 }
 
 /// Leaves the bundle that waits to the user, as one of the [`kept_bundles`].
-pub(super) fn keep_old(folder: &Path) -> io::Result<()> {
+fn keep_old(folder: &Path) -> io::Result<()> {
     let mut number = u64::from(process::id());
     while kept_path(folder, number).exists() {
         number += 1;
@@ -102,7 +119,7 @@ fn kept_path(folder: &Path, number: u64) -> PathBuf {
     folder.join(format!("{REPLACED_PREFIX}{number}"))
 }
 
-/// Returns the bundles inside a bundle's folder that captures which were killed did not replace.
+/// Returns the bundles inside a bundle's folder that captures which lost launches did not replace.
 pub fn kept_bundles(folder: &Path) -> Vec<PathBuf> {
     let has_our_name = |entry: &fs::DirEntry| {
         let name = entry.file_name();
@@ -111,35 +128,10 @@ pub fn kept_bundles(folder: &Path) -> Vec<PathBuf> {
             .and_then(|it| it.strip_prefix(REPLACED_PREFIX));
         number.is_some_and(|number| number.parse::<u64>().is_ok())
     };
-    let holds_bundle = |path: &PathBuf| RECORDED.iter().any(|name| path.join(name).exists());
+    let holds_bundle = |path: &PathBuf| Parts::of(path).is_ok_and(|parts| !parts.is_empty());
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut kept: Vec<PathBuf> = entries.filter(has_our_name).map(|it| it.path()).collect();
     kept.retain(|path| is_real_folder(path) && holds_bundle(path));
     kept.sort();
     kept
-}
-
-/// Returns whether the path is a folder, and not a link that could lead out of the bundle.
-fn is_real_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|found| found.is_dir())
-}
-
-/// Removes a file or a folder, if it is there.
-fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
-}
-
-/// Moves the files of a bundle from one folder to another.
-fn move_bundle(from: &Path, to: &Path) -> io::Result<()> {
-    for name in RECORDED {
-        let path = from.join(name);
-        if path.symlink_metadata().is_ok() {
-            fs::rename(path, to.join(name))?;
-        }
-    }
-    Ok(())
 }
