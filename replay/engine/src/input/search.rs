@@ -7,11 +7,15 @@ use super::archive::{self, ZipContents};
 use super::layout::{has_lost_manifest, is_bundle, is_set_aside};
 use super::overlooked::{Overlooked, WhyOverlooked};
 use crate::import;
+use clreplay_format::bundle::is_written_by_any_format;
 use clreplay_format::names;
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
+
+/// The folders of a bundle that hold work in progress. A bundle may lie in any of its others.
+const WORK_FOLDERS: [&str; 2] = [names::SPOOL, names::PENDING];
 
 /// Why a search for bundles failed.
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +51,9 @@ struct Search {
     overlooked: Vec<Overlooked>,
     /// The places whose bundles are not taken, each with the reason.
     left_out: Vec<(PathBuf, WhyOverlooked)>,
-    /// The files and folders that belong to what was found, and so are no inputs of their own.
+    /// The bundles that the walk of the current folder has found.
+    bundles: HashSet<PathBuf>,
+    /// The folders that belong to what was found, and so are no inputs of their own.
     parts_of_found: HashSet<PathBuf>,
     /// The real paths that the walk of the current folder has met. Links may lead to one place by
     /// several ways.
@@ -71,7 +77,7 @@ impl Search {
             self.overlook(path, WhyOverlooked::NestedInZip);
         }
         for entry in path.read_dir().into_iter().flatten().flatten() {
-            if !has_recorded_name(&entry.path()) {
+            if !has_work_folders_name(&entry.path()) {
                 self.left_out
                     .push((entry.path(), WhyOverlooked::InNamedBundle));
             }
@@ -82,6 +88,7 @@ impl Search {
     /// Takes the bundles at any depth in `root`, in the order of their names.
     fn walk(&mut self, root: &Path) -> Result<(), FindError> {
         self.visited.clear();
+        self.bundles.clear();
         self.parts_of_found.clear();
         let mut walk = WalkDir::new(root)
             .follow_links(true)
@@ -91,6 +98,7 @@ impl Search {
         while let Some(entry) = walk.next() {
             let entry = match entry {
                 Ok(entry) => entry,
+                Err(error) if error.path().is_some_and(|it| self.is_bundles_own(it)) => continue,
                 Err(error) => {
                     self.found.extend(broken_link(error)?);
                     continue;
@@ -118,12 +126,22 @@ impl Search {
             self.left_out.push((path.into(), WhyOverlooked::SetAside));
             return Ok(false);
         }
-        if has_recorded_name(path) && self.parts_of_found.contains(path) {
+        if self.is_bundles_own(path) {
             return Ok(false);
         }
         // A plain file that is met twice costs less than to resolve each.
         let may_be_taken = entry.file_type().is_dir() || archive::has_zip_name(path);
         Ok(!may_be_taken || self.visited.insert(path.canonicalize()?))
+    }
+
+    /// Returns whether a bundle that was found has made this, and so answers for it.
+    fn is_bundles_own(&self, path: &Path) -> bool {
+        let mut around = path.ancestors().skip(1);
+        let bundle = around.find(|folder| self.bundles.contains(*folder));
+        let inside = bundle.and_then(|bundle| path.strip_prefix(bundle).ok());
+        inside.is_some_and(|name| {
+            WORK_FOLDERS.map(Path::new).contains(&name) || is_written_by_any_format(name)
+        })
     }
 
     fn visit_folder(&mut self, folder: &Path) {
@@ -136,8 +154,7 @@ impl Search {
         }
         if is_bundle(folder) || has_lost_manifest(folder) {
             self.found.push(folder.into());
-            let parts = names::RECORDED.map(|name| folder.join(name));
-            self.parts_of_found.extend(parts);
+            self.bundles.insert(folder.into());
         } else if holds_only_intercept_layer_captures(folder) {
             self.found.push(folder.into());
             self.parts_of_found.extend(import::captures_in(folder));
@@ -193,7 +210,13 @@ impl Search {
 fn inputs_in(place: &Path) -> impl Iterator<Item = PathBuf> {
     let walk = WalkDir::new(place).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| !is_litter(entry.path()));
-    let paths = entries.flatten().map(DirEntry::into_path);
+    // The listing alone rules out most files, such as a bundle's many chunks.
+    let may_be_input =
+        |entry: &DirEntry| !entry.file_type().is_file() || archive::has_zip_name(entry.path());
+    let paths = entries
+        .flatten()
+        .filter(may_be_input)
+        .map(DirEntry::into_path);
     paths.filter(|path| {
         if path.is_dir() {
             return is_bundle(path)
@@ -239,9 +262,8 @@ fn name_starts_with(path: &Path, start: &str) -> bool {
     name.as_encoded_bytes().starts_with(start.as_bytes())
 }
 
-/// Returns whether a path is named as something that a capture writes into a bundle's folder.
-fn has_recorded_name(path: &Path) -> bool {
-    names::RECORDED.iter().any(|name| path.ends_with(name))
+fn has_work_folders_name(path: &Path) -> bool {
+    WORK_FOLDERS.iter().any(|name| path.ends_with(name))
 }
 
 /// Returns whether a folder is one of the Intercept Layer's captures, or holds some and no other

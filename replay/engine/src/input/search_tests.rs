@@ -87,6 +87,22 @@ fn a_bundle_inside_a_named_one_gets_a_warning_unless_it_is_named_too() {
 }
 
 #[test]
+fn a_bundle_may_lie_in_the_folders_that_another_has_its_files_in() {
+    for folder in clreplay_format::names::CONTENT_FOLDERS {
+        for inner in [format!("good/{folder}"), format!("good/{folder}/inner")] {
+            let suite = Suite::with(&[&format!("{inner}/bundle.json")]);
+            suite.assert_search(&[&inner], &[]);
+            suite.assert_named(&["good"], &[], &[(&inner, InNamedBundle)]);
+        }
+    }
+}
+
+#[test]
+fn a_bundles_own_file_is_no_input_whatever_its_ending() {
+    Suite::with(&["good/programs/0123456789abcdef/1-table.zip"]).assert_search(&[], &[]);
+}
+
+#[test]
 fn any_file_that_only_a_bundle_has_shows_a_damaged_one() {
     let chunk = format!("chunks/ab/{}.zst", "ab".repeat(32));
     for file in [LAUNCH, "programs/0123456789abcdef/source.cl", &chunk] {
