@@ -112,6 +112,22 @@ fn what_may_change_the_meaning_is_kept() {
 }
 
 #[test]
+fn a_switch_for_arithmetic_among_a_vendors_options_is_kept_and_needs_no_consent() {
+    for options in [
+        "-Ofast",
+        "-Xclang -Ofast",
+        "-ze-denorms-are-zero",
+        "-ze-opt-fast-relaxed-math",
+        "-ze-opt-fp32-correctly-rounded-divide-sqrt",
+        "-cl-intel-enable-ieee-float-exception-trap",
+        "-mllvm -amdgpu-fp32-denormals",
+    ] {
+        assert_eq!(check_options(&binary(options)), Ok(()));
+        assert_eq!(Move::between(INTEL_GPU, POCL).keeps(options), options);
+    }
+}
+
+#[test]
 fn a_vendors_spelling_of_a_standard_option_is_translated() {
     let (program, notes) = Move::between(NVIDIA, POCL).of(binary("-cl-nv-cstd=CL2.0"));
     assert_eq!(program.options_text(), "-cl-std=CL2.0");
