@@ -50,11 +50,13 @@ impl Evidence {
                 .map_or(Verdict::Unchecked, Agreement::verdict),
             Err(failure) => failure.verdict(),
         };
-        // A match by any build or device shows that the capture has missed nothing.
+        // A match by any build or device shows that the capture has missed nothing, and what it
+        // missed would be the same in every run.
         let is_disproved = || {
-            self.all_other_runs()
-                .filter_map(|run| run.with_recording.as_ref())
-                .any(Agreement::is_within_tolerance)
+            let worst_repeat = self.repeats.as_ref().and_then(|it| it.worst.as_ref());
+            let mut others = self.all_other_runs().flat_map(|run| &run.with_recording);
+            others.any(Agreement::is_within_tolerance)
+                || worst_repeat.is_some_and(|it| !it.is_within_tolerance())
         };
         Excuse::find(&self.launch, &self.doubts, verdict, is_disproved).is_some()
     }

@@ -24,8 +24,8 @@ enum Excusable {
 impl Excuse {
     /// Returns the excuse for `verdict`, if there is one. `launch` is as it was recorded.
     ///
-    /// A run that matches the reference shows that the capture missed nothing. `is_disproved` says
-    /// whether there is such a run, and is asked only if all else makes an excuse.
+    /// `is_disproved` says whether other runs clear the capture, as one does that matches the
+    /// reference. It is asked only if all else makes an excuse.
     pub(crate) fn find(
         launch: &Launch,
         doubts: &[Doubt],

@@ -57,6 +57,9 @@ pub struct Outcome {
     /// What the capture may have missed.
     #[serde(skip)]
     pub(super) doubts: Vec<Doubt>,
+    /// Whether any run matched the reference.
+    #[serde(skip)]
+    pub(super) has_matching_run: bool,
 }
 
 impl Outcome {
@@ -111,6 +114,13 @@ impl Outcome {
         }
     }
 
+    /// Returns whether the runs of a launch that failed went different ways. They had the same
+    /// inputs, so nothing that the capture missed explains that.
+    pub(super) fn is_inconsistent(&self) -> bool {
+        let stopped_in_later_run = self.runs > 0 && self.failure().is_some();
+        self.is_erratic || self.has_matching_run || stopped_in_later_run
+    }
+
     /// Starts the outcome of a launch. Its verdict is `Error` until one is reached, so that no
     /// path can leave a pass by oversight.
     pub(super) fn new(input: &Input, id: LaunchId, kernel: &str) -> Outcome {
@@ -135,6 +145,7 @@ impl Outcome {
             is_erratic: false,
             nothing_runs: false,
             doubts: Vec::new(),
+            has_matching_run: false,
         }
     }
 

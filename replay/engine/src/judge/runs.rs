@@ -6,7 +6,7 @@ use super::repeats::Repeats;
 use super::verdicts::verdict_of;
 use crate::memory::Snapshot;
 use crate::replay::{Failure, Prepared, Replayer};
-use crate::verdict::Verdict;
+use crate::verdict::{Status, Verdict};
 
 /// Fills in `outcome` from the launch's runs, and returns the outputs that it describes: those of
 /// the first run with the worst verdict. The first run that fails ends it.
@@ -24,6 +24,8 @@ pub(super) fn run_and_compare(
     let expected = reference.as_ref().unwrap_or(&first.outputs);
     let mut worst_differences = replayer.compare(prepared, expected, &first.outputs)?;
     let mut worst_later_outputs = None;
+    let is_match = |verdict: Verdict| reference.is_some() && verdict.status() == Status::Passed;
+    outcome.has_matching_run = is_match(verdict_of(&worst_differences));
 
     let mut repeats = Repeats::new(prepared, Some(&first.outputs), prepared.options.runs);
     while let Some(repetition) = repeats.next(replayer)? {
@@ -42,6 +44,7 @@ pub(super) fn run_and_compare(
         outcome.is_erratic |= verdict_of(from_first) == Verdict::Differs;
 
         let differences = replayer.compare(prepared, expected, &run.outputs)?;
+        outcome.has_matching_run |= is_match(verdict_of(&differences));
         if verdict_of(&differences) > verdict_of(&worst_differences) {
             worst_differences = differences;
             worst_later_outputs = Some(run.outputs);

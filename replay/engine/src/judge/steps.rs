@@ -99,17 +99,23 @@ impl Replayer {
 
     /// Turns a failure into `unsupported` where the capture may be at fault.
     fn excuse_by_doubts(&mut self, prepared: &Prepared, outcome: &mut Outcome) {
-        let passes_as_recorded = || {
-            // Unless something was altered, it is the launch as recorded that has just failed.
-            let is_altered = prepared.has_edited_program() || prepared.has_changed_launch();
-            is_altered
-                && self.verdict_as_recorded(prepared).map(Verdict::status) == Some(Status::Passed)
-        };
+        let is_disproved = || outcome.is_inconsistent() || !self.fails_as_recorded(prepared);
         let launch = &prepared.recorded.launch;
-        let excuse = Excuse::find(launch, &outcome.doubts, outcome.verdict, passes_as_recorded);
+        let excuse = Excuse::find(launch, &outcome.doubts, outcome.verdict, is_disproved);
         if let Some(excuse) = excuse {
             outcome.conclude(Verdict::Unsupported, Reason::Excused(excuse));
         }
+    }
+
+    /// Returns whether a launch that has failed is seen to fail as it was recorded too. Without
+    /// that, an alteration is as likely a cause as the capture.
+    fn fails_as_recorded(&mut self, prepared: &Prepared) -> bool {
+        let is_altered = prepared.has_edited_program() || prepared.has_changed_launch();
+        !is_altered
+            || matches!(
+                self.verdict_as_recorded(prepared),
+                Some(Verdict::Differs | Verdict::Crashed | Verdict::TimedOut)
+            )
     }
 
     /// Runs the launch once as it was recorded, and returns that run's verdict. Returns `None` if

@@ -385,6 +385,17 @@ mod not_judged {
     }
 
     #[test]
+    fn a_doubt_does_not_excuse_a_kernel_that_disagrees_with_itself() {
+        let counting = |launch: &mut FakeLaunch| {
+            let count = launch.earlier_launches as f32;
+            launch.write(0, &[count; 4]);
+            Ok(())
+        };
+        let evidence = Machine::with_launch(counting, add_doubt).evidence();
+        assert_eq!(evidence.status(), Status::Failed);
+    }
+
+    #[test]
     fn a_match_here_disproves_a_doubt() {
         Machine::with_launch(right, add_doubt).finds(&[Nothing]);
     }

@@ -4,6 +4,7 @@ mod doubts;
 mod edits;
 mod expectations;
 mod idle;
+mod misplaced_doubts;
 mod one_run;
 mod repeats;
 mod scene;
