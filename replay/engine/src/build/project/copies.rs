@@ -6,11 +6,11 @@
 //! may be a copy of a rival, that is an error. Otherwise the rival is taken for a variant, such as
 //! another module's `config.h`, and gets a note.
 
-use super::files::{Location, ProjectFile, ambiguous, names, shared_start};
-use super::likeness::{is_same_text, may_be_version_of};
+use super::files::{Location, ProjectFile, ambiguous, ending, names, shared_start};
+use super::likeness::{is_close_to, is_same_text, may_be_version_of};
 use crate::build::error::{EditError, Sought};
 use clreplay_source::paths::{normalize, parent};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Two paths that share this many names at their ends are alike in more than the file's name.
 pub(super) const NAME_AND_FOLDER: usize = 2;
@@ -76,12 +76,37 @@ impl Wanted<'_> {
 
         let mut passed_over = Vec::new();
         for rival in different.into_iter().filter(|it| self.is_rival(it, &file)) {
-            if self.may_be_copy(&file.location, &rival.location) {
+            if self.may_be_original(rival, &file.text)
+                && self.may_be_copy(&file.location, &rival.location)
+            {
                 return Err(ambiguous(&self.sought(), [&file, rival]));
             }
             passed_over.push(rival.path().into());
         }
         Ok(Some(Choice { file, passed_over }))
+    }
+
+    /// Returns whether a namesake may be the file that `copy` was made from. A test's or an
+    /// example's is not, nor is one that has only a macro or two in common with it.
+    pub(super) fn may_be_original(&self, file: &ProjectFile, copy: &[u8]) -> bool {
+        let mut own_paths = vec![&*self.path];
+        own_paths.extend(self.main_files.iter().map(|it| &*it.place));
+        let shares_folder = file.location.shared_with(&self.path) >= NAME_AND_FOLDER;
+        !file.location.is_aside_from(&own_paths) && (shares_folder || is_close_to(&file.text, copy))
+    }
+
+    /// Returns whether `other` is to another checkout what `chosen` is to the user's. That checkout
+    /// has the main file too or, if there is none, is where the application ran.
+    pub(super) fn is_in_another_checkout(&self, other: &Location, chosen: &Location) -> bool {
+        let shared = ending(&chosen.place, chosen.shared_with(&other.place));
+        let own_root = chosen.place.strip_suffix(&shared).unwrap_or_default();
+        let other_root = other.place.strip_suffix(&shared).unwrap_or_default();
+        if self.main_files.is_empty() {
+            return Path::new(&normalize(self.working_dir)).starts_with(other_root);
+        }
+        let main_files = self.main_files.iter();
+        let mut within = main_files.filter_map(|main| main.place.strip_prefix(own_root));
+        within.any(|main| Path::new(other_root).join(main).is_file())
     }
 
     /// Returns how well a file's path fits, as something that can be compared. Of `include/a.h` and

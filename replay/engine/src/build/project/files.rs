@@ -26,6 +26,22 @@ const BUILD_WORDS: [&str; 8] = [
 /// The files by which build tools mark such a folder.
 const BUILD_MARKERS: [&str; 3] = ["CMakeCache.txt", "CACHEDIR.TAG", "build.ninja"];
 
+/// The names of folders whose files serve other programs than the project's own.
+const SIDE_FOLDERS: [&str; 12] = [
+    "test",
+    "tests",
+    "testing",
+    "unittests",
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "demo",
+    "demos",
+    "doc",
+    "docs",
+];
+
 /// Where a file or a folder of this machine lies.
 #[derive(Clone, Debug)]
 pub(super) struct Location {
@@ -63,6 +79,19 @@ impl Location {
         ancestors.skip(1).any(is_build_folder)
     }
 
+    /// Returns whether it lies in a folder of tests, examples or the like, whose name is in none of
+    /// these paths.
+    pub(super) fn is_aside_from(&self, paths: &[&str]) -> bool {
+        let is_shared = |folder| paths.iter().any(|it| names(it).any(|name| name == folder));
+        let mut folders = names(&self.place).rev().take(self.depth).skip(1);
+        folders.any(|it| SIDE_FOLDERS.contains(&&*it.to_lowercase()) && !is_shared(it))
+    }
+
+    /// Returns the words of the path by which it was found, in lower case.
+    pub(super) fn words(&self) -> impl Iterator<Item = String> {
+        names(&self.place).rev().take(self.depth).flat_map(words_of)
+    }
+
     pub(super) fn is_device_code(&self) -> bool {
         self.has_extension(&DEVICE_EXTENSIONS)
     }
@@ -92,10 +121,13 @@ impl Location {
 
 fn is_build_folder(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.to_lowercase();
-    let mut words = name.split(['-', '_', '.']);
-    words.any(|word| BUILD_WORDS.contains(&word))
+    words_of(&name).any(|word| BUILD_WORDS.contains(&&*word))
         || BUILD_MARKERS.iter().any(|it| folder.join(it).is_file())
+}
+
+/// Returns the words of a file's or a folder's name, in lower case.
+fn words_of(name: &str) -> impl Iterator<Item = String> {
+    name.split(['-', '_', '.']).map(str::to_lowercase)
 }
 
 /// A file of this machine, with its contents.

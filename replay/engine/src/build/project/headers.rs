@@ -145,7 +145,7 @@ impl<'p> ProjectHeaders<'p> {
         if let Some(file) = edited_version(header, lookup, attempt) {
             return UnbuiltEdit::HeaderChanged { header: path, file }.into();
         }
-        if has_left {
+        if has_left && !lookup.seems_generated() {
             return UnbuiltEdit::HeaderMissing { header: path }.into();
         }
         let project = self.project.named.clone();
@@ -222,9 +222,11 @@ fn edited_version(header: &Header, lookup: &Lookup, attempt: &Attempt) -> Option
     if at_recorded_path.is_some_and(|text| is_edited(&text)) {
         return Some(attempt.path.clone().into());
     }
-    let mut around = lookup.namesakes_around().into_iter();
-    let file =
-        around.find(|it| is_edited(&it.text) && may_be_version_of(&it.text, &header.text))?;
+    let file = lookup.namesakes_around().into_iter().find(|file| {
+        is_edited(&file.text)
+            && may_be_version_of(&file.text, &header.text)
+            && lookup.wanted.may_be_original(file, &header.text)
+    })?;
     Some(file.location.path)
 }
 

@@ -5,11 +5,12 @@
 //! which one has replaced the whole. Such a file is known by the names that it defines.
 
 use super::files::ProjectFile;
-use super::likeness::{definitions, holds, macros, resembles, words};
+use super::joined::LostPieces;
+use super::likeness::{definitions, holds, resembles, words};
 use super::listing::Project;
 use clreplay_format::program::{Blob, Code, Program};
 use clreplay_format::signature;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// A program before and after the user's files went into it.
@@ -19,13 +20,30 @@ pub(super) struct Leftovers<'a> {
     pub(super) kernel: &'a str,
     /// The main texts that are built as they were recorded.
     pub(super) kept: &'a [Blob],
+    /// Whether the main file seems to be only a piece of the text that it has replaced.
+    pub(super) seems_partial: bool,
 }
 
 impl Leftovers<'_> {
     /// Returns a file in or around the project that is not built, and may hold an edit.
     pub(super) fn find_in(&self, project: &Project) -> Option<PathBuf> {
-        let mut unsupplied = self.lost_macros();
-        unsupplied.extend(self.compiled_names());
+        let file = self.joined_piece(project).or_else(|| self.part(project))?;
+        Some(file.location.path)
+    }
+
+    /// Returns an edited file that the application joins to the main file.
+    fn joined_piece(&self, project: &Project) -> Option<ProjectFile> {
+        let recorded: Vec<_> = texts(self.recorded).collect();
+        let built: Vec<_> = texts(self.edited).collect();
+        if recorded == built {
+            return None;
+        }
+        LostPieces::new(project, &recorded, &built, self.seems_partial).find_edited()
+    }
+
+    /// Returns a file that may hold an edit to a main text that was kept, or to a compiled part.
+    fn part(&self, project: &Project) -> Option<ProjectFile> {
+        let unsupplied = self.compiled_names();
         if unsupplied.is_empty() && self.kept.is_empty() {
             return None;
         }
@@ -41,8 +59,7 @@ impl Leftovers<'_> {
             is_source && !file.is_in_build_folder()
         });
         let mut files = sources.filter_map(|location| location.read().ok());
-        let file = files.find(|file| is_left_over(file) && self.may_hold_edit(file))?;
-        Some(file.location.path)
+        files.find(|file| is_left_over(file) && self.may_hold_edit(file))
     }
 
     /// Returns whether a file is not built, is not as it was recorded, and is no variant of the
@@ -50,23 +67,6 @@ impl Leftovers<'_> {
     fn may_hold_edit(&self, file: &ProjectFile) -> bool {
         let mut known = texts(self.recorded).chain(texts(self.edited));
         !known.any(|text| holds(text, &file.text)) && !signature::defines(&file.text, self.kernel)
-    }
-
-    /// Returns the macros that the edited program uses, and has lost a definition of. It still
-    /// builds if it has a default for them.
-    fn lost_macros(&self) -> HashSet<String> {
-        if texts(self.recorded).eq(texts(self.edited)) {
-            return HashSet::new();
-        }
-        let mut surplus = HashMap::<String, isize>::new();
-        for (program, step) in [(self.recorded, 1), (self.edited, -1)] {
-            for name in texts(program).flat_map(macros) {
-                *surplus.entry(name).or_default() += step;
-            }
-        }
-        let used = words(texts(self.edited));
-        surplus.retain(|name, count| *count > 0 && used.contains(name));
-        surplus.into_keys().collect()
     }
 
     /// Returns the names that a part without source may be supplying to the others.

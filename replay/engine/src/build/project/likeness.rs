@@ -41,16 +41,72 @@ pub(super) fn definitions(text: &[u8]) -> HashSet<String> {
     functions(text).into_iter().chain(macros(text)).collect()
 }
 
-/// Returns the name of each macro that a text gives a value, as often as it does. One without a
-/// value is left out, since unrelated headers of one name often have the same guard.
-pub(super) fn macros(text: &[u8]) -> Vec<String> {
+/// Returns whether one of two texts has most of the other's definitions, or resembles it.
+pub(super) fn is_close_to(text: &[u8], recorded: &[u8]) -> bool {
+    let own = definitions(text);
+    let others = definitions(recorded);
+    let shared = own.intersection(&others).count();
+    shared * 2 > own.len().min(others.len()) || resembles(text, recorded)
+}
+
+/// A `#define`.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Macro {
+    pub(super) name: String,
+    /// The tokens after the name.
+    value: Vec<String>,
+}
+
+/// Returns each `#define` of a text.
+pub(super) fn all_macros(text: &[u8]) -> Vec<Macro> {
     let cleaned = clean(text);
-    let names = tokens::defines(&cleaned).filter_map(|definition| {
-        let mut words = tokens::tokens(definition);
-        let name = words.next()?;
-        words.next().map(|_| name.into())
+    let macros = tokens::defines(&cleaned).filter_map(|definition| {
+        let mut words = tokens::tokens(definition).map(String::from);
+        Some(Macro {
+            name: words.next()?,
+            value: words.collect(),
+        })
     });
-    names.collect()
+    macros.collect()
+}
+
+/// Returns the name of each macro that a text gives a value. One without a value is left out, since
+/// unrelated headers of one name often have the same guard.
+fn macros(text: &[u8]) -> impl Iterator<Item = String> {
+    let all = all_macros(text).into_iter();
+    all.filter(|it| !it.value.is_empty()).map(|it| it.name)
+}
+
+/// Returns the names in the conditions of a text's `#if`, `#ifdef` and the like.
+pub(super) fn tested_names(text: &[u8]) -> HashSet<String> {
+    let cleaned = clean(text);
+    let conditions = cleaned.lines().filter_map(|line| {
+        let mut words = tokens::tokens(line.trim_start().strip_prefix('#')?);
+        let directive = words.next()?;
+        (directive.starts_with("if") || directive.starts_with("elif")).then_some(words)
+    });
+    let names = conditions.flatten().filter(|token| is_identifier(token));
+    names.map(String::from).collect()
+}
+
+/// Returns the names of the kernels that a text plainly defines.
+pub(super) fn kernels(text: &[u8]) -> HashSet<String> {
+    let cleaned = clean(text);
+    let mut code = tokens::code(&cleaned).into_iter();
+    let mut names = HashSet::new();
+    while code.any(|token| matches!(token, "kernel" | "__kernel")) {
+        let mut head = code.by_ref().take_while(|it| !matches!(*it, ";" | "{"));
+        if head.any(|token| token == "void") {
+            names.extend(head.next().map(String::from));
+        }
+    }
+    &names & &functions(text)
+}
+
+/// Returns the lines of a text that are not blank, without the space around them.
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let all = without_bom(text).split(|&byte| byte == b'\n');
+    all.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
 }
 
 /// Returns the names of the functions that a text plainly defines.

@@ -6,6 +6,7 @@
 
 use super::copies::{Choice, NAME_AND_FOLDER, Wanted};
 use super::files::{Location, ProjectFile, ambiguous, ending, names, shared_ending, shared_start};
+use super::generated::seems_generated;
 use super::likeness::{is_same_text, may_be_version_of};
 use super::listing::{Project, namesakes};
 use crate::build::error::EditError;
@@ -28,22 +29,24 @@ impl Lookup<'_> {
         } else {
             self.beside_file()?
         };
-        match choice {
-            Some(choice) if !self.shares_folder(&choice.file) => {
-                self.or_better_above(choice).map(Some)
-            }
-            _ => Ok(choice),
-        }
+        let choice = match choice {
+            Some(choice) if !self.shares_folder(&choice.file) => self.or_better_above(choice)?,
+            Some(choice) => choice,
+            None => return Ok(None),
+        };
+        self.unless_edited_elsewhere(choice).map(Some)
     }
 
     /// Returns the header's file in the nearest folder above the project that has one.
     pub(super) fn above(&self) -> Result<Option<Choice>, EditError> {
         for folder in self.project.folders_above() {
-            let endings = self.endings_within_application(&self.wanted.path);
-            let mut candidates = self.read_present(endings.map(|it| folder.join(&it)))?;
+            let mut candidates = self.read_present(self.places_from(&folder))?;
             candidates.retain(|file| self.wanted.is_like(file) && self.seems_a_header(file));
             if !candidates.is_empty() {
-                return self.choose(&candidates);
+                let choice = self.choose(&candidates)?;
+                return choice
+                    .map(|it| self.unless_edited_elsewhere(it))
+                    .transpose();
             }
         }
         Ok(None)
@@ -51,6 +54,17 @@ impl Lookup<'_> {
 
     /// Returns whether the folder that held the header is in or around the project without it.
     pub(super) fn has_left_its_folder(&self) -> bool {
+        self.empty_place().is_some()
+    }
+
+    /// Returns whether the header is absent from its folder because nothing has generated it yet.
+    pub(super) fn seems_generated(&self) -> bool {
+        let recorded = self.wanted.text.unwrap_or_default();
+        (self.empty_place()).is_some_and(|it| seems_generated(self.project, &it, recorded))
+    }
+
+    /// Returns where the header would lie in or around the project, if only its folder is there.
+    fn empty_place(&self) -> Option<Location> {
         let Wanted {
             path, working_dir, ..
         } = &self.wanted;
@@ -60,13 +74,13 @@ impl Lookup<'_> {
         let shared = shared_start(parent(path), &working_dir);
         // To be under `/usr` or `/home`, as the working directory is, makes no header the project's.
         if shared < names(&working_dir).count().clamp(1, NAME_AND_FOLDER) {
-            return false;
+            return None;
         }
         let way_there = ending(path, names(path).count() - shared);
         let own = std::iter::once(self.project.folder.clone());
         let folders = own.chain(self.project.folders_above());
         let mut places = folders.map(|folder| folder.join(&way_there));
-        places.any(|place| {
+        places.find(|place| {
             let is_its_place = place.place == *path || place.depth >= NAME_AND_FOLDER;
             let has_folder = Path::new(parent(&place.place)).is_dir();
             let is_absent = has_folder && !place.path.exists();
@@ -151,6 +165,51 @@ impl Lookup<'_> {
         // A header beside the user's file wins whatever it holds.
         let is_unrelated = self.project.is_folder() && !self.wanted.is_like(&inside.file);
         Ok(if is_unrelated { above } else { inside })
+    }
+
+    /// Weighs a choice against the edited files outside the project that lie more like the header.
+    /// If it holds no edit, it may be a copy that the application never read, and that is an error.
+    fn unless_edited_elsewhere(&self, mut choice: Choice) -> Result<Choice, EditError> {
+        let chosen = &choice.file;
+        if self.wanted.text.is_none() || chosen.location.place == self.wanted.path {
+            return Ok(choice);
+        }
+        for other in self.better_placed_than(&chosen.location) {
+            if self.wanted.is_unedited(&other) || is_same_text(&other.text, &chosen.text) {
+                continue;
+            }
+            if self.wanted.is_unedited(chosen)
+                && !(self.wanted).is_in_another_checkout(&other.location, &chosen.location)
+            {
+                return Err(ambiguous(&self.wanted.sought(), [chosen, &other]));
+            }
+            choice.passed_over.push(other.path().into());
+        }
+        Ok(choice)
+    }
+
+    /// Returns the files above and around the project whose paths end more like the header's than
+    /// that of `chosen`, and that no build has made.
+    fn better_placed_than(&self, chosen: &Location) -> Vec<ProjectFile> {
+        let path = &self.wanted.path;
+        let around = namesakes(self.project.surroundings(), path);
+        let mut places: Vec<_> = around.into_iter().cloned().collect();
+        for folder in self.project.folders_above() {
+            places.extend(self.places_from(&folder));
+        }
+        places.retain(|it| it.shared_with(path) > chosen.shared_with(path));
+        // One file may be reached in several ways, of which only some show a build's folder.
+        let built = places.iter().filter(|it| it.is_in_build_folder());
+        let built: Vec<_> = built.map(|it| it.place.clone()).collect();
+        places.retain(|it| !built.contains(&it.place) && !self.is_another_headers(it));
+        places.retain(|it| it.path.is_file() && !it.is_aside_from(&[path]));
+        places.iter().filter_map(|it| it.read().ok()).collect()
+    }
+
+    /// Returns where the header may lie, going from a folder above the project.
+    fn places_from(&self, folder: &Location) -> impl Iterator<Item = Location> {
+        let endings = self.endings_within_application(&self.wanted.path);
+        endings.map(|it| folder.join(&it))
     }
 
     /// Chooses among the candidates. Unless the user has pointed at the best one, the file that

@@ -16,13 +16,17 @@
 //! | `headers` | decides what each `#include` finds |
 //! | `lookup` | finds a header by its path, in the folder and above it |
 //! | `copies` | tells a file from what may be a stale copy of another |
+//! | `generated` | tells a generated header from a deleted one |
 //! | `leftovers` | looks for edits to the recorded texts that no file has replaced |
+//! | `joined` | looks for edits to the files that the application joins to the main file |
 //! | `files`, `listing` | the user's files, and the list of them |
 //! | `likeness` | compares texts |
 
 mod copies;
 mod files;
+mod generated;
 mod headers;
+mod joined;
 mod leftovers;
 mod likeness;
 mod listing;

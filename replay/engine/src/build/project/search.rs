@@ -75,6 +75,7 @@ impl<'a> ProjectSearch<'a> {
             edited,
             kernel: self.kernel,
             kept: &self.kept,
+            seems_partial: self.provenance.seems_partial,
         };
         if let Some(file) = leftovers.find_in(self.project) {
             self.provenance

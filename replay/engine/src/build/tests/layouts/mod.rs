@@ -5,6 +5,9 @@
 mod a_file;
 mod a_file_that_is_left_out;
 mod a_folder;
+mod a_generated_header;
+mod a_joined_header;
+mod a_namesake;
 
 use super::support::{Folder, binary, edit, headers, linked, program, texts, with_source};
 use crate::build::edits::Edited;
