@@ -1,7 +1,7 @@
 //! A bundle that lacks launches which were asked for says so for good, and passes only in part.
 
 use super::{capture_ending, ending, saved, scene, start_paused, without_launcher};
-use crate::harness::Sandbox;
+use crate::harness::{CLREPLAY, Finished, Sandbox, wait_for};
 use serde_json::{Value, json};
 
 /// The exit status of a process that SIGKILL has ended.
@@ -103,7 +103,79 @@ test_cases! {
     to_an_exec => assert_whole("", "becomes_another_program");
     to_a_kill_after_the_count => assert_whole("--count 3", "is_killed_with_its_group");
     to_a_kill_after_the_last_number => assert_whole("-n 1-2", "is_killed");
+    to_a_handled_signal_after_the_count => assert_whole("--count 3", "obeys_a_signal_to_its_group");
     to_a_kill_under_last => assert_whole("--last 2", "is_killed");
+}
+
+#[test]
+fn a_signal_that_the_application_handles_is_a_loss() {
+    let sandbox = Sandbox::new();
+    let captured = capture_ending(&sandbox, "", "obeys_a_signal_to_its_group");
+    captured.exits(0).says("told to end by SIGTERM");
+    assert_eq!(losses(&sandbox, "b"), json!([["killed", {"0": "3-"}]]));
+}
+
+/// Captures into `b` a script that runs an application with this ending, and then `rest`.
+fn capture_script(sandbox: &Sandbox, flags: &str, name: &str, rest: &str) -> Finished {
+    sandbox.write("job", format!("{}\n{rest}", ending(name)));
+    sandbox.capture(&format!("-o b {flags}"), "sh job")
+}
+
+#[track_caller]
+fn assert_script_loses(flags: &str, name: &str, rest: &str, lost: Value) {
+    let sandbox = Sandbox::new();
+    capture_script(&sandbox, flags, name, rest);
+    assert_eq!(losses(&sandbox, "b"), json!([["killed", lost]]));
+}
+
+test_cases! {
+    mod a_script_loses;
+    its_next_program_if_killed_with_the_launcher =>
+        assert_script_loses("", "returns", "kill -KILL 0", json!({"1": "0-"}));
+    a_named_process_that_never_started =>
+        assert_script_loses("-p 0-1 --count 2", "returns", "kill -TERM 0", json!({"1": "0-"}));
+    a_killed_worker_if_it_then_aborts =>
+        assert_script_loses("", "is_killed", "kill -ABRT $$", json!({"0": "3-"}));
+}
+
+#[test]
+fn a_killed_script_loses_nothing_if_its_one_selected_process_has_ended() {
+    let sandbox = Sandbox::new();
+    capture_script(&sandbox, "-p 0", "returns", "kill -KILL 0").exits(KILLED);
+    assert_eq!(losses(&sandbox, "b"), json!([]));
+}
+
+#[test]
+fn a_library_that_is_removed_is_noted() {
+    let sandbox = Sandbox::new();
+    let remove = r#"rm -r "$(dirname "$CLREPLAY_WARNINGS")""#;
+    let sentence = "was removed while the application ran";
+    let captured = capture_script(&sandbox, "", "returns", remove);
+    captured.exits(0).says(sentence);
+    sandbox.clreplay("b").exits(0).says(sentence);
+}
+
+#[test]
+fn a_process_that_finds_the_library_removed_is_a_loss() {
+    let sandbox = Sandbox::new();
+    let remove = r#"rm "${OPENCL_LAYERS%%:*}""#;
+    let job = format!("{}\n{remove}\n{}", ending("returns"), ending("pauses"));
+    sandbox.write("job", job);
+    let capture = sandbox.start(
+        "sh",
+        &["-c", &format!("{CLREPLAY} capture -o b -- sh job 2> said")],
+    );
+    wait_for("the warning", || {
+        let is_said = || {
+            sandbox
+                .read_to_string("said")
+                .contains("has loaded OpenCL after")
+        };
+        sandbox.path("said").exists() && is_said()
+    });
+    sandbox.write("go", "");
+    capture.finish().exits(125);
+    assert_eq!(losses(&sandbox, "b"), json!([["damaged", {"1": "0-"}]]));
 }
 
 #[test]

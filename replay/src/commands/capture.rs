@@ -165,7 +165,11 @@ fn report_saved(summary: &Summary, bundle: &Path) {
         ui::say(format_args!("note: {note}"));
     }
     for omission in summary.omissions() {
-        ui::error(omission);
+        if omission.is_failure() {
+            ui::error(omission);
+        } else {
+            ui::warn(omission);
+        }
     }
     let contents = describe_contents(&summary.saved);
     let size = ui::size(size_on_disk(bundle));

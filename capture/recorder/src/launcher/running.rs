@@ -6,6 +6,7 @@ use crate::os::processes::{self, Descendants};
 use crate::os::{self, SupervisedChild, loading};
 use clreplay_wire::warnings;
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 use std::{fmt, thread};
@@ -23,6 +24,8 @@ pub enum Warning {
     Unreached(Unreached),
     /// The application has ended, and this process of its own has yet to load the library.
     LeftBehind { pid: u32 },
+    /// The library's file, which had this path, has been removed.
+    LibraryRemoved(PathBuf),
 }
 
 impl fmt::Display for Warning {
@@ -33,6 +36,12 @@ impl fmt::Display for Warning {
             Warning::LeftBehind { pid } => write!(
                 f,
                 "the application left process {pid} running; its later OpenCL calls are not seen"
+            ),
+            Warning::LibraryRemoved(file) => write!(
+                f,
+                "{} was removed while the application ran, so the OpenCL calls of any later \
+                 process are not seen; give clreplay a TMPDIR that nothing cleans",
+                file.display()
             ),
         }
     }
@@ -52,9 +61,22 @@ struct LibraryInUse {
     watch: Watch,
     /// The library's folder, from which the application's later processes load it too.
     folder: TempDir,
+    /// Whether the library's file has been found to be gone.
+    is_removed: bool,
 }
 
 impl LibraryInUse {
+    /// Warns, once, if the library's file is gone. It is not written again, since a file that comes
+    /// back would make the application's own removal of the folder fail.
+    fn notice_removal(&mut self) -> Option<Warning> {
+        let file = self.folder.path().join(loading::LIBRARY_FILE);
+        if self.is_removed || file.exists() {
+            return None;
+        }
+        self.is_removed = true;
+        Some(Warning::LibraryRemoved(file))
+    }
+
     /// Returns a process that was offered the library, and has not loaded it.
     fn find_latecomer(&self) -> Option<u32> {
         let warnings_file = self.folder.path().join(warnings::FILE);
@@ -94,6 +116,7 @@ impl Running {
             warnings,
             watch: Watch::start(descendants, folder.path()),
             folder,
+            is_removed: false,
         });
         Ok(running)
     }
@@ -104,8 +127,10 @@ impl Running {
             return Vec::new();
         };
         let texts = library.warnings.receive().into_iter();
+        let removal = library.notice_removal();
         let unreached = library.watch.take_found().map(Warning::Unreached);
-        texts.map(Warning::FromLibrary).chain(unreached).collect()
+        let from_library = texts.map(Warning::FromLibrary);
+        from_library.chain(removal).chain(unreached).collect()
     }
 
     /// Waits for the application to end, and returns its exit status.

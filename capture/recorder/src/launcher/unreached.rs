@@ -41,6 +41,15 @@ enum Obstacle {
     AnotherUser,
     /// Its only loader is this one, which has no layers.
     NoLayers(PathBuf),
+    /// It has an OpenCL loader, and the library's file was removed before it had loaded that.
+    Removed,
+}
+
+impl Unreached {
+    /// Returns whether the process was meant to have the library, whose file was gone by then.
+    pub fn came_after_removal(&self) -> bool {
+        self.obstacle == Obstacle::Removed
+    }
 }
 
 impl fmt::Display for Unreached {
@@ -60,6 +69,10 @@ impl fmt::Display for Unreached {
                 "has an OpenCL loader without layers, {}, and any calls through it are not seen; \
                  try --via shim",
                 loader.display()
+            ),
+            Obstacle::Removed => f.write_str(
+                "has loaded OpenCL after the capture library was removed, so any calls that it \
+                 makes are not seen",
             ),
         }
     }
@@ -147,6 +160,8 @@ impl Inspector {
         {
             return None;
         }
+        // This is asked first: a process that lacks the library after that can never load it.
+        let is_library_removed = !self.library_folder.join(loading::LIBRARY_FILE).exists();
         let files = processes::mapped_files(pid);
         let is_another_users = processes::runs_as_another_user(pid);
         let Some(files) = files else {
@@ -161,6 +176,7 @@ impl Inspector {
             environment,
             files,
             is_another_users,
+            is_library_removed,
         };
         let obstacle = sight.obstacle(&self.library_folder);
         if obstacle.is_none() && sight.has_library(&self.library_folder) {
@@ -176,12 +192,14 @@ struct Sight {
     /// The files that it has mapped.
     files: BTreeSet<PathBuf>,
     is_another_users: bool,
+    is_library_removed: bool,
 }
 
 impl Sight {
     fn has_library(&self, library_folder: &Path) -> bool {
-        self.files
-            .contains(&library_folder.join(loading::LIBRARY_FILE))
+        // Once the file is removed, the system lists it under a changed name.
+        let is_ours = |file: &PathBuf| file.starts_with(library_folder);
+        self.files.iter().any(is_ours)
     }
 
     /// Returns what is certain to keep the library from its work. That it is not loaded yet proves
@@ -198,6 +216,8 @@ impl Sight {
             Some(Obstacle::AnotherUser)
         } else if !loading::offers_library(&self.environment, library_folder) {
             Some(Obstacle::Environment)
+        } else if self.is_library_removed {
+            Some(Obstacle::Removed)
         } else if loaders().all(|file| loader::has_layers(file) == Some(false)) {
             Some(Obstacle::NoLayers(first_loader.clone()))
         } else {
@@ -224,6 +244,7 @@ mod tests {
                 .collect(),
             files: files.iter().map(PathBuf::from).collect(),
             is_another_users: false,
+            is_library_removed: false,
         }
     }
 
@@ -248,6 +269,17 @@ mod tests {
         assert_eq!(obstacle(sight(&[], &[LOADER])), expected);
         assert_eq!(obstacle(sight(&[TASK, other_layer], &[LOADER])), expected);
         assert_eq!(obstacle(sight(&[LAYER], &[LOADER, LIBRARY])), expected);
+    }
+
+    #[test]
+    fn after_a_removal_only_a_process_that_lacks_the_library_is_named() {
+        let after_removal = |files| Sight {
+            is_library_removed: true,
+            ..sight(&[TASK, LAYER], files)
+        };
+        assert_eq!(obstacle(after_removal(&[LOADER])), Some(Obstacle::Removed));
+        let with_library = [LOADER, "/private/libclreplay.so (deleted)"];
+        assert_eq!(obstacle(after_removal(&with_library)), None);
     }
 
     #[test]

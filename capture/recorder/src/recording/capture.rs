@@ -77,11 +77,13 @@ impl fmt::Display for NothingSaved {
 }
 
 impl Outcome {
-    /// Returns whether everything that was selected is in the bundle, and can be judged.
+    /// Returns whether everything that was selected is in the bundle, and can be judged. Launches
+    /// that the application gave up on a signal do not count.
     pub fn is_whole(&self) -> bool {
         match self {
             Outcome::Saved(summary) => {
-                summary.omissions().is_empty() && summary.unjudged().next().is_none()
+                !summary.omissions().iter().any(Omission::is_failure)
+                    && summary.unjudged().next().is_none()
             }
             Outcome::NothingSaved(_) | Outcome::Unsealed(_) | Outcome::NotBegun => false,
         }

@@ -10,11 +10,12 @@
 
 use super::event::Event;
 use super::stop::{self, WhenSaved};
-use crate::launcher::Running;
+use crate::launcher::{Running, Warning};
+use crate::os::interrupts::Interrupt;
 use crate::os::{self, interrupts};
 use crate::seal::Sealer;
 use clreplay_wire::settings::OUTPUT;
-use clreplay_wire::spool::{Ending, Member};
+use clreplay_wire::spool::{Control, Ending, Member};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -45,6 +46,8 @@ pub struct Supervisor<'a> {
     stopped_at: Option<Instant>,
     /// Since when neither our child nor a member on this machine has been running.
     no_member_since: Option<Instant>,
+    /// Whether a member has run on after our child.
+    has_waited_for_member: bool,
     /// Whether the user has been told that we are waiting for a member.
     has_announced_wait: bool,
 }
@@ -65,17 +68,20 @@ impl<'a> Supervisor<'a> {
             last_arrival: Instant::now(),
             stopped_at: None,
             no_member_since: None,
+            has_waited_for_member: false,
             has_announced_wait: false,
         }
     }
 
     /// Runs until the application is over. Returns how it ended.
     pub fn run(mut self) -> Ending {
+        let child = self.application.child.pid();
+        self.sealer.spool().control().set_child(child);
         loop {
             let found_work = self.sealer.step();
             let ending = self.poll_application();
             for warning in self.application.take_warnings() {
-                self.sealer.add_note(warning.to_string());
+                self.record_warning(&warning);
                 (self.on_event)(Event::Warning(warning));
             }
             if let Some(ending) = ending {
@@ -93,20 +99,50 @@ impl<'a> Supervisor<'a> {
         }
     }
 
+    /// Keeps a warning for the bundle.
+    fn record_warning(&mut self, warning: &Warning) {
+        if matches!(warning, Warning::Unreached(process) if process.came_after_removal()) {
+            self.sealer.spool().control().set(Control::MissedLibrary, 1);
+        }
+        self.sealer.add_note(warning.to_string());
+    }
+
+    /// Writes an interrupt to the spool at once, since a kill of this process often follows.
+    fn record_interrupt(&self, interrupt: Option<Interrupt>) {
+        let control = self.sealer.spool().control();
+        if let Some(interrupt) = interrupt
+            && control.get(Control::Interrupt) == 0
+        {
+            control.set(Control::Interrupt, interrupt.exit_status().into());
+        }
+    }
+
     /// Returns the ending, once the child has ended and no other process is worth waiting for.
     fn poll_application(&mut self) -> Option<Ending> {
         let spool = self.sealer.spool();
-        let child_status = self.application.child.poll(|| spool.running_pids())?;
+        let child_status = self.application.child.poll(|| spool.running_pids());
+        self.record_interrupt(self.application.child.first_interrupt());
+        let child_status = child_status?;
+        let has_aborted = self.application.child.has_aborted();
+        spool
+            .control()
+            .set(Control::ChildAborted, has_aborted.into());
         let members = spool.running_pids();
 
         let is_over = if members.is_empty() {
             self.is_over_without_members(child_status)
         } else {
             self.no_member_since = None;
+            self.has_waited_for_member = true;
             false
         };
-        // With the child gone, an interrupt can only mean that we should stop waiting.
-        if is_over || interrupts::take().is_some() {
+        // With the child gone, an interrupt means that we should stop waiting. It may also have
+        // reached the members that ran on.
+        let interrupt = interrupts::take();
+        if self.has_waited_for_member {
+            self.record_interrupt(interrupt);
+        }
+        if is_over || interrupt.is_some() {
             return Some(match self.stopped_at {
                 Some(_) => Ending::Stopped,
                 None => Ending::Exited {

@@ -3,13 +3,13 @@
 //! Most causes were noted when they happened, by the sealer or by the library. But each process
 //! also counts its selected launches, so one that vanished in some other way is missed here too.
 
-use super::cut_short;
+use super::cut_short::{self, End};
+use super::later_processes;
 use super::reasons::{Damage, Omission};
-use crate::os::exit_status;
 use clreplay_format::bundle::Loss;
 use clreplay_format::launch::LaunchId;
 use clreplay_format::select::Numbers;
-use clreplay_wire::spool::{Control, Ending, Member, Spool};
+use clreplay_wire::spool::{Control, Member, Spool};
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
@@ -94,6 +94,7 @@ impl<'a> Audit<'a> {
             findings.extend(self.vanished());
         }
         findings.extend(self.after_kill());
+        findings.extend(self.without_library());
         findings
     }
 
@@ -195,8 +196,9 @@ impl<'a> Audit<'a> {
 
     /// Finds the launches that processes might have made, had they not been killed.
     fn after_kill(&self) -> Option<Finding> {
-        let ending = self.spool.control().ending();
-        let killed = cut_short::killed(self.members, ending, self.spool.settings());
+        let end = End::read(self.spool.control());
+        let settings = self.spool.settings();
+        let killed = cut_short::killed(self.members, end, settings);
         let mut missed: Vec<_> = killed
             .iter()
             .map(|member| among(member, &member.account.outstanding))
@@ -204,21 +206,31 @@ impl<'a> Audit<'a> {
         // Nothing is known of the end of a process whose file has gone.
         let is_member = |index: u32| self.members.iter().any(|it| it.process.index == index);
         let strangers = self.held.keys().filter(|&&index| !is_member(index));
-        missed.extend(strangers.map(|&index| (index, Numbers::all())));
+        missed.extend(strangers.copied().map(every_launch));
+        let unstarted = cut_short::unstarted(self.members, end, settings);
+        missed.extend(unstarted.into_iter().map(every_launch));
 
-        let signal = match ending {
-            Ending::Exited { status, .. } => exit_status::kill_name(status),
-            Ending::Stopped | Ending::Unseen => None,
+        let omission = match (end.fatal_signal(), end.interrupt) {
+            (None, Some(signal)) => Omission::Interrupted { signal },
+            (signal, _) => Omission::Killed { signal },
         };
-        let finding = self.finding(Omission::Killed { signal }, missed);
+        let finding = self.finding(omission, missed);
         finding.to_loss().is_some().then_some(finding)
+    }
+
+    /// Finds the launches of processes that could not load the library, since its file was gone.
+    fn without_library(&self) -> Option<Finding> {
+        if self.spool.control().get(Control::MissedLibrary) == 0 {
+            return None;
+        }
+        let wanted = later_processes::wanted(self.members, &self.spool.settings().selection);
+        let missed: Vec<_> = wanted.into_iter().map(every_launch).collect();
+        (!missed.is_empty()).then(|| self.finding(Omission::LibraryRemoved, missed))
     }
 
     /// Returns every launch of a process that has no index, under the first that is free.
     fn unknown_process(&self) -> (u32, Numbers) {
-        let last = self.members.last().map(|member| member.process.index);
-        let index = last.map_or(0, |last| last.saturating_add(1));
-        (index, Numbers::all())
+        every_launch(later_processes::next_index(self.members))
     }
 
     /// Makes a finding about those of the `candidates` that the bundle does not hold.
@@ -239,6 +251,11 @@ impl<'a> Audit<'a> {
         let launches = Some(launches);
         Finding { omission, launches }
     }
+}
+
+/// Returns every launch of the process of this index.
+fn every_launch(process: u32) -> (u32, Numbers) {
+    (process, Numbers::all())
 }
 
 /// Returns a process's launches in a range. One that ends at `u64::MAX` has no end.

@@ -12,6 +12,7 @@ mod audit;
 mod chunks;
 mod cut_short;
 mod error;
+mod later_processes;
 mod manifest;
 mod output;
 mod patcher;

@@ -116,21 +116,33 @@ pub enum Omission {
     NotWritten { launches: u64, cause: String },
     /// The library panicked, and stopped capturing.
     LibraryPanicked,
+    /// A process ran without the library, whose file had been removed.
+    LibraryRemoved,
     /// This many launches were selected, and the spool has no trace of them.
     Vanished(u64),
     /// The application was ended, by this signal if that is known, before its selection was done.
     Killed { signal: Option<&'static str> },
+    /// The application was sent this signal before its selection was done, and handled it.
+    Interrupted { signal: &'static str },
 }
 
 impl Omission {
+    /// Returns whether it makes the capture fail. An application that has handled a signal keeps
+    /// the exit status that it chose, although its bundle has a loss.
+    pub fn is_failure(&self) -> bool {
+        !matches!(self, Omission::Interrupted { .. })
+    }
+
     /// Returns the code under which a bundle records it.
     pub(super) fn code(&self) -> LossCode {
         match self {
-            Omission::Damage(_) | Omission::Vanished(_) => LossCode::Damaged,
+            Omission::Damage(_) | Omission::Vanished(_) | Omission::LibraryRemoved => {
+                LossCode::Damaged
+            }
             Omission::SealerFailed(_) | Omission::NotWritten { .. } => LossCode::NotWritten,
             Omission::OverMaxSize(_) => LossCode::MaxSize,
             Omission::LibraryPanicked => LossCode::Bug,
-            Omission::Killed { .. } => LossCode::Killed,
+            Omission::Killed { .. } | Omission::Interrupted { .. } => LossCode::Killed,
         }
     }
 }
@@ -149,12 +161,19 @@ impl fmt::Display for Omission {
             Omission::LibraryPanicked => {
                 f.write_str("the capture stopped early, because of a bug in clreplay")
             }
+            Omission::LibraryRemoved => f.write_str(
+                "a process ran after the capture library was removed, so its launches are missing",
+            ),
             Omission::Vanished(launches) => {
                 write!(f, "{} did not reach the bundle", selected(*launches))
             }
             Omission::Killed { signal: Some(name) } => write!(
                 f,
                 "the application was killed by {name}, so its later launches are missing"
+            ),
+            Omission::Interrupted { signal } => write!(
+                f,
+                "the application was told to end by {signal}, so its later launches may be missing"
             ),
             Omission::Killed { signal: None } => f.write_str(
                 "a process was killed, or did not end by `exit`, so its later launches may be \

@@ -1,7 +1,7 @@
 //! What a capture saved, and what it did not. The sealer fills the summary in as it goes.
 
 use super::audit::{Audit, Finding, Setbacks};
-use super::cut_short;
+use super::cut_short::{self, End};
 use super::reasons::{Omission, Remark, Unjudged, WhyNothing};
 use clreplay_format::bundle::Loss;
 use clreplay_format::launch::{Doubt, Launch, LaunchId};
@@ -211,7 +211,7 @@ impl Summary {
         });
         let held = saved.iter().copied().chain(listed);
         self.findings = Audit::new(spool, &members, &self.setbacks, held).findings();
-        let dismissed = cut_short::dismissed(&members, control.ending(), spool.settings());
+        let dismissed = cut_short::dismissed(&members, End::read(control), spool.settings());
         self.notes.extend(note_on_dismissed(&dismissed));
         self.members = members;
         self.saved = saved;
@@ -234,8 +234,8 @@ fn note_on_dismissed(members: &[&Member]) -> Option<String> {
         _ => "processes",
     };
     Some(format!(
-        "{processes} {indices} did not end by `exit`, which is taken as meant, since the \
-         application succeeded"
+        "{processes} {indices} did not end by `exit`, which is taken as part of the \
+         application's own end"
     ))
 }
 

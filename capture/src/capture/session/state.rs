@@ -85,10 +85,12 @@ fn report_exit_of(session: &'static Session) {
 
     extern "C" fn report_exit() {
         // The child of a `fork` has its parent's session until it starts its own.
-        if let Some(membership) = LATEST.get().and_then(Session::joined)
+        if let Some(session) = LATEST.get()
+            && let Some(membership) = session.joined()
             && membership.process().pid == std::process::id()
         {
             membership.ledger().report_exit();
+            session.spool.control().note_if_child_runs_on();
         }
     }
 

@@ -48,6 +48,18 @@ pub enum Control {
     EndedChild,
     /// The exit status of that child.
     ExitStatus,
+    /// Not zero if that child aborted itself, and did not just pass on such a status.
+    ChildAborted,
+    /// The process id of the launcher, once it has started its child.
+    Launcher,
+    /// The process id of that child.
+    Child,
+    /// Not zero if the child has been seen to run on after the launcher had died.
+    ChildRanOn,
+    /// The exit status that stands for the first interrupt that the launcher got, if it got one.
+    Interrupt,
+    /// Not zero if a process came to use OpenCL after the library's file had been removed.
+    MissedLibrary,
 }
 
 /// How the application ended.
@@ -143,6 +155,29 @@ impl ControlFile {
     /// Adds to a word, and returns the value that it had before.
     pub fn add(&self, word: Control, amount: u64) -> u64 {
         self.word(word).fetch_add(amount, Relaxed)
+    }
+
+    /// Records that this process is the launcher, and has started this child.
+    pub fn set_child(&self, pid: u32) {
+        self.set(Control::Launcher, std::process::id().into());
+        self.set(Control::Child, pid.into());
+    }
+
+    /// Returns the process id of the launcher's child, if there is a launcher.
+    pub fn child(&self) -> Option<u32> {
+        Some(self.get(Control::Child) as u32).filter(|&pid| pid != 0)
+    }
+
+    /// Records, from inside the application, if the launcher has died and its child has not. That
+    /// tells a kill of the launcher alone from a kill of the whole job.
+    pub fn note_if_child_runs_on(&self) {
+        let launcher = self.get(Control::Launcher) as u32;
+        if let Some(child) = self.child()
+            && !liveness::process_exists(launcher)
+            && liveness::process_exists(child)
+        {
+            self.set(Control::ChildRanOn, 1);
+        }
     }
 
     /// Records how the application ended, for whoever finishes the sealing.

@@ -4,12 +4,14 @@
 //! those signals, and see to it that the application gets each exactly once.
 
 use super::group_probe::GroupProbe;
+use super::interrupts::Interrupt;
 use super::signals::{self, Mailbox};
 use super::{dispositions, exit_status, interrupts};
 use rustix::process::Pid;
-use signal_hook::consts::{SIGKILL, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::consts::{SIGABRT, SIGKILL, SIGTERM, SIGUSR1, SIGUSR2};
 use std::collections::VecDeque;
 use std::io;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -32,6 +34,8 @@ pub struct SupervisedChild {
     child: Child,
     /// Its exit status, once it has ended.
     status: Option<u8>,
+    has_aborted: bool,
+    first_interrupt: Option<Interrupt>,
     /// Oldest first.
     pending: VecDeque<PendingSignal>,
     probe: GroupProbe,
@@ -48,6 +52,8 @@ impl SupervisedChild {
         Ok(SupervisedChild {
             child: command.spawn()?,
             status: None,
+            has_aborted: false,
+            first_interrupt: None,
             pending: VecDeque::new(),
             probe,
         })
@@ -56,6 +62,17 @@ impl SupervisedChild {
     /// Returns the child's process id.
     pub fn pid(&self) -> u32 {
         self.child.id()
+    }
+
+    /// Returns whether the child has ended by `abort`. A script that only passes on the status of
+    /// such an end has not.
+    pub fn has_aborted(&self) -> bool {
+        self.has_aborted
+    }
+
+    /// Returns the first interrupt that came while the child ran, whatever it made of that.
+    pub fn first_interrupt(&self) -> Option<Interrupt> {
+        self.first_interrupt
     }
 
     /// Returns the child's exit status, once it has ended.
@@ -67,11 +84,16 @@ impl SupervisedChild {
         if self.status.is_some() {
             return self.status;
         }
+        match self.child.try_wait() {
+            Ok(None) => {}
+            Ok(Some(status)) => {
+                self.status = Some(exit_status::of_process(status));
+                self.has_aborted = status.signal() == Some(SIGABRT);
+            }
+            Err(_) => self.status = Some(exit_status::UNKNOWN),
+        }
+        // Afterwards, so that an interrupt which has just ended the child is not missed.
         self.collect_signals();
-        self.status = match self.child.try_wait() {
-            Ok(status) => status.map(exit_status::of_process),
-            Err(_) => Some(exit_status::UNKNOWN),
-        };
         if self.status.is_none()
             && let Some(signal) = self.take_due_signal()
         {
@@ -93,6 +115,7 @@ impl SupervisedChild {
     /// Queues the signals that have arrived since the last call.
     fn collect_signals(&mut self) {
         if let Some(interrupt) = interrupts::take() {
+            self.first_interrupt.get_or_insert(interrupt);
             self.queue(interrupt.signal);
         }
         if let Some(signal) = USER_MAILBOX.take() {
