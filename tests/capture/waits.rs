@@ -53,6 +53,38 @@ on_each_driver!(
     a_callback_on_a_finished_kernel_runs_as_early_as_it_does_alone,
     "callback_set_after_finish"
 );
+on_each_driver!(
+    an_unrelated_command_may_wait_in_an_out_of_order_queue,
+    "unrelated_command_waits_out_of_order"
+);
+
+#[test]
+fn a_diverted_callback_has_the_applications_signals() {
+    assert_unnoticed(&Sandbox::new(), "callback_looks_at_its_signals");
+}
+
+#[test]
+fn the_exit_does_not_cut_off_a_callback_that_is_due() {
+    assert_unnoticed(&Sandbox::new(), "slow_callback_set_just_before_exit");
+}
+
+/// The application must end well, and the launch that never ran must not be taken for a good one.
+#[track_caller]
+fn assert_never_ran_on_intel(case: &str, cause: &str) {
+    let sandbox = Sandbox::on(&[Driver::Intel]);
+    sandbox.shell(&waits(case)).exits(0);
+    sandbox.capture("-o b", &waits(case)).exits(125).says(cause);
+}
+
+test_cases! {
+    mod a_launch_that_never_ran_is_named_where_the_application;
+    #[ignore = "needs Intel's runtime, from conda-forge"]
+    exits => assert_never_ran_on_intel("exits_before_it_sets_a_user_event", "the application ended");
+    #[ignore = "needs Intel's runtime, from conda-forge"]
+    releases_the_event => assert_never_ran_on_intel("releases_a_user_event_unset", "cannot be replayed");
+    #[ignore = "needs Intel's runtime, from conda-forge"]
+    had_failed_the_event => assert_never_ran_on_intel("launches_behind_a_failed_user_event", "a user event");
+}
 
 #[test]
 fn a_callback_may_have_blocked_the_drivers_only_thread() {

@@ -11,10 +11,13 @@ use crate::cl::{self, EventState};
 use crate::objects::{events, extensions, queues};
 use crate::os;
 use std::io;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 pub static PROTOCOL: Protocol<OpenCl> = Protocol::new(OpenCl);
+/// Until a user event has failed, nobody need ask about the events of a wait list.
+static A_USER_EVENT_HAS_FAILED: AtomicBool = AtomicBool::new(false);
 
 /// Must be held around each uncaptured call that adds a command to `queue`. The command is taken to
 /// write to any memory.
@@ -97,6 +100,7 @@ pub fn staged_launch(event: Handle) -> Option<Arc<StagedLaunch<OpenCl>>> {
 
 /// Must be called before a user event is given an error status.
 pub fn user_event_will_fail() {
+    A_USER_EVENT_HAS_FAILED.store(true, SeqCst);
     PROTOCOL.user_event_will_fail();
 }
 
@@ -199,6 +203,15 @@ impl Driver for OpenCl {
 
     fn marker(&self, queue: QueueRef, wait_list: &[EventRef]) -> cl::Result<cl::Event> {
         cl::Event::marker(queue, wait_list)
+    }
+
+    fn after_all(&self, queue: ordering::Queue, commands: &[EventRef]) -> cl::Result<cl::Event> {
+        cl::Event::after_all(queue.object, queue.in_order, commands)
+    }
+
+    fn has_failed_user_event(&self, events: &[EventRef]) -> bool {
+        let has_failed = |event: &EventRef| matches!(event.state(), EventState::Failed(_));
+        A_USER_EVENT_HAS_FAILED.load(SeqCst) && events.iter().any(has_failed)
     }
 
     fn gate(&self, queue: QueueRef) -> cl::Result<cl::Gate> {

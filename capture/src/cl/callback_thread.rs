@@ -26,10 +26,13 @@ const LONGEST_WAIT: Duration = Duration::from_millis(200);
 const SHORTEST_WAIT: Duration = Duration::from_millis(1);
 const BACK_OFF_FACTOR: u32 = 4;
 const RECOVERY_FACTOR: u32 = 2;
+/// How long the process's exit waits for jobs that [`wait_for_jobs`] has given up on.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 static STATE: Mutex<State> = Mutex::new(State {
     jobs: VecDeque::new(),
     ended_jobs: 0,
+    due_jobs: 0,
     threads: 0,
     running_jobs: 0,
     last_start: None,
@@ -50,6 +53,8 @@ thread_local! {
 struct State {
     jobs: VecDeque<Job>,
     ended_jobs: usize,
+    /// How many jobs the application may believe to have ended, since it has waited for them.
+    due_jobs: usize,
     threads: usize,
     running_jobs: usize,
     /// When the latest job started, unless it has ended.
@@ -161,8 +166,9 @@ pub(super) fn wait_for_jobs() {
 
 #[cold]
 fn wait_for_unfinished_jobs() {
-    let state = lock(&STATE);
+    let mut state = lock(&STATE);
     let goal = state.ended_jobs + UNFINISHED.load(SeqCst);
+    state.due_jobs = goal;
     let timeout = state.timeout;
     let woken = CHANGED.wait_timeout_while(state, timeout, |state| state.ended_jobs < goal);
     let (mut state, result) = woken.unwrap_or_else(PoisonError::into_inner);
@@ -176,10 +182,15 @@ fn wait_for_unfinished_jobs() {
 /// Lets the jobs end before the driver is torn down. Later callbacks are not diverted.
 extern "C" fn before_exit() {
     let was_closed = IS_CLOSED.swap(true, SeqCst);
-    if !was_closed {
-        lock(&STATE).timeout = LONGEST_WAIT;
-        wait_for_jobs();
+    if was_closed || IS_CALLBACK_THREAD.get() {
+        return;
     }
+    let is_overdue = |state: &mut State| state.ended_jobs < state.due_jobs;
+    let woken = CHANGED.wait_timeout_while(lock(&STATE), EXIT_TIMEOUT, is_overdue);
+    let (mut state, _) = woken.unwrap_or_else(PoisonError::into_inner);
+    state.timeout = LONGEST_WAIT;
+    drop(state);
+    wait_for_jobs();
 }
 
 /// Forgets the thread and its jobs in the child of a `fork`. It waits for no lock.
@@ -188,6 +199,7 @@ pub(super) fn after_fork() {
     match STATE.try_lock() {
         Ok(mut state) => {
             std::mem::forget(std::mem::take(&mut state.jobs));
+            state.due_jobs = 0;
             state.threads = 0;
             state.running_jobs = 0;
             state.last_start = None;

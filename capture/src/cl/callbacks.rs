@@ -5,6 +5,7 @@ use super::callback_thread;
 use super::diversion::{self, InCallback};
 use super::event::Event;
 use crate::api::{Call, Handle, Id, guarded, kind};
+use crate::os::SignalMask;
 use std::mem::transmute;
 
 /// The function that a call registers, and the data that the function is to be given.
@@ -78,6 +79,9 @@ struct RelayedCallback {
     /// callback is too short. And by then it is too late to take a reference: Intel's driver grants
     /// one to an event that another thread is releasing, and frees the event all the same.
     _event: Option<Event>,
+    /// That of the thread that registered it. Our own threads block every signal, so the callback
+    /// could not raise one there, and its child processes could not be interrupted.
+    signal_mask: SignalMask,
 }
 
 impl RelayedCallback {
@@ -116,6 +120,7 @@ pub fn relay_event_callback(call: &Call, relay: EventRelay) {
         callback,
         relay,
         _event: call.get::<kind::Event>().and_then(Event::retain),
+        signal_mask: SignalMask::of_this_thread(),
     };
     // SAFETY: `on_event` is an event's callback, and takes this data.
     diversion::register_callback(|| unsafe {
@@ -127,12 +132,14 @@ pub fn relay_event_callback(call: &Call, relay: EventRelay) {
 unsafe extern "system" fn on_event(event: Handle, status: i32, data: *mut RelayedCallback) {
     // SAFETY: the driver calls this once, with the box from `relay_event_callback`.
     let relayed = *unsafe { Box::from_raw(data) };
+    let signal_mask = relayed.signal_mask;
     // SAFETY: the driver has asked for this call.
     let call = move || unsafe { relayed.call(event, status) };
     if let Some(_in_callback) = InCallback::enter_unless_diverted() {
         return call();
     }
-    if let Err(job) = callback_thread::hand_over(Box::new(call)) {
+    let job = move || signal_mask.apply_during(call);
+    if let Err(job) = callback_thread::hand_over(Box::new(job)) {
         let _in_callback = InCallback::enter();
         job();
     }

@@ -4,7 +4,9 @@ use super::error::{Error, Result, check, retrying};
 use super::info::{Info, related};
 use super::owned::created;
 use super::version::Version;
-use crate::api::{Call, EventRef, Handle, QueueRef, Ref, address_of, driver, kind, place_for};
+use crate::api::{
+    Call, ContextRef, EventRef, Handle, QueueRef, Ref, address_of, driver, kind, place_for,
+};
 use opencl_sys::*;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
@@ -31,6 +33,17 @@ impl<'a> EventRef<'a> {
     pub fn queue(self) -> Result<QueueRef<'a>> {
         // SAFETY: an event keeps its queue alive.
         unsafe { related(self, CL_EVENT_COMMAND_QUEUE) }
+    }
+
+    pub fn context(self) -> Result<ContextRef<'a>> {
+        // SAFETY: an event keeps its context alive.
+        unsafe { related(self, CL_EVENT_CONTEXT) }
+    }
+
+    /// Gives a user event an error status, which ends the commands that wait for it.
+    pub fn fail(self, status: i32) {
+        // SAFETY: the event is alive.
+        retrying(|| unsafe { driver::clSetUserEventStatus(self.handle(), status) });
     }
 
     /// Asks the driver how far the command has come.

@@ -18,6 +18,18 @@ impl Event {
             idle_copy(queue, wait_list)
         }
     }
+
+    /// Returns an event that ends after some commands of a queue, and waits for no other.
+    ///
+    /// A marker would not do. PoCL's waits for all earlier commands, even in an out-of-order queue,
+    /// and Intel's runtime aborts at exit if one is left waiting for several.
+    pub fn after_all(queue: QueueRef, is_in_order: bool, commands: &[EventRef]) -> Result<Event> {
+        let last = commands.last().filter(|_| is_in_order);
+        match last.and_then(|&last| Event::retain(last)) {
+            Some(last) => Ok(last),
+            None => idle_copy(queue, commands),
+        }
+    }
 }
 
 fn marker_with_wait_list(queue: QueueRef, wait_list: &[EventRef]) -> Result<Event> {
@@ -39,8 +51,8 @@ fn marker_for_all(queue: QueueRef) -> Result<Event> {
     }
 }
 
-/// Copies one byte within a buffer of ours, since a marker of OpenCL 1.1 takes no wait list.
-/// `clEnqueueWaitForEvents` would not do: it holds up all that comes later in the queue.
+/// Copies one byte within a buffer of ours, in place of a marker with a wait list, which OpenCL 1.1
+/// lacks. `clEnqueueWaitForEvents` would not do: it holds up all that comes later in the queue.
 fn idle_copy(queue: QueueRef, wait_list: &[EventRef]) -> Result<Event> {
     const BYTE: usize = 1;
     // The driver keeps it until the copy has ended.

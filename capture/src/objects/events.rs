@@ -26,6 +26,12 @@ struct UserEvent {
     is_being_set: AtomicBool,
 }
 
+impl UserEvent {
+    fn holds_commands_up(&self) -> bool {
+        self.is_awaited.load(Relaxed) && !self.is_being_set.load(Relaxed)
+    }
+}
+
 impl UserEvents {
     pub const fn new() -> UserEvents {
         UserEvents {
@@ -72,8 +78,7 @@ impl UserEvents {
 
     pub fn release(&self, event: Handle) {
         if let Some(unset) = self.open.release_and_take(event)
-            && unset.is_awaited.load(Relaxed)
-            && !unset.is_being_set.load(Relaxed)
+            && unset.holds_commands_up()
         {
             self.has_stuck_command.store(true, Relaxed);
         }
@@ -84,6 +89,12 @@ impl UserEvents {
 #[inline]
 pub fn user_events_pending() -> bool {
     USER_EVENTS.are_pending()
+}
+
+/// Returns whether a release of this event would leave commands waiting for one that nobody can set.
+pub fn release_would_abandon_commands(event: Handle) -> bool {
+    let unset = USER_EVENTS.open.get_if_last_reference(event);
+    unset.is_some_and(|unset| unset.holds_commands_up())
 }
 
 /// Has an event that the application is about to get show another type of command than its own.

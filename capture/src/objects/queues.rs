@@ -46,6 +46,12 @@ impl Queue {
         self.device.is_simulator()
     }
 
+    /// Returns whether its driver fails a user event that is released before it has been set.
+    pub fn fails_abandoned_events(&self) -> bool {
+        const INTEL_CPU_RUNTIME: &str = "Intel(R) OpenCL";
+        self.device.platform == INTEL_CPU_RUNTIME
+    }
+
     /// Returns whether our threads may enqueue on it at once. PoCL's device without threads, which
     /// has had two names, may deadlock then.
     pub fn takes_several_threads(&self) -> bool {

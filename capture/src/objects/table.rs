@@ -65,6 +65,13 @@ impl<T> Table<T> {
         }
     }
 
+    /// Returns an object, if just one reference to it is left.
+    pub fn get_if_last_reference(&self, handle: Handle) -> Option<Arc<T>> {
+        let entries = lock(&self.entries);
+        let entry = entries.get(&handle).filter(|entry| entry.references == 1)?;
+        Some(entry.value.clone())
+    }
+
     /// Counts one reference less, and removes the object if that was the last.
     pub fn release(&self, handle: Handle) {
         self.release_and_take(handle);

@@ -12,7 +12,7 @@ mod unix;
 use unix as system;
 
 pub use clreplay_wire::os::{
-    run_with_helpers, spawn_detached, with_own_descriptors, without_signals,
+    SignalMask, run_with_helpers, spawn_detached, with_own_descriptors, without_signals,
 };
 pub use slot::Slot;
 pub use system::files::read_regular_file;

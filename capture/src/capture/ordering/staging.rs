@@ -104,7 +104,7 @@ impl<D: Driver> Capture<'_, D> {
             outputs: None,
         };
         let outputs_read = match self.enqueue_output_reads(&mut work, &kernel) {
-            Ok(marker) => marker,
+            Ok(outputs_read) => outputs_read,
             Err(error) => {
                 // A launch that was saved without outputs would look like one that crashed.
                 let gap = Gap::OutputsUnreadable(error.to_string());
@@ -132,17 +132,16 @@ impl<D: Driver> Capture<'_, D> {
         self.hand_to_background(Arc::new(launch), settled);
     }
 
-    /// Returns a marker that ends after the kernel and the reads.
+    /// Returns an event that ends after the kernel and the reads.
     fn enqueue_output_reads(&self, work: &mut Work<D>, kernel: &D::Event) -> cl::Result<D::Event> {
         let budget = &self.protocol.budget;
         let driver = &self.protocol.driver;
         let after_kernel = [kernel.as_ref()];
         let outputs = budget.stage(&work.snapshot, self.queue.object, &after_kernel, driver)?;
-        let mut events = outputs.reads.events();
-        events.push(kernel.as_ref());
-        let marker = driver.marker(self.queue.object, &events)?;
+        let commands = [&after_kernel[..], &outputs.reads.events()].concat();
+        let outputs_read = driver.after_all(self.queue, &commands)?;
         work.outputs = Some(outputs);
-        Ok(marker)
+        Ok(outputs_read)
     }
 
     fn hand_to_background(&self, launch: Arc<StagedLaunch<D>>, settled: Settled) {

@@ -11,7 +11,7 @@ use super::timeouts::{CommandTimeouts, Timeout};
 use super::waiting::{Expiry, Wait};
 use crate::api::EventRef;
 use crate::cl::EventState;
-use clreplay_format::launch::Doubt;
+use clreplay_format::launch::{Doubt, Gap};
 
 /// A kernel that is in the queue, with its inputs in the spool.
 struct Started<D: Driver> {
@@ -32,7 +32,15 @@ impl<D: Driver> Protocol<D> {
         enqueue: &mut Enqueue<D>,
     ) {
         let capture = self.begin_capture(queue, wait_list, snapshot.footprint());
-        if capture.turn.has_overtaken() || self.driver.is_in_callback() {
+        let is_in_callback = self.driver.is_in_callback();
+        if !is_in_callback && self.driver.has_failed_user_event(wait_list) {
+            // Intel's driver reports such a kernel as complete, although it never ran.
+            self.last_outputs.invalidate();
+            capture.announce_kernel();
+            if enqueue(wait_list).is_some() {
+                snapshot.record(Milestone::Gap(Gap::UserEventFailed));
+            }
+        } else if capture.turn.has_overtaken() || is_in_callback {
             self.last_outputs.invalidate();
             capture.stage(snapshot, enqueue);
         } else {

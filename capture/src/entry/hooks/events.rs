@@ -2,10 +2,11 @@
 //!
 //! Once it knows, it may overwrite the outputs, or exit. So they must have been saved by then.
 
-use crate::api::{Call, args, kind};
+use crate::api::{Call, EventRef, Handle, args, kind};
 use crate::capture;
 use crate::cl::{self, EventRelay};
-use opencl_sys::CL_COMPLETE;
+use crate::objects::{events, queues};
+use opencl_sys::{CL_COMPLETE, CL_DEVICE_NOT_AVAILABLE};
 
 /// Forwards a call that waits for events or asks about one, and saves what has ended by then.
 pub fn wait(call: &Call) {
@@ -21,6 +22,25 @@ pub fn set_status(call: &Call, args: args::clSetUserEventStatus) {
     cl::with_its_callbacks(|| {
         call.forward();
     });
+}
+
+/// Fails a user event ahead of a release in which the driver would. Intel's does so while it holds
+/// a lock that it needs again for our reads.
+pub fn before_release(event: Handle) {
+    if !events::release_would_abandon_commands(event) {
+        return;
+    }
+    // SAFETY: the application's reference has not been released yet.
+    let event = unsafe { EventRef::assume_alive(event) };
+    let Ok(context) = event.context() else {
+        return;
+    };
+    let queues = queues::all();
+    let mut its_queues = queues.iter().filter(|it| it.context == context.handle());
+    if its_queues.any(|queue| queue.fails_abandoned_events()) {
+        capture::user_event_will_fail();
+        event.fail(CL_DEVICE_NOT_AVAILABLE);
+    }
 }
 
 /// Has the outputs of the kernels that have ended saved before the application's callback runs.

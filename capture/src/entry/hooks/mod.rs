@@ -34,6 +34,10 @@ pub fn intercept(
     } else if !call.entry.has(Effect::Inert) {
         capture::note_side_effect();
         intercept_other(call, session);
+    } else if capture::has_staged()
+        && let Args::clReleaseEvent(args) = call.args()
+    {
+        events::before_release(args.event);
     }
 }
 

@@ -21,6 +21,6 @@ pub use growing_file::{GrowingFile, GrowingFileReader};
 pub use shared_file::{SharedFile, load_words};
 #[cfg(unix)]
 pub use unix::{
-    may_write, read_exact_at, run_with_helpers, spawn_detached, with_own_descriptors,
+    SignalMask, may_write, read_exact_at, run_with_helpers, spawn_detached, with_own_descriptors,
     without_signals,
 };

@@ -138,6 +138,14 @@ impl Driver for Fake {
         Ok(self.enqueue(queue, Action::Nothing, wait_list))
     }
 
+    fn after_all(&self, queue: Queue, commands: &[EventRef]) -> cl::Result<FakeEvent> {
+        self.marker(queue.object, commands)
+    }
+
+    fn has_failed_user_event(&self, _events: &[EventRef]) -> bool {
+        false
+    }
+
     fn gate(&self, _queue: QueueRef) -> cl::Result<FakeGate> {
         let id = self.device().open_event();
         Ok(FakeGate { fake: *self, id })

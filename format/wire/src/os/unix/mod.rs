@@ -11,4 +11,4 @@ pub use files::read_exact_at;
 pub(super) use files::{is_out_of_descriptors, reserve};
 pub use limits::may_write;
 pub(super) use locks::{is_locked, lock_for_life, lock_holder, process_exists, try_lock};
-pub use threads::{run_with_helpers, spawn_detached, without_signals};
+pub use threads::{SignalMask, run_with_helpers, spawn_detached, without_signals};

@@ -1,4 +1,4 @@
-//! Threads of ours inside an application. None of them receives its signals.
+//! Threads of ours inside an application. None receives its signals, except in its callbacks.
 //!
 //! `std::thread` would not do. Its threads take the dynamic linker's lock as they start, and the
 //! application's thread holds that if it calls OpenCL from a library's constructor.
@@ -99,6 +99,34 @@ const FAULTS: [libc::c_int; 6] = [
     libc::SIGTRAP,
     libc::SIGSYS,
 ];
+
+/// The signals that a thread blocks.
+#[derive(Clone, Copy)]
+pub struct SignalMask(libc::sigset_t);
+
+impl SignalMask {
+    pub fn of_this_thread() -> SignalMask {
+        // SAFETY: the set is plain data that outlives the call, and the mask is not changed.
+        unsafe {
+            let mut mask = mem::zeroed();
+            libc::pthread_sigmask(libc::SIG_BLOCK, ptr::null(), &mut mask);
+            SignalMask(mask)
+        }
+    }
+
+    /// Runs `work` on this thread with these signals blocked, and no others.
+    pub fn apply_during(&self, work: impl FnOnce()) {
+        let previous = SignalMask::of_this_thread();
+        self.apply();
+        work();
+        previous.apply();
+    }
+
+    fn apply(&self) {
+        // SAFETY: the set outlives the call.
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
+    }
+}
 
 /// Runs `work` with every signal blocked that is no fault. So are the threads that it starts.
 pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {

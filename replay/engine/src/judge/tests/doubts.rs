@@ -31,8 +31,8 @@ fn a_doubt_excuses_wrong_outputs_and_is_named() {
     assert_eq!(outcome.verdict, Verdict::Unsupported);
     assert_eq!(
         reason(&outcome),
-        "its outputs differ, but the capture may have a gap: another launch on the same memory \
-         may have run at the same time"
+        "its outputs differ, but the capture may have a gap: commands on another queue, or out of \
+         order, may have run at the same time"
     );
 }
 
