@@ -72,8 +72,10 @@ fn the_exit_does_not_cut_off_a_callback_that_is_due() {
 #[track_caller]
 fn assert_never_ran_on_intel(case: &str, cause: &str) {
     let sandbox = Sandbox::on(&[Driver::Intel]);
-    sandbox.shell(&waits(case)).exits(0);
-    sandbox.capture("-o b", &waits(case)).exits(125).says(cause);
+    let alone = sandbox.shell(&waits(case)).exits(0);
+    let captured = sandbox.capture("-o b", &waits(case)).exits(125);
+    assert_eq!(captured.stdout, alone.stdout);
+    captured.says(cause);
 }
 
 test_cases! {
@@ -82,6 +84,8 @@ test_cases! {
     exits => assert_never_ran_on_intel("exits_before_it_sets_a_user_event", "the application ended");
     #[ignore = "needs Intel's runtime, from conda-forge"]
     releases_the_event => assert_never_ran_on_intel("releases_a_user_event_unset", "cannot be replayed");
+    #[ignore = "needs Intel's runtime, from conda-forge"]
+    fails_the_event => assert_never_ran_on_intel("callback_learns_of_a_failure", "a user event");
     #[ignore = "needs Intel's runtime, from conda-forge"]
     had_failed_the_event => assert_never_ran_on_intel("launches_behind_a_failed_user_event", "a user event");
 }

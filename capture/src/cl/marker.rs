@@ -19,15 +19,16 @@ impl Event {
         }
     }
 
-    /// Returns an event that ends after some commands of a queue, and waits for no other.
-    ///
-    /// A marker would not do. PoCL's waits for all earlier commands, even in an out-of-order queue,
-    /// and Intel's runtime aborts at exit if one is left waiting for several.
+    /// Returns an event that ends after the latest commands of a queue, and waits for no other. It
+    /// fails if the first of them does.
     pub fn after_all(queue: QueueRef, is_in_order: bool, commands: &[EventRef]) -> Result<Event> {
-        let last = commands.last().filter(|_| is_in_order);
-        match last.and_then(|&last| Event::retain(last)) {
-            Some(last) => Ok(last),
-            None => idle_copy(queue, commands),
+        if is_in_order {
+            // Intel's runtime aborts at exit if a marker is left waiting for several.
+            let first = commands.get(..1).unwrap_or_default();
+            Event::marker(queue, first)
+        } else {
+            // PoCL's marker would wait for all earlier commands, whatever its list says.
+            idle_copy(queue, commands)
         }
     }
 }

@@ -33,8 +33,8 @@ pub trait Driver: Host {
     /// list is empty.
     fn marker(&self, queue: QueueRef, wait_list: &[EventRef]) -> cl::Result<Self::Event>;
 
-    /// Returns an event that ends after some commands of the queue, which are given in their order.
-    /// Unlike a marker, it is sure to wait for nothing that they do not wait for.
+    /// Returns an event that ends after the queue's latest commands, which are given in their order.
+    /// It waits for nothing that they do not wait for.
     fn after_all(&self, queue: Queue, commands: &[EventRef]) -> cl::Result<Self::Event>;
 
     /// Returns whether one of the events is a user event that has failed, or has failed with one.
