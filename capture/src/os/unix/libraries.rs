@@ -8,7 +8,7 @@ const LOADER_FILE: &str = "libOpenCL.so.1";
 /// What the path of any OpenCL loader contains.
 const LOADER_STEM: &str = "libOpenCL";
 /// How many stack frames are searched for the application's.
-const MAX_FRAMES: usize = 24;
+const MAX_FRAMES: usize = 48;
 
 /// Returns the OpenCL loaders that are installed, in the order in which the dynamic linker looks.
 ///

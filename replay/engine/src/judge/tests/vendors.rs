@@ -74,7 +74,7 @@ fn the_build_that_finds_the_signature_drops_the_option_too() {
 #[test]
 fn a_general_option_that_the_user_passes_is_not_dropped() {
     let mut scene = from_nvidia("", REFUSAL);
-    scene.options.edits.add_options = Some("-O3".into());
+    scene.options.edits.add_options = Some("-Oodd".into());
     assert_eq!(scene.outcome().verdict, Verdict::BuildFailed);
 }
 

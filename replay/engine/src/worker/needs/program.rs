@@ -75,7 +75,8 @@ pub(in crate::worker) fn check_program(
     if !info.spirv && program.parts().iter().any(is_spirv) {
         return Err(Cause::lacks(info, Feature::SpirV));
     }
-    let needed = program.parts().into_iter().filter_map(api_needed).max();
+    let whole_and_parts = [program].into_iter().chain(program.parts());
+    let needed = whole_and_parts.filter_map(api_needed).max();
     // A driver may have more functions than it states, which the captured one has then shown.
     match needed.filter(|&version| info.is_older_than(version) && *captured != info.device) {
         Some(version) => Err(Cause::lacks(info, Feature::Api(version))),
