@@ -131,7 +131,7 @@ pub enum Doubt {
     /// `clSetKernelExecInfo` named such a pointer.
     #[error("it was told of a pointer that leads to no live allocation")]
     DanglingIndirectPointer,
-    /// It holds the function's name.
+    /// It holds the function's name. Only bundles of format 1 have it.
     #[error("the application looked up {0}, an unknown extension that may have set arguments")]
     UnknownArgumentSetter(String),
     /// It holds the name of the first such function.

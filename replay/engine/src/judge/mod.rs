@@ -9,7 +9,7 @@
 //! 3. A pass is withheld if `--source` may have missed an edit.
 //! 4. A failure that the capture itself may have caused is not held against the kernel
 //!    (`excuse.rs`).
-//! 4. A pass that a kernel without effect would get too has a note (`idle.rs`).
+//! 5. A pass that a kernel without effect would get too has a note (`idle.rs`).
 //!
 //! The result is an [`Outcome`]. `diagnose` and `reduce` run experiments of their own, and judge
 //! them by the same [`verdict_of`], [`Repeats`] and [`Excuse`].
