@@ -2,6 +2,7 @@
 
 use super::application::Application;
 use super::device::Logged::{Inputs, KernelRan, Outputs};
+use crate::capture::ordering::MemorySet;
 
 /// Makes a launch, then has `second` make another, and returns whether that one read its inputs.
 fn reads_inputs_again<T>(second: impl FnOnce(&Application) -> T) -> bool {
@@ -28,6 +29,17 @@ fn a_write_in_between_is_seen() {
     app.write(app.queue, 7, &[]);
     app.launch();
     assert_eq!(app.log()[3..], [Inputs(7), KernelRan, Outputs(14)]);
+}
+
+#[test]
+fn a_call_that_has_been_counted_and_is_yet_to_end_the_reuse_is_seen() {
+    let app = Application::new();
+    app.launch();
+    let queue = app.fake.describe(app.queue).handle();
+    let _call = app.protocol.activity(queue).begin_call(MemorySet::ALL);
+    app.launch();
+    app.protocol.run_background();
+    assert!(app.has_doubt());
 }
 
 #[test]
