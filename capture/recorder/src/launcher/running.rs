@@ -138,7 +138,9 @@ impl Running {
         loop {
             // Polling is what passes signals on.
             let status = self.child.poll(Vec::new);
-            self.take_warnings().into_iter().for_each(&mut on_warning);
+            for warning in self.take_warnings() {
+                on_warning(warning);
+            }
             if let Some(status) = status {
                 if let Some(pid) = self.library.as_ref().and_then(LibraryInUse::find_latecomer) {
                     on_warning(Warning::LeftBehind { pid });

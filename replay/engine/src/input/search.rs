@@ -36,11 +36,16 @@ pub enum FindError {
 }
 
 /// Returns `paths`, with each folder that is not a bundle replaced by the bundles in it.
-pub fn find(paths: &[PathBuf], warn: impl FnMut(Overlooked)) -> Result<Vec<PathBuf>, FindError> {
+pub fn find(
+    paths: &[PathBuf],
+    mut warn: impl FnMut(Overlooked),
+) -> Result<Vec<PathBuf>, FindError> {
     let mut search = Search::default();
     let searched = paths.iter().try_for_each(|path| search.add(path));
     // The warnings may explain why a folder seems to hold no bundle.
-    search.take_warnings().into_iter().for_each(warn);
+    for warning in search.take_warnings() {
+        warn(warning);
+    }
     searched.map(|()| search.found)
 }
 
