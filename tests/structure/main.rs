@@ -8,7 +8,8 @@ use modules::{Module, repository};
 use std::fs;
 
 /// The root file of each crate.
-const CRATES: [&str; 7] = [
+const CRATES: [&str; 8] = [
+    "format/fingerprint/src/lib.rs",
     "format/source/src/lib.rs",
     "format/src/lib.rs",
     "format/wire/src/lib.rs",

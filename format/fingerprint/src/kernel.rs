@@ -1,0 +1,114 @@
+//! The kernel that fingerprints whole chunks on a device: how to launch it, and to read its results.
+//!
+//! It is OpenCL C 1.0, and is built without options. Its parameters are:
+//!
+//! 0. the memory, a buffer or an address, which it only reads;
+//! 1. [`Span::first_vector`];
+//! 2. a buffer that holds [`Key::for_kernel`];
+//! 3. a buffer for the results, with [`RESULT_BYTES`] for each chunk;
+//! 4. [`Span::first_block`];
+//! 5. [`Scan::stamp`].
+
+use crate::key::{BLOCKS_PER_CHUNK, Fingerprint, Key, random_words};
+use crate::nh::Sums;
+use clreplay_format::memory::CHUNK;
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub const SOURCE: &str = include_str!("kernel.cl");
+pub const NAME: &str = "clreplay_fingerprint";
+/// The local size of every launch.
+pub const GROUP_SIZE: usize = 64;
+/// The bytes that the kernel loads at a time. A chunk's address must be a multiple of this.
+pub const VECTOR_BYTES: u64 = 16;
+/// The bytes that the kernel writes for each chunk.
+pub const RESULT_BYTES: usize = BLOCKS_PER_CHUNK * size_of::<Sums>();
+
+/// The consecutive chunks that one launch fingerprints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// Where they start in the memory, in bytes. It is a multiple of [`VECTOR_BYTES`].
+    pub offset: u64,
+    pub chunks: usize,
+    /// How many chunks' results come before theirs in the buffer of results.
+    pub first_result: usize,
+}
+
+impl Span {
+    pub fn first_vector(self) -> u64 {
+        self.offset / VECTOR_BYTES
+    }
+
+    pub fn first_block(self) -> u64 {
+        (self.first_result * BLOCKS_PER_CHUNK) as u64
+    }
+
+    pub fn global_size(self) -> usize {
+        self.chunks * BLOCKS_PER_CHUNK * GROUP_SIZE
+    }
+}
+
+/// One filling of the buffer of results, by any number of launches.
+///
+/// The kernel adds the scan's stamp and the result's place to each result. So one that is left over
+/// from an earlier scan, or lies in the wrong place, gives the fingerprint of no chunk.
+#[derive(Clone, Copy, Debug)]
+pub struct Scan {
+    pub stamp: u64,
+}
+
+impl Scan {
+    /// Begins a scan whose stamp is far from that of any other in this process.
+    pub fn begin() -> Scan {
+        /// More than the places in any buffer of results.
+        const STEP: u64 = 1 << 32;
+        static NEXT: AtomicU64 = AtomicU64::new(STEP);
+        let stamp = NEXT.fetch_add(STEP, Relaxed);
+        Scan { stamp }
+    }
+
+    /// Returns the fingerprint of each chunk, from the start of the buffer of results.
+    pub fn fingerprints(self, key: &Key, results: &[u8]) -> Vec<Fingerprint> {
+        let mut added = self.stamp;
+        let mut of_chunk = |results: &[u8; RESULT_BYTES]| {
+            let mut of_blocks: [Sums; BLOCKS_PER_CHUNK] = bytemuck::pod_read_unaligned(results);
+            for sums in &mut of_blocks {
+                *sums = sums.map(|sum| sum.wrapping_sub(added));
+                added += 1;
+            }
+            key.combine(&of_blocks, CHUNK)
+        };
+        let (chunks, _) = results.as_chunks();
+        chunks.iter().map(&mut of_chunk).collect()
+    }
+}
+
+/// Memory on which a device shows that it computes what the host does, before it is trusted.
+pub struct Sample {
+    /// What the memory must hold.
+    pub bytes: Vec<u8>,
+}
+
+impl Sample {
+    /// The launch to make. It starts neither at the memory's start nor at that of the results.
+    pub const SPAN: Span = Span {
+        offset: 3 * VECTOR_BYTES,
+        chunks: 1,
+        first_result: 1,
+    };
+    /// How much of the buffer of results is to be read.
+    pub const RESULT_BYTES: usize = (Self::SPAN.first_result + Self::SPAN.chunks) * RESULT_BYTES;
+
+    pub fn random() -> io::Result<Sample> {
+        let length = Self::SPAN.offset as usize + CHUNK;
+        let words = random_words(length / size_of::<u64>())?;
+        let bytes = bytemuck::cast_slice(&words).to_vec();
+        Ok(Sample { bytes })
+    }
+
+    /// Returns whether the device's fingerprints, from the start of the results, are right.
+    pub fn agrees_with(&self, key: &Key, fingerprints: &[Fingerprint]) -> bool {
+        let expected = key.fingerprint(&self.bytes[Self::SPAN.offset as usize..]);
+        fingerprints.get(Self::SPAN.first_result) == Some(&expected)
+    }
+}
