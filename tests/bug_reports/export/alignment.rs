@@ -1,7 +1,7 @@
 //! A kernel that writes the low bits of its memory's address writes the same in a replay and in
 //! both exported programs.
 
-use super::programs::{assert_both_exit, export_both};
+use super::programs::{assert_both_exit, export_both, export_c, run_c};
 use crate::harness::{Driver, Sandbox, app};
 
 fn captured(case: &str, driver: Driver) -> Sandbox {
@@ -32,6 +32,27 @@ test_cases! {
     of_a_misaligned_array => assert_kept_everywhere("misaligned_array");
     of_a_part_of_an_array => assert_kept_in_replay("part_of_an_array");
     inside_a_pool => assert_kept_everywhere("tile_in_a_pool");
+    under_a_buffer => assert_kept_everywhere("buffer_on_a_tile");
+}
+
+/// Python cannot use device addresses, so this tries a replay and the C program, and both again on
+/// a driver where SVM stands in.
+fn assert_kept_with_device_address(case: &str) {
+    let mut sandbox = captured(case, Driver::Pocl7);
+    export_c(&sandbox, "");
+    for driver in [Driver::Pocl7, Driver::Pocl] {
+        sandbox.switch_to(&[driver]);
+        assert_replays(&sandbox);
+        run_c(&sandbox, "").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs device addresses, from conda-forge"]
+fn alignment_is_kept_in_a_buffer_with_a_device_address() {
+    assert_kept_with_device_address("pointer_to_an_addressed_tile");
+    assert_kept_with_device_address("sub_buffer_on_an_addressed_tile");
+    assert_kept_with_device_address("kernel_that_finds_an_addressed_tile");
 }
 
 #[test]

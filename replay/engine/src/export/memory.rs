@@ -24,6 +24,8 @@ pub(super) struct ScriptMemory {
     room: u64,
     /// The power of two below which its recorded address is kept. It is 1 if any address will do.
     boundary: u64,
+    /// Whether a buffer or an image lies on it, so that only some devices can keep that boundary.
+    is_under_object: bool,
     /// Where it lay in the host's memory, if it is a buffer on an array of the application's.
     host_array: Option<HostArray>,
     /// For a later part of a block, the variable of the part that it lies right after.
@@ -117,6 +119,7 @@ pub(super) fn of(
         let first = &mut memory[block.parts[0].allocation];
         first.room = block.size;
         first.boundary = block.alignment.boundary;
+        first.is_under_object = block.is_under_object;
         for (previous, part) in block.parts.iter().zip(&block.parts[1..]) {
             memory[part.allocation].follows = Some(variables[previous.allocation].clone());
         }
@@ -140,6 +143,7 @@ impl ScriptMemory {
             address: None,
             room: allocation.size,
             boundary: Alignment::ANY.boundary,
+            is_under_object: false,
             host_array: HostArray::of(allocation),
             follows: None,
             before,

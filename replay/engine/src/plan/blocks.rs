@@ -21,6 +21,10 @@ pub struct Block {
     pub size: u64,
     /// Where the first part must start.
     pub alignment: Alignment,
+    /// Whether its one part lies under a buffer or an image, and asked for no unusual alignment.
+    /// OpenCL promises such an object only over the start of SVM or USM, so a device that may not
+    /// manage more makes the allocation on its own.
+    pub is_under_object: bool,
     /// One or more parts, in the order of their addresses.
     pub parts: Vec<BlockPart>,
 }
@@ -44,11 +48,13 @@ struct Candidate {
     api: AddressApi,
     /// The power of two below which its address is to be kept.
     boundary: u64,
+    is_under_object: bool,
 }
 
 impl Candidate {
     fn is_followed_by(&self, next: &Candidate) -> bool {
-        self.api == next.api && self.address.checked_add(self.size) == Some(next.address)
+        let may_join = self.api == next.api && !self.is_under_object && !next.is_under_object;
+        may_join && self.address.checked_add(self.size) == Some(next.address)
     }
 }
 
@@ -79,17 +85,13 @@ fn candidates(launch: &Launch) -> Vec<Candidate> {
             continue;
         };
         let asked = allocation.identity.and_then(|it| it.alignment).unwrap_or(1);
-        // OpenCL promises a buffer or an image only over the start of what the driver allocated. So
-        // the memory under one is left whole, unless it needs more alignment than drivers give.
-        if under_objects.contains(&index) && asked <= LARGEST_TYPE_BYTES {
-            continue;
-        }
         candidates.push(Candidate {
             allocation: index,
             address,
             size: allocation.size,
             api,
             boundary: boundary_of(address, allocation.size).max(asked),
+            is_under_object: under_objects.contains(&index) && asked <= LARGEST_TYPE_BYTES,
         });
     }
     candidates
@@ -108,6 +110,7 @@ fn join(neighbours: &[Candidate]) -> Block {
         api: first.api,
         alignment: Alignment::like(first.address, boundaries.fold(1, u64::max)),
         size: neighbours.iter().map(|candidate| candidate.size).sum(),
+        is_under_object: first.is_under_object,
         parts: parts.collect(),
     }
 }
@@ -156,6 +159,7 @@ mod tests {
             api: AddressApi::Svm,
             size: 0x60,
             alignment: Alignment::like(0, 0x1000),
+            is_under_object: false,
             parts: vec![first, second],
         };
         assert_eq!(of(&launch(allocations, [pointer_to(0)]))[0], block);
@@ -178,9 +182,10 @@ mod tests {
     }
 
     #[test]
-    fn memory_under_a_buffer_is_left_whole() {
-        let allocations = [svm(0x1000, 0x40), svm(0x1040, 8)];
-        assert_eq!(grouping(&launch(allocations, [buffer_at(0, 0x40)])), [[1]]);
+    fn memory_under_a_buffer_has_a_block_to_itself() {
+        let launch = launch([svm(0x1000, 0x40), svm(0x1040, 8)], [buffer_at(0, 0x40)]);
+        assert_eq!(grouping(&launch), [[0], [1]]);
+        assert!(of(&launch)[0].is_under_object);
     }
 
     #[test]
@@ -188,6 +193,7 @@ mod tests {
         let allocations = [asked_to_align(8 << 20, svm(0x7f00_0000, 0x40))];
         let blocks = of(&launch(allocations, [buffer_at(0, 0x40)]));
         assert_eq!(blocks[0].alignment, Alignment::like(0, 8 << 20));
+        assert!(!blocks[0].is_under_object);
     }
 
     #[test]

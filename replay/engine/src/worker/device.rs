@@ -63,10 +63,10 @@ pub(super) trait Memory: Clone + Sync {
     /// Returns the address by which a kernel can reach the memory, if it has one.
     fn address(&self) -> Option<u64>;
 
-    /// Returns whether it is a `cl_mem`. Shared memory (SVM and USM) is not.
+    /// Returns whether it is a `cl_mem`, or the start of one. Shared memory (SVM and USM) is not.
     fn is_object(&self) -> bool;
 
-    /// Returns a range of shared memory as memory in its own right. An object has no parts.
+    /// Returns a range of memory that has an address, as memory in its own right.
     fn part(&self, offset: u64, size: u64) -> Option<Self>;
 
     /// Makes a buffer or an image whose bytes are some of this memory's.

@@ -398,14 +398,16 @@ class Session:
         with self.needing("a buffer"):
             return Memory(cl.Buffer(self.context, flags, len(host)), host, flags)
 
+    def is_cpu(self) -> bool:
+        # A simulator claims to be of every type.
+        return bool(self.device.type & (cl.device_type.GPU | cl.device_type.CPU) == cl.device_type.CPU)
+
     def buffer_on_host(self, flags: int, boundary: int, remainder: int, suits: bool, host: Any) -> Memory:
         """Makes a buffer that lay on the application's own array, `remainder` bytes after a multiple of `boundary`.
 
         Only a CPU's kernels see that address, and only a device that it `suits` gets it.
         """
-        # A simulator claims to be of every type.
-        is_cpu = self.device.type & (cl.device_type.GPU | cl.device_type.CPU) == cl.device_type.CPU
-        if not is_cpu or not suits:
+        if not self.is_cpu() or not suits:
             return self.buffer(flags, host)
         array = aligned_like(remainder, boundary, np.zeros(len(host) + boundary, np.uint8))
         with self.needing("a buffer"):
@@ -433,6 +435,10 @@ class Session:
         if image.element_size != shape.pixel_size:
             self.give_up("an image's pixels have another size here")
         return Memory(image, host, flags, shape)
+
+    def boundary_under_object(self, recorded: int, boundary: int) -> int:
+        """Returns `boundary` if a buffer can lie on SVM that is so placed, or else 1, which asks for nothing."""
+        return boundary if self.is_cpu() and recorded * 8 % self.device.mem_base_addr_align == 0 else 1
 
     def svm(self, api: str, recorded: int, room: int, boundary: int, host: Any) -> Memory:
         """Makes SVM that had the address `recorded`. `room` is its size, with that of the SVM that must follow it.

@@ -23,13 +23,15 @@ const INHERITED_FLAGS: u64 = 0;
 /// The value that ends a list of properties.
 const END_OF_PROPERTIES: u64 = 0;
 
-/// A handle to a buffer.
+/// A handle to a buffer, or to a part of one that has a device address.
 #[derive(Clone)]
 pub(in crate::worker) struct Buffer {
     pub(super) object: Arc<MemObject>,
+    /// Where it starts in the object, which is 0 but for a part.
+    pub(super) start: u64,
     pub(super) size: u64,
-    /// Its address, if it was made with `cl_ext_buffer_device_address`.
-    pub(super) device_address: Option<u64>,
+    /// The object's address, if it was made with `cl_ext_buffer_device_address`.
+    pub(super) object_address: Option<u64>,
 }
 
 impl Buffer {
@@ -95,8 +97,9 @@ impl Buffer {
             MemObject::adopt(session, handle, None)
         };
         Ok(Buffer {
-            device_address: Some(device_address_of(&object)?),
+            object_address: Some(device_address_of(&object)?),
             object,
+            start: 0,
             size,
         })
     }
@@ -120,16 +123,33 @@ impl Buffer {
         Ok(Buffer::without_address(object, size))
     }
 
+    /// Returns the address by which a kernel can reach it, if it has one.
+    pub(super) fn address(&self) -> Option<u64> {
+        Some(self.object_address? + self.start)
+    }
+
+    /// Returns a range of a buffer that has a device address. Unlike a sub-buffer, it may start at
+    /// any byte.
+    pub(super) fn part(&self, offset: u64, size: u64) -> Option<Buffer> {
+        let lies_within = offset.checked_add(size)? <= self.size;
+        (lies_within && self.object_address.is_some()).then(|| Buffer {
+            start: self.start + offset,
+            size,
+            ..self.clone()
+        })
+    }
+
     /// Returns a buffer of some of this one's bytes: a sub-buffer, unless it is all of them.
     pub(super) fn slice(&self, offset: u64, size: u64) -> Result<Buffer, ClError> {
-        if offset == 0 && size >= self.size {
+        let origin = self.start + offset;
+        if origin == 0 && size >= self.size {
             return Ok(self.clone());
         }
         if self.object.session.info.is_older_than(ApiVersion::V1_1) {
             return Err(Call::CreateSubBuffer.failed_with(loader::MISSING_FUNCTION));
         }
         let region = cl_buffer_region {
-            origin: offset as usize,
+            origin: origin as usize,
             size: size as usize,
         };
         // SAFETY: the region is what this type of sub-buffer is described by, and the backing keeps
@@ -150,8 +170,9 @@ impl Buffer {
     fn without_address(object: Arc<MemObject>, size: u64) -> Buffer {
         Buffer {
             object,
+            start: 0,
             size,
-            device_address: None,
+            object_address: None,
         }
     }
 
@@ -162,7 +183,7 @@ impl Buffer {
                 self.object.session.queue.get(),
                 self.object.handle(),
                 CL_BLOCKING,
-                offset as usize,
+                (self.start + offset) as usize,
                 bytes.len(),
                 bytes.as_ptr().cast(),
                 0,
@@ -180,7 +201,7 @@ impl Buffer {
                 self.object.session.queue.get(),
                 self.object.handle(),
                 CL_BLOCKING,
-                offset as usize,
+                (self.start + offset) as usize,
                 bytes.len(),
                 bytes.as_mut_ptr().cast(),
                 0,

@@ -245,7 +245,8 @@ impl Kernel for ClKernel {
             match memory {
                 ClMemory::Shared(shared) if shared.family() == Family::Usm => has_usm = true,
                 ClMemory::Shared(_) => svm_addresses.push(address),
-                ClMemory::Buffer(_) | ClMemory::Image(_) => device_addresses.push(address),
+                ClMemory::Buffer(buffer) => device_addresses.extend(buffer.object_address),
+                ClMemory::Image(_) => {}
             }
         }
         self.list_addresses(CL_KERNEL_EXEC_INFO_SVM_PTRS, &svm_addresses)?;

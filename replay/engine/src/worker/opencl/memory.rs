@@ -18,10 +18,10 @@ pub(in crate::worker) enum ClMemory {
 }
 
 impl ClMemory {
-    /// Returns its `cl_mem`, if it is a buffer or an image.
+    /// Returns its `cl_mem`, if it is a buffer or an image, or the start of one.
     pub(super) fn handle(&self) -> Option<cl_mem> {
         match self {
-            ClMemory::Buffer(buffer) => Some(buffer.object.handle()),
+            ClMemory::Buffer(buffer) => (buffer.start == 0).then(|| buffer.object.handle()),
             ClMemory::Image(image) => Some(image.object.handle()),
             ClMemory::Shared(_) => None,
         }
@@ -31,7 +31,7 @@ impl ClMemory {
 impl Memory for ClMemory {
     fn address(&self) -> Option<u64> {
         match self {
-            ClMemory::Buffer(buffer) => buffer.device_address,
+            ClMemory::Buffer(buffer) => buffer.address(),
             ClMemory::Image(_) => None,
             ClMemory::Shared(shared) => Some(shared.address()),
         }
@@ -44,7 +44,8 @@ impl Memory for ClMemory {
     fn part(&self, offset: u64, size: u64) -> Option<ClMemory> {
         match self {
             ClMemory::Shared(shared) => shared.part(offset, size).map(ClMemory::Shared),
-            ClMemory::Buffer(_) | ClMemory::Image(_) => None,
+            ClMemory::Buffer(buffer) => buffer.part(offset, size).map(ClMemory::Buffer),
+            ClMemory::Image(_) => None,
         }
     }
 

@@ -60,8 +60,7 @@ impl<'a, M: Memory> Placement<'a, M> {
 /// the device cannot make such a block, and each allocation is then made alone.
 fn allocate_block<D: Device>(device: &D, block: &Block) -> Vec<(usize, D::Memory)> {
     let api = device.info().address_api(block.api);
-    // A buffer with a device address has no parts.
-    let Some(api) = api.filter(|&api| api != AddressApi::DeviceAddress) else {
+    let Some(api) = api.filter(|&api| can_cut(device.info(), api, block)) else {
         return Vec::new();
     };
     let make = |alignment: Alignment| {
@@ -77,6 +76,15 @@ fn allocate_block<D: Device>(device: &D, block: &Block) -> Vec<(usize, D::Memory
     parts
         .filter_map(|part| Some((part.allocation, whole.part(start + part.offset, part.size)?)))
         .collect()
+}
+
+/// Returns whether the device can cut a block from memory of this kind, and still make the buffers
+/// and images that lie on its parts.
+fn can_cut(info: &DeviceInfo, api: AddressApi, block: &Block) -> bool {
+    // The one has sub-buffers, and the other works in any memory of the host's.
+    let has_inner_objects = api == AddressApi::DeviceAddress || info.kind == DeviceKind::Cpu;
+    let start = block.alignment.remainder;
+    !block.is_under_object || has_inner_objects && start.is_multiple_of(info.sub_buffer_alignment)
 }
 
 /// Returns where a buffer must lie in the host's memory, if its kernel could tell.

@@ -18,6 +18,7 @@ typedef struct Memory {
     size_t size;
     cl_mem_flags flags;
     cl_mem object;
+    size_t start;               /* Where it starts in that, which is 0 but for a buffer with a device address. */
     Shape shape;                /* All zero, but for an image. */
     unsigned char *bytes;       /* The inputs, and after `download` the outputs. */
     unsigned char *expected;    /* The recorded outputs. */
@@ -102,14 +103,23 @@ static inline uint64_t aligned_like(uint64_t recorded, uint64_t boundary, uint64
     return start + (recorded - start) % boundary;
 }
 
-/* Makes a buffer that lay on the application's own array, `remainder` bytes after a multiple of `boundary`.
- * Only a CPU's kernels see that address, and only a device that it `suits` gets it. */
-static inline Memory buffer_on_host(cl_mem_flags flags, size_t size, size_t boundary, size_t remainder, int suits, Data data) {
+static inline int is_cpu(void) {
     cl_device_type type = 0;
     clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     /* A simulator claims to be of every type. */
-    int is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
-    if (!is_cpu || !suits) return buffer(flags, size, data);
+    return (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
+}
+
+static inline int can_start_sub_buffer(uint64_t offset) {
+    cl_uint alignment_bits = 8;
+    clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits, NULL);
+    return offset * 8 % alignment_bits == 0;
+}
+
+/* Makes a buffer that lay on the application's own array, `remainder` bytes after a multiple of `boundary`.
+ * Only a CPU's kernels see that address, and only a device that it `suits` gets it. */
+static inline Memory buffer_on_host(cl_mem_flags flags, size_t size, size_t boundary, size_t remainder, int suits, Data data) {
+    if (!is_cpu() || !suits) return buffer(flags, size, data);
 
     Memory memory = {.size = size, .flags = flags, .bytes = load(size, data), .host_array = zeros(size + boundary)};
     void *start = (void *)(uintptr_t)aligned_like(remainder, boundary, (uintptr_t)memory.host_array);
@@ -136,7 +146,7 @@ static inline void upload(const Memory *memory) {
     if (is_image(memory))
         check_copy(clEnqueueWriteImage(queue, object, CL_TRUE, ORIGIN, memory->shape.region, 0, 0, memory->bytes, 0, NULL, NULL));
     else
-        check_copy(clEnqueueWriteBuffer(queue, object, CL_TRUE, 0, memory->size, memory->bytes, 0, NULL, NULL));
+        check_copy(clEnqueueWriteBuffer(queue, object, CL_TRUE, memory->start, memory->size, memory->bytes, 0, NULL, NULL));
 }
 
 static inline void read_object(const Memory *memory, void *bytes) {
@@ -144,7 +154,7 @@ static inline void read_object(const Memory *memory, void *bytes) {
     if (is_image(memory))
         check_copy(clEnqueueReadImage(queue, object, CL_TRUE, ORIGIN, memory->shape.region, 0, 0, bytes, 0, NULL, NULL));
     else
-        check_copy(clEnqueueReadBuffer(queue, object, CL_TRUE, 0, memory->size, bytes, 0, NULL, NULL));
+        check_copy(clEnqueueReadBuffer(queue, object, CL_TRUE, memory->start, memory->size, bytes, 0, NULL, NULL));
 }
 
 /* Takes over the bytes that the kernel changed in the copies of views. */
@@ -183,15 +193,13 @@ static inline cl_mem shared_part(Memory *memory, size_t offset, size_t size) {
     if (!memory->object)
         memory->object = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, memory->size, (void *)(uintptr_t)memory->address, &err);
     if (!memory->object) return NULL;
-    if (size == memory->size) {
+    if (size == memory->size && memory->start == 0) {
         clRetainMemObject(memory->object);
         return memory->object;
     }
 
-    cl_uint alignment_bits = 8;
-    clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits, NULL);
-    if (offset * 8 % alignment_bits) return NULL;
-    cl_buffer_region region = {offset, size};
+    cl_buffer_region region = {memory->start + offset, size};
+    if (!can_start_sub_buffer(region.origin)) return NULL;
     return clCreateSubBuffer(memory->object, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &err);
 }
 

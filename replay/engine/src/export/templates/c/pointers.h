@@ -62,6 +62,12 @@ static inline void *allocate_shared(Api api, size_t size) {
     return clSVMAlloc(context, flags, size, 0);
 }
 
+/* Returns `boundary` if a buffer or an image can lie on memory that is so placed, or else 1, which asks for nothing. */
+static inline size_t boundary_under_object(Api api, uint64_t recorded, size_t boundary) {
+    int has_inner_objects = available_api(api) == DEVICE_ADDRESS || is_cpu();
+    return has_inner_objects && can_start_sub_buffer(recorded) ? boundary : 1;
+}
+
 /* Makes memory that had the address `recorded`. `room` is its size, with that of the memory that must follow it.
  * Its address here agrees with the recorded one below `boundary`, since the kernel may rely on its alignment.
  * On a device without addresses it is a plain buffer, which will do as long as no pointer leads into it. */
@@ -72,8 +78,11 @@ static inline Memory addressed(Api api, uint64_t recorded, size_t size, size_t r
         NEED_ERR(memory.object = clCreateBuffer(context, memory.flags, size, NULL, &err));
     } else if (memory.api == DEVICE_ADDRESS) {
         const cl_mem_properties properties[] = {MEM_WITH_ADDRESS, CL_TRUE, 0};
-        NEED_ERR(memory.object = clCreateBufferWithProperties(context, properties, memory.flags, size, NULL, &err));
-        NEED(clGetMemObjectInfo(memory.object, MEM_ADDRESS, sizeof memory.address, &memory.address, NULL));
+        NEED_ERR(memory.object = clCreateBufferWithProperties(context, properties, memory.flags, room + boundary - 1, NULL, &err));
+        uint64_t object_address = 0;
+        NEED(clGetMemObjectInfo(memory.object, MEM_ADDRESS, sizeof object_address, &object_address, NULL));
+        memory.address = aligned_like(recorded, boundary, object_address);
+        memory.start = memory.address - object_address;
     } else {
         memory.block = allocate_shared(memory.api, room + boundary - 1);
         if (!memory.block) give_up("cannot allocate", "shared memory");
@@ -82,11 +91,13 @@ static inline Memory addressed(Api api, uint64_t recorded, size_t size, size_t r
     return memory;
 }
 
-/* Makes memory that lay right after `previous`, in the room that was left for it. A buffer has no such room. */
+/* Makes memory that lay right after `previous`, in the room that was left for it. A plain buffer has no such room. */
 static inline Memory adjoining(const Memory *previous, size_t size, Data data) {
     uint64_t recorded = previous->recorded + previous->size;
-    if (previous->object) return addressed(previous->api, recorded, size, size, 1, data);
+    if (previous->api == NO_ADDRESS) return addressed(previous->api, recorded, size, size, 1, data);
+    if (previous->object) clRetainMemObject(previous->object);
     return (Memory){.size = size, .flags = previous->flags, .bytes = load(size, data), .api = previous->api,
+                    .object = previous->object, .start = previous->object ? previous->start + previous->size : 0,
                     .address = previous->address + previous->size, .recorded = recorded};
 }
 
@@ -168,7 +179,7 @@ static inline void allow_indirect_access(cl_kernel kernel, Memory **targets) {
     int has_usm = 0;
     for (; *targets; targets++) {
         if (is_svm((*targets)->api)) svm[svm_count++] = (*targets)->address;
-        if ((*targets)->api == DEVICE_ADDRESS) buffers[buffer_count++] = (*targets)->address;
+        if ((*targets)->api == DEVICE_ADDRESS) buffers[buffer_count++] = (*targets)->address - (*targets)->start;
         if (is_usm((*targets)->api)) has_usm = 1;
     }
 
