@@ -15,9 +15,35 @@ pub(super) struct Key {
     pub address: u64,
 }
 
-static LIVE: Mutex<BTreeMap<Key, Arc<Allocation>>> = Mutex::new(BTreeMap::new());
+/// The contexts that have allocations.
+static LIVE: Mutex<BTreeMap<Handle, OfContext>> = Mutex::new(BTreeMap::new());
 /// The allocations of each buffer that has device addresses: one for each of its devices.
 static OF_BUFFER: Mutex<BTreeMap<Handle, Vec<Key>>> = Mutex::new(BTreeMap::new());
+
+/// The allocations of one context.
+#[derive(Default)]
+struct OfContext {
+    by_address: BTreeMap<u64, Arc<Allocation>>,
+    /// The sum of their sizes.
+    bytes: u64,
+}
+
+/// Where a context's allocations lie, and how large they are together.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    lowest: u64,
+    /// The distance from there to the end of the last.
+    span: u64,
+    pub bytes: u64,
+}
+
+impl Extent {
+    /// Returns whether a word could be a pointer. This one comparison turns nearly all others away.
+    #[inline]
+    pub fn covers(&self, word: u64) -> bool {
+        word.wrapping_sub(self.lowest) <= self.span
+    }
+}
 
 /// One allocation. Whoever holds it postpones the application's freeing of it, since we may read an
 /// allocation that no kernel is using.
@@ -27,13 +53,16 @@ pub struct Allocation {
     pub size: u64,
     pub api: AddressApi,
     pub identity: Option<Identity>,
-    /// The buffer whose device address this is.
-    pub buffer: Option<Handle>,
     source: Source,
     postponed_free: Mutex<Option<Box<dyn FnOnce() + Send>>>,
 }
 
 impl Allocation {
+    /// Returns the address just past its end, which is a valid pointer too.
+    pub fn end(&self) -> u64 {
+        self.address.saturating_add(self.size)
+    }
+
     /// Returns its contents as something to read.
     pub fn source(&self) -> Source {
         self.source.clone()
@@ -101,7 +130,6 @@ pub(super) unsafe fn add(
         size,
         api,
         identity: Some(identity),
-        buffer: None,
         // SAFETY: as the caller promises, and the free waits until the entry is dropped.
         source: unsafe { Source::new(location, size, itself.clone()) },
         postponed_free: Mutex::new(None),
@@ -117,7 +145,6 @@ pub(super) fn add_buffer(key: Key, buffer: Handle, identity: Option<Identity>, s
         size: source.size(),
         api: AddressApi::DeviceAddress,
         identity,
-        buffer: Some(buffer),
         source,
         postponed_free: Mutex::new(None),
     }));
@@ -125,15 +152,23 @@ pub(super) fn add_buffer(key: Key, buffer: Handle, identity: Option<Identity>, s
 
 /// Adds an allocation, or puts back one whose free the driver has refused.
 pub(super) fn insert(allocation: Arc<Allocation>) {
-    let key = Key {
-        context: allocation.context,
-        address: allocation.address,
-    };
-    lock(&LIVE).insert(key, allocation);
+    let mut live = lock(&LIVE);
+    let of_context = live.entry(allocation.context).or_default();
+    of_context.bytes += allocation.size;
+    if let Some(replaced) = of_context.by_address.insert(allocation.address, allocation) {
+        of_context.bytes -= replaced.size;
+    }
 }
 
-pub(super) fn remove(key: Key) -> Option<Arc<Allocation>> {
-    lock(&LIVE).remove(&key)
+pub(super) fn remove(Key { context, address }: Key) -> Option<Arc<Allocation>> {
+    let mut live = lock(&LIVE);
+    let of_context = live.get_mut(&context)?;
+    let removed = of_context.by_address.remove(&address)?;
+    of_context.bytes -= removed.size;
+    if of_context.by_address.is_empty() {
+        live.remove(&context);
+    }
+    Some(removed)
 }
 
 /// Removes the device addresses of a buffer, if it has any.
@@ -146,16 +181,35 @@ pub(super) fn remove_buffer(buffer: Handle) {
 
 /// Returns the allocation that an address points into, or just past.
 pub fn containing(context: Handle, address: u64) -> Option<Arc<Allocation>> {
-    let key = |address| Key { context, address };
     let live = lock(&LIVE);
-    let (_, allocation) = live.range(key(0)..=key(address)).next_back()?;
-    (address - allocation.address <= allocation.size).then(|| allocation.clone())
+    let mut starting_below = live.get(&context)?.by_address.range(..=address);
+    let (_, allocation) = starting_below.next_back()?;
+    (address <= allocation.end()).then(|| allocation.clone())
+}
+
+/// Returns the allocation at the lowest device address of a buffer, if it has one in the context.
+pub fn of_buffer(context: Handle, buffer: Handle) -> Option<Arc<Allocation>> {
+    let lowest = *lock(&OF_BUFFER).get(&buffer)?.iter().min()?;
+    containing(lowest.context, lowest.address).filter(|_| lowest.context == context)
+}
+
+/// Returns the extent of a context's allocations, if it has any.
+pub fn extent(context: Handle) -> Option<Extent> {
+    let live = lock(&LIVE);
+    let OfContext { by_address, bytes } = live.get(&context)?;
+    let (&lowest, _) = by_address.first_key_value()?;
+    let (_, last) = by_address.last_key_value()?;
+    Some(Extent {
+        lowest,
+        span: last.end() - lowest,
+        bytes: *bytes,
+    })
 }
 
 /// Returns a context's allocations, in the order of their addresses.
 pub fn of_context(context: Handle) -> Vec<Arc<Allocation>> {
-    let key = |address| Key { context, address };
-    let live = lock(&LIVE);
-    let entries = live.range(key(0)..=key(u64::MAX));
-    entries.map(|(_, allocation)| allocation.clone()).collect()
+    match lock(&LIVE).get(&context) {
+        Some(of_context) => of_context.by_address.values().cloned().collect(),
+        None => Vec::new(),
+    }
 }

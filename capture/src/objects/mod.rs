@@ -30,7 +30,7 @@ mod serials;
 mod strangers;
 mod table;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod variables;
 pub mod work;
 

@@ -21,8 +21,6 @@ const HANDLE_BYTES: u64 = size_of::<Handle>() as u64;
 const HANDLE_SIZED_NUMBERS: [&str; 4] = ["long", "double", "int2", "float2"];
 /// No memory is mapped below this address, so smaller numbers need no question to the system.
 const LOWEST_ADDRESS: u64 = 1 << 16;
-/// In a by-value argument, which may be a packed struct, a pointer can start at any byte.
-const ANY_ALIGNMENT: usize = 1;
 
 /// Adds the arguments of `launch` to `record`, with their gaps and doubts, and adds the memory that
 /// they name to `regions`.
@@ -110,11 +108,11 @@ impl Interpreter<'_> {
         if address == 0 {
             return Ok(Value::Null);
         }
-        let target = self.regions.addresses.target(address);
-        let target = target.ok_or(ArgumentGap::SystemSvm)?;
+        let allocation = self.regions.addresses.containing(address);
+        let allocation = allocation.ok_or(ArgumentGap::SystemSvm)?;
         Ok(Value::Pointer {
-            allocation: self.regions.reach(target.tag),
-            offset: target.offset,
+            offset: address - allocation.address,
+            allocation: self.regions.include(allocation),
         })
     }
 
@@ -158,8 +156,11 @@ impl Interpreter<'_> {
 
     /// Takes bytes as they are, and follows the pointers that they hold.
     fn by_value(&mut self, index: usize, bytes: &[u8]) -> Value {
-        for pointer in self.regions.addresses.pointers(bytes, ANY_ALIGNMENT) {
-            self.regions.reach(pointer.target.tag);
+        // In a packed struct, a pointer can start at any byte.
+        for start in 0..bytes.len() {
+            if let Some(&word) = bytes[start..].first_chunk() {
+                self.regions.reach(u64::from_ne_bytes(word));
+            }
         }
         if self.holds_stray_pointer(bytes) {
             self.doubts.push(Doubt::StrayPointer { argument: index });
@@ -175,7 +176,7 @@ impl Interpreter<'_> {
         let (words, _) = bytes.as_chunks();
         let is_stray = |word: u64| {
             word >= LOWEST_ADDRESS
-                && self.regions.addresses.target(word).is_none()
+                && self.regions.addresses.containing(word).is_none()
                 && os::is_mapped(word)
         };
         // A handle is such an address, but one that gets here has been shown to be a number.

@@ -109,9 +109,8 @@ impl Description {
         let lists = POINTER_LISTS.iter().filter_map(|kind| exec_info.get(kind));
         for &word in lists.flat_map(|list| list.as_chunks().0) {
             let address = u64::from_ne_bytes(word);
-            if let Some(target) = self.regions.addresses.target(address) {
-                self.regions.reach(target.tag);
-            } else if address != 0 {
+            let is_known = self.regions.reach(address);
+            if !is_known && address != 0 {
                 self.launch.doubts.push(Doubt::DanglingIndirectPointer);
             }
         }
@@ -149,7 +148,7 @@ impl Description {
             self.launch.doubts.push(Doubt::VariablesAcrossDevices);
         }
         // Only the address of SVM and its like stays valid from one launch to the next.
-        if self.launch.follows.is_some() && !self.regions.addressed.is_empty() {
+        if self.launch.follows.is_some() && !self.regions.addresses.is_empty() {
             self.launch.doubts.push(Doubt::PointerInVariable);
         }
     }

@@ -3,7 +3,7 @@
 use super::footprint;
 use super::journal_entry::JournalEntry;
 use super::region::{Piece, Region};
-use super::regions::Regions;
+use super::regions::{Addresses, Regions};
 use super::staged::StagedRegions;
 use super::stream::Stream;
 use crate::api::{EventRef, QueueRef};
@@ -12,7 +12,7 @@ use crate::capture::ordering::{
 };
 use crate::cl;
 use crate::objects::queues::Queue;
-use clreplay_format::memory::{AddressMap, Contents, Storage};
+use clreplay_format::memory::Contents;
 use clreplay_wire::spool::VolumeWriter;
 use std::sync::{Arc, Weak};
 
@@ -114,10 +114,7 @@ impl Snapshot for DeviceSnapshot {
     }
 
     fn bytes_if_staged(&self) -> u64 {
-        let is_addressed = |region: &&Region| matches!(region.storage, Storage::Addressed { .. });
-        let others = self.regions.list.iter().filter(|it| !is_addressed(it));
-        let addressed = self.regions.addressed.iter().map(|it| it.size);
-        others.map(|region| region.size).chain(addressed).sum()
+        self.regions.bytes_with_all_addressed()
     }
 
     fn footprint(&self) -> Footprint {
@@ -152,7 +149,7 @@ impl Snapshot for DeviceSnapshot {
         wait: &WaitForReads,
     ) -> Result<Vec<Contents>, StreamError> {
         let regions: Vec<&Region> = self.regions.list.iter().collect();
-        let no_addresses = AddressMap::default();
+        let no_addresses = Addresses::default();
         let stored = self.stream(queue, wait).store(&regions, &no_addresses)?;
         Ok(stored.contents)
     }
@@ -180,7 +177,7 @@ impl Snapshot for DeviceSnapshot {
     }
 
     fn save_staged_inputs(&mut self, reads: &mut StagedRegions) -> Result<(), Failure> {
-        let indices = reads.reachable(&mut self.regions, self.named_regions)?;
+        let indices = reads.reachable(&self.regions, self.named_regions)?;
         let inputs = reads.store(&indices, self.entry.volume())?;
         self.write_inputs(indices, inputs)
     }

@@ -9,7 +9,7 @@ use clreplay_format::memory::Access;
 /// Returns the footprint of a launch that has these regions.
 pub fn of_launch(regions: &Regions) -> Footprint {
     // Where pointers lead is known only once the memory has been read.
-    if !regions.addressed.is_empty() {
+    if !regions.addresses.is_empty() {
         return Footprint {
             memory: MemorySet::ALL,
             writes: MemorySet::ALL,

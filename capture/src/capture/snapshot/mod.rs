@@ -5,6 +5,7 @@
 //! protocol says so: through [`stream`] from an idle queue, or through [`staged`] behind commands
 //! that are yet to run. [`journal_entry`] writes the launch's records.
 
+mod addresses;
 mod arguments;
 mod batches;
 mod buffer_pool;

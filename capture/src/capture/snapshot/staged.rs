@@ -3,11 +3,11 @@
 //! A launch is *staged* if its memory cannot be read inside the application's call. Reads then go
 //! into the queue, one for each [region](super::region) of memory, and are collected later.
 
-use super::regions::{Regions, Tag, pointed_to};
+use super::regions::Regions;
 use crate::api::{EventRef, QueueRef};
 use crate::capture::ordering::{Failure, StagedReads};
 use crate::cl::{self, StagingBuffer};
-use clreplay_format::memory::{CHUNK, Contents};
+use clreplay_format::memory::{CHUNK, Contents, POINTER_STEP};
 use clreplay_wire::spool::VolumeWriter;
 use std::collections::HashSet;
 
@@ -37,21 +37,20 @@ impl StagedRegions {
     /// its arguments name, and all that pointers lead to from those. The reads must have ended.
     pub(super) fn reachable(
         &mut self,
-        regions: &mut Regions,
+        regions: &Regions,
         named_count: usize,
     ) -> cl::Result<Vec<usize>> {
+        // It has all that has an address, since all of that was staged.
+        let addresses = regions.address_map();
         let mut found: Vec<usize> = (0..named_count).collect();
         let mut seen: HashSet<usize> = (0..named_count).collect();
         let mut searched = 0;
         while let Some(&index) = found.get(searched) {
-            let memory = self.0[index].finish()?;
-            let allocations: Vec<Tag> = pointed_to(memory, &regions.addresses).collect();
-            for allocation in allocations {
-                // It is a region already, since all that has an address was staged.
-                let target = regions.reach(allocation);
-                if seen.insert(target) {
-                    found.push(target);
-                }
+            // Going chunk by chunk bounds the list of pointers that is held at once.
+            for chunk in self.0[index].finish()?.chunks(CHUNK) {
+                let pointers = addresses.pointers(chunk, POINTER_STEP);
+                let targets = pointers.iter().map(|pointer| pointer.target.tag);
+                found.extend(targets.filter(|&target| seen.insert(target)));
             }
             searched += 1;
         }

@@ -4,13 +4,13 @@
 use super::batches::{self, Batch, Run};
 use super::buffer_pool;
 use super::region::Region;
-use super::regions::{Tag, pointed_to};
+use super::regions::{Addresses, Tag, pointed_to};
 use crate::api::QueueRef;
 use crate::capture::ordering::{StreamError, WaitForReads};
 use crate::cl::{Event, EventState, StagingBuffer};
 use crate::objects::queues::Queue;
 use crate::os;
-use clreplay_format::memory::{AddressMap, CHUNK, Contents};
+use clreplay_format::memory::{CHUNK, Contents};
 use clreplay_wire::spool::VolumeWriter;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -45,7 +45,7 @@ pub struct Stored {
 
 impl Stream<'_> {
     /// Stores regions in the spool, and searches them for pointers into `addresses`.
-    pub fn store(self, regions: &[&Region], addresses: &AddressMap) -> Result<Stored, StreamError> {
+    pub fn store(self, regions: &[&Region], addresses: &Addresses) -> Result<Stored, StreamError> {
         let batch_bytes = if self.queue.is_cpu {
             CPU_BATCH_BYTES
         } else {
@@ -80,7 +80,7 @@ impl Stream<'_> {
 struct Transfer<'a> {
     stream: Stream<'a>,
     regions: &'a [&'a Region],
-    addresses: &'a AddressMap,
+    addresses: &'a Addresses,
     batches: Vec<Batch>,
     next_batch: AtomicUsize,
 }

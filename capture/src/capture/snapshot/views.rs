@@ -9,11 +9,12 @@ use super::region::{Piece, Region};
 use super::regions::Regions;
 use crate::api::Handle;
 use crate::cl::Source;
+use crate::objects::allocations::Allocation;
 use crate::objects::memory::{self, Mem};
 use crate::objects::{Form, Layout};
 use clreplay_format::image::{ImageKind, ImageShape};
 use clreplay_format::launch::{ArgumentGap, Value};
-use clreplay_format::memory::{Access, Identity, Storage, Target};
+use clreplay_format::memory::{Access, Identity, Storage};
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
@@ -58,11 +59,12 @@ impl Views {
         match &layout.form {
             &Form::Buffer { offset, size } => {
                 let root = layout.parent.unwrap_or(mem.handle);
-                if let Some(target) = addressed_place(root, offset..offset + size, layout, regions)
+                let in_root = offset..offset + size;
+                if let Some((allocation, offset)) = addressed_place(root, in_root, layout, regions)
                 {
                     return Ok(Value::Buffer {
-                        allocation: regions.reach(target.tag),
-                        offset: target.offset,
+                        allocation: regions.include(allocation),
+                        offset,
                         size,
                     });
                 }
@@ -124,20 +126,21 @@ fn is_readable(parent: &Mem) -> bool {
 }
 
 /// Finds a buffer in addressed memory: its root has a device address, or it was made on SVM or USM.
+/// Returns the allocation, and the offset in it.
 fn addressed_place(
     root: Handle,
     in_root: Range<u64>,
     layout: &Layout,
     regions: &Regions,
-) -> Option<Target> {
-    let addressed = &regions.addressed;
-    if let Some(tag) = addressed.iter().position(|it| it.buffer == Some(root)) {
-        let offset = in_root.start;
-        return Some(Target { tag, offset });
+) -> Option<(Arc<Allocation>, u64)> {
+    if let Some(allocation) = regions.addresses.of_buffer(root) {
+        return Some((allocation, in_root.start));
     }
-    let target = regions.addresses.target(layout.host_address?)?;
+    let address = layout.host_address?;
+    let allocation = regions.addresses.containing(address)?;
+    let offset = address - allocation.address;
     let size = in_root.end - in_root.start;
-    (target.offset + size <= addressed[target.tag].size).then_some(target)
+    (offset + size <= allocation.size).then_some((allocation, offset))
 }
 
 /// Returns the value of an image that shares the memory of `parent`.

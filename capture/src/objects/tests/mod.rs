@@ -1,6 +1,6 @@
 //! The registry on a fake driver.
 
-mod application;
+pub mod application;
 mod command_buffers;
 mod launches;
 mod memory;
