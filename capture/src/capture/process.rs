@@ -5,7 +5,7 @@ use super::ordering::{
     self, Admission, Command, Driver, ExtendedWaitList, Host, Mark, MemorySet, Protocol,
     StagedLaunch, Turn,
 };
-use super::snapshot::{DeviceSnapshot, release_pinned_buffers, written_by};
+use super::snapshot::{DeviceSnapshot, release_pinned_buffers, release_scanners, written_by};
 use crate::api::{self, Call, EventRef, Handle, QueueRef, kind};
 use crate::cl::{self, EventState};
 use crate::objects::{events, extensions, queues};
@@ -104,11 +104,12 @@ pub fn user_event_will_fail() {
     PROTOCOL.user_event_will_fail();
 }
 
-/// Lets go of all that we can in a context. Our events and pinned buffers must not keep it alive,
-/// nor show in its reference count.
+/// Lets go of all that we can in a context. Our events, kernels and buffers must not keep it
+/// alive, nor show in its reference count.
 pub fn release_context_resources(context: Handle) {
     PROTOCOL.catch_up();
     PROTOCOL.release_ended_events();
+    release_scanners(context);
     release_pinned_buffers(context);
 }
 

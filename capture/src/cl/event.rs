@@ -72,6 +72,9 @@ impl<'a> EventRef<'a> {
     }
 }
 
+/// Waits until a condition on commands of ours holds, or gives up. It returns whether it holds.
+pub type Wait<'a> = dyn Fn(&dyn Fn() -> bool) -> bool + 'a;
+
 /// Pauses between two looks at something for which this thread has been waiting for so long.
 pub fn pause(waited: Duration) {
     if waited < SPIN {

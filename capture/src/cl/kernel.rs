@@ -1,4 +1,4 @@
-//! Kernels of our own, made from the application's programs.
+//! Kernels of our own, most of which are made from the application's programs.
 
 use super::error::{Result, check, is_shortage};
 use super::event::Event;
@@ -14,7 +14,8 @@ use std::ffi::CString;
 
 /// A kernel that the application never sees.
 ///
-/// It must be dropped soon: while it exists, the application cannot build its program again.
+/// One of the application's programs cannot be built again while it has such a kernel, so that must
+/// be dropped soon.
 pub struct PrivateKernel(Owned<object::Kernel>);
 
 impl<'a> KernelRef<'a> {
@@ -107,7 +108,8 @@ impl PrivateKernel {
     /// Launches the kernel.
     ///
     /// # Safety
-    /// The application has asked for this very launch, and all of `work`'s lists have one length.
+    /// The launch is sound, or the application has asked for this very one. All of `work`'s lists
+    /// have one length.
     pub unsafe fn enqueue(
         &self,
         queue: QueueRef,

@@ -5,7 +5,8 @@
 //! - Questions: [`Info`], and methods on the references of `api`, such as `queue.device()`.
 //! - Which of its functions a driver has: [`Version`].
 //! - Objects of our own: [`Event`], [`Gate`], [`PrivateKernel`].
-//! - Device memory: a [`Source`] is read into a [`StagingBuffer`].
+//! - Device memory: a [`Source`] is read into a [`StagingBuffer`], or mapped. A [`Scanner`]
+//!   fingerprints it on the device.
 //! - The application's callbacks, which we wrap: [`relay_event_callback`], [`forward_link`].
 //!   A [`Diversion`] moves them off the driver's threads.
 
@@ -17,6 +18,7 @@ mod device;
 mod diversion;
 mod error;
 mod event;
+mod in_place;
 mod info;
 mod kernel;
 mod marker;
@@ -25,6 +27,7 @@ pub mod parked;
 mod program;
 mod queue;
 mod reads;
+mod scanner;
 mod source;
 mod staging;
 #[cfg(test)]
@@ -42,10 +45,11 @@ pub use diversion::{
     Diversion, after_application_waited, is_callback_running, is_in_callback, with_its_callbacks,
 };
 pub use error::{Error, Result};
-pub use event::{Event, EventState, Gate, pause, wait_for};
+pub use event::{Event, EventState, Gate, Wait, pause, wait_for};
 pub use info::{BuildOf, ImageOf, Info, ParameterOf, ProfileOf, WorkGroupOf};
 pub use kernel::PrivateKernel;
 pub use program::compiler_ran;
+pub use scanner::Scanner;
 pub use source::{HostAccess, Location, Owner, Source};
 pub use staging::StagingBuffer;
 pub use version::Version;

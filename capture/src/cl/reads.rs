@@ -43,6 +43,16 @@ struct Destination {
 }
 
 impl Reads {
+    /// Keeps memory alive until the reads have ended.
+    pub fn hold(&mut self, owner: Arc<dyn Owner>) {
+        self.owners.push(owner);
+    }
+
+    /// Counts another command as a read.
+    pub fn add(&mut self, command: Event) {
+        self.events.push(command);
+    }
+
     pub fn events(&self) -> impl Iterator<Item = EventRef<'_>> {
         self.events.iter().map(Event::as_ref)
     }

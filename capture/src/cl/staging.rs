@@ -1,16 +1,18 @@
 //! Host memory into which device memory is read, and which stays put until the driver is done.
 
 use super::error::{Error, Result};
-use super::event::{Event, EventState};
+use super::event::{Event, EventState, Wait};
+use super::in_place;
 use super::info::related;
 use super::owned::Owned;
 use super::parked;
 use super::reads::{Placement, Reads};
-use super::source::Source;
-use crate::api::{ContextRef, EventRef, Handle, QueueRef, driver, object, place_for};
+use super::source::{Owner, Source};
+use crate::api::{ContextRef, EventRef, Handle, QueueRef, driver, object};
 use opencl_sys::*;
 use std::mem;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Host memory, and the reads into it that may still be under way.
 pub struct StagingBuffer {
@@ -37,16 +39,12 @@ impl StagingBuffer {
 
     /// Allocates pinned memory, to which a discrete device writes several times faster.
     ///
-    /// That takes a command in the queue. `wait` is given its event, and returns its last state.
-    /// The result keeps the queue's context alive.
-    pub fn pinned(
-        queue: QueueRef,
-        size: usize,
-        wait: impl FnOnce(&Event) -> EventState,
-    ) -> Result<StagingBuffer> {
+    /// That takes a command in the queue. The result keeps the queue's context alive.
+    pub fn pinned(queue: QueueRef, size: usize, wait: &Wait) -> Result<StagingBuffer> {
         let (mapping, mapped) = Mapping::start(queue, size)?;
         queue.flush();
-        if wait(&mapped) != EventState::Complete {
+        wait(&|| mapped.state() != EventState::Running);
+        if mapped.state() != EventState::Complete {
             // Neither can be given back while the command may be waiting in the queue.
             mem::forget((mapping, mapped));
             return Err(Error {
@@ -97,6 +95,16 @@ impl StagingBuffer {
         let placement = Placement { queue, after };
         // SAFETY: the range fits. `finish` and `drop` leave the memory alone while reads run.
         unsafe { self.reads.start(placement, source, range, start + at) }
+    }
+
+    /// Keeps memory alive until the reads have ended.
+    pub(super) fn hold(&mut self, owner: Arc<dyn Owner>) {
+        self.reads.hold(owner);
+    }
+
+    /// Counts a command that leads up to the reads as one of them.
+    pub(super) fn add(&mut self, command: Event) {
+        self.reads.add(command);
     }
 
     /// Returns the events of the reads.
@@ -154,26 +162,9 @@ impl Mapping {
     fn start(queue: QueueRef, size: usize) -> Result<(Mapping, Event)> {
         let device = queue.device()?.handle();
         let buffer = queue.new_buffer(CL_MEM_ALLOC_HOST_PTR, size)?;
-        let mut address = 0;
-        // SAFETY: the buffer is ours, and has `size` bytes.
-        let mapped = unsafe {
-            Event::of_command("clEnqueueMapBuffer", |event| {
-                let mut status = CL_SUCCESS;
-                address = driver::clEnqueueMapBuffer(
-                    queue.handle(),
-                    buffer.handle(),
-                    CL_FALSE,
-                    CL_MAP_READ | CL_MAP_WRITE,
-                    0,
-                    size,
-                    0,
-                    0,
-                    event,
-                    place_for(&mut status),
-                );
-                status
-            })
-        }?;
+        let flags = CL_MAP_READ | CL_MAP_WRITE;
+        // SAFETY: the buffer is ours.
+        let (address, mapped) = unsafe { in_place::map(queue, buffer.handle(), flags, 0, size) }?;
         let mapping = Mapping {
             buffer,
             address,

@@ -6,6 +6,7 @@ use crate::cl::{Location, Owner, Source};
 use clreplay_format::memory::{AddressApi, Identity};
 use clreplay_wire::mutex::lock;
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, Weak};
 
 /// Addresses are unique only within a context.
@@ -38,6 +39,10 @@ pub struct Extent {
 }
 
 impl Extent {
+    pub fn range(&self) -> RangeInclusive<u64> {
+        self.lowest..=self.lowest + self.span
+    }
+
     /// Returns whether a word could be a pointer. This one comparison turns nearly all others away.
     #[inline]
     pub fn covers(&self, word: u64) -> bool {

@@ -11,6 +11,7 @@ pub mod allocations;
 mod arguments;
 mod binaries;
 pub mod command_buffers;
+pub mod contexts;
 pub mod events;
 pub mod extensions;
 mod hooks;

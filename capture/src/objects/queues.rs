@@ -22,12 +22,14 @@ pub struct Queue {
     pub on_device: bool,
     /// Whether its device works in the host's memory.
     pub is_cpu: bool,
+    pub is_gpu: bool,
 }
 
 impl Queue {
     pub(super) fn describe(queue: QueueRef) -> cl::Result<Queue> {
         let device = queue.device()?;
         let properties = queue.word(CL_QUEUE_PROPERTIES)?;
+        let device_type = device.word(CL_DEVICE_TYPE)?;
         Ok(Queue {
             handle: queue.handle(),
             context: queue.context()?.handle(),
@@ -36,8 +38,13 @@ impl Queue {
             lineage: device.lineage(),
             in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
             on_device: properties & CL_QUEUE_ON_DEVICE != 0,
-            is_cpu: device.word(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_CPU != 0,
+            is_cpu: device_type & CL_DEVICE_TYPE_CPU != 0,
+            is_gpu: device_type & CL_DEVICE_TYPE_GPU != 0,
         })
+    }
+
+    pub fn device_handle(&self) -> Handle {
+        self.lineage[0]
     }
 
     /// Returns whether its device is Oclgrind, which cannot be called from two threads, and which

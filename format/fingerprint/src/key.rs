@@ -1,7 +1,7 @@
 //! The key, and the fingerprints that the host computes with it.
 
 use crate::nh::{self, Sums};
-use clreplay_format::memory::CHUNK;
+use clreplay_format::memory::{CHUNK, ChunkId};
 use std::io;
 
 /// The bytes of a block. Its part of the key stays in a processor's nearest cache.
@@ -20,7 +20,14 @@ const KEY_WORDS: usize =
 
 /// What tells one chunk from another, among those that were fingerprinted with one [`Key`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Fingerprint(pub [u8; 16]);
+pub struct Fingerprint([u8; 16]);
+
+/// A capture that is still being made names its chunks so.
+impl From<Fingerprint> for ChunkId {
+    fn from(fingerprint: Fingerprint) -> ChunkId {
+        ChunkId::Fast(fingerprint.0)
+    }
+}
 
 /// The random numbers that decide which fingerprint a chunk gets.
 pub struct Key {

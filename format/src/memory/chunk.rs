@@ -19,8 +19,8 @@ pub type Contents = Vec<Option<ChunkId>>;
 pub enum ChunkId {
     /// SHA-256, which names the chunks that a bundle stores.
     Sha256([u8; 32]),
-    /// XXH3-128, which is quick enough to compute while the application waits. It names the chunks
-    /// of a capture that is still being made, and those of a bundle that holds hashes only.
+    /// A hash that is quick enough to compute while the application waits. In a bundle that holds
+    /// hashes only, it is XXH3-128.
     Fast([u8; 16]),
 }
 

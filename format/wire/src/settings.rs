@@ -27,6 +27,7 @@ const LAST: &str = "CLREPLAY_LAST";
 const MAX_SIZE: &str = "CLREPLAY_MAX_SIZE";
 const SPOOL_SIZE: &str = "CLREPLAY_SPOOL_SIZE";
 const HASHES_ONLY: &str = "CLREPLAY_HASHES_ONLY";
+const READ_ALL: &str = "CLREPLAY_READ_ALL";
 const REJECT_BINARIES: &str = "CLREPLAY_REJECT_BINARIES";
 const FAILED_BUILDS: &str = "CLREPLAY_FAILED_BUILDS";
 
@@ -70,6 +71,8 @@ pub struct Settings {
     pub spool_size: Option<u64>,
     /// Whether only the hashes of memory are saved.
     pub hashes_only: bool,
+    /// Whether all memory is read on both sides of every kernel, even if it is known.
+    pub read_all: bool,
     /// Whether the application's cached binaries are refused, so that it builds from source.
     pub reject_binaries: bool,
     /// Whether every failed build is saved, even if launches are saved too.
@@ -157,6 +160,7 @@ impl Settings {
             (MAX_SIZE, text_or_empty(&self.max_size)),
             (SPOOL_SIZE, text_or_empty(&self.spool_size)),
             (HASHES_ONLY, flag_text(self.hashes_only)),
+            (READ_ALL, flag_text(self.read_all)),
             (REJECT_BINARIES, flag_text(self.reject_binaries)),
             (FAILED_BUILDS, flag_text(self.failed_builds)),
         ]
@@ -194,6 +198,7 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
             max_size: self.optional(MAX_SIZE)?.map(|ByteSize(bytes)| bytes),
             spool_size: self.optional(SPOOL_SIZE)?.map(|ByteSize(bytes)| bytes),
             hashes_only: self.flag(HASHES_ONLY)?,
+            read_all: self.flag(READ_ALL)?,
             reject_binaries: self.flag(REJECT_BINARIES)?,
             failed_builds: self.flag(FAILED_BUILDS)?,
         })

@@ -47,6 +47,9 @@ pub struct Args {
     /// Record only hashes of memory, for `clreplay diff`
     #[arg(long)]
     hashes_only: bool,
+    /// Read all of a launch's memory before and after it, rather than only what is found to be new
+    #[arg(long)]
+    read_all: bool,
     /// Refuse program binaries that the process did not itself build from source, such as cached
     /// ones, so that the application builds from source
     #[arg(long)]
@@ -71,6 +74,7 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         max_size: args.max_size.map(|ByteSize(bytes)| bytes),
         spool_size: args.spool_size.map(|ByteSize(bytes)| bytes),
         hashes_only: args.hashes_only,
+        read_all: args.read_all,
         reject_binaries: args.reject_binaries,
         failed_builds: args.failed_builds,
     };

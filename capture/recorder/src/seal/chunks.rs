@@ -1,11 +1,12 @@
 //! Moves the chunks of memory that a volume's records carry into the bundle, on all cores.
 //!
-//! The spool names a chunk by a fast hash, and the bundle by SHA-256. [`SealedChunks`] remembers
+//! The spool names a chunk by its fingerprint, and the bundle by SHA-256. [`SealedChunks`] remembers
 //! both names, so that the launches that follow in the journal can be translated.
 
 use super::error::Error;
 use super::patcher::FreshChunk;
 use super::sketch::Sketch;
+use clreplay_fingerprint::Key;
 use clreplay_format::bundle::Writer;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{CHUNK, ChunkId};
@@ -14,8 +15,13 @@ use rayon::prelude::*;
 use std::collections::HashMap;
 use std::path::Path;
 
-/// The chunks of one volume that are in the bundle: their names there, by their names in the spool.
-pub struct SealedChunks(HashMap<ChunkId, ChunkId>);
+/// The chunks of one volume that are in the bundle.
+pub struct SealedChunks {
+    /// Their names there, by their names in the spool.
+    names: HashMap<ChunkId, ChunkId>,
+    /// The key of the volume's fingerprints, once its record has been read.
+    key: Option<Key>,
+}
 
 /// What became of the chunks of some records.
 pub struct Moved {
@@ -28,7 +34,10 @@ pub struct Moved {
 impl SealedChunks {
     /// Starts with the chunks that an earlier sealer of this volume has stored.
     pub fn recover(volume: &VolumeReader) -> SealedChunks {
-        let mut chunks = SealedChunks(HashMap::new());
+        let mut chunks = SealedChunks {
+            names: HashMap::new(),
+            key: None,
+        };
         chunks.remember(volume.recover_sealed());
         chunks
     }
@@ -42,13 +51,18 @@ impl SealedChunks {
         volume: &VolumeReader,
         bundle: &Path,
     ) -> Result<Moved, Error> {
+        for record in records {
+            if let Record::Key(words) = record {
+                self.key = Key::from_words(words.clone());
+            }
+        }
         let mut raw = RawChunks::of(records);
-        raw.places.retain(|id, _| !self.0.contains_key(id));
+        raw.places.retain(|id, _| !self.names.contains_key(id));
         let places: Vec<(ChunkId, Place)> = raw.places.into_iter().collect();
         let (sealed, fresh): (Vec<SealedChunk>, Vec<Option<FreshChunk>>) = places
             .par_iter()
             .map_init(Vec::new, |buffer, (id, place)| {
-                let bytes = place.read_checked(*id, volume, buffer)?;
+                let bytes = place.read_checked(*id, self.key.as_ref()?, volume, buffer)?;
                 Some(seal(*id, bytes, bundle))
             })
             .flatten()
@@ -72,7 +86,7 @@ impl SealedChunks {
             let after = allocation.after.iter_mut().flatten();
             // An entry of `None` stands for zeros, and has no chunk.
             for id in allocation.before.iter_mut().chain(after).flatten() {
-                let Some(&in_bundle) = self.0.get(id) else {
+                let Some(&in_bundle) = self.names.get(id) else {
                     return false;
                 };
                 *id = in_bundle;
@@ -83,7 +97,7 @@ impl SealedChunks {
 
     fn remember(&mut self, chunks: Vec<SealedChunk>) {
         for chunk in chunks {
-            self.0.insert(chunk.in_spool, chunk.in_bundle);
+            self.names.insert(chunk.in_spool, chunk.in_bundle);
         }
     }
 }
@@ -157,10 +171,11 @@ enum Place<'a> {
 }
 
 impl Place<'_> {
-    /// Returns the chunk's bytes, unless they cannot be read or do not have the hash `id`.
+    /// Returns the chunk's bytes, unless they cannot be read or do not have the name `id`.
     fn read_checked<'a>(
         &'a self,
         id: ChunkId,
+        key: &Key,
         volume: &VolumeReader,
         buffer: &'a mut Vec<u8>,
     ) -> Option<&'a [u8]> {
@@ -176,7 +191,7 @@ impl Place<'_> {
                 buffer
             }
         };
-        let is_whole = bytes.len() <= CHUNK && ChunkId::fast(bytes) == id;
+        let is_whole = bytes.len() <= CHUNK && id == key.fingerprint(bytes).into();
         is_whole.then_some(bytes)
     }
 }

@@ -153,7 +153,7 @@ impl OpenVolume {
                 launch.finished = true;
                 return self.end(launch, None, summary);
             }
-            Record::Chunk { .. } | Record::Data { .. } | Record::End => {}
+            Record::Key(_) | Record::Chunk { .. } | Record::Data { .. } | Record::End => {}
         }
         None
     }

@@ -5,7 +5,7 @@
 
 use crate::api::Handle;
 use crate::objects::allocations::{self, Allocation, Extent};
-use clreplay_format::memory::{CHUNK, POINTER_STEP};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 /// Names an addressed allocation of a context, by its first address.
@@ -54,21 +54,17 @@ impl Addresses {
         allocations::of_buffer(self.0?.context, buffer)
     }
 
-    /// Returns the allocations that the words of some memory point into, each once.
-    fn targets_in(&self, memory: &[u8]) -> Vec<Tag> {
-        let Some(Occupied { extent, .. }) = self.0 else {
-            return Vec::new();
-        };
-        let (words, _) = memory.as_chunks::<POINTER_STEP>();
-        let words = words.iter().map(|&word| u64::from_ne_bytes(word));
-        let mut candidates: Vec<u64> = words.filter(|&word| extent.covers(word)).collect();
-        // In order, the pointers into one allocation need only one look-up.
-        candidates.sort_unstable();
-        candidates.dedup();
+    /// Returns the addresses from the start of the first allocation to the end of the last.
+    pub fn range(&self) -> Option<RangeInclusive<u64>> {
+        self.0.map(|it| it.extent.range())
+    }
 
+    /// Returns the allocations that some words point into, each once. The words are in order, so
+    /// the pointers into one allocation need only one look-up.
+    pub fn targets_of(&self, sorted_words: &[u64]) -> Vec<Tag> {
         let mut tags = Vec::new();
         let mut end_of_last = 0;
-        for word in candidates {
+        for &word in sorted_words {
             if word >= end_of_last
                 && let Some(allocation) = self.containing(word)
             {
@@ -79,12 +75,4 @@ impl Addresses {
         tags.dedup();
         tags
     }
-}
-
-/// Returns the allocations that the words of some memory point into.
-pub fn pointed_to<'a>(memory: &'a [u8], addresses: &'a Addresses) -> impl Iterator<Item = Tag> {
-    // Going chunk by chunk bounds the list of pointers that is held at once.
-    memory
-        .chunks(CHUNK)
-        .flat_map(|chunk| addresses.targets_in(chunk))
 }

@@ -1,4 +1,4 @@
-//! Cuts regions into batches, each of which one thread reads and stores at a time.
+//! Cuts runs of memory into batches, each of which one thread reads and stores at a time.
 
 use std::ops::Range;
 
@@ -13,27 +13,41 @@ pub struct Run {
 /// Runs that are read into one staging buffer together.
 pub type Batch = Vec<Run>;
 
-/// Cuts regions of these sizes into batches of at most `batch_bytes`, a multiple of the chunk size.
-/// Small regions share a batch, which saves a wait for each.
-pub fn cut(sizes: impl Iterator<Item = u64>, batch_bytes: u64) -> Vec<Batch> {
-    let mut batches: Vec<Batch> = Vec::new();
+/// Cuts runs into batches of at most `batch_bytes`, a multiple of the chunk size. Short runs share a
+/// batch, which saves a wait for each.
+pub fn cut(runs: Vec<Run>, batch_bytes: u64) -> Vec<Batch> {
+    let parts_of = |Run { region, range }| {
+        let end = range.end;
+        range.step_by(batch_bytes as usize).map(move |start| Run {
+            region,
+            range: start..end.min(start + batch_bytes),
+        })
+    };
+    let parts = runs.into_iter().flat_map(parts_of);
+    pack(parts, |run| run.range.end - run.range.start, batch_bytes)
+}
+
+/// Puts items in groups, in their order, so that the sizes in a group add up to `capacity` at most.
+/// No item may be larger than that.
+pub fn pack<T>(
+    items: impl Iterator<Item = T>,
+    size_of: impl Fn(&T) -> u64,
+    capacity: u64,
+) -> Vec<Vec<T>> {
+    let mut groups: Vec<Vec<T>> = Vec::new();
     let mut room = 0;
-    for (region, size) in sizes.enumerate() {
-        for start in (0..size).step_by(batch_bytes as usize) {
-            let length = batch_bytes.min(size - start);
-            let range = start..start + length;
-            let run = Run { region, range };
-            match batches.last_mut() {
-                Some(batch) if length <= room => batch.push(run),
-                _ => {
-                    batches.push(vec![run]);
-                    room = batch_bytes;
-                }
+    for item in items {
+        let size = size_of(&item);
+        match groups.last_mut() {
+            Some(group) if size <= room => group.push(item),
+            _ => {
+                groups.push(vec![item]);
+                room = capacity;
             }
-            room -= length;
         }
+        room -= size;
     }
-    batches
+    groups
 }
 
 #[cfg(test)]
@@ -41,13 +55,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_large_region_is_cut_and_small_ones_share_a_batch() {
+    fn a_long_run_is_cut_and_short_ones_share_a_batch() {
         let run = |region, range| Run { region, range };
+        let runs = vec![run(0, 20..34), run(1, 0..6), run(2, 0..1)];
         let expected = [
-            vec![run(0, 0..10)],
-            vec![run(0, 10..14), run(1, 0..6)],
+            vec![run(0, 20..30)],
+            vec![run(0, 30..34), run(1, 0..6)],
             vec![run(2, 0..1)],
         ];
-        assert_eq!(cut([14, 6, 1].into_iter(), 10), expected);
+        assert_eq!(cut(runs, 10), expected);
     }
 }

@@ -2,7 +2,7 @@
 //! many times faster than fresh memory.
 
 use crate::api::{Handle, QueueRef};
-use crate::cl::{self, Event, EventState, StagingBuffer};
+use crate::cl::{self, StagingBuffer, Wait};
 use crate::objects::queues::Queue;
 use clreplay_wire::mutex::lock;
 use std::sync::Mutex;
@@ -24,13 +24,12 @@ fn pinning_context(queue: &Queue) -> Option<Handle> {
     (!queue.is_cpu).then_some(queue.context)
 }
 
-/// Returns a buffer of at least `size` bytes for reads from a queue. `wait` waits for a command of
-/// ours there, and returns its last state.
+/// Returns a buffer of at least `size` bytes for reads from a queue.
 pub fn take(
     object: QueueRef,
     queue: &Queue,
     size: usize,
-    wait: impl FnOnce(&Event) -> EventState,
+    wait: &Wait,
 ) -> cl::Result<StagingBuffer> {
     let context = pinning_context(queue);
     if let Some(buffer) = take_idle(context, size) {

@@ -1,11 +1,13 @@
 //! The [`Snapshot`] of a launch on a real device, which the ordering protocol drives.
 
+use super::channel::Channel;
 use super::footprint;
 use super::journal_entry::JournalEntry;
+use super::pointer_search::PointerSearch;
 use super::region::{Piece, Region};
-use super::regions::{Addresses, Regions};
+use super::regions::Regions;
 use super::staged::StagedRegions;
-use super::stream::Stream;
+use super::stream;
 use crate::api::{EventRef, QueueRef};
 use crate::capture::ordering::{
     Failure, Footprint, Milestone, Snapshot, StreamError, WaitForReads,
@@ -55,8 +57,8 @@ impl DeviceSnapshot {
         }
     }
 
-    fn stream<'a>(&'a self, object: QueueRef<'a>, wait: &'a WaitForReads) -> Stream<'a> {
-        Stream {
+    fn channel<'a>(&'a self, object: QueueRef<'a>, wait: &'a WaitForReads) -> Channel<'a> {
+        Channel {
             wait,
             object,
             queue: &self.queue,
@@ -82,13 +84,12 @@ impl DeviceSnapshot {
             }
             known.push(contents);
         }
-        let stored = self
-            .stream(queue, wait)
-            .store(&to_read, &self.regions.addresses)?;
-        for tag in stored.pointed_to {
+        let search = PointerSearch::among(self.regions.addresses);
+        let read = stream::store(self.channel(queue, wait), &to_read, &search)?;
+        for tag in search.into_targets() {
             self.regions.reach(tag);
         }
-        let mut read = stored.contents.into_iter();
+        let mut read = read.into_iter();
         let known_or_read = |known: Option<Contents>| known.or_else(|| read.next());
         Ok(known.into_iter().filter_map(known_or_read).collect())
     }
@@ -149,9 +150,8 @@ impl Snapshot for DeviceSnapshot {
         wait: &WaitForReads,
     ) -> Result<Vec<Contents>, StreamError> {
         let regions: Vec<&Region> = self.regions.list.iter().collect();
-        let no_addresses = Addresses::default();
-        let stored = self.stream(queue, wait).store(&regions, &no_addresses)?;
-        Ok(stored.contents)
+        let no_search = PointerSearch::default();
+        stream::store(self.channel(queue, wait), &regions, &no_search)
     }
 
     fn to_reusable(&self, outputs: &[Contents]) -> ReusableOutputs {
@@ -165,7 +165,8 @@ impl Snapshot for DeviceSnapshot {
     fn can_reuse(&self, outputs: &ReusableOutputs) -> bool {
         // A chunk can be named only in the volume that holds it.
         let is_same_volume = outputs.volume.as_ptr() == Arc::as_ptr(self.entry.volume());
-        is_same_volume && self.regions.is_private()
+        let reads_all = self.entry.volume().settings().read_all;
+        is_same_volume && self.regions.is_private() && !reads_all
     }
 
     fn include_all_addressable(&mut self) {

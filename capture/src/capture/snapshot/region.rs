@@ -2,7 +2,8 @@
 
 use crate::api::{EventRef, QueueRef};
 use crate::cl::{self, Source, StagingBuffer};
-use clreplay_format::memory::{Access, Allocation, Contents, Identity, Storage};
+use clreplay_format::memory::{Access, AddressApi, Allocation, Contents, Identity, Storage};
+use opencl_sys::CL_MEM_WRITE_ONLY;
 use std::ops::Range;
 
 pub struct Region {
@@ -41,6 +42,23 @@ impl Region {
     /// Returns the object that the region starts in.
     pub fn first_source(&self) -> Option<&Source> {
         self.pieces.first().map(|piece| &piece.source)
+    }
+
+    /// Returns the object that is all of the region, if there is one.
+    pub fn only_source(&self) -> Option<&Source> {
+        self.first_source().filter(|_| self.pieces.len() == 1)
+    }
+
+    /// Returns whether its flags allow a kernel to read it.
+    pub fn is_readable_by_kernels(&self) -> bool {
+        let svm_flags = match self.storage {
+            Storage::Addressed {
+                api: AddressApi::Svm | AddressApi::SvmFine | AddressApi::SvmAtomics,
+                ..
+            } => self.identity.map_or(0, |identity| identity.flags),
+            _ => 0,
+        };
+        self.access != Access::WriteOnly && svm_flags & CL_MEM_WRITE_ONLY == 0
     }
 
     /// Enqueues reads of `range` into `buffer` at `position`. In an image, the range is whole rows.

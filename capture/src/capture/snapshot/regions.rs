@@ -4,7 +4,7 @@
 //! with a device address) through pointers. Such an allocation becomes a region once a pointer to
 //! it is found, in an argument or in another region.
 
-pub use super::addresses::{Addresses, Tag, pointed_to};
+use super::addresses::{Addresses, Tag};
 
 use super::region::{Piece, Region};
 use crate::api::Handle;
@@ -112,10 +112,12 @@ impl Regions {
 
 #[cfg(test)]
 mod tests {
+    use super::super::pointer_search::PointerSearch;
     use super::*;
     use crate::api::fake::{self, SUCCESS};
     use crate::api::{Args, Id};
     use crate::objects::tests::application::call;
+    use clreplay_format::memory::{CHUNK, ChunkId};
     use std::cell::Cell;
 
     const FIRST_ADDRESS: u64 = 0x10_0000;
@@ -145,8 +147,9 @@ mod tests {
     fn targets(context: Handle, offsets: &[i64]) -> Vec<u64> {
         let bytes_of = |&offset| FIRST_ADDRESS.wrapping_add_signed(offset).to_ne_bytes();
         let memory: Vec<u8> = offsets.iter().flat_map(bytes_of).collect();
-        let addresses = Addresses::of_context(context);
-        let tags = pointed_to(&memory, &addresses);
+        let search = PointerSearch::among(Addresses::of_context(context));
+        search.search(Some(ChunkId::fast(&memory)), &memory);
+        let tags = search.into_targets().into_iter();
         tags.map(|tag| tag - FIRST_ADDRESS).collect()
     }
 
@@ -174,6 +177,34 @@ mod tests {
     fn a_pointer_to_the_border_of_two_allocations_leads_to_the_second() {
         let context = context_with(3, SIZE);
         assert_eq!(targets(context, &[64, 8]), [0, 64]);
+    }
+
+    #[test]
+    fn an_unread_chunk_leads_to_an_allocation_that_was_made_after_its_search() {
+        let context = context_with(1, SIZE);
+        let later = FIRST_ADDRESS + SIZE;
+        let mut chunk = vec![0xee; CHUNK];
+        chunk[800..808].copy_from_slice(&(later + 8).to_ne_bytes());
+        let entry = Some(ChunkId::fast(&chunk));
+        let first = PointerSearch::among(Addresses::of_context(context));
+        assert!(!first.search_unread(entry));
+        first.search(entry, &chunk);
+        assert!(first.into_targets().is_empty());
+
+        call(Id::clSVMAlloc, &[context.word(), 0, SIZE, 0]);
+        let second = PointerSearch::among(Addresses::of_context(context));
+        assert!(second.search_unread(entry));
+        assert_eq!(second.into_targets(), [later].into());
+    }
+
+    #[test]
+    fn a_chunk_is_read_again_once_an_allocation_lies_far_from_the_others() {
+        let context = context_with(1, 1 << 40);
+        let chunk = vec![0xdd; CHUNK];
+        let entry = Some(ChunkId::fast(&chunk));
+        PointerSearch::among(Addresses::of_context(context)).search(entry, &chunk);
+        call(Id::clSVMAlloc, &[context.word(), 0, SIZE, 0]);
+        assert!(!PointerSearch::among(Addresses::of_context(context)).search_unread(entry));
     }
 
     #[test]

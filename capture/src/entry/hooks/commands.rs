@@ -1,7 +1,7 @@
 //! What every command of the application's must do, so that our reads see what they should.
 
 use crate::api::{Call, Handle, QueueRef};
-use crate::objects::queues;
+use crate::objects::{contexts, queues};
 use crate::{capture, cl};
 
 /// Has `enqueue` forward a command, which waits for our reads of each staged kernel that it waits
@@ -28,6 +28,12 @@ pub fn forward_uncaptured(call: &Call) {
 
 /// Forwards `clReleaseCommandQueue`, and keeps the queue alive while a capture may be using it.
 pub fn release_queue(call: &Call, queue: Handle) {
+    // The queue may be the last thing that keeps its context alive.
+    if let Some(context) = queues::get(queue).map(|queue| queue.context)
+        && !contexts::is_held(context)
+    {
+        capture::release_context_resources(context);
+    }
     let admission = capture::admit_release(queue);
     if admission.has_overtaken() && queues::get(queue).is_some() {
         // SAFETY: the application holds this queue, and is giving it to the driver.

@@ -18,7 +18,7 @@ pub use unknown_calls::intercept_unknown;
 
 use crate::api::{Args, Call, Effect, Kind};
 use crate::capture::{self, Session};
-use crate::objects::Launch;
+use crate::objects::{Launch, contexts};
 use crate::patch::binaries::{self, Policy};
 use opencl_sys::CL_CONTEXT_REFERENCE_COUNT;
 
@@ -74,7 +74,9 @@ fn intercept_other(call: &Call, session: &Session) {
         Args::clSetEventCallback(args) => events::set_callback(call, args),
         Args::clSetUserEventStatus(args) => events::set_status(call, args),
         Args::clReleaseCommandQueue(args) => commands::release_queue(call, args.queue),
-        Args::clReleaseContext(args) => capture::release_context_resources(args.context),
+        Args::clReleaseContext(args) if !contexts::is_held_again(args.context) => {
+            capture::release_context_resources(args.context);
+        }
         Args::clGetContextInfo(args) if args.name == CL_CONTEXT_REFERENCE_COUNT => {
             capture::release_context_resources(args.context.handle());
         }

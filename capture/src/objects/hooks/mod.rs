@@ -18,6 +18,7 @@ pub use kernels::{set_argument, set_pointer_argument};
 pub use unknown_calls::note_unknown_call;
 
 use super::command_buffers::COMMAND_BUFFERS;
+use super::contexts::CONTEXTS;
 use super::programs::PROGRAMS;
 use super::queues::{QUEUES, Queue};
 use super::samplers::{self, SAMPLERS};
@@ -100,6 +101,11 @@ pub fn update(call: &Call, observer: &impl BuildObserver) {
 /// Adds the object that a call returns, if it is of a type that the registry keeps.
 fn add_result(call: &Call) {
     match call.entry.result {
+        Kind::Context => {
+            if let Some(context) = call.forward_for_object::<kind::Context>() {
+                CONTEXTS.insert(context.handle(), ());
+            }
+        }
         Kind::Mem => memory::create(call),
         Kind::Program => programs::create(call),
         Kind::Kernel => kernels::create(call),
@@ -122,6 +128,7 @@ fn add_result(call: &Call) {
 /// Counts a reference, for the types of object whose references the registry counts.
 fn retain(args: &Args) {
     match args {
+        Args::clRetainContext(args) => CONTEXTS.retain(args.context),
         Args::clRetainEvent(args) => super::events::retain(args.event),
         Args::clRetainKernel(args) => super::kernels::retain(args.kernel),
         Args::clRetainMemObject(args) => super::memory::retain(args.memobj),
@@ -136,6 +143,7 @@ fn retain(args: &Args) {
 /// Takes such a reference away.
 fn release(args: &Args) {
     match args {
+        Args::clReleaseContext(args) => CONTEXTS.release(args.context),
         Args::clReleaseEvent(args) => super::events::release(args.event),
         Args::clReleaseKernel(args) => super::kernels::release(args.kernel),
         Args::clReleaseMemObject(args) => super::memory::release(args.memobj),

@@ -11,6 +11,9 @@ pub type Ticket = u64;
 /// One entry of a journal. Chunks and programs come before the records that name them.
 #[derive(Debug, PartialEq, Encode, Decode)]
 pub enum Record {
+    /// The words of the fingerprints' key. Unless the capture is of hashes only, the volume names
+    /// each chunk by its fingerprint, and this comes before the first.
+    Key(Vec<u64>),
     /// A kernel of this name was launched, whether it was selected or not.
     Kernel(String),
     /// A launch was selected under `clreplay list`, which saves none.

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::settings::Settings;
+use clreplay_fingerprint::Key;
 use clreplay_format::memory::{CHUNK, ChunkId};
 use clreplay_format::select::Selection;
 use tempfile::TempDir;
@@ -82,13 +83,37 @@ fn a_trigger_reaches_the_application() {
 #[test]
 fn a_chunk_is_written_once_however_often_it_is_stored() {
     let ends = Ends::new(Settings::default());
-    ends.store(b"abc");
-    ends.store(b"abc");
-    let expected = Record::Chunk {
-        id: ChunkId::fast(b"abc"),
-        bytes: b"abc".into(),
+    let first = ends.store(b"abc");
+    assert_eq!(ends.store(b"abc"), first);
+    let [Record::Key(key), Record::Chunk { id, bytes }] = &ends.records()[..] else {
+        panic!("the key and one chunk were expected");
     };
-    assert_eq!(ends.records(), [expected]);
+    let key = Key::from_words(key.clone()).unwrap();
+    assert_eq!(*id, key.fingerprint(b"abc").into());
+    assert_eq!((vec![Some(*id)], &bytes[..]), (first, &b"abc"[..]));
+}
+
+#[test]
+fn a_fingerprint_recalls_only_zeros_and_what_has_been_stored() {
+    let ends = Ends::new(Settings::default());
+    let volume = ends.inside.volume(&ends.membership).unwrap();
+    let recall = |bytes: &[u8]| volume.recall(volume.key().fingerprint(bytes));
+    assert_eq!(recall(&vec![0; CHUNK]), Some(None));
+    assert_eq!(recall(b"abc"), None);
+    let stored = ends.store(b"abc");
+    assert_eq!(recall(b"abc"), Some(stored[0]));
+}
+
+#[test]
+fn a_capture_of_hashes_names_chunks_alike_whatever_its_key() {
+    let ends = Ends::new(Settings {
+        hashes_only: true,
+        ..Settings::default()
+    });
+    for _ in 0..2 {
+        assert_eq!(ends.store(b"abc"), [Some(ChunkId::fast(b"abc"))]);
+    }
+    assert_eq!(ends.records(), []);
 }
 
 #[test]
@@ -102,7 +127,7 @@ fn zeros_are_not_written() {
 fn a_large_chunk_is_read_back_from_its_data_file() {
     let ends = Ends::new(Settings::default());
     ends.store(&[vec![1; CHUNK], vec![2; CHUNK]].concat());
-    let [Record::Data { file, .. }] = ends.records()[..] else {
+    let [Record::Key(_), Record::Data { file, .. }] = ends.records()[..] else {
         panic!("one data file was expected");
     };
     let reader = ends.outside.read_volume(FIRST_VOLUME).unwrap();

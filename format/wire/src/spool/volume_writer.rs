@@ -10,12 +10,16 @@ use super::record::{Record, Ticket};
 use crate::mutex::lock;
 use crate::os::{self, GrowingFile};
 use crate::settings::Settings;
+use clreplay_fingerprint::{Fingerprint, Key};
 use clreplay_format::memory::{CHUNK, ChunkId, Contents, is_zero};
 use clreplay_format::program::Program;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool, AtomicU64,
+    Ordering::{Relaxed, SeqCst},
+};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -38,7 +42,11 @@ pub struct VolumeWriter {
     journal: Mutex<GrowingFile>,
     /// The chunks that need not be written again. One is added only once the journal has it, so
     /// that no thread's record can name a chunk that is yet to come.
-    known_chunks: Mutex<HashSet<ChunkId>>,
+    known_chunks: Mutex<HashMap<Fingerprint, ChunkId>>,
+    key: Arc<Key>,
+    /// Whether the journal has the key, which a volume without chunks does not need.
+    has_key: AtomicBool,
+    fingerprint_of_zeros: Fingerprint,
     /// The keys of the programs that the journal has.
     known_programs: Mutex<HashSet<String>>,
     /// The next number for a ticket or a data file.
@@ -52,6 +60,7 @@ pub struct VolumeWriter {
 
 /// A chunk that the volume does not hold yet.
 struct NewChunk<'a> {
+    fingerprint: Fingerprint,
     id: ChunkId,
     bytes: &'a [u8],
 }
@@ -61,6 +70,7 @@ impl VolumeWriter {
         folder: VolumeFolder,
         control: Arc<ControlFile>,
         settings: Arc<Settings>,
+        key: Arc<Key>,
     ) -> io::Result<VolumeWriter> {
         fs::create_dir_all(folder.path())?;
         let journal = GrowingFile::create(folder.journal())?;
@@ -70,12 +80,25 @@ impl VolumeWriter {
             settings,
             journal: Mutex::new(journal),
             known_chunks: Mutex::default(),
+            fingerprint_of_zeros: key.fingerprint_of_zeros(),
+            key,
+            has_key: AtomicBool::new(false),
             known_programs: Mutex::default(),
             next_number: AtomicU64::new(0),
             bytes: AtomicU64::new(0),
             launches: AtomicU64::new(0),
             startup_bytes: AtomicU64::new(0),
         })
+    }
+
+    /// Returns the settings of the capture.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Returns the key of the fingerprints, which is the same for all the volumes of a process.
+    pub fn key(&self) -> &Arc<Key> {
+        &self.key
     }
 
     /// Returns whether the next launch should begin a new volume.
@@ -149,27 +172,58 @@ impl VolumeWriter {
             let ids = chunks.map(|bytes| self.identify(bytes, &mut new_chunks));
             contents.push(ids.collect());
         }
-        if !new_chunks.is_empty() {
+        if !new_chunks.is_empty() && !self.settings.hashes_only {
             self.wait_for_room();
+            self.write_key()?;
             self.write_chunks(&new_chunks)?;
-            lock(&self.known_chunks).extend(new_chunks.iter().map(|chunk| chunk.id));
         }
+        let names = new_chunks.iter().map(|chunk| (chunk.fingerprint, chunk.id));
+        lock(&self.known_chunks).extend(names);
         Ok(contents)
     }
 
-    /// Returns a chunk's hash, or `None` for zeros. Adds it to `new_chunks` if it must be written.
+    /// Returns what [`store`](Self::store) would for the chunk with this fingerprint, if that is a
+    /// whole chunk of zeros or one that has been stored.
+    pub fn recall(&self, fingerprint: Fingerprint) -> Option<Option<ChunkId>> {
+        if fingerprint == self.fingerprint_of_zeros {
+            return Some(None);
+        }
+        lock(&self.known_chunks)
+            .get(&fingerprint)
+            .copied()
+            .map(Some)
+    }
+
+    /// Returns a chunk's name, or `None` for zeros. Adds it to `new_chunks` if it is not known.
     fn identify<'a>(&self, bytes: &'a [u8], new_chunks: &mut Vec<NewChunk<'a>>) -> Option<ChunkId> {
         if is_zero(bytes) {
             return None;
         }
-        let id = ChunkId::fast(bytes);
-        let must_be_written = !self.settings.hashes_only
-            && !lock(&self.known_chunks).contains(&id)
-            && !new_chunks.iter().any(|chunk| chunk.id == id);
-        if must_be_written {
-            new_chunks.push(NewChunk { id, bytes });
+        let fingerprint = self.key.fingerprint(bytes);
+        if let Some(known) = self.recall(fingerprint) {
+            return known;
+        }
+        let id = match self.settings.hashes_only {
+            true => ChunkId::fast(bytes),
+            false => fingerprint.into(),
+        };
+        if !new_chunks.iter().any(|it| it.fingerprint == fingerprint) {
+            new_chunks.push(NewChunk {
+                fingerprint,
+                id,
+                bytes,
+            });
         }
         Some(id)
+    }
+
+    /// Puts the key in the journal, unless it is there. Threads that race put it there twice.
+    fn write_key(&self) -> io::Result<()> {
+        if !self.has_key.load(SeqCst) {
+            self.write(Record::Key(self.key.words().into()))?;
+            self.has_key.store(true, SeqCst);
+        }
+        Ok(())
     }
 
     /// Writes the small chunks to the journal, and the large ones to one new data file.

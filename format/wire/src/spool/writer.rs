@@ -10,6 +10,7 @@ use super::volume_writer::VolumeWriter;
 use crate::mutex::lock;
 use crate::os;
 use crate::settings::Settings;
+use clreplay_fingerprint::Key;
 use clreplay_format::names;
 use clreplay_format::select::Selection;
 use std::fs;
@@ -25,6 +26,7 @@ pub struct SpoolWriter {
     folder: SpoolFolder,
     settings: Arc<Settings>,
     control: Arc<ControlFile>,
+    key: Arc<Key>,
     newest: Mutex<Option<NewestVolume>>,
 }
 
@@ -67,6 +69,7 @@ impl SpoolWriter {
             folder,
             settings: Arc::new(settings),
             control: Arc::new(control),
+            key: Arc::new(Key::random()?),
             newest: Mutex::new(None),
         })
     }
@@ -151,6 +154,7 @@ impl SpoolWriter {
             self.folder.volume(VolumeId { process, index }),
             self.control.clone(),
             self.settings.clone(),
+            self.key.clone(),
         )?);
         *newest = Some(NewestVolume {
             index,

@@ -1,0 +1,125 @@
+//! Looks at a CPU device's memory where it lies, without copying it.
+
+use super::error::{Error, Result, retrying};
+use super::event::{Event, EventState, Wait};
+use super::info::Info;
+use super::parked;
+use super::reads::Reads;
+use super::source::{HostAccess, Location, Source};
+use crate::api::{Handle, MemRef, QueueRef, Ref, address_of, driver, place_for};
+use opencl_sys::*;
+use std::ops::Range;
+
+impl Source {
+    /// Returns whether it is a buffer that we can map without the application's noticing.
+    ///
+    /// A mapping may write to the array of a `CL_MEM_USE_HOST_PTR` buffer. And a driver could take
+    /// our unmapping for the end of a mapping of the application's at the same address.
+    pub fn can_be_mapped(&self) -> bool {
+        let (Ok(_held), Some(buffer)) = (self.hold(), self.readable_buffer()) else {
+            return false;
+        };
+        // SAFETY: it is held.
+        let buffer: MemRef = unsafe { Ref::assume_alive(buffer) };
+        buffer.word(CL_MEM_HOST_PTR) == Ok(0) && buffer.uint(CL_MEM_MAP_COUNT) == Ok(0)
+    }
+
+    /// Maps a range of a buffer, lets `look` see it, and unmaps it.
+    pub fn with_mapped<T>(
+        &self,
+        queue: QueueRef,
+        range: Range<u64>,
+        wait: &Wait,
+        look: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        const FAILURE: Error = Error {
+            call: "clEnqueueMapBuffer",
+            status: CL_MAP_FAILURE,
+        };
+        let buffer = self.readable_buffer().ok_or(FAILURE)?;
+        let mut commands = Reads::default();
+        commands.hold(self.hold()?);
+        let length = (range.end - range.start) as usize;
+        // SAFETY: the buffer is held.
+        let (address, mapped) =
+            unsafe { map(queue, buffer, CL_MAP_READ, range.start as usize, length) }?;
+        queue.flush();
+        wait(&|| mapped.state() != EventState::Running);
+
+        let seen = (mapped.state() == EventState::Complete).then(|| {
+            // SAFETY: the range is mapped at this address until the command below.
+            look(unsafe { std::slice::from_raw_parts(address as *const u8, length) })
+        });
+        // SAFETY: the buffer is held, and the address is not used again.
+        let unmapped = unsafe { unmap_after(queue, buffer, address, &mapped) };
+        commands.add(mapped);
+        let unmapped = unmapped.map(|event| commands.add(event));
+        queue.flush();
+        if !wait(&|| commands.have_ended()) {
+            parked::keep(commands, ());
+        }
+        unmapped.and(seen.ok_or(FAILURE))
+    }
+
+    fn readable_buffer(&self) -> Option<Handle> {
+        match self.location {
+            Location::Buffer {
+                mem,
+                access: HostAccess::Readable,
+            } => Some(mem),
+            _ => None,
+        }
+    }
+}
+
+/// Starts to map a part of a buffer, and returns its address with the command's event.
+///
+/// # Safety
+/// The buffer is alive.
+pub(super) unsafe fn map(
+    queue: QueueRef,
+    buffer: Handle,
+    flags: u64,
+    offset: usize,
+    length: usize,
+) -> Result<(usize, Event)> {
+    let mut address = 0;
+    // SAFETY: as the caller promises, and the driver checks the bounds.
+    let mapped = unsafe {
+        Event::of_command("clEnqueueMapBuffer", |event| {
+            let mut status = CL_SUCCESS;
+            address = driver::clEnqueueMapBuffer(
+                queue.handle(),
+                buffer,
+                CL_FALSE,
+                flags,
+                offset,
+                length,
+                0,
+                0,
+                event,
+                place_for(&mut status),
+            );
+            status
+        })
+    }?;
+    Ok((address, mapped))
+}
+
+/// # Safety
+/// The buffer is alive, and `mapped` is the event of its mapping at this address.
+unsafe fn unmap_after(
+    queue: QueueRef,
+    buffer: Handle,
+    address: usize,
+    mapped: &Event,
+) -> Result<Event> {
+    let after = [mapped.as_ref()];
+    // SAFETY: as the caller promises, and the list outlives the call.
+    unsafe {
+        Event::of_command("clEnqueueUnmapMemObject", |event| {
+            let (queue, after) = (queue.handle(), address_of(&after));
+            retrying(|| driver::clEnqueueUnmapMemObject(queue, buffer, address, 1, after, event))
+        })
+    }
+}
