@@ -6,9 +6,9 @@
 
 use crate::element::Element;
 use crate::launch::{Argument, Launch, Value};
-use crate::program::{Code, Program};
+use crate::program::{Blob, Code, Program};
 use bincode::{Decode, Encode};
-use clreplay_source::parameters::{self, Declaration};
+use clreplay_source::parameters::{Declaration, Functions};
 use clreplay_source::{spirv, tokens};
 
 pub use clreplay_source::parameters::{Space, is_defined as defines};
@@ -100,21 +100,43 @@ impl Parameter {
 /// Returns what can be told without a compiler: from the recording, and from the program's own
 /// text or SPIR-V. It has a parameter for each argument.
 pub fn without_device(launch: &Launch, program: &Program) -> Signature {
-    let declared = program
-        .parts()
-        .into_iter()
-        .find_map(|part| declared_in(part, &launch.kernel));
-    merge(recorded(launch), declared.as_ref())
+    Declarations::of(program).signature(launch)
 }
 
-/// Returns the parameters of `kernel`, if this part of a program plainly declares them.
-fn declared_in(part: &Program, kernel: &str) -> Option<Signature> {
-    let declarations = match &part.code {
-        Code::Source(source) => parameters::of_kernel(source.texts(), part.options_text(), kernel)?,
-        Code::Il { module, .. } => spirv::parameters(module, kernel)?,
-        Code::Binary { .. } | Code::BuiltIn { .. } | Code::Linked { .. } => return None,
-    };
-    Some(declarations.into_iter().map(Parameter::declared).collect())
+/// What a program's own text or SPIR-V says of its kernels. It spares reading that again for each
+/// launch.
+#[doc(hidden)]
+pub struct Declarations(Vec<DeclaringPart>);
+
+/// A part of a program that may declare kernels.
+enum DeclaringPart {
+    Source(Functions),
+    Il(Blob),
+}
+
+impl Declarations {
+    /// Reads a program.
+    pub fn of(program: &Program) -> Declarations {
+        let read = |part: &Program| match &part.code {
+            Code::Source(source) => {
+                let functions = Functions::read(source.texts(), part.options_text());
+                Some(DeclaringPart::Source(functions))
+            }
+            Code::Il { module, .. } => Some(DeclaringPart::Il(module.clone())),
+            Code::Binary { .. } | Code::BuiltIn { .. } | Code::Linked { .. } => None,
+        };
+        Declarations(program.parts().into_iter().filter_map(read).collect())
+    }
+
+    /// Returns what [`without_device`] does, for a launch of the program.
+    pub fn signature(&self, launch: &Launch) -> Signature {
+        let declarations = self.0.iter().find_map(|part| match part {
+            DeclaringPart::Source(functions) => functions.parameters(&launch.kernel),
+            DeclaringPart::Il(module) => spirv::parameters(module, &launch.kernel),
+        });
+        let declared = declarations.map(|it| it.into_iter().map(Parameter::declared).collect());
+        merge(recorded(launch), declared.as_ref())
+    }
 }
 
 /// Returns what the capturing driver told. It has a parameter for each argument.

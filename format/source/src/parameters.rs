@@ -3,7 +3,8 @@
 use crate::options::{self, OptionKind};
 use crate::tokens::{self, clean, defines, is_identifier};
 use bincode::{Decode, Encode};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 
 /// Words of a parameter that say nothing of its type, without their leading underscores.
 const QUALIFIERS: [&str; 8] = [
@@ -17,10 +18,7 @@ const QUALIFIERS: [&str; 8] = [
     "read_write",
 ];
 
-/// How many uses of a function's name are examined, and how many tokens of each. They bound the
-/// work on a text that never closes its brackets.
-const MAX_USES: usize = 64;
-const MAX_LIST_TOKENS: usize = 1 << 16;
+const ATTRIBUTE: &str = "__attribute__";
 
 /// The address space that a parameter points to. One that is passed by value is private.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
@@ -43,74 +41,151 @@ pub struct Declaration {
     pub uses_macro: bool,
 }
 
-/// The tokens of each parameter in a function's definition.
-type ParameterList<'a> = Vec<Vec<&'a str>>;
+/// The functions that a source defines, read once so that any number of them can be looked up.
+pub struct Functions {
+    /// The tokens of the source and its headers, each on a line of its own.
+    code: String,
+    /// Where in `code` the parameters of each function's definitions lie, without their brackets.
+    definitions: HashMap<String, Vec<Range<usize>>>,
+    macros: HashSet<String>,
+}
 
-/// Returns the parameters of `kernel`, given a source with its headers, and its build options.
-///
-/// It returns `None` unless there is exactly one definition: which of several was built depends
-/// on the preprocessor.
-pub fn of_kernel<'a>(
-    texts: impl IntoIterator<Item = &'a [u8]>,
-    options: &str,
-    kernel: &str,
-) -> Option<Vec<Declaration>> {
-    let texts: Vec<String> = texts.into_iter().map(clean).collect();
-    let all_definitions: Vec<ParameterList> = texts
-        .iter()
-        .flat_map(|text| definitions(&tokens::code(text), kernel))
-        .collect();
-    let [parameters] = &all_definitions[..] else {
-        return None;
-    };
+impl Functions {
+    /// Reads a source with its headers, and its build options.
+    pub fn read<'a>(texts: impl IntoIterator<Item = &'a [u8]>, options: &str) -> Functions {
+        let texts: Vec<String> = texts.into_iter().map(clean).collect();
+        let mut functions = Functions {
+            code: String::new(),
+            definitions: HashMap::new(),
+            macros: macro_names(&texts, options),
+        };
+        for text in &texts {
+            functions.add(&tokens::code(text));
+        }
+        functions
+    }
 
-    let macros = macro_names(&texts, options);
-    let declarations = parameters
-        .iter()
-        .filter(|words| !matches!(words[..], [] | ["void"]))
-        .map(|words| declaration(words, &macros).unwrap_or_default());
-    Some(declarations.collect())
+    /// Returns the parameters of `kernel`.
+    ///
+    /// It returns `None` unless there is exactly one definition: which of several was built depends
+    /// on the preprocessor.
+    pub fn parameters(&self, kernel: &str) -> Option<Vec<Declaration>> {
+        let [list] = &self.definitions.get(kernel)?[..] else {
+            return None;
+        };
+        let words: Vec<&str> = self.code[list.clone()].lines().collect();
+        let declarations = split_parameters(&words)
+            .filter(|words| !matches!(words, [] | ["void"]))
+            .map(|words| declaration(words, &self.macros).unwrap_or_default());
+        Some(declarations.collect())
+    }
+
+    /// Adds the tokens of one text.
+    fn add(&mut self, code: &[&str]) {
+        let mut starts = Vec::with_capacity(code.len());
+        for token in code {
+            starts.push(self.code.len());
+            self.code.push_str(token);
+            self.code.push('\n');
+        }
+        for (name, list) in definitions(code) {
+            let lists = self.definitions.entry(name.into()).or_default();
+            lists.push(starts[list.start]..starts[list.end]);
+        }
+    }
 }
 
 /// Returns whether the text has a body for a function of this name.
 pub fn is_defined(text: &[u8], function: &str) -> bool {
-    !definitions(&tokens::code(&clean(text)), function).is_empty()
+    let text = clean(text);
+    // Most texts lack the name, and need not be split into tokens.
+    text.contains(function)
+        && definitions(&tokens::code(&text))
+            .iter()
+            .any(|(name, _)| *name == function)
 }
 
-/// Returns the parameters in each definition of `function`.
-fn definitions<'a>(code: &[&'a str], function: &str) -> Vec<ParameterList<'a>> {
-    let opening = [function, "("];
-    (0..code.len())
-        .filter_map(|at| code[at..].strip_prefix(&opening[..]).map(|_| at))
-        .take(MAX_USES)
-        .filter_map(|at| parameter_list(&code[at + opening.len()..]))
-        .collect()
+/// Returns the names that a source with its headers declares by `typedef`, and uses among the
+/// parameters of its kernels. It misses what macros declare.
+pub fn typedefs_of_kernels<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> BTreeSet<String> {
+    let texts: Vec<String> = texts.into_iter().map(clean).collect();
+    let mut declared = HashSet::new();
+    let mut used = HashSet::new();
+    for text in &texts {
+        let code = tokens::code(text);
+        declared.extend(typedefs(&code));
+        used.extend(words_before_kernel_bodies(&code));
+    }
+    let names = declared.intersection(&used);
+    names.map(|&name| name.into()).collect()
 }
 
-/// Splits what follows a function's `(` into parameters. Returns `None` if no body follows them,
-/// as in a call or a prototype.
-fn parameter_list<'a>(code: &[&'a str]) -> Option<ParameterList<'a>> {
-    let mut parameters = Vec::new();
-    let mut current = Vec::new();
-    let mut depth = 0;
-    for (at, &token) in code.iter().enumerate().take(MAX_LIST_TOKENS) {
+/// Returns the name that each `typedef` outside a function declares last.
+fn typedefs<'a>(code: &[&'a str]) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    let mut depth = 0_usize;
+    let mut is_in_typedef = false;
+    let mut last_name = None;
+    for &token in code {
         match token {
-            ")" if depth == 0 => {
-                parameters.push(current);
-                let has_body = matches!(code.get(at + 1), Some(&("{" | "__attribute__")));
-                return has_body.then_some(parameters);
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            _ if depth > 0 || token == ATTRIBUTE => {}
+            "typedef" => is_in_typedef = true,
+            ";" if is_in_typedef => {
+                names.extend(last_name);
+                is_in_typedef = false;
             }
-            "," if depth == 0 => {
-                parameters.push(std::mem::take(&mut current));
-                continue;
-            }
+            _ if is_identifier(token) => last_name = Some(token),
+            _ => {}
+        }
+    }
+    names
+}
+
+/// Returns the tokens between the word `kernel` and the body that follows it, for each kernel.
+fn words_before_kernel_bodies<'a>(code: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let mut is_in_head = false;
+    code.iter().copied().filter(move |&token| {
+        match token {
+            "kernel" | "__kernel" => is_in_head = true,
+            "{" | ";" => is_in_head = false,
+            _ => {}
+        }
+        is_in_head
+    })
+}
+
+/// Returns each name that is followed by brackets and then by a body, as a call or a prototype is
+/// not, with the positions of the tokens between the brackets.
+fn definitions<'a>(code: &[&'a str]) -> Vec<(&'a str, Range<usize>)> {
+    let mut found = Vec::new();
+    let mut open_brackets = Vec::new();
+    for (at, &token) in code.iter().enumerate() {
+        if token == "(" {
+            open_brackets.push(at);
+        } else if token == ")"
+            && let Some(opening) = open_brackets.pop()
+            && let Some(&name) = code[..opening].last()
+            && matches!(code.get(at + 1), Some(&("{" | ATTRIBUTE)))
+        {
+            found.push((name, opening + 1..at));
+        }
+    }
+    found
+}
+
+/// Splits the tokens between a function's brackets into those of each parameter.
+fn split_parameters<'a>(words: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> {
+    let mut depth = 0;
+    words.split(move |&word| {
+        match word {
             "(" => depth += 1,
             ")" => depth -= 1,
             _ => {}
         }
-        current.push(token);
-    }
-    None
+        word == "," && depth == 0
+    })
 }
 
 /// Returns the name of every macro that the cleaned texts or the options may define.
@@ -151,4 +226,32 @@ fn declaration(words: &[&str], macros: &HashSet<String>) -> Option<Declaration> 
         space,
         uses_macro: before_name.iter().any(|&word| macros.contains(word)),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kernel_of_a_source_has_its_own_parameters() {
+        let source = b"void a(int x, float *y);\n\
+                       kernel void a(int x, global float *y) { if (x) { b(1, 2); } }\n\
+                       kernel void b(void) {}";
+        let functions = Functions::read([&source[..]], "");
+        let of_a = functions.parameters("a").unwrap();
+        assert!(of_a.iter().map(|it| &it.type_name).eq(["int", "float *"]));
+        assert_eq!(functions.parameters("b"), Some(Vec::new()));
+        assert_eq!(functions.parameters("c"), None);
+    }
+
+    #[test]
+    fn only_the_typedefs_that_kernels_take_are_listed() {
+        let header = b"typedef struct { int n; } __attribute__((packed)) pair;\n\
+                       typedef float real __attribute__((aligned(4)));\n\
+                       typedef int unused;";
+        let source = b"void helper(unused u) { typedef int inner; }\n\
+                       kernel void k(global real *n, pair inner) { unused u; }";
+        let names = typedefs_of_kernels([&source[..], &header[..]]);
+        assert!(names.iter().eq(["pair", "real"]));
+    }
 }

@@ -90,13 +90,9 @@ impl Replayer {
     /// Returns the kernel's parameters as the device's compiler sees them, if it will say.
     fn ask_compiler(&mut self, prepared: &Prepared) -> Option<Signature> {
         let (program, _) = self.portable(prepared);
-        let signature = self.worker.signature(
-            prepared.device,
-            &program,
-            &prepared.launch.kernel,
-            prepared.timeouts(),
-        )?;
-        Some(Signature::clone(&signature))
+        let kernel = &prepared.launch.kernel;
+        self.worker
+            .signature(prepared.device, &program, kernel, prepared.timeouts())
     }
 }
 

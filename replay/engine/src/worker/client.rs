@@ -5,6 +5,7 @@ use super::connection::{Connection, Disconnect};
 use super::device_list::{Devices, NoDevice};
 use super::failure::{Cause, FailureKind, RunFailure, Stage};
 use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
+use super::signature::Signatures;
 use super::timeouts::{self, LongWait, SLOW_STEP, Timeouts};
 use super::workspace::Workspace;
 use clreplay_format::program::Program;
@@ -53,8 +54,8 @@ pub(crate) struct Worker {
     command: WorkerCommand,
     devices: Devices,
     generation: u64,
-    /// The answers of [`Worker::signature`], by program and kernel.
-    signatures: HashMap<(ProgramKey, String), Option<Arc<Signature>>>,
+    /// What the compiler has told of each program's kernels.
+    signatures: HashMap<ProgramKey, Result<Signatures, RunFailure>>,
     workspace: Workspace,
 }
 
@@ -123,30 +124,34 @@ impl Worker {
     }
 
     /// Returns a kernel's parameters, or `None` if the driver does not tell them. The first call
-    /// for each kernel costs a build.
+    /// for each program costs a build.
     pub(crate) fn signature(
         &mut self,
         device: usize,
         program: &Arc<Program>,
         kernel: &str,
         timeouts: Timeouts,
-    ) -> Option<Arc<Signature>> {
-        let key = (ProgramKey::new(device, program), kernel.to_owned());
-        if let Some(known) = self.signatures.get(&key) {
-            return known.clone();
+    ) -> Option<Signature> {
+        let key = ProgramKey::new(device, program);
+        if !self.signatures.contains_key(&key) {
+            let told = self.ask_for_signatures(device, program, timeouts);
+            // What the compiler printed belongs to no launch.
+            self.take_output();
+            self.signatures.insert(key.clone(), told);
         }
-        let request = Request::Signature {
-            device,
-            kernel: kernel.into(),
-        };
-        let signature = match self.ask(program, request, timeouts) {
-            Ok(Reply::Signature(signature)) => signature.map(Arc::new),
-            _ => None,
-        };
-        // What the compiler printed belongs to no launch.
-        self.take_output();
-        self.signatures.insert(key, signature.clone());
-        signature
+        self.signatures[&key].as_ref().ok()?.get(kernel).cloned()
+    }
+
+    fn ask_for_signatures(
+        &mut self,
+        device: usize,
+        program: &Arc<Program>,
+        timeouts: Timeouts,
+    ) -> Result<Signatures, RunFailure> {
+        match self.ask(program, Request::Signatures { device }, timeouts)? {
+            Reply::Signatures(told) => told,
+            _ => Err(RunFailure::new(Stage::Building, Cause::WorkerCorrupted)),
+        }
     }
 
     /// Returns the answer to a request. A process that gives none is dropped, which kills it.

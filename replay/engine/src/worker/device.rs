@@ -40,6 +40,9 @@ pub(super) trait Device {
     /// Builds a program. It may lay headers out under `folder` while it does.
     fn build(&self, program: &Program, folder: &Path) -> Result<Self::Program, RunFailure>;
 
+    /// Returns the names of all the kernels of a program.
+    fn kernel_names(&self, program: &Self::Program) -> Result<Vec<String>, ClError>;
+
     fn create_kernel(&self, program: &Self::Program, name: &str) -> Result<Self::Kernel, ClError>;
 
     fn create_buffer(&self, size: u64, access: Access) -> Result<Self::Memory, ClError>;

@@ -9,13 +9,13 @@
 use super::device_info::DeviceInfo;
 use super::device_list::NoDevice;
 use super::failure::{RunFailure, Stage};
+use super::signature::Signatures;
 use crate::build::ForeignOption;
 use crate::memory::Locations;
 use bincode::{Decode, Encode};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::Contents;
 use clreplay_format::program::Program;
-use clreplay_format::signature::Signature;
 use clreplay_wire::codec;
 use std::fmt;
 use std::io::{self, Read, Write};
@@ -87,8 +87,8 @@ pub(super) enum Request {
     Use(Box<KeyedProgram>),
     /// Is answered with [`Reply::Ran`].
     Run(Box<Job>),
-    /// Is answered with [`Reply::Signature`].
-    Signature { device: usize, kernel: String },
+    /// Is answered with [`Reply::Signatures`].
+    Signatures { device: usize },
 }
 
 /// A message from the worker to the parent.
@@ -99,7 +99,7 @@ pub(super) enum Reply {
     /// crash or a hang has happened.
     Stage(Stage),
     Ran(Result<RunOutput, RunFailure>),
-    Signature(Option<Signature>),
+    Signatures(Result<Signatures, RunFailure>),
 }
 
 /// Sends a message, after its length in eight bytes.

@@ -3,14 +3,14 @@
 use super::builds::BuildCache;
 use super::device::{Device, Driver, Kernel};
 use super::failure::{Cause, RunFailure, Stage};
+use super::needs;
 use super::placement::{self, Placement};
 use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
-use super::{needs, signature};
+use super::signature::{self, Signatures};
 use crate::memory::{ChunkStore, Locations};
 use crate::plan::Plan;
 use clreplay_format::bundle::Bundle;
 use clreplay_format::launch::Launch;
-use clreplay_format::signature::Signature;
 use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -60,17 +60,18 @@ impl<D: Driver> Server<D> {
                 None
             }
             Request::Run(job) => Some(Reply::Ran(self.run(&job, announce))),
-            Request::Signature { device, kernel } => {
+            Request::Signatures { device } => {
                 announce(Stage::Building);
-                Some(Reply::Signature(self.signature(device, &kernel)))
+                Some(Reply::Signatures(self.signatures(device)))
             }
         }
     }
 
-    fn signature(&mut self, device: usize, kernel: &str) -> Option<Signature> {
-        let program = &self.program.as_ref()?.program;
-        let device = self.devices.get(device).ok()?;
-        signature::ask_compiler(device, program, kernel, &self.folder)
+    fn signatures(&mut self, device: usize) -> Result<Signatures, RunFailure> {
+        let keyed = self.program.as_ref().expect("a program is sent first");
+        let device = self.devices.get(device);
+        let device = device.map_err(RunFailure::during(Stage::Checking))?;
+        signature::ask_compiler(device, &keyed.program, &self.folder)
     }
 
     fn run(&mut self, job: &Job, announce: &mut dyn FnMut(Stage)) -> Result<RunOutput, RunFailure> {

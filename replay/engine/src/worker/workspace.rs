@@ -6,6 +6,8 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
+/// The name of the file that takes what the worker prints.
+const OUTPUT: &str = "output";
 /// How many bytes are kept of what a kernel or a driver prints in one run.
 const MAX_OUTPUT_BYTES: u64 = 64 << 10;
 
@@ -27,7 +29,7 @@ impl Workspace {
             .read(true)
             .append(true)
             .create(true)
-            .open(path.join("output"))?;
+            .open(path.join(OUTPUT))?;
         Ok(Workspace {
             output,
             path,
@@ -45,18 +47,29 @@ impl Workspace {
 
     /// Returns what the worker has printed, and empties the file.
     pub(super) fn take_output(&mut self) -> String {
-        let has_output = self.output.metadata().is_ok_and(|file| file.len() > 0);
-        if !has_output {
-            return String::new();
-        }
-        // The output is never compared, so failing to read it is no reason to fail a launch.
-        let mut bytes = Vec::new();
-        if self.output.rewind().is_ok() {
-            let _ = (&self.output)
-                .take(MAX_OUTPUT_BYTES)
-                .read_to_end(&mut bytes);
-        }
-        let _ = self.output.set_len(0);
-        String::from_utf8_lossy(&bytes).into()
+        read_and_empty(&self.output)
     }
+}
+
+/// Does what [`Workspace::take_output`] does, in the worker that was lent `folder`.
+pub(super) fn take_output_in(folder: &Path) -> String {
+    let output = File::options()
+        .read(true)
+        .write(true)
+        .open(folder.join(OUTPUT));
+    output.as_ref().map(read_and_empty).unwrap_or_default()
+}
+
+fn read_and_empty(mut output: &File) -> String {
+    let has_output = output.metadata().is_ok_and(|file| file.len() > 0);
+    if !has_output {
+        return String::new();
+    }
+    // The output is never compared, so failing to read it is no reason to fail a launch.
+    let mut bytes = Vec::new();
+    if output.rewind().is_ok() {
+        let _ = output.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
+    }
+    let _ = output.set_len(0);
+    String::from_utf8_lossy(&bytes).into()
 }

@@ -40,6 +40,8 @@ pub(crate) enum Call {
     CreateProgramWithBuiltInKernels,
     /// `clSetProgramSpecializationConstant`
     SetProgramSpecializationConstant,
+    /// `clGetProgramInfo`
+    GetProgramInfo,
     /// `clCreateKernel`
     CreateKernel,
     /// `clCreateBuffer`
@@ -101,6 +103,7 @@ impl fmt::Display for Call {
             Call::CreateProgramWithBinary => "clCreateProgramWithBinary",
             Call::CreateProgramWithBuiltInKernels => "clCreateProgramWithBuiltInKernels",
             Call::SetProgramSpecializationConstant => "clSetProgramSpecializationConstant",
+            Call::GetProgramInfo => "clGetProgramInfo",
             Call::CreateKernel => "clCreateKernel",
             Call::CreateBuffer => "clCreateBuffer",
             Call::CreateBufferWithProperties => "clCreateBufferWithProperties",

@@ -13,6 +13,7 @@ use clreplay_format::launch::Work;
 use clreplay_format::memory::{Access, AddressApi};
 use clreplay_format::program::Program;
 use clreplay_format::signature::Signature;
+use clreplay_source::tokens;
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -119,6 +120,18 @@ impl Device for OpenFake {
             recipe: program.clone(),
             variables: Mutex::default(),
         }))
+    }
+
+    /// Returns the word after each `void` of the source.
+    fn kernel_names(&self, program: &Arc<FakeProgram>) -> Result<Vec<String>, ClError> {
+        let mut names = Vec::new();
+        for (_, file) in program.recipe.files() {
+            let text = tokens::clean(file);
+            let code = tokens::code(&text);
+            let functions = code.array_windows().filter(|[first, _]| *first == "void");
+            names.extend(functions.map(|[_, name]| name.to_string()));
+        }
+        Ok(names)
     }
 
     fn create_kernel(&self, program: &Arc<FakeProgram>, name: &str) -> Result<FakeKernel, ClError> {

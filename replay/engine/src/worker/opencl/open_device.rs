@@ -45,6 +45,10 @@ impl Device for OpenDevice {
         compile::build(&self.0, program, folder)
     }
 
+    fn kernel_names(&self, program: &ClProgram) -> Result<Vec<String>, ClError> {
+        program.kernel_names()
+    }
+
     fn create_kernel(&self, program: &ClProgram, name: &str) -> Result<ClKernel, ClError> {
         ClKernel::create(program, name)
     }

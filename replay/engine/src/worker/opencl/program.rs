@@ -11,9 +11,9 @@ use crate::worker::failure::{Call, ClError};
 use clreplay_format::program::Constant;
 use opencl_sys::clCreateProgramWithILKHR_fn;
 use opencl3::program::{
-    CL_PROGRAM_BUILD_LOG, CL_SUCCESS, cl_program, create_program_with_binary,
-    create_program_with_builtin_kernels, create_program_with_il, get_program_build_data,
-    release_program, set_program_specialization_constant,
+    CL_PROGRAM_BUILD_LOG, CL_PROGRAM_KERNEL_NAMES, CL_SUCCESS, cl_program,
+    create_program_with_binary, create_program_with_builtin_kernels, create_program_with_il,
+    get_program_build_data, get_program_data, release_program, set_program_specialization_constant,
 };
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
@@ -177,6 +177,18 @@ impl ClProgram {
 
     pub(super) fn session(&self) -> &Arc<Session> {
         &self.session
+    }
+
+    /// Returns the names of the kernels of a program that has been built.
+    pub(super) fn kernel_names(&self) -> Result<Vec<String>, ClError> {
+        let list = get_program_data(self.handle, CL_PROGRAM_KERNEL_NAMES)
+            .map_err(error_of(Call::GetProgramInfo))?;
+        let list = String::from_utf8_lossy(&list);
+        let names = list.split([';', '\0']).map(str::trim);
+        Ok(names
+            .filter(|name| !name.is_empty())
+            .map(String::from)
+            .collect())
     }
 
     /// Sets a specialization constant of a SPIR-V module.
