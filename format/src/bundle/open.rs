@@ -132,6 +132,13 @@ impl Bundle {
         Ok(())
     }
 
+    /// Reads a chunk as [`Bundle::chunk`] does, but need not check its hash. The caller must check
+    /// the bytes in another way.
+    #[doc(hidden)]
+    pub fn chunk_unverified(&self, id: ChunkId, out: &mut [u8]) -> Result<()> {
+        chunks::assemble(&self.store, id, out).map(drop)
+    }
+
     /// Returns the bytes of the bundle's rules, if it has any.
     pub fn rules(&self) -> Result<Option<Vec<u8>>> {
         if !self.store.has(RULES) {

@@ -14,7 +14,7 @@ mod rearrange;
 #[cfg(test)]
 mod tests;
 
-pub use chain::{base_of, read};
+pub use chain::{assemble, base_of, read};
 pub use header::MAX_FILE_BYTES;
 pub use patching::encode_patch;
 

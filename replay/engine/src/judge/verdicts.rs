@@ -51,7 +51,9 @@ impl Failure {
         Some(match failure.stage {
             Stage::Building => Verdict::BuildFailed,
             Stage::Binding => Verdict::Error,
-            Stage::Checking | Stage::Copying | Stage::Running => Verdict::Crashed,
+            Stage::Checking | Stage::Equipping | Stage::Copying | Stage::Running => {
+                Verdict::Crashed
+            }
         })
     }
 }

@@ -10,6 +10,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fmt, io};
 
 /// The absolute paths by which another process finds the chunks of a [`ChunkStore`].
@@ -17,6 +18,8 @@ use std::{fmt, io};
 pub struct Locations {
     /// The bundle's folder or zip.
     pub bundle: PathBuf,
+    /// A number that differs each time that a bundle is opened, since its files may have changed.
+    pub opening: u64,
     /// The scratch folders. New chunks go to the last.
     pub scratch: Vec<PathBuf>,
 }
@@ -41,10 +44,12 @@ impl ChunkStore {
         bundle: Arc<Bundle>,
         bundle_space: Option<ScratchSpace>,
     ) -> Result<ChunkStore, bundle::Error> {
+        static OPENINGS: AtomicU64 = AtomicU64::new(0);
         let path = std::path::absolute(bundle.path())
             .map_err(|error| bundle::Error::io(bundle.path(), error))?;
         let locations = Locations {
             bundle: path,
+            opening: OPENINGS.fetch_add(1, Ordering::Relaxed),
             scratch: Vec::new(),
         };
         Ok(ChunkStore {
@@ -132,22 +137,38 @@ impl ChunkStore {
             return Ok(None);
         }
         let id = ChunkId::sha256(bytes);
-        let file = self.new_file(id)?;
-        write_atomically(&file, bytes).map_err(|cause| ScratchError::Write { file, cause })?;
+        self.store_as(id, bytes)?;
         Ok(Some(id))
+    }
+
+    /// Writes a chunk to the newest scratch folder. `id` must be its SHA-256.
+    pub(crate) fn store_as(&self, id: ChunkId, bytes: &[u8]) -> Result<(), ScratchError> {
+        let file = self.new_file(id)?;
+        write_atomically(&file, bytes).map_err(|cause| ScratchError::Write { file, cause })
     }
 
     /// Fills `out`, which has the chunk's length. `None` stands for zeros.
     pub fn chunk(&self, id: Option<ChunkId>, out: &mut [u8]) -> Result<(), bundle::Error> {
-        if let Some(id) = id {
-            for path in self.scratch_files(id) {
-                if let Ok(mut file) = File::open(&path) {
-                    let read = file.read_exact(out);
-                    return read.map_err(|error| bundle::Error::io(path, error));
-                }
-            }
-        }
-        self.bundle.chunk(id, out)
+        let from_scratch = id.and_then(|id| self.read_scratch(id, out));
+        from_scratch.unwrap_or_else(|| self.bundle.chunk(id, out))
+    }
+
+    /// Does what [`ChunkStore::chunk`] does, but leaves it to the caller to check the bytes.
+    pub(crate) fn chunk_unverified(
+        &self,
+        id: ChunkId,
+        out: &mut [u8],
+    ) -> Result<(), bundle::Error> {
+        let from_scratch = self.read_scratch(id, out);
+        from_scratch.unwrap_or_else(|| self.bundle.chunk_unverified(id, out))
+    }
+
+    /// Reads a chunk into `out`, if a scratch folder has it.
+    fn read_scratch(&self, id: ChunkId, out: &mut [u8]) -> Option<Result<(), bundle::Error>> {
+        self.scratch_files(id).find_map(|path| {
+            let read = File::open(&path).ok()?.read_exact(out);
+            Some(read.map_err(|error| bundle::Error::io(path, error)))
+        })
     }
 
     /// Returns a reader of `contents`, which is a state of `allocation`.

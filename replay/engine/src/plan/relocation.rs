@@ -11,7 +11,7 @@ use clreplay_format::memory::{AddressMap, AddressRange, POINTER_STEP, Storage};
 const POINTER_STEP_IN_VALUE: usize = 1;
 
 /// One allocation's change of address.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Move {
     /// The address at which it was.
     pub from: u64,
@@ -35,6 +35,7 @@ pub enum Relocated {
 /// A rewriting of pointers, from one set of addresses to another.
 #[derive(Clone, Debug, Default)]
 pub struct Relocation {
+    /// They are sorted by the address that they move from.
     moves: Vec<Move>,
     /// The addresses that are moved from. Each is tagged with its index in `moves`.
     sources: AddressMap,
@@ -43,7 +44,8 @@ pub struct Relocation {
 impl Relocation {
     /// Makes a relocation of the pointers into these allocations.
     pub fn new(moves: impl IntoIterator<Item = Move>) -> Relocation {
-        let moves: Vec<Move> = moves.into_iter().collect();
+        let mut moves: Vec<Move> = moves.into_iter().collect();
+        moves.sort_unstable();
         let sources = AddressMap::new(moves.iter().enumerate().map(|(tag, it)| AddressRange {
             address: it.from,
             size: it.size,
@@ -79,6 +81,19 @@ impl Relocation {
     /// Returns whether there is no allocation that a pointer could lead to.
     pub fn is_empty(&self) -> bool {
         self.moves.is_empty()
+    }
+
+    /// Returns whether it rewrites every word as `other` does.
+    pub fn is_same_as(&self, other: &Relocation) -> bool {
+        self.moves == other.moves
+    }
+
+    /// Returns whether it takes every word for a pointer that `other` does.
+    pub fn covers(&self, other: &Relocation) -> bool {
+        other.moves.iter().all(|theirs| {
+            let start = self.sources.target(theirs.from);
+            start.is_some_and(|start| start.offset + theirs.size <= self.moves[start.tag].size)
+        })
     }
 
     /// Rewrites the pointers in a chunk of an allocation. Recorded pixels are not taken for any,

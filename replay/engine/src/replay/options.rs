@@ -27,6 +27,9 @@ pub struct Options {
     pub types: Vec<Rule>,
     /// How often a launch is run for one verdict, each time from the same inputs.
     pub runs: u32,
+    /// Whether each run gets fresh memory, and has all of it read back and hashed. Otherwise memory
+    /// stays on the device between runs, and fingerprints tell what has changed.
+    pub read_all: bool,
 }
 
 impl Options {
@@ -44,6 +47,7 @@ impl Default for Options {
             tolerance: Tolerance::default(),
             types: Vec::new(),
             runs: 1,
+            read_all: false,
         }
     }
 }

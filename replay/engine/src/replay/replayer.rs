@@ -25,6 +25,9 @@ pub struct Replayer {
     pub(super) last_runs: LastRuns,
     /// Where each run gets a folder for its outputs.
     pub(super) scratch: ScratchSpace,
+    /// Whether a driver has crashed or hung over the kernel that scans memory. All memory is then
+    /// read.
+    pub(super) has_lost_worker_to_scans: bool,
 }
 
 impl Replayer {
@@ -36,6 +39,7 @@ impl Replayer {
             cache: BundleCache::default(),
             last_runs: LastRuns::default(),
             scratch: ScratchSpace::new()?,
+            has_lost_worker_to_scans: false,
         })
     }
 

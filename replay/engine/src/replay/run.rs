@@ -6,7 +6,7 @@ use super::prepared::Prepared;
 use super::replayer::Replayer;
 use super::variables::{BuiltProgram, History, Start};
 use crate::memory::Snapshot;
-use crate::worker::{Departure, Job, RunFailure};
+use crate::worker::{Departure, Job, RunFailure, Stage};
 use clreplay_format::launch::{Doubt, Launch};
 
 /// What a run finds in the program-scope variables.
@@ -31,6 +31,19 @@ impl Replayer {
             return Err(Cause::HashesOnly.into());
         }
 
+        match self.run_whole(prepared) {
+            // That is our own kernel's doing, and says nothing of the launch.
+            Err(failure) if failure.stage() == Some(Stage::Equipping) => {
+                self.has_lost_worker_to_scans = true;
+                self.run_whole(prepared)
+            }
+            result => result,
+        }
+    }
+
+    /// Runs a launch after any that it depends on, and collects what they have printed.
+    fn run_whole(&mut self, prepared: &Prepared) -> Result<Execution, Failure> {
+        let launch = &prepared.launch;
         let result = if prepared.program.variables {
             self.run_after_predecessors(prepared)
         } else {
@@ -95,6 +108,7 @@ impl Replayer {
             device: prepared.device,
             launch,
             keeps_variables: variables == Variables::Kept,
+            read_all: prepared.options.read_all || self.has_lost_worker_to_scans,
         };
         let (program, dropped) = self.portable(prepared);
         let output = self.worker.run(&program, job, prepared.timeouts())?;

@@ -123,6 +123,28 @@ impl Worker {
         result
     }
 
+    /// Frees the memory that earlier runs have left on a device, and waits until that is done.
+    pub(crate) fn release_memory(&mut self, timeouts: Timeouts) {
+        let Some(mut process) = self.process.take() else {
+            return;
+        };
+        let connection = &mut *process.connection;
+        let answer = connection
+            .send(Request::Release, timeouts.stall)
+            .and_then(|()| {
+                timeouts::receive(
+                    connection,
+                    Some(Stage::Copying),
+                    timeouts,
+                    process.report_wait,
+                )
+            });
+        // A process that fails at it is dropped, which frees the memory too.
+        if let Ok(Reply::Released) = answer {
+            self.process = Some(process);
+        }
+    }
+
     /// Returns a kernel's parameters, or `None` if the driver does not tell them. The first call
     /// for each program costs a build.
     pub(crate) fn signature(

@@ -12,6 +12,7 @@ use clreplay_format::launch::Work;
 use clreplay_format::memory::{Access, AddressApi};
 use clreplay_format::program::Program;
 use clreplay_format::signature::Signature;
+use std::ops::{DerefMut, Range};
 use std::path::Path;
 use std::time::Duration;
 
@@ -59,7 +60,13 @@ pub(super) trait Device {
 
     /// Allocates memory that has an address, in a way that the device has.
     fn create_addressed(&self, size: u64, api: AddressApi) -> Result<Self::Memory, ClError>;
+
+    /// Allocates host memory that the device copies to and from at full speed, if it can.
+    fn create_pinned(&self, size: usize) -> Option<PinnedBytes>;
 }
+
+/// Host memory that a driver has allocated.
+pub(super) type PinnedBytes = Box<dyn DerefMut<Target = [u8]> + Send>;
 
 /// A handle to device memory. A clone, a part or a view keeps the memory alive.
 pub(super) trait Memory: Clone + Sync {
@@ -80,6 +87,10 @@ pub(super) trait Memory: Clone + Sync {
 
     /// Copies bytes from the device, addressed as for [`Memory::write`].
     fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<(), ClError>;
+
+    /// Shows `look` a range of the bytes, if the driver can map them. A CPU device then copies
+    /// nothing. `look` must not write to the device or launch a kernel.
+    fn map<T>(&self, range: Range<u64>, look: impl FnOnce(&[u8]) -> T) -> Option<T>;
 }
 
 /// The place and form of a buffer or an image that lies in other memory.

@@ -9,7 +9,7 @@
 //!
 //! client -> connection (process) ~~~~~> serve -> server -> needs      can the device do it?
 //!                          protocol                     -> builds     build each program once
-//!                                                       -> placement  copy and bind memory
+//!                                                       -> execute    run it, on memory from `placement`
 //!                                                       -> signature  ask the compiler for types
 //!                                                              |
 //!                                                        device (traits) <- opencl, or fake
@@ -26,6 +26,7 @@ mod connection;
 mod device;
 mod device_info;
 mod device_list;
+mod execute;
 mod failure;
 #[cfg(test)]
 pub(crate) mod fake;

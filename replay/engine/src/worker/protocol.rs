@@ -32,6 +32,8 @@ pub(crate) struct Job {
     /// Whether program-scope variables keep what the last run left in them. Otherwise they start
     /// from their initial values.
     pub keeps_variables: bool,
+    /// Whether it gets fresh memory, and has all of that read back and hashed.
+    pub read_all: bool,
 }
 
 /// What came of a launch that ran to its end.
@@ -87,6 +89,9 @@ pub(super) enum Request {
     Use(Box<KeyedProgram>),
     /// Is answered with [`Reply::Ran`].
     Run(Box<Job>),
+    /// Frees the memory that earlier jobs have left on a device. It is answered with
+    /// [`Reply::Released`].
+    Release,
     /// Is answered with [`Reply::Signatures`].
     Signatures { device: usize },
 }
@@ -99,6 +104,7 @@ pub(super) enum Reply {
     /// crash or a hang has happened.
     Stage(Stage),
     Ran(Result<RunOutput, RunFailure>),
+    Released,
     Signatures(Result<Signatures, RunFailure>),
 }
 

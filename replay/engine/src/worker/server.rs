@@ -1,17 +1,15 @@
 //! The worker's side: answers each request, on any [`Driver`].
 
 use super::builds::BuildCache;
-use super::device::{Device, Driver, Kernel};
+use super::device::Driver;
+use super::execute::Run;
 use super::failure::{Cause, RunFailure, Stage};
 use super::needs;
-use super::placement::{self, Placement};
+use super::placement::Residence;
 use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
 use super::signature::{self, Signatures};
 use crate::memory::{ChunkStore, Locations};
-use crate::plan::Plan;
 use clreplay_format::bundle::Bundle;
-use clreplay_format::launch::Launch;
-use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
@@ -22,6 +20,8 @@ pub(super) struct Server<D: Driver> {
     /// The program of the last [`Request::Use`].
     program: Option<Box<KeyedProgram>>,
     builds: BuildCache<D::Device>,
+    /// What the last job has left on its device.
+    residence: Option<Residence<D::Device>>,
     devices: OpenDevices<D>,
     bundle: LastBundle,
     /// Where headers are laid out.
@@ -33,6 +33,7 @@ impl<D: Driver> Server<D> {
         Server {
             program: None,
             builds: BuildCache::new(folder),
+            residence: None,
             devices: OpenDevices {
                 driver,
                 open: HashMap::new(),
@@ -60,6 +61,10 @@ impl<D: Driver> Server<D> {
                 None
             }
             Request::Run(job) => Some(Reply::Ran(self.run(&job, announce))),
+            Request::Release => {
+                self.residence = None;
+                Some(Reply::Released)
+            }
             Request::Signatures { device } => {
                 announce(Stage::Building);
                 Some(Reply::Signatures(self.signatures(device)))
@@ -90,63 +95,21 @@ impl<D: Driver> Server<D> {
         if launch.is_build() {
             return Ok(RunOutput::default());
         }
-        let kernel = create_kernel(device, built, &launch.kernel)
-            .map_err(RunFailure::during(Stage::Building))?;
 
-        let chunks = self
-            .bundle
-            .attach(&job.chunks)
-            .map_err(RunFailure::during(Stage::Copying))?;
-        execute(device, kernel, launch, &chunks, announce)
+        let while_copying = RunFailure::during(Stage::Copying);
+        let chunks = self.bundle.attach(&job.chunks).map_err(&while_copying)?;
+        let residence =
+            Residence::for_job(&mut self.residence, device, job).map_err(&while_copying)?;
+        let run = Run {
+            device,
+            program: built,
+            launch,
+            chunks: &chunks,
+            residence,
+            announce,
+        };
+        run.execute(&self.folder)
     }
-}
-
-fn create_kernel<D: Device>(
-    device: &D,
-    program: &D::Program,
-    name: &str,
-) -> Result<D::Kernel, Cause> {
-    device
-        .create_kernel(program, name)
-        .map_err(|error| match error.code {
-            CL_INVALID_KERNEL_NAME => Cause::NoSuchKernel(name.into()),
-            _ => Cause::NotCreated(error),
-        })
-}
-
-/// Puts the launch's inputs on the device, runs the kernel on them, and reads the memory back.
-fn execute<D: Device>(
-    device: &D,
-    mut kernel: D::Kernel,
-    launch: &Launch,
-    chunks: &ChunkStore,
-    announce: &mut dyn FnMut(Stage),
-) -> Result<RunOutput, RunFailure> {
-    let while_copying = RunFailure::during(Stage::Copying);
-    let while_binding = RunFailure::during(Stage::Binding);
-    let plan = Plan::of(launch)
-        .map_err(|unrecorded| while_binding(Cause::UnrecordedArgument(unrecorded.0)))?;
-
-    announce(Stage::Copying);
-    let placement = Placement::allocate(device, launch, &plan).map_err(&while_copying)?;
-    let inputs = placement::upload(&placement, chunks).map_err(&while_copying)?;
-    let bound = placement::bind(device, &mut kernel, &placement, &plan).map_err(&while_binding)?;
-
-    announce(Stage::Running);
-    let time = kernel
-        .launch(&launch.work)
-        .map_err(|error| needs::explain_launch(error, &launch.work, &kernel, device.info()))
-        .map_err(RunFailure::during(Stage::Running))?;
-
-    announce(Stage::Copying);
-    bound.merge_copies().map_err(&while_copying)?;
-    let after = placement::download(&placement, chunks, &inputs).map_err(&while_copying)?;
-    Ok(RunOutput {
-        time,
-        after,
-        departures: bound.departures(),
-        relocated: inputs.were_relocated() || bound.has_relocated(),
-    })
 }
 
 /// A driver's devices, each opened when it is first used.
@@ -167,17 +130,18 @@ impl<D: Driver> OpenDevices<D> {
     }
 }
 
-/// The bundle of the last job, which the next job is likely to share.
-struct LastBundle(Option<Arc<Bundle>>);
+/// The bundle of the last job, which the next job is likely to share, with the number of its
+/// opening.
+struct LastBundle(Option<(u64, Arc<Bundle>)>);
 
 impl LastBundle {
     /// Returns the store of a job's chunks.
     fn attach(&mut self, locations: &Locations) -> Result<ChunkStore, Cause> {
         let bundle = match self.0.take() {
-            Some(bundle) if bundle.path() == locations.bundle => bundle,
+            Some((opening, bundle)) if opening == locations.opening => bundle,
             _ => Arc::new(Bundle::open(&locations.bundle).map_err(Cause::unreadable)?),
         };
-        self.0 = Some(bundle.clone());
+        self.0 = Some((locations.opening, bundle.clone()));
         Ok(ChunkStore::attach(bundle, locations.clone()))
     }
 }

@@ -62,13 +62,16 @@ impl Build {
     }
 }
 
-/// The flags of [`Build`], and `--timeout`.
+/// The flags of [`Build`], with `--timeout` and `--read-all`.
 #[derive(Clone, clap::Args)]
 pub struct Run {
     #[command(flatten)]
     build: Build,
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help = timeout_help())]
     timeout: Option<Duration>,
+    /// Take no shortcut: give each launch fresh memory, and read back and hash all of it
+    #[arg(long)]
+    read_all: bool,
 }
 
 fn timeout_help() -> String {
@@ -83,6 +86,7 @@ impl Run {
     /// Returns the options that the flags ask for.
     pub fn into_options(self) -> Result<Options> {
         let mut options = self.build.into_options()?;
+        options.read_all = self.read_all;
         if let Some(timeout) = self.timeout {
             options.timeout = timeout;
             options.stall_timeout = timeout.max(MIN_STALL_TIMEOUT);

@@ -3,6 +3,7 @@
 mod doubts;
 mod edits;
 mod expectations;
+mod history;
 mod idle;
 mod misplaced_doubts;
 mod one_run;

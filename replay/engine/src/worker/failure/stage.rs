@@ -10,6 +10,9 @@ pub enum Stage {
     Checking,
     /// Building the program, and creating the kernel.
     Building,
+    /// Building and checking the kernel that scans memory for changes.
+    #[doc(hidden)]
+    Equipping,
     /// Allocating memory and filling it, or reading it back and releasing it.
     Copying,
     /// Setting the kernel's arguments.
@@ -22,7 +25,7 @@ impl Stage {
     /// Words the stage as a clause, for a message about a crash or a hang.
     pub(super) fn activity(self) -> &'static str {
         match self {
-            Stage::Building => "the compiler was running",
+            Stage::Building | Stage::Equipping => "the compiler was running",
             Stage::Running => "the kernel was running",
             Stage::Checking => "the device was being set up",
             Stage::Copying | Stage::Binding => "memory was being copied or released",
@@ -32,7 +35,7 @@ impl Stage {
     /// Words the stage as the object of "waiting for".
     pub(in crate::worker) fn awaited(self) -> &'static str {
         match self {
-            Stage::Building => "the compiler",
+            Stage::Building | Stage::Equipping => "the compiler",
             Stage::Running => "the kernel",
             Stage::Checking => "the device to be set up",
             Stage::Copying | Stage::Binding => "memory to be copied",

@@ -2,19 +2,23 @@
 
 use super::launch::FakeLaunch;
 use super::memory::FakeMemory;
+use super::scan::{self, Scans};
 use super::script::{FakeDevice, Fault};
 use crate::plan::Alignment;
 use crate::worker::connection::Disconnect;
-use crate::worker::device::{Argument, Device, Driver, Kernel, LaunchError, Memory};
+use crate::worker::device::{Argument, Device, Driver, Kernel, LaunchError, PinnedBytes};
 use crate::worker::device_info::DeviceInfo;
 use crate::worker::failure::{BuildStep, Call, Cause, ClError, ProcessEnd, RunFailure, Stage};
+use clreplay_fingerprint::kernel as fingerprint_kernel;
 use clreplay_format::image::ImageShape;
 use clreplay_format::launch::Work;
 use clreplay_format::memory::{Access, AddressApi};
-use clreplay_format::program::Program;
+use clreplay_format::program::{Code, Program};
 use clreplay_format::signature::Signature;
 use clreplay_source::tokens;
-use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES};
+use opencl3::error_codes::{
+    CL_BUILD_PROGRAM_FAILURE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES,
+};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::File;
@@ -85,6 +89,32 @@ pub(super) struct OpenFake {
     process: Arc<FakeProcess>,
 }
 
+impl OpenFake {
+    fn allocate(&self, size: u64, address: Option<u64>) -> Result<FakeMemory, ClError> {
+        if self.script.memory_in_use() + size as usize > self.script.room {
+            return Err(Call::CreateBuffer.failed_with(CL_MEM_OBJECT_ALLOCATION_FAILURE));
+        }
+        Ok(FakeMemory::new(size, address, &self.script.ledger))
+    }
+
+    /// Counts a build, and returns how it ends.
+    fn compile(&self, program: &Program) -> Result<(), Fault> {
+        let script = &self.script;
+        let is_scan = matches!(&program.code, Code::Source(source)
+            if *source.text == *fingerprint_kernel::SOURCE.as_bytes());
+        if !is_scan {
+            script.history.lock().unwrap().builds += 1;
+            return (script.on_build)(program);
+        }
+        script.history.lock().unwrap().scan_builds += 1;
+        match script.scans {
+            Scans::Unbuilt => Err(Fault::Log("no".into())),
+            Scans::Crashing => Err(Fault::Crash),
+            Scans::Right | Scans::Wrong | Scans::Stale => Ok(()),
+        }
+    }
+}
+
 pub(super) struct FakeProgram {
     recipe: Program,
     variables: Mutex<Vec<u8>>,
@@ -104,8 +134,7 @@ impl Device for OpenFake {
     }
 
     fn build(&self, program: &Program, _folder: &Path) -> Result<Arc<FakeProgram>, RunFailure> {
-        self.script.history.lock().unwrap().builds += 1;
-        if let Err(fault) = (self.script.on_build)(program) {
+        if let Err(fault) = self.compile(program) {
             let cause = Cause::Compiler {
                 step: BuildStep::Build,
                 code: self.process.suffer(&fault),
@@ -144,7 +173,7 @@ impl Device for OpenFake {
     }
 
     fn create_buffer(&self, size: u64, _access: Access) -> Result<FakeMemory, ClError> {
-        Ok(FakeMemory::new(size, None))
+        self.allocate(size, None)
     }
 
     fn create_buffer_on_host(
@@ -157,7 +186,7 @@ impl Device for OpenFake {
     }
 
     fn create_image(&self, shape: &ImageShape, _access: Access) -> Result<FakeMemory, ClError> {
-        Ok(FakeMemory::new(shape.bytes(), None))
+        self.allocate(shape.bytes(), None)
     }
 
     fn create_addressed(&self, size: u64, _api: AddressApi) -> Result<FakeMemory, ClError> {
@@ -165,10 +194,11 @@ impl Device for OpenFake {
             .process
             .shared_allocations
             .fetch_add(1, Ordering::Relaxed);
-        Ok(FakeMemory::new(
-            size,
-            Some(FIRST_ADDRESS + earlier * ADDRESS_STEP),
-        ))
+        self.allocate(size, Some(FIRST_ADDRESS + earlier * ADDRESS_STEP))
+    }
+
+    fn create_pinned(&self, size: usize) -> Option<PinnedBytes> {
+        Some(Box::new(vec![0; size]))
     }
 }
 
@@ -206,11 +236,7 @@ impl Kernel for FakeKernel {
         (self.device.script.on_argument)(&self.program.recipe, index)
             .map_err(|fault| Call::SetKernelArg.failed_with(self.device.process.suffer(&fault)))?;
         let memory = match argument {
-            Argument::Bytes(bytes) => {
-                let value = FakeMemory::new(bytes.len() as u64, None);
-                value.write(0, bytes)?;
-                value
-            }
+            Argument::Bytes(bytes) => FakeMemory::of_value(bytes),
             Argument::Object(memory) => memory.clone(),
             Argument::Pointer { memory, offset } => {
                 memory.slice(offset, memory.size() as u64 - offset)
@@ -228,12 +254,6 @@ impl Kernel for FakeKernel {
     fn launch(&self, work: &Work) -> Result<Option<Duration>, LaunchError> {
         let OpenFake { script, process } = &self.device;
         let earlier_launches = script.launches();
-        script
-            .history
-            .lock()
-            .unwrap()
-            .launched
-            .push(self.name.clone());
         let mut launch = FakeLaunch {
             kernel: &self.name,
             program: &self.program.recipe,
@@ -242,9 +262,17 @@ impl Kernel for FakeKernel {
             variables: &mut self.program.variables.lock().unwrap(),
             time: DEFAULT_TIME,
             arguments: &self.arguments,
+            ledger: &script.ledger,
             environment: &process.environment,
             output: &process.output,
         };
+        let mut history = script.history.lock().unwrap();
+        if self.name == fingerprint_kernel::NAME {
+            scan::run(&launch, script.scans, &mut history.stale_sums);
+            return Ok(None);
+        }
+        history.launched.push(self.name.clone());
+        drop(history);
         match (script.on_launch)(&mut launch) {
             Ok(()) => Ok(Some(launch.time)),
             Err(Fault::Refuse(code)) => Err(LaunchError::Refused(

@@ -1,5 +1,6 @@
 //! What the closure that plays a kernel can see and do.
 
+use super::ledger::Ledger;
 use super::memory::FakeMemory;
 use bytemuck::Pod;
 use clreplay_format::launch::Work;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Write;
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// One launch on a fake device.
@@ -24,6 +26,7 @@ pub(crate) struct FakeLaunch<'a> {
     pub time: Duration,
     /// The bytes of each argument that has any, by its index.
     pub(super) arguments: &'a BTreeMap<usize, FakeMemory>,
+    pub(super) ledger: &'a Mutex<Ledger>,
     pub(super) environment: &'a [(OsString, OsString)],
     pub(super) output: &'a File,
 }
@@ -65,6 +68,15 @@ impl FakeLaunch<'_> {
     pub(crate) fn write_at<T: Pod>(&self, argument: usize, offset: i64, elements: &[T]) {
         let bytes: &[u8] = bytemuck::cast_slice(elements);
         self.arguments[&argument].visit(offset, bytes.len(), |number, byte| *byte = bytes[number]);
+    }
+
+    /// Flips a bit at this offset in every allocation of this size, as a wild pointer might. That
+    /// reaches memory which the launch was not given.
+    pub(crate) fn corrupt_allocations_of(&self, size: usize, offset: usize) {
+        let ledger = self.ledger.lock().unwrap();
+        for (allocation, _) in ledger.live().filter(|&(_, found)| found == size) {
+            allocation.lock().unwrap()[offset] ^= 1;
+        }
     }
 
     /// Prints, as a kernel's `printf` or a driver does.

@@ -1,5 +1,6 @@
 //! The memory of a fake device: bytes on the heap.
 
+use super::ledger::{Bytes, Ledger};
 use crate::worker::device::{Memory, View};
 use crate::worker::failure::{Call, ClError};
 use clreplay_format::memory::Access;
@@ -13,19 +14,40 @@ const UNWRITTEN: u8 = 0xcd;
 /// A range of an allocation.
 #[derive(Clone)]
 pub(in crate::worker) struct FakeMemory {
-    allocation: Arc<Mutex<Vec<u8>>>,
+    allocation: Arc<Bytes>,
     range: Range<usize>,
     /// Where the range starts, for shared memory. A buffer or an image has no address.
     address: Option<u64>,
+    ledger: Arc<Mutex<Ledger>>,
 }
 
 impl FakeMemory {
-    pub(super) fn new(size: u64, address: Option<u64>) -> FakeMemory {
+    /// Allocates memory, and enters it in the ledger.
+    pub(super) fn new(size: u64, address: Option<u64>, ledger: &Arc<Mutex<Ledger>>) -> FakeMemory {
+        let size = size as usize;
+        let allocation = Arc::new(Mutex::new(vec![UNWRITTEN; size]));
+        ledger.lock().unwrap().enter(&allocation, size);
         FakeMemory {
-            allocation: Arc::new(Mutex::new(vec![UNWRITTEN; size as usize])),
-            range: 0..size as usize,
+            allocation,
+            range: 0..size,
             address,
+            ledger: ledger.clone(),
         }
+    }
+
+    /// Makes the memory of a by-value argument, which is none of the device's.
+    pub(super) fn of_value(bytes: &[u8]) -> FakeMemory {
+        FakeMemory {
+            allocation: Arc::new(Mutex::new(bytes.into())),
+            range: 0..bytes.len(),
+            address: None,
+            ledger: Arc::default(),
+        }
+    }
+
+    /// Returns some of its bytes, as a kernel reads them.
+    pub(super) fn to_vec(&self, range: Range<usize>) -> Vec<u8> {
+        self.allocation.lock().unwrap()[self.range.clone()][range].to_vec()
     }
 
     pub(super) fn size(&self) -> usize {
@@ -39,6 +61,7 @@ impl FakeMemory {
             allocation: self.allocation.clone(),
             range: start..start + size as usize,
             address: None,
+            ledger: self.ledger.clone(),
         }
     }
 
@@ -79,14 +102,21 @@ impl Memory for FakeMemory {
     }
 
     fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), ClError> {
+        self.ledger.lock().unwrap().traffic.written += bytes.len();
         let own = &mut self.allocation.lock().unwrap()[self.range.clone()];
         own[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         Ok(())
     }
 
     fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<(), ClError> {
+        self.ledger.lock().unwrap().traffic.read += bytes.len();
         let own = &self.allocation.lock().unwrap()[self.range.clone()];
         bytes.copy_from_slice(&own[offset as usize..][..bytes.len()]);
         Ok(())
+    }
+
+    fn map<T>(&self, range: Range<u64>, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        let own = &self.allocation.lock().unwrap()[self.range.clone()];
+        Some(look(&own[range.start as usize..range.end as usize]))
     }
 }

@@ -16,9 +16,13 @@
 mod connection;
 mod driver;
 mod launch;
+mod ledger;
 mod memory;
+mod scan;
 mod script;
 
 pub(crate) use connection::command;
 pub(crate) use launch::FakeLaunch;
+pub(crate) use ledger::Traffic;
+pub(crate) use scan::Scans;
 pub(crate) use script::{FakeDevice, Fault};

@@ -1,6 +1,8 @@
 //! How a test describes a fake device.
 
 use super::launch::FakeLaunch;
+use super::ledger::{Ledger, Traffic};
+use super::scan::{Scans, StaleSums};
 use crate::worker::device_info::{DeviceInfo, DeviceKind};
 use clreplay_format::image::ImageShape;
 use clreplay_format::launch;
@@ -40,6 +42,10 @@ pub(crate) struct FakeDevice {
     pub kernel_work_group: Option<u64>,
     /// The bytes of local memory that each of its kernels uses.
     pub kernel_local_memory: u64,
+    /// How many bytes it can allocate at once, whatever `info` says.
+    pub room: usize,
+    pub scans: Scans,
+    pub(super) ledger: Arc<Mutex<Ledger>>,
     pub(super) on_build: Arc<OnBuild>,
     pub(super) on_argument: Arc<OnArgument>,
     pub(super) on_launch: Arc<OnLaunch>,
@@ -53,6 +59,9 @@ pub(super) struct History {
     pub builds: usize,
     /// The kernel of each launch.
     pub launched: Vec<String>,
+    /// How often it was asked to build the fingerprint kernel, which `builds` leaves out.
+    pub scan_builds: usize,
+    pub stale_sums: StaleSums,
 }
 
 impl FakeDevice {
@@ -64,6 +73,9 @@ impl FakeDevice {
             unsupported_images: Vec::new(),
             kernel_work_group: None,
             kernel_local_memory: 0,
+            room: usize::MAX,
+            scans: Scans::Right,
+            ledger: Arc::default(),
             on_build: Arc::new(|_| Ok(())),
             on_argument: Arc::new(|_, _| Ok(())),
             on_launch: Arc::new(|_| Ok(())),
@@ -116,6 +128,26 @@ impl FakeDevice {
     /// Returns how often its compiler has run.
     pub(crate) fn builds(&self) -> usize {
         self.history.lock().unwrap().builds
+    }
+
+    /// Returns how often its compiler has been given the fingerprint kernel.
+    pub(crate) fn scan_builds(&self) -> usize {
+        self.history.lock().unwrap().scan_builds
+    }
+
+    /// Returns what has been copied to it and from it since the last call.
+    pub(crate) fn take_traffic(&self) -> Traffic {
+        std::mem::take(&mut self.ledger.lock().unwrap().traffic)
+    }
+
+    /// Returns how many bytes of its memory are allocated.
+    pub(crate) fn memory_in_use(&self) -> usize {
+        self.ledger.lock().unwrap().in_use()
+    }
+
+    /// Returns the most bytes that have been allocated at once.
+    pub(crate) fn peak_memory(&self) -> usize {
+        self.ledger.lock().unwrap().peak
     }
 
     /// Returns how many launches it has had.

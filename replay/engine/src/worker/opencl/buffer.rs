@@ -11,8 +11,9 @@ use crate::worker::failure::{Call, ClError};
 use clreplay_format::memory::Access;
 use opencl_sys::{CL_MEM_DEVICE_ADDRESS_EXT, CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT};
 use opencl3::memory::{
-    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, CL_TRUE,
-    cl_buffer_region, create_buffer, create_buffer_with_properties, create_sub_buffer,
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR,
+    CL_TRUE, cl_buffer_region, cl_mem_flags, create_buffer, create_buffer_with_properties,
+    create_sub_buffer,
 };
 use opencl3::types::CL_BLOCKING;
 use std::ptr::{null, null_mut};
@@ -40,10 +41,23 @@ impl Buffer {
         size: u64,
         access: Access,
     ) -> Result<Buffer, ClError> {
+        Buffer::with_flags(session, size, access_flags(access))
+    }
+
+    /// Makes a buffer in host memory of the driver's choice.
+    pub(super) fn pinned(session: &Arc<Session>, size: u64) -> Result<Buffer, ClError> {
+        Buffer::with_flags(session, size, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)
+    }
+
+    fn with_flags(
+        session: &Arc<Session>,
+        size: u64,
+        flags: cl_mem_flags,
+    ) -> Result<Buffer, ClError> {
         let context = session.context.get();
-        // SAFETY: the flags ask for no host pointer, and the new reference is ours.
+        // SAFETY: the driver is given no host pointer, and the new reference is ours.
         let object = unsafe {
-            let handle = create_buffer(context, access_flags(access), size as usize, null_mut())
+            let handle = create_buffer(context, flags, size as usize, null_mut())
                 .map_err(error_of(Call::CreateBuffer))?;
             MemObject::adopt(session, handle, None)
         };

@@ -263,6 +263,7 @@ impl Kernel for ClKernel {
         if work.global.contains(&0) {
             return Ok(None);
         }
+        let _writing = self.session.begin_writing();
         let event = self.enqueue(work).map_err(LaunchError::Refused)?;
         let waited = event.wait().and_then(|()| self.session.queue.finish());
         // The event's status names the kernel's own error. The wait says only that there was one.

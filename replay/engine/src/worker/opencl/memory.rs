@@ -2,12 +2,15 @@
 
 use super::buffer::Buffer;
 use super::image::Image;
+use super::mapping;
+use super::session::Session;
 use super::shared::SharedMemory;
 use crate::worker::device::{Memory, View};
 use crate::worker::failure::{Call, ClError};
 use clreplay_format::memory::Access;
 use opencl3::error_codes::CL_INVALID_MEM_OBJECT;
 use opencl3::types::cl_mem;
+use std::ops::Range;
 
 /// A handle to memory of a real device.
 #[derive(Clone)]
@@ -24,6 +27,14 @@ impl ClMemory {
             ClMemory::Buffer(buffer) => (buffer.start == 0).then(|| buffer.object.handle()),
             ClMemory::Image(image) => Some(image.object.handle()),
             ClMemory::Shared(_) => None,
+        }
+    }
+
+    pub(super) fn session(&self) -> &Session {
+        match self {
+            ClMemory::Buffer(buffer) => &buffer.object.session,
+            ClMemory::Image(image) => &image.object.session,
+            ClMemory::Shared(shared) => shared.session(),
         }
     }
 }
@@ -63,6 +74,7 @@ impl Memory for ClMemory {
     }
 
     fn write(&self, offset: u64, bytes: &[u8]) -> Result<(), ClError> {
+        let _writing = self.session().begin_writing();
         match self {
             // Drivers refuse a copy of no bytes.
             _ if bytes.is_empty() => Ok(()),
@@ -79,6 +91,10 @@ impl Memory for ClMemory {
             ClMemory::Image(image) => image.read(offset, bytes),
             ClMemory::Shared(shared) => shared.read(offset, bytes),
         }
+    }
+
+    fn map<T>(&self, range: Range<u64>, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        mapping::look_at(self, range, look)
     }
 }
 

@@ -16,6 +16,7 @@ mod discovery;
 mod image;
 mod kernel;
 mod loader;
+mod mapping;
 mod memory;
 mod object;
 mod open_device;

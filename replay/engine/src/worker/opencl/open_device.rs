@@ -4,12 +4,13 @@ use super::buffer::Buffer;
 use super::compile;
 use super::image::{self, Image};
 use super::kernel::ClKernel;
+use super::mapping::PinnedMemory;
 use super::memory::ClMemory;
 use super::program::ClProgram;
 use super::session::Session;
 use super::shared::{self, SharedMemory};
 use crate::plan::Alignment;
-use crate::worker::device::Device;
+use crate::worker::device::{Device, PinnedBytes};
 use crate::worker::device_info::DeviceInfo;
 use crate::worker::failure::{ClError, RunFailure};
 use clreplay_format::image::ImageShape;
@@ -84,5 +85,9 @@ impl Device for OpenDevice {
             AddressApi::UsmShared => SharedMemory::usm_shared(session, size),
         };
         shared.map(ClMemory::Shared)
+    }
+
+    fn create_pinned(&self, size: usize) -> Option<PinnedBytes> {
+        Some(Box::new(PinnedMemory::new(&self.0, size as u64)?))
     }
 }

@@ -8,6 +8,7 @@ use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::Device;
 use std::ffi::CStr;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// A context with one device, and an in-order queue that times its commands.
 pub(super) struct Session {
@@ -15,6 +16,8 @@ pub(super) struct Session {
     pub device: Device,
     pub queue: CommandQueue,
     pub context: Context,
+    /// It keeps copies and kernels, which share it, from changing bytes that the host has borrowed.
+    writers: RwLock<()>,
 }
 
 impl Session {
@@ -31,7 +34,18 @@ impl Session {
             device,
             queue,
             context,
+            writers: RwLock::default(),
         })
+    }
+
+    /// Returns the guard to hold while a command may change the device's memory.
+    pub(super) fn begin_writing(&self) -> RwLockReadGuard<'_, ()> {
+        self.writers.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Returns a guard during whose life no command changes the device's memory.
+    pub(super) fn hold_writes_back(&self) -> RwLockWriteGuard<'_, ()> {
+        self.writers.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Returns the function of an extension, if the device's platform has it.

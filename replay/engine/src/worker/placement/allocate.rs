@@ -1,13 +1,16 @@
-//! Makes device memory for each of a launch's allocations.
+//! Finds device memory for each of a launch's allocations, and hands it on after the run.
 
-use crate::plan::{Alignment, Block, Plan, Relocated, Relocation};
+use super::form::{self, Need};
+use super::held::Holdings;
+use super::kept::Lot;
+use super::residence::Residence;
+use crate::plan::{Plan, Relocated, Relocation};
 use crate::worker::device::{Device, Memory};
-use crate::worker::device_info::{DeviceInfo, DeviceKind};
-use crate::worker::failure::{Cause, Feature, Refusal};
+use crate::worker::device_info::DeviceInfo;
+use crate::worker::failure::{Cause, Feature};
 use clreplay_format::launch::Launch;
-use clreplay_format::memory::{AddressApi, Allocation, Storage};
-use opencl3::error_codes::CL_INVALID_IMAGE_SIZE;
-use std::collections::HashMap;
+use std::mem;
+use std::sync::Arc;
 
 /// A launch's allocations, as they lie on a device for one run.
 pub(in crate::worker) struct Placement<'a, M> {
@@ -15,34 +18,80 @@ pub(in crate::worker) struct Placement<'a, M> {
     pub(super) info: &'a DeviceInfo,
     /// The memory of each allocation.
     pub(super) memory: Vec<M>,
+    /// What each allocation's memory holds.
+    pub(super) holdings: Vec<Holdings>,
     /// The way from the recorded addresses to those of this run.
-    pub(super) relocation: Relocation,
+    pub(super) relocation: Arc<Relocation>,
+    /// The lots that the memory lies in.
+    needs: Vec<Need>,
+}
+
+/// The memory of one allocation, before the run's relocation is known.
+struct Part<M> {
+    allocation: usize,
+    memory: M,
+    holdings: Holdings,
+    /// The relocation of its last run, unless it is new.
+    last_relocation: Option<Arc<Relocation>>,
 }
 
 impl<'a, M: Memory> Placement<'a, M> {
-    /// Allocates the launch's memory, without filling it.
-    pub(in crate::worker) fn allocate(
-        device: &'a impl Device<Memory = M>,
+    /// Takes the launch's memory from the residence or allocates it, without filling it.
+    pub(in crate::worker) fn allocate<D: Device<Memory = M>>(
+        device: &'a D,
         launch: &'a Launch,
         plan: &Plan,
+        residence: &mut Residence<D>,
     ) -> Result<Placement<'a, M>, Cause> {
-        let mut parts = HashMap::new();
-        for block in &plan.blocks {
-            parts.extend(allocate_block(device, block));
-        }
-        let mut memory = Vec::with_capacity(launch.allocations.len());
-        for (index, allocation) in launch.allocations.iter().enumerate() {
-            match parts.remove(&index) {
-                Some(part) => memory.push(part),
-                None => memory.push(allocate_alone(device, launch, allocation)?),
+        let needs = form::needs_of(device.info(), launch, plan);
+        let kept = &mut residence.kept;
+        let mut parts = Vec::with_capacity(launch.allocations.len());
+        for (need, lot) in needs.iter().zip(kept.take(&needs, launch)) {
+            match lot {
+                Some(lot) => parts.extend(kept_parts(need, lot)),
+                None => {
+                    let memory = need.form.make(device, || kept.release())?;
+                    parts.extend(new_parts(need, memory, launch));
+                }
             }
         }
+        parts.sort_by_key(|part| part.allocation);
+
+        let relocation = Relocation::of_launch(launch, |index| parts[index].memory.address());
+        for part in &mut parts {
+            if let Some(then) = &part.last_relocation {
+                part.holdings.forget_relocated(then, &relocation);
+            }
+        }
+        let (memory, holdings) = parts.into_iter().map(|it| (it.memory, it.holdings)).unzip();
         Ok(Placement {
             launch,
             info: device.info(),
-            relocation: Relocation::of_launch(launch, |index| memory[index].address()),
             memory,
+            holdings,
+            relocation: Arc::new(relocation),
+            needs,
         })
+    }
+
+    /// Leaves the memory to later runs. It must have been downloaded since the kernel ran.
+    pub(in crate::worker) fn keep<D: Device<Memory = M>>(mut self, residence: &mut Residence<D>) {
+        if !residence.takes_shortcuts() {
+            return;
+        }
+        let mut lots = Vec::new();
+        for Need { form, allocations } in self.needs {
+            let take_part = |index: usize| {
+                let holdings = mem::take(&mut self.holdings[index]);
+                (self.memory[index].clone(), holdings)
+            };
+            lots.push(Lot {
+                form,
+                parts: allocations.into_iter().map(take_part).collect(),
+                relocation: self.relocation.clone(),
+            });
+        }
+        residence.kept.put_back(lots);
     }
 
     /// Returns whether a relocation has changed anything. It fails if that found a pointer to
@@ -56,66 +105,22 @@ impl<'a, M: Memory> Placement<'a, M> {
     }
 }
 
-/// Allocates a block, and returns its parts by the index of their allocation. It returns none if
-/// the device cannot make such a block, and each allocation is then made alone.
-fn allocate_block<D: Device>(device: &D, block: &Block) -> Vec<(usize, D::Memory)> {
-    let api = device.info().address_api(block.api);
-    let Some(api) = api.filter(|&api| can_cut(device.info(), api, block)) else {
-        return Vec::new();
-    };
-    let make = |alignment: Alignment| {
-        let size = block.size + alignment.boundary - 1;
-        let whole = device.create_addressed(size, api).ok()?;
-        Some((alignment.padding(whole.address()?), whole))
-    };
-    // Memory of the largest size that the device allows leaves no room to align it.
-    let Some((start, whole)) = make(block.alignment).or_else(|| make(Alignment::ANY)) else {
-        return Vec::new();
-    };
-    let parts = block.parts.iter();
-    parts
-        .filter_map(|part| Some((part.allocation, whole.part(start + part.offset, part.size)?)))
-        .collect()
+fn kept_parts<M>(need: &Need, lot: Lot<M>) -> impl Iterator<Item = Part<M>> {
+    let parts = need.allocations.iter().zip(lot.parts);
+    parts.map(move |(&allocation, (memory, holdings))| Part {
+        allocation,
+        memory,
+        holdings,
+        last_relocation: Some(lot.relocation.clone()),
+    })
 }
 
-/// Returns whether the device can cut a block from memory of this kind, and still make the buffers
-/// and images that lie on its parts.
-fn can_cut(info: &DeviceInfo, api: AddressApi, block: &Block) -> bool {
-    // The one has sub-buffers, and the other works in any memory of the host's.
-    let has_inner_objects = api == AddressApi::DeviceAddress || info.kind == DeviceKind::Cpu;
-    let start = block.alignment.remainder;
-    !block.is_under_object || has_inner_objects && start.is_multiple_of(info.sub_buffer_alignment)
-}
-
-/// Returns where a buffer must lie in the host's memory, if its kernel could tell.
-fn place_on_host(info: &DeviceInfo, launch: &Launch, buffer: &Allocation) -> Option<Alignment> {
-    let is_captured_device = info.device.has_name_of(&launch.device);
-    let suits_device = is_captured_device || !buffer.identity?.is_on_misaligned_array();
-    Alignment::of_host_array(buffer).filter(|_| info.kind == DeviceKind::Cpu && suits_device)
-}
-
-fn allocate_alone<D: Device>(
-    device: &D,
-    launch: &Launch,
-    allocation: &Allocation,
-) -> Result<D::Memory, Cause> {
-    let info = device.info();
-    let made = match &allocation.storage {
-        Storage::Buffer => match place_on_host(info, launch, allocation) {
-            Some(place) => device.create_buffer_on_host(allocation.size, allocation.access, place),
-            None => device.create_buffer(allocation.size, allocation.access),
-        },
-        Storage::Image { shape } => device.create_image(shape, allocation.access),
-        Storage::Addressed { api, .. } => match info.address_api(*api) {
-            Some(api) => device.create_addressed(allocation.size, api),
-            // A plain buffer does as well, unless a pointer turns out to lead into it.
-            None => device.create_buffer(allocation.size, allocation.access),
-        },
-    };
-    made.map_err(|error| match &allocation.storage {
-        Storage::Image { shape } if error.code == CL_INVALID_IMAGE_SIZE => {
-            Cause::lacks(info, Feature::ImageSize(shape.region))
-        }
-        _ => Cause::refused(Refusal::Allocation(allocation.size), error),
+fn new_parts<M>(need: &Need, memory: Vec<M>, launch: &Launch) -> impl Iterator<Item = Part<M>> {
+    let parts = need.allocations.iter().zip(memory);
+    parts.map(|(&allocation, memory)| Part {
+        allocation,
+        memory,
+        holdings: Holdings::unknown(launch.allocations[allocation].before.len()),
+        last_relocation: None,
     })
 }

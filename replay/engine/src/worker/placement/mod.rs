@@ -3,17 +3,37 @@
 //! The plan says what the recording asks for. Here it meets what the device can do: which way of
 //! addressing it has, and whether it can make a view or needs a copy.
 //!
-//! 1. [`Placement::allocate`] makes the memory.
-//! 2. [`upload`] fills it, and points the pointers in it at the new addresses.
+//! 1. [`Placement::allocate`] makes the memory, or takes it from what earlier runs have left.
+//! 2. [`upload`] writes the chunks that it does not hold, with their pointers at the new addresses.
 //! 3. [`bind`] sets the kernel's arguments.
-//! 4. After the kernel, [`download`] reads the memory back, with the recorded addresses in it.
+//! 4. After the kernel, [`download`] finds the chunks that have changed, and reads them back.
+//! 5. [`Placement::keep`] leaves the memory in the [`Residence`] for later runs.
+//!
+//! **No chunk is taken on trust across a kernel**, since any kernel may write anywhere, whatever
+//! its arguments promise. Each is fingerprinted after the kernel, and memory that has sat out a
+//! launch is fingerprinted again before it is used. A fingerprint that is not the one which the host
+//! computed proves nothing, and the chunk is then copied.
 
 mod allocate;
 mod bind;
+mod chunks;
 mod copy_error;
-mod transfer;
+mod download;
+mod examine;
+mod form;
+mod held;
+mod kept;
+mod residence;
+mod scan;
+mod scan_kernel;
+mod staging;
+mod upload;
+mod verified;
 mod view_copy;
 
 pub(super) use allocate::Placement;
-pub(super) use bind::bind;
-pub(super) use transfer::{download, upload};
+pub(super) use bind::{Bound, bind};
+pub(super) use copy_error::may_be_lack_of_room;
+pub(super) use download::download;
+pub(super) use residence::Residence;
+pub(super) use upload::upload;

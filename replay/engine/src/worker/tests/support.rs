@@ -52,6 +52,7 @@ impl Rig {
             device: 0,
             launch: launch.clone(),
             keeps_variables: false,
+            read_all: false,
         }
     }
 
