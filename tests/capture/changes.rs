@@ -14,6 +14,9 @@ const POOL_WORDS: usize = 128 * CHUNK_WORDS + 25;
 const FILLED_WORDS: usize = 4 * CHUNK_WORDS;
 const CHUNK_WITH_POINTER: usize = 127;
 
+/// How often the pool is read from a GPU, the last time beside the kernel's build.
+const READS_UNTIL_BUILT: usize = 9;
+
 /// The index of a word, and its new value.
 type Edit = (usize, u32);
 
@@ -39,8 +42,7 @@ fn subtle_steps() -> Vec<Step> {
     let cancelling = [plus(3 * CHUNK_WORDS, 1), plus(3 * CHUNK_WORDS + 16, -1)];
     let far_away = [(100 * CHUNK_WORDS - 1, 1), (POOL_WORDS - 1, 1)];
     let undone = [plus(flipped_bit.0, 0), (far_away[0].0, 0)];
-    vec![
-        Step::Kernel(nothing),
+    let changes = [
         Step::Kernel([flipped_bit; 2]),
         Step::Kernel(swapped),
         Step::RetainContext,
@@ -48,7 +50,12 @@ fn subtle_steps() -> Vec<Step> {
         Step::Host((50 * CHUNK_WORDS, 1)),
         Step::Kernel(far_away),
         Step::Kernel(undone),
+    ];
+    [
+        &[Step::Kernel(nothing); READS_UNTIL_BUILT - 1][..],
+        &changes,
     ]
+    .concat()
 }
 
 fn command(memory: &str, steps: &[Step]) -> String {
@@ -160,8 +167,7 @@ fn check_gpu(driver: Driver, flags: &str, memory: &str) {
     assert_eq!(count_in_log(&sandbox, "build"), 1);
     // A kernel that has lost our trust would not be launched for each of the later outputs.
     assert!(count_in_log(&sandbox, "scan") > 5);
-    // The kernel is built while the pool is read for the second time.
-    assert!(pools_read(&sandbox) <= 2);
+    assert!(pools_read(&sandbox) <= READS_UNTIL_BUILT);
 }
 
 fn check_bad_driver(fault: &str) {
@@ -207,21 +213,22 @@ fn read_all_reads_both_sides_of_every_launch_and_builds_nothing() {
     let sandbox = on_gpu(Driver::Pocl);
     assert_every_change_is_recorded(&sandbox, "--read-all", "buffer");
     assert_eq!(count_in_log(&sandbox, "build"), 0);
-    assert_eq!(pools_read(&sandbox), 2 * 6);
+    assert_eq!(pools_read(&sandbox), recorded_states(&sandbox, 1).len());
 }
 
 #[test]
 fn the_kernel_does_not_keep_a_context_alive_that_was_released_before_it_was_built() {
     let sandbox = on_gpu(Driver::Pocl);
-    let application = format!("{} buffer release kernel:0=0,1=1", app("edits"));
+    let launches = " kernel:0=0,1=1".repeat(READS_UNTIL_BUILT);
+    let application = format!("{} buffer release{launches}", app("edits"));
     sandbox.capture("-o b --via shim", &application).exits(0);
     assert_eq!(count_in_log(&sandbox, "build"), 1);
 }
 
 #[test]
-fn a_small_capture_builds_nothing() {
+fn a_single_small_launch_builds_nothing() {
     let sandbox = on_gpu(Driver::Pocl);
-    let application = format!("{} 4", app("pool"));
+    let application = command("buffer", &[Step::Kernel([(0, 0); 2])]);
     sandbox.capture("-o b --via shim", &application).exits(0);
     assert_eq!(count_in_log(&sandbox, "build"), 0);
 }

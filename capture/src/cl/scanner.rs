@@ -20,7 +20,7 @@ const MEMORY: u32 = 0;
 const FIRST_VECTOR: u32 = 1;
 const KEY: u32 = 2;
 const RESULTS: u32 = 3;
-const FIRST_BLOCK: u32 = 4;
+const FIRST_GROUP: u32 = 4;
 const STAMP: u32 = 5;
 
 /// The fingerprint kernel on one device, with its buffers. It keeps the device's context alive.
@@ -63,7 +63,7 @@ impl OwnBuffer {
 
 impl Scanner {
     /// The size of the buffer of results, and so of the staging buffer that a scan needs.
-    pub const RESULT_BYTES: usize = 4 << 20;
+    pub const RESULT_BYTES: usize = 1 << 20;
     /// The most chunks that one scan takes.
     pub const MOST_CHUNKS: usize = Self::RESULT_BYTES / RESULT_BYTES;
 
@@ -155,7 +155,7 @@ impl Scanner {
             Location::Image { .. } => check("scanning an image", CL_INVALID_MEM_OBJECT)?,
         }
         self.set_number(FIRST_VECTOR, span.first_vector())?;
-        self.set_number(FIRST_BLOCK, span.first_block())?;
+        self.set_number(FIRST_GROUP, span.first_group())?;
         let work = Work {
             global: vec![span.global_size() as u64],
             local: Some(vec![kernel::GROUP_SIZE as u64]),

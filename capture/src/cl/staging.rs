@@ -120,13 +120,22 @@ impl StagingBuffer {
     /// Waits for the reads, which nothing may be holding up, and returns the memory.
     pub fn finish(&mut self) -> Result<&[u8]> {
         self.reads.finish()?;
-        Ok(match &self.memory {
+        Ok(self.bytes())
+    }
+
+    /// Returns the memory of a buffer that is [finished](Self::finish), without calling the driver.
+    ///
+    /// # Panics
+    /// If it is not.
+    pub fn bytes(&self) -> &[u8] {
+        assert!(self.events().next().is_none());
+        match &self.memory {
             HostMemory::Heap(bytes) => bytes,
             // SAFETY: the buffer stays mapped while we hold it, and no read is under way.
             HostMemory::Pinned(mapping) => unsafe {
                 std::slice::from_raw_parts(mapping.address as *const u8, mapping.size)
             },
-        })
+        }
     }
 
     /// Does the same as [`StagingBuffer::finish`], and gives the memory away.

@@ -6,7 +6,7 @@ use crate::cl::{Location, Owner, Source};
 use clreplay_format::memory::{AddressApi, Identity};
 use clreplay_wire::mutex::lock;
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, Mutex, Weak};
 
 /// Addresses are unique only within a context.
@@ -27,6 +27,13 @@ struct OfContext {
     by_address: BTreeMap<u64, Arc<Allocation>>,
     /// The sum of their sizes.
     bytes: u64,
+}
+
+impl OfContext {
+    fn containing(&self, address: u64) -> Option<&Arc<Allocation>> {
+        let (_, allocation) = self.by_address.range(..=address).next_back()?;
+        (address <= allocation.end()).then_some(allocation)
+    }
 }
 
 /// Where a context's allocations lie, and how large they are together.
@@ -186,10 +193,14 @@ pub(super) fn remove_buffer(buffer: Handle) {
 
 /// Returns the allocation that an address points into, or just past.
 pub fn containing(context: Handle, address: u64) -> Option<Arc<Allocation>> {
+    lock(&LIVE).get(&context)?.containing(address).cloned()
+}
+
+/// Returns the addresses of that allocation. It is not held, so this never comes to free it.
+pub fn range_around(context: Handle, address: u64) -> Option<Range<u64>> {
     let live = lock(&LIVE);
-    let mut starting_below = live.get(&context)?.by_address.range(..=address);
-    let (_, allocation) = starting_below.next_back()?;
-    (address <= allocation.end()).then(|| allocation.clone())
+    let allocation = live.get(&context)?.containing(address)?;
+    Some(allocation.address..allocation.end())
 }
 
 /// Returns the allocation at the lowest device address of a buffer, if it has one in the context.

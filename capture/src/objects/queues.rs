@@ -22,6 +22,7 @@ pub struct Queue {
     pub on_device: bool,
     /// Whether its device works in the host's memory.
     pub is_cpu: bool,
+    /// Whether it is a GPU, and does not claim to be a CPU as well.
     pub is_gpu: bool,
 }
 
@@ -39,7 +40,7 @@ impl Queue {
             in_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
             on_device: properties & CL_QUEUE_ON_DEVICE != 0,
             is_cpu: device_type & CL_DEVICE_TYPE_CPU != 0,
-            is_gpu: device_type & CL_DEVICE_TYPE_GPU != 0,
+            is_gpu: device_type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU) == CL_DEVICE_TYPE_GPU,
         })
     }
 
@@ -57,14 +58,6 @@ impl Queue {
     pub fn fails_abandoned_events(&self) -> bool {
         const INTEL_CPU_RUNTIME: &str = "Intel(R) OpenCL";
         self.device.platform == INTEL_CPU_RUNTIME
-    }
-
-    /// Returns whether our threads may enqueue on it at once. PoCL's device without threads, which
-    /// has had two names, may deadlock then.
-    pub fn takes_several_threads(&self) -> bool {
-        const WITHOUT_THREADS: [&str; 2] = ["basic-", "cpu-minimal"];
-        let is_named = |start| self.device.name.starts_with(start);
-        !self.is_simulator() && !WITHOUT_THREADS.into_iter().any(is_named)
     }
 }
 

@@ -12,7 +12,8 @@ mod unix;
 use unix as system;
 
 pub use clreplay_wire::os::{
-    SignalMask, run_with_helpers, spawn_detached, with_own_descriptors, without_signals,
+    Descriptors, SignalMask, lead_file_threads, run_beside, run_with_helpers, spawn_detached,
+    with_own_descriptors, without_signals,
 };
 pub use slot::Slot;
 pub use system::files::read_regular_file;

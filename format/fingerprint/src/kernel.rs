@@ -6,11 +6,11 @@
 //! 1. [`Span::first_vector`];
 //! 2. a buffer that holds [`Key::for_kernel`];
 //! 3. a buffer for the results, with [`RESULT_BYTES`] for each chunk;
-//! 4. [`Span::first_block`];
+//! 4. [`Span::first_group`];
 //! 5. [`Scan::stamp`].
 
-use crate::key::{BLOCKS_PER_CHUNK, Fingerprint, Key, random_words};
-use crate::nh::Sums;
+use crate::key::{BLOCK_BYTES, BLOCK_KEY_WORDS, Fingerprint, Key, random_words};
+use crate::nh::{self, Sums};
 use clreplay_format::memory::CHUNK;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -21,8 +21,11 @@ pub const NAME: &str = "clreplay_fingerprint";
 pub const GROUP_SIZE: usize = 64;
 /// The bytes that the kernel loads at a time. A chunk's address must be a multiple of this.
 pub const VECTOR_BYTES: u64 = 16;
+/// The bytes that one work-group hashes.
+pub const GROUP_BYTES: usize = 8 * BLOCK_BYTES;
+const GROUPS_PER_CHUNK: usize = CHUNK / GROUP_BYTES;
 /// The bytes that the kernel writes for each chunk.
-pub const RESULT_BYTES: usize = BLOCKS_PER_CHUNK * size_of::<Sums>();
+pub const RESULT_BYTES: usize = GROUPS_PER_CHUNK * size_of::<Sums>();
 
 /// The consecutive chunks that one launch fingerprints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,12 +42,12 @@ impl Span {
         self.offset / VECTOR_BYTES
     }
 
-    pub fn first_block(self) -> u64 {
-        (self.first_result * BLOCKS_PER_CHUNK) as u64
+    pub fn first_group(self) -> u64 {
+        (self.first_result * GROUPS_PER_CHUNK) as u64
     }
 
     pub fn global_size(self) -> usize {
-        self.chunks * BLOCKS_PER_CHUNK * GROUP_SIZE
+        self.chunks * GROUPS_PER_CHUNK * GROUP_SIZE
     }
 }
 
@@ -71,16 +74,27 @@ impl Scan {
     pub fn fingerprints(self, key: &Key, results: &[u8]) -> Vec<Fingerprint> {
         let mut added = self.stamp;
         let mut of_chunk = |results: &[u8; RESULT_BYTES]| {
-            let mut of_blocks: [Sums; BLOCKS_PER_CHUNK] = bytemuck::pod_read_unaligned(results);
-            for sums in &mut of_blocks {
-                *sums = sums.map(|sum| sum.wrapping_sub(added));
+            let shares: [Sums; GROUPS_PER_CHUNK] = bytemuck::pod_read_unaligned(results);
+            let mut sums = Sums::default();
+            for share in shares {
+                sums = nh::add(sums, share.map(|sum| sum.wrapping_sub(added)));
                 added += 1;
             }
-            key.combine(&of_blocks, CHUNK)
+            key.finish(sums, CHUNK)
         };
         let (chunks, _) = results.as_chunks();
         chunks.iter().map(&mut of_chunk).collect()
     }
+}
+
+/// Returns what a launch's `group`th work-group makes of its memory, before it adds the stamp and
+/// its place. `key` holds [`Key::for_kernel`]. Fake devices play the kernel with this.
+pub fn share_of_group(key: &[u64], group: usize, memory: &[u8]) -> [u64; nh::ROUNDS] {
+    let blocks = memory.chunks(BLOCK_BYTES);
+    let of_blocks: Vec<Sums> = blocks.map(|block| nh::hash(key, block)).collect();
+    let earlier_words = group % GROUPS_PER_CHUNK * of_blocks.as_flattened().len();
+    let second_key = &key[BLOCK_KEY_WORDS + earlier_words..];
+    nh::hash(second_key, bytemuck::cast_slice(&of_blocks))
 }
 
 /// Memory on which a device shows that it computes what the host does, before it is trusted.

@@ -9,7 +9,7 @@ pub const BLOCK_BYTES: usize = 16 << 10;
 pub const BLOCKS_PER_CHUNK: usize = CHUNK / BLOCK_BYTES;
 
 /// The lengths of the key's parts for the two levels of NH, in words.
-const BLOCK_KEY_WORDS: usize = nh::key_length(BLOCK_BYTES);
+pub const BLOCK_KEY_WORDS: usize = nh::key_length(BLOCK_BYTES);
 const CHUNK_KEY_WORDS: usize = nh::key_length(BLOCKS_PER_CHUNK * size_of::<Sums>());
 /// What the last step takes in: a chunk's sums, its length, and a 1 for the constant term.
 const TERMS: usize = nh::ROUNDS + 2;
@@ -53,7 +53,7 @@ impl Key {
 
     /// Returns the part of the key that the kernel needs.
     pub fn for_kernel(&self) -> &[u8] {
-        bytemuck::cast_slice(self.for_blocks())
+        bytemuck::cast_slice(&self.words[..BLOCK_KEY_WORDS + CHUNK_KEY_WORDS])
     }
 
     /// Returns the fingerprint of a chunk.
@@ -79,10 +79,15 @@ impl Key {
     }
 
     /// Returns the fingerprint of a chunk of this length, from the hashes of its blocks.
-    pub(crate) fn combine(&self, of_blocks: &[Sums], length: usize) -> Fingerprint {
-        let (for_chunks, factors) = self.words[BLOCK_KEY_WORDS..].split_at(CHUNK_KEY_WORDS);
+    fn combine(&self, of_blocks: &[Sums], length: usize) -> Fingerprint {
+        let key = &self.words[BLOCK_KEY_WORDS..];
+        self.finish(nh::hash(key, bytemuck::cast_slice(of_blocks)), length)
+    }
+
+    /// Returns the fingerprint of a chunk of this length, from the sums of the second step.
+    pub(crate) fn finish(&self, [a, b, c, d]: Sums, length: usize) -> Fingerprint {
+        let factors = &self.words[BLOCK_KEY_WORDS + CHUNK_KEY_WORDS..];
         let factors: Factors = bytemuck::pod_read_unaligned(bytemuck::cast_slice(factors));
-        let [a, b, c, d] = nh::hash(for_chunks, bytemuck::cast_slice(of_blocks));
         // NH tells only messages of one length apart.
         let terms = [a, b, c, d, length as u64, 1];
         let halves = factors.map(|factors| multiply_shift(factors, terms));

@@ -32,10 +32,14 @@ pub fn hash(key: &[u64], message: &[u8]) -> Sums {
     if !rest.is_empty() {
         let mut last = [0; WORD_BYTES];
         last[..rest.len()].copy_from_slice(rest);
-        let of_last = hash_words(&key[words.len()..], &[last]);
-        sums = std::array::from_fn(|round| sums[round].wrapping_add(of_last[round]));
+        sums = add(sums, hash_words(&key[words.len()..], &[last]));
     }
     sums
+}
+
+/// Returns the sums of a message, from those of its two parts.
+pub fn add(one: Sums, other: Sums) -> Sums {
+    std::array::from_fn(|round| one[round].wrapping_add(other[round]))
 }
 
 /// The loop has the shape that the compiler turns into vector instructions.

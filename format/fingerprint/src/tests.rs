@@ -1,4 +1,4 @@
-use crate::kernel::{RESULT_BYTES, Sample, Scan};
+use crate::kernel::{GROUP_BYTES, RESULT_BYTES, Sample, Scan, share_of_group};
 use crate::key::{BLOCK_BYTES, random_words};
 use crate::{Key, nh};
 use clreplay_format::memory::CHUNK;
@@ -25,11 +25,13 @@ const DISTANCES: [usize; 7] = [4, 8, 16, 64, 1024, BLOCK_BYTES, CHUNK - 4];
 
 /// Returns what the kernel leaves in the buffer of results for these chunks.
 fn results_of_kernel(key: &Key, scan: Scan, memory: &[u8]) -> Vec<u8> {
-    let blocks = memory.chunks(BLOCK_BYTES).zip(scan.stamp..);
-    let results = blocks.flat_map(|(block, added)| {
-        let sums = nh::hash(bytemuck::cast_slice(key.for_kernel()), block);
-        sums.map(|sum| sum.wrapping_add(added))
-    });
+    let results = memory
+        .chunks(GROUP_BYTES)
+        .enumerate()
+        .flat_map(|(group, bytes)| {
+            let share = share_of_group(bytemuck::cast_slice(key.for_kernel()), group, bytes);
+            share.map(|sum| sum.wrapping_add(scan.stamp + group as u64))
+        });
     results.flat_map(u64::to_ne_bytes).collect()
 }
 

@@ -66,10 +66,11 @@ impl Addresses {
         let mut end_of_last = 0;
         for &word in sorted_words {
             if word >= end_of_last
-                && let Some(allocation) = self.containing(word)
+                && let Some(occupied) = self.0.filter(|it| it.extent.covers(word))
+                && let Some(range) = allocations::range_around(occupied.context, word)
             {
-                tags.push(allocation.address);
-                end_of_last = allocation.end();
+                tags.push(range.start);
+                end_of_last = range.end;
             }
         }
         tags.dedup();

@@ -10,6 +10,7 @@ mod arguments;
 mod batches;
 mod buffer_pool;
 mod channel;
+mod conveyor;
 mod description;
 mod device_snapshot;
 mod footprint;

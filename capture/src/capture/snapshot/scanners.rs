@@ -16,8 +16,11 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::{io, mem};
 
-/// How many chunks are read from a device before the kernel is built for it.
-const CHUNKS_WORTH_A_BUILD: usize = 256;
+/// The kernel is built beside the reading of this many chunks, which takes about as long.
+const CHUNKS_THAT_HIDE_A_BUILD: usize = 512;
+/// It is built in any case once this many have been read in all, which a single launch that is too
+/// small for that never reaches.
+const CHUNKS_WORTH_A_BUILD: usize = 2 * CHUNKS_THAT_HIDE_A_BUILD;
 
 static STATES: Mutex<BTreeMap<Place, State>> = Mutex::new(BTreeMap::new());
 
@@ -57,11 +60,13 @@ pub fn ask_for(queue: &Queue, chunks: usize) -> Availability {
             place,
             next_state: State::Ready(scanner),
         }),
-        State::Unbuilt(read) if read + chunks >= CHUNKS_WORTH_A_BUILD => {
-            Availability::WorthBuilding(Builder(Mutex::new(Loan {
+        State::Unbuilt(read)
+            if chunks >= CHUNKS_THAT_HIDE_A_BUILD || read >= CHUNKS_WORTH_A_BUILD =>
+        {
+            Availability::WorthBuilding(Builder(Loan {
                 place,
                 next_state: State::Unbuilt(read),
-            })))
+            }))
         }
         State::Unbuilt(read) => {
             *state = State::Unbuilt(read + chunks);
@@ -109,15 +114,17 @@ impl Drop for Loan {
 }
 
 /// The right to build a device's scanner.
-pub struct Builder(Mutex<Loan>);
+pub struct Builder(Loan);
 
 impl Builder {
-    pub fn build(&self, channel: Channel) {
-        let state = match build_and_check(channel) {
+    /// Builds the scanner on another thread, if one can be had, while this one does `work`.
+    pub fn build_beside<T>(mut self, channel: Channel, work: impl FnOnce() -> T) -> T {
+        let (built, result) = os::run_beside(|| build_and_check(channel), work);
+        self.0.next_state = match built {
             Ok(scanner) => State::Ready(scanner),
             Err(refusal) => refusal.announce(),
         };
-        lock(&self.0).next_state = state;
+        result
     }
 }
 

@@ -14,6 +14,8 @@ use crate::capture::ordering::StreamError;
 use clreplay_format::memory::{CHUNK, ChunkId, Contents};
 use std::hash::{BuildHasher, RandomState};
 
+/// A chunk that the spool has, with its entry in a region's contents.
+type Known = (Sighting, Option<ChunkId>);
 /// For each chunk of each region, its entry in the contents, if it need not be read.
 type Recognised = Vec<Vec<Option<Option<ChunkId>>>>;
 
@@ -23,71 +25,66 @@ pub fn store(
     regions: &[&Region],
     search: &PointerSearch,
 ) -> Result<Vec<Contents>, StreamError> {
-    let survey = survey::take(channel, regions);
-    let stored = store_unrecognised(channel, regions, search, &survey)?;
-    let Finder::Kernel(loan) = survey.finder else {
-        return Ok(stored);
-    };
-    if bears_out(channel, &stored, &survey.sightings) {
-        return Ok(stored);
+    let Survey { sightings, finder } = survey::take(channel, regions);
+    let mut known = recall(channel, &sightings);
+    known.retain(|&(_, entry)| search.search_unread(entry));
+    let store_all_but = |known: &[Known]| store_all_but(known, channel, regions, search);
+    match finder {
+        Finder::Host => store_all_but(&known),
+        Finder::KernelToCome(builder) => builder.build_beside(channel, || store_all_but(&[])),
+        Finder::Kernel(loan) => {
+            // One is read all the same, so that a kernel which goes wrong does not go unnoticed.
+            if !known.is_empty() {
+                known.remove(random_below(known.len()));
+            }
+            let stored = store_all_but(&known)?;
+            if bears_out(channel, &stored, &sightings, &known) {
+                return Ok(stored);
+            }
+            loan.distrust();
+            store_all_but(&[])
+        }
     }
-    loan.distrust();
-    store_unrecognised(channel, regions, search, &Survey::NONE)
 }
 
-fn store_unrecognised(
+/// Reads and stores all the chunks but the known ones.
+fn store_all_but(
+    known: &[Known],
     channel: Channel,
     regions: &[&Region],
     search: &PointerSearch,
-    survey: &Survey,
 ) -> Result<Vec<Contents>, StreamError> {
-    let recognised = recognise(channel, regions, search, survey);
+    let unknown = |region: &&Region| vec![None; region.size.div_ceil(CHUNK as u64) as usize];
+    let mut recognised: Recognised = regions.iter().map(unknown).collect();
+    for &(sighting, entry) in known {
+        recognised[sighting.region][sighting.chunk] = Some(entry);
+    }
     let to_read = unrecognised_runs(regions, &recognised);
-    let build = || survey.finder.prepare(channel);
-    let read = transfer::store(channel, regions, to_read, search, build)?;
+    let mut read = transfer::store(channel, regions, to_read, search)?.into_iter();
 
-    let mut read_chunks = read.into_iter();
-    let mut known_or_read = |known: Option<_>| known.or_else(|| read_chunks.next());
+    let mut known_or_read = |known: Option<_>| known.or_else(|| read.next());
     let contents = recognised
         .into_iter()
         .map(|region| region.into_iter().filter_map(&mut known_or_read).collect());
     Ok(contents.collect())
 }
 
-fn recognise(
-    channel: Channel,
-    regions: &[&Region],
-    search: &PointerSearch,
-    survey: &Survey,
-) -> Recognised {
-    let unknown = |region: &&Region| vec![None; region.size.div_ceil(CHUNK as u64) as usize];
-    let mut recognised: Recognised = regions.iter().map(unknown).collect();
-    let mut known = recall(channel, &survey.sightings);
-    known.retain(|&(_, entry)| search.search_unread(entry));
-    if matches!(survey.finder, Finder::Kernel(_)) && !known.is_empty() {
-        // One is read all the same, so that a kernel which goes wrong later does not go unnoticed.
-        known.swap_remove(random_below(known.len()));
-    }
-    for (sighting, entry) in known {
-        recognised[sighting.region][sighting.chunk] = Some(entry);
-    }
-    recognised
-}
-
 fn random_below(count: usize) -> usize {
     RandomState::new().hash_one(count) as usize % count
 }
 
-/// Returns the sightings of chunks that the spool has, each with its entry in a region's contents.
-fn recall(channel: Channel, sightings: &[Sighting]) -> Vec<(Sighting, Option<ChunkId>)> {
+/// Returns the sightings of chunks that the spool has, in their order.
+fn recall(channel: Channel, sightings: &[Sighting]) -> Vec<Known> {
     let known = |&it: &Sighting| Some((it, channel.volume.recall(it.fingerprint)?));
     sightings.iter().filter_map(known).collect()
 }
 
 /// Returns whether the host, for each chunk that it has read, found the same fingerprint as the
 /// device did.
-fn bears_out(channel: Channel, stored: &[Contents], sightings: &[Sighting]) -> bool {
-    sightings.iter().all(|it| {
+fn bears_out(channel: Channel, stored: &[Contents], all: &[Sighting], unread: &[Known]) -> bool {
+    let mut unread = unread.iter().map(|(sighting, _)| sighting).peekable();
+    let was_read = |sighting: &&Sighting| unread.next_if_eq(sighting).is_none();
+    all.iter().filter(was_read).all(|it| {
         let entry = stored[it.region][it.chunk];
         channel.volume.recall(it.fingerprint) == Some(entry)
     })

@@ -4,7 +4,7 @@
 //! cannot be surveyed, for whatever reason, is left out, and so is read.
 
 use super::buffer_pool;
-use super::channel::Channel;
+use super::channel::{Channel, thread_count};
 use super::region::Region;
 use super::scanners::{self, Availability, Builder, Loan};
 use crate::cl::{self, Scanner, Source};
@@ -24,7 +24,7 @@ const CHUNKS_PER_THREAD: usize = 8;
 const KERNEL_SPEED: u64 = 32;
 
 /// A whole chunk of a region, with the fingerprint that it was found to have.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Sighting {
     pub region: usize,
     pub chunk: usize,
@@ -51,15 +51,6 @@ impl Survey {
         sightings: Vec::new(),
         finder: Finder::Host,
     };
-}
-
-impl Finder {
-    /// Does what later surveys will profit from. It may take long, and can run beside reads.
-    pub fn prepare(&self, channel: Channel) {
-        if let Finder::KernelToCome(builder) = self {
-            builder.build(channel);
-        }
-    }
 }
 
 /// Consecutive whole chunks of a region.
@@ -170,7 +161,7 @@ fn fingerprint_on_all_threads(channel: Channel, stretch: Stretch, bytes: &[u8]) 
         let fingerprint = channel.volume.key().fingerprint(chunks.get(index)?);
         Some(stretch.sighting(index, fingerprint))
     };
-    let helpers = channel.helpers_for(chunks.len() / CHUNKS_PER_THREAD);
+    let helpers = thread_count(chunks.len() / CHUNKS_PER_THREAD) - 1;
     let work = || Vec::from_iter(std::iter::from_fn(fingerprint_next));
     os::run_with_helpers(helpers, work).concat()
 }

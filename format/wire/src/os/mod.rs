@@ -21,6 +21,6 @@ pub use growing_file::{GrowingFile, GrowingFileReader};
 pub use shared_file::{SharedFile, load_words};
 #[cfg(unix)]
 pub use unix::{
-    SignalMask, may_write, read_exact_at, run_with_helpers, spawn_detached, with_own_descriptors,
-    without_signals,
+    Descriptors, SignalMask, lead_file_threads, may_write, read_exact_at, run_beside,
+    run_with_helpers, spawn_detached, with_own_descriptors, without_signals,
 };

@@ -8,7 +8,7 @@ use super::frames::frame;
 use super::layout::VolumeFolder;
 use super::record::{Record, Ticket};
 use crate::mutex::lock;
-use crate::os::{self, GrowingFile};
+use crate::os::{self, Descriptors, GrowingFile};
 use crate::settings::Settings;
 use clreplay_fingerprint::{Fingerprint, Key};
 use clreplay_format::memory::{CHUNK, ChunkId, Contents, is_zero};
@@ -165,6 +165,15 @@ impl VolumeWriter {
     /// Stores runs of memory, each of which starts at a chunk's border, and returns the chunks of
     /// each. Chunks of zeros, and those that the volume already holds, are not written.
     pub fn store(&self, runs: &[&[u8]]) -> io::Result<Vec<Contents>> {
+        self.store_with(Descriptors::APPLICATIONS, runs)
+    }
+
+    /// Does the same on a thread that has these descriptors.
+    pub fn store_with(
+        &self,
+        descriptors: Descriptors,
+        runs: &[&[u8]],
+    ) -> io::Result<Vec<Contents>> {
         let mut new_chunks = Vec::new();
         let mut contents = Vec::new();
         for run in runs {
@@ -175,7 +184,7 @@ impl VolumeWriter {
         if !new_chunks.is_empty() && !self.settings.hashes_only {
             self.wait_for_room();
             self.write_key()?;
-            self.write_chunks(&new_chunks)?;
+            self.write_chunks(descriptors, &new_chunks)?;
         }
         let names = new_chunks.iter().map(|chunk| (chunk.fingerprint, chunk.id));
         lock(&self.known_chunks).extend(names);
@@ -227,7 +236,7 @@ impl VolumeWriter {
     }
 
     /// Writes the small chunks to the journal, and the large ones to one new data file.
-    fn write_chunks(&self, chunks: &[NewChunk]) -> io::Result<()> {
+    fn write_chunks(&self, descriptors: Descriptors, chunks: &[NewChunk]) -> io::Result<()> {
         let mut records = Vec::new();
         let mut large = Vec::new();
         for chunk in chunks {
@@ -243,11 +252,16 @@ impl VolumeWriter {
         if large.is_empty() {
             return self.write_all(&records);
         }
-        self.write_data_file(&large, records)
+        self.write_data_file(descriptors, &large, records)
     }
 
     /// Writes a data file, and then `records` and the file's own record in one step.
-    fn write_data_file(&self, chunks: &[&NewChunk], mut records: Vec<Record>) -> io::Result<()> {
+    fn write_data_file(
+        &self,
+        descriptors: Descriptors,
+        chunks: &[&NewChunk],
+        mut records: Vec<Record>,
+    ) -> io::Result<()> {
         let number = self.next_number.fetch_add(1, Relaxed);
         let index = chunks
             .iter()
@@ -260,7 +274,7 @@ impl VolumeWriter {
         let size = chunks.iter().map(|chunk| chunk.bytes.len() as u64).sum();
         os::may_write(size)?;
         let path = self.folder.data(number);
-        let written = os::with_own_descriptors(|| {
+        let written = descriptors.with_own(|| {
             let mut file = File::create(&path)?;
             chunks
                 .iter()

@@ -6,9 +6,9 @@ mod limits;
 mod locks;
 mod threads;
 
-pub use descriptors::with_own_descriptors;
+pub use descriptors::{Descriptors, lead_file_threads, with_own_descriptors};
 pub use files::read_exact_at;
 pub(super) use files::{is_out_of_descriptors, reserve};
 pub use limits::may_write;
 pub(super) use locks::{is_locked, lock_for_life, lock_holder, process_exists, try_lock};
-pub use threads::{SignalMask, run_with_helpers, spawn_detached, without_signals};
+pub use threads::{SignalMask, run_beside, run_with_helpers, spawn_detached, without_signals};

@@ -4,6 +4,7 @@
 //! application's thread holds that if it calls OpenCL from a library's constructor.
 
 use super::limits::has_memory_limit;
+use crate::mutex::lock;
 use std::ffi::{CStr, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
@@ -32,19 +33,44 @@ pub fn run_with_helpers<T: Send>(helpers: usize, work: impl Fn() -> T + Sync) ->
     let outcomes = Mutex::new(Vec::new());
     let task = || {
         let outcome = catch_unwind(AssertUnwindSafe(&work));
-        crate::mutex::lock(&outcomes).push(outcome);
+        lock(&outcomes).push(outcome);
     };
-    run_on_new_threads(helpers, &task, task);
-    let outcomes = mem::take(&mut *crate::mutex::lock(&outcomes));
+    run_on_new_threads(helpers, &task, |_| task());
+    let outcomes = mem::take(&mut *lock(&outcomes));
     let result = |outcome: Result<T, _>| outcome.unwrap_or_else(|panic| resume_unwind(panic));
     outcomes.into_iter().map(result).collect()
+}
+
+/// Runs `aside` on another thread while `work` runs on this one, and returns both results. Where no
+/// thread can be had, they run one after the other.
+pub fn run_beside<A: Send, T>(
+    aside: impl FnOnce() -> A + Send,
+    work: impl FnOnce() -> T,
+) -> (A, T) {
+    let aside = Mutex::new(Some(aside));
+    let outcome = Mutex::new(None);
+    let run_once = || {
+        if let Some(aside) = lock(&aside).take() {
+            *lock(&outcome) = Some(catch_unwind(AssertUnwindSafe(aside)));
+        }
+    };
+    let result = run_on_new_threads(1, &run_once, |_| work());
+    run_once();
+
+    let outcome = lock(&outcome).take().expect("it has run");
+    (outcome.unwrap_or_else(|panic| resume_unwind(panic)), result)
 }
 
 /// The work of a thread that is waited for. It does not panic.
 pub(super) type Task<'a> = &'a (dyn Fn() + Sync);
 
 /// Runs a task on up to `count` new threads while `meanwhile` runs on this one, and waits for them.
-pub(super) fn run_on_new_threads(count: usize, task: Task, meanwhile: impl FnOnce()) {
+/// `meanwhile` is told how many there are.
+pub(super) fn run_on_new_threads<T>(
+    count: usize,
+    task: Task,
+    meanwhile: impl FnOnce(usize) -> T,
+) -> T {
     extern "C" fn thread_main(task: *mut c_void) -> *mut c_void {
         // SAFETY: the argument points to a task, which outlives the thread.
         let task = unsafe { *task.cast::<Task>() };
@@ -60,8 +86,9 @@ pub(super) fn run_on_new_threads(count: usize, task: Task, meanwhile: impl FnOnc
     // SAFETY: the argument is what `thread_main` expects, and each thread is joined before we return.
     let start_one = |_| unsafe { start(thread_main, argument) }.ok().map(Joined);
     let threads: Vec<Joined> = (0..count).map_while(start_one).collect();
-    meanwhile();
+    let result = meanwhile(threads.len());
     drop(threads);
+    result
 }
 
 /// A thread that is waited for when this is dropped.
