@@ -9,8 +9,8 @@ use clreplay_format::program::{Code, Program, Source};
 use std::ops::Range;
 use std::path::Path;
 
-/// The most chunks that one launch scans. Their results take 2 MiB.
-pub(super) const MAX_CHUNKS: usize = 1024;
+/// The most chunks that one launch scans. Their results take 1 MiB.
+pub(super) const MAX_CHUNKS: usize = 4096;
 
 /// The fingerprint kernel, once it has been seen to agree with the host.
 pub(super) struct ScanKernel<D: Device> {
@@ -68,14 +68,14 @@ impl<D: Device> ScanKernel<D> {
         span: Span,
     ) -> Option<Vec<Fingerprint>> {
         let scan = Scan::begin();
-        let [first_vector, first_block, stamp] =
-            [span.first_vector(), span.first_block(), scan.stamp].map(u64::to_ne_bytes);
+        let [first_vector, first_group, stamp] =
+            [span.first_vector(), span.first_group(), scan.stamp].map(u64::to_ne_bytes);
         let arguments = [
             start_of(memory)?,
             Argument::Bytes(&first_vector),
             Argument::Object(&self.key),
             Argument::Object(&self.results),
-            Argument::Bytes(&first_block),
+            Argument::Bytes(&first_group),
             Argument::Bytes(&stamp),
         ];
         // A kernel object keeps its arguments alive, so none is used twice.
