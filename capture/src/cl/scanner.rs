@@ -8,20 +8,13 @@ use super::owned::Owned;
 use super::source::{HostAccess, Location, Owner, Source};
 use super::staging::StagingBuffer;
 use crate::api::{Handle, MemRef, QueueRef, Ref, address_of, driver, object};
+use clreplay_fingerprint::kernel::parameter::*;
 use clreplay_fingerprint::kernel::{self, RESULT_BYTES, Sample, Scan, Span, VECTOR_BYTES};
 use clreplay_fingerprint::{Fingerprint, Key};
 use clreplay_format::launch::Work;
 use clreplay_format::memory::{AddressApi, CHUNK};
 use opencl_sys::*;
 use std::sync::Arc;
-
-/// The kernel's parameters.
-const MEMORY: u32 = 0;
-const FIRST_VECTOR: u32 = 1;
-const KEY: u32 = 2;
-const RESULTS: u32 = 3;
-const FIRST_GROUP: u32 = 4;
-const STAMP: u32 = 5;
 
 /// The fingerprint kernel on one device, with its buffers. It keeps the device's context alive.
 pub struct Scanner {
@@ -145,7 +138,7 @@ impl Scanner {
         assert!(span.first_result + span.chunks <= Self::MOST_CHUNKS);
         let set_address = |address, api| {
             let device = queue.device()?;
-            self.kernel.set_pointer(MEMORY, address, api, device)
+            self.kernel.set_pointer(MEMORY as u32, address, api, device)
         };
         match source.location {
             // SAFETY: the caller holds the buffer.
@@ -165,21 +158,24 @@ impl Scanner {
         unsafe { self.kernel.enqueue(queue, &work, &[]) }
     }
 
-    fn set_number(&self, index: u32, number: u64) -> Result<()> {
+    fn set_number(&self, index: usize, number: u64) -> Result<()> {
         // SAFETY: the parameter takes no object.
-        unsafe { self.kernel.set_bytes(index, &number.to_ne_bytes()) }
+        unsafe { self.kernel.set_bytes(index as u32, &number.to_ne_bytes()) }
     }
 
-    fn set_own_buffer(&self, index: u32, buffer: &OwnBuffer) -> Result<()> {
+    fn set_own_buffer(&self, index: usize, buffer: &OwnBuffer) -> Result<()> {
         // SAFETY: the buffer is ours.
         unsafe { self.set_buffer(index, buffer.mem.handle()) }
     }
 
     /// # Safety
     /// The buffer is alive.
-    unsafe fn set_buffer(&self, index: u32, buffer: Handle) -> Result<()> {
+    unsafe fn set_buffer(&self, index: usize, buffer: Handle) -> Result<()> {
         // SAFETY: as the caller promises.
-        unsafe { self.kernel.set_bytes(index, &buffer.word().to_ne_bytes()) }
+        unsafe {
+            self.kernel
+                .set_bytes(index as u32, &buffer.word().to_ne_bytes())
+        }
     }
 }
 

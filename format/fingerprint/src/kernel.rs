@@ -1,17 +1,11 @@
 //! The kernel that fingerprints whole chunks on a device: how to launch it, and to read its results.
 //!
-//! It is OpenCL C 1.0, and is built without options. Its parameters are:
-//!
-//! 0. the memory, a buffer or an address, which it only reads;
-//! 1. [`Span::first_vector`];
-//! 2. a buffer that holds [`Key::for_kernel`];
-//! 3. a buffer for the results, with [`RESULT_BYTES`] for each chunk;
-//! 4. [`Span::first_group`];
-//! 5. [`Scan::stamp`].
+//! It is OpenCL C 1.0, and is built without options.
 
 use crate::key::{BLOCK_BYTES, BLOCK_KEY_WORDS, Fingerprint, Key, random_words};
 use crate::nh::{self, Sums};
 use clreplay_format::memory::CHUNK;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -26,6 +20,22 @@ pub const GROUP_BYTES: usize = 8 * BLOCK_BYTES;
 const GROUPS_PER_CHUNK: usize = CHUNK / GROUP_BYTES;
 /// The bytes that the kernel writes for each chunk.
 pub const RESULT_BYTES: usize = GROUPS_PER_CHUNK * size_of::<Sums>();
+
+/// The indices of the kernel's parameters.
+pub mod parameter {
+    /// The memory, as a buffer or an address. It is only read.
+    pub const MEMORY: usize = 0;
+    /// [`Span::first_vector`](super::Span::first_vector).
+    pub const FIRST_VECTOR: usize = 1;
+    /// A buffer that holds [`Key::for_kernel`](crate::Key::for_kernel).
+    pub const KEY: usize = 2;
+    /// A buffer with room for the [results](super::RESULT_BYTES).
+    pub const RESULTS: usize = 3;
+    /// [`Span::first_group`](super::Span::first_group).
+    pub const FIRST_GROUP: usize = 4;
+    /// [`Scan::stamp`](super::Scan::stamp).
+    pub const STAMP: usize = 5;
+}
 
 /// The consecutive chunks that one launch fingerprints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +105,12 @@ pub fn share_of_group(key: &[u64], group: usize, memory: &[u8]) -> [u64; nh::ROU
     let earlier_words = group % GROUPS_PER_CHUNK * of_blocks.as_flattened().len();
     let second_key = &key[BLOCK_KEY_WORDS + earlier_words..];
     nh::hash(second_key, bytemuck::cast_slice(&of_blocks))
+}
+
+/// Chooses at random one of the chunks that a scan has recognised, if there are any. It is to be
+/// read all the same, so that a kernel which goes wrong later does not go unnoticed.
+pub fn choose_spot_check(chunks: usize) -> Option<usize> {
+    (RandomState::new().hash_one(()) as usize).checked_rem(chunks)
 }
 
 /// Memory on which a device shows that it computes what the host does, before it is trusted.

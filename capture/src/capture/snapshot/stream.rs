@@ -11,8 +11,8 @@ use super::region::Region;
 use super::survey::{self, Finder, Sighting, Survey};
 use super::transfer;
 use crate::capture::ordering::StreamError;
+use clreplay_fingerprint::kernel::choose_spot_check;
 use clreplay_format::memory::{CHUNK, ChunkId, Contents};
-use std::hash::{BuildHasher, RandomState};
 
 /// A chunk that the spool has, with its entry in a region's contents.
 type Known = (Sighting, Option<ChunkId>);
@@ -33,9 +33,8 @@ pub fn store(
         Finder::Host => store_all_but(&known),
         Finder::KernelToCome(builder) => builder.build_beside(channel, || store_all_but(&[])),
         Finder::Kernel(loan) => {
-            // One is read all the same, so that a kernel which goes wrong does not go unnoticed.
-            if !known.is_empty() {
-                known.remove(random_below(known.len()));
+            if let Some(index) = choose_spot_check(known.len()) {
+                known.remove(index);
             }
             let stored = store_all_but(&known)?;
             if bears_out(channel, &stored, &sightings, &known) {
@@ -67,10 +66,6 @@ fn store_all_but(
         .into_iter()
         .map(|region| region.into_iter().filter_map(&mut known_or_read).collect());
     Ok(contents.collect())
-}
-
-fn random_below(count: usize) -> usize {
-    RandomState::new().hash_one(count) as usize % count
 }
 
 /// Returns the sightings of chunks that the spool has, in their order.

@@ -1,18 +1,11 @@
 //! The fingerprint kernel on a fake device, which may play it wrongly.
 
 use super::launch::FakeLaunch;
+use clreplay_fingerprint::kernel::parameter::*;
 use clreplay_fingerprint::kernel::{GROUP_BYTES, GROUP_SIZE, VECTOR_BYTES, share_of_group};
 use std::collections::HashMap;
 
 const ROUNDS: usize = 4;
-
-/// The indices of the kernel's arguments.
-const MEMORY: usize = 0;
-const FIRST_VECTOR: usize = 1;
-const KEY: usize = 2;
-const RESULTS: usize = 3;
-const FIRST_GROUP: usize = 4;
-const STAMP: usize = 5;
 
 /// What a fake device makes of the fingerprint kernel.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,8 +9,8 @@ use super::scan::Scanner;
 use super::staging::{Buffers, Pinned};
 use crate::worker::device::Device;
 use crate::worker::failure::Cause;
+use clreplay_fingerprint::kernel::choose_spot_check;
 use clreplay_fingerprint::{Fingerprint, Key};
-use std::hash::{BuildHasher, RandomState};
 
 /// The means to look at a device's memory.
 pub(super) struct Examiner<'a, D: Device> {
@@ -43,8 +43,7 @@ impl<D: Device> Examiner<'_, D> {
         take: impl Fn(&Chunk<D::Memory>, Buffers, Fingerprint) -> Result<T, Cause> + Sync,
     ) -> Result<Vec<(Place, T)>, Cause> {
         let (mut unchanged, mut others) = self.scan(placement, questions);
-        if !unchanged.is_empty() {
-            let sample = random_below(unchanged.len());
+        if let Some(sample) = choose_spot_check(unchanged.len()) {
             others.push(unchanged.swap_remove(sample));
         }
 
@@ -124,8 +123,4 @@ fn worth_scanning(questions: &[Question]) -> Vec<usize> {
         .filter(|&(number, question)| !question.expects_change || Some(number) == witness)
         .map(|(_, question)| question.place.index)
         .collect()
-}
-
-fn random_below(limit: usize) -> usize {
-    RandomState::new().hash_one(()) as usize % limit
 }
