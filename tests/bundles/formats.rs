@@ -1,7 +1,7 @@
 //! What format 2 adds to a bundle, and how the two formats live side by side.
 
 use super::fact_strategies::{capabilities, coded, command, contents, identity, type_table, view};
-use super::strategies::bare_launch;
+use super::strategies::{bare_launch, fixed_cases};
 use super::support::{LAUNCH, MANIFEST, assert_refused, frozen, sample, set_json, with_copy};
 use crate::harness::{Driver, Sandbox, app};
 use clreplay_format::bundle::{Bundle, Manifest, Writer};
@@ -11,7 +11,6 @@ use clreplay_format::types::{Parameter, Types};
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 use std::path::Path;
 
@@ -57,12 +56,7 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 96,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(fixed_cases())]
 
     #[test]
     fn every_fact_survives_the_bundle(

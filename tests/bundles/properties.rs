@@ -1,6 +1,6 @@
 //! Properties of the model and the parsers, on inputs from a fixed seed.
 
-use super::strategies::{Bound, argument, bare_launch, program, shape};
+use super::strategies::{Bound, argument, bare_launch, fixed_cases, program, shape};
 use super::targets;
 use clreplay_format::bundle::{Bundle, Manifest, Writer};
 use clreplay_format::launch::{Argument, Launch, Value};
@@ -10,7 +10,6 @@ use clreplay_format::select::Numbers;
 use clreplay_wire::spool::{self, Frames, Record};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 /// Adds an argument to a launch, and stores its memory as an allocation of its own.
 fn add_argument(launch: &mut Launch, writer: &Writer, bound: &Bound, name: Option<String>) {
@@ -90,12 +89,7 @@ impl Mutation {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 96,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(fixed_cases())]
 
     #[test]
     fn any_launch_survives_the_spool_and_the_bundle(

@@ -6,9 +6,20 @@ use clreplay_format::memory::{AddressApi, CHUNK, Storage};
 use clreplay_format::program::{Blob, Code, Constant, Header, Program, Source};
 use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 /// The size of each allocation that a pointer leads to.
 const ADDRESSED_SIZE: u64 = 99;
+
+/// Returns the settings under which a property meets the same few cases in every run.
+pub fn fixed_cases() -> ProptestConfig {
+    ProptestConfig {
+        cases: 96,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
 
 fn blob() -> impl Strategy<Value = Blob> {
     vec(any::<u8>(), 0..200).prop_map(Blob::from)
