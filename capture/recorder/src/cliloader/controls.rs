@@ -190,18 +190,29 @@ fn read_file(folder: &Path) -> Vec<Setting> {
     parse_file(&text::decode(&bytes), path)
 }
 
-/// Parses lines of `NAME=VALUE`, with any system's line ends. Other lines are passed over.
+/// Parses lines of `NAME=VALUE`, with any system's line ends. A line without `=` counts as the name
+/// of an unknown control, so that it is reported.
 fn parse_file(text: &str, path: PathBuf) -> Vec<Setting> {
     let origin = Origin::File(path);
+    let setting_of = |line: &str| {
+        let (control, value) = match line.split_once('=') {
+            Some((control, value)) => (control.trim().into(), value.trim().into()),
+            None => (
+                format!("the line `{line}`, which lacks `=`,"),
+                String::new(),
+            ),
+        };
+        let origin = origin.clone();
+        Setting {
+            control,
+            value,
+            origin,
+        }
+    };
     let lines = text.split(['\r', '\n']).map(str::trim);
     lines
-        .filter(|line| !line.starts_with(COMMENT_MARKS))
-        .filter_map(|line| line.split_once('='))
-        .map(|(control, value)| Setting {
-            control: control.trim().into(),
-            value: value.trim().into(),
-            origin: origin.clone(),
-        })
+        .filter(|line| !line.is_empty() && !line.starts_with(COMMENT_MARKS))
+        .map(setting_of)
         .collect()
 }
 
@@ -261,6 +272,12 @@ mod tests {
                 .unknown
                 .contains("CallLoging in f")
         );
+    }
+
+    #[test]
+    fn a_line_that_sets_nothing_is_named() {
+        let unread = from_file("CallLogging\n \nErrorLogging: 1\n").unread();
+        assert_eq!(unread.unknown.len(), 2);
     }
 
     #[test]

@@ -108,7 +108,9 @@ pub fn receipt_path(file: &Path) -> PathBuf {
 
 /// Returns whether a file with these contents is as its receipt says. Without one, it is not.
 pub fn is_unedited(file: &Path, contents: &[u8]) -> bool {
-    fs::read_to_string(receipt_path(file)).is_ok_and(|found| found == receipt(file, contents))
+    // Git may have changed the end of its line.
+    let is_right = |found: String| found.trim_end() == receipt(file, contents).trim_end();
+    fs::read_to_string(receipt_path(file)).is_ok_and(is_right)
 }
 
 /// Returns whether a file can be read, and is as its receipt says.
@@ -138,4 +140,19 @@ pub fn edited_options(bytes: &[u8]) -> Vec<u8> {
         .filter(|line| !line.is_empty())
         .collect();
     lines.join(&b' ')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_receipt_holds_whatever_ends_its_line() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join(argument_file(0));
+        let from_windows = receipt(&file, b"dumped").replace('\n', "\r\n");
+        fs::write(receipt_path(&file), from_windows).unwrap();
+        assert!(is_unedited(&file, b"dumped"));
+        assert!(!is_unedited(&file, b"edited"));
+    }
 }

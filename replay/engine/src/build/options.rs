@@ -8,6 +8,7 @@ use clreplay_format::program::Blob;
 use clreplay_format::{limits, text};
 use clreplay_source::options::{self, OptionKind};
 use clreplay_source::paths::{join, normalize};
+use clreplay_wire::trace::dump::edited_text;
 use std::ops::Range;
 use std::path::Path;
 
@@ -89,12 +90,12 @@ impl UserFolders {
     }
 }
 
-/// Reads a regular file. Anything else, such as a pipe that would block, counts as absent, and so
-/// does a file that is too large for a program.
+/// Reads a regular file as a compiler needs it. Anything else, such as a pipe that would block,
+/// counts as absent, and so does a file that is too large for a program.
 pub(super) fn read_if_file(path: &Path) -> Option<Blob> {
     let metadata = path.metadata().ok()?;
     if !metadata.is_file() || metadata.len() > limits::PROGRAM_BYTES {
         return None;
     }
-    std::fs::read(path).ok().map(Blob::from)
+    Some(edited_text(&std::fs::read(path).ok()?).into())
 }

@@ -103,7 +103,7 @@ fn read_header(folder: &Folder, path: &str) -> Option<Blob> {
     let path = paths::normalize(path);
     let name = path.strip_prefix(WORKING_DIR)?.strip_prefix('/')?;
     let bytes = folder.bytes(name, MAX_HEADER_BYTES).ok()?;
-    bytes.map(Blob::from)
+    bytes.map(|bytes| edited_text(&bytes).into())
 }
 
 /// Returns whether a source has an `#include` that a compiler may act on.

@@ -4,6 +4,7 @@ use super::likeness::is_same_text;
 use crate::build::error::{EditError, Sought};
 use clreplay_format::program::Blob;
 use clreplay_source::paths::{join, normalize};
+use clreplay_wire::trace::dump::edited_text;
 use std::path::{Path, PathBuf};
 
 /// The extensions of files that hold OpenCL C.
@@ -109,7 +110,7 @@ impl Location {
         let text = text.map_err(|error| EditError::unreadable(&self.path, error))?;
         Ok(ProjectFile {
             location: self.clone(),
-            text: text.into(),
+            text: edited_text(&text).into(),
         })
     }
 

@@ -4,6 +4,7 @@
 
 use super::files::{Location, ending, names, shared_ending};
 use super::listing::{Project, namesakes};
+use clreplay_format::text;
 use std::path::Path;
 
 /// Words that mark a file or its folder as generated, as in `gen/config.h` or `k_generated.h`.
@@ -43,8 +44,8 @@ fn is_ignored_by_git(place: &Location) -> bool {
     };
     let folders = Path::new(&place.place).ancestors().skip(1);
     let lists = folders.take(place.depth).map(|it| it.join(".gitignore"));
-    let mut lists = lists.filter_map(|list| std::fs::read_to_string(list).ok());
-    lists.any(|list| list.lines().any(is_listed))
+    let mut lists = lists.filter_map(|list| std::fs::read(list).ok());
+    lists.any(|list| text::decode(&list).lines().any(is_listed))
 }
 
 fn has_template(project: &Project, place: &Location) -> bool {

@@ -49,6 +49,18 @@ fn is_not_troubled_by_stale_copies_that_the_application_never_read() {
 }
 
 #[test]
+fn reads_files_that_were_saved_as_utf16() {
+    let checkout = Checkout::usual();
+    for (path, text) in [(FILE, KERNEL), ("app/include/k.h", EDITED)] {
+        let marked = format!("\u{feff}{text}");
+        let bytes: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        fs::write(checkout.folder.file(path), bytes).unwrap();
+    }
+    checkout.builds_without_note("app", EDITED);
+    checkout.builds_without_note(FILE, EDITED);
+}
+
+#[test]
 fn notes_a_variant_of_the_header() {
     let note = "app/include/k.h was used, and not the similar app/other/k.h";
     Checkout::usual()

@@ -41,6 +41,7 @@ fn is_built_as_recorded_in_a_clean_checkout_that_has_its_folder() {
         ("include", "app/include/.gitkeep", ""),
         ("include", "app/include/k.h.in", "#define K @K@"),
         ("include", "app/.gitignore", "*.o\n/include/k.h\n"),
+        ("include", "app/.gitignore", "\u{feff}k.h\r\n"),
     ] {
         let header = format!("app/{folder}/k.h");
         let checkout = Checkout::captured("app", &format!("-I {folder}"), &[&header])
