@@ -1,6 +1,6 @@
 //! The launcher leaves the application its signals, and waits for every process that is selected.
 
-use super::{saved, scene};
+use super::{ending, saved, scene};
 use crate::harness::{Sandbox, app};
 
 #[test]
@@ -63,4 +63,21 @@ fn stop_waits_for_each_process_that_is_named() {
 fn a_bundle_with_the_name_of_a_command_is_suggested_as_a_path() {
     let captured = Sandbox::new().capture("-o show", &scene("sequence 1"));
     captured.exits(0).says("replay it with: clreplay ./show");
+}
+
+#[test]
+fn a_warning_is_printed_once_and_stays_in_the_bundle() {
+    let sandbox = Sandbox::new();
+    let application = ending("returns");
+    let job =
+        format!("sh -c '{application}; export CLREPLAY_COUNT=x; {application}; {application}'");
+    let captured = sandbox.capture("-o b", &job);
+    assert_eq!(captured.stderr.matches("CLREPLAY_COUNT").count(), 1);
+    sandbox.clreplay("show b").says("CLREPLAY_COUNT: invalid");
+}
+
+#[test]
+fn a_trace_with_a_capture_says_once_that_it_saw_no_call() {
+    let traced = Sandbox::new().trace("--capture b", "true").exits(125);
+    assert_eq!(traced.stderr.matches("no OpenCL call").count(), 1);
 }

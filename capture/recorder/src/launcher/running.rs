@@ -5,7 +5,7 @@ use super::unreached::{Unreached, Watch};
 use crate::os::processes::{self, Descendants};
 use crate::os::{self, SupervisedChild, loading};
 use clreplay_wire::warnings;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
@@ -58,6 +58,8 @@ pub struct Running {
 /// The capture library while the application runs.
 struct LibraryInUse {
     warnings: warnings::Receiver,
+    /// What the library has said so far. Each of a job's processes may say the same.
+    heard: HashSet<String>,
     watch: Watch,
     /// The library's folder, from which the application's later processes load it too.
     folder: TempDir,
@@ -114,6 +116,7 @@ impl Running {
         descendants.add_ancestor(running.child.pid());
         running.library = Some(LibraryInUse {
             warnings,
+            heard: HashSet::new(),
             watch: Watch::start(descendants, folder.path()),
             folder,
             is_removed: false,
@@ -126,10 +129,11 @@ impl Running {
         let Some(library) = &mut self.library else {
             return Vec::new();
         };
-        let texts = library.warnings.receive().into_iter();
+        let mut texts = library.warnings.receive();
+        texts.retain(|text| library.heard.insert(text.clone()));
         let removal = library.notice_removal();
         let unreached = library.watch.take_found().map(Warning::Unreached);
-        let from_library = texts.map(Warning::FromLibrary);
+        let from_library = texts.into_iter().map(Warning::FromLibrary);
         from_library.chain(removal).chain(unreached).collect()
     }
 

@@ -104,7 +104,7 @@ impl<'a> Supervisor<'a> {
         if matches!(warning, Warning::Unreached(process) if process.came_after_removal()) {
             self.sealer.spool().control().set(Control::MissedLibrary, 1);
         }
-        self.sealer.add_note(warning.to_string());
+        self.sealer.keep_warning(warning.to_string());
     }
 
     /// Writes an interrupt to the spool at once, since a kill of this process often follows.
@@ -178,7 +178,7 @@ impl<'a> Supervisor<'a> {
             return false;
         }
         (self.on_event)(Event::AbandonedProcess { pid });
-        self.sealer.add_note(format!(
+        self.sealer.keep_warning(format!(
             "the application left a process running (pid {pid}); if that launched kernels later, \
              they are not here"
         ));

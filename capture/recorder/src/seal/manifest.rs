@@ -21,7 +21,8 @@ pub fn conclude(manifest: &mut Manifest, summary: &Summary, settings: &Settings,
     }
     // An omission that has cost no whole launch is no loss, and stays a note.
     let omissions = summary.omissions().into_iter().map(|it| it.to_string());
-    manifest.notes = summary.notes.iter().cloned().chain(omissions).collect();
+    let notes = summary.warnings.iter().chain(&summary.notes);
+    manifest.notes = notes.cloned().chain(omissions).collect();
     manifest.set_losses(losses);
 }
 

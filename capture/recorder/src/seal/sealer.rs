@@ -118,9 +118,9 @@ impl Sealer {
         &self.spool
     }
 
-    /// Adds a sentence to the notes of the finished bundle.
-    pub fn add_note(&mut self, note: String) {
-        self.summary.notes.push(note);
+    /// Adds a warning that the user has been given to the notes of the finished bundle.
+    pub fn keep_warning(&mut self, warning: String) {
+        self.summary.warnings.push(warning);
     }
 
     /// Seals some of what has arrived, and returns whether there was any. An error stops the

@@ -26,6 +26,8 @@ pub struct Summary {
     pub members: Vec<Member>,
     /// The failed builds that are not in the bundle, since the application seemed to expect them.
     pub left_out_builds: Vec<(LaunchId, Remark)>,
+    /// The warnings that the user was given while the application ran, which the bundle keeps.
+    pub warnings: Vec<String>,
     /// What else the bundle has to say of the capture.
     pub notes: Vec<String>,
 

@@ -1,5 +1,6 @@
 //! What the collector has to say at the end of a trace, besides its figures.
 
+use crate::seal::WhyNothing;
 use clreplay_format::text::{command_line, count, join_truncated};
 use clreplay_wire::trace as wire;
 use clreplay_wire::trace::dump::MODULE;
@@ -18,10 +19,7 @@ pub enum Problem {
     #[error("{} could not be traced", count(*.0, "process"))]
     ProcessesLost(usize),
     /// No process was traced at all.
-    #[error(
-        "the application made no OpenCL call that we could see. Is a driver installed (`clreplay \
-         devices`)? If the application has a loader of its own, try --via shim"
-    )]
+    #[error("{}", WhyNothing::NoCall)]
     NoCallSeen,
     /// Memory was to be dumped, and no launch was selected.
     #[error("no memory was dumped: the selection matched no launch")]
