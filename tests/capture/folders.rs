@@ -1,7 +1,7 @@
 //! A folder belongs to one capture, and replacing a bundle loses nothing to a kill.
 
 use super::{capture_ending, ending, saved, scene, start_paused, without_launcher};
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, wait_for};
 
 #[test]
 fn of_captures_that_start_together_one_gets_the_folder() {
@@ -59,9 +59,37 @@ fn without_the_launcher_a_later_run_says_that_it_adds_to_an_earlier_one() {
     later.exits(0).says("this one adds to them");
 
     let of_hashes = format!("CLREPLAY_HASHES_ONLY=1 {application}");
-    let refused = without_launcher(&sandbox, "b", &of_hashes);
-    refused.exits(0).says("belongs to another capture");
+    let kept_apart = without_launcher(&sandbox, "b", &of_hashes);
+    kept_apart.exits(0).says("belongs to another capture");
     assert_eq!(saved(&sandbox, "b"), [0, 1, 2, 0, 1, 2]);
+    sandbox.clreplay("diff b/job-2 b/job-2").exits(0);
+}
+
+#[test]
+fn nobody_dumps_into_the_folder_of_a_running_dump() {
+    let sandbox = Sandbox::new();
+    let other = ending("returns");
+    sandbox.capture("-o b", &other).exits(0);
+    let both = "--dump-programs d --dump-buffers ./d/";
+    let trace = sandbox.start_clreplay(&format!("trace {both} -- {}", ending("pauses")));
+    wait_for("the pause", || sandbox.path("paused").exists());
+
+    let second_trace = format!("trace --dump-buffers d -- {other}");
+    for line in [
+        &second_trace,
+        "b --dump d",
+        "b --shard 1/2 --dump d",
+        "show b --dump d",
+    ] {
+        let refused = sandbox.clreplay(line);
+        refused.exits(2).says("another clreplay is writing to");
+    }
+    sandbox.write("go", "");
+    trace.finish().exits(0);
+    sandbox.clreplay("b --dump d").exits(0);
+    sandbox
+        .trace("--capture e --dump-programs e", &other)
+        .exits(0);
 }
 
 /// Returns a sandbox in which a capture with these flags was killed after three launches, while it

@@ -11,6 +11,7 @@ mod extensions;
 mod faults;
 mod folders;
 mod gaps;
+mod jobs;
 mod launcher;
 mod left_out;
 mod loaders;

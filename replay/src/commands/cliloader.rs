@@ -2,6 +2,7 @@
 //!
 //! [`clreplay_recorder::cliloader`] reads those, and `docs/intercept-layer.md` lists them.
 
+use super::dump_locks::DumpLocks;
 use super::flags::Select;
 use super::names::CommandNames;
 use super::{application, trace};
@@ -57,7 +58,9 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
     report_unread(&unread);
 
     let capture = request.capture.take();
-    let plan = open_files(request)?;
+    // Runs of one application share its dump folder by default, so each must still be run.
+    let _locks = DumpLocks::of_trace(&request.library, capture.as_ref()).map_err(ui::warn);
+    let plan = open_files(request, capture.is_some())?;
     let exit = trace::carry_out(plan, &application, capture, &Select::default(), names)?;
     let status = application::status_if_whole(unread.unsupported.is_empty());
     Ok(application::exit_after(exit.code(), status))
@@ -78,7 +81,7 @@ fn report_unread(unread: &Unread) {
 }
 
 /// Opens the log and the report, says where they are, and returns the plan that writes to them.
-fn open_files(request: Request) -> Result<Plan> {
+fn open_files(request: Request, has_capture: bool) -> Result<Plan> {
     let files = request.files;
     let log = match &files.log {
         Some(path) => open_text(path, &files)?,
@@ -103,6 +106,7 @@ fn open_files(request: Request) -> Result<Plan> {
     });
     Ok(Plan {
         library: request.library,
+        has_capture,
         host_times: request.host_times,
         device_times: request.device_times,
         enqueue_numbers: request.enqueue_numbers,

@@ -13,6 +13,7 @@ mod cliloader;
 mod devices;
 mod diagnose;
 mod diff;
+mod dump_locks;
 mod export;
 mod flags;
 mod library;

@@ -1,6 +1,7 @@
 //! `clreplay show`: describes a bundle's launches, and dumps their recorded memory, without a
 //! device.
 
+use super::dump_locks::DumpLocks;
 use super::flags::{DumpFormats, Select, Types};
 use super::reports::write_json;
 use crate::report::show;
@@ -129,6 +130,7 @@ fn dump_all(
     );
     let rules = Rules::read(&input.bundle, &input.name)?;
     let rules = rules.with_flags(stated_types, Tolerance::default());
+    let _lock = DumpLocks::alone(Some(folder))?;
     for entry in entries.iter().filter(|entry| !entry.id.build) {
         let launch = input.bundle.launch(entry.id)?;
         let folder = folder.join(dump::folder_name(&launch));

@@ -4,6 +4,7 @@
 
 use super::application::{self, ApplicationFlags};
 use super::capture;
+use super::dump_locks::DumpLocks;
 use super::flags::{Select, seconds};
 use super::names::CommandNames;
 use crate::exit::Exit;
@@ -123,8 +124,21 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         "launches are selected only for --capture and --dump-buffers; the rest of a trace covers them all"
     );
 
+    let library = library_config(&look, args.patch, &selection)?;
+    let capture = look.capture.clone().map(|output| recording::Request {
+        settings: Settings {
+            output,
+            selection,
+            ..Settings::default()
+        },
+        if_exists: capture::if_exists(look.force),
+        when_saved: WhenSaved::Continue,
+    });
+    let _locks = DumpLocks::of_trace(&library, capture.as_ref())?;
+
     let plan = Plan {
-        library: library_config(&look, args.patch, &selection)?,
+        library,
+        has_capture: capture.is_some(),
         host_times: look.wants_timing(),
         device_times: look.wants_timing(),
         tracks: Tracks {
@@ -141,15 +155,6 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         },
         ..Plan::default()
     };
-    let capture = look.capture.map(|output| recording::Request {
-        settings: Settings {
-            output,
-            selection,
-            ..Settings::default()
-        },
-        if_exists: capture::if_exists(look.force),
-        when_saved: WhenSaved::Continue,
-    });
     let application = args.application.into_application();
     carry_out(plan, &application, capture, &args.select, names)
 }

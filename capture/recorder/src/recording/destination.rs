@@ -5,6 +5,7 @@ use super::claim::Claim;
 use super::replacement;
 use clreplay_format::bundle::Bundle;
 use clreplay_format::names;
+use clreplay_wire::os::FolderLock;
 use clreplay_wire::spool;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
@@ -39,6 +40,9 @@ pub enum DestinationError {
     /// A capture that is still running has the name.
     #[error("another capture is writing to {}; choose another name", .0.display())]
     InUse(PathBuf),
+    /// Another command, such as `accept`, has locked the folder.
+    #[error("another process is changing {}; wait for it, or choose another name", .0.display())]
+    Locked(PathBuf),
     /// The bundle that has the name cannot be set aside.
     #[error("cannot replace {}: {cause}", bundle.display())]
     CannotReplace { bundle: PathBuf, cause: io::Error },
@@ -54,6 +58,8 @@ pub(super) struct Destination {
     /// The absolute path, since the application may change its working directory.
     path: PathBuf,
     claim: Claim,
+    /// Keeps out the commands that take no claim: `accept`, and those that dump.
+    _lock: FolderLock,
     /// Whether the folder was made for this capture.
     is_new: bool,
 }
@@ -69,11 +75,14 @@ impl Destination {
     /// Claims the folder `name` if a capture may go into it, and sets aside the bundle that is
     /// there.
     pub(super) fn claim(name: &Path, if_exists: IfExists) -> Result<Destination, DestinationError> {
-        use DestinationError::{Exists, InUse, NotABundle};
+        use DestinationError::{Exists, InUse, Locked, NotABundle};
         let mut claimed = Destination::claim_exactly(name, if_exists);
         let mut taken = 0;
         while if_exists == IfExists::TakeNextName
-            && matches!(claimed, Err(Exists(_) | InUse(_) | NotABundle(_)))
+            && matches!(
+                claimed,
+                Err(Exists(_) | InUse(_) | Locked(_) | NotABundle(_))
+            )
         {
             taken += 1;
             let mut next = name.as_os_str().to_owned();
@@ -103,6 +112,9 @@ impl Destination {
             Ok(None) => return Err(DestinationError::InUse(name.into())),
             Err(cause) => return Err(cannot_write(name, found, cause)),
         };
+        let _lock = FolderLock::try_acquire(&path)
+            .map_err(|cause| cannot_write(name, found, cause))?
+            .ok_or_else(|| DestinationError::Locked(name.into()))?;
         // Only with the claim does the answer stay true.
         if examine(&path, name, if_exists)? == Found::BundleToReplace {
             make_room(&path).map_err(|cause| cannot_write(name, Found::BundleToReplace, cause))?;
@@ -111,6 +123,7 @@ impl Destination {
             name: name.into(),
             path,
             claim,
+            _lock,
             is_new,
         })
     }
@@ -258,6 +271,20 @@ mod tests {
         }
         first.undo();
         assert!(Destination::claim(folder.path(), IfExists::Refuse).is_ok());
+    }
+
+    #[test]
+    fn a_capture_and_a_command_that_locks_the_folder_exclude_each_other() {
+        let folder = tempfile::tempdir().unwrap();
+        write_bundle(folder.path(), "old");
+        let lock = FolderLock::try_acquire(folder.path()).unwrap();
+        let refused = Destination::claim(folder.path(), IfExists::Replace);
+        assert!(matches!(refused, Err(DestinationError::Locked(_))));
+        assert_eq!(names_in(folder.path()), FILES);
+
+        drop(lock);
+        let _capture = Destination::claim(folder.path(), IfExists::Replace).unwrap();
+        assert!(FolderLock::try_acquire(folder.path()).unwrap().is_none());
     }
 
     #[test]

@@ -7,7 +7,9 @@ use crate::warn;
 use clreplay_format::launch::Process;
 use clreplay_format::select::Selection;
 use clreplay_wire::settings::{self, InvalidSetting, OUTPUT, Settings};
-use clreplay_wire::spool::{Control, Ledger, Membership, Occupant, SpoolWriter, VolumeWriter};
+use clreplay_wire::spool::{
+    self, Admission, Control, JOB, Ledger, Membership, SpoolWriter, VolumeWriter,
+};
 use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::PathBuf;
@@ -60,22 +62,37 @@ fn try_start(parent: Option<&Session>) -> Result<Option<Session>, StartError> {
     if let Some(parent) = parent {
         return Session::open(parent.settings().clone()).map(Some);
     }
-    let Some(settings) = Settings::from_environment()? else {
+    let Some(asked) = Settings::from_environment()? else {
         return Ok(None);
     };
-    let is_from_launcher = settings.is_from_launcher();
-    let session = Session::open(settings)?;
-    let bundle = &session.settings().output;
-    match session.spool.occupant(is_from_launcher) {
-        Occupant::ThisRun => {}
-        Occupant::EarlierRun => warn(format_args!(
-            "{} holds launches of processes that have ended, and this one adds to them; for a \
-             bundle of its own, give {OUTPUT} another folder",
-            bundle.display()
-        )),
-        Occupant::OtherCapture => return Err(StartError::OtherCapture(bundle.clone())),
+    let output = choose_folder(&asked)?;
+    Session::open(Settings { output, ..asked }).map(Some)
+}
+
+/// Returns the folder that this process captures into, and warns if others have been there.
+fn choose_folder(asked: &Settings) -> Result<PathBuf, StartError> {
+    let bundle = asked.output.clone();
+    let name = bundle.display();
+    match spool::admit(asked) {
+        Ok(Admission::AsAsked) => Ok(bundle),
+        Ok(Admission::AfterEarlierRun) => {
+            warn(format_args!(
+                "{name} holds launches of processes that have ended, and this one adds to them; \
+                 for a bundle of its own, give {OUTPUT} another folder"
+            ));
+            Ok(bundle)
+        }
+        Ok(Admission::Elsewhere(folder)) => {
+            warn(format_args!(
+                "{name} belongs to another capture, so this process saves its launches in {}; give \
+                 each job its own {OUTPUT}, or all the processes of one job the same {JOB}",
+                folder.display()
+            ));
+            Ok(folder)
+        }
+        Ok(Admission::Refused) => Err(StartError::OtherCapture(bundle)),
+        Err(cause) => Err(StartError::Spool { bundle, cause }),
     }
-    Ok(Some(session))
 }
 
 /// Has the ledger of this session say so when the process exits, which tells that from a kill.

@@ -1,7 +1,7 @@
 //! Liveness locks: a process locks a file to show others that it is running.
 //!
 //! The system ends the lock when the process ends, however that happens, so nothing stale is left
-//! after a crash. A child process never inherits the lock. The questions are for *other*
+//! after a crash. A child process inherits only a lock that is shared. The questions are for *other*
 //! processes to ask: a process cannot rely on seeing its own lock.
 
 #[cfg(unix)]
@@ -22,6 +22,12 @@ pub struct Holder {
 /// This is for code inside an application: the lock needs no descriptor.
 pub fn hold_for_life(path: &Path) {
     system::lock_for_life(path);
+}
+
+/// Locks a file together with other processes, until this one and its forks have ended. It needs no
+/// descriptor either.
+pub fn share_for_life(path: &Path) {
+    system::share_for_life(path);
 }
 
 /// Locks a file that is open for writing, and returns whether that worked. It does not if another

@@ -3,6 +3,8 @@
 //! - [`SharedFile`] is a file that several processes use as memory.
 //! - [`GrowingFile`] is one that a process appends to while another reads it.
 //! - [`liveness`] tells whether the process that owns a file is still running.
+//! - [`Relative`] tells which processes this one descends from.
+//! - [`FolderLock`] keeps other `clreplay` commands out of a folder.
 //! - The functions let code inside an application use files and threads without its noticing. Such
 //!   code opens files only within [`with_own_descriptors`], and keeps none open.
 //!
@@ -21,6 +23,6 @@ pub use growing_file::{GrowingFile, GrowingFileReader};
 pub use shared_file::{SharedFile, load_words};
 #[cfg(unix)]
 pub use unix::{
-    Descriptors, SignalMask, lead_file_threads, may_write, read_exact_at, run_beside,
-    run_with_helpers, spawn_detached, with_own_descriptors, without_signals,
+    Descriptors, FolderLock, Relative, SignalMask, lead_file_threads, may_write, read_exact_at,
+    run_beside, run_with_helpers, spawn_detached, with_own_descriptors, without_signals,
 };

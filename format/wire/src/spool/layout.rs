@@ -4,7 +4,26 @@ use clreplay_format::names;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+const PROCESS_PREFIX: &str = "process-";
 const VOLUME_PREFIX: &str = "volume-";
+
+/// Returns whether a name in a folder called `spool` shows that to be a spool, or what is left of
+/// one.
+pub fn is_own_name(name: &str) -> bool {
+    let process = name.strip_prefix(PROCESS_PREFIX);
+    name == names::SPOOL_CONTROL
+        || process.is_some_and(|index| index.parse::<u32>().is_ok())
+        || parse_volume_name(name).is_some()
+}
+
+/// What a tenure is of.
+#[derive(Clone, Copy)]
+pub(super) enum Subject {
+    /// The whole spool.
+    Job,
+    /// One MPI rank in it.
+    Rank(u64),
+}
 
 /// Names a volume within a spool. Volumes sort by process, and then in the order of writing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,7 +59,14 @@ impl SpoolFolder {
     }
 
     pub fn process(&self, index: u32) -> PathBuf {
-        self.0.join(format!("process-{index}"))
+        self.0.join(format!("{PROCESS_PREFIX}{index}"))
+    }
+
+    pub fn tenure(&self, subject: Subject, number: usize) -> PathBuf {
+        self.0.join(match subject {
+            Subject::Job => format!("tenure-{number}"),
+            Subject::Rank(rank) => format!("tenure-{number}-of-rank-{rank}"),
+        })
     }
 
     pub fn volume(&self, VolumeId { process, index }: VolumeId) -> VolumeFolder {

@@ -8,6 +8,7 @@
 //! BUNDLE/spool/control       counters that all processes share; the sealer holds its lock
 //!              settings      what the capture was asked for
 //!              trigger-N     a further selection, from `clreplay trigger`
+//!              tenure-N/     without a launcher, the job that has the spool
 //!              process-P     counters and a description of one process, which holds its lock
 //!              volume-P-V/   volume V of process P
 //!                  journal   its records
@@ -23,27 +24,32 @@
 //! | inside the application | [`SpoolWriter`] | [`VolumeWriter`] |
 //! | outside | [`Spool`], or [`status`] to look without writing | [`VolumeReader`] |
 
+mod admission;
 mod control;
 mod create;
 mod frames;
+mod job;
 mod layout;
 mod ledger;
 mod outside;
 mod process;
 mod record;
+mod tenure;
 #[cfg(test)]
 mod tests;
 mod volume_reader;
 mod volume_writer;
 mod writer;
 
+pub use admission::{Admission, admit};
 pub use control::{Control, ControlFile, Ending};
 pub use frames::{Frames, frame};
-pub use layout::VolumeId;
+pub use job::JOB;
+pub use layout::{VolumeId, is_own_name};
 pub use ledger::{Account, Ledger};
 pub use outside::{OpenError, Spool, Status, exists, status};
 pub use process::{Member, Membership};
 pub use record::{Listed, Record, Ticket};
 pub use volume_reader::{SealedChunk, VolumeReader};
 pub use volume_writer::VolumeWriter;
-pub use writer::{Occupant, SpoolWriter};
+pub use writer::SpoolWriter;

@@ -3,8 +3,9 @@
 
 use super::control::{Control, ControlFile, Maker};
 use super::create::create;
-use super::layout::{SpoolFolder, VolumeId};
+use super::layout::{SpoolFolder, Subject, VolumeId};
 use super::process::{self, Member};
+use super::tenure::Tenures;
 use super::volume_reader::VolumeReader;
 use crate::os::liveness;
 use crate::settings::Settings;
@@ -48,7 +49,8 @@ pub fn status(bundle: &Path) -> Option<Status> {
         on_demand: read_settings(&folder).is_ok_and(|settings| settings.on_demand),
         has_sealer: control.as_ref().is_some_and(liveness::is_held),
         has_losses: control.as_ref().is_some_and(ControlFile::tells_of_losses),
-        has_running_process: process::members(&folder).iter().any(Member::is_running),
+        has_running_process: process::members(&folder).iter().any(Member::is_running)
+            || Tenures::of(&folder, Subject::Job).are_held(),
     })
 }
 

@@ -1,25 +1,20 @@
 //! The spool as a process inside the application uses it: joining, reading triggers, and choosing
 //! the volume that the next launch goes to.
 
-use super::control::{Control, ControlFile, Maker};
-use super::create::create;
+use super::control::{Control, ControlFile};
+use super::create::open_in_application;
 use super::layout::{SpoolFolder, VolumeId};
-use super::outside::read_settings;
-use super::process::{self, Member, Membership};
+use super::process::Membership;
 use super::volume_writer::VolumeWriter;
 use crate::mutex::lock;
 use crate::os;
 use crate::settings::Settings;
 use clreplay_fingerprint::Key;
-use clreplay_format::names;
 use clreplay_format::select::Selection;
 use std::fs;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-
-/// A limit on the size of files must allow this much, or no spool is begun.
-const LEAST_FILE_LIMIT: u64 = 4096;
 
 /// The writing end of a spool. Each process of the application has its own.
 pub struct SpoolWriter {
@@ -36,34 +31,13 @@ struct NewestVolume {
     volume: Arc<VolumeWriter>,
 }
 
-/// Whose spool a process has opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Occupant {
-    /// That of its own job, as far as anyone can tell.
-    ThisRun,
-    /// That of processes which had no launcher, and have all ended. They were earlier steps of its
-    /// job, or an earlier run.
-    EarlierRun,
-    /// That of a capture which it is no part of, and must keep out of.
-    OtherCapture,
-}
-
 impl SpoolWriter {
     /// Opens the spool of the bundle `settings.output`, and makes it if no launcher has.
     pub fn open(mut settings: Settings) -> io::Result<SpoolWriter> {
         // The application may change its working directory.
         settings.output = std::path::absolute(&settings.output)?;
         let folder = SpoolFolder::of_bundle(&settings.output);
-        if !folder.path().exists() {
-            os::with_own_descriptors(|| begin_spool(&folder, &settings))?;
-        }
-
-        let control = ControlFile::map_in_application(folder.control())?;
-        if !control.is_of_this_release() {
-            return Err(io::Error::other(
-                "another release of clreplay began this capture",
-            ));
-        }
+        let control = open_in_application(&settings.output, &settings)?;
         control.add(Control::Loaded, 1);
         Ok(SpoolWriter {
             folder,
@@ -72,32 +46,6 @@ impl SpoolWriter {
             key: Arc::new(Key::random()?),
             newest: Mutex::new(None),
         })
-    }
-
-    /// Returns whose spool this is, to a process that has not joined. `is_from_launcher` says
-    /// whether a launcher started that process, or one of its ancestors.
-    pub fn occupant(&self, is_from_launcher: bool) -> Occupant {
-        if self.control.get(Control::HasLauncher) != 0 {
-            return match is_from_launcher {
-                true => Occupant::ThisRun,
-                false => Occupant::OtherCapture,
-            };
-        }
-        os::with_own_descriptors(|| self.occupant_without_launcher())
-    }
-
-    fn occupant_without_launcher(&self) -> Occupant {
-        // The processes of a job may select differently, but a bundle has memory or only hashes.
-        let is_of_other_kind = |first: Settings| first.hashes_only != self.settings.hashes_only;
-        if read_settings(&self.folder).is_ok_and(is_of_other_kind) {
-            return Occupant::OtherCapture;
-        }
-        let members = process::members(&self.folder);
-        if members.is_empty() || members.iter().any(Member::is_running) {
-            Occupant::ThisRun
-        } else {
-            Occupant::EarlierRun
-        }
     }
 
     /// Returns the spool's folder.
@@ -171,27 +119,4 @@ impl SpoolWriter {
             let _ = os::with_own_descriptors(|| fs::remove_dir_all(superseded.path()));
         }
     }
-}
-
-/// Makes the spool of a capture that has no launcher.
-fn begin_spool(folder: &SpoolFolder, settings: &Settings) -> io::Result<()> {
-    if holds_more_than_spools(&settings.output) {
-        return Err(io::Error::other("the folder is not empty"));
-    }
-    os::may_write(LEAST_FILE_LIMIT)?;
-    match create(folder, settings, Maker::Library) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
-        created => created,
-    }
-}
-
-/// Returns whether a folder holds anything but the spool that another process is making right now.
-fn holds_more_than_spools(bundle: &Path) -> bool {
-    let Ok(entries) = bundle.read_dir() else {
-        return false;
-    };
-    entries.flatten().any(|entry| {
-        let name = entry.file_name();
-        !name.to_string_lossy().starts_with(names::SPOOL)
-    })
 }

@@ -1,8 +1,8 @@
-//! Keeping two revisions of one bundle apart.
+//! Keeping another revision, and a capture that would replace the bundle, away from a revision.
 
 use super::error::AcceptError;
 use crate::input::Input;
-use crate::os::FolderLock;
+use clreplay_wire::os::FolderLock;
 use std::path::PathBuf;
 
 /// The sole right to revise a bundle, which lasts until it is dropped.
@@ -26,6 +26,7 @@ impl Lock {
                 bundle: name,
                 _folder: folder,
             }),
+            Ok(None) if input.is_live => Err(AcceptError::Live(name)),
             Ok(None) => Err(AcceptError::Locked(name)),
             Err(error) => Err(AcceptError::CannotLock(name, error)),
         }

@@ -8,7 +8,6 @@
 //! | running a tool that starts processes of its own | [`SupervisedChild`], [`write_script`] |
 //! | telling a worker that has stalled from one that is at work | [`cpu_time()`] |
 //! | finding and choosing OpenCL drivers | [`find_oclgrind`], [`SoleDriver`], [`LOADER_NAME`], [`INSTALL_ADVICE`] |
-//! | keeping other processes out of a folder | [`FolderLock`] |
 
 #[cfg(unix)]
 mod unix;
@@ -18,6 +17,6 @@ pub(crate) use unix::{
     channel::WorkerChannel,
     cpu_time::cpu_time,
     drivers::{INSTALL_ADVICE, LOADER_NAME, SoleDriver, find_oclgrind},
-    files::{FolderLock, write_script},
+    files::write_script,
     process::{SupervisedChild, end_at_once, fatal_signal, forbid_core_dumps},
 };

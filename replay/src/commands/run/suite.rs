@@ -4,6 +4,7 @@ use super::args::{Args, Output};
 use super::bundle::replay_bundle;
 use super::results::Results;
 use crate::commands::cautions;
+use crate::commands::dump_locks::DumpLocks;
 use crate::report::text;
 use crate::{exit, open, ui};
 use anyhow::{Result, ensure};
@@ -61,6 +62,10 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
     for warning in unmatched.warnings() {
         results.warn(warning);
     }
+    let _lock = match args.shard {
+        Some(_) => DumpLocks::among_shards(args.output.dump.as_deref())?,
+        None => DumpLocks::alone(args.output.dump.as_deref())?,
+    };
     replay_parts(&parts, &options, &args.output, results)
 }
 

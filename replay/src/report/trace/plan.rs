@@ -11,6 +11,8 @@ use std::path::PathBuf;
 pub struct Plan {
     /// What the library does. Its `device_times` is worked out from the other fields here.
     pub library: Config,
+    /// Whether a capture is made in the same run.
+    pub has_capture: bool,
     /// Whether the report's text has the table of host time by call.
     pub host_times: bool,
     /// Whether it has the tables of device time by kernel and by transfer.

@@ -10,7 +10,9 @@ use super::{json, text};
 use crate::ui;
 use anyhow::Result;
 use clreplay_recorder::os::exit_status::is_failed_start;
-use clreplay_recorder::trace::{Collected, Collector, Event, Observer, Summary, Variables};
+use clreplay_recorder::trace::{
+    Collected, Collector, Event, Observer, Problem, Summary, Variables,
+};
 use clreplay_wire::trace::{Config, DumpedLaunch};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -63,6 +65,7 @@ struct Presenter<'a> {
     application: Vec<String>,
     tables: Tables,
     enqueue_numbers: bool,
+    has_capture: bool,
     log: CallLog,
     timeline: Option<Timeline>,
     reports: Vec<Text>,
@@ -93,6 +96,7 @@ impl<'a> Presenter<'a> {
                 device_times: plan.device_times,
             },
             enqueue_numbers: plan.enqueue_numbers,
+            has_capture: plan.has_capture,
             log: CallLog::new(plan.log),
             timeline,
             reports: plan.reports,
@@ -118,12 +122,17 @@ impl<'a> Presenter<'a> {
             ui::say(note);
         }
         self.report(&summary, Some(&ending));
+        let complete = self.problems.is_empty();
+        if self.has_capture {
+            // The capture has said so already.
+            self.problems.remove(&Problem::NoCallSeen.to_string());
+        }
         for problem in &self.problems {
             ui::error(problem);
         }
         Traced {
             status,
-            complete: self.problems.is_empty(),
+            complete,
             dumped: summary.dumped,
         }
     }

@@ -22,6 +22,27 @@ pub fn lock_for_life(path: &Path) {
         ..whole_file_lock()
     };
     set_lock(&file, libc::F_OFD_SETLK, &lock);
+    if let Some(page) = map_for_life(&file) {
+        // SAFETY: the page is ours, and is never touched or unmapped.
+        unsafe { libc::madvise(page, 1, libc::MADV_DONTFORK) };
+    }
+}
+
+/// Takes a lock of the same kind that others may have too, and that a child of `fork` keeps.
+pub fn share_for_life(path: &Path) {
+    let Ok(file) = File::open(path) else {
+        return;
+    };
+    let lock = libc::flock {
+        l_type: libc::F_RDLCK as _,
+        ..whole_file_lock()
+    };
+    set_lock(&file, libc::F_OFD_SETLK, &lock);
+    map_for_life(&file);
+}
+
+/// Maps a page that only serves to keep the file open, and returns it.
+fn map_for_life(file: &File) -> Option<*mut libc::c_void> {
     // SAFETY: a new mapping at an address of the system's choosing disturbs nothing.
     let page = unsafe {
         libc::mmap(
@@ -33,14 +54,11 @@ pub fn lock_for_life(path: &Path) {
             0,
         )
     };
-    if page != libc::MAP_FAILED {
-        // SAFETY: the page is ours, and is never touched or unmapped.
-        unsafe { libc::madvise(page, 1, libc::MADV_DONTFORK) };
-    }
+    (page != libc::MAP_FAILED).then_some(page)
 }
 
 /// Returns a positive number that differs between machines, and between containers on one.
-fn scope_of_pids() -> libc::off_t {
+pub(super) fn scope_of_pids() -> libc::off_t {
     /// With this many bits dropped, any process id can be added without an overflow.
     const DROPPED_BITS: u32 = 2;
 
