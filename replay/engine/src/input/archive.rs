@@ -1,47 +1,12 @@
-//! What an archive holds, as far as a search for bundles can tell from names.
+//! What a zip holds, as far as a search for bundles can tell from names.
 
+use super::packing::{has_unread_name, has_zip_name};
 use crate::import;
 use clreplay_format::bundle::{is_content_file, names_in_zip};
-use clreplay_format::names::{MANIFEST, PENDING, SPOOL, SPOOL_CONTROL};
+use clreplay_format::names::{MANIFEST, PENDING, SPOOL};
+use clreplay_wire::spool;
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
-
-/// The bytes that a zip starts with.
-const ZIP_SIGNATURE: [u8; 4] = *b"PK\x03\x04";
-/// The endings of archives that a bundle may be packed in, and that cannot be read.
-const UNREAD_ENDINGS: [&str; 18] = [
-    ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz", ".tbz2", ".tar.xz", ".txz", ".tar.zst", ".tzst",
-    ".tar.lz4", ".7z", ".7z.001", ".rar", ".zip.001", ".zip.gz", ".zip.xz", ".zip.zst",
-];
-
-/// Returns whether a file is named as a zip is, in any case.
-pub(super) fn has_zip_name(path: &Path) -> bool {
-    has_ending(path, &[".zip"])
-}
-
-/// Returns whether a file is named as an archive of another kind is.
-pub(super) fn has_unread_name(path: &Path) -> bool {
-    has_ending(path, &UNREAD_ENDINGS)
-}
-
-fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    let name = path.file_name().unwrap_or_default();
-    let name = name.to_string_lossy().to_lowercase();
-    endings.iter().any(|ending| name.ends_with(ending))
-}
-
-/// Returns whether `path` is a regular file that starts as a zip does.
-pub fn starts_as_zip(path: &Path) -> bool {
-    // Reading from a pipe or a device would block, or take someone else's bytes.
-    if !path.is_file() {
-        return false;
-    }
-    let mut start = [0; ZIP_SIGNATURE.len()];
-    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
-    read.is_ok() && start == ZIP_SIGNATURE
-}
 
 /// What the names in a zip show.
 pub(super) struct ZipContents {
@@ -61,9 +26,10 @@ impl ZipContents {
         let bundle_folders: HashSet<_> = names.iter().flat_map(|it| bundle_folder_of(it)).collect();
         let is_unread_input =
             |file| has_zip_name(file) || has_unread_name(file) || import::marks_capture(file);
+        let others = names.iter().filter(|name| bundle_folder_of(name).is_none());
         Some(ZipContents {
             bundles: bundle_folders.len(),
-            has_unread_inputs: names.iter().map(Path::new).any(is_unread_input),
+            has_unread_inputs: others.map(Path::new).any(is_unread_input),
         })
     }
 
@@ -89,7 +55,7 @@ fn bundle_folder_of(name: &str) -> Option<&str> {
 fn is_bundle_file(name: &str) -> bool {
     match name.split_once('/') {
         Some((PENDING, rest)) => rest == MANIFEST || is_content_file(rest),
-        Some((SPOOL, rest)) => rest == SPOOL_CONTROL,
+        Some((SPOOL, rest)) => rest.split('/').next().is_some_and(spool::is_own_name),
         Some(_) => is_content_file(name),
         None => name == MANIFEST,
     }

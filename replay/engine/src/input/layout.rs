@@ -27,6 +27,11 @@ pub(super) fn has_lost_manifest(folder: &Path) -> bool {
     if folder.join(names::LAUNCHES).is_dir() && folder.join(names::PROGRAMS).is_dir() {
         return true;
     }
+    let in_spool = folder.join(names::SPOOL).read_dir().into_iter().flatten();
+    let mut in_spool = in_spool.flatten().map(|entry| entry.file_name());
+    if in_spool.any(|name| spool::is_own_name(&name.to_string_lossy())) {
+        return true;
+    }
     let entries_of = |name: &str| WalkDir::new(folder.join(name)).max_depth(CONTENT_DEPTH);
     let entries = names::CONTENT_FOLDERS.into_iter().flat_map(entries_of);
     entries.flatten().any(|entry| {

@@ -7,6 +7,7 @@ mod archive;
 mod layout;
 mod open;
 mod overlooked;
+mod packing;
 mod search;
 #[cfg(test)]
 mod search_tests;
@@ -14,9 +15,9 @@ mod selection;
 #[cfg(test)]
 mod tests;
 
-pub use archive::starts_as_zip;
 pub use layout::{Location, is_bundle, locate};
 pub use open::{Input, OpenError};
 pub use overlooked::{Overlooked, WhyOverlooked};
+pub use packing::starts_as_zip;
 pub use search::{FindError, find};
 pub use selection::NoLaunch;

@@ -24,7 +24,7 @@ pub enum WhyOverlooked {
     InNamedBundle,
     /// It is a bundle that a later capture into its folder has set aside.
     SetAside,
-    /// It is an archive of another kind than zip.
+    /// It is an archive of another kind than zip, or a compressed or encrypted one.
     OtherArchive,
     /// It is a zip that holds further archives or bundles.
     NestedInZip,

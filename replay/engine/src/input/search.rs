@@ -3,9 +3,10 @@
 //! To pass over a bundle in silence would be a false pass. So whatever is a damaged bundle is
 //! returned too, and fails when it is opened; and whatever may hide one is [`Overlooked`].
 
-use super::archive::{self, ZipContents};
+use super::archive::ZipContents;
 use super::layout::{has_lost_manifest, is_bundle, is_set_aside};
 use super::overlooked::{Overlooked, WhyOverlooked};
+use super::packing::{has_zip_name, is_unread_archive, starts_as_zip};
 use crate::import;
 use clreplay_format::bundle::is_written_by_any_format;
 use clreplay_format::names;
@@ -135,7 +136,7 @@ impl Search {
             return Ok(false);
         }
         // A plain file that is met twice costs less than to resolve each.
-        let may_be_taken = entry.file_type().is_dir() || archive::has_zip_name(path);
+        let may_be_taken = entry.file_type().is_dir() || has_zip_name(path);
         Ok(!may_be_taken || self.visited.insert(path.canonicalize()?))
     }
 
@@ -167,14 +168,21 @@ impl Search {
     }
 
     fn visit_file(&mut self, file: &Path) {
-        if archive::has_unread_name(file) {
-            self.overlook(file, WhyOverlooked::OtherArchive);
-        } else if archive::has_zip_name(file) {
+        if has_zip_name(file) {
             self.visit_zip(file);
-        } else if archive::starts_as_zip(file)
-            && ZipContents::of(file).is_some_and(|zip| zip.has_bundle())
-        {
+        } else if is_unread_archive(file) {
+            self.overlook(file, WhyOverlooked::OtherArchive);
+        } else if starts_as_zip(file) {
+            self.visit_misnamed_zip(file);
+        }
+    }
+
+    fn visit_misnamed_zip(&mut self, file: &Path) {
+        let contents = ZipContents::of(file);
+        if may_be_zipped_bundle(contents.as_ref()) {
             self.overlook(file, WhyOverlooked::MisnamedZip);
+        } else if contents.is_some_and(|zip| zip.may_hide_bundles()) {
+            self.overlook(file, WhyOverlooked::NestedInZip);
         }
     }
 
@@ -217,7 +225,7 @@ fn inputs_in(place: &Path) -> impl Iterator<Item = PathBuf> {
     let entries = walk.filter_entry(|entry| !is_litter(entry.path()));
     // The listing alone rules out most files, such as a bundle's many chunks.
     let may_be_input =
-        |entry: &DirEntry| !entry.file_type().is_file() || archive::has_zip_name(entry.path());
+        |entry: &DirEntry| !entry.file_type().is_file() || has_zip_name(entry.path());
     let paths = entries
         .flatten()
         .filter(may_be_input)
@@ -228,7 +236,9 @@ fn inputs_in(place: &Path) -> impl Iterator<Item = PathBuf> {
                 || has_lost_manifest(path)
                 || holds_only_intercept_layer_captures(path);
         }
-        archive::has_zip_name(path) && may_be_zipped_bundle(ZipContents::of(path).as_ref())
+        let contents = ZipContents::of(path);
+        let may_hide_bundles = contents.as_ref().is_some_and(ZipContents::may_hide_bundles);
+        has_zip_name(path) && (may_hide_bundles || may_be_zipped_bundle(contents.as_ref()))
     })
 }
 
@@ -281,9 +291,8 @@ fn holds_only_intercept_layer_captures(folder: &Path) -> bool {
     if first == folder {
         return true;
     }
-    let may_be_other_input = |path: PathBuf| {
-        !captures.contains(&path) && (path.is_dir() || archive::has_zip_name(&path))
-    };
+    let may_be_other_input =
+        |path: PathBuf| !captures.contains(&path) && (path.is_dir() || has_zip_name(&path));
     let entries = folder.read_dir().into_iter().flatten().flatten();
     !entries.map(|entry| entry.path()).any(may_be_other_input)
 }

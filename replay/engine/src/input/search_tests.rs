@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 const LAUNCH: &str = "launches/0-000001.json";
+/// The first bytes of a zip, and of a file that `xz` wrote.
+const ZIP_START: &[u8] = b"PK\x03\x04\x14\0";
+const XZ_START: &[u8] = b"\xfd7zXZ\0\0\x04";
 
 /// A folder to search, which holds the bundle `good`. A search goes by names, so files are empty.
 struct Suite(tempfile::TempDir);
@@ -31,6 +34,12 @@ impl Suite {
             zip.write_all(b"contents").unwrap();
         }
         zip.finish().unwrap();
+        suite
+    }
+
+    fn with_contents(name: &str, contents: &[u8]) -> Suite {
+        let suite = Suite::with(&[]);
+        fs::write(suite.0.path().join(name), contents).unwrap();
         suite
     }
 
@@ -64,6 +73,7 @@ fn unrelated_files_get_no_warning() {
         ".venv/lib/x.py",
         ".git/annex/objects/x.zip",
         "._good.zip",
+        "printer/spool/settings",
         "good/notes.txt",
         "good/pending/bundle.json",
     ];
@@ -135,10 +145,54 @@ fn an_archive_of_another_kind_gets_a_warning() {
     beside_captures.assert_search(&["d"], &[("d/more.tar", OtherArchive)]);
 }
 
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn an_archive_gets_a_warning_whatever_its_name_and_however_it_is_compressed() {
+    let tar = [&[b'a'; 257][..], b"ustar"].concat();
+    for (name, contents) in [
+        ("b.gz", gzip(ZIP_START)),
+        ("b.csv.gz", gzip(&tar)),
+        ("b.gz.gz", gzip(&gzip(ZIP_START))),
+        ("b.zst", zstd::encode_all(ZIP_START, 0).unwrap()),
+        ("b-1.2.xz", XZ_START.into()),
+        ("artifact", tar),
+        ("b.zip.gpg", b"secret".into()),
+    ] {
+        Suite::with_contents(name, &contents).assert_search(&[], &[(name, OtherArchive)]);
+    }
+}
+
+#[test]
+fn other_compressed_files_and_an_archives_checksum_get_no_warning() {
+    Suite::with_contents("log.gz", &gzip(b"text")).assert_search(&[], &[]);
+    Suite::with_contents("data.csv.xz", XZ_START).assert_search(&[], &[]);
+    Suite::with(&["b.zip", "b.zip.sha256"]).assert_search(&["b.zip"], &[]);
+}
+
+#[test]
+fn a_zip_with_another_ending_gets_a_warning_if_it_is_cut_short_or_holds_archives() {
+    let cut_short = Suite::with_contents("b.part", ZIP_START);
+    cut_short.assert_search(&[], &[("b.part", MisnamedZip)]);
+    Suite::with_zip("a.bin", &["b.zip"]).assert_search(&[], &[("a.bin", NestedInZip)]);
+}
+
+#[test]
+fn what_is_left_of_a_spool_shows_a_damaged_bundle() {
+    for file in ["b/spool/process-0", "b/spool/volume-0-0/journal"] {
+        Suite::with(&[file]).assert_search(&["b"], &[]);
+        Suite::with_zip("b.zip", &[file]).assert_search(&["b.zip"], &[]);
+    }
+}
+
 #[test]
 fn a_zip_that_holds_what_is_not_read_there_gets_a_warning() {
     let warned = [("a.zip", NestedInZip)];
-    for inner in ["b.zip", "deep/b.tar.xz", "Enqueue_1/worksizes.txt"] {
+    for inner in ["b.zip", "b.gz", "deep/b.tar.xz", "Enqueue_1/worksizes.txt"] {
         Suite::with_zip("a.zip", &[inner]).assert_search(&[], &warned);
     }
     for inner in ["b.zip", "inner/bundle.json", &format!("inner/{LAUNCH}")] {
