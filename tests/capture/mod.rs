@@ -7,6 +7,7 @@ mod changes;
 mod choosing;
 mod command_buffers;
 mod crashes;
+mod crowds;
 mod extensions;
 mod faults;
 mod folders;

@@ -233,14 +233,9 @@ impl Driver for OpenCl {
         }
     }
 
-    fn queues_of(&self, context: Handle) -> Vec<Handle> {
-        let mut queues = queues::all();
-        queues.retain(|queue| queue.context == context && !queue.on_device);
-        queues.iter().map(|queue| queue.handle).collect()
-    }
-
-    fn has_queue(&self, queue: Handle) -> bool {
-        queues::get(queue).is_some()
+    fn context_of(&self, queue: Handle) -> Option<Handle> {
+        let queue = queues::get(queue)?;
+        (!queue.on_device).then_some(queue.context)
     }
 
     fn queue<'a>(

@@ -56,6 +56,17 @@ pub fn get(handle: Handle) -> Option<Recording> {
     Some(lock(&recording).clone())
 }
 
+/// Returns whether a command buffer would be pending, had we not enqueued its commands in its place.
+pub(super) fn would_be_pending(handle: Handle) -> bool {
+    let recording = COMMAND_BUFFERS.get(handle);
+    let unrolled_end = recording.and_then(|recording| lock(&recording).unrolled_end.clone());
+    unrolled_end.as_deref().is_some_and(is_running)
+}
+
+fn is_running(unrolled_end: &Event) -> bool {
+    !cl::is_in_callback() && unrolled_end.state() == EventState::Running
+}
+
 /// Notes that we have enqueued a command buffer's commands in its place, and which is the last.
 pub fn note_unrolled(handle: Handle, last: Event) {
     let Some(recording) = COMMAND_BUFFERS.get(handle) else {
@@ -82,15 +93,10 @@ impl Recording {
         }
     }
 
-    /// Returns whether it would be pending, had we not enqueued its commands in its place.
-    pub(super) fn would_be_pending(&self) -> bool {
-        let is_running = |end: &Event| !cl::is_in_callback() && end.state() == EventState::Running;
-        self.unrolled_end.as_deref().is_some_and(is_running)
-    }
-
-    /// Returns whether the driver would for that reason refuse to enqueue it.
+    /// Returns whether the driver would refuse to enqueue it, since it [would be
+    /// pending](would_be_pending).
     pub fn would_be_busy(&self) -> bool {
-        !self.allows_simultaneous_use && self.would_be_pending()
+        !self.allows_simultaneous_use && self.unrolled_end.as_deref().is_some_and(is_running)
     }
 }
 

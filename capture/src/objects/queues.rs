@@ -6,12 +6,14 @@ use crate::cl::{self, Info};
 use clreplay_format::launch::{Capabilities, Device};
 use opencl_sys::*;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 pub(super) static QUEUES: Table<Queue> = Table::new();
+/// Few applications make a queue on a device, and the others need no search for one.
+static HAS_HAD_DEVICE_QUEUE: AtomicBool = AtomicBool::new(false);
 
 /// What the driver said of a queue when it was made.
 pub struct Queue {
-    pub handle: Handle,
     pub context: Handle,
     pub device: Device,
     pub capabilities: Arc<Capabilities>,
@@ -32,7 +34,6 @@ impl Queue {
         let properties = queue.word(CL_QUEUE_PROPERTIES)?;
         let device_type = device.word(CL_DEVICE_TYPE)?;
         Ok(Queue {
-            handle: queue.handle(),
             context: queue.context()?.handle(),
             device: device.describe()?,
             capabilities: device.capabilities().into(),
@@ -61,6 +62,14 @@ impl Queue {
     }
 }
 
+/// Adds a new queue, unless the driver does not describe it.
+pub(super) fn add(queue: QueueRef) {
+    if let Ok(description) = Queue::describe(queue) {
+        HAS_HAD_DEVICE_QUEUE.fetch_or(description.on_device, SeqCst);
+        QUEUES.insert(queue.handle(), description);
+    }
+}
+
 /// Returns the entry of a queue, or asks the driver about one that has none.
 pub fn of(queue: QueueRef) -> cl::Result<Arc<Queue>> {
     match get(queue.handle()) {
@@ -74,7 +83,12 @@ pub fn get(handle: Handle) -> Option<Arc<Queue>> {
     QUEUES.get(handle)
 }
 
-/// Returns the queues that the application holds.
-pub fn all() -> Vec<Arc<Queue>> {
-    QUEUES.all()
+/// Returns whether the application holds a queue in the context of which `condition` holds.
+pub fn any_in(context: Handle, condition: impl Fn(&Queue) -> bool) -> bool {
+    QUEUES.any(|queue| queue.context == context && condition(queue))
+}
+
+/// Returns whether the application holds a queue in the context for kernels that enqueue kernels.
+pub fn has_device_queue(context: Handle) -> bool {
+    HAS_HAD_DEVICE_QUEUE.load(SeqCst) && any_in(context, |queue| queue.on_device)
 }

@@ -56,6 +56,12 @@ impl<T> Table<T> {
         entries.values().map(|entry| entry.value.clone()).collect()
     }
 
+    /// Returns whether `condition` holds of some object. It runs under the lock.
+    pub fn any(&self, condition: impl Fn(&T) -> bool) -> bool {
+        let entries = lock(&self.entries);
+        entries.values().any(|entry| condition(&entry.value))
+    }
+
     /// Counts one more reference.
     pub fn retain(&self, handle: Handle) {
         if !self.is_empty()

@@ -7,16 +7,15 @@
 use super::memory_set::MemorySet;
 use crate::api::Handle;
 use clreplay_wire::mutex::lock;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Mutex, OnceLock};
 
-/// How many queues can have an [`Activity`] of their own.
+/// How many slots the first table has. Each further one has twice as many as the one before it.
 const SLOTS: usize = 1024;
 /// In how many slots, from the one that it hashes to, a queue may be.
 const NEIGHBOURS: usize = 8;
-/// The values of [`Activity::queue`] that are not a queue's handle.
+/// What stands in place of a queue's handle where there is none.
 const NO_QUEUE: u64 = 0;
-const CROWD: u64 = u64::MAX;
 
 /// What the start of a call adds to [`Activity::calls`]: one to each half.
 const CALL_BEGINS: u64 = 1 << 32 | 1;
@@ -26,16 +25,24 @@ const CALL_ENDS: u64 = 1;
 /// The activity of every queue.
 pub struct Activities {
     slots: [Activity; SLOTS],
-    /// It is shared by the queues that have found no slot, and is never taken for idle.
-    crowd: Activity,
+    overflow: OnceLock<Box<Overflow>>,
     /// It is held while a slot changes hands.
     assigning: Mutex<()>,
+}
+
+/// A further table, for the queues that have found no slot in those before it.
+struct Overflow {
+    slots: Box<[Activity]>,
+    next: OnceLock<Box<Overflow>>,
 }
 
 /// The activity of one queue.
 #[repr(align(128))]
 pub struct Activity {
     queue: AtomicU64,
+    /// The queue again, while the [roster](super::roster) lists it. It is not a mere flag, so that
+    /// a late note about the slot's last owner says nothing of the next.
+    listed_queue: AtomicU64,
     /// The low half counts the calls under way, and the high half all that have begun.
     calls: AtomicU64,
     /// The [`MemorySet`] that commands since the queue was last seen idle may write.
@@ -65,8 +72,8 @@ impl Drop for CallUnderWay<'_> {
 impl Activities {
     pub const fn new() -> Activities {
         Activities {
-            slots: [const { Activity::new(NO_QUEUE) }; SLOTS],
-            crowd: Activity::new(CROWD),
+            slots: [const { Activity::new() }; SLOTS],
+            overflow: OnceLock::new(),
             assigning: Mutex::new(()),
         }
     }
@@ -85,24 +92,57 @@ impl Activities {
     #[cold]
     #[inline(never)]
     fn find_or_assign(&self, queue: Handle, is_alive: &dyn Fn(Handle) -> bool) -> &Activity {
-        let first = queue.slot(SLOTS);
-        let neighbours = || (first..first + NEIGHBOURS).map(|index| &self.slots[index % SLOTS]);
-        let find = || neighbours().find(|slot| slot.queue.load(SeqCst) == queue.word());
-        if let Some(found) = find() {
+        let is_its_slot = |slot: &&Activity| slot.queue.load(SeqCst) == queue.word();
+        if let Some(found) = self.slots_for(queue).find(is_its_slot) {
             return found;
         }
         let _assigning = lock(&self.assigning);
-        // A queue that has been in the crowd may have commands there still.
-        let inherited = self.crowd.writes();
-        let assign = || neighbours().find(|slot| slot.try_assign(queue, inherited, is_alive));
-        find().or_else(assign).unwrap_or(&self.crowd)
+        if let Some(found) = self.slots_for(queue).find(is_its_slot) {
+            return found;
+        }
+        loop {
+            let assign = |slot: &&Activity| slot.try_assign(queue, is_alive);
+            if let Some(assigned) = self.slots_for(queue).find(assign) {
+                return assigned;
+            }
+            self.add_table();
+        }
+    }
+
+    /// Returns the slots in which a queue may be.
+    fn slots_for(&self, queue: Handle) -> impl Iterator<Item = &Activity> {
+        let further = self.overflows().map(|overflow| &overflow.slots[..]);
+        let tables = std::iter::once(&self.slots[..]).chain(further);
+        tables.flat_map(move |table| {
+            let first = queue.slot(table.len());
+            (first..first + NEIGHBOURS).map(|index| &table[index % table.len()])
+        })
+    }
+
+    fn overflows(&self) -> impl Iterator<Item = &Overflow> {
+        let boxes = std::iter::successors(self.overflow.get(), |overflow| overflow.next.get());
+        boxes.map(Box::as_ref)
+    }
+
+    fn add_table(&self) {
+        let (link, last_size) = match self.overflows().last() {
+            Some(last) => (&last.next, last.slots.len()),
+            None => (&self.overflow, SLOTS),
+        };
+        link.get_or_init(|| {
+            Box::new(Overflow {
+                slots: (0..2 * last_size).map(|_| Activity::new()).collect(),
+                next: OnceLock::new(),
+            })
+        });
     }
 }
 
 impl Activity {
-    const fn new(queue: u64) -> Activity {
+    const fn new() -> Activity {
         Activity {
-            queue: AtomicU64::new(queue),
+            queue: AtomicU64::new(NO_QUEUE),
+            listed_queue: AtomicU64::new(NO_QUEUE),
             calls: AtomicU64::new(0),
             writes: AtomicU64::new(0),
             clearing: Mutex::new(()),
@@ -111,21 +151,31 @@ impl Activity {
     }
 
     /// Gives the slot to `queue`, unless a live queue has it.
-    fn try_assign(
-        &self,
-        queue: Handle,
-        writes: MemorySet,
-        is_alive: &dyn Fn(Handle) -> bool,
-    ) -> bool {
+    fn try_assign(&self, queue: Handle, is_alive: &dyn Fn(Handle) -> bool) -> bool {
         // It is emptied before we ask, so that a new queue with the owner's handle cannot use it.
         let owner = self.queue.swap(NO_QUEUE, SeqCst);
         if owner != NO_QUEUE && is_alive(Handle::from_word(owner)) {
             self.queue.store(owner, SeqCst);
             return false;
         }
-        self.writes.store(writes.0, SeqCst);
+        self.writes.store(MemorySet::NONE.0, SeqCst);
+        self.note_unlisted();
         self.queue.store(queue.word(), SeqCst);
         true
+    }
+
+    /// Returns whether the roster lists `queue`, whose activity this is.
+    #[inline(always)]
+    pub fn is_listed(&self, queue: Handle) -> bool {
+        self.listed_queue.load(SeqCst) == queue.word()
+    }
+
+    pub fn note_listed(&self, queue: Handle) {
+        self.listed_queue.store(queue.word(), SeqCst);
+    }
+
+    pub fn note_unlisted(&self) {
+        self.listed_queue.store(NO_QUEUE, SeqCst);
     }
 
     /// Counts a call whose command may write to `writes`.
@@ -164,7 +214,7 @@ impl Activity {
     /// Notes that all the commands up to `mark` have ended. If none has come since, the queue is
     /// idle.
     pub fn note_ended(&self, mark: Mark) {
-        if self.queue.load(SeqCst) == CROWD || self.writes.load(SeqCst) == 0 {
+        if self.writes.load(SeqCst) == 0 {
             return;
         }
         let _clearing = lock(&self.clearing);

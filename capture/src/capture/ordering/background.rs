@@ -3,11 +3,11 @@
 
 use super::driver::{Driver, Event};
 use super::protocol::Protocol;
+use super::staged_index::{Among, Place, Placed};
 use super::staged_launch::{Advance, StagedLaunch};
 use super::timeouts::Timeout;
 use super::waiting::Wait;
 use crate::cl::EventState;
-use std::collections::HashSet;
 use std::time::Duration;
 
 /// The thread pauses for this fraction of the time since the number of launches last changed,
@@ -15,6 +15,10 @@ use std::time::Duration;
 const PAUSE_DIVISOR: u32 = 16;
 const SHORTEST_PAUSE: Duration = Duration::from_micros(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+/// In a long round, the thread returns to where it last got on after this many launches. It goes on
+/// from there until so many in a row have not advanced.
+const LOOKS_BETWEEN_RETURNS: usize = 64;
+const MISSES_PER_RETURN: usize = 8;
 /// How long into the exit we wait for running kernels, and how long for our thread to stop.
 const EXIT_KERNEL_TIMEOUT: Duration = Duration::from_secs(2);
 const EXIT_THREAD_TIMEOUT: Duration = Duration::from_secs(10);
@@ -25,15 +29,47 @@ impl<D: Driver> Protocol<D> {
     pub fn run_background(&self) {
         let mut last_count = 0;
         let mut last_change = self.driver.now();
+        let mut last_advanced = Place::MIN;
         while let Some(count) = self.staged.count_or_end_thread() {
             if count != last_count {
                 last_count = count;
                 last_change = self.driver.now();
             }
-            self.advance_all(|_| {});
+            self.go_round(&mut last_advanced);
             let pause = (self.driver.now() - last_change) / PAUSE_DIVISOR;
             self.driver
                 .sleep(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        }
+    }
+
+    /// Takes one step in each launch that is at the front.
+    ///
+    /// There may be many, in an out-of-order queue or in queues of their own. They mostly become
+    /// ready in the order in which they were made, and each must not wait for a whole round.
+    fn go_round(&self, last_advanced: &mut Place) {
+        let fronts = self.staged.iter_from(Place::MIN, Among::Fronts);
+        for (looks, placed) in (1..).zip(fronts) {
+            if self.advance(&placed) {
+                *last_advanced = placed.place;
+            }
+            if looks % LOOKS_BETWEEN_RETURNS == 0 {
+                self.return_to(last_advanced);
+            }
+        }
+    }
+
+    fn return_to(&self, last_advanced: &mut Place) {
+        let mut misses = 0;
+        for placed in self.staged.iter_from(*last_advanced, Among::Fronts) {
+            if self.advance(&placed) {
+                *last_advanced = placed.place;
+                misses = 0;
+            } else {
+                misses += 1;
+            }
+            if misses == MISSES_PER_RETURN {
+                return;
+            }
         }
     }
 
@@ -50,14 +86,19 @@ impl<D: Driver> Protocol<D> {
     pub fn catch_up(&self) {
         // Inside a callback, asking about an event can deadlock the driver.
         if !self.staged.is_empty() && !self.driver.is_in_callback() {
-            self.advance_all(|launch| self.wait_for_outputs_if_ended(launch));
+            self.finish_ended();
+        }
+    }
+
+    fn finish_ended(&self) {
+        for placed in self.staged.iter_from(Place::MIN, Among::Released) {
+            self.wait_for_outputs_if_ended(&placed.launch);
+            self.advance(&placed);
         }
     }
 
     fn wait_for_outputs_if_ended(&self, launch: &StagedLaunch<D>) {
-        let must_wait = launch.is_released()
-            && !launch.is_overdue()
-            && launch.kernel().state() != EventState::Running;
+        let must_wait = !launch.is_overdue() && launch.kernel().state() != EventState::Running;
         if !must_wait {
             return;
         }
@@ -67,29 +108,26 @@ impl<D: Driver> Protocol<D> {
         }
     }
 
-    /// Takes one step in each launch, after `prepare`. Launches that stand behind a pending one in
-    /// an in-order queue are passed over.
-    pub(super) fn advance_all(&self, prepare: impl Fn(&StagedLaunch<D>)) {
-        let mut held_up_queues = HashSet::new();
-        for launch in self.staged.all() {
-            if held_up_queues.contains(&launch.queue) {
-                continue;
+    /// Takes a launch's next step if that needs no waiting, and returns whether it did.
+    fn advance(&self, placed: &Placed<D>) -> bool {
+        let launch = &placed.launch;
+        match launch.advance() {
+            Advance::Released(gate) => {
+                // Whoever learns of the kernel's end must find the launch among the released ones.
+                self.staged.release(placed);
+                // Opening the gate may run callbacks, which come back here.
+                drop(gate);
             }
-            prepare(&launch);
-            match launch.advance() {
-                Advance::Finished => {
-                    if let Some(mark) = launch.mark {
-                        self.activity(launch.queue).note_ended(mark);
-                    }
-                    self.staged.remove(&launch);
-                    self.release_ended_events();
+            Advance::Finished => {
+                if let Some(mark) = launch.mark {
+                    self.activity(launch.queue).note_ended(mark);
                 }
-                Advance::Pending if launch.is_queue_in_order => {
-                    held_up_queues.insert(launch.queue);
-                }
-                Advance::Pending | Advance::AlreadyFinished => {}
+                self.staged.remove(placed);
+                self.release_ended_events();
             }
+            Advance::Pending | Advance::AlreadyFinished => return false,
         }
+        true
     }
 
     /// Gives running kernels a moment to end, and stops the background thread before the driver is

@@ -14,7 +14,7 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// How long a capture may show no sign of life, while the application may be holding the driver
@@ -22,6 +22,8 @@ use std::time::Duration;
 const STUCK_AFTER: Duration = Duration::from_millis(250);
 /// How often a waiting thread looks for such signs.
 const TURN_POLL: Duration = Duration::from_millis(20);
+/// That period is added once more for so many threads ahead of it, so that a long line costs little.
+const THREADS_PER_POLL: usize = 32;
 
 thread_local! {
     /// Whether this thread has a turn. The driver may run the application's code on the capturing
@@ -34,7 +36,6 @@ pub struct Barrier {
     line: Mutex<VecDeque<Place>>,
     /// The length of `line`, for reading without the lock.
     line_length: AtomicUsize,
-    line_moved: Condvar,
     next_ticket: AtomicU64,
     /// It changes whenever a thread that has a turn is seen to get on.
     signs_of_life: AtomicU64,
@@ -46,6 +47,8 @@ struct Place {
     has_turn: bool,
     /// What the calls that have overtaken its turn may write, if any has.
     overtaken_by: Option<MemorySet>,
+    /// If its thread is waiting, this tells it that it has come first.
+    came_first: Option<Arc<Condvar>>,
 }
 
 /// The right to enqueue commands. No call that can wait is admitted until it is dropped.
@@ -88,7 +91,6 @@ impl Barrier {
         Barrier {
             line: Mutex::new(VecDeque::new()),
             line_length: AtomicUsize::new(0),
-            line_moved: Condvar::new(),
             next_ticket: AtomicU64::new(0),
             signs_of_life: AtomicU64::new(0),
         }
@@ -110,12 +112,13 @@ impl Barrier {
             ticket,
             has_turn: false,
             overtaken_by: None,
+            came_first: None,
         });
         self.line_length.store(line.len(), SeqCst);
 
         // The capture may be waiting for the driver, and the driver for this very thread.
         let can_wait = !thread_had_turn && !host.is_in_callback();
-        if can_wait {
+        if can_wait && !is_first(&line, ticket) {
             line = self.wait_unless_stuck(line, ticket, host);
         }
         let has_overtaken = !is_first(&line, ticket);
@@ -128,12 +131,18 @@ impl Barrier {
         }
     }
 
+    /// Waits for the thread that has just joined the end of the line.
     fn wait_unless_stuck<'a>(
         &self,
         mut line: MutexGuard<'a, VecDeque<Place>>,
         ticket: u64,
         host: &impl Host,
     ) -> MutexGuard<'a, VecDeque<Place>> {
+        let came_first = Arc::new(Condvar::new());
+        if let Some(own) = line.back_mut() {
+            own.came_first = Some(came_first.clone());
+        }
+        let poll = TURN_POLL * (1 + line.len() / THREADS_PER_POLL) as u32;
         let mut last_sign = None;
         let mut last_change = host.now();
         while !is_first(&line, ticket) {
@@ -145,7 +154,7 @@ impl Barrier {
             } else if host.now() - last_change > STUCK_AFTER {
                 break;
             }
-            let woken = self.line_moved.wait_timeout(line, TURN_POLL);
+            let woken = came_first.wait_timeout(line, poll);
             (line, _) = woken.unwrap_or_else(PoisonError::into_inner);
         }
         line
@@ -153,10 +162,10 @@ impl Barrier {
 
     fn leave_line(&self, ticket: u64) {
         let mut line = lock(&self.line);
-        line.retain(|place| place.ticket != ticket);
+        remove(&mut line, ticket);
         self.line_length.store(line.len(), SeqCst);
-        if !line.is_empty() {
-            self.line_moved.notify_all();
+        if let Some(came_first) = line.front().and_then(|next| next.came_first.as_ref()) {
+            came_first.notify_one();
         }
     }
 
@@ -178,9 +187,15 @@ fn is_first(line: &VecDeque<Place>, ticket: u64) -> bool {
     line.front().is_some_and(|place| place.ticket == ticket)
 }
 
+fn remove(line: &mut VecDeque<Place>, ticket: u64) {
+    if let Some(index) = line.iter().position(|place| place.ticket == ticket) {
+        line.remove(index);
+    }
+}
+
 /// Moves a place to the front, and tells the turns that it overtakes what its command may write.
 fn begin_turn(line: &mut VecDeque<Place>, ticket: u64, writes: MemorySet) {
-    line.retain(|place| place.ticket != ticket);
+    remove(line, ticket);
     for overtaken in line.iter_mut().take_while(|place| place.has_turn) {
         *overtaken.overtaken_by.get_or_insert_default() |= writes;
     }
@@ -188,5 +203,6 @@ fn begin_turn(line: &mut VecDeque<Place>, ticket: u64, writes: MemorySet) {
         ticket,
         has_turn: true,
         overtaken_by: None,
+        came_first: None,
     });
 }

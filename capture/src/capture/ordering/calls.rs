@@ -53,10 +53,10 @@ impl<D: Driver> Protocol<D> {
     /// thread is capturing, and ends the reuse of outputs.
     #[inline(always)]
     pub fn admit(&self, command: Command) -> Admission<'_> {
-        // A call is counted before it looks at the barrier, and a capture closes the barrier before
-        // it looks at the calls. So at least one of the two sees the other.
+        // A call is counted and listed before it looks at the barrier, and a capture closes the
+        // barrier before it looks at the calls. So at least one of the two sees the other.
         let mut admission = Admission {
-            _call: self.activity(command.queue).begin_call(command.writes),
+            _call: self.begin_call(command.queue, command.writes),
             has_overtaken: false,
         };
         if self.barrier.is_closed() {
@@ -78,7 +78,7 @@ impl<D: Driver> Protocol<D> {
         let _uncancelled = os::Uncancelled::new();
         let turn = self.barrier.take_turn(command.writes, &self.driver);
         Admission {
-            _call: self.activity(command.queue).begin_call(command.writes),
+            _call: self.begin_call(command.queue, command.writes),
             has_overtaken: turn.has_overtaken(),
         }
     }
@@ -90,14 +90,8 @@ impl<D: Driver> Protocol<D> {
         if command.writes == MemorySet::NONE {
             return;
         }
-        self.staged.for_each(|launch| {
-            let kernel = launch.kernel().as_ref();
-            let follows_it = (launch.is_queue_in_order && launch.queue == command.queue)
-                || command.wait_list.contains(&kernel);
-            if !follows_it && command.writes.overlaps(launch.memory) {
-                launch.disturb();
-            }
-        });
+        self.staged
+            .disturb(command.queue, command.wait_list, command.writes);
     }
 
     /// Notes something besides a command that may change memory or the order of commands.
@@ -132,8 +126,7 @@ impl<D: Driver> Protocol<D> {
 
     /// Returns the staged launch whose kernel has this event.
     pub fn staged_launch(&self, event: Handle) -> Option<Arc<StagedLaunch<D>>> {
-        self.staged
-            .newest(|launch| launch.kernel().as_ref().handle() == event)
+        self.staged.of_kernel(event)
     }
 
     /// Makes a command that waits for a staged kernel also wait until its outputs have been read.
@@ -158,8 +151,6 @@ impl<D: Driver> Protocol<D> {
     /// Notes that the application is about to give a user event an error status. Intel's driver
     /// then reports the commands behind it as complete, although none of them ran.
     pub fn user_event_will_fail(&self) {
-        for launch in self.staged.all() {
-            launch.note_failing_user_event();
-        }
+        self.staged.warn_of_failing_user_event();
     }
 }

@@ -38,7 +38,7 @@ impl<D: Driver> Protocol<D> {
             queue,
             wait_list,
             footprint,
-            call: self.activity(queue.handle()).begin_call(MemorySet::NONE),
+            call: self.begin_call(queue.handle(), MemorySet::NONE),
             turn,
             _diversion: diversion,
         }

@@ -48,11 +48,13 @@ pub trait Driver: Host {
     /// Flushes the queues in which the commands of these events are.
     fn flush_queues_of(&self, events: &[EventRef]);
 
-    /// Returns the queues of a context to which the application can add commands.
-    fn queues_of(&self, context: Handle) -> Vec<Handle>;
+    /// Returns the context of a queue, if the application can add commands to that queue.
+    fn context_of(&self, queue: Handle) -> Option<Handle>;
 
-    /// Returns whether the application has a queue with this handle.
-    fn has_queue(&self, queue: Handle) -> bool;
+    /// Returns whether the application has such a queue with this handle.
+    fn has_queue(&self, queue: Handle) -> bool {
+        self.context_of(queue).is_some()
+    }
 
     /// Returns one of the application's queues, unless it has been released.
     ///

@@ -27,6 +27,14 @@ impl MemorySet {
     pub fn overlaps(self, other: MemorySet) -> bool {
         self.0 & other.0 != 0
     }
+
+    /// Returns the numbers of its bits.
+    pub(super) fn bits(self) -> impl Iterator<Item = usize> {
+        let without_lowest = |&bits: &u64| Some(bits & bits.wrapping_sub(1));
+        std::iter::successors(Some(self.0), without_lowest)
+            .take_while(|&bits| bits != 0)
+            .map(|bits| bits.trailing_zeros() as usize)
+    }
 }
 
 impl BitOr for MemorySet {

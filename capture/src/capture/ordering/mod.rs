@@ -27,6 +27,9 @@
 //! And each queue's [activity] says what its commands may write. So a command that nothing orders
 //! with the launch is waited for, or leaves a doubt, only if it may write to the launch's memory.
 //!
+//! No step visits all the queues or all the staged launches: the [roster] and the [staged
+//! index](staged_index) find those that matter.
+//!
 //! All state is in one [`Protocol`]. It reaches the driver, the clock and the spool only through
 //! the traits [`Host`], [`Driver`] and [`Snapshot`], so the tests run it on a fake driver.
 
@@ -37,12 +40,15 @@ mod calls;
 mod capture;
 mod driver;
 mod host;
+mod memory_index;
 mod memory_set;
 mod parked;
 mod protocol;
 mod readiness;
 mod reuse;
+mod roster;
 mod snapshot;
+mod staged_index;
 mod staged_launch;
 mod staged_list;
 mod staging;

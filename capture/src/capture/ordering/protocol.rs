@@ -1,10 +1,12 @@
 //! The state of the protocol, and the small steps that its two ways of capturing share.
 
-use super::activity::{Activities, Activity};
+use super::activity::{Activities, Activity, CallUnderWay};
 use super::barrier::Barrier;
 use super::driver::{Driver, Queue};
+use super::memory_set::MemorySet;
 use super::parked::ParkedMarkers;
 use super::reuse::LastOutputs;
+use super::roster::{Roster, Survey};
 use super::snapshot::Snapshot;
 use super::staged_list::StagedList;
 use super::staging_budget::StagingBudget;
@@ -22,6 +24,7 @@ pub struct Protocol<D: Driver> {
     pub(super) driver: D,
     pub(super) barrier: Barrier,
     activities: Activities,
+    roster: Roster,
     pub(super) timeouts: Timeouts,
     pub(super) last_outputs: LastOutputs<Reusable<D>>,
     pub(super) parked: ParkedMarkers<D::Event>,
@@ -35,6 +38,7 @@ impl<D: Driver> Protocol<D> {
             driver,
             barrier: Barrier::new(),
             activities: Activities::new(),
+            roster: Roster::new(),
             timeouts: Timeouts::new(),
             last_outputs: LastOutputs::new(),
             parked: ParkedMarkers::new(),
@@ -79,5 +83,24 @@ impl<D: Driver> Protocol<D> {
     pub(super) fn activity(&self, queue: Handle) -> &Activity {
         self.activities
             .of(queue, |other| self.driver.has_queue(other))
+    }
+
+    /// Counts a call in a queue, whose command may write to `writes`.
+    #[inline(always)]
+    pub(super) fn begin_call(&self, queue: Handle, writes: MemorySet) -> CallUnderWay<'_> {
+        let activity = self.activity(queue);
+        let call = activity.begin_call(writes);
+        self.roster.note_call(queue, activity);
+        call
+    }
+
+    /// Returns what there is to see of the queues in the context of `own`, which is among them.
+    pub(super) fn survey(&self, own: Queue) -> Survey<'_, D> {
+        Survey {
+            roster: &self.roster,
+            activities: &self.activities,
+            driver: &self.driver,
+            context: own.context,
+        }
     }
 }

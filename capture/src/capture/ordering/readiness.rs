@@ -1,11 +1,9 @@
 //! Waiting until a kernel could start, and nothing else is writing to its memory.
 
-use super::activity::Activity;
 use super::barrier::Turn;
 use super::driver::{Driver, Queue};
 use super::memory_set::MemorySet;
 use super::protocol::Protocol;
-use super::staged_launch::StagedLaunch;
 use super::timeouts::CommandTimeouts;
 use super::waiting::{Expiry, Wait};
 use crate::api::{EventRef, Handle};
@@ -13,6 +11,11 @@ use crate::cl::{self, EventState};
 
 /// The calls under way in a capture's own queue that are the capture itself.
 pub(super) const OWN_CALL: u32 = 1;
+
+/// Returns how many of the calls under way in `queue` are those of a capture in the queue `own`.
+fn own_calls(own: Queue, queue: Handle) -> u32 {
+    if queue == own.handle() { OWN_CALL } else { 0 }
+}
 
 /// Whether other commands are keeping away from a launch's memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,9 +66,7 @@ impl<D: Driver> Protocol<D> {
 
     /// Returns whether an earlier launch in the queue is still waiting, probably for the same cause.
     fn is_behind_held_up_launch(&self, queue: Queue) -> bool {
-        let is_waiting =
-            |launch: &StagedLaunch<D>| launch.queue == queue.handle() && !launch.is_released();
-        self.is_held_up() && self.staged.newest(is_waiting).is_some()
+        self.is_held_up() && self.staged.has_gated_in(queue.handle())
     }
 
     /// Enqueues a marker behind `wait_list`, and returns how it ends.
@@ -95,35 +96,23 @@ impl<D: Driver> Protocol<D> {
     ) -> Settled {
         let wait = Wait::begin(&self.driver, Some(turn), timeouts.for_other_queues());
         let mut settled = Settled::Yes;
-        for handle in self.driver.queues_of(own.context) {
-            let is_own = handle == own.handle();
-            if is_own && own.in_order {
-                continue;
+        // The kernel follows all that is in its own queue, if that is in order.
+        let is_unordered = |&queue: &Handle| queue != own.handle() || !own.in_order;
+        for queue in self.survey(own).writers(memory).filter(is_unordered) {
+            // A flush can block behind another thread's wait for a user event that this thread is
+            // yet to set, and a marker behind a callback for the queue's last command.
+            if self.is_held_up() {
+                return Settled::No;
             }
-            let activity = self.activity(handle);
-            let own_calls = if is_own { OWN_CALL } else { 0 };
-            if activity.writes().overlaps(memory)
-                && !self.becomes_idle(handle, activity, own_calls, &wait, turn)
-            {
+            if !self.becomes_idle(queue, own_calls(own, queue), &wait, turn) {
                 settled = Settled::No;
             }
         }
         settled
     }
 
-    fn becomes_idle(
-        &self,
-        handle: Handle,
-        activity: &Activity,
-        own_calls: u32,
-        wait: &Wait<D>,
-        turn: &Turn,
-    ) -> bool {
-        // A flush can block behind another thread's wait for a user event that this thread is yet
-        // to set, and a marker behind a callback for the queue's last command.
-        if self.is_held_up() {
-            return false;
-        }
+    fn becomes_idle(&self, handle: Handle, own_calls: u32, wait: &Wait<D>, turn: &Turn) -> bool {
+        let activity = self.activity(handle);
         // An earlier capture has waited for this in vain.
         if self.parked.has_one_in(handle) || activity.is_lingering() {
             return false;
@@ -145,8 +134,13 @@ impl<D: Driver> Protocol<D> {
 
     /// Returns whether an unfinished command in another queue may write to `memory`.
     pub(super) fn has_writer_in_other_queue(&self, own: Queue, memory: MemorySet) -> bool {
-        let queues = self.driver.queues_of(own.context);
-        let mut others = queues.into_iter().filter(|&queue| queue != own.handle());
-        others.any(|queue| self.activity(queue).writes().overlaps(memory))
+        let mut writers = self.survey(own).writers(memory);
+        writers.any(|queue| queue != own.handle())
+    }
+
+    /// Returns whether another thread is adding a command to a queue in the context of `own`.
+    pub(super) fn is_another_call_under_way(&self, own: Queue) -> bool {
+        let has_another = |queue| self.activity(queue).mark(own_calls(own, queue)).is_none();
+        self.survey(own).with_calls().into_iter().any(has_another)
     }
 }

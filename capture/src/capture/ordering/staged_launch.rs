@@ -29,7 +29,12 @@ pub struct StagedLaunch<D: Driver> {
     /// It is not retained: releasing a queue flushes it, which can block behind the application's
     /// own wait.
     pub(super) queue: Handle,
-    pub(super) is_queue_in_order: bool,
+    is_queue_in_order: bool,
+    /// Whether it is sure to follow the launches that are staged before it in its queue, and to
+    /// precede those after it, as far as they stand in line too.
+    pub(super) stands_in_line: bool,
+    /// Whether its kernel was put behind a gate, since its inputs were not streamed.
+    pub(super) has_gate: bool,
     /// The point in the queue's history up to which all commands end before this launch does.
     pub(super) mark: Option<Mark>,
     /// What is saved with it, and the size of that.
@@ -40,12 +45,20 @@ pub struct StagedLaunch<D: Driver> {
     /// Whether the application has been let go on, knowing that the kernel has ended, before the
     /// outputs were read.
     is_overdue: AtomicBool,
-    /// Whether the kernel no longer waits for us.
-    is_released: AtomicBool,
     /// Whether a user event has failed since the launch was staged.
     saw_user_event_fail: AtomicBool,
     /// A callback must be able to wait until the outputs have been saved.
     _diversion: D::Diversion,
+}
+
+/// Where a launch stands among the application's commands.
+pub struct Position<'a> {
+    pub queue: Queue<'a>,
+    /// See [`StagedLaunch::mark`].
+    pub mark: Option<Mark>,
+    /// Whether its capture has overtaken another. The two may enqueue their kernels in one order,
+    /// and be staged in the other.
+    pub has_overtaken: bool,
 }
 
 /// What remains to be done for a launch.
@@ -88,10 +101,11 @@ impl<D: Driver> Inputs<D> {
 }
 
 /// What an attempt to [advance](StagedLaunch::advance) a launch came to.
-#[derive(PartialEq)]
-pub enum Advance {
+pub enum Advance<D: Driver> {
     /// It is waiting for the device.
     Pending,
+    /// This attempt has dealt with its inputs. Dropping the gate lets the kernel go.
+    Released(D::Gate),
     /// This attempt finished it.
     Finished,
     /// Another thread had finished it.
@@ -101,16 +115,16 @@ pub enum Advance {
 impl<D: Driver> StagedLaunch<D> {
     pub(super) fn new(
         work: Work<D>,
-        queue: Queue,
-        mark: Option<Mark>,
+        position: Position,
         kernel: D::Event,
         outputs_read: D::Event,
         driver: &D,
     ) -> Self {
+        let queue = position.queue;
         StagedLaunch {
             memory: work.snapshot.footprint().memory,
             bytes: work.snapshot.bytes(),
-            is_released: AtomicBool::new(matches!(work.inputs, Inputs::Saved)),
+            has_gate: matches!(work.inputs, Inputs::Reading(_)),
             is_disturbed: AtomicBool::new(false),
             is_overdue: AtomicBool::new(false),
             saw_user_event_fail: AtomicBool::new(false),
@@ -119,7 +133,8 @@ impl<D: Driver> StagedLaunch<D> {
             outputs_read,
             queue: queue.handle(),
             is_queue_in_order: queue.in_order,
-            mark,
+            stands_in_line: queue.in_order && !position.has_overtaken,
+            mark: position.mark,
             _diversion: driver.divert_callbacks(),
         }
     }
@@ -134,9 +149,9 @@ impl<D: Driver> StagedLaunch<D> {
         &self.outputs_read
     }
 
-    /// Returns whether the kernel no longer waits for its gate.
-    pub(super) fn is_released(&self) -> bool {
-        self.is_released.load(SeqCst)
+    /// Returns its queue if that is in order, so that all later commands there follow it.
+    pub(super) fn in_order_queue(&self) -> Option<Handle> {
+        self.is_queue_in_order.then_some(self.queue)
     }
 
     /// Notes that a user event is about to fail, which makes unread inputs worthless.
@@ -175,16 +190,14 @@ impl<D: Driver> StagedLaunch<D> {
     }
 
     /// Takes the next step, if that needs no waiting.
-    pub(super) fn advance(&self) -> Advance {
+    pub(super) fn advance(&self) -> Advance<D> {
         let mut work = lock(&self.work);
         let have_been_read = |inputs: &GatedInputs<D>| !inputs.staged.reads.is_busy();
         if let Some(mut inputs) = work.inputs.take_reading_if(have_been_read) {
             self.save_inputs(&mut work, &mut inputs.staged);
-            self.is_released.store(true, SeqCst);
-            // Opening the gate may run callbacks, which come back here.
+            // Dropping the reads calls the driver.
             drop(work);
-            drop(inputs.gate);
-            return Advance::Pending;
+            return Advance::Released(inputs.gate);
         }
 
         let is_reading = matches!(work.inputs, Inputs::Reading(_))

@@ -3,16 +3,20 @@
 //! A launch is [staged](super::staging) if its capture outlasts the application's call.
 
 use super::driver::Driver;
+use super::memory_set::MemorySet;
+use super::staged_index::{Among, Place, Placed, StagedIndex};
 use super::staged_launch::StagedLaunch;
+use crate::api::{EventRef, Handle};
 use clreplay_wire::mutex::lock;
 use std::mem;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 pub struct StagedList<D: Driver> {
-    /// The launches, the oldest first. While `count` is 0, any that are here belong to the parent
-    /// of a `fork`.
-    launches: Mutex<Vec<Arc<StagedLaunch<D>>>>,
+    /// While `count` is 0, any launches that are here belong to the parent of a `fork`. The driver
+    /// must not be called under the lock.
+    launches: Mutex<StagedIndex<D>>,
+    next_place: AtomicU64,
     /// How many launches are staged. Every enqueue reads it, without the lock.
     count: AtomicUsize,
     /// Whether the background thread is running. It starts and stops under the lock, so that no
@@ -33,7 +37,8 @@ pub enum Thread {
 impl<D: Driver> StagedList<D> {
     pub const fn new() -> Self {
         StagedList {
-            launches: Mutex::new(Vec::new()),
+            launches: Mutex::new(StagedIndex::new()),
+            next_place: AtomicU64::new(0),
             count: AtomicUsize::new(0),
             has_thread: AtomicBool::new(false),
             is_closed: AtomicBool::new(false),
@@ -45,34 +50,48 @@ impl<D: Driver> StagedList<D> {
         self.count.load(SeqCst) == 0
     }
 
-    /// Returns the launches, the oldest first. The caller can then use them without the lock.
-    pub fn all(&self) -> Vec<Arc<StagedLaunch<D>>> {
-        if self.is_empty() {
-            return Vec::new();
-        }
-        lock(&self.launches).clone()
+    /// Locks the launches, unless this process has none.
+    fn lock_any(&self) -> Option<MutexGuard<'_, StagedIndex<D>>> {
+        (!self.is_empty()).then(|| lock(&self.launches))
     }
 
-    /// Shows `visit` every launch. It runs under the lock, so it must not call the driver.
-    pub fn for_each(&self, visit: impl Fn(&StagedLaunch<D>)) {
-        if self.is_empty() {
-            return;
-        }
-        for launch in lock(&self.launches).iter() {
-            visit(launch);
+    /// Returns some of the launches from the place `start` on, the oldest first. Each is looked for
+    /// only when it is asked for, so that one which has just come to the front is among them.
+    pub fn iter_from(&self, mut start: Place, among: Among) -> impl Iterator<Item = Placed<D>> {
+        std::iter::from_fn(move || {
+            let next = self.lock_any()?.first_from(start, among)?;
+            start = next.place + 1;
+            Some(next)
+        })
+    }
+
+    /// See [`StagedIndex::of_kernel`].
+    pub fn of_kernel(&self, event: Handle) -> Option<Arc<StagedLaunch<D>>> {
+        self.lock_any()?.of_kernel(event)
+    }
+
+    /// See [`StagedIndex::has_gated_in`].
+    pub fn has_gated_in(&self, queue: Handle) -> bool {
+        self.lock_any().is_some_and(|it| it.has_gated_in(queue))
+    }
+
+    /// See [`StagedIndex::disturb`].
+    pub fn disturb(&self, queue: Handle, wait_list: &[EventRef], writes: MemorySet) {
+        if let Some(mut launches) = self.lock_any() {
+            launches.disturb(queue, wait_list, writes);
         }
     }
 
-    /// Returns the newest launch of which `condition` holds.
-    pub fn newest(
-        &self,
-        condition: impl Fn(&StagedLaunch<D>) -> bool,
-    ) -> Option<Arc<StagedLaunch<D>>> {
-        if self.is_empty() {
-            return None;
+    /// See [`StagedIndex::warn_of_failing_user_event`].
+    pub fn warn_of_failing_user_event(&self) {
+        if let Some(mut launches) = self.lock_any() {
+            launches.warn_of_failing_user_event();
         }
-        let launches = lock(&self.launches);
-        launches.iter().rfind(|launch| condition(launch)).cloned()
+    }
+
+    /// See [`StagedIndex::release`].
+    pub fn release(&self, placed: &Placed<D>) {
+        lock(&self.launches).release(placed);
     }
 
     pub fn add(&self, launch: Arc<StagedLaunch<D>>) -> Thread {
@@ -80,9 +99,10 @@ impl<D: Driver> StagedList<D> {
         let was_empty = self.count.fetch_add(1, SeqCst) == 0;
         if was_empty {
             // The child of a `fork` must not release its parent's objects.
-            mem::forget(mem::take(&mut *launches));
+            mem::forget(mem::replace(&mut *launches, StagedIndex::new()));
         }
-        launches.push(launch);
+        let place = self.next_place.fetch_add(1, SeqCst);
+        launches.add(Placed { place, launch });
         let had_thread = self.has_thread.swap(true, SeqCst);
         if had_thread {
             Thread::Running
@@ -91,9 +111,9 @@ impl<D: Driver> StagedList<D> {
         }
     }
 
-    pub fn remove(&self, finished: &Arc<StagedLaunch<D>>) {
+    pub fn remove(&self, finished: &Placed<D>) {
         let mut launches = lock(&self.launches);
-        launches.retain(|launch| !Arc::ptr_eq(launch, finished));
+        launches.remove(finished);
         self.count.store(launches.len(), SeqCst);
     }
 
@@ -101,7 +121,7 @@ impl<D: Driver> StagedList<D> {
     /// counts it as ended.
     pub fn count_or_end_thread(&self) -> Option<usize> {
         let launches = lock(&self.launches);
-        if launches.is_empty() || self.is_closed() {
+        if launches.len() == 0 || self.is_closed() {
             self.has_thread.store(false, SeqCst);
             return None;
         }
@@ -125,16 +145,15 @@ impl<D: Driver> StagedList<D> {
     pub fn abandon_all(&self) {
         self.has_thread.store(false, SeqCst);
         // The child of a `fork` must leave its parent's launches, and their lock, alone.
-        if self.is_empty() {
+        let Some(mut launches) = self.lock_any() else {
             return;
-        }
-        let mut launches = lock(&self.launches);
-        let abandoned = mem::take(&mut *launches);
+        };
+        let abandoned = mem::replace(&mut *launches, StagedIndex::new());
         // Under the lock, or a launch that is being added would take these for a parent's.
         self.count.store(0, SeqCst);
         drop(launches);
 
-        for launch in &abandoned {
+        for launch in abandoned.all() {
             launch.abandon();
         }
         // Their reads are still in the queues, and will write to the staging buffers.

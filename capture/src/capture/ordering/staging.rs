@@ -5,7 +5,7 @@ use super::driver::{Driver, Event, Gate};
 use super::protocol::Enqueue;
 use super::readiness::{OWN_CALL, Settled};
 use super::snapshot::{Milestone, Snapshot, StagedReads};
-use super::staged_launch::{GatedInputs, Inputs, StagedLaunch, Work};
+use super::staged_launch::{GatedInputs, Inputs, Position, StagedLaunch, Work};
 use super::staged_list::Thread;
 use crate::cl;
 use clreplay_format::launch::Gap;
@@ -121,14 +121,12 @@ impl<D: Driver> Capture<'_, D> {
         let is_last =
             self.queue.in_order && settled == Settled::Yes && self.turn.overtaken_by().is_none();
         let mark = mark.filter(|_| is_last);
-        let launch = StagedLaunch::new(
-            work,
-            self.queue,
+        let position = Position {
+            queue: self.queue,
             mark,
-            kernel,
-            outputs_read,
-            &protocol.driver,
-        );
+            has_overtaken: self.turn.has_overtaken(),
+        };
+        let launch = StagedLaunch::new(work, position, kernel, outputs_read, &protocol.driver);
         self.hand_to_background(Arc::new(launch), settled);
     }
 

@@ -96,23 +96,13 @@ impl<D: Driver> Capture<'_, D> {
     fn take_reusable_outputs(&self, snapshot: &D::Snapshot) -> Option<Reusable<D>> {
         // A call that is under way may not have ended the reuse yet. One that has returned has, so
         // the calls are looked at first.
-        let is_alone = !self.is_another_call_under_way();
+        let is_alone = !self.protocol.is_another_call_under_way(self.queue);
         let kept = self.protocol.last_outputs.take()?;
         if !is_alone || self.protocol.driver.has_unseen_commands() {
             return None;
         }
         let outputs = kept.for_launch(self.queue, self.wait_list)?;
         snapshot.can_reuse(&outputs).then_some(outputs)
-    }
-
-    /// Returns whether another thread is adding a command to a queue of the launch's context.
-    fn is_another_call_under_way(&self) -> bool {
-        let queues = self.protocol.driver.queues_of(self.queue.context);
-        queues.into_iter().any(|queue| {
-            let is_own = queue == self.queue.handle();
-            let own_calls = if is_own { OWN_CALL } else { 0 };
-            self.protocol.activity(queue).mark(own_calls).is_none()
-        })
     }
 
     fn wait_for_reads(&self, bytes: u64, have_ended: &dyn Fn() -> bool) -> Result<(), StreamError> {

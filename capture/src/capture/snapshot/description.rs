@@ -125,10 +125,7 @@ impl Description {
             self.launch.gaps.push(Gap::SystemSvm);
         }
         // A kernel can use the context's default device queue without an argument for it.
-        let has_device_queue = queues::all()
-            .iter()
-            .any(|queue| queue.on_device && queue.context == context);
-        if has_device_queue && self.recipe.may_enqueue() {
+        if queues::has_device_queue(context) && self.recipe.may_enqueue() {
             self.launch.gaps.push(Gap::DeviceSideEnqueue);
         }
     }

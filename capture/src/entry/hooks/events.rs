@@ -5,7 +5,8 @@
 use crate::api::{Call, EventRef, Handle, args, kind};
 use crate::capture;
 use crate::cl::{self, EventRelay};
-use crate::objects::{events, queues};
+use crate::objects::events;
+use crate::objects::queues::{self, Queue};
 use opencl_sys::{CL_COMPLETE, CL_DEVICE_NOT_AVAILABLE};
 
 /// Forwards a call that waits for events or asks about one, and saves what has ended by then.
@@ -35,9 +36,7 @@ pub fn before_release(event: Handle) {
     let Ok(context) = event.context() else {
         return;
     };
-    let queues = queues::all();
-    let mut its_queues = queues.iter().filter(|it| it.context == context.handle());
-    if its_queues.any(|queue| queue.fails_abandoned_events()) {
+    if queues::any_in(context.handle(), Queue::fails_abandoned_events) {
         capture::user_event_will_fail();
         event.fail(CL_DEVICE_NOT_AVAILABLE);
     }

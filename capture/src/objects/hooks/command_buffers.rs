@@ -145,8 +145,7 @@ fn changed_recording(call: &Call, buffer: CommandBufferRef) -> Option<Arc<Mutex<
 pub fn show_pending(call: &Call, args: args::clGetCommandBufferInfoKHR) {
     if args.name == CL_COMMAND_BUFFER_STATE_KHR
         && call.forward_succeeds()
-        && let Some(recording) = command_buffers::get(args.command_buffer.handle())
-        && recording.would_be_pending()
+        && command_buffers::would_be_pending(args.command_buffer.handle())
     {
         args.value.write(&STATE_PENDING.to_ne_bytes());
     }

@@ -20,7 +20,7 @@ pub use unknown_calls::note_unknown_call;
 use super::command_buffers::COMMAND_BUFFERS;
 use super::contexts::CONTEXTS;
 use super::programs::PROGRAMS;
-use super::queues::{QUEUES, Queue};
+use super::queues::{self, QUEUES};
 use super::samplers::{self, SAMPLERS};
 use crate::api::{Args, Call, Effect, Kind, kind};
 use crate::cl;
@@ -115,10 +115,8 @@ fn add_result(call: &Call) {
             }
         }
         Kind::Queue => {
-            if let Some(queue) = call.forward_for_object::<kind::Queue>()
-                && let Ok(description) = Queue::describe(queue)
-            {
-                QUEUES.insert(queue.handle(), description);
+            if let Some(queue) = call.forward_for_object::<kind::Queue>() {
+                queues::add(queue);
             }
         }
         _ => {}

@@ -7,9 +7,8 @@ use clreplay_wire::trace::{DeviceTimes, Record, Sender};
 use opencl_sys::{
     CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
 };
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How far to look for commands that have ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,8 +24,8 @@ pub struct RunningCommands {
     sender: &'static Sender,
     /// The commands of each queue, oldest first.
     by_queue: Mutex<BTreeMap<Handle, VecDeque<RunningCommand>>>,
-    /// How many there are, with those that a thread has taken out to look at.
-    count: AtomicU64,
+    /// Their events, with those that a thread has taken out to look at.
+    events: Mutex<HashSet<Handle>>,
     /// How many of the application's callbacks on each event have not returned. A driver may run
     /// one with the event locked, so that to ask about the event would be to wait for it.
     callbacks: Mutex<BTreeMap<Handle, u32>>,
@@ -42,7 +41,7 @@ impl RunningCommands {
         RunningCommands {
             sender,
             by_queue: Mutex::default(),
-            count: AtomicU64::new(0),
+            events: Mutex::default(),
             callbacks: Mutex::default(),
         }
     }
@@ -50,21 +49,19 @@ impl RunningCommands {
     pub fn add(&self, queue: Handle, enqueue: u64, event: Event) {
         // An earlier event with this handle may have been released with a callback that never ran.
         lock(&self.callbacks).remove(&event.handle());
-        self.count.fetch_add(1, Relaxed);
+        lock(&self.events).insert(event.handle());
         let mut by_queue = lock(&self.by_queue);
         let commands = by_queue.entry(queue).or_default();
         commands.push_back(RunningCommand { enqueue, event });
     }
 
     pub fn is_empty(&self) -> bool {
-        self.count.load(Relaxed) == 0
+        lock(&self.events).is_empty()
     }
 
     /// Returns whether we hold a reference to an event.
     pub fn holds(&self, event: Handle) -> bool {
-        let by_queue = lock(&self.by_queue);
-        let mut commands = by_queue.values().flatten();
-        commands.any(|command| command.event.handle() == event)
+        lock(&self.events).contains(&event)
     }
 
     /// Leaves an event alone until the matching [`RunningCommands::callback_ended`].
@@ -132,7 +129,7 @@ impl RunningCommands {
             enqueue: *enqueue,
             times,
         });
-        self.count.fetch_sub(1, Relaxed);
+        lock(&self.events).remove(&event.handle());
         true
     }
 }

@@ -5,7 +5,7 @@ use crate::api::Handle;
 use crate::capture::ordering::activity::Activities;
 use crate::capture::ordering::memory_set::MemorySet;
 
-/// More queues than there are slots.
+/// More queues than the first table has slots.
 const MANY_QUEUES: u64 = 3000;
 
 fn queue(number: u64) -> Handle {
@@ -51,6 +51,17 @@ fn finishing_many_other_queues_never_makes_a_busy_one_seem_idle() {
     for number in (0..MANY_QUEUES).filter(is_busy) {
         let activity = activities.of(queue(number), always_alive);
         assert_eq!(activity.writes(), KERNEL_MEMORY);
+    }
+}
+
+#[test]
+fn each_of_many_queues_can_be_seen_idle() {
+    let activities = Box::new(Activities::new());
+    for number in 0..MANY_QUEUES {
+        let activity = activities.of(queue(number), always_alive);
+        drop(activity.begin_call(KERNEL_MEMORY));
+        activity.note_ended(activity.mark(0).unwrap());
+        assert_eq!(activity.writes(), MemorySet::NONE);
     }
 }
 

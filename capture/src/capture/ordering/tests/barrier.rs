@@ -135,6 +135,23 @@ fn a_launch_that_overtakes_another_on_the_same_memory_puts_both_in_doubt() {
 }
 
 #[test]
+fn launches_that_are_staged_in_another_order_than_their_queues_both_finish() {
+    let app = Application::new();
+    let user_event = app.user_event();
+    let overtake = || {
+        app.launch();
+    };
+    app.launch_with(app.queue, &[user_event], |wait_list| {
+        let kernel = app.enqueue_kernel(wait_list);
+        app.in_callback(overtake);
+        Some(kernel)
+    });
+    app.set_user_event(user_event, EventState::Complete);
+    app.protocol.run_background();
+    assert_eq!(app.fake.device().memory, 4);
+}
+
+#[test]
 fn a_command_from_the_capturing_thread_does_not_wait_for_the_capture() {
     let app = Application::new();
     launch_around(&app, || {

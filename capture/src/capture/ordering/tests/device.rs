@@ -9,6 +9,9 @@ use clreplay_format::launch::{Doubt, Gap};
 use opencl_sys::{CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_OUT_OF_RESOURCES};
 use std::time::Duration;
 
+/// A slow device runs its commands only once in so much [work](Device::work).
+const WORK_PER_SLOW_RUN: usize = 10;
+
 /// Something that reached the spool, or a kernel's run among those.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Logged {
@@ -72,6 +75,12 @@ pub struct Device {
     pub streamed_input_reads: usize,
     pub background_threads_started: usize,
     pub fails_to_start_threads: bool,
+    /// How often the protocol has used an event, or asked about a queue.
+    pub work: usize,
+    /// Whether the protocol must look several times before it finds that a command has run.
+    pub is_slow: bool,
+    /// Whether a command may have become able to run.
+    has_changed: bool,
     /// Whether each queue is in order.
     queues: Vec<bool>,
     commands: Vec<Command>,
@@ -83,8 +92,10 @@ impl Device {
         QueueId(self.queues.len() - 1)
     }
 
-    pub fn queues(&self) -> impl Iterator<Item = QueueId> {
-        (0..self.queues.len()).map(QueueId)
+    /// Returns the queue that has a handle.
+    pub fn queue(&self, handle: Handle) -> Option<QueueId> {
+        let index = index_of(handle);
+        (index < self.queues.len()).then_some(QueueId(index))
     }
 
     pub fn is_in_order(&self, queue: QueueId) -> bool {
@@ -93,11 +104,15 @@ impl Device {
 
     pub fn enqueue(&mut self, queue: QueueId, action: Action, wait_list: &[EventRef]) -> EventId {
         let is_marker_for_all = matches!(action, Action::Nothing) && wait_list.is_empty();
-        let mut predecessors = Vec::new();
-        if self.is_in_order(queue) || is_marker_for_all {
-            let earlier = (0..self.commands.len()).map(EventId);
-            predecessors.extend(earlier.filter(|id| self.commands[id.0].queue == Some(queue)));
-        }
+        let newest_first = (0..self.commands.len()).rev().map(EventId);
+        let earlier = newest_first.filter(|id| self.commands[id.0].queue == Some(queue));
+        let predecessors = if self.is_in_order(queue) {
+            earlier.take(1).collect()
+        } else if is_marker_for_all {
+            earlier.collect()
+        } else {
+            Vec::new()
+        };
         self.add(Command {
             queue: Some(queue),
             action,
@@ -121,16 +136,19 @@ impl Device {
     }
 
     fn add(&mut self, command: Command) -> EventId {
+        self.has_changed = true;
         self.commands.push(command);
         EventId(self.commands.len() - 1)
     }
 
     pub fn end(&mut self, event: EventId, state: EventState) {
         self.commands[event.0].state = state;
+        self.has_changed = true;
         self.run();
     }
 
     pub fn state(&mut self, event: EventId) -> EventState {
+        self.work += 1;
         self.run();
         self.commands[event.0].state
     }
@@ -150,11 +168,16 @@ impl Device {
     pub fn resume(&mut self) {
         self.running_callbacks -= 1;
         self.is_stalled = false;
+        self.has_changed = true;
         self.run();
     }
 
     /// Runs commands until none can.
     pub fn run(&mut self) {
+        let is_due = !self.is_slow || self.work.is_multiple_of(WORK_PER_SLOW_RUN);
+        if !is_due || !std::mem::take(&mut self.has_changed) {
+            return;
+        }
         while let Some(index) = self.commands.iter().rposition(|it| self.can_run(it)) {
             self.commands[index].found = self.memory;
             self.commands[index].state = self.execute(index);

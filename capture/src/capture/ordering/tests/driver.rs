@@ -159,20 +159,14 @@ impl Driver for Fake {
         self.device().run();
     }
 
-    fn queues_of(&self, _context: Handle) -> Vec<Handle> {
-        let handle = |id: QueueId| id.to_ref().handle();
-        self.device().queues().map(handle).collect()
-    }
-
-    fn has_queue(&self, queue: Handle) -> bool {
-        self.queues_of(Handle::NULL).contains(&queue)
+    fn context_of(&self, queue: Handle) -> Option<Handle> {
+        let mut device = self.device();
+        device.work += 1;
+        device.queue(queue).map(|_| Handle::NULL)
     }
 
     fn queue<'a>(&self, queue: Handle, _mark: Mark, _turn: &'a Turn) -> Option<Queue<'a>> {
-        let id = self
-            .device()
-            .queues()
-            .find(|id| id.to_ref().handle() == queue)?;
+        let id = self.device().queue(queue)?;
         Some(self.describe(id))
     }
 
@@ -194,6 +188,7 @@ pub struct FakeEvent {
 
 impl Event for FakeEvent {
     fn as_ref(&self) -> EventRef<'_> {
+        self.fake.device().work += 1;
         self.id.to_ref()
     }
 

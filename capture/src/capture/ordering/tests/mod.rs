@@ -10,6 +10,7 @@ mod barrier;
 #[allow(unsafe_code)]
 mod device;
 mod driver;
+mod growth;
 mod held_up;
 mod other_queues;
 mod reuse;

@@ -36,7 +36,7 @@ fn a_call_that_has_been_counted_and_is_yet_to_end_the_reuse_is_seen() {
     let app = Application::new();
     app.launch();
     let queue = app.fake.describe(app.queue).handle();
-    let _call = app.protocol.activity(queue).begin_call(MemorySet::ALL);
+    let _call = app.protocol.begin_call(queue, MemorySet::ALL);
     app.launch();
     app.protocol.run_background();
     assert!(app.has_doubt());
