@@ -12,13 +12,12 @@ mod unix;
 use unix as system;
 
 pub use clreplay_wire::os::{
-    Descriptors, SignalMask, lead_file_threads, run_beside, run_with_helpers, spawn_detached,
-    with_own_descriptors, without_signals,
+    Descriptors, SignalMask, lead_file_threads, run_beside, run_with_helpers, spare_address_space,
+    spare_memory, spawn_detached, with_own_descriptors, without_signals,
 };
 pub use slot::Slot;
 pub use system::files::read_regular_file;
 pub use system::libraries::{caller, loader_candidates};
-pub use system::limits::{spare_address_space, spare_memory};
 pub use system::loaded::{
     LoadedLibrary, count_library_loads, libraries_holding, stay_loaded, visit_small_libraries,
 };

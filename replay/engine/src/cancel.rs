@@ -1,5 +1,6 @@
 //! Stopping long work from outside.
 
+use std::fmt;
 use std::sync::Arc;
 
 /// A question that long work asks now and then: should it stop? The engine installs no signal
@@ -25,6 +26,12 @@ impl Cancel {
         } else {
             Ok(())
         }
+    }
+}
+
+impl fmt::Debug for Cancel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Cancel").finish_non_exhaustive()
     }
 }
 

@@ -14,6 +14,6 @@ macro_rules! expose {
 }
 
 expose!(
-    accept, bench, cancel, compare, diagnose, diff, dump, export, import, input, pack, reduce,
-    rules, suite, verify
+    accept, bench, cancel, compare, diagnose, diff, dump, export, import, input, pack, pool,
+    reduce, rules, suite, verify
 );

@@ -96,6 +96,8 @@ mod export;
 #[doc(hidden)]
 mod pack;
 #[doc(hidden)]
+mod pool;
+#[doc(hidden)]
 mod reduce;
 #[doc(hidden)]
 mod suite;

@@ -1,16 +1,15 @@
 //! Several bundles as one suite: which of their launches to replay, and which rules have an effect.
 
 use crate::build::{Edits, ProjectCache, Provenance};
-use crate::input::{Input, NoLaunch};
+use crate::input::{Input, NoLaunch, ProgramCache};
 use crate::replay::{Options, Replayer};
 use crate::rules::Rule;
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::select::Selection;
-use clreplay_format::{signature, text};
+use clreplay_format::text;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::str::FromStr;
-use std::sync::Arc;
 
 /// For how many bundles an error says why nothing was selected.
 const BUNDLES_SHOWN: usize = 5;
@@ -122,7 +121,7 @@ pub fn can_apply(replayer: &mut Replayer, input: &Input, options: &Options, rule
         };
         // The compiler is asked last, since that costs a build.
         let launch = &prepared.launch;
-        let recorded_names = signature::without_device(launch, &prepared.program);
+        let recorded_names = replayer.declared_signature(launch, &prepared.program);
         if rule.finds_argument(launch, &recorded_names)
             || rule.finds_argument(launch, &replayer.signature(&prepared))
         {
@@ -139,13 +138,13 @@ pub fn provenances(input: &Input, entries: &[IndexEntry], edits: &Edits) -> Vec<
         return Vec::new();
     }
     let mut projects = ProjectCache::default();
+    let mut programs = ProgramCache::default();
     let mut seen = HashSet::new();
     let kernels = entries
         .iter()
         .filter(|it| seen.insert((it.kernel, it.program)));
     let edited = kernels.filter_map(|entry| {
-        let launch = input.bundle.launch(entry.id).ok()?;
-        let recorded = Arc::new(input.bundle.program(&launch.program).ok()?);
+        let recorded = programs.read(&input.bundle, entry.program).ok()?;
         edits.edit(&recorded, entry.kernel, &mut projects).ok()
     });
     edited.map(|edited| edited.provenance).collect()

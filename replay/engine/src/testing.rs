@@ -1,11 +1,13 @@
 //! Small bundles for the tests that run in process, on the worker's fake device.
 
 use crate::input::Input;
-use clreplay_format::bundle::{Manifest, Writer};
+use crate::memory::ChunkStore;
+use clreplay_format::bundle::{self, ChunkSource, Manifest, Writer};
 use clreplay_format::launch::{Argument, Device, Launch, Process, Value, Work};
-use clreplay_format::memory::{Access, Allocation, Contents, Storage};
+use clreplay_format::memory::{Access, Allocation, ChunkId, Contents, Storage};
 use clreplay_format::names;
 use clreplay_format::program::{Code, Program, Source};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use tempfile::TempDir;
 
 /// A bundle of one program in a temporary folder. It must outlive the inputs that it opens.
@@ -105,5 +107,29 @@ impl TestBundle {
         }
         self.writer.publish().unwrap();
         Input::open(self.folder.path()).unwrap()
+    }
+}
+
+/// A store of chunks that counts how often it is read.
+pub(crate) struct CountingSource {
+    chunks: ChunkStore,
+    reads: AtomicUsize,
+}
+
+impl CountingSource {
+    pub(crate) fn new(chunks: ChunkStore) -> CountingSource {
+        let reads = AtomicUsize::new(0);
+        CountingSource { chunks, reads }
+    }
+
+    pub(crate) fn reads(&self) -> usize {
+        self.reads.load(Ordering::Relaxed)
+    }
+}
+
+impl ChunkSource for CountingSource {
+    fn chunk(&self, id: Option<ChunkId>, out: &mut [u8]) -> Result<(), bundle::Error> {
+        self.reads.fetch_add(1, Ordering::Relaxed);
+        self.chunks.chunk(id, out)
     }
 }

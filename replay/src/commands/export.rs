@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<Status> {
     let replayer = replayer_if_any(&options)?;
     let launches = pack::with_predecessors(&input.bundle, entries.iter().map(|entry| entry.id))?;
     let items = match replayer {
-        Some(mut replayer) => items_with_device(&mut replayer, &input, &launches, &options)?,
+        Some(mut replayer) => items_with_device(&mut replayer, &input, launches, &options)?,
         None => items_without_device(&input, launches, &options)?,
     };
     if options.device.is_none() && items.iter().any(Item::has_vendor_options) {
@@ -111,11 +111,11 @@ fn is_for_want_of_a_device(error: &anyhow::Error) -> bool {
 fn items_with_device(
     replayer: &mut Replayer,
     input: &Input,
-    launches: &[Launch],
+    launches: Vec<Launch>,
     options: &Options,
 ) -> Result<Vec<Item>> {
     let mut items = Vec::new();
-    for id in launches.iter().map(Launch::id) {
+    for id in launches.into_iter().map(|launch| launch.id()) {
         let prepared = replayer.prepare(input, id, options)?;
         replayer.check_signature(&prepared).context(id)?;
         let item = Item::with_device(replayer, prepared);
@@ -134,10 +134,7 @@ fn items_without_device(
     launches: Vec<Launch>,
     options: &Options,
 ) -> Result<Vec<Item>> {
-    let mut items = Vec::new();
-    for launch in launches {
-        items.push(Item::without_device(input, launch, options)?);
-    }
+    let items = Item::all_without_device(input, launches, options)?;
     cautions::of_rules_without_device(input, &options.types)?;
     if !options.edits.is_empty() {
         ui::warn(

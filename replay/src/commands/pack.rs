@@ -45,7 +45,9 @@ pub fn run(args: Args) -> Result<Status> {
         Output::check(zip, overwrite)?;
     }
 
-    let mut bundle = SubBundle::gather(&input.bundle, selected.iter().map(|entry| entry.id))?;
+    let ids = selected.iter().map(|entry| entry.id);
+    let may_be_edited = |launch: &_| args.anonymize && anonymous::may_edit(launch);
+    let mut bundle = SubBundle::gather(&input.bundle, ids, may_be_edited)?;
     // The zip lacks only what this selection does.
     let losses = input.bundle.losses_among(&args.select.into_selection());
     for loss in &losses {
@@ -58,7 +60,7 @@ pub fn run(args: Args) -> Result<Status> {
 
     let listing = report::disclosure::table(&Disclosure::of(&bundle));
     ui::out(format_args!("To be shared:\n{listing}"));
-    let predecessors = bundle.launches.len().saturating_sub(selected.len());
+    let predecessors = bundle.count().saturating_sub(selected.len());
     if predecessors > 0 {
         let earlier = ui::count(predecessors, "earlier launch");
         ui::out(format_args!(

@@ -7,12 +7,12 @@ use super::reports::write_json;
 use crate::report::show;
 use crate::{open, ui};
 use anyhow::{Result, ensure};
-use clreplay_engine::internal::rules::Rules;
+use clreplay_engine::internal::input::ProgramCache;
+use clreplay_engine::internal::rules::{Check, Rules};
 use clreplay_engine::internal::{compare, dump};
 use clreplay_engine::{Input, Rule, Snapshot, Status, Tolerance};
 use clreplay_format::bundle::{self, IndexEntry};
 use clreplay_format::launch::{Coded, Doubt, Gap, Launch, LaunchId};
-use clreplay_format::signature;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -59,8 +59,9 @@ pub fn run(args: Args) -> Result<Status> {
     }
 
     let mut status = Status::Passed;
+    let mut programs = ProgramCache::default();
     for entry in &entries {
-        match describe(&input, entry.id) {
+        match describe(&input, entry.id, &mut programs) {
             Ok(text) => ui::out(format_args!("\n{text}")),
             Err(error) => {
                 ui::error(error);
@@ -71,11 +72,16 @@ pub fn run(args: Args) -> Result<Status> {
     Ok(status)
 }
 
-fn describe(input: &Input, id: LaunchId) -> Result<String, bundle::Error> {
+fn describe(
+    input: &Input,
+    id: LaunchId,
+    programs: &mut ProgramCache,
+) -> Result<String, bundle::Error> {
     let launch = input.bundle.launch(id)?;
-    let program = input.bundle.program(&launch.program)?;
+    let program = programs.read(&input.bundle, &launch.program)?;
+    let signature = programs.signature(&launch, &program);
     let changes = compare::recorded_changes(&launch, &input.chunks());
-    Ok(show::launch(&launch, &program, &changes))
+    Ok(show::launch(&launch, &program, &signature, &changes))
 }
 
 /// A launch in JSON. Its `gaps` and `doubts` are sentences, so their codes have keys of their own.
@@ -131,29 +137,30 @@ fn dump_all(
     let rules = Rules::read(&input.bundle, &input.name)?;
     let rules = rules.with_flags(stated_types, Tolerance::default());
     let _lock = DumpLocks::alone(Some(folder))?;
+    let mut programs = ProgramCache::default();
     for entry in entries.iter().filter(|entry| !entry.id.build) {
         let launch = input.bundle.launch(entry.id)?;
+        let program = programs.read(&input.bundle, &launch.program)?;
+        let signature = programs.signature(&launch, &program);
+        let checks = rules.checks_for(&launch, &launch.device, &signature);
         let folder = folder.join(dump::folder_name(&launch));
-        dump_launch(input, &launch, &folder, formats, &rules)?;
+        dump_launch(input, &launch, &folder, formats, &checks)?;
     }
     Ok(())
 }
 
-/// Writes a launch's inputs and outputs. The rules give the types for `.npy` files.
+/// Writes a launch's inputs and outputs. The checks give the types for `.npy` files.
 fn dump_launch(
     input: &Input,
     launch: &Launch,
     folder: &Path,
     formats: dump::Formats,
-    rules: &Rules,
+    checks: &[Check],
 ) -> Result<()> {
-    let program = input.bundle.program(&launch.program)?;
-    let signature = signature::without_device(launch, &program);
-    let checks = rules.checks_for(launch, &launch.device, &signature);
     let write = |name: &str, contents| -> Result<()> {
         let memory = Snapshot::new(contents, input.chunks());
         let folder = folder.join(name);
-        for note in dump::write_memory(&folder, launch, (&memory).into(), formats, &checks)? {
+        for note in dump::write_memory(&folder, launch, (&memory).into(), formats, checks)? {
             ui::say(note);
         }
         Ok(())

@@ -4,5 +4,6 @@ mod agreement;
 mod alignment;
 mod cases;
 mod lacks;
+mod pools;
 mod programs;
 mod usage;

@@ -2,7 +2,6 @@
 
 pub mod files;
 pub mod libraries;
-pub mod limits;
 pub mod loaded;
 pub mod memory;
 pub mod process;

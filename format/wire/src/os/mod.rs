@@ -5,7 +5,8 @@
 //! - [`liveness`] tells whether the process that owns a file is still running.
 //! - [`Relative`] tells which processes this one descends from.
 //! - [`FolderLock`] keeps other `clreplay` commands out of a folder.
-//! - The functions let code inside an application use files and threads without its noticing. Such
+//! - [`spare_memory`] and [`spare_address_space`] tell how much more memory can be had.
+//! - The others let code inside an application use files and threads without its noticing. Such
 //!   code opens files only within [`with_own_descriptors`], and keeps none open.
 //!
 //! A port to another system adds a module beside `unix`, with the same functions.
@@ -24,5 +25,6 @@ pub use shared_file::{SharedFile, load_words};
 #[cfg(unix)]
 pub use unix::{
     Descriptors, FolderLock, Relative, SignalMask, lead_file_threads, may_write, read_exact_at,
-    run_beside, run_with_helpers, spawn_detached, with_own_descriptors, without_signals,
+    run_beside, run_with_helpers, spare_address_space, spare_memory, spawn_detached,
+    with_own_descriptors, without_signals,
 };

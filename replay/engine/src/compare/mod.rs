@@ -14,6 +14,7 @@ mod grid;
 pub(crate) mod pixels;
 #[cfg(test)]
 mod properties;
+mod screening;
 mod state;
 mod tally;
 #[cfg(test)]
@@ -24,5 +25,6 @@ pub(crate) use difference::is_beyond_tolerance;
 pub use difference::{Difference, differences};
 pub use error_map::{Bin, Cell, ErrorMap, Images};
 pub use grid::MapLayout;
+pub(crate) use screening::Screening;
 pub use state::MemoryState;
 pub use tally::{Sample, Tally};

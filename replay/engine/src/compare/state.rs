@@ -3,7 +3,7 @@
 use crate::memory::Snapshot;
 use clreplay_format::bundle::{ChunkSource, Error, Reader};
 use clreplay_format::launch::Launch;
-use clreplay_format::memory::{CHUNK, Contents};
+use clreplay_format::memory::{CHUNK, ChunkId, Contents};
 use std::ops::Range;
 
 /// What a launch's allocations held at one time, such as before the kernel or after a replay. It
@@ -43,8 +43,13 @@ impl<'a> MemoryState<'a> {
         allocation: usize,
         bytes: &Range<u64>,
     ) -> bool {
+        self.chunks_of(allocation, bytes) == other.chunks_of(allocation, bytes)
+    }
+
+    /// Returns the names of the chunks that these bytes of an allocation lie in.
+    pub(super) fn chunks_of(&self, allocation: usize, bytes: &Range<u64>) -> &[Option<ChunkId>] {
         let chunks = bytes.start as usize / CHUNK..(bytes.end as usize).div_ceil(CHUNK);
-        self.contents[allocation][chunks.clone()] == other.contents[allocation][chunks]
+        &self.contents[allocation][chunks]
     }
 }
 

@@ -4,8 +4,8 @@
 //! `--hashes-only`, only hashes can be compared, and the other's chunks are hashed in the same way.
 
 use super::error::DiffError;
-use super::pointers;
-use crate::compare::{self, Difference, MemoryState};
+use super::pointers::{self, Rewriter};
+use crate::compare::{self, Difference, MemoryState, Screening};
 use crate::input::Input;
 use crate::memory::ChunkStore;
 use crate::plan::arguments_in;
@@ -31,6 +31,8 @@ pub(super) struct MemoryComparer {
     has_bytes: bool,
     /// The fast hash of each stored chunk that has been read, by its name in its bundle.
     fast_hashes: HashMap<ChunkId, ChunkId>,
+    rewriter: Rewriter,
+    screening: Screening,
 }
 
 impl MemoryComparer {
@@ -39,16 +41,19 @@ impl MemoryComparer {
             chunks: [inputs[0].chunks(), inputs[1].chunks().with_scratch()?],
             has_bytes: inputs.iter().all(|it| !it.bundle.manifest.hashes_only),
             fast_hashes: HashMap::new(),
+            rewriter: Rewriter::default(),
+            screening: Screening::default(),
         })
     }
 
     /// Changes two launches with the same layout, so that what means the same is equal in both.
     pub fn make_comparable(&mut self, pair: &mut [Launch; 2]) -> Result<(), DiffError> {
         let [first, second] = pair;
-        let relocation = pointers::relocation(first, second);
-        pointers::relocate_values(&relocation, first, second);
+        pointers::relocate_values(first, second);
         if self.has_bytes {
-            return pointers::relocate_memory(&relocation, first, second, &self.chunks[1]);
+            return self
+                .rewriter
+                .relocate_memory(first, second, &self.chunks[1]);
         }
         for (launch, chunks) in pair.iter_mut().zip(&self.chunks) {
             use_fast_hashes(launch, chunks, &mut self.fast_hashes)?;
@@ -67,10 +72,7 @@ impl MemoryComparer {
         if !self.has_bytes {
             return Ok(changed_hashes(launch, states, checks));
         }
-        let [expected, actual] = [0, 1].map(|capture| MemoryState {
-            chunks: &self.chunks[capture],
-            contents: states[capture],
-        });
+        let [expected, actual] = in_stores(&self.chunks, states);
         let mut differences = compare::differences(launch, expected, actual, checks)?;
         differences.retain(Difference::is_beyond_tolerance);
         Ok(MemoryChanges {
@@ -78,6 +80,29 @@ impl MemoryComparer {
             differences,
         })
     }
+
+    /// Returns only the names of [`MemoryComparer::changes`], and reads nothing twice for that.
+    pub fn changed_names(
+        &mut self,
+        launch: &Launch,
+        states: [&[Contents]; 2],
+        checks: &[Check],
+    ) -> Result<Vec<String>, bundle::Error> {
+        if !self.has_bytes {
+            return Ok(changed_hashes(launch, states, checks).names);
+        }
+        let states = in_stores(&self.chunks, states);
+        self.screening
+            .names_beyond_tolerance(launch, states, checks)
+    }
+}
+
+/// Joins each capture's state to its chunks.
+fn in_stores<'a>(stores: &'a [ChunkStore; 2], states: [&'a [Contents]; 2]) -> [MemoryState<'a>; 2] {
+    [0, 1].map(|capture| MemoryState {
+        chunks: &stores[capture],
+        contents: states[capture],
+    })
 }
 
 /// Names a launch's chunks by their fast hashes, as a capture of hashes does.

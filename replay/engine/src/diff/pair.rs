@@ -4,13 +4,12 @@ use super::error::DiffError;
 use super::memory::{MemoryChanges, MemoryComparer};
 use super::report::{Divergence, InputChange, UnjudgedReason};
 use super::setup;
-use crate::input::Input;
+use crate::input::{Input, ProgramCache};
 use crate::rules::{Check, Rules};
 use clreplay_format::bundle::{self, Bundle};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::Contents;
 use clreplay_format::signature::{self, Signature};
-use std::collections::HashMap;
 
 /// How the outputs of a pair of launches stand to each other.
 pub(super) enum Outputs {
@@ -33,8 +32,8 @@ pub(super) struct Comparer<'a> {
     first_bundle: &'a Bundle,
     rules: &'a Rules,
     memory: MemoryComparer,
-    /// The first capture's signatures, by the program's key and the kernel's name.
-    signatures: HashMap<(String, String), Signature>,
+    /// The first capture's programs.
+    programs: ProgramCache,
 }
 
 impl<'a> Comparer<'a> {
@@ -43,7 +42,7 @@ impl<'a> Comparer<'a> {
             first_bundle: &inputs[0].bundle,
             rules,
             memory: MemoryComparer::new(inputs)?,
-            signatures: HashMap::new(),
+            programs: ProgramCache::default(),
         })
     }
 
@@ -82,12 +81,12 @@ impl<'a> Comparer<'a> {
 
     /// Judges a pair that agrees in all that either launch changed.
     fn judge_inherited(
-        &self,
+        &mut self,
         launch: &Launch,
         outputs: [&[Contents]; 2],
         checks: &[Check],
     ) -> Result<Outputs, DiffError> {
-        let names = self.memory.changes(launch, outputs, checks)?.names;
+        let names = self.memory.changed_names(launch, outputs, checks)?;
         if names.is_empty() {
             return Ok(Outputs::Agree);
         }
@@ -96,14 +95,16 @@ impl<'a> Comparer<'a> {
 
     /// Returns the memory and the by-value arguments that differed before the launches.
     fn input_changes(
-        &self,
+        &mut self,
         pair: &[Launch; 2],
         checks: &[Check],
     ) -> Result<Vec<InputChange>, DiffError> {
         let [first, second] = pair.each_ref().map(inputs_of);
-        let memory = self.memory.changes(&pair[0], [&first, &second], checks)?;
+        let memory = self
+            .memory
+            .changed_names(&pair[0], [&first, &second], checks)?;
         let values = setup::changed_values(pair).map(|index| checks[index].name.clone());
-        let names = memory.names.into_iter().chain(values);
+        let names = memory.into_iter().chain(values);
         Ok(names.map(InputChange::Contents).collect())
     }
 
@@ -118,17 +119,8 @@ impl<'a> Comparer<'a> {
 
     /// Returns the signature of a launch of the first capture.
     fn signature(&mut self, launch: &Launch) -> Result<Signature, bundle::Error> {
-        let key = (launch.program.clone(), launch.kernel.clone());
-        // Nothing makes the launches of one kernel in a bundle agree on their number of arguments.
-        if let Some(known) = self.signatures.get(&key)
-            && known.len() == launch.arguments.len()
-        {
-            return Ok(known.clone());
-        }
-        let program = self.first_bundle.program(&launch.program)?;
-        let signature = signature::without_device(launch, &program);
-        self.signatures.insert(key, signature.clone());
-        Ok(signature)
+        let program = self.programs.read(self.first_bundle, &launch.program)?;
+        Ok(self.programs.signature(launch, &program))
     }
 }
 

@@ -8,12 +8,13 @@ use super::error::DiffError;
 use crate::memory::ChunkStore;
 use crate::plan::{Move, Relocated, Relocation};
 use clreplay_format::launch::{Launch, Value};
-use clreplay_format::memory::{Allocation, Contents};
+use clreplay_format::memory::{Allocation, ChunkId, Contents, Storage};
+use std::collections::HashMap;
 
-/// Returns the relocation from the addresses of `second` to those of `first`, where they differ.
-pub(super) fn relocation(first: &Launch, second: &Launch) -> Relocation {
+/// Returns the moves from the addresses of `second` to those of `first`, where they differ.
+fn moves(first: &Launch, second: &Launch) -> Vec<Move> {
     let allocations = first.allocations.iter().zip(&second.allocations);
-    Relocation::new(allocations.filter_map(|(first, second)| {
+    let moves = allocations.filter_map(|(first, second)| {
         let from = second.storage.address()?;
         let to = first.storage.address()?;
         (from != to).then_some(Move {
@@ -21,11 +22,13 @@ pub(super) fn relocation(first: &Launch, second: &Launch) -> Relocation {
             to: Some(to),
             size: second.size,
         })
-    }))
+    });
+    moves.collect()
 }
 
 /// Rewrites the pointers in the by-value arguments of `second`.
-pub(super) fn relocate_values(relocation: &Relocation, first: &Launch, second: &mut Launch) {
+pub(super) fn relocate_values(first: &Launch, second: &mut Launch) {
+    let relocation = Relocation::new(moves(first, second));
     for (theirs, own) in first.arguments.iter().zip(&mut second.arguments) {
         if theirs.value != own.value
             && let Value::Bytes { bytes } = &mut own.value
@@ -35,43 +38,72 @@ pub(super) fn relocate_values(relocation: &Relocation, first: &Launch, second: &
     }
 }
 
-/// Rewrites the pointers in the inputs and outputs of `second`, and stores the chunks that change.
-pub(super) fn relocate_memory(
-    relocation: &Relocation,
-    first: &Launch,
-    second: &mut Launch,
-    chunks: &ChunkStore,
-) -> Result<(), DiffError> {
-    if relocation.is_empty() {
-        return Ok(());
-    }
-    for (theirs, own) in first.allocations.iter().zip(&mut second.allocations) {
-        relocate_state(relocation, theirs, &theirs.before, &mut own.before, chunks)?;
-        if let (Some(their_after), Some(own_after)) = (&theirs.after, &mut own.after) {
-            relocate_state(relocation, theirs, their_after, own_after, chunks)?;
-        }
-    }
-    Ok(())
+/// Rewrites the pointers in memory. A chunk that many launches have is rewritten once.
+#[derive(Default)]
+pub(super) struct Rewriter(HashMap<Vec<Move>, Rewritten>);
+
+/// One relocation, and what it has made of each chunk.
+struct Rewritten {
+    relocation: Relocation,
+    chunks: HashMap<ChunkId, Option<ChunkId>>,
 }
 
-/// Rewrites the chunks of `own` that differ from `theirs`. Both are states of `allocation`.
-fn relocate_state(
-    relocation: &Relocation,
-    allocation: &Allocation,
-    theirs: &Contents,
-    own: &mut Contents,
-    chunks: &ChunkStore,
-) -> Result<(), DiffError> {
-    let mut bytes = Vec::new();
-    for (index, id) in own.iter_mut().enumerate() {
-        if *id == theirs[index] {
-            continue;
+impl Rewriter {
+    /// Rewrites the pointers in the inputs and outputs of `second`, and stores the chunks that
+    /// change.
+    pub(super) fn relocate_memory(
+        &mut self,
+        first: &Launch,
+        second: &mut Launch,
+        store: &ChunkStore,
+    ) -> Result<(), DiffError> {
+        let moves = moves(first, second);
+        if moves.is_empty() {
+            return Ok(());
         }
-        bytes.resize(allocation.chunk_len(index), 0);
-        chunks.chunk(*id, &mut bytes)?;
-        if relocation.in_memory(&allocation.storage, &mut bytes) == Relocated::Moved {
-            *id = chunks.store(&bytes)?;
+        let rewritten = self.0.entry(moves).or_insert_with_key(|moves| Rewritten {
+            relocation: Relocation::new(moves.iter().copied()),
+            chunks: HashMap::new(),
+        });
+        for (theirs, own) in first.allocations.iter().zip(&mut second.allocations) {
+            // Pixels are not taken for pointers, even where a buffer has the same bytes.
+            if matches!(theirs.storage, Storage::Image { .. }) {
+                continue;
+            }
+            rewritten.relocate_state(theirs, &theirs.before, &mut own.before, store)?;
+            if let (Some(their_after), Some(own_after)) = (&theirs.after, &mut own.after) {
+                rewritten.relocate_state(theirs, their_after, own_after, store)?;
+            }
         }
+        Ok(())
     }
-    Ok(())
+}
+
+impl Rewritten {
+    /// Rewrites the chunks of `own` that differ from `theirs`. Both are states of `allocation`.
+    fn relocate_state(
+        &mut self,
+        allocation: &Allocation,
+        theirs: &Contents,
+        own: &mut Contents,
+        store: &ChunkStore,
+    ) -> Result<(), DiffError> {
+        let mut bytes = Vec::new();
+        for (index, slot) in own.iter_mut().enumerate() {
+            let Some(id) = slot.filter(|_| *slot != theirs[index]) else {
+                continue;
+            };
+            if let Some(&known) = self.chunks.get(&id) {
+                *slot = known;
+                continue;
+            }
+            bytes.resize(allocation.chunk_len(index), 0);
+            store.chunk(Some(id), &mut bytes)?;
+            if self.relocation.in_memory(&allocation.storage, &mut bytes) == Relocated::Moved {
+                *slot = store.store(&bytes)?;
+            }
+            self.chunks.insert(id, *slot);
+        }
+        Ok(())
+    }
 }

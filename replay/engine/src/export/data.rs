@@ -1,8 +1,12 @@
 //! The contents of memory in an export: in the program's text if small, and otherwise in a file.
+//!
+//! A large pool that changes little is not written again for each launch. Such a state is a list of
+//! *pieces*: ranges of the files of earlier states, and of a file with the chunks that are new.
 
 use super::error::ExportError;
-use super::files::NewFile;
+use super::files::{NewFile, write_file};
 use super::literals::Literals;
+use super::pieces::{Places, State};
 use crate::pack::Output;
 use clreplay_format::bundle::{self, ChunkSource, Reader};
 use clreplay_format::element::Element;
@@ -16,8 +20,8 @@ const MAX_INLINE_BYTES: u64 = 2048;
 /// The size of the largest scalar. Zeros are cut off only at its multiples, to keep values whole.
 const ALIGNMENT: u64 = 8;
 
-/// One state of an allocation: some bytes at an offset, with zeros around them. With neither an
-/// array nor a file, it is all zeros.
+/// One state of an allocation: some bytes at an offset, with zeros around them. With no array,
+/// file or list of pieces, it is all zeros.
 #[derive(Clone, Default, Serialize)]
 pub(super) struct Data {
     offset: u64,
@@ -26,6 +30,8 @@ pub(super) struct Data {
     array: Option<String>,
     /// The path of the file that holds them, in the export's folder.
     file: Option<String>,
+    /// The path of the list of its pieces.
+    pieces: Option<String>,
 }
 
 /// An array in the program's text.
@@ -42,6 +48,7 @@ pub(super) struct DataWriter<'a> {
     output: &'a Output,
     /// What has been written, by the allocation's size and its contents.
     written: HashMap<(u64, Contents), Data>,
+    places: Places,
     arrays: Vec<InlineArray>,
 }
 
@@ -51,6 +58,7 @@ impl<'a> DataWriter<'a> {
             chunks,
             output,
             written: HashMap::new(),
+            places: Places::default(),
             arrays: Vec::new(),
         }
     }
@@ -68,11 +76,31 @@ impl<'a> DataWriter<'a> {
         if let Some(data) = self.written.get(&key) {
             return Ok(data.clone());
         }
-        let mut reader = Reader::new(self.chunks, allocation, contents);
-        let Some(range) = without_outer_zeros(&mut reader, allocation, contents)? else {
+        let state = State {
+            allocation,
+            contents,
+        };
+        let data = if self.places.is_best_in_pieces(state) {
+            self.write_pieces(&name, state)?
+        } else {
+            self.write_whole(name, state, element)?
+        };
+        self.written.insert(key, data.clone());
+        Ok(data)
+    }
+
+    /// Writes a state as one array or file.
+    fn write_whole(
+        &mut self,
+        name: String,
+        state: State,
+        element: Option<Element>,
+    ) -> Result<Data, ExportError> {
+        let mut reader = Reader::new(self.chunks, state.allocation, state.contents);
+        let Some(range) = without_outer_zeros(&mut reader, state.allocation, state.contents)?
+        else {
             return Ok(Data::default());
         };
-
         let mut data = Data {
             offset: range.start,
             size: range.end - range.start,
@@ -85,22 +113,60 @@ impl<'a> DataWriter<'a> {
             data.array = Some(name.clone());
             self.arrays.push(InlineArray { name, literals });
         } else {
-            let path = format!("data/{name}.bin");
-            let mut file = NewFile::create(self.output.folder().join(&path))?;
-            reader.stream(range, |piece| {
+            data.file = Some(self.write_ranges(&name, &mut reader, &[range], state)?);
+        }
+        Ok(data)
+    }
+
+    /// Writes the chunks of a state that no file has yet, and the list of the state's pieces.
+    fn write_pieces(&mut self, name: &str, state: State) -> Result<Data, ExportError> {
+        let new_chunks = self.places.new_chunks(state).into_iter();
+        let ranges: Vec<_> = new_chunks
+            .map(|it| bytes_of(state.allocation, it))
+            .collect();
+        if !ranges.is_empty() {
+            let mut reader = Reader::new(self.chunks, state.allocation, state.contents);
+            self.write_ranges(name, &mut reader, &ranges, state)?;
+        }
+        let path = format!("data/{name}.txt");
+        let list = self.places.list_of(state);
+        write_file(self.output.folder().join(&path), list.as_bytes())?;
+        Ok(Data {
+            pieces: Some(path),
+            ..Data::default()
+        })
+    }
+
+    /// Writes these ranges of a state to a new file, one after the other. Returns the file's path.
+    fn write_ranges(
+        &mut self,
+        name: &str,
+        reader: &mut Reader,
+        ranges: &[Range<u64>],
+        state: State,
+    ) -> Result<String, ExportError> {
+        let path = format!("data/{name}.bin");
+        let mut file = NewFile::create(self.output.folder().join(&path))?;
+        for range in ranges {
+            reader.stream(range.clone(), |piece| {
                 self.output.check_cancel()?;
                 file.append(piece)
             })?;
-            data.file = Some(path);
         }
-        self.written.insert(key, data.clone());
-        Ok(data)
+        self.places.add_file(&path, ranges, state);
+        Ok(path)
     }
 
     /// Returns the arrays that belong in the program's text.
     pub fn into_arrays(self) -> Vec<InlineArray> {
         self.arrays
     }
+}
+
+/// Returns the bytes of an allocation that its chunk with this index holds.
+fn bytes_of(allocation: &Allocation, index: usize) -> Range<u64> {
+    let start = (index * CHUNK) as u64;
+    start..start + allocation.chunk_len(index) as u64
 }
 
 /// Returns the bytes from the first that is not zero to the last, or `None` if all are zero.
@@ -115,13 +181,12 @@ fn without_outer_zeros(
         return Ok(None);
     };
     let start_of = |chunk: usize| (chunk * CHUNK) as u64;
-    let range_of = |chunk| start_of(chunk)..start_of(chunk + 1).min(allocation.size);
     let is_set = |byte: &u8| *byte != 0;
 
     let mut bytes = Vec::new();
-    reader.read(range_of(first_chunk), &mut bytes)?;
+    reader.read(bytes_of(allocation, first_chunk), &mut bytes)?;
     let first = start_of(first_chunk) + bytes.iter().position(is_set).unwrap_or(0) as u64;
-    reader.read(range_of(last_chunk), &mut bytes)?;
+    reader.read(bytes_of(allocation, last_chunk), &mut bytes)?;
     let last = start_of(last_chunk) + bytes.iter().rposition(is_set).unwrap_or(0) as u64;
 
     let start = first - first % ALIGNMENT;

@@ -1,13 +1,12 @@
 //! A launch that is ready to be exported: with its edits applied, and its checks worked out.
 
-use crate::build::{ForeignOption, ProjectCache, has_vendor_options};
+use crate::build::{ForeignOption, has_vendor_options};
 use crate::error::Error;
 use crate::input::Input;
-use crate::replay::{Options, Prepared, Replayer};
-use crate::rules::{Check, Rules};
+use crate::replay::{BundleCache, Options, Prepared, Replayer};
+use crate::rules::Check;
 use clreplay_format::launch::{Device, Launch};
 use clreplay_format::program::Program;
-use clreplay_format::signature;
 use std::sync::Arc;
 
 /// One launch of an export.
@@ -45,22 +44,29 @@ impl Item {
         }
     }
 
-    /// Makes an item where there is no device. Types are then known only if the recording or the
+    /// Makes items where there is no device. Types are then known only if the recording or the
     /// source spells them out.
-    pub fn without_device(input: &Input, launch: Launch, options: &Options) -> Result<Item, Error> {
-        let recorded = Arc::new(input.bundle.program(&launch.program)?);
-        let projects = &mut ProjectCache::default();
-        let edited = options.edits.edit(&recorded, &launch.kernel, projects)?;
-        let signature = signature::without_device(&launch, &edited.program);
-        let rules = Rules::read(&input.bundle, &input.name)?;
+    pub fn all_without_device(
+        input: &Input,
+        launches: Vec<Launch>,
+        options: &Options,
+    ) -> Result<Vec<Item>, Error> {
+        let mut cache = BundleCache::default();
+        let rules = cache.rules(input)?;
         let rules = rules.with_flags(&options.types, options.tolerance);
-        Ok(Item {
-            checks: rules.checks_for(&launch, &launch.device, &signature),
-            device: launch.device.clone(),
-            launch,
-            program: edited.program,
-            dropped_options: Vec::new(),
-        })
+        let mut items = Vec::new();
+        for launch in launches {
+            let program = cache.program(input, &launch, &options.edits)?.edited;
+            let signature = cache.recorded.signature(&launch, &program);
+            items.push(Item {
+                checks: rules.checks_for(&launch, &launch.device, &signature),
+                device: launch.device.clone(),
+                launch,
+                program,
+                dropped_options: Vec::new(),
+            });
+        }
+        Ok(items)
     }
 
     /// Returns whether the program is built with an option that only one vendor's compiler knows.

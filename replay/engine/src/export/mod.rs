@@ -19,6 +19,7 @@ mod launch;
 mod literals;
 mod memory;
 mod needs;
+mod pieces;
 mod program;
 mod refusal;
 mod render;

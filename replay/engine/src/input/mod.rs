@@ -8,6 +8,7 @@ mod layout;
 mod open;
 mod overlooked;
 mod packing;
+mod programs;
 mod search;
 #[cfg(test)]
 mod search_tests;
@@ -19,5 +20,7 @@ pub use layout::{Location, is_bundle, locate};
 pub use open::{Input, OpenError};
 pub use overlooked::{Overlooked, WhyOverlooked};
 pub use packing::starts_as_zip;
+pub use programs::ProgramCache;
+pub(crate) use programs::program_bytes;
 pub use search::{FindError, find};
 pub use selection::NoLaunch;

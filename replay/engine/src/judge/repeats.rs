@@ -6,6 +6,9 @@ use crate::memory::Snapshot;
 use crate::replay::{Execution, Failure, Prepared, Replayer};
 use std::ops::RangeInclusive;
 
+/// The number of the run after the first.
+const FIRST_REPETITION: u32 = 2;
+
 /// The runs of a launch after its first. It is not an `Iterator`, so that the caller can use the
 /// replayer between two of them.
 pub(crate) struct Repeats<'a> {
@@ -30,7 +33,7 @@ impl<'a> Repeats<'a> {
         Repeats {
             prepared,
             first,
-            numbers: 2..=runs,
+            numbers: FIRST_REPETITION..=runs,
         }
     }
 
@@ -39,7 +42,9 @@ impl<'a> Repeats<'a> {
         let Some(number) = self.numbers.next() else {
             return Ok(None);
         };
-        let result = replayer.run(self.prepared);
+        let index = (number - FIRST_REPETITION) as usize;
+        let count = *self.numbers.end() as usize - 1;
+        let result = replayer.repeat(self.prepared, index, count);
         let from_first = match (self.first, &result) {
             (Some(first), Ok(run)) => replayer.compare(self.prepared, first, &run.outputs)?,
             _ => Vec::new(),

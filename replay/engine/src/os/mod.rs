@@ -4,7 +4,7 @@
 //! | need | items |
 //! |---|---|
 //! | talking to a worker process, with a timeout | [`WorkerChannel`] |
-//! | a worker that leaves nothing behind, and whose crash can be named | [`end_at_once`], [`forbid_core_dumps`], [`fatal_signal`] |
+//! | a worker that leaves nothing behind, and whose crash can be named | [`end_at_once`], [`forbid_core_dumps`], [`fatal_signal`], [`OUT_OF_MEMORY_SIGNAL`] |
 //! | running a tool that starts processes of its own | [`SupervisedChild`], [`write_script`] |
 //! | telling a worker that has stalled from one that is at work | [`cpu_time()`] |
 //! | finding and choosing OpenCL drivers | [`find_oclgrind`], [`SoleDriver`], [`LOADER_NAME`], [`INSTALL_ADVICE`] |
@@ -18,5 +18,7 @@ pub(crate) use unix::{
     cpu_time::cpu_time,
     drivers::{INSTALL_ADVICE, LOADER_NAME, SoleDriver, find_oclgrind},
     files::write_script,
-    process::{SupervisedChild, end_at_once, fatal_signal, forbid_core_dumps},
+    process::{
+        OUT_OF_MEMORY_SIGNAL, SupervisedChild, end_at_once, fatal_signal, forbid_core_dumps,
+    },
 };

@@ -53,7 +53,9 @@ impl Disclosure {
     pub fn of(bundle: &SubBundle) -> Disclosure {
         let manifest = &bundle.manifest;
         let mut disclosure = Disclosure {
-            launches: bundle.launches.len(),
+            launches: bundle.count(),
+            kernels: bundle.copied.kernels.clone(),
+            devices: bundle.copied.devices.clone(),
             memory_bytes: (!manifest.hashes_only).then(|| bundle.memory_bytes()),
             notes: manifest.notes.iter().cloned().collect(),
             has_rules: bundle.rules.is_some(),

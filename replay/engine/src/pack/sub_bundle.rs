@@ -3,11 +3,11 @@
 use super::output::{Output, OutputError};
 use crate::memory::ChunkStore;
 use clreplay_format::bundle::{self, Bundle, Manifest, RULES, Writer};
-use clreplay_format::launch::{Launch, LaunchId};
+use clreplay_format::launch::{Device, Launch, LaunchId};
 use clreplay_format::memory::ChunkId;
 use clreplay_format::program::Program;
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// Everything that goes into a new bundle except the bytes of its memory. It may be edited before
 /// it is written.
@@ -16,10 +16,30 @@ pub struct SubBundle {
     pub manifest: Manifest,
     /// The bytes of the rules file, if there is one.
     pub rules: Option<Vec<u8>>,
-    /// The launches, in order.
+    /// The launches that are held to be edited, in order.
     pub launches: Vec<Launch>,
     /// The programs, by the keys that the launches use. Writing gives an edited one a new key.
     pub programs: BTreeMap<String, Program>,
+    pub(super) copied: Copied,
+}
+
+/// The launches that go into a new bundle as they are. They are read again when that is written,
+/// since each may list all the chunks of a large pool.
+#[derive(Default)]
+pub(super) struct Copied {
+    ids: Vec<LaunchId>,
+    pub kernels: BTreeSet<String>,
+    pub devices: HashSet<Device>,
+    chunks: HashSet<(ChunkId, usize)>,
+}
+
+impl Copied {
+    fn add(&mut self, launch: Launch) {
+        self.ids.push(launch.id());
+        self.chunks.extend(launch.chunks());
+        self.kernels.insert(launch.kernel);
+        self.devices.insert(launch.device);
+    }
 }
 
 /// Reads these launches, and those that set their program-scope variables. Returns them in order.
@@ -27,42 +47,65 @@ pub fn with_predecessors(
     bundle: &Bundle,
     ids: impl IntoIterator<Item = LaunchId>,
 ) -> Result<Vec<Launch>, bundle::Error> {
-    let mut launches = BTreeMap::new();
+    let mut launches = Vec::new();
+    visit_with_predecessors(bundle, ids, |launch| launches.push(launch))?;
+    launches.sort_by_key(Launch::id);
+    Ok(launches)
+}
+
+/// Hands each of the launches of [`with_predecessors`] to `visit`, in any order.
+fn visit_with_predecessors(
+    bundle: &Bundle,
+    ids: impl IntoIterator<Item = LaunchId>,
+    mut visit: impl FnMut(Launch),
+) -> Result<(), bundle::Error> {
+    let mut seen = HashSet::new();
     for id in ids {
-        if launches.contains_key(&id) {
+        if !seen.insert(id) {
             continue;
         }
         let launch = bundle.launch(id)?;
-        let predecessors = bundle.predecessors(&launch);
-        launches.insert(id, launch);
-        for predecessor in predecessors {
-            let predecessor = predecessor?;
-            if launches.contains_key(&predecessor.id()) {
-                // All that came before it is here too.
-                break;
-            }
-            launches.insert(predecessor.id(), predecessor);
+        let mut predecessors = bundle.predecessors(&launch);
+        visit(launch);
+        // All that came before a launch that has been seen has been seen too.
+        while predecessors.upcoming().is_some_and(|id| seen.insert(id))
+            && let Some(predecessor) = predecessors.next()
+        {
+            visit(predecessor?);
         }
     }
-    Ok(launches.into_values().collect())
+    Ok(())
 }
 
 impl SubBundle {
     /// Reads these launches of a bundle, with their predecessors, their programs and the rules.
+    /// `may_be_edited` tells which launches to hold.
     pub fn gather(
         bundle: &Bundle,
         ids: impl IntoIterator<Item = LaunchId>,
+        may_be_edited: impl Fn(&Launch) -> bool,
     ) -> Result<SubBundle, bundle::Error> {
-        let launches = with_predecessors(bundle, ids)?;
+        let mut launches = Vec::new();
+        let mut copied = Copied::default();
+        let mut program_keys = BTreeSet::new();
+        let mut processes = BTreeSet::new();
+        visit_with_predecessors(bundle, ids, |launch| {
+            program_keys.insert(launch.program.clone());
+            processes.insert(launch.process);
+            if may_be_edited(&launch) {
+                launches.push(launch);
+            } else {
+                copied.add(launch);
+            }
+        })?;
+        launches.sort_by_key(Launch::id);
 
         let mut programs = BTreeMap::new();
-        for launch in &launches {
-            if !programs.contains_key(&launch.program) {
-                programs.insert(launch.program.clone(), bundle.program(&launch.program)?);
-            }
+        for key in program_keys {
+            let program = bundle.program(&key)?;
+            programs.insert(key, program);
         }
 
-        let processes: BTreeSet<u32> = launches.iter().map(|launch| launch.process).collect();
         let mut manifest = bundle.manifest.clone();
         manifest.format = bundle::FORMAT;
         manifest
@@ -74,7 +117,13 @@ impl SubBundle {
             rules: bundle.rules()?,
             launches,
             programs,
+            copied,
         })
+    }
+
+    /// Returns how many launches it has.
+    pub fn count(&self) -> usize {
+        self.launches.len() + self.copied.ids.len()
     }
 
     /// Returns the size of its memory before compression, with equal chunks counted once.
@@ -85,7 +134,9 @@ impl SubBundle {
 
     /// Returns the name and length of each chunk that its launches use.
     fn chunks(&self) -> BTreeSet<(ChunkId, usize)> {
-        self.launches.iter().flat_map(Launch::chunks).collect()
+        let mut chunks = self.copied.chunks.clone();
+        chunks.extend(self.launches.iter().flat_map(Launch::chunks));
+        chunks.into_iter().collect()
     }
 
     /// Fills the folder of `output` with the bundle, whose memory comes from `chunks`.
@@ -112,8 +163,10 @@ impl SubBundle {
         for (key, program) in self.programs {
             new_keys.insert(key, writer.add_program(&program)?.key);
         }
-        for mut launch in self.launches {
+        let copied = self.copied.ids.iter().map(|&id| chunks.bundle().launch(id));
+        for launch in self.launches.into_iter().map(Ok).chain(copied) {
             output.check_cancel()?;
+            let mut launch = launch?;
             launch.program = new_keys[&launch.program].clone();
             writer.add_launch(&launch)?;
         }

@@ -11,7 +11,7 @@ use clreplay_format::memory::{AddressMap, AddressRange, POINTER_STEP, Storage};
 const POINTER_STEP_IN_VALUE: usize = 1;
 
 /// One allocation's change of address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Move {
     /// The address at which it was.
     pub from: u64,

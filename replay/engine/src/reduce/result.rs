@@ -31,7 +31,7 @@ impl Reducer {
     pub fn result(&self) -> Result<SubBundle, bundle::Error> {
         let failing = &self.best.failing;
         let id = failing.launch.id();
-        let mut result = SubBundle::gather(&failing.input.bundle, [id])?;
+        let mut result = SubBundle::gather(&failing.input.bundle, [id], |_| true)?;
         result.manifest.set_losses(Vec::new());
         result.manifest.notes = vec![self.note()];
         // The rules speak of elements and verdicts that are no longer there.

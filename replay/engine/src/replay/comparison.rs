@@ -11,6 +11,7 @@ use crate::error::Error;
 use crate::memory::Snapshot;
 use crate::rules::Check;
 use clreplay_format::launch::{Launch, Value};
+use clreplay_format::program::Program;
 use clreplay_format::signature::{self, Signature};
 use std::sync::Arc;
 
@@ -39,7 +40,7 @@ impl Replayer {
     /// Returns the name and type of each of the kernel's parameters, as far as they can be known.
     /// The first call for a program may cost a build.
     pub fn signature(&mut self, prepared: &Prepared) -> Signature {
-        let known = signature::without_device(&prepared.launch, &prepared.program);
+        let known = self.declared_signature(&prepared.launch, &prepared.program);
         // What was recorded about the parameters may not hold for an edited program.
         let is_recorded_program = Arc::ptr_eq(&prepared.program, &prepared.recorded.program);
         if is_recorded_program && is_complete(&known, &prepared.launch) {
@@ -49,6 +50,11 @@ impl Replayer {
             Some(told) if told.len() == known.len() => signature::merge(told, Some(&known)),
             _ => known,
         }
+    }
+
+    /// Returns what can be told of the kernel's parameters without a compiler.
+    pub(crate) fn declared_signature(&mut self, launch: &Launch, program: &Program) -> Signature {
+        self.cache.recorded.signature(launch, program)
     }
 
     /// Returns the name of each argument, and how it is to be compared.
@@ -77,7 +83,7 @@ impl Replayer {
         let recorded = prepared
             .as_recorded()
             .and_then(|recorded| self.ask_compiler(&recorded))
-            .unwrap_or_else(|| signature::without_device(launch, recorded_program));
+            .unwrap_or_else(|| self.declared_signature(launch, recorded_program));
 
         build::compare_signatures(&recorded, &edited, recorded_program).map_err(|change| {
             Error::SignatureChanged {

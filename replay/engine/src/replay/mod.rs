@@ -13,6 +13,7 @@ mod prepared;
 mod programs;
 mod replayer;
 mod run;
+mod understudies;
 mod variables;
 
 pub use execution::Execution;
@@ -20,4 +21,5 @@ pub(crate) use failure::Cause;
 pub use failure::Failure;
 pub use options::Options;
 pub use prepared::{Prepared, Recording};
+pub(crate) use programs::BundleCache;
 pub use replayer::Replayer;

@@ -2,7 +2,7 @@
 
 use crate::build::Edits;
 use crate::rules::{Rule, Tolerance};
-use crate::worker::SLOW_STEP;
+use crate::worker::{SLOW_STEP, Timeouts};
 use std::time::Duration;
 
 /// How launches are run and judged. The default runs each once, as it was recorded, and compares
@@ -35,6 +35,15 @@ pub struct Options {
 impl Options {
     /// How long a kernel may run by default.
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+    /// Returns the time limits of a run.
+    pub(crate) fn timeouts(&self) -> Timeouts {
+        Timeouts {
+            kernel: self.timeout,
+            step: self.timeout.max(SLOW_STEP),
+            stall: self.stall_timeout,
+        }
+    }
 }
 
 impl Default for Options {

@@ -5,7 +5,7 @@ use crate::build::{self, Edits, Provenance};
 use crate::input::Input;
 use crate::memory::{ChunkStore, Snapshot};
 use crate::rules::Rules;
-use crate::worker::{SLOW_STEP, Timeouts};
+use crate::worker::Timeouts;
 use clreplay_format::launch::Launch;
 use clreplay_format::program::Program;
 use std::sync::Arc;
@@ -118,11 +118,11 @@ impl Prepared {
     /// Returns the time limits of a run. The compiler's limit does not shrink if a caller has
     /// shortened the kernel's.
     pub(super) fn timeouts(&self) -> Timeouts {
-        let longest_kernel = self.timeout.max(self.options.timeout);
+        let usual = self.options.timeouts();
         Timeouts {
             kernel: self.timeout,
-            step: longest_kernel.max(SLOW_STEP),
-            stall: self.options.stall_timeout,
+            step: usual.step.max(self.timeout),
+            ..usual
         }
     }
 }

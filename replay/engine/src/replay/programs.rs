@@ -2,7 +2,7 @@
 
 use crate::build::{Edits, ProjectCache, Provenance};
 use crate::error::Error;
-use crate::input::Input;
+use crate::input::{Input, ProgramCache, program_bytes};
 use crate::rules::Rules;
 use clreplay_format::bundle::Bundle;
 use clreplay_format::launch::Launch;
@@ -10,15 +10,15 @@ use clreplay_format::program::Program;
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-/// The cache starts afresh once it holds this many programs.
-const MAX_PROGRAMS: usize = 256;
+/// The edited programs are forgotten once they have this many bytes.
+const MAX_EDITED_BYTES: usize = 256 << 20;
 
 /// A program of the bundle, before and after the edits.
 #[derive(Clone)]
-pub(super) struct LoadedProgram {
-    pub(super) recorded: Arc<Program>,
-    pub(super) edited: Arc<Program>,
-    pub(super) provenance: Provenance,
+pub(crate) struct LoadedProgram {
+    pub(crate) recorded: Arc<Program>,
+    pub(crate) edited: Arc<Program>,
+    pub(crate) provenance: Provenance,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -32,24 +32,27 @@ struct ProgramKey {
 
 /// What has been read from the bundle that was used last.
 #[derive(Default)]
-pub(super) struct BundleCache {
+pub(crate) struct BundleCache {
     /// That bundle. One that is opened anew is another, since its files may have changed.
     bundle: Weak<Bundle>,
     rules: Arc<Rules>,
+    pub(crate) recorded: ProgramCache,
     programs: HashMap<ProgramKey, LoadedProgram>,
+    /// The size of `programs`.
+    edited_bytes: usize,
     /// The listing of the source folder, which the bundles of a suite share.
     project: ProjectCache,
 }
 
 impl BundleCache {
     /// Returns the bundle's rules.
-    pub(super) fn rules(&mut self, input: &Input) -> Result<Arc<Rules>, Error> {
+    pub(crate) fn rules(&mut self, input: &Input) -> Result<Arc<Rules>, Error> {
         self.switch_to(input)?;
         Ok(self.rules.clone())
     }
 
     /// Returns the program of one of the bundle's launches.
-    pub(super) fn program(
+    pub(crate) fn program(
         &mut self,
         input: &Input,
         launch: &Launch,
@@ -65,16 +68,17 @@ impl BundleCache {
             return Ok(known.clone());
         }
 
-        let recorded = Arc::new(input.bundle.program(&launch.program)?);
+        let recorded = self.recorded.read(&input.bundle, &launch.program)?;
         let edited = edits.edit(&recorded, &launch.kernel, &mut self.project)?;
         let loaded = LoadedProgram {
             recorded,
             edited: edited.program,
             provenance: edited.provenance,
         };
-        if self.programs.len() >= MAX_PROGRAMS {
-            self.programs.clear();
+        if self.edited_bytes > MAX_EDITED_BYTES {
+            self.forget_edited();
         }
+        self.edited_bytes += program_bytes(&loaded.edited);
         self.programs.insert(key, loaded.clone());
         Ok(loaded)
     }
@@ -84,8 +88,14 @@ impl BundleCache {
             return Ok(());
         }
         self.rules = Arc::new(Rules::read(&input.bundle, &input.name)?);
-        self.programs.clear();
+        self.recorded = ProgramCache::default();
+        self.forget_edited();
         self.bundle = Arc::downgrade(&input.bundle);
         Ok(())
+    }
+
+    fn forget_edited(&mut self) {
+        self.programs.clear();
+        self.edited_bytes = 0;
     }
 }

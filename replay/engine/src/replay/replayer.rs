@@ -21,8 +21,10 @@ use std::sync::Arc;
 pub struct Replayer {
     command: WorkerCommand,
     pub(super) worker: Worker,
-    cache: BundleCache,
+    pub(super) cache: BundleCache,
     pub(super) last_runs: LastRuns,
+    /// The replayers that repeat launches with program-scope variables.
+    pub(super) understudies: Vec<Replayer>,
     /// Where each run gets a folder for its outputs.
     pub(super) scratch: ScratchSpace,
     /// Whether a driver has crashed or hung over the kernel that scans memory. All memory is then
@@ -33,14 +35,29 @@ pub struct Replayer {
 impl Replayer {
     /// Starts a worker. It is an error if that finds no OpenCL device.
     pub fn start(command: WorkerCommand) -> Result<Replayer, Error> {
+        Replayer::with_worker(Worker::start(&command)?, command)
+    }
+
+    /// Makes another replayer for the same devices. Its process starts when it is first needed.
+    pub(crate) fn sibling(&self) -> Result<Replayer, Error> {
+        Replayer::with_worker(self.worker.sibling()?, self.command.clone())
+    }
+
+    fn with_worker(worker: Worker, command: WorkerCommand) -> Result<Replayer, Error> {
         Ok(Replayer {
-            worker: Worker::start(&command)?,
+            worker,
             command,
             cache: BundleCache::default(),
             last_runs: LastRuns::default(),
+            understudies: Vec::new(),
             scratch: ScratchSpace::new()?,
             has_lost_worker_to_scans: false,
         })
+    }
+
+    /// Returns its worker, for a pool that has several share the machine.
+    pub(crate) fn worker(&mut self) -> &mut Worker {
+        &mut self.worker
     }
 
     /// Returns the command that starts its worker.

@@ -78,6 +78,8 @@ impl Replayer {
             let id = predecessor.id();
             self.run_alone(prepared, predecessor, variables)
                 .map_err(|failure| Cause::Predecessor(id, failure))?;
+            // Whether it had to run depends on what ran before, and a launch's log must not.
+            self.worker.take_output();
             variables = Variables::Kept;
         }
         let mut execution = self

@@ -5,7 +5,7 @@ use clreplay_format::element::Element;
 use clreplay_format::select::Numbers;
 
 /// How one argument is compared.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Check {
     /// What reports call the argument.

@@ -2,9 +2,10 @@
 
 use super::list::Rules;
 use super::rule::{Ignored, Origin, Rule};
+use crate::input::ProgramCache;
 use clreplay_format::bundle::{Bundle, IndexEntry};
 use clreplay_format::launch::Launch;
-use clreplay_format::signature::{self, Signature};
+use clreplay_format::signature::Signature;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -117,12 +118,15 @@ impl Rule {
     /// Reads the launches of [`Rule::kernels_in`]. A damaged one is passed over, since whatever
     /// uses it reports that.
     fn recorded_kernels(&self, bundle: &Bundle) -> impl Iterator<Item = (Launch, Signature)> {
-        self.kernels_in(bundle).into_iter().filter_map(|entry| {
-            let launch = bundle.launch(entry.id).ok()?;
-            let program = bundle.program(&launch.program).ok()?;
-            let signature = signature::without_device(&launch, &program);
-            Some((launch, signature))
-        })
+        let mut programs = ProgramCache::default();
+        self.kernels_in(bundle)
+            .into_iter()
+            .filter_map(move |entry| {
+                let launch = bundle.launch(entry.id).ok()?;
+                let program = programs.read(bundle, &launch.program).ok()?;
+                let signature = programs.signature(&launch, &program);
+                Some((launch, signature))
+            })
     }
 
     /// Returns whether this rule leaves nothing of an `earlier` one.

@@ -2,12 +2,14 @@
 
 use super::command::WorkerCommand;
 use super::connection::{Connection, Disconnect};
+use super::contention::may_be_contention;
 use super::device_list::{Devices, NoDevice};
 use super::failure::{Cause, FailureKind, RunFailure, Stage};
 use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
 use super::signature::Signatures;
-use super::timeouts::{self, LongWait, SLOW_STEP, Timeouts};
+use super::timeouts::{self, SLOW_STEP, Timeouts};
 use super::workspace::Workspace;
+use crate::cancel::Cancel;
 use clreplay_format::program::Program;
 use clreplay_format::signature::Signature;
 use std::collections::{HashMap, HashSet};
@@ -56,6 +58,8 @@ pub(crate) struct Worker {
     generation: u64,
     /// What the compiler has told of each program's kernels.
     signatures: HashMap<ProgramKey, Result<Signatures, RunFailure>>,
+    /// The first failure since [`Worker::take_setback`] that other workers could have caused.
+    setback: Option<RunFailure>,
     workspace: Workspace,
 }
 
@@ -66,12 +70,28 @@ impl Worker {
         let (process, devices) = Process::start(command, &mut workspace)?;
         Ok(Worker {
             process: Some(process),
+            generation: 1,
+            ..Worker::without_process(command, devices, workspace)
+        })
+    }
+
+    /// Makes another worker for the same devices. Its first request starts its process.
+    pub(crate) fn sibling(&self) -> Result<Worker, StartError> {
+        let workspace = Workspace::new().map_err(|error| StartError::Folder(error.into()))?;
+        let devices = self.devices.clone();
+        Ok(Worker::without_process(&self.command, devices, workspace))
+    }
+
+    fn without_process(command: &WorkerCommand, devices: Devices, workspace: Workspace) -> Worker {
+        Worker {
+            process: None,
             command: command.clone(),
             devices,
-            generation: 1,
+            generation: 0,
             signatures: HashMap::new(),
+            setback: None,
             workspace,
-        })
+        }
     }
 
     pub(crate) fn devices(&self) -> &Devices {
@@ -87,6 +107,38 @@ impl Worker {
     /// Returns what a kernel or a driver has printed since the last call.
     pub(crate) fn take_output(&mut self) -> String {
         self.workspace.take_output()
+    }
+
+    /// Makes every request fail within about a second of being cancelled.
+    pub(crate) fn give_up_on(&mut self, cancel: Cancel) {
+        self.command.cancel = cancel;
+    }
+
+    /// Ends the process, which frees all that it holds.
+    pub(crate) fn end_process(&mut self) {
+        self.process = None;
+    }
+
+    /// Returns the first failure since the last call that other workers could have caused.
+    pub(crate) fn take_setback(&mut self) -> Option<RunFailure> {
+        self.setback.take()
+    }
+
+    /// Forgets whatever would make a second attempt fail only because the first has.
+    pub(crate) fn recover_from(&mut self, setback: &RunFailure) {
+        self.signatures
+            .retain(|_, told| told.as_ref().err() != Some(setback));
+        if setback.stage == Stage::Building {
+            // The process remembers the builds that failed.
+            self.end_process();
+        }
+    }
+
+    /// Keeps a failure for [`Worker::take_setback`], if other workers could have caused it.
+    pub(crate) fn note_setback(&mut self, failure: &RunFailure) {
+        if may_be_contention(&failure.cause) {
+            self.setback.get_or_insert_with(|| failure.clone());
+        }
     }
 
     /// Runs a launch once, with `program` in place of the one that the launch names.
@@ -108,10 +160,12 @@ impl Worker {
                 .take_if(|process| process.used_variables.contains(key));
         }
 
-        let result = match self.ask(program, Request::Run(Box::new(job)), timeouts)? {
-            Reply::Ran(result) => result,
-            _ => Err(RunFailure::new(Stage::Running, Cause::WorkerCorrupted)),
+        let result = match self.ask(program, Request::Run(Box::new(job)), timeouts) {
+            Ok(Reply::Ran(result)) => result,
+            Ok(_) => Err(RunFailure::new(Stage::Running, Cause::WorkerCorrupted)),
+            Err(failure) => Err(failure),
         };
+        let result = result.inspect_err(|failure| self.note_setback(failure));
 
         if let (Some(process), Some(key)) = (&mut self.process, variables) {
             process.used_variables.insert(key);
@@ -136,7 +190,8 @@ impl Worker {
                     connection,
                     Some(Stage::Copying),
                     timeouts,
-                    process.report_wait,
+                    self.command.report_wait,
+                    &self.command.cancel,
                 )
             });
         // A process that fails at it is dropped, which frees the memory too.
@@ -157,6 +212,7 @@ impl Worker {
         let key = ProgramKey::new(device, program);
         if !self.signatures.contains_key(&key) {
             let told = self.ask_for_signatures(device, program, timeouts);
+            let told = told.inspect_err(|failure| self.note_setback(failure));
             // What the compiler printed belongs to no launch.
             self.take_output();
             self.signatures.insert(key.clone(), told);
@@ -183,13 +239,16 @@ impl Worker {
         request: Request,
         timeouts: Timeouts,
     ) -> Result<Reply, RunFailure> {
+        if self.command.cancel.is_requested() {
+            return Err(failure_of(Disconnect::TimedOut, Stage::Checking, timeouts));
+        }
         let mut process = match self.process.take() {
             Some(process) => process,
             None => self
                 .restart()
                 .map_err(RunFailure::during(Stage::Checking))?,
         };
-        let reply = process.ask(program, request, timeouts)?;
+        let reply = process.ask(program, request, timeouts, &self.command)?;
         self.process = Some(process);
         Ok(reply)
     }
@@ -209,7 +268,6 @@ impl Worker {
 /// One worker process, and what it remembers.
 struct Process {
     connection: Box<dyn Connection>,
-    report_wait: fn(LongWait),
     /// The program that it was last told to use.
     program: Option<Arc<Program>>,
     /// The programs whose program-scope variables it may have changed.
@@ -229,7 +287,13 @@ impl Process {
             step: SLOW_STEP.max(command.stall_timeout),
             stall: command.stall_timeout,
         };
-        let greeting = timeouts::receive(&mut *connection, None, limits, command.report_wait);
+        let greeting = timeouts::receive(
+            &mut *connection,
+            None,
+            limits,
+            command.report_wait,
+            &command.cancel,
+        );
         // What drivers print as they load belongs to no launch.
         let printed = workspace.take_output();
         let devices = match greeting {
@@ -240,7 +304,6 @@ impl Process {
         };
         let process = Process {
             connection,
-            report_wait: command.report_wait,
             program: None,
             used_variables: HashSet::new(),
         };
@@ -253,6 +316,7 @@ impl Process {
         program: &Arc<Program>,
         request: Request,
         timeouts: Timeouts,
+        command: &WorkerCommand,
     ) -> Result<Reply, RunFailure> {
         let mut stage = Stage::Checking;
         self.send(program, request, timeouts.stall)
@@ -262,7 +326,8 @@ impl Process {
                 &mut *self.connection,
                 Some(stage),
                 timeouts,
-                self.report_wait,
+                command.report_wait,
+                &command.cancel,
             ) {
                 Ok(Reply::Stage(next)) => stage = next,
                 Ok(answer) => return Ok(answer),

@@ -3,6 +3,7 @@
 use super::connection::{Connection, Startable, Startup};
 use super::process::Executable;
 use super::timeouts::{LongWait, SLOW_STEP};
+use crate::cancel::Cancel;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
@@ -23,6 +24,7 @@ pub struct WorkerCommand {
     environment: Vec<(OsString, OsString)>,
     pub(super) stall_timeout: Duration,
     pub(super) report_wait: fn(LongWait),
+    pub(super) cancel: Cancel,
 }
 
 impl WorkerCommand {
@@ -38,6 +40,7 @@ impl WorkerCommand {
             environment: Vec::new(),
             stall_timeout: SLOW_STEP,
             report_wait: drop,
+            cancel: Cancel::default(),
         }
     }
 

@@ -23,6 +23,7 @@ mod builds;
 mod client;
 mod command;
 mod connection;
+mod contention;
 mod device;
 mod device_info;
 mod device_list;

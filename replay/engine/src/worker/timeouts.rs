@@ -6,6 +6,7 @@
 use super::connection::{Connection, Disconnect};
 use super::failure::Stage;
 use super::protocol::Reply;
+use crate::cancel::Cancel;
 use std::fmt;
 use std::time::Duration;
 
@@ -62,12 +63,14 @@ impl fmt::Display for LongWait {
     }
 }
 
-/// Waits for a worker's next message, and tells `report` if that takes long.
+/// Waits for a worker's next message, and tells `report` if that takes long. A wait that is
+/// cancelled ends as if its time were up.
 pub(super) fn receive(
     connection: &mut dyn Connection,
     stage: Option<Stage>,
     timeouts: Timeouts,
     report: fn(LongWait),
+    cancel: &Cancel,
 ) -> Result<Reply, Disconnect> {
     let limit = timeouts.of(stage);
     // A kernel on a GPU needs no CPU.
@@ -76,6 +79,9 @@ pub(super) fn receive(
     let mut so_far = Duration::ZERO;
     let mut next_report = LONG_WAIT;
     while so_far + LOOK_INTERVAL < limit && connection.stays_silent_for(LOOK_INTERVAL) {
+        if cancel.is_requested() {
+            return Err(Disconnect::TimedOut);
+        }
         so_far += LOOK_INTERVAL;
         if can_stall && progress.has_stalled(connection.cpu_time(), so_far, timeouts.stall) {
             return Err(Disconnect::Stalled);

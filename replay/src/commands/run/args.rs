@@ -2,6 +2,7 @@
 
 use crate::commands::flags::{self, Select};
 use crate::commands::reports::{print_beside, report_path};
+use clreplay_engine::internal::pool::{Jobs, Wanted};
 use clreplay_engine::internal::suite::Shard;
 use std::path::PathBuf;
 
@@ -14,6 +15,16 @@ pub struct Args {
     pub(super) output: Output,
     #[command(flatten)]
     pub(super) replay: flags::Replay,
+    /// Replay on N workers at once, as far as the device's memory allows
+    #[arg(
+        short,
+        long,
+        value_name = "N",
+        default_value = "1",
+        allow_negative_numbers = true
+    )]
+    #[arg(help_heading = "Running and comparing")]
+    pub(super) jobs: Jobs,
     #[command(flatten)]
     pub(super) select: Select,
     /// Take part I of N equal parts of the selected launches, counted from 1
@@ -50,6 +61,15 @@ impl Output {
     /// Returns where the reports go.
     pub(super) fn reports(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.json, &self.junit, &self.html].into_iter().flatten()
+    }
+
+    /// Returns what must be kept of each replay until it is reported.
+    pub(super) fn wanted(&self) -> Wanted {
+        if self.dump.is_some() || self.html.is_some() {
+            Wanted::Outputs
+        } else {
+            Wanted::Outcome
+        }
     }
 
     /// Prints text for people, on standard error if a report goes to standard output.

@@ -7,15 +7,16 @@ use crate::report::text;
 use crate::ui;
 use anyhow::Result;
 use clreplay_engine::internal::dump::{self, Formats};
+use clreplay_engine::internal::pool::{Pool, Replayed};
 use clreplay_engine::internal::suite::Part;
-use clreplay_engine::{Options, Replay, Replayer};
+use clreplay_engine::{Replay, Replayer};
 use std::path::Path;
 
-/// Replays `part`, which is one bundle's share of the suite, and adds its outcomes to `results`.
+/// Takes the replays of `part`, which is one bundle's share of the suite and the next in the pool,
+/// and adds their outcomes to `results`.
 pub(super) fn replay_bundle(
-    replayer: &mut Replayer,
+    pool: &mut Pool,
     part: &Part,
-    options: &Options,
     output: &Output,
     dump_folder: Option<&Path>,
     results: &mut Results,
@@ -32,7 +33,15 @@ pub(super) fn replay_bundle(
     let bar = ui::item_progress("replaying", entries.len());
     for &entry in entries {
         bar.set_message(ui::escape(entry.kernel));
-        let replay = replayer.replay(input, entry, options);
+        let Replayed {
+            replay, setback, ..
+        } = pool.next_replay();
+        if let Some(setback) = setback {
+            ui::say_beside_progress(format_args!(
+                "{} was run again alone, since it failed beside other launches: {setback}",
+                entry.id
+            ));
+        }
         let lines = printer.launch(&replay.outcome);
         if !lines.is_empty() {
             bar.suspend(|| output.print(&lines));
@@ -45,7 +54,12 @@ pub(super) fn replay_bundle(
         let position = results.outcomes.len();
         results.outcomes.push(replay.outcome.clone());
         if let Some(folder) = dump_folder {
-            write_dump(replayer, &replay, folder, output.formats.into_formats())?;
+            write_dump(
+                pool.replayer(),
+                &replay,
+                folder,
+                output.formats.into_formats(),
+            )?;
         }
         if output.html.is_some() && !replay.outcome.differences.is_empty() {
             results.gallery.add(position, &replay)?;

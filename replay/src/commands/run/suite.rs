@@ -9,6 +9,7 @@ use crate::report::text;
 use crate::{exit, open, ui};
 use anyhow::{Result, ensure};
 use clreplay_engine::internal::dump;
+use clreplay_engine::internal::pool::{Jobs, Pool};
 use clreplay_engine::internal::rules::Rules;
 use clreplay_engine::internal::suite::{self, Part};
 use clreplay_engine::{Input, Options, Status};
@@ -66,7 +67,7 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
         Some(_) => DumpLocks::among_shards(args.output.dump.as_deref())?,
         None => DumpLocks::alone(args.output.dump.as_deref())?,
     };
-    replay_parts(&parts, &options, &args.output, results)
+    replay_parts(&parts, &options, args.jobs, &args.output, results)
 }
 
 /// Opens a bundle, and reads its rules so that a mistake in them is reported once.
@@ -108,10 +109,12 @@ fn report_missing_launches(
 fn replay_parts(
     parts: &[Part],
     options: &Options,
+    jobs: Jobs,
     output: &Output,
     results: &mut Results,
 ) -> Result<()> {
-    let mut replayer = open::replayer(options)?;
+    let replayer = open::replayer(options)?;
+    let mut pool = Pool::start(replayer, parts, options, jobs, output.wanted())?;
     // A `--type` has an effect if it has one in any bundle.
     let mut idle_types: Vec<_> = options.types.iter().collect();
 
@@ -130,10 +133,11 @@ fn replay_parts(
             dump_folder = dump_folder.map(|root| dump_folder_among_several(&root, index, input));
         }
         let dump_folder = dump_folder.as_deref();
-        replay_bundle(&mut replayer, part, options, output, dump_folder, results)?;
+        replay_bundle(&mut pool, part, output, dump_folder, results)?;
 
-        idle_types.retain(|rule| !suite::can_apply(&mut replayer, input, options, rule));
-        for warning in cautions::idle_rule_warnings(&mut replayer, input, options)? {
+        let replayer = pool.replayer();
+        idle_types.retain(|rule| !suite::can_apply(replayer, input, options, rule));
+        for warning in cautions::idle_rule_warnings(replayer, input, options)? {
             results.warn(warning);
         }
     }

@@ -7,13 +7,18 @@ use clreplay_engine::internal::compare::Change;
 use clreplay_format::launch::Launch;
 use clreplay_format::names::PROGRAMS;
 use clreplay_format::program::{Code, Program};
-use clreplay_format::signature;
+use clreplay_format::signature::Signature;
 
 /// How many of the allocations that only pointers lead to are named.
 const SHOWN_ALLOCATIONS: usize = 8;
 
-/// Describes a launch of this program, with a change for each of its arguments.
-pub fn launch(launch: &Launch, program: &Program, changes: &[Change]) -> String {
+/// Describes a launch of this program, with a parameter and a change for each of its arguments.
+pub fn launch(
+    launch: &Launch,
+    program: &Program,
+    signature: &Signature,
+    changes: &[Change],
+) -> String {
     let title = console::style(ui::escape(title(launch))).bold();
     let folder = format!("{PROGRAMS}/{}", launch.program);
     let mut lines = vec![
@@ -21,7 +26,7 @@ pub fn launch(launch: &Launch, program: &Program, changes: &[Change]) -> String 
         ui::escape(format!("  {folder}: {}", recipe(program))),
     ];
     if !launch.arguments.is_empty() {
-        lines.push(argument_table(launch, program, changes));
+        lines.push(argument_table(launch, signature, changes));
     }
     if let Some(allocations) = reached_through_pointers(launch) {
         lines.push(format!("  reached through pointers: {allocations}"));
@@ -75,8 +80,7 @@ fn recipe(program: &Program) -> String {
 }
 
 /// Returns a row for each argument: its index, name, type and value.
-fn argument_table(launch: &Launch, program: &Program, changes: &[Change]) -> String {
-    let signature = signature::without_device(launch, program);
+fn argument_table(launch: &Launch, signature: &Signature, changes: &[Change]) -> String {
     let mut rows = Vec::new();
     for (index, parameter) in signature.iter().enumerate() {
         let value = &launch.arguments[index].value;

@@ -6,6 +6,7 @@ mod files;
 mod folder_lock;
 mod limits;
 mod locks;
+mod memory;
 mod threads;
 
 pub use ancestry::Relative;
@@ -17,4 +18,5 @@ pub use limits::may_write;
 pub(super) use locks::{
     is_locked, lock_for_life, lock_holder, process_exists, share_for_life, try_lock,
 };
+pub use memory::{spare_address_space, spare_memory};
 pub use threads::{SignalMask, run_beside, run_with_helpers, spawn_detached, without_signals};

@@ -44,12 +44,21 @@ def read(name: str) -> bytes:
     return (HERE / name).read_bytes()
 
 
-def load(size: int, offset: int = 0, data: Any = NO_BYTES) -> Any:
-    """Returns `size` bytes: zeros, with an array or a file's contents at `offset`."""
+def load(size: int, offset: int = 0, data: Any = NO_BYTES, pieces: str = "") -> Any:
+    """Returns `size` bytes: zeros, with an array or a file's contents at `offset`, or with a list's pieces."""
     piece = np.fromfile(HERE / data, np.uint8) if isinstance(data, str) else data.view(np.uint8)
     whole = np.zeros(size, np.uint8)
     whole[offset : offset + len(piece)] = piece
+    if pieces:
+        read_pieces(whole, pieces)
     return whole
+
+
+def read_pieces(whole: Any, name: str) -> None:
+    """Each line of the list has a piece's offset in the memory, its size, its file, and its offset in that."""
+    for line in read(name).decode().splitlines():
+        offset, size, file, start = line.split()
+        whole[int(offset) :][: int(size)] = np.fromfile(HERE / file, np.uint8, int(size), offset=int(start))
 
 
 @contextlib.contextmanager

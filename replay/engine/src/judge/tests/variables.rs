@@ -9,7 +9,7 @@ use clreplay_format::launch::{Doubt, Gap, Launch};
 use std::sync::Arc;
 
 /// More programs than a worker keeps the builds of.
-const MORE_THAN_ARE_CACHED: usize = 200;
+const MORE_THAN_ARE_CACHED: usize = 1100;
 
 /// Makes a scene whose kernels count their launches in a variable, and write the count. The
 /// kernel named `crash` crashes, and `count_twice` counts for two.
@@ -71,6 +71,29 @@ fn launches_that_are_replayed_in_order_run_once_each() {
     let mut scene = scene_of_three_launches();
     replay_in_turn(&mut scene, &[0, 1, 2]);
     assert_eq!(scene.device.launched(), ["a", "b", "c"]);
+}
+
+#[test]
+fn repeated_launches_cost_their_runs_and_not_all_their_predecessors_each_time() {
+    let mut scene = counting_scene();
+    for number in 0..20 {
+        record(&mut scene, number, "k");
+    }
+    scene.options.runs = 3;
+    replay_in_turn(&mut scene, &Vec::from_iter(0..20));
+    // The two further workers each run the first launch once more.
+    assert_eq!(scene.device.launches(), 3 * 20 + 2);
+    assert_eq!(scene.device.builds(), 3 + 2);
+}
+
+#[test]
+fn a_launchs_log_lacks_what_its_predecessors_printed() {
+    let mut scene = scene_of_three_launches();
+    scene.device = scene.device.on_launch(|launch| {
+        launch.print(launch.kernel);
+        Ok(())
+    });
+    assert_eq!(scene.outcome().log, "c");
 }
 
 #[test]

@@ -14,7 +14,7 @@ mod renamer;
 pub use renamer::Unrenamable;
 
 use super::sub_bundle::SubBundle;
-use clreplay_format::launch::Coded;
+use clreplay_format::launch::{Coded, Launch};
 use clreplay_format::program::Program;
 use renamer::Renamer;
 use std::collections::BTreeSet;
@@ -29,7 +29,13 @@ pub fn program(original: &Program) -> Result<Option<Program>, Unrenamable> {
     Ok(renamer.has_renamed_anything().then_some(renamed))
 }
 
-/// Takes the paths, command lines and process ids out of a bundle.
+/// Returns whether a launch has a sentence, which may name a folder.
+pub fn may_edit(launch: &Launch) -> bool {
+    !launch.gaps.is_empty() || !launch.doubts.is_empty()
+}
+
+/// Takes the paths, command lines and process ids out of a bundle, which must hold each launch that
+/// this [may edit](may_edit).
 ///
 /// Returns the paths that remain in SPIR-V or device binaries, which cannot be edited.
 pub fn sub_bundle(bundle: &mut SubBundle) -> Result<BTreeSet<String>, Unrenamable> {

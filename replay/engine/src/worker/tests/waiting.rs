@@ -1,5 +1,6 @@
 //! How long a worker that stalls is waited for, and what is said meanwhile.
 
+use crate::cancel::Cancel;
 use crate::replay::{Options, Replayer};
 use crate::testing::TestBundle;
 use crate::worker::connection::{Connection, Disconnect};
@@ -96,7 +97,7 @@ fn seconds_waited(stage: Stage, cpu_share: f64) -> u64 {
         cpu_share,
         waited: Duration::ZERO,
     };
-    assert!(timeouts::receive(&mut worker, Some(stage), limits, drop).is_err());
+    assert!(timeouts::receive(&mut worker, Some(stage), limits, drop, &Cancel::default()).is_err());
     worker.waited.as_secs()
 }
 

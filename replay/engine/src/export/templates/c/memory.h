@@ -1,11 +1,12 @@
 
 /* ---- Memory ---- */
 
-/* `size` bytes from an array or a file. They belong at `offset`, and all around them is zero. */
-typedef struct { size_t offset, size; const void *array; const char *file; } Data;
-#define ZEROS ((Data){0, 0, NULL, NULL})
-#define ARRAY(offset, array) ((Data){offset, sizeof array, array, NULL})
-#define IN_FILE(offset, size, file) ((Data){offset, size, NULL, file})
+/* `size` bytes from an array or a file, which belong at `offset`, or else a list of pieces. All around them is zero. */
+typedef struct { size_t offset, size; const void *array; const char *file, *pieces; } Data;
+#define ZEROS ((Data){0, 0, NULL, NULL, NULL})
+#define ARRAY(offset, array) ((Data){offset, sizeof array, array, NULL, NULL})
+#define IN_FILE(offset, size, file) ((Data){offset, size, NULL, file, NULL})
+#define IN_PIECES(list) ((Data){0, 0, NULL, NULL, list})
 
 /* The shape of an image. `region` is as clEnqueueReadImage takes it. */
 typedef struct { cl_mem_object_type type; cl_image_format format; size_t pixel_size, region[3]; } Shape;
@@ -38,14 +39,28 @@ typedef struct Copy {
 
 static const size_t ORIGIN[3] = {0, 0, 0};
 
+static inline void read_piece(unsigned char *bytes, size_t size, const char *path, size_t start) {
+    FILE *file = fopen(path, "rb");
+    if (!file || fseek(file, (long)start, SEEK_SET) || fread(bytes, 1, size, file) != size) fail("cannot read", path);
+    fclose(file);
+}
+
+/* Each line of the list has a piece's offset in the memory, its size, its file, and its offset in that. */
+static inline void read_pieces(unsigned char *bytes, const char *path) {
+    FILE *list = fopen(path, "r");
+    if (!list) fail("cannot read", path);
+    size_t offset, size, start;
+    char file[512];
+    while (fscanf(list, "%zu %zu %511s %zu", &offset, &size, file, &start) == 4) read_piece(bytes + offset, size, file, start);
+    if (!feof(list)) fail("cannot read", path);
+    fclose(list);
+}
+
 static inline unsigned char *load(size_t size, Data data) {
     unsigned char *bytes = zeros(size);
     if (data.array) memcpy(bytes + data.offset, data.array, data.size);
-    if (data.file) {
-        FILE *file = fopen(data.file, "rb");
-        if (!file || fread(bytes + data.offset, 1, data.size, file) != data.size) fail("cannot read", data.file);
-        fclose(file);
-    }
+    if (data.file) read_piece(bytes + data.offset, data.size, data.file, 0);
+    if (data.pieces) read_pieces(bytes, data.pieces);
     return bytes;
 }
 

@@ -1,6 +1,6 @@
 //! How much more memory this process can get.
 
-use clreplay_wire::os::with_own_descriptors;
+use super::descriptors::with_own_descriptors;
 use std::fs;
 use std::path::Path;
 

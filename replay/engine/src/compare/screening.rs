@@ -1,0 +1,201 @@
+//! Tells which regions differ beyond their tolerance, for many launches that share memory.
+//!
+//! A pool that differs between two captures differs in the same chunks at every launch. So what has
+//! been found in a window is remembered by the names of its chunks, and not read again.
+
+use super::state::{MemoryState, PairReader};
+use super::tally::Tally;
+use crate::plan::{self, Region};
+use crate::rules::Check;
+use clreplay_format::bundle::Error;
+use clreplay_format::launch::Launch;
+use clreplay_format::memory::{CHUNK, Contents};
+use rayon::prelude::*;
+use std::collections::HashMap;
+use std::ops::Range;
+
+/// How many chunks are read side by side before their results are looked at.
+const CHUNKS_PER_BATCH: usize = 32;
+
+/// Some whole elements of a region, by all that their comparison depends on but the check.
+#[derive(PartialEq, Eq, Hash)]
+struct Window {
+    bytes: Range<u64>,
+    /// The number of the first element, or 0 if the check treats all elements alike.
+    first_index: u64,
+    /// The chunks that the bytes lie in, in each of the two states.
+    chunks: [Contents; 2],
+}
+
+/// Whether each window that has been read is beyond the tolerance of one check.
+type Findings = HashMap<Window, bool>;
+
+/// The windows that have been compared so far.
+#[derive(Default)]
+pub(crate) struct Screening {
+    /// Each check is without its name, so there are few.
+    by_check: Vec<(Check, Findings)>,
+}
+
+impl Screening {
+    /// Returns the names of those [`differences`](super::differences) that are beyond the
+    /// tolerance.
+    pub(crate) fn names_beyond_tolerance(
+        &mut self,
+        launch: &Launch,
+        states: [MemoryState; 2],
+        checks: &[Check],
+    ) -> Result<Vec<String>, Error> {
+        let mut names = Vec::new();
+        for region in plan::regions(launch, checks) {
+            if self.is_beyond_tolerance(launch, &region, states)? {
+                names.push(region.check.name);
+            }
+        }
+        Ok(names)
+    }
+
+    fn is_beyond_tolerance(
+        &mut self,
+        launch: &Launch,
+        region: &Region,
+        [expected, actual]: [MemoryState; 2],
+    ) -> Result<bool, Error> {
+        let findings = self.findings_for(&region.check);
+        let mut unread = Vec::new();
+        for window in unequal_windows(region, [expected, actual]) {
+            match findings.get(&window) {
+                Some(true) => return Ok(true),
+                Some(false) => {}
+                None => unread.push(window),
+            }
+        }
+
+        let new_reader = || PairReader::new(launch, region.view.allocation, expected, actual);
+        let read = |reader: &mut PairReader, window: Window| {
+            let (expected, actual) = reader.read(window.bytes.clone())?;
+            let tally = Tally::of(&region.check, window.first_index, expected, actual);
+            Ok((window, tally.beyond_tolerance > 0))
+        };
+        for batch in batches(unread) {
+            let found = batch.into_par_iter().map_init(new_reader, read);
+            let found = found.collect::<Result<Vec<_>, Error>>()?;
+            let is_beyond = found.iter().any(|&(_, is_beyond)| is_beyond);
+            findings.extend(found);
+            if is_beyond {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn findings_for(&mut self, check: &Check) -> &mut Findings {
+        let mut nameless = check.clone();
+        nameless.name.clear();
+        let known = self.by_check.iter().position(|(it, _)| *it == nameless);
+        let index = known.unwrap_or(self.by_check.len());
+        if known.is_none() {
+            self.by_check.push((nameless, Findings::new()));
+        }
+        &mut self.by_check[index].1
+    }
+}
+
+/// Splits windows into batches that each span about [`CHUNKS_PER_BATCH`] chunks. The rows of an
+/// image are many windows to a chunk.
+fn batches(windows: Vec<Window>) -> impl Iterator<Item = Vec<Window>> {
+    let mut windows = windows.into_iter().peekable();
+    std::iter::from_fn(move || {
+        let end = windows.peek()?.bytes.start + (CHUNKS_PER_BATCH * CHUNK) as u64;
+        let batch = std::iter::from_fn(|| windows.next_if(|it| it.bytes.start < end));
+        Some(batch.collect())
+    })
+}
+
+/// Returns the windows of a region whose hashes do not show them to be equal.
+fn unequal_windows(region: &Region, [expected, actual]: [MemoryState; 2]) -> Vec<Window> {
+    let allocation = region.view.allocation;
+    let has_ignored_elements = !region.check.ignore.is_empty();
+    let mut windows = Vec::new();
+    for (first_index, bytes) in cuts(region) {
+        if expected.has_same_chunks(&actual, allocation, &bytes) {
+            continue;
+        }
+        windows.push(Window {
+            chunks: [expected, actual].map(|state| state.chunks_of(allocation, &bytes).to_vec()),
+            first_index: if has_ignored_elements { first_index } else { 0 },
+            bytes,
+        });
+    }
+    windows
+}
+
+/// Cuts a region into windows, each with the number of its first element. The cuts are at the first
+/// element that starts in each chunk, so they stay put when an argument's offset in a pool changes.
+fn cuts(Region { view, check }: &Region) -> Vec<(u64, Range<u64>)> {
+    let element_size = check.element_size() as u64;
+    let mut cuts = Vec::new();
+    let mut first_index = 0;
+    for row in view.ranges() {
+        let mut start = row.start;
+        while start < row.end {
+            let rest_of_chunk = CHUNK as u64 - start % CHUNK as u64;
+            let end = row
+                .end
+                .min(start + rest_of_chunk.next_multiple_of(element_size));
+            cuts.push((first_index, start..end));
+            first_index += (end - start) / element_size;
+            start = end;
+        }
+    }
+    cuts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::samples::check;
+    use crate::testing::{CountingSource, TestBundle};
+    use clreplay_format::launch::{Device, Value};
+
+    const CHUNKS: usize = 4;
+    const FLOATS: usize = CHUNKS * CHUNK / size_of::<f32>();
+
+    /// Screens a pool of ones against `other` for a launch with each of these offsets, within 1 ULP.
+    /// Returns whether each is beyond that, and how many chunks were read.
+    fn screen(other: &[f32], offsets: &[u64]) -> (Vec<bool>, usize) {
+        let mut bundle = TestBundle::new(&Device::default());
+        let mut launch = bundle.launch("k", &vec![1.0; FLOATS], other).clone();
+        let chunks = &CountingSource::new(bundle.open().chunks());
+        let contents = [launch.inputs(), launch.reference().unwrap()];
+        let states = contents
+            .each_ref()
+            .map(|contents| MemoryState { chunks, contents });
+        let mut checks = [check("pool", "float")];
+        checks[0].tolerance.ulp = Some(1);
+
+        let mut screening = Screening::default();
+        let mut verdicts = Vec::new();
+        for &offset in offsets {
+            let allocation = 0;
+            launch.arguments[0].value = Value::Pointer { allocation, offset };
+            let names = screening.names_beyond_tolerance(&launch, states, &checks);
+            verdicts.push(names.unwrap().contains(&"pool".into()));
+        }
+        (verdicts, chunks.reads())
+    }
+
+    #[test]
+    fn a_pool_that_differs_within_the_tolerance_is_read_once_for_all_launches() {
+        let (verdicts, reads) = screen(&vec![1.0f32.next_up(); FLOATS], &[0; 10]);
+        assert_eq!(verdicts, [false; 10]);
+        assert_eq!(reads, 2 * CHUNKS);
+    }
+
+    #[test]
+    fn a_finding_holds_only_for_arguments_that_reach_it() {
+        let mut other = vec![1.0; FLOATS];
+        other[1] = 2.0;
+        assert_eq!(screen(&other, &[8, 4, 8, 0]).0, [false, true, false, true]);
+    }
+}
