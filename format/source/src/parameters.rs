@@ -80,6 +80,11 @@ impl Functions {
         Some(declarations.collect())
     }
 
+    /// Returns whether there is a body for a function of this name.
+    pub fn has(&self, function: &str) -> bool {
+        self.definitions.contains_key(function)
+    }
+
     /// Adds the tokens of one text.
     fn add(&mut self, code: &[&str]) {
         let mut starts = Vec::with_capacity(code.len());

@@ -72,26 +72,23 @@ impl Edits {
             });
         }
 
-        let mut program = Program::clone(recorded);
-        let provenance = match &self.source {
+        let (program, provenance) = match &self.source {
             Some(source) => {
-                let search = ProjectSearch::new(projects.open(source)?, recorded, kernel)?;
-                self.edit_with_source(&mut program, search)?
+                let options = [self.options.clone(), self.add_options.clone()];
+                let edit = |search: ProjectSearch| {
+                    edited_copy(recorded, |program| self.edit_with_source(program, search))
+                };
+                projects.search(source, recorded, kernel, options, edit)?
             }
-            None => self.edit_without_source(&mut program)?,
+            None => edited_copy(recorded, |program| self.edit_without_source(program))?,
         };
-        for part in program.parts_mut() {
-            part.variables |= part.declares_variables();
-        }
-        program.variables |= program.parts().iter().any(|part| part.variables);
-
         if !is_compiled_here(&program) && !self.typed_options().trim().is_empty() {
             return Err(EditError::AlreadyCompiled {
                 kernel: kernel.into(),
             });
         }
         Ok(Edited {
-            program: Arc::new(program),
+            program,
             provenance,
         })
     }
@@ -171,6 +168,20 @@ impl Edits {
         part.options = Some(options.trim().into());
         Ok(user_folders)
     }
+}
+
+/// Returns a copy of a program after `edit`, which may have given it program-scope variables.
+fn edited_copy(
+    recorded: &Program,
+    edit: impl FnOnce(&mut Program) -> Result<Provenance, EditError>,
+) -> Result<(Arc<Program>, Provenance), EditError> {
+    let mut program = recorded.clone();
+    let provenance = edit(&mut program)?;
+    for part in program.parts_mut() {
+        part.variables |= part.declares_variables();
+    }
+    program.variables |= program.parts().iter().any(|part| part.variables);
+    Ok((Arc::new(program), provenance))
 }
 
 /// Returns whether any part of the program goes through a compiler, which options could affect.

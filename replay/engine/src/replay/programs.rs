@@ -40,7 +40,7 @@ pub(crate) struct BundleCache {
     programs: HashMap<ProgramKey, LoadedProgram>,
     /// The size of `programs`.
     edited_bytes: usize,
-    /// The listing of the source folder, which the bundles of a suite share.
+    /// The source folder, which the bundles of a suite share.
     project: ProjectCache,
 }
 

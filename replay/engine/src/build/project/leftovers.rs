@@ -6,10 +6,10 @@
 
 use super::files::ProjectFile;
 use super::joined::LostPieces;
+use super::kernel::Kernel;
 use super::likeness::{definitions, holds, resembles, words};
 use super::listing::Project;
 use clreplay_format::program::{Blob, Code, Program};
-use clreplay_format::signature;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -17,7 +17,7 @@ use std::path::PathBuf;
 pub(super) struct Leftovers<'a> {
     pub(super) recorded: &'a Program,
     pub(super) edited: &'a Program,
-    pub(super) kernel: &'a str,
+    pub(super) kernel: &'a Kernel<'a>,
     /// The main texts that are built as they were recorded.
     pub(super) kept: &'a [Blob],
     /// Whether the main file seems to be only a piece of the text that it has replaced.
@@ -66,7 +66,7 @@ impl Leftovers<'_> {
     /// kernel's own file.
     fn may_hold_edit(&self, file: &ProjectFile) -> bool {
         let mut known = texts(self.recorded).chain(texts(self.edited));
-        !known.any(|text| holds(text, &file.text)) && !signature::defines(&file.text, self.kernel)
+        !known.any(|text| holds(text, &file.text)) && !self.kernel.is_defined_in(&file.text)
     }
 
     /// Returns the names that a part without source may be supplying to the others.

@@ -14,23 +14,8 @@ use walkdir::{DirEntry, WalkDir};
 const SURROUNDINGS_DEPTH: usize = 6;
 const SURROUNDINGS_ENTRIES: usize = 20_000;
 
-/// The listing of the project that was searched last, so that many launches cost one scan.
-#[derive(Default)]
-pub(crate) struct ProjectCache(Option<Project>);
-
-impl ProjectCache {
-    /// Returns the project of the file or folder at `source`.
-    pub(in crate::build) fn open(&mut self, source: &Path) -> Result<&Project, EditError> {
-        let project = match self.0.take() {
-            Some(known) if known.named == source => known,
-            _ => Project::open(source)?,
-        };
-        Ok(self.0.insert(project))
-    }
-}
-
 /// The file or folder that the user has named.
-pub(in crate::build) struct Project {
+pub(super) struct Project {
     /// Its path, as the user gave it.
     pub(super) named: PathBuf,
     /// The folder itself, or the one that holds the file.
@@ -45,7 +30,7 @@ pub(in crate::build) struct Project {
 }
 
 impl Project {
-    fn open(named: &Path) -> Result<Project, EditError> {
+    pub(super) fn open(named: &Path) -> Result<Project, EditError> {
         let is_folder = named.is_dir();
         let path = match named.parent() {
             Some(holder) if !is_folder => holder,

@@ -2,11 +2,11 @@
 
 use super::copies::NAME_AND_FOLDER;
 use super::files::{Location, ProjectFile, ambiguous};
+use super::kernel::Kernel;
 use super::likeness::{functions, is_same_text, may_be_version_of, resembles};
 use super::listing::{Project, namesakes};
 use crate::build::error::{EditError, Sought};
 use clreplay_format::program::{Code, Program, Source};
-use clreplay_format::signature;
 use clreplay_source::paths::normalize;
 use std::collections::HashSet;
 
@@ -25,17 +25,17 @@ pub(super) fn find_main_file(
     project: &Project,
     recorded: &Program,
     source: &Source,
-    kernel: Option<&str>,
+    kernel: Option<&Kernel>,
 ) -> Result<Option<MainFile>, EditError> {
-    let kernel = kernel.filter(|kernel| signature::defines(&source.text, kernel));
+    let kernel = kernel.filter(|kernel| kernel.is_defined_in(&source.text));
     let headers = files_that_are_headers(project, recorded);
     let mut files: Vec<_> = project.files.iter().collect();
     files.retain(|file| file.may_be_source() && !headers.contains(&*file.place));
 
     let (sought, candidates) = match kernel {
         Some(kernel) => (
-            Sought::SourceOf(kernel.into()),
-            read_those(&files, |file| defines_kernel(file, kernel))?,
+            Sought::SourceOf(kernel.name_for_error()),
+            kernel.files_among(&files)?,
         ),
         None => (Sought::SimilarSource, similar_files(&files, &source.text)?),
     };
@@ -103,16 +103,4 @@ fn original_of(file: &ProjectFile, project: &Project) -> Result<Option<ProjectFi
         !is_same_text(&other.text, &file.text) && may_be_version_of(&other.text, &file.text)
     };
     Ok(read_those(&others, is_edited_version)?.pop())
-}
-
-fn defines_kernel(file: &ProjectFile, kernel: &str) -> bool {
-    let contains = |word: &str| memchr::memmem::find(&file.text, word.as_bytes()).is_some();
-    // This is much cheaper than scanning the file, and rules most files out.
-    if !contains(kernel) {
-        return false;
-    }
-    // A header of the host's code may define a function that has the kernel's name.
-    let is_host_code =
-        file.location.may_be_host_code() && !(contains("kernel") && contains("global"));
-    !is_host_code && signature::defines(&file.text, kernel)
 }

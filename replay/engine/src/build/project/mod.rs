@@ -21,12 +21,15 @@
 //! | `joined` | looks for edits to the files that the application joins to the main file |
 //! | `files`, `listing` | the user's files, and the list of them |
 //! | `likeness` | compares texts |
+//! | `kernel`, `cache` | let the kernels of a program share one search |
 
+mod cache;
 mod copies;
 mod files;
 mod generated;
 mod headers;
 mod joined;
+mod kernel;
 mod leftovers;
 mod likeness;
 mod listing;
@@ -34,5 +37,5 @@ mod lookup;
 mod main_file;
 mod search;
 
-pub(crate) use listing::ProjectCache;
+pub(crate) use cache::ProjectCache;
 pub(super) use search::ProjectSearch;

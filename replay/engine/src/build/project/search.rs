@@ -1,6 +1,7 @@
 //! Replaces the texts of a program with the user's files, part by part.
 
 use super::headers::ProjectHeaders;
+use super::kernel::Kernel;
 use super::leftovers::Leftovers;
 use super::listing::Project;
 use super::main_file::{MainFile, find_main_file};
@@ -9,14 +10,13 @@ use crate::build::headers::HeaderSources;
 use crate::build::options::UserFolders;
 use crate::build::provenance::{Provenance, SourceNote, UnbuiltEdit};
 use clreplay_format::program::{Blob, Code, Program, Source};
-use clreplay_format::signature;
 
 /// A search of the user's files for those of a recorded program.
 pub(in crate::build) struct ProjectSearch<'a> {
     project: &'a Project,
     /// The whole program, with all its parts.
     recorded: &'a Program,
-    kernel: &'a str,
+    kernel: &'a Kernel<'a>,
     /// Which of the parts defines the kernel.
     kernel_part: usize,
     /// The main texts that no file has replaced.
@@ -26,10 +26,10 @@ pub(in crate::build) struct ProjectSearch<'a> {
 
 impl<'a> ProjectSearch<'a> {
     /// Starts the search for a launch of `kernel`.
-    pub(in crate::build) fn new(
+    pub(super) fn new(
         project: &'a Project,
         recorded: &'a Program,
-        kernel: &'a str,
+        kernel: &'a Kernel<'a>,
     ) -> Result<ProjectSearch<'a>, EditError> {
         Ok(ProjectSearch {
             project,
@@ -53,7 +53,7 @@ impl<'a> ProjectSearch<'a> {
         if has_kernel && !matches!(part.code, Code::Source(_)) {
             if self.project.is_folder() {
                 return Err(EditError::NoRecordedSource {
-                    kernel: self.kernel.into(),
+                    kernel: self.kernel.name_for_error(),
                     project: self.project.named.clone(),
                 });
             }
@@ -109,7 +109,7 @@ impl<'a> ProjectSearch<'a> {
         }
         if has_kernel && self.project.is_folder() && !self.has_todays_kernel(source, &kept) {
             return Err(EditError::KernelNotInProject {
-                kernel: self.kernel.into(),
+                kernel: self.kernel.name_for_error(),
                 project: self.project.named.clone(),
             });
         }
@@ -148,7 +148,7 @@ impl<'a> ProjectSearch<'a> {
 
     /// Returns whether the kernel comes from the user's files, given the texts that do not.
     fn has_todays_kernel(&self, source: &Source, kept: &[Blob]) -> bool {
-        let defines = |text: &[u8]| signature::defines(text, self.kernel);
+        let defines = |text: &[u8]| self.kernel.is_defined_in(text);
         let is_kept = |text: &[u8]| kept.iter().any(|it| std::ptr::eq(&**it, text));
         let mut todays = source.texts().filter(|text| !is_kept(text));
         if kept.iter().any(|text| defines(text)) {
@@ -160,22 +160,22 @@ impl<'a> ProjectSearch<'a> {
 }
 
 /// Returns which of the program's parts defines the kernel.
-fn part_that_defines(program: &Program, kernel: &str) -> Result<usize, EditError> {
+fn part_that_defines(program: &Program, kernel: &Kernel) -> Result<usize, EditError> {
     let parts = program.parts();
     if parts.len() <= 1 {
         return Ok(0);
     }
     let defines = |part: &&Program| match &part.code {
-        Code::Source(source) => source.texts().any(|text| signature::defines(text, kernel)),
+        Code::Source(source) => source.texts().any(|text| kernel.is_defined_in(text)),
         _ => false,
     };
     // Where a macro writes the definition, the kernel's name is all that can be seen.
-    let mentions = |part: &&Program| signature::mentions(part, kernel);
+    let mentions = |part: &&Program| kernel.is_mentioned_in(part);
     let defining = parts.iter().position(defines);
     defining
         .or_else(|| parts.iter().position(mentions))
         .ok_or_else(|| EditError::UnknownPart {
-            kernel: kernel.into(),
+            kernel: kernel.name_for_error(),
             parts: parts.len(),
         })
 }

@@ -2,6 +2,7 @@
 
 mod edits;
 mod layouts;
+mod many_kernels;
 mod mirror;
 mod policy;
 mod project;
