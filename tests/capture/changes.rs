@@ -149,10 +149,12 @@ fn count_in_log(sandbox: &Sandbox, event: &str) -> usize {
     log.lines().filter(|&line| line == event).count()
 }
 
-/// Returns how many times over the capture has read the pool from a buffer, rounded down.
+/// Returns how many times over the capture has read the pool, rounded down.
 fn pools_read(sandbox: &Sandbox) -> usize {
     let log = sandbox.read_to_string("gpu.log");
-    let sizes = log.lines().filter_map(|line| line.strip_prefix("read "));
+    let sizes = log
+        .lines()
+        .filter_map(|line| line.strip_prefix("read ").or(line.strip_prefix("svm ")));
     let bytes: usize = sizes.map(|size| size.parse::<usize>().unwrap()).sum();
     bytes / (POOL_WORDS * size_of::<u32>())
 }
@@ -180,10 +182,10 @@ fn check_bad_driver(fault: &str) {
 
 test_cases! {
     mod a_cpu_s_changes_are_found_in;
-    a_read_only_buffer => check_cpu(Driver::Pocl, "buffer");
     a_sub_buffer => check_cpu(Driver::Pocl, "sub_buffer");
     a_buffer_that_the_host_may_not_read => check_cpu(Driver::Pocl, "no_host_access");
-    a_host_array => check_cpu(Driver::Pocl, "host_array");
+    #[ignore = "needs Intel's runtime"]
+    usm_that_holds_a_pointer => check_cpu(Driver::Intel, "usm");
     a_buffer_of_rusticl => check_cpu(Driver::Rusticl, "sub_buffer");
     #[ignore = "needs Intel's runtime"]
     a_buffer_of_intel => check_cpu(Driver::Intel, "sub_buffer");
@@ -233,11 +235,17 @@ fn a_single_small_launch_builds_nothing() {
     assert_eq!(count_in_log(&sandbox, "build"), 0);
 }
 
-#[test]
-fn a_cpu_s_unchanged_chunks_are_not_copied() {
+fn check_cpu_copies_little(memory: &str) {
     let mut sandbox = on_gpu(Driver::Pocl);
     sandbox.set("STAY_A_CPU", "1");
-    assert_every_change_is_recorded(&sandbox, "", "buffer");
+    assert_every_change_is_recorded(&sandbox, "", memory);
     assert_eq!(count_in_log(&sandbox, "build"), 0);
     assert_eq!(pools_read(&sandbox), 0);
+}
+
+test_cases! {
+    mod a_cpu_s_unchanged_chunks_are_not_copied_from;
+    a_buffer => check_cpu_copies_little("buffer");
+    a_host_array => check_cpu_copies_little("host_array");
+    svm => check_cpu_copies_little("svm");
 }

@@ -10,22 +10,60 @@ use crate::api::{Handle, MemRef, QueueRef, Ref, address_of, driver, place_for};
 use opencl_sys::*;
 use std::ops::Range;
 
+/// A CPU device works directly in a host array that starts at a multiple of this.
+const PAGE_BYTES: u64 = 4096;
+
 impl Source {
-    /// Returns whether it is a buffer that we can map without the application's noticing.
+    /// Returns whether we can look at it in place on a queue's CPU device, without the
+    /// application's noticing.
+    pub fn can_be_seen_in_place(&self, queue: QueueRef) -> bool {
+        match self.location {
+            Location::Svm { .. } | Location::Usm { .. } => shares_all_addresses(queue),
+            _ => self.can_be_mapped(),
+        }
+    }
+
+    /// Lets `look` see a range of it, on a queue that is idle.
     ///
-    /// A mapping may write to the array of a `CL_MEM_USE_HOST_PTR` buffer. And a driver could take
-    /// our unmapping for the end of a mapping of the application's at the same address.
-    pub fn can_be_mapped(&self) -> bool {
+    /// # Panics
+    /// If the range does not lie in it.
+    pub fn look_in_place<T>(
+        &self,
+        queue: QueueRef,
+        range: Range<u64>,
+        wait: &Wait,
+        look: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        assert!(range.start <= range.end && range.end <= self.size());
+        match self.location {
+            Location::Svm { address } | Location::Usm { address }
+                if shares_all_addresses(queue) =>
+            {
+                let _held = self.hold()?;
+                let start = (address + range.start) as *const u8;
+                let length = (range.end - range.start) as usize;
+                // SAFETY: the allocation is held, and is ordinary memory of this process.
+                Ok(look(unsafe { std::slice::from_raw_parts(start, length) }))
+            }
+            _ => self.with_mapped(queue, range, wait, look),
+        }
+    }
+
+    /// Where a driver keeps a copy of a host array, a mapping writes to that array. And it could
+    /// take our unmapping for the end of a mapping of the application's at the same address.
+    fn can_be_mapped(&self) -> bool {
         let (Ok(_held), Some(buffer)) = (self.hold(), self.readable_buffer()) else {
             return false;
         };
         // SAFETY: it is held.
         let buffer: MemRef = unsafe { Ref::assume_alive(buffer) };
-        buffer.word(CL_MEM_HOST_PTR) == Ok(0) && buffer.uint(CL_MEM_MAP_COUNT) == Ok(0)
+        let host_address = buffer.word(CL_MEM_HOST_PTR);
+        host_address.is_ok_and(|address| address.is_multiple_of(PAGE_BYTES))
+            && buffer.uint(CL_MEM_MAP_COUNT) == Ok(0)
     }
 
     /// Maps a range of a buffer, lets `look` see it, and unmaps it.
-    pub fn with_mapped<T>(
+    fn with_mapped<T>(
         &self,
         queue: QueueRef,
         range: Range<u64>,
@@ -70,6 +108,18 @@ impl Source {
             _ => None,
         }
     }
+}
+
+/// Returns whether all SVM and USM of a queue's context is ordinary memory of this process. That
+/// holds for a lone CPU device, unless it is that of another machine, which has no fine-grained SVM.
+fn shares_all_addresses(queue: QueueRef) -> bool {
+    let answers = |name, bit| {
+        let answer = queue.device().and_then(|device| device.word(name));
+        answer.is_ok_and(|bits| bits & bit != 0)
+    };
+    queue.has_lone_device()
+        && answers(CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU)
+        && answers(CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_FINE_GRAIN_BUFFER)
 }
 
 /// Starts to map a part of a buffer, and returns its address with the command's event.

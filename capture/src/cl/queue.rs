@@ -1,10 +1,12 @@
 //! What we do with one of the application's command queues.
 
 use super::error::{Result, check, retrying};
-use super::info::related;
+use super::info::{Info, related};
 use super::owned::Owned;
 use crate::api::{ContextRef, DeviceRef, QueueRef, address_of, driver, object};
-use opencl_sys::{CL_MEM_COPY_HOST_PTR, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_SUCCESS};
+use opencl_sys::{
+    CL_CONTEXT_NUM_DEVICES, CL_MEM_COPY_HOST_PTR, CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_SUCCESS,
+};
 
 impl<'a> QueueRef<'a> {
     pub fn context(self) -> Result<ContextRef<'a>> {
@@ -15,6 +17,13 @@ impl<'a> QueueRef<'a> {
     pub fn device(self) -> Result<DeviceRef<'a>> {
         // SAFETY: a queue keeps its device alive.
         unsafe { related(self, CL_QUEUE_DEVICE) }
+    }
+
+    /// Returns whether its device is the only one of its context.
+    pub(super) fn has_lone_device(self) -> bool {
+        self.context()
+            .and_then(|it| it.uint(CL_CONTEXT_NUM_DEVICES))
+            == Ok(1)
     }
 
     /// Makes a buffer of ours in the queue's context.

@@ -196,10 +196,7 @@ impl Source {
             }
             // A kernel that reads another device's allocation may fault.
             Location::Svm { address } | Location::Usm { address } => {
-                let devices = queue
-                    .context()
-                    .and_then(|it| it.uint(CL_CONTEXT_NUM_DEVICES));
-                devices == Ok(1) && address.is_multiple_of(VECTOR_BYTES)
+                queue.has_lone_device() && address.is_multiple_of(VECTOR_BYTES)
             }
             Location::Image { .. } => false,
         }

@@ -1,7 +1,7 @@
 //! Fingerprints the chunks of regions where they lie, so that known ones need not be read.
 //!
-//! A CPU device's buffers are mapped, and a GPU runs a [kernel](super::scanners) of ours. Whatever
-//! cannot be surveyed, for whatever reason, is left out, and so is read.
+//! The host looks at a CPU device's memory, and a GPU runs a [kernel](super::scanners) of ours.
+//! Whatever cannot be surveyed, for whatever reason, is left out, and so is read.
 
 use super::buffer_pool;
 use super::channel::{Channel, thread_count};
@@ -94,7 +94,9 @@ pub fn take(channel: Channel, regions: &[&Region]) -> Survey {
     if channel.volume.settings().read_all || queue.is_simulator() {
         Survey::NONE
     } else if queue.is_cpu {
-        let stretches = stretches(regions, |_, source| source.can_be_mapped());
+        let stretches = stretches(regions, |_, source| {
+            source.can_be_seen_in_place(channel.object)
+        });
         Survey {
             sightings: in_place(channel, &stretches),
             finder: Finder::Host,
@@ -145,7 +147,10 @@ fn in_place(channel: Channel, stretches: &[Stretch]) -> Vec<Sighting> {
     for part in stretches.iter().flat_map(|it| it.parts(MAPPED_CHUNKS)) {
         let range = part.offset()..part.offset() + (part.chunks * CHUNK) as u64;
         let look = |bytes: &[u8]| fingerprint_on_all_threads(channel, part, bytes);
-        match part.source.with_mapped(channel.object, range, &wait, look) {
+        match part
+            .source
+            .look_in_place(channel.object, range, &wait, look)
+        {
             Ok(seen) => sightings.extend(seen),
             Err(_) => break,
         }
