@@ -1,5 +1,6 @@
 //! A bundle that is open for reading.
 
+use super::chunks::{self, Recent};
 use super::error::{Cause, Damage, Result};
 use super::format2::Cache;
 use super::index::{IndexEntry, Lookup};
@@ -7,7 +8,7 @@ use super::launches::{self, Loaded};
 use super::manifest::Manifest;
 use super::reader::ChunkSource;
 use super::store::Store;
-use super::{chunks, layout, programs};
+use super::{layout, programs};
 use crate::launch::{Launch, LaunchId};
 use crate::limits;
 use crate::memory::ChunkId;
@@ -24,6 +25,8 @@ pub struct Bundle {
     pub(super) store: Store,
     lookup: Lookup,
     cache: Cache,
+    /// The patched chunks that were read last.
+    recent: Recent,
 }
 
 impl Bundle {
@@ -38,6 +41,7 @@ impl Bundle {
             store,
             lookup,
             cache: Cache::default(),
+            recent: Recent::default(),
         })
     }
 
@@ -124,19 +128,21 @@ impl Bundle {
     }
 
     /// Reads a chunk into `out`, which must have the chunk's length. `None` stands for zeros.
+    ///
+    /// The bundle keeps up to 64 MiB of the chunks that took many files to read, so that the next
+    /// launch's take few.
     pub fn chunk(&self, id: Option<ChunkId>, out: &mut [u8]) -> Result<()> {
         match id {
-            Some(id) => chunks::read(&self.store, id, out)?,
+            Some(id) => chunks::read(&self.store, &self.recent, id, out)?,
             None => out.fill(0),
         }
         Ok(())
     }
 
-    /// Reads a chunk as [`Bundle::chunk`] does, but need not check its hash. The caller must check
-    /// the bytes in another way.
+    /// Reads a chunk without checking its hash, for a caller who checks the bytes in another way.
     #[doc(hidden)]
     pub fn chunk_unverified(&self, id: ChunkId, out: &mut [u8]) -> Result<()> {
-        chunks::assemble(&self.store, id, out).map(drop)
+        chunks::read_unverified(&self.store, &self.recent, id, out)
     }
 
     /// Returns the bytes of the bundle's rules, if it has any.

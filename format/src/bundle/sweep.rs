@@ -7,7 +7,7 @@ use super::open::Bundle;
 use super::{chunks, folder};
 use crate::memory::ChunkId;
 use crate::names::{CHUNKS, CONTENT_FOLDERS, PENDING};
-use std::collections::HashSet;
+use foldhash::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -35,8 +35,8 @@ pub fn sweep(root: &Path) -> Result<()> {
 
 /// Returns the names of the files that a bundle leads to, and of its programs' folders.
 fn names_in_use(bundle: &Bundle) -> Result<HashSet<String>> {
-    let mut names = HashSet::new();
-    let mut chunks = HashSet::new();
+    let mut names = HashSet::default();
+    let mut chunks = HashSet::default();
     for entry in bundle.manifest.entries() {
         let Loaded {
             launch,

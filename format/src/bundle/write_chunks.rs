@@ -77,10 +77,12 @@ impl Writer {
             return Ok(());
         }
         let store = Store::open(self.root())?;
-        match chunks::encode_patch(&store, id, length, similar) {
-            Some(file) => self.write_file(&layout::chunk_file(id), &file),
-            None => Ok(()),
-        }
+        let Some(patch) = chunks::encode_patch(&store, &self.patched, id, length, similar) else {
+            return Ok(());
+        };
+        self.write_file(&layout::chunk_file(id), &patch.file)?;
+        self.patched.keep(patch.chain, &patch.chunk);
+        Ok(())
     }
 
     /// Checks a chunk of `length` bytes in another bundle, and copies it. Nothing of any other

@@ -3,8 +3,9 @@
 //! Chunks and programs are added first, then the launches that use them. A launch is part of the
 //! bundle only once [`Writer::publish`] has listed it, so a bundle is whole at every moment.
 
+use super::chunks::Recent;
 use super::error::{Error, Result};
-use super::format2::SharedFiles;
+use super::format2::{KnownPages, SharedFiles};
 use super::index::{Index, IndexEntry};
 use super::manifest::Manifest;
 use super::open::Bundle;
@@ -30,6 +31,10 @@ pub struct Writer {
     listed: Mutex<BTreeMap<LaunchId, Listing>>,
     /// The change in progress, if the bundle was a finished one.
     revision: Option<Revision>,
+    /// Pages whose files are in the folder.
+    written_pages: KnownPages,
+    /// The chunks that were last made patches, and so are the likely bases of the next.
+    pub(super) patched: Recent,
 }
 
 /// What the index will say of a launch.
@@ -50,12 +55,7 @@ pub struct StoredProgram {
 impl Writer {
     /// Starts a bundle with no launches in the folder `root`.
     pub fn create(root: &Path, manifest: Manifest) -> Result<Writer> {
-        let mut writer = Writer {
-            manifest,
-            root: root.into(),
-            listed: Mutex::default(),
-            revision: None,
-        };
+        let mut writer = Writer::new(root, manifest, BTreeMap::new());
         writer.write_file(GIT_ATTRIBUTES, GIT_ATTRIBUTES_TEXT)?;
         writer.publish()?;
         Ok(writer)
@@ -76,12 +76,18 @@ impl Writer {
             };
             listed.insert(entry.id, listing);
         }
-        Ok(Writer {
+        Ok(Writer::new(root, manifest, listed))
+    }
+
+    fn new(root: &Path, manifest: Manifest, listed: BTreeMap<LaunchId, Listing>) -> Writer {
+        Writer {
             manifest,
             root: root.into(),
             listed: Mutex::new(listed),
             revision: None,
-        })
+            written_pages: KnownPages::default(),
+            patched: Recent::default(),
+        }
     }
 
     /// Starts a change to a finished bundle. Readers see none of it until [`Writer::publish`], and
@@ -150,12 +156,10 @@ impl Writer {
     pub fn add_launch(&self, launch: &Launch) -> Result<u64> {
         let format = self.manifest.layout();
         let mut name = layout::launch_file(format, launch.id());
-        let mut shared = SharedFiles::default();
+        let mut shared = SharedFiles::new(&self.written_pages);
         let file = launches::encode(format, launch, &mut shared)
             .map_err(|cause| Error::of(self.root.join(&name), cause))?;
-        for (name, bytes) in shared.iter() {
-            self.add_shared_file(name, bytes)?;
-        }
+        shared.hand_over(|name, bytes| self.add_shared_file(name, bytes))?;
         if self.revision.is_some() {
             name = layout::pending(&name);
         }
@@ -208,6 +212,9 @@ impl Writer {
 
     /// Removes the files that the published manifest does not lead to.
     pub fn sweep(&self) -> Result<()> {
+        // Their files may be among those.
+        self.written_pages.clear();
+        self.patched.clear();
         sweep::sweep(&self.root)
     }
 

@@ -10,13 +10,16 @@ mod encoder;
 mod header;
 mod patch;
 mod patching;
+mod reading;
 mod rearrange;
+mod recent;
 #[cfg(test)]
 mod tests;
 
-pub use chain::{assemble, base_of, read};
 pub use header::MAX_FILE_BYTES;
 pub use patching::encode_patch;
+pub use reading::{base_of, read, read_unverified};
+pub use recent::Recent;
 
 use encoder::Encoder;
 use std::cell::RefCell;

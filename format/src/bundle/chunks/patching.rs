@@ -1,8 +1,10 @@
 //! Deciding whether a chunk is worth storing as a patch, and on which base.
 
-use super::chain::{self, Chain};
+use super::chain::Chain;
 use super::header;
 use super::patch::Patch;
+use super::reading::assemble;
+use super::recent::Recent;
 use crate::bundle::layout;
 use crate::bundle::store::Store;
 use crate::limits;
@@ -22,7 +24,16 @@ const COST_FACTOR: usize = 2;
 
 const _: () = assert!(COST_FACTOR * CHUNK <= limits::PATCHES_BYTES);
 
-/// Returns the file of a patch that can take the place of the whole chunk `id`, which has `length`
+/// A chunk as a patch.
+pub struct EncodedPatch {
+    pub file: Vec<u8>,
+    /// The chunk's chain, once that file is written.
+    pub chain: Chain,
+    /// The chunk's bytes.
+    pub chunk: Vec<u8>,
+}
+
+/// Returns a patch that can take the place of the whole chunk `id`, which has `length`
 /// bytes and is like the chunk `similar`. Returns `None` if no patch pays, or if either chunk
 /// cannot be read.
 ///
@@ -33,37 +44,40 @@ const _: () = assert!(COST_FACTOR * CHUNK <= limits::PATCHES_BYTES);
 /// stay as they are.
 pub fn encode_patch(
     store: &Store,
+    recent: &Recent,
     id: ChunkId,
     length: usize,
     similar: ChunkId,
-) -> Option<Vec<u8>> {
+) -> Option<EncodedPatch> {
     let whole_bytes = store.size(&layout::chunk_file(id)).ok()?;
     if whole_bytes <= SMALL_FILE_BYTES {
         return None;
     }
     let mut chunk = vec![0; length];
-    chain::assemble(store, id, &mut chunk).ok()?;
+    assemble(store, recent, id, &mut chunk).ok()?;
 
     let mut base = similar;
-    let (mut patch, chain) = patch_on(store, base, &chunk)?;
-    let would_form_cycle = chain.root == id || chain.patched.contains(&id);
+    let (mut patch, mut base_chain) = patch_on(store, recent, base, &chunk)?;
+    let would_form_cycle = base_chain.root == id || base_chain.patched.contains(&id);
     if would_form_cycle {
         return None;
     }
-    if !has_room(&chain, &patch, length) {
-        base = chain.root;
-        (patch, _) = patch_on(store, base, &chunk)?;
+    if !has_room(&base_chain, &patch, length) {
+        base = base_chain.root;
+        (patch, base_chain) = patch_on(store, recent, base, &chunk)?;
     }
     let file = to_file(base, &patch)?;
     let pays = file.len() as u64 * 100 < whole_bytes * WORTHWHILE_PERCENT;
-    pays.then_some(file)
+    let mut chain = Chain::of_patch(id, &patch, base);
+    chain.append(&base_chain);
+    pays.then_some(EncodedPatch { file, chain, chunk })
 }
 
 /// Returns the patch that turns `base` into `chunk`, with the base's chain. Returns `None` if half
 /// of the bytes differ, or if the base cannot be read.
-fn patch_on(store: &Store, base: ChunkId, chunk: &[u8]) -> Option<(Patch, Chain)> {
+fn patch_on(store: &Store, recent: &Recent, base: ChunkId, chunk: &[u8]) -> Option<(Patch, Chain)> {
     let mut base_bytes = vec![0; chunk.len()];
-    let chain = chain::assemble(store, base, &mut base_bytes).ok()?;
+    let chain = assemble(store, recent, base, &mut base_bytes).ok()?;
     let patch = Patch::between(&base_bytes, chunk, chunk.len() / 2)?;
     Some((patch, chain))
 }

@@ -215,6 +215,61 @@ fn a_patch_that_is_copied_alone_becomes_whole() {
 }
 
 #[test]
+fn the_next_version_of_a_chunk_takes_only_its_own_file_to_read() {
+    let chunks = Chunks::new();
+    let ids = store_versions(&chunks, 10);
+    let bundle = chunks.bundle();
+    let mut bytes = vec![0; SMALL_CHUNK];
+    bundle.chunk(Some(ids[2]), &mut bytes).unwrap();
+    fs::remove_file(chunks.path(ids[0])).unwrap();
+    for version in 3..ids.len() {
+        fs::remove_file(chunks.path(ids[version - 1])).unwrap();
+        bundle.chunk(Some(ids[version]), &mut bytes).unwrap();
+        bundle.chunk(Some(ids[version - 1]), &mut bytes).unwrap();
+    }
+}
+
+#[test]
+fn the_next_version_of_a_chunk_takes_no_earlier_file_to_patch() {
+    let chunks = Chunks::new();
+    let ids = store_versions(&chunks, 2);
+    let mut bytes = vec![0; SMALL_CHUNK];
+    chunks.bundle().chunk(Some(ids[2]), &mut bytes).unwrap();
+    for &id in &ids {
+        fs::remove_file(chunks.path(id)).unwrap();
+    }
+    bytes[0] ^= 2;
+    let id = chunks.store_after(ids[2], &bytes);
+    assert_eq!(chunks.base(id), Some(ids[2]));
+}
+
+#[test]
+fn a_chunk_that_was_swept_away_is_no_base() {
+    let chunks = Chunks::new();
+    let ids = store_versions(&chunks, 2);
+    let mut bytes = vec![0; SMALL_CHUNK];
+    chunks.bundle().chunk(Some(ids[2]), &mut bytes).unwrap();
+    chunks.writer.sweep().unwrap();
+    bytes[0] ^= 2;
+    let id = chunks.store_after(ids[2], &bytes);
+    chunks.assert_holds(id, &bytes);
+}
+
+#[test]
+fn damage_is_found_whatever_was_read_before() {
+    let chunks = Chunks::new();
+    let ids = store_versions(&chunks, 3);
+    chunks.forge(ids[1], ids[0], &stored_patch(&[0], &[]));
+    let bundle = chunks.bundle();
+    let mut bytes = vec![0; SMALL_CHUNK];
+    bundle.chunk_unverified(ids[2], &mut bytes).unwrap();
+    for &id in &ids[2..] {
+        let error = bundle.chunk(Some(id), &mut bytes).unwrap_err();
+        assert_eq!(error.file, chunks.path(ids[1]));
+    }
+}
+
+#[test]
 fn a_missing_base_is_named() {
     let chunks = Chunks::new();
     let ids = store_versions(&chunks, 3);
@@ -258,6 +313,20 @@ fn a_chain_of_too_many_patches_is_refused() {
     let chunks = Chunks::new();
     let top = chunks.forge_chain(b"root", limits::PATCHES + 1, &stored_patch(&[0], &[]));
     assert!(matches!(chunks.refusal(top, 4).1, Damage::TooManyPatches));
+}
+
+#[test]
+fn a_chain_of_too_many_patches_is_refused_after_a_part_of_it_was_read() {
+    let chunks = Chunks::new();
+    let top = chunks.forge_chain(b"root", limits::PATCHES + 1, &stored_patch(&[0], &[]));
+    let bundle = chunks.bundle();
+    let base = chunks.base(top).unwrap();
+    bundle.chunk_unverified(base, &mut [0; 4]).unwrap();
+    let error = bundle.chunk_unverified(top, &mut [0; 4]).unwrap_err();
+    assert!(matches!(
+        error.cause,
+        Cause::DamagedChunk(Damage::TooManyPatches)
+    ));
 }
 
 #[test]

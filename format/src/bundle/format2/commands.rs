@@ -1,6 +1,7 @@
 //! The stored form of a command between launches.
 
-use super::contents::{self, StoredContents};
+use super::contents;
+use super::page::StoredContents;
 use super::shared::{Loader, SharedFiles};
 use crate::bundle::error::Result;
 use crate::commands::{Change, Command, Extent};

@@ -7,17 +7,13 @@
 //!
 //! The form depends on nothing but the launch itself, so any launch can be copied alone.
 
-use super::shared::{Fact, Loader, SharedFiles};
+use super::page::{Indirect, Page, StoredContents};
+use super::shared::{Loader, SharedFiles};
 use crate::bundle::error::Result;
-use crate::bundle::json;
+use crate::limits;
 use crate::memory::{CHUNK, ChunkId, Contents};
 use crate::validate::Invalid;
-use crate::{limits, names};
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
 use std::collections::BTreeMap;
-use std::fmt;
 
 /// The most chunks or pages that a launch's own file lists for one state.
 const MOST_INLINE: usize = 8;
@@ -25,51 +21,6 @@ const MOST_INLINE: usize = 8;
 const PAGE_LENGTH: usize = 32;
 /// The most changes that a launch's own file lists for one state.
 const MOST_CHANGES: usize = 32;
-
-/// A list of chunks as a launch's file or a page holds it.
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum StoredContents {
-    /// The list itself.
-    Inline(Contents),
-    Indirect(Indirect),
-}
-
-/// A list of chunks that is made from others.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Indirect {
-    /// The lists that the pages with these keys hold, one after another.
-    Pages(Vec<String>),
-    /// The allocation's input, with other chunks at these indices.
-    Changes(BTreeMap<usize, Option<ChunkId>>),
-}
-
-/// A part of a long list.
-#[derive(Serialize, Deserialize)]
-#[serde(transparent)]
-struct Page(StoredContents);
-
-impl Fact for Page {
-    const FOLDER: &'static str = names::HASHES;
-    const MAX_BYTES: u64 = limits::PAGE_BYTES;
-    /// That is all the pages of the largest allocation.
-    const CACHED_FILES: usize = 16 << 10;
-
-    /// White space is left out, since git and editors change line endings.
-    fn key_of(file: &[u8]) -> String {
-        let mut bare = file.to_vec();
-        bare.retain(|byte| !byte.is_ascii_whitespace());
-        ChunkId::sha256(&bare).to_string()
-    }
-
-    fn check(&self, key: &str) -> std::result::Result<(), Invalid> {
-        if Page::key_of(&json::encode(self)) != key {
-            return Err(Invalid::PageHash);
-        }
-        Ok(())
-    }
-}
 
 /// Returns the stored form of `contents`. `base` is the state that they were made from, if the same
 /// file holds it.
@@ -102,10 +53,10 @@ fn as_pages(contents: &Contents, shared: &mut SharedFiles) -> Indirect {
         |keys: &[String]| Page(StoredContents::Indirect(Indirect::Pages(keys.into())));
 
     let pages = contents.chunks(PAGE_LENGTH).map(page_of_chunks);
-    let mut keys: Vec<String> = pages.map(|page| shared.add(&page)).collect();
+    let mut keys: Vec<String> = pages.map(|page| shared.add_page(page)).collect();
     while keys.len() > MOST_INLINE {
         let pages = keys.chunks(PAGE_LENGTH).map(page_of_pages);
-        keys = pages.map(|page| shared.add(&page)).collect();
+        keys = pages.map(|page| shared.add_page(page)).collect();
     }
     Indirect::Pages(keys)
 }
@@ -185,31 +136,5 @@ impl Joined<'_, '_> {
             return Err(self.loader.error(Invalid::PagesTooLong(self.size)));
         }
         Ok(())
-    }
-}
-
-/// An array is the list itself, and an object says how to make it. Unlike the derived reader, this
-/// one tells what is wrong inside either.
-impl<'de> Deserialize<'de> for StoredContents {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
-        from.deserialize_any(EitherForm)
-    }
-}
-
-struct EitherForm;
-
-impl<'de> Visitor<'de> for EitherForm {
-    type Value = StoredContents;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list of chunks, or its pages or changes")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, array: A) -> std::result::Result<Self::Value, A::Error> {
-        Contents::deserialize(SeqAccessDeserializer::new(array)).map(StoredContents::Inline)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, object: A) -> std::result::Result<Self::Value, A::Error> {
-        Indirect::deserialize(MapAccessDeserializer::new(object)).map(StoredContents::Indirect)
     }
 }

@@ -158,6 +158,44 @@ fn launches_that_take_turns_on_parts_of_a_pool_share_their_pages() {
 }
 
 #[test]
+fn a_writer_deals_with_each_page_once() {
+    let run = Run::of_one_launch();
+    fs::remove_file(run.first_page()).unwrap();
+    let second = launch(1, &pool(SMALL_POOL), &pool(SMALL_POOL));
+    run.writer.add_launch(&second).unwrap();
+    assert!(!run.first_page().exists());
+}
+
+#[test]
+fn a_page_that_was_swept_away_is_written_again() {
+    let mut run = Run::of_one_launch();
+    run.writer.forget(run.writer.launches()[0]);
+    run.writer.publish().unwrap();
+    run.writer.sweep().unwrap();
+    run.add(&pool(SMALL_POOL), &pool(SMALL_POOL));
+}
+
+#[test]
+fn a_page_that_could_not_be_written_is_tried_again() {
+    let mut run = Run::new();
+    let first = launch(0, &pool(SMALL_POOL), &pool(SMALL_POOL));
+    fs::write(run.path("hashes"), "a file is in the folder's way").unwrap();
+    run.writer.add_launch(&first).unwrap_err();
+    fs::remove_file(run.path("hashes")).unwrap();
+    run.add(&pool(SMALL_POOL), &pool(SMALL_POOL));
+}
+
+#[test]
+fn a_reader_reads_each_page_once() {
+    let run = Run::of_one_launch();
+    let bundle = Bundle::open(run.folder.path()).unwrap();
+    let id = run.writer.launches()[0];
+    bundle.launch(id).unwrap();
+    fs::remove_file(run.first_page()).unwrap();
+    bundle.launch(id).unwrap();
+}
+
+#[test]
 fn a_short_list_stands_in_the_launchs_file_as_does_any_of_format_1() {
     let mut format_1 = Manifest::default();
     format_1.format = 1;

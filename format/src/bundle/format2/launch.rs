@@ -1,7 +1,8 @@
 //! The stored form of a launch, with its allocations and its further references.
 
 use super::commands::StoredCommand;
-use super::contents::{self, StoredContents};
+use super::contents;
+use super::page::StoredContents;
 use super::reasons::StoredReason;
 use super::shared::{Loader, SharedFiles};
 use crate::bundle::error::Result;

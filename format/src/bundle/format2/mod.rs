@@ -8,10 +8,13 @@ mod commands;
 mod contents;
 #[cfg(test)]
 mod contents_tests;
+mod known_pages;
 mod launch;
+mod page;
 mod reasons;
 mod shared;
 
+pub use known_pages::KnownPages;
 pub use shared::{Cache, Loader, SharedFiles};
 
 use super::error::Result;

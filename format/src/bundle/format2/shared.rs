@@ -3,10 +3,13 @@
 //! Each is named after a hash of what it holds, so it is stored once, and a launch's own file stays
 //! small. The model holds the fact itself, so whoever copies a launch need not know of these files.
 
+use super::known_pages::KnownPages;
+use super::page::Page;
 use crate::bundle::error::{Cause, Error, Result};
 use crate::bundle::store::Store;
 use crate::bundle::{json, layout};
 use crate::launch::Capabilities;
+use crate::memory::ChunkId;
 use crate::types::Types;
 use crate::validate::{self, Invalid};
 use crate::{limits, names};
@@ -50,16 +53,52 @@ impl Fact for Types {
     }
 }
 
-/// The shared files that a launch's file names, and that must be written before it.
-#[derive(Default)]
-pub struct SharedFiles(BTreeMap<String, Vec<u8>>);
+impl Fact for Page {
+    const FOLDER: &'static str = names::HASHES;
+    const MAX_BYTES: u64 = limits::PAGE_BYTES;
+    /// That is all the pages of the largest allocation.
+    const CACHED_FILES: usize = 16 << 10;
 
-impl SharedFiles {
+    /// White space is left out, since git and editors change line endings.
+    fn key_of(file: &[u8]) -> String {
+        let mut bare = file.to_vec();
+        bare.retain(|byte| !byte.is_ascii_whitespace());
+        ChunkId::sha256(&bare).to_string()
+    }
+
+    fn check(&self, key: &str) -> std::result::Result<(), Invalid> {
+        if Page::key_of(&json::encode(self)) != key {
+            return Err(Invalid::PageHash);
+        }
+        Ok(())
+    }
+}
+
+/// The shared files that a launch's file names, and that must be written before it. Known pages are
+/// not among them.
+pub struct SharedFiles<'a> {
+    /// The bytes of each file, by its name.
+    files: BTreeMap<String, Vec<u8>>,
+    known_pages: &'a KnownPages,
+    /// The other pages, with their keys.
+    new_pages: Vec<(Page, String)>,
+}
+
+impl<'a> SharedFiles<'a> {
+    pub fn new(known_pages: &'a KnownPages) -> SharedFiles<'a> {
+        SharedFiles {
+            files: BTreeMap::new(),
+            known_pages,
+            new_pages: Vec::new(),
+        }
+    }
+
     /// Adds the file of a fact, and returns its key.
-    pub fn add<F: Fact>(&mut self, fact: &F) -> String {
+    fn add<F: Fact>(&mut self, fact: &F) -> String {
         let bytes = json::encode(fact);
         let key = F::key_of(&bytes);
-        self.0.insert(layout::shared_file(F::FOLDER, &key), bytes);
+        self.files
+            .insert(layout::shared_file(F::FOLDER, &key), bytes);
         key
     }
 
@@ -68,9 +107,26 @@ impl SharedFiles {
         fact.map(|fact| self.add(fact))
     }
 
-    /// Returns the name and the bytes of each file.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        self.0.iter().map(|(name, bytes)| (&**name, &**bytes))
+    /// Adds the file of a page unless that is known, and returns its key.
+    pub(super) fn add_page(&mut self, page: Page) -> String {
+        if let Some(key) = self.known_pages.key_of(&page) {
+            return key;
+        }
+        let key = self.add(&page);
+        self.new_pages.push((page, key.clone()));
+        key
+    }
+
+    /// Hands the name and the bytes of each file to `take`. If that succeeds, the pages become
+    /// known.
+    pub fn hand_over(self, mut take: impl FnMut(&str, &[u8]) -> Result<()>) -> Result<()> {
+        for (name, bytes) in &self.files {
+            take(name, bytes)?;
+        }
+        if !self.new_pages.is_empty() {
+            self.known_pages.extend(self.new_pages);
+        }
+        Ok(())
     }
 }
 
