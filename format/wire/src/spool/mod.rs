@@ -29,6 +29,7 @@ mod control;
 mod create;
 mod frames;
 mod job;
+mod journal;
 mod layout;
 mod ledger;
 mod outside;

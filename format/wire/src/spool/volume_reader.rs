@@ -4,14 +4,17 @@
 //! became of them, so that another sealer can go through the journal again if this one is killed.
 
 use super::frames::{Frames, frame};
+use super::journal::JournalReader;
 use super::layout::VolumeFolder;
 use super::record::Record;
-use crate::os::{self, GrowingFileReader};
+use crate::mutex::lock;
+use crate::os;
 use bincode::{Decode, Encode};
 use clreplay_format::memory::ChunkId;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 /// A chunk of the spool that has been stored in the bundle.
 #[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
@@ -25,13 +28,19 @@ pub struct SealedChunk {
 /// The reading end of a volume.
 pub struct VolumeReader {
     folder: VolumeFolder,
-    journal: Frames<GrowingFileReader>,
+    journal: JournalReader,
+    /// Held by the thread that is adding to the log of sealed chunks.
+    logging: Mutex<()>,
 }
 
 impl VolumeReader {
     pub(super) fn open(folder: VolumeFolder) -> io::Result<VolumeReader> {
-        let journal = Frames::new(GrowingFileReader::open(&folder.journal())?);
-        Ok(VolumeReader { folder, journal })
+        let journal = JournalReader::open(&folder.journal())?;
+        Ok(VolumeReader {
+            folder,
+            journal,
+            logging: Mutex::default(),
+        })
     }
 
     /// Returns the journal's path, for messages.
@@ -46,7 +55,7 @@ impl VolumeReader {
 
     /// Returns how many bytes of the journal the records so far took up.
     pub fn journal_position(&self) -> u64 {
-        self.journal.consumed
+        self.journal.position()
     }
 
     /// Fills `bytes` from a data file, at `offset`.
@@ -60,13 +69,18 @@ impl VolumeReader {
         let _ = fs::remove_file(self.folder.data(file));
     }
 
-    /// Adds chunks to the log of those that are in the bundle.
+    /// Adds chunks to the log of those that are in the bundle. Any number of threads may.
     pub fn log_sealed(&self, chunks: &[SealedChunk]) -> io::Result<()> {
         let mut bytes = Vec::new();
         frame(&chunks, &mut bytes);
         let path = self.folder.sealed_log();
         let mut log = File::options().create(true).append(true).open(path)?;
-        log.write_all(&bytes)
+        let _logging = lock(&self.logging);
+        let length = log.metadata()?.len();
+        log.write_all(&bytes).inspect_err(|_| {
+            // A torn entry would hide those that other threads add after it.
+            let _ = log.set_len(length);
+        })
     }
 
     /// Returns the chunks that earlier sealers logged. A torn entry is cut off the log, so that

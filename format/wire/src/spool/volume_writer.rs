@@ -4,11 +4,11 @@
 //! threads may write at once.
 
 use super::control::{Control, ControlFile};
-use super::frames::frame;
+use super::journal::JournalWriter;
 use super::layout::VolumeFolder;
 use super::record::{Record, Ticket};
 use crate::mutex::lock;
-use crate::os::{self, Descriptors, GrowingFile};
+use crate::os::{self, Descriptors};
 use crate::settings::Settings;
 use clreplay_fingerprint::{Fingerprint, Key};
 use clreplay_format::memory::{CHUNK, ChunkId, Contents, is_zero};
@@ -39,7 +39,7 @@ pub struct VolumeWriter {
     folder: VolumeFolder,
     control: Arc<ControlFile>,
     settings: Arc<Settings>,
-    journal: Mutex<GrowingFile>,
+    journal: Mutex<JournalWriter>,
     /// The chunks that need not be written again. One is added only once the journal has it, so
     /// that no thread's record can name a chunk that is yet to come.
     known_chunks: Mutex<HashMap<Fingerprint, ChunkId>>,
@@ -73,7 +73,7 @@ impl VolumeWriter {
         key: Arc<Key>,
     ) -> io::Result<VolumeWriter> {
         fs::create_dir_all(folder.path())?;
-        let journal = GrowingFile::create(folder.journal())?;
+        let journal = JournalWriter::create(folder.journal())?;
         Ok(VolumeWriter {
             folder,
             control,
@@ -146,7 +146,7 @@ impl VolumeWriter {
 
     /// Appends a record to the journal.
     pub fn write(&self, record: Record) -> io::Result<()> {
-        self.write_all(&[record])
+        self.write_all(vec![record])
     }
 
     /// Appends a program to the journal, unless it is there already.
@@ -250,7 +250,7 @@ impl VolumeWriter {
             }
         }
         if large.is_empty() {
-            return self.write_all(&records);
+            return self.write_all(records);
         }
         self.write_data_file(descriptors, &large, records)
     }
@@ -280,7 +280,7 @@ impl VolumeWriter {
                 .iter()
                 .try_for_each(|chunk| file.write_all(chunk.bytes))
         });
-        if let Err(error) = written.and_then(|()| self.write_all(&records)) {
+        if let Err(error) = written.and_then(|()| self.write_all(records)) {
             let _ = fs::remove_file(&path);
             return Err(error);
         }
@@ -290,13 +290,9 @@ impl VolumeWriter {
         Ok(())
     }
 
-    fn write_all(&self, records: &[Record]) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        for record in records {
-            frame(record, &mut bytes);
-        }
-        lock(&self.journal).append(&bytes)?;
-        self.count_bytes(bytes.len() as u64);
+    fn write_all(&self, records: Vec<Record>) -> io::Result<()> {
+        let bytes = lock(&self.journal).append(records)?;
+        self.count_bytes(bytes);
         Ok(())
     }
 
