@@ -163,3 +163,20 @@ fn a_sweep_removes_no_chunk_while_a_patch_is_damaged() {
     writer.sweep().unwrap();
     assert_eq!(sandbox.files("b/chunks"), chunks);
 }
+
+#[test]
+fn each_launch_of_a_language_model_takes_at_most_24_kib_of_disk() {
+    const BLOCK_BYTES: usize = 4 << 10;
+    const LAUNCHES: usize = 16;
+    const WEIGHT_CHUNKS: usize = 9;
+
+    let sandbox = Sandbox::new();
+    let application = format!("{} decode 1 {WEIGHT_CHUNKS}", app("workloads"));
+    sandbox.capture("-o b", &application).exits(0);
+    let files = sandbox.files("b");
+    let mut sizes: Vec<usize> = files.iter().map(|it| sandbox.read(it).len()).collect();
+    sizes.sort();
+    sizes.truncate(sizes.len() - WEIGHT_CHUNKS);
+    let blocks: usize = sizes.iter().map(|size| size.div_ceil(BLOCK_BYTES)).sum();
+    assert!(blocks * BLOCK_BYTES <= LAUNCHES * (24 << 10), "{sizes:?}");
+}

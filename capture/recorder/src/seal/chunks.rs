@@ -1,19 +1,26 @@
 //! Moves the chunks of memory that a volume's records carry into the bundle, on all cores.
 //!
-//! The spool names a chunk by its fingerprint, and the bundle by SHA-256. [`SealedChunks`] remembers
+//! The spool names a chunk by its fingerprint, and the bundle by SHA-256. [`SealedChunks`] keeps
 //! both names, so that the launches that follow in the journal can be translated.
 
 use super::error::Error;
 use super::patcher::FreshChunk;
+use super::raw_chunks::{Parcel, RawChunk};
 use super::sketch::Sketch;
 use clreplay_fingerprint::Key;
 use clreplay_format::bundle::Writer;
 use clreplay_format::launch::Launch;
-use clreplay_format::memory::{CHUNK, ChunkId};
+use clreplay_format::memory::ChunkId;
 use clreplay_wire::spool::{Record, SealedChunk, VolumeReader};
+use foldhash::HashMap;
 use rayon::prelude::*;
-use std::collections::HashMap;
+use std::cell::RefCell;
 use std::path::Path;
+
+thread_local! {
+    // Each thread keeps its room for a chunk, which then stays in the processor's cache.
+    static BUFFER: RefCell<Vec<u8>> = RefCell::default();
+}
 
 /// The chunks of one volume that are in the bundle.
 pub struct SealedChunks {
@@ -31,15 +38,21 @@ pub struct Moved {
     pub fresh: Vec<FreshChunk>,
 }
 
+/// A chunk that has been stored.
+struct Stored {
+    names: SealedChunk,
+    /// The same chunk, if it may yet become a patch.
+    fresh: Option<FreshChunk>,
+}
+
 impl SealedChunks {
     /// Starts with the chunks that an earlier sealer of this volume has stored.
     pub fn recover(volume: &VolumeReader) -> SealedChunks {
-        let mut chunks = SealedChunks {
-            names: HashMap::new(),
+        let sealed = volume.recover_sealed().into_iter();
+        SealedChunks {
+            names: sealed.map(|it| (it.in_spool, it.in_bundle)).collect(),
             key: None,
-        };
-        chunks.remember(volume.recover_sealed());
-        chunks
+        }
     }
 
     /// Stores the chunks of `records` in the bundle, and deletes their data files.
@@ -56,27 +69,59 @@ impl SealedChunks {
                 self.key = Key::from_words(words.clone());
             }
         }
-        let mut raw = RawChunks::of(records);
-        raw.places.retain(|id, _| !self.names.contains_key(id));
-        let places: Vec<(ChunkId, Place)> = raw.places.into_iter().collect();
-        let (sealed, fresh): (Vec<SealedChunk>, Vec<Option<FreshChunk>>) = places
+        let parcels: Vec<Parcel> = records.iter().filter_map(Parcel::of).collect();
+        let stored: Vec<Vec<Stored>> = parcels
             .par_iter()
-            .map_init(Vec::new, |buffer, (id, place)| {
-                let bytes = place.read_checked(*id, self.key.as_ref()?, volume, buffer)?;
-                Some(seal(*id, bytes, bundle))
-            })
-            .flatten()
+            // No thread is left with a long run of them while the others are idle.
+            .with_max_len(1)
+            .map(|parcel| self.store_parcel(parcel, volume, bundle))
             .collect::<Result<_, _>>()?;
 
-        if !raw.data_files.is_empty() {
-            volume.log_sealed(&sealed)?;
-            let files = raw.data_files.par_iter();
-            files.for_each(|&file| volume.delete_data(file));
+        let mut fresh = Vec::new();
+        for chunk in stored.into_iter().flatten() {
+            self.names
+                .insert(chunk.names.in_spool, chunk.names.in_bundle);
+            fresh.extend(chunk.fresh);
         }
-        self.remember(sealed);
         Ok(Moved {
-            data_bytes: raw.data_bytes,
-            fresh: fresh.into_iter().flatten().collect(),
+            data_bytes: parcels.iter().map(|parcel| parcel.data_bytes).sum(),
+            fresh,
+        })
+    }
+
+    /// Stores the chunks of one record. Its data file is deleted at once, so that the system can
+    /// give that memory to the bundle's next files. Memory that has not been used of late costs
+    /// many times as much in a virtual machine.
+    fn store_parcel(
+        &self,
+        parcel: &Parcel,
+        volume: &VolumeReader,
+        bundle: &Path,
+    ) -> Result<Vec<Stored>, Error> {
+        let stored: Vec<Stored> = parcel
+            .chunks
+            .par_iter()
+            .filter(|chunk| !self.names.contains_key(&chunk.id))
+            .filter_map(|chunk| self.store_chunk(chunk, volume, bundle))
+            .collect::<Result<_, _>>()?;
+        if let Some(file) = parcel.data_file {
+            let names: Vec<SealedChunk> = stored.iter().map(|chunk| chunk.names).collect();
+            volume.log_sealed(&names)?;
+            volume.delete_data(file);
+        }
+        Ok(stored)
+    }
+
+    /// Stores a chunk whole. Returns `None` if it did not come through the spool whole.
+    fn store_chunk(
+        &self,
+        chunk: &RawChunk,
+        volume: &VolumeReader,
+        bundle: &Path,
+    ) -> Option<Result<Stored, Error>> {
+        BUFFER.with_borrow_mut(|buffer| {
+            let bytes = chunk.read_checked(self.key.as_ref()?, volume, buffer)?;
+            Some(seal(chunk.id, bytes, bundle))
         })
     }
 
@@ -94,104 +139,17 @@ impl SealedChunks {
         }
         true
     }
-
-    fn remember(&mut self, chunks: Vec<SealedChunk>) {
-        for chunk in chunks {
-            self.names.insert(chunk.in_spool, chunk.in_bundle);
-        }
-    }
 }
 
-/// Stores a chunk whole. It is also returned as a fresh one if it may yet become a patch.
-fn seal(
-    in_spool: ChunkId,
-    bytes: &[u8],
-    bundle: &Path,
-) -> Result<(SealedChunk, Option<FreshChunk>), Error> {
+fn seal(in_spool: ChunkId, bytes: &[u8], bundle: &Path) -> Result<Stored, Error> {
     let received = Writer::receive_chunk(bundle, bytes)?;
     let id = received.stored.id;
-    let sealed = SealedChunk {
-        in_spool,
-        in_bundle: id,
-    };
     let sketch = Sketch::of(bytes).filter(|_| received.is_fresh);
-    Ok((sealed, sketch.map(|sketch| FreshChunk { id, sketch })))
-}
-
-/// The chunks that some records carry or point to.
-#[derive(Default)]
-struct RawChunks<'a> {
-    places: HashMap<ChunkId, Place<'a>>,
-    /// The numbers of the data files.
-    data_files: Vec<u64>,
-    /// The size of the data files.
-    data_bytes: u64,
-}
-
-impl<'a> RawChunks<'a> {
-    fn of(records: &'a [Record]) -> RawChunks<'a> {
-        let mut raw = RawChunks::default();
-        for record in records {
-            match record {
-                Record::Chunk { id, bytes } => {
-                    raw.places.insert(*id, Place::Journal(bytes));
-                }
-                Record::Data { file, chunks } => raw.add_data_file(*file, chunks),
-                _ => {}
-            }
-        }
-        raw
-    }
-
-    fn add_data_file(&mut self, file: u64, chunks: &[(ChunkId, u32)]) {
-        let mut offset = 0;
-        for &(id, length) in chunks {
-            let place = Place::DataFile {
-                file,
-                offset,
-                // A damaged length must not decide how much is allocated.
-                length: (length as usize).min(CHUNK),
-            };
-            self.places.insert(id, place);
-            offset += u64::from(length);
-        }
-        self.data_files.push(file);
-        self.data_bytes += offset;
-    }
-}
-
-/// Where a chunk's bytes are.
-enum Place<'a> {
-    Journal(&'a [u8]),
-    DataFile {
-        file: u64,
-        offset: u64,
-        length: usize,
-    },
-}
-
-impl Place<'_> {
-    /// Returns the chunk's bytes, unless they cannot be read or do not have the name `id`.
-    fn read_checked<'a>(
-        &'a self,
-        id: ChunkId,
-        key: &Key,
-        volume: &VolumeReader,
-        buffer: &'a mut Vec<u8>,
-    ) -> Option<&'a [u8]> {
-        let bytes = match *self {
-            Place::Journal(bytes) => bytes,
-            Place::DataFile {
-                file,
-                offset,
-                length,
-            } => {
-                buffer.resize(length, 0);
-                volume.read_data(file, offset, buffer).ok()?;
-                buffer
-            }
-        };
-        let is_whole = bytes.len() <= CHUNK && id == key.fingerprint(bytes).into();
-        is_whole.then_some(bytes)
-    }
+    Ok(Stored {
+        names: SealedChunk {
+            in_spool,
+            in_bundle: id,
+        },
+        fresh: sketch.map(|sketch| FreshChunk { id, sketch }),
+    })
 }

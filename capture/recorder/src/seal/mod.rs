@@ -16,6 +16,7 @@ mod later_processes;
 mod manifest;
 mod output;
 mod patcher;
+mod raw_chunks;
 mod reasons;
 mod retention;
 mod sealer;
@@ -24,6 +25,8 @@ mod size_limit;
 mod size_tests;
 mod sketch;
 mod summary;
+#[cfg(test)]
+mod test_capture;
 #[cfg(test)]
 mod tests;
 mod volume;

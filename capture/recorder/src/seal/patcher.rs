@@ -11,8 +11,9 @@ use super::sketch::Sketch;
 use clreplay_format::bundle::Writer;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{Allocation, ChunkId, Contents};
+use foldhash::HashMap;
 use rayon::prelude::*;
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 /// Settled chunks are forgotten once there are this many, which bounds the memory that they take.
 const MOST_SETTLED: usize = 500_000;

@@ -53,8 +53,28 @@ pub fn choose(
         is_failed_build(ended) && !is_kept
     };
 
-    waiting.sort_by_key(|ended| Reverse(ended.launch.id()));
+    keep_newest(&mut waiting, settings);
     let left_out_builds = waiting.extract_if(.., is_left_out).collect();
+    Chosen {
+        kept: waiting,
+        left_out_builds,
+    }
+}
+
+/// Drops launches that `--last` can no longer keep, once they are many. Each holds the names of all
+/// its chunks, so those of a long run would not fit in memory.
+pub fn thin_out(waiting: &mut Vec<EndedLaunch>, settings: &Settings) {
+    if settings
+        .last
+        .is_some_and(|last| waiting.len() as u64 / 2 > last)
+    {
+        keep_newest(waiting, settings);
+    }
+}
+
+/// Sorts the launches, the newest first, and drops those that are not among the `--last`.
+fn keep_newest(waiting: &mut Vec<EndedLaunch>, settings: &Settings) {
+    waiting.sort_by_key(|ended| Reverse(ended.launch.id()));
     let mut newer_by_process = HashMap::<u32, u64>::new();
     waiting.retain(|ended| {
         if ended.launch.is_build() {
@@ -68,10 +88,6 @@ pub fn choose(
         }
         is_among_last
     });
-    Chosen {
-        kept: waiting,
-        left_out_builds,
-    }
 }
 
 /// Returns whether a failed build may be why the application failed: its process launched nothing

@@ -289,6 +289,7 @@ impl Sealer {
         let settings = self.spool.settings();
         let must_wait = |ended: &mut EndedLaunch| retention::must_wait(ended, settings);
         self.waiting.extend(step.ended.extract_if(.., must_wait));
+        retention::thin_out(&mut self.waiting, settings);
         self.output
             .save(step.ended, &self.spool, &mut self.summary)?;
         Ok(VolumeState {

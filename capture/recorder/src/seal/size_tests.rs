@@ -1,24 +1,17 @@
 //! Seals runs that change a little of much memory, and checks what the bundle holds and its size.
 
-use super::finish_abandoned;
-use super::sealer::Sealer;
+use super::test_capture::{self, TestCapture};
 use clreplay_format::bundle::{Bundle, Reader};
-use clreplay_format::files::write_atomically;
-use clreplay_format::launch::{Launch, Work};
+use clreplay_format::launch::Launch;
 use clreplay_format::memory::{Access, Allocation, CHUNK, ChunkId, Contents, Identity, Storage};
-use clreplay_format::program::{Code, Program, Source};
 use clreplay_wire::settings::Settings;
-use clreplay_wire::spool::{Record, SpoolWriter, VolumeWriter};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use std::ops::{ControlFlow, Range};
-use std::path::Path;
-use std::sync::Arc;
+use std::ops::Range;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-const PROGRAM_KEY: &str = "key";
 const KIB: usize = 1 << 10;
 /// The size of most buffers here. It is small so that the tests are quick.
 const BUFFER_BYTES: usize = 256 * KIB;
@@ -27,11 +20,10 @@ const LAUNCH_BYTES: usize = 2 * KIB;
 
 /// An application with some buffers, whose launches go to a spool as the library would write them.
 struct Application {
-    folder: TempDir,
-    sealer: Sealer,
-    spool: SpoolWriter,
-    volume: Arc<VolumeWriter>,
+    capture: TestCapture,
     buffers: Vec<Vec<u8>>,
+    /// Further memory that each launch can reach, and none changes.
+    weights: Option<Allocation>,
     /// The hash of its buffer before and after each launch.
     history: Vec<[ChunkId; 2]>,
     /// The seed of the next noise.
@@ -47,27 +39,10 @@ struct Sealed {
 impl Application {
     /// Starts one whose buffers have these sizes, and hold zeros.
     fn start(settings: Settings, sizes: &[usize]) -> Application {
-        let folder = tempfile::tempdir().unwrap();
-        let settings = Settings {
-            output: folder.path().into(),
-            ..settings
-        };
-        let sealer = Sealer::create(&settings, Vec::new()).unwrap();
-        let spool = SpoolWriter::open(settings).unwrap();
-        let membership = spool.join(None, Vec::new()).unwrap();
-        let volume = spool.volume(&membership).unwrap();
-        let program = Program {
-            options: None,
-            variables: false,
-            code: Code::Source(Source::new(b"kernel void k() {}"[..].into())),
-        };
-        volume.write_program(PROGRAM_KEY, &program).unwrap();
         Application {
-            folder,
-            sealer,
-            spool,
-            volume,
+            capture: TestCapture::start(settings),
             buffers: sizes.iter().map(|&size| vec![0; size]).collect(),
+            weights: None,
             history: Vec::new(),
             seed: 0,
         }
@@ -78,6 +53,22 @@ impl Application {
         let mut application = Application::start(settings, &[BUFFER_BYTES]);
         application.write(0, 0..BUFFER_BYTES);
         application
+    }
+
+    /// Gives it so many chunks of weights. They are zeros but for one in each page of their list,
+    /// which lies elsewhere in each, so that the pages differ and little must be stored.
+    fn add_weights(&mut self, chunks: usize) {
+        const STRIDE: usize = 33;
+        let stored = self.capture.volume.store(&[&vec![1; CHUNK]]).unwrap();
+        let chunk = |index: usize| stored[0][0].filter(|_| index.is_multiple_of(STRIDE));
+        self.weights = Some(Allocation {
+            storage: Storage::Buffer,
+            access: Access::ReadOnly,
+            size: (chunks * CHUNK) as u64,
+            identity: None,
+            before: (0..chunks).map(chunk).collect(),
+            after: None,
+        });
     }
 
     /// Fills a range of a buffer with new bytes that do not compress.
@@ -92,18 +83,13 @@ impl Application {
     /// Records a launch that writes a range of one buffer.
     fn launch(&mut self, buffer: usize, range: Range<usize>) {
         let (before, hash_before) = self.snapshot(buffer);
-        let ticket = self.volume.new_ticket();
-        let launch = Box::new(self.describe(buffer, before));
-        self.volume.write(Record::Began { ticket, launch }).unwrap();
+        let ticket = self.capture.begin(self.describe(buffer, before));
 
         self.write(buffer, range);
         let (after, hash_after) = self.snapshot(buffer);
-        let finished = Record::Finished {
-            ticket,
-            after: vec![after],
-            doubts: Vec::new(),
-        };
-        self.volume.write(finished).unwrap();
+        let mut outputs = vec![after];
+        outputs.extend(self.weights.iter().map(|weights| weights.before.clone()));
+        self.capture.end(ticket, outputs);
         self.history.push([hash_before, hash_after]);
     }
 
@@ -116,7 +102,7 @@ impl Application {
 
     fn snapshot(&self, buffer: usize) -> (Contents, ChunkId) {
         let bytes = &self.buffers[buffer];
-        let contents = self.volume.store(&[bytes]).unwrap().remove(0);
+        let contents = self.capture.volume.store(&[bytes]).unwrap().remove(0);
         (contents, ChunkId::fast(bytes))
     }
 
@@ -137,49 +123,27 @@ impl Application {
             before,
             after: None,
         };
+        let mut allocations = vec![allocation];
+        allocations.extend(self.weights.clone());
         Launch {
-            number: self.history.len() as u64,
-            kernel: "k".into(),
-            program: PROGRAM_KEY.into(),
-            work: Work {
-                global: vec![1],
-                ..Work::default()
-            },
-            allocations: vec![allocation],
-            ..Launch::default()
+            allocations,
+            ..test_capture::launch(self.history.len() as u64)
         }
     }
 
     fn exit(self) -> Sealed {
-        // This ends the volume.
-        drop((self.volume, self.spool));
-        release_liveness_lock(self.folder.path());
-        let keep_going = |_| ControlFlow::Continue(());
-        self.sealer.finish(keep_going).unwrap();
         Sealed {
-            folder: self.folder,
+            folder: self.capture.finish().folder,
             history: self.history,
         }
     }
 
-    /// Ends as if the sealer were killed, and has another one finish its work.
     fn exit_without_sealer(self) -> Sealed {
-        drop((self.volume, self.spool, self.sealer));
-        release_liveness_lock(self.folder.path());
-        let finished = finish_abandoned(self.folder.path(), |_| {});
-        finished.unwrap().unwrap();
         Sealed {
-            folder: self.folder,
+            folder: self.capture.finish_without_sealer().folder,
             history: self.history,
         }
     }
-}
-
-/// Makes the application's process look as if it had ended. Its lock lasts as long as the tests
-/// run, so the locked file is replaced with a copy.
-fn release_liveness_lock(bundle: &Path) {
-    let file = bundle.join("spool/process-0");
-    write_atomically(&file, &std::fs::read(&file).unwrap()).unwrap();
 }
 
 impl Sealed {
@@ -214,6 +178,12 @@ impl Sealed {
         self.file_sizes("").iter().sum()
     }
 
+    /// Returns what the files take on a disk with the usual blocks.
+    fn disk_bytes(&self) -> usize {
+        let sizes = self.file_sizes("").into_iter();
+        sizes.map(|size| size.next_multiple_of(4 * KIB)).sum()
+    }
+
     /// Asserts that the bundle holds these launches, and takes little more than `memory_bytes`.
     #[track_caller]
     fn assert_holds(&self, launches: Range<u64>, memory_bytes: usize) {
@@ -229,6 +199,20 @@ fn each_launch_costs_what_it_wrote() {
     application.append(0..20);
     let written = BUFFER_BYTES + 20 * 4 * KIB;
     application.exit().assert_holds(0..20, written);
+}
+
+#[test]
+fn a_further_launch_beside_4_gib_of_weights_takes_four_blocks() {
+    let disk_bytes_after = |launches: usize| {
+        let mut application = Application::start(Settings::default(), &[9 * CHUNK]);
+        application.add_weights(4096);
+        application.append(0..launches);
+        let sealed = application.exit();
+        assert_eq!(sealed.checked_launches().len(), launches);
+        sealed.disk_bytes()
+    };
+    // Those are its own file, a page, and a patch of 4 KiB of noise with its header.
+    assert_eq!(disk_bytes_after(6) - disk_bytes_after(2), 4 * 16 * KIB);
 }
 
 #[test]
@@ -282,7 +266,7 @@ fn a_second_sealer_goes_on_from_the_patches_of_the_first() {
         ..Settings::default()
     });
     application.append(0..5);
-    while application.sealer.step() {}
+    application.capture.let_sealer_catch_up();
     application.append(5..10);
     let written = BUFFER_BYTES + 10 * 4 * KIB;
     let sealed = application.exit_without_sealer();
@@ -341,7 +325,7 @@ proptest! {
                 Event::HostCopies(from) => {
                     application.buffers[1 - from] = application.buffers[from].clone();
                 }
-                Event::SealerCatchesUp => while application.sealer.step() {},
+                Event::SealerCatchesUp => application.capture.let_sealer_catch_up(),
             }
         }
 

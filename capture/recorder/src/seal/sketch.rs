@@ -59,3 +59,22 @@ fn mark(sample: &[u8]) -> u8 {
     let hash = twox_hash::XxHash3_128::oneshot(sample);
     (hash as u8).max(ZEROS + 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clreplay_format::memory::CHUNK;
+
+    /// Returns a chunk of a smooth field, as a solver's is after some steps.
+    fn field(step: u8) -> Vec<u8> {
+        let value = |index: usize| 0.5 + index as f32 * 1e-7 + f32::from(step) * 1e-6;
+        let indices = 0..CHUNK / size_of::<f32>();
+        indices.flat_map(|it| value(it).to_le_bytes()).collect()
+    }
+
+    #[test]
+    fn no_patch_is_tried_where_every_value_moves_a_little() {
+        let [before, after] = [0, 1].map(|step| Sketch::of(&field(step)).unwrap());
+        assert_eq!(before.distance(&after), None);
+    }
+}

@@ -13,10 +13,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-/// One step reads at most this many records and data files, so that an application that is waiting
-/// for room in the spool soon hears of the progress.
+/// One step reads at most this many records and chunks in data files, so that an application that
+/// is waiting for room in the spool soon hears of the progress. Fewer would leave cores idle, since
+/// a step ends only with its last chunk.
 const STEP_RECORDS: usize = 4096;
-const STEP_DATA_FILES: usize = 64;
+const STEP_DATA_CHUNKS: usize = 256;
+/// Nor does a step read on once its launches list this many chunks, which take 16 MiB of memory.
+const STEP_LISTED_CHUNKS: usize = 500_000;
 
 /// A launch or a build that has ended. Its chunks are in the bundle, and it is not yet.
 pub struct EndedLaunch {
@@ -89,15 +92,13 @@ impl OpenVolume {
 
     fn read_records(&mut self, summary: &mut Summary) -> Vec<Record> {
         let mut records = Vec::new();
-        let mut data_files = 0;
-        while records.len() < STEP_RECORDS && data_files < STEP_DATA_FILES && !self.is_exhausted {
+        let mut size = StepSize::default();
+        while !size.is_full() && !self.is_exhausted {
             match self.reader.next_record() {
                 Ok(None) => break,
                 Ok(Some(Record::End)) => self.is_exhausted = true,
                 Ok(Some(record)) => {
-                    if matches!(record, Record::Data { .. }) {
-                        data_files += 1;
-                    }
+                    size.count(&record);
                     records.push(record);
                 }
                 Err(error) => {
@@ -198,5 +199,34 @@ impl OpenVolume {
             launch,
             failure,
         })
+    }
+}
+
+/// How much a step has read.
+#[derive(Default)]
+struct StepSize {
+    records: usize,
+    data_chunks: usize,
+    listed_chunks: usize,
+}
+
+impl StepSize {
+    fn count(&mut self, record: &Record) {
+        self.records += 1;
+        match record {
+            Record::Data { chunks, .. } => self.data_chunks += chunks.len(),
+            Record::Began { launch, .. } => {
+                let inputs = launch.allocations.iter().map(|it| it.before.len());
+                // As many will follow for the outputs.
+                self.listed_chunks += 2 * inputs.sum::<usize>();
+            }
+            _ => {}
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.records >= STEP_RECORDS
+            || self.data_chunks >= STEP_DATA_CHUNKS
+            || self.listed_chunks >= STEP_LISTED_CHUNKS
     }
 }

@@ -1,0 +1,94 @@
+//! The chunks of memory that a volume's records carry or point to, as the application wrote them.
+
+use clreplay_fingerprint::Key;
+use clreplay_format::memory::{CHUNK, ChunkId};
+use clreplay_wire::spool::{Record, VolumeReader};
+
+/// The chunks of one record.
+pub struct Parcel<'a> {
+    pub chunks: Vec<RawChunk<'a>>,
+    /// The number of the data file that holds them, unless the record itself does.
+    pub data_file: Option<u64>,
+    /// The size of that file.
+    pub data_bytes: u64,
+}
+
+/// A chunk in the spool.
+pub struct RawChunk<'a> {
+    /// Its name there.
+    pub id: ChunkId,
+    place: Place<'a>,
+}
+
+/// Where a chunk's bytes are.
+enum Place<'a> {
+    Journal(&'a [u8]),
+    DataFile {
+        file: u64,
+        offset: u64,
+        length: usize,
+    },
+}
+
+impl<'a> Parcel<'a> {
+    /// Returns the chunks of a record, if it is of a kind that has any.
+    pub fn of(record: &'a Record) -> Option<Parcel<'a>> {
+        match record {
+            Record::Chunk { id, bytes } => Some(Parcel {
+                chunks: vec![RawChunk {
+                    id: *id,
+                    place: Place::Journal(bytes),
+                }],
+                data_file: None,
+                data_bytes: 0,
+            }),
+            Record::Data { file, chunks } => Some(Parcel::of_data_file(*file, chunks)),
+            _ => None,
+        }
+    }
+
+    fn of_data_file(file: u64, index: &[(ChunkId, u32)]) -> Parcel<'a> {
+        let mut chunks = Vec::new();
+        let mut offset = 0;
+        for &(id, length) in index {
+            let place = Place::DataFile {
+                file,
+                offset,
+                // A damaged length must not decide how much is allocated.
+                length: (length as usize).min(CHUNK),
+            };
+            chunks.push(RawChunk { id, place });
+            offset += u64::from(length);
+        }
+        Parcel {
+            chunks,
+            data_file: Some(file),
+            data_bytes: offset,
+        }
+    }
+}
+
+impl RawChunk<'_> {
+    /// Returns the chunk's bytes, unless they cannot be read or do not have its name.
+    pub fn read_checked<'a>(
+        &'a self,
+        key: &Key,
+        volume: &VolumeReader,
+        buffer: &'a mut Vec<u8>,
+    ) -> Option<&'a [u8]> {
+        let bytes = match self.place {
+            Place::Journal(bytes) => bytes,
+            Place::DataFile {
+                file,
+                offset,
+                length,
+            } => {
+                buffer.resize(length, 0);
+                volume.read_data(file, offset, buffer).ok()?;
+                buffer
+            }
+        };
+        let is_whole = bytes.len() <= CHUNK && self.id == key.fingerprint(bytes).into();
+        is_whole.then_some(bytes)
+    }
+}
