@@ -6,6 +6,7 @@
 
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{AddressMap, AddressRange, POINTER_STEP, Storage};
+use std::ops::RangeInclusive;
 
 /// A by-value argument may be a packed struct, so a pointer can start at any of its bytes.
 const POINTER_STEP_IN_VALUE: usize = 1;
@@ -81,6 +82,12 @@ impl Relocation {
     /// Returns whether there is no allocation that a pointer could lead to.
     pub fn is_empty(&self) -> bool {
         self.moves.is_empty()
+    }
+
+    /// Returns a range that holds every word which it takes for a pointer, unless it is empty.
+    pub fn extent(&self) -> Option<RangeInclusive<u64>> {
+        let ends = self.moves.iter().map(|it| it.from.saturating_add(it.size));
+        Some(self.moves.first()?.from..=ends.max()?)
     }
 
     /// Returns whether it rewrites every word as `other` does.

@@ -17,11 +17,11 @@ pub(crate) enum Scans {
     Crashing,
     /// It computes something else.
     Wrong,
-    /// It sees each block as it was when it was first scanned, as through a cache.
+    /// It sees each part of memory as it was when it was first scanned, as through a cache.
     Stale,
 }
 
-/// The sums of the blocks that have been scanned, by the size of their memory and their offset.
+/// What each work-group has found, by the size of its memory and its offset there.
 pub(super) type StaleSums = HashMap<(usize, usize), [u64; ROUNDS]>;
 
 pub(super) fn run(launch: &FakeLaunch, scans: Scans, stale: &mut StaleSums) {

@@ -6,7 +6,7 @@
 use super::allocate::Placement;
 use super::chunks::{Chunk, Place};
 use super::examine::Question;
-use super::held::Held;
+use super::held::{Held, Words};
 use super::residence::Residence;
 use super::staging::Buffers;
 use super::verified::Verified;
@@ -112,19 +112,31 @@ impl Downloader<'_> {
             return Ok(Output { name, held: None });
         }
 
+        let held = self.as_uploaded(chunk, name, bytes, as_recorded);
         // The kernel may have stored a number that an upload would take for a pointer, and change.
-        let relocated = self.to_device.in_memory(&chunk.allocation.storage, bytes);
-        let as_uploaded = match relocated {
-            Relocated::Nothing => Some(as_recorded),
-            Relocated::Moved => Some(self.key.fingerprint(bytes)),
-            Relocated::Stranded => None,
-        };
-        let held = (as_uploaded == Some(on_device)).then_some(Held {
-            name,
-            fingerprint: on_device,
-            has_pointers: relocated == Relocated::Moved,
-        });
+        let held = held.filter(|held| held.fingerprint == on_device);
         Ok(Output { name, held })
+    }
+
+    /// Returns what a chunk would hold if `bytes`, with this name and fingerprint, were its input.
+    fn as_uploaded<M: Memory>(
+        &self,
+        chunk: &Chunk<M>,
+        name: Option<ChunkId>,
+        bytes: &mut [u8],
+        fingerprint: Fingerprint,
+    ) -> Option<Held> {
+        let storage = &chunk.allocation.storage;
+        let (fingerprint, words) = match self.to_device.in_memory(storage, bytes) {
+            Relocated::Nothing => (fingerprint, Words::of_plain(bytes, self.to_device)),
+            Relocated::Moved => (self.key.fingerprint(bytes), Words::Pointers),
+            Relocated::Stranded => return None,
+        };
+        Some(Held {
+            name,
+            fingerprint,
+            words,
+        })
     }
 
     /// Returns whether bytes from the device, which have this fingerprint, are still the input.

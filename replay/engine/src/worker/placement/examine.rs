@@ -1,4 +1,4 @@
-//! Looks at chunks on a device: by a scan where that shows them unchanged, and else by reading them.
+//! Looks at chunks on a device: by a scan where that shows them unchanged, or by reading them.
 //!
 //! The scan goes through the driver that is under test, so each one is checked. Some of the chunks
 //! that it covered are read as well, and if it was wrong about any, it is never used again.

@@ -40,7 +40,7 @@ impl<M> Lot<M> {
     }
 }
 
-/// The lots that no run is using, with the most recently used first.
+/// Lots that no run is using.
 struct Lots<M>(VecDeque<Lot<M>>);
 
 impl<M> Lots<M> {
@@ -120,8 +120,7 @@ impl<M> Kept<M> {
         }
 
         let own: u64 = needs.iter().map(|need| need.form.footprint()).sum();
-        self.peak = self.peak.max(own);
-        let mut evicted = self.lots.evict(self.peak + SPARE_BYTES - own);
+        let mut evicted = self.lots.evict(self.peak.saturating_sub(own) + SPARE_BYTES);
         // To write over memory is quicker than to free it and allocate more.
         for (lot, need) in unmet(&mut taken, needs) {
             *lot = evicted.take_best(need, launch, 0);
@@ -135,6 +134,8 @@ impl<M> Kept<M> {
 
     /// Takes the lots of a run that has ended, and frees those that are not worth keeping.
     pub(super) fn put_back(&mut self, lots: Vec<Lot<M>>) {
+        let own = lots.iter().map(|lot| lot.form.footprint()).sum();
+        self.peak = self.peak.max(own);
         // They stay in their order, in which the next launch is likely to ask for them.
         for lot in lots.into_iter().rev() {
             if lot.form.size() >= MIN_KEPT_BYTES {

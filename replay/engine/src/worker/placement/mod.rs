@@ -11,7 +11,7 @@
 //!
 //! **No chunk is taken on trust across a kernel**, since any kernel may write anywhere, whatever
 //! its arguments promise. Each is fingerprinted after the kernel, and memory that has sat out a
-//! launch is fingerprinted again before it is used. A fingerprint that is not the one which the host
+//! launch is fingerprinted again before it is used. A fingerprint other than the one that the host
 //! computed proves nothing, and the chunk is then copied.
 
 mod allocate;

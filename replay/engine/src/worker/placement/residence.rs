@@ -33,8 +33,8 @@ struct Purpose {
 }
 
 impl<D: Device> Residence<D> {
-    /// Returns the residence for a job. That is the one in `last` if it suits the job, and otherwise
-    /// an empty one, which takes its place.
+    /// Returns the residence for a job. That is the one in `last` if it suits the job, and
+    /// otherwise an empty one, which takes its place.
     pub(in crate::worker) fn for_job<'a>(
         last: &'a mut Option<Residence<D>>,
         device: &D,

@@ -1,7 +1,7 @@
 //! Finds the fingerprints of chunks without copying them from the device.
 //!
-//! A CPU's memory is scanned in place, and any other device's by a kernel of ours. A scan that fails
-//! or cannot be made shows nothing, and the caller then reads the chunks.
+//! A CPU's memory is scanned in place, and any other device's by a kernel of ours. A scan that
+//! fails or cannot be made shows nothing, and the caller then reads the chunks.
 
 use super::allocate::Placement;
 use super::scan_kernel::{self, ScanKernel};

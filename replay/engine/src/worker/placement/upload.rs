@@ -4,7 +4,7 @@ use super::allocate::Placement;
 use super::chunks::{Chunk, Place};
 use super::copy_error::explain_copy;
 use super::examine::Question;
-use super::held::Held;
+use super::held::{Held, Words};
 use super::residence::Residence;
 use super::staging::Buffers;
 use super::verified::Verified;
@@ -41,7 +41,7 @@ pub(in crate::worker) fn upload<D: Device>(
     }
 
     let chunks = placement.holdings.iter().flat_map(|it| &it.chunks);
-    Ok(chunks.flatten().any(|held| held.has_pointers))
+    Ok(chunks.flatten().any(|held| held.words == Words::Pointers))
 }
 
 /// Looks at the inputs in memory that has sat out a launch, and forgets those that have changed.
@@ -109,11 +109,14 @@ impl<M: Memory> Uploader<'_, M> {
         let mut fingerprint = self.verified.load(self.store, self.key, name, bytes)?;
 
         let storage = &chunk.allocation.storage;
-        let relocated = self.placement.relocation.in_memory(storage, bytes);
-        let has_pointers = self.placement.check_relocated(relocated)?;
-        if has_pointers {
+        let relocation = &self.placement.relocation;
+        let relocated = relocation.in_memory(storage, bytes);
+        let words = if self.placement.check_relocated(relocated)? {
             fingerprint = self.key.fingerprint(bytes);
-        }
+            Words::Pointers
+        } else {
+            Words::of_plain(bytes, relocation)
+        };
 
         let range = chunk.range();
         match storage {
@@ -128,7 +131,7 @@ impl<M: Memory> Uploader<'_, M> {
         Ok(Held {
             name,
             fingerprint,
-            has_pointers,
+            words,
         })
     }
 

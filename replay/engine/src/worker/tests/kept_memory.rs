@@ -4,7 +4,7 @@ use super::pool::{LOG_BYTES, POOL_BYTES, launch_of, log_before, logging, pattern
 use super::support::{Rig, TIMEOUTS, launch_on, rgba, svm_at};
 use crate::worker::fake::{FakeDevice, Fault, Traffic};
 use crate::worker::{DeviceKind, Job};
-use clreplay_format::launch::Launch;
+use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::{CHUNK, Storage};
 use opencl3::error_codes::{CL_INVALID_WORK_GROUP_SIZE, CL_OUT_OF_RESOURCES};
 
@@ -139,7 +139,7 @@ fn an_image_is_written_whole_or_not_at_all() {
     assert!(rig.outputs(&launch) == [pixels]);
 }
 
-/// Makes a device whose kernel fails unless the first word of argument 0 is argument 1, a pointer.
+/// Makes a device whose kernel `follow` fails unless argument 0 starts with argument 2.
 fn checking_pointer() -> FakeDevice {
     FakeDevice::new("here").on_launch(|launch| {
         if launch.kernel == "follow" {
@@ -161,7 +161,7 @@ fn without_and_with_target(rig: &Rig, device: &FakeDevice) -> [Launch; 2] {
     let mut with_target = launch_of(device, [pool.clone(), other]);
     with_target.kernel = "follow".into();
     let bytes = address.into();
-    let value = clreplay_format::launch::Value::Bytes { bytes };
+    let value = Value::Bytes { bytes };
     with_target.arguments.push(value.into());
     [launch_of(device, [pool]), with_target]
 }
@@ -184,6 +184,37 @@ fn a_kept_word_is_a_pointer_only_while_the_launch_has_its_target() {
     assert!(!rig.run(&without).unwrap().relocated);
     assert!(rig.run(&with).unwrap().relocated);
     assert!(!rig.run(&without).unwrap().relocated);
+}
+
+#[test]
+fn a_pool_of_svm_is_kept_while_the_svm_beside_it_changes() {
+    let device = FakeDevice::new("here");
+    let mut rig = Rig::new(&device);
+    let pool = rig.unchanging(svm_at(POOL_ADDRESS), &pool());
+    let [first, second] = [0, 4096].map(|offset| {
+        let other = rig.unchanging(svm_at(OTHER_ADDRESS + offset), &[1; 8]);
+        launch_of(&device, [pool.clone(), other])
+    });
+    rig.run(&first).unwrap();
+    assert_eq!(written_for(&mut rig, &device, &second), 8);
+}
+
+#[test]
+fn a_recorded_address_that_a_kernel_has_stored_is_moved_for_the_next_launch() {
+    let device = FakeDevice::new("here").on_launch(|launch| {
+        assert_ne!(launch.read_at(0, 0, 8), POOL_ADDRESS.to_le_bytes());
+        launch.write(0, &[POOL_ADDRESS]);
+        Ok(())
+    });
+    let mut rig = Rig::new(&device);
+    let mut bytes = vec![0; CHUNK];
+    let mut storing = rig.allocation(svm_at(POOL_ADDRESS), &bytes);
+    bytes[..8].copy_from_slice(&POOL_ADDRESS.to_le_bytes());
+    let finding = rig.unchanging(svm_at(POOL_ADDRESS), &bytes);
+    storing.after = finding.after.clone();
+
+    rig.run(&launch_of(&device, [storing])).unwrap();
+    assert!(rig.run(&launch_of(&device, [finding])).unwrap().relocated);
 }
 
 #[test]
