@@ -56,7 +56,7 @@ pub fn get(handle: Handle) -> Option<Recording> {
     Some(lock(&recording).clone())
 }
 
-/// Returns whether a command buffer would be pending, had we not enqueued its commands in its place.
+/// Returns whether a command buffer would be pending, had we not enqueued its commands instead.
 pub(super) fn would_be_pending(handle: Handle) -> bool {
     let recording = COMMAND_BUFFERS.get(handle);
     let unrolled_end = recording.and_then(|recording| lock(&recording).unrolled_end.clone());

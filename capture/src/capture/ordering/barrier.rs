@@ -22,7 +22,7 @@ use std::time::Duration;
 const STUCK_AFTER: Duration = Duration::from_millis(250);
 /// How often a waiting thread looks for such signs.
 const TURN_POLL: Duration = Duration::from_millis(20);
-/// That period is added once more for so many threads ahead of it, so that a long line costs little.
+/// It waits one more such period for so many threads in the line, so that a long one costs little.
 const THREADS_PER_POLL: usize = 32;
 
 thread_local! {

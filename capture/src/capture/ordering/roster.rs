@@ -1,4 +1,4 @@
-//! The queues that a capture must look at, so that its cost does not follow the number of the others.
+//! The queues that a capture must look at. The others cost it nothing, however many they are.
 //!
 //! A queue's first call *lists* it. A capture takes the queues without a call under way off that
 //! list, and *files* each under the memory that it may write. So every queue is listed, or is filed
@@ -121,7 +121,7 @@ impl<D: Driver> Survey<'_, D> {
         queues.listed = listed;
     }
 
-    /// Files a queue as it is at present, and returns how. One that is idle or released is left out.
+    /// Files a queue as it is at present, and returns how. An idle or released one is left out.
     fn file(&self, queues: &mut Queues, queue: Handle) -> Option<Filed> {
         let filed = self.driver.context_of(queue).and_then(|context| {
             let writes = self.activity(queue).writes();

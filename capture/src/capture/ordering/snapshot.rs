@@ -93,6 +93,10 @@ pub trait Snapshot: Send {
     /// Returns whether the kernel shares atomics with the host, and so may be waiting for it.
     fn talks_to_host(&self) -> bool;
 
+    /// Returns whether [`stream_outputs`](Self::stream_outputs) may begin in an in-order queue
+    /// whose kernel is yet to end. It then only enqueues reads, which cost little to leave behind.
+    fn can_queue_reads_behind_kernel(&self) -> bool;
+
     fn record(&self, milestone: Milestone);
 
     /// Reads the inputs from an idle queue, apart from those in `reused`, and saves them.

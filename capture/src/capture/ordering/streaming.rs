@@ -12,6 +12,7 @@ use super::waiting::{Expiry, Wait};
 use crate::api::EventRef;
 use crate::cl::EventState;
 use clreplay_format::launch::{Doubt, Gap};
+use clreplay_format::memory::Contents;
 
 /// A kernel that is in the queue, with its inputs in the spool.
 struct Started<D: Driver> {
@@ -63,7 +64,7 @@ impl<D: Driver> Capture<'_, D> {
         match inputs {
             Ok(settled) => {
                 snapshot.record(Milestone::Started);
-                self.wait_for_kernel(Started {
+                self.finish(Started {
                     snapshot,
                     kernel,
                     settled,
@@ -114,24 +115,68 @@ impl<D: Driver> Capture<'_, D> {
         Wait::begin(&self.protocol.driver, Some(&self.turn), timeout)
     }
 
-    /// Streams the outputs once the kernel has ended, or stages them if it takes too long.
-    fn wait_for_kernel(&self, started: Started<D>) {
-        self.protocol.driver.flush(self.queue.object);
-        let timeouts = self.kernel_timeouts(&started.snapshot);
-        match self
-            .begin_wait(timeouts.for_kernel())
-            .for_event(&started.kernel)
-        {
-            Ok(EventState::Failed(status)) => {
-                let failure = Failure::of_kernel(status);
+    /// Streams the outputs, or stages them if the kernel or the reads take too long.
+    fn finish(&self, started: Started<D>) {
+        match self.stream_outputs(&started.snapshot, &started.kernel) {
+            Ok(outputs) => self.record_outputs(started, outputs),
+            Err(StreamError::Failed(failure)) => {
                 started.snapshot.record(Milestone::OutputsFailed(failure));
             }
-            Ok(_) => self.stream_outputs(started),
+            Err(StreamError::Abandoned) => {
+                self.stage_outputs_only(started.snapshot, started.kernel, started.settled);
+            }
+        }
+    }
+
+    fn stream_outputs(
+        &self,
+        snapshot: &D::Snapshot,
+        kernel: &D::Event,
+    ) -> Result<Vec<Contents>, StreamError> {
+        let timeouts = self.kernel_timeouts(snapshot);
+        if self.queue.in_order && snapshot.can_queue_reads_behind_kernel() {
+            return self.stream_behind_kernel(snapshot, kernel, timeouts);
+        }
+        self.wait_for_kernel(kernel, timeouts)?;
+        let wait = |bytes, have_ended: &dyn Fn() -> bool| self.wait_for_reads(bytes, have_ended);
+        snapshot.stream_outputs(self.queue.object, &wait)
+    }
+
+    /// Enqueues the reads at once, since the in-order queue runs them after the kernel anyway.
+    /// That spares a small launch one of its two round trips to the driver's threads.
+    fn stream_behind_kernel(
+        &self,
+        snapshot: &D::Snapshot,
+        kernel: &D::Event,
+        timeouts: &CommandTimeouts,
+    ) -> Result<Vec<Contents>, StreamError> {
+        let wait = |bytes, have_ended: &dyn Fn() -> bool| {
+            self.wait_for_kernel(kernel, timeouts)?;
+            self.wait_for_reads(bytes, have_ended)
+        };
+        let outputs = snapshot.stream_outputs(self.queue.object, &wait);
+        // There may have been nothing to read, or the kernel's fault may have spoilt a read.
+        if !matches!(outputs, Err(StreamError::Abandoned)) {
+            self.wait_for_kernel(kernel, timeouts)?;
+        }
+        outputs
+    }
+
+    /// Waits until the kernel has ended well.
+    fn wait_for_kernel(
+        &self,
+        kernel: &D::Event,
+        timeouts: &CommandTimeouts,
+    ) -> Result<(), StreamError> {
+        self.protocol.driver.flush(self.queue.object);
+        match self.begin_wait(timeouts.for_kernel()).for_event(kernel) {
+            Ok(EventState::Failed(status)) => Err(Failure::of_kernel(status).into()),
+            Ok(_) => Ok(()),
             Err(expiry) => {
                 if expiry == Expiry::TooSlow {
                     timeouts.back_off();
                 }
-                self.stage_outputs_only(started.snapshot, started.kernel, started.settled);
+                Err(StreamError::Abandoned)
             }
         }
     }
@@ -146,23 +191,13 @@ impl<D: Driver> Capture<'_, D> {
         self.protocol.timeouts.for_size(bytes)
     }
 
-    fn stream_outputs(&self, started: Started<D>) {
+    fn record_outputs(&self, started: Started<D>, outputs: Vec<Contents>) {
         let Started {
             snapshot,
-            kernel,
             settled,
             earlier_writes,
+            ..
         } = started;
-        let wait = |bytes, have_ended: &dyn Fn() -> bool| self.wait_for_reads(bytes, have_ended);
-        let outputs = match snapshot.stream_outputs(self.queue.object, &wait) {
-            Ok(outputs) => outputs,
-            Err(StreamError::Failed(failure)) => {
-                return snapshot.record(Milestone::OutputsFailed(failure));
-            }
-            Err(StreamError::Abandoned) => {
-                return self.stage_outputs_only(snapshot, kernel, settled);
-            }
-        };
 
         // The mark comes first: a call that overtakes after it makes it void.
         let mark = self.activity().mark(OWN_CALL);

@@ -14,7 +14,7 @@ use crate::capture::ordering::{
 };
 use crate::cl;
 use crate::objects::queues::Queue;
-use clreplay_format::memory::Contents;
+use clreplay_format::memory::{CHUNK, Contents};
 use clreplay_wire::spool::VolumeWriter;
 use std::sync::{Arc, Weak};
 
@@ -124,6 +124,12 @@ impl Snapshot for DeviceSnapshot {
 
     fn talks_to_host(&self) -> bool {
         self.regions.has_svm_atomics()
+    }
+
+    fn can_queue_reads_behind_kernel(&self) -> bool {
+        // Less than a chunk is never surveyed. Another device's reads may need a pinned buffer,
+        // which cannot be given back if its mapping is left behind.
+        self.queue.is_cpu && !self.queue.is_simulator() && self.bytes() < CHUNK as u64
     }
 
     fn record(&self, milestone: Milestone) {

@@ -18,6 +18,8 @@ pub struct Application {
     pub launch_bytes: u64,
     /// Whether they claim to share atomics with the host.
     pub talks_to_host: bool,
+    /// Whether their outputs may be read without a wait for the kernel first.
+    pub reads_behind_kernel: bool,
 }
 
 impl Application {
@@ -30,6 +32,7 @@ impl Application {
             queue,
             launch_bytes: 1,
             talks_to_host: false,
+            reads_behind_kernel: false,
         }
     }
 
@@ -91,6 +94,7 @@ impl Application {
             fake: self.fake,
             bytes: self.launch_bytes,
             talks_to_host: self.talks_to_host,
+            reads_behind_kernel: self.reads_behind_kernel,
         }
     }
 

@@ -230,6 +230,7 @@ pub struct FakeSnapshot {
     pub fake: Fake,
     pub bytes: u64,
     pub talks_to_host: bool,
+    pub reads_behind_kernel: bool,
 }
 
 impl FakeSnapshot {
@@ -273,6 +274,10 @@ impl Snapshot for FakeSnapshot {
 
     fn talks_to_host(&self) -> bool {
         self.talks_to_host
+    }
+
+    fn can_queue_reads_behind_kernel(&self) -> bool {
+        self.reads_behind_kernel
     }
 
     fn record(&self, milestone: Milestone) {

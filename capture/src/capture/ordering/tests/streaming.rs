@@ -39,6 +39,44 @@ fn a_kernel_that_fails_keeps_its_inputs_and_gets_no_outputs() {
     assert_eq!(app.log(), [Inputs(1), OutputsFailed]);
 }
 
+/// Returns an application whose launches let their outputs be read right behind the kernel.
+fn reading_behind_kernels() -> Application {
+    let mut app = Application::new();
+    app.reads_behind_kernel = true;
+    app
+}
+
+#[test]
+fn reads_right_behind_a_slow_kernel_are_left_behind_after_its_timeout() {
+    let app = reading_behind_kernels();
+    let mut delay = None;
+    let waited = app.time(|| delay = Some(app.launch_slow_kernel()));
+    assert_eq!(waited, Duration::from_millis(500));
+    app.end(delay.unwrap());
+    app.protocol.run_background();
+    assert_eq!(app.log(), [Inputs(1), KernelRan, Outputs(2)]);
+}
+
+#[test]
+fn reads_right_behind_a_kernel_that_fails_give_no_outputs() {
+    let app = reading_behind_kernels();
+    app.launch_with(app.queue, &[], |wait_list| {
+        let queue = app.queue.to_ref();
+        Some(app.fake.enqueue(queue, Action::FailingKernel, wait_list))
+    });
+    assert_eq!(app.log(), [Inputs(1), OutputsFailed]);
+}
+
+#[test]
+fn reads_come_after_the_kernel_in_either_kind_of_queue() {
+    let app = reading_behind_kernels();
+    app.launch();
+    app.launch_in(app.out_of_order_queue(), &[]);
+    let first = [Inputs(1), KernelRan, Outputs(2)];
+    let second = [Inputs(2), KernelRan, Outputs(4)];
+    assert_eq!(app.log(), [first, second].concat());
+}
+
 #[test]
 fn the_timeout_backs_off_each_time_it_expires_down_to_a_floor() {
     let app = Application::new();
