@@ -161,8 +161,8 @@ mod tests {
     const CHUNKS: usize = 4;
     const FLOATS: usize = CHUNKS * CHUNK / size_of::<f32>();
 
-    /// Screens a pool of ones against `other` for a launch with each of these offsets, within 1 ULP.
-    /// Returns whether each is beyond that, and how many chunks were read.
+    /// Screens a pool of ones against `other` for a launch with each of these offsets, within
+    /// 1 ULP. Returns whether each is beyond that, and how many chunks were read.
     fn screen(other: &[f32], offsets: &[u64]) -> (Vec<bool>, usize) {
         let mut bundle = TestBundle::new(&Device::default());
         let mut launch = bundle.launch("k", &vec![1.0; FLOATS], other).clone();

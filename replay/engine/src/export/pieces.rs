@@ -1,7 +1,7 @@
 //! Where each chunk lies in an export's files, so that a state can be listed as pieces of those.
 //!
-//! A list has a line for each piece: its offset in the memory, its size, its file, and its offset in
-//! that. All the rest of the memory is zero. `load` in the templates reads such lists.
+//! A list has a line for each piece: its offset in the memory, its size, its file, and its offset
+//! in that. All the rest of the memory is zero. `load` in the templates reads such lists.
 
 use clreplay_format::memory::{Allocation, CHUNK, ChunkId, Contents};
 use std::collections::{HashMap, HashSet};
@@ -58,8 +58,8 @@ pub(super) struct Places {
 }
 
 impl Places {
-    /// Returns whether most of a file of this state would be zeros or repetition. One file is easier
-    /// to look at, and by this rule the files are at most twice as large as the distinct chunks.
+    /// Returns whether most of a file of this state would be zeros or repetition. One file is
+    /// easier to look at, and by this rule the files are at most twice the distinct chunks.
     pub(super) fn is_best_in_pieces(&self, state: State) -> bool {
         let mut indices = state.chunks().map(|(index, _)| index);
         let (Some(first), Some(last)) = (indices.next(), indices.next_back()) else {

@@ -24,6 +24,7 @@ mod client;
 mod command;
 mod connection;
 mod contention;
+mod conversation;
 mod device;
 mod device_info;
 mod device_list;
@@ -45,8 +46,8 @@ mod tests;
 mod timeouts;
 mod workspace;
 
-pub use client::StartError;
 pub use command::WorkerCommand;
+pub use conversation::StartError;
 pub use device_info::{DeviceInfo, DeviceKind};
 pub use device_list::{NoDevice, UnknownDevice};
 pub use failure::Stage;

@@ -1,8 +1,8 @@
 //! All that a search of a project asks about the kernel that it is for.
 //!
 //! A search takes time in proportion to the program, which may have thousands of kernels. It learns
-//! of its kernel only through [`Kernel`], which notes each answer. So its result holds for any other
-//! kernel that gives the same [`Answers`].
+//! of its kernel only through [`Kernel`], which notes each answer. So its result holds for any
+//! other kernel that gives the same [`Answers`].
 
 use super::files::{Location, ProjectFile};
 use crate::build::error::EditError;

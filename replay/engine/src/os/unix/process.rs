@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 
-/// The signal by which the system ends a process when memory runs out, as [`fatal_signal`] names it.
+/// The signal that ends a process when the system's memory runs out, as [`fatal_signal`] names it.
 pub(crate) const OUT_OF_MEMORY_SIGNAL: &str = "SIGKILL";
 
 /// A child process that is ended when this value is dropped, with every process that it started.
