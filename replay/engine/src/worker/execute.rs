@@ -64,8 +64,10 @@ impl<'a, D: Device> Run<'a, D> {
             .map_err(|unrecorded| while_binding(Cause::UnrecordedArgument(unrecorded.0)))?;
 
         (self.announce)(Stage::Copying);
-        let mut placement =
-            Placement::allocate(device, launch, &plan, self.residence).map_err(&while_copying)?;
+        let mut placement = self
+            .residence
+            .place(device, launch, &plan)
+            .map_err(&while_copying)?;
         let has_relocated_inputs =
             placement::upload(device, &mut placement, self.chunks, self.residence)
                 .map_err(&while_copying)?;
@@ -100,7 +102,7 @@ impl<'a, D: Device> Run<'a, D> {
         ended.bound.merge_copies()?;
         let placement = &mut ended.placement;
         let after = placement::download(self.device, placement, self.chunks, self.residence)?;
-        ended.placement.keep(self.residence);
+        self.residence.keep(ended.placement);
         Ok(RunOutput {
             time: ended.time,
             after,

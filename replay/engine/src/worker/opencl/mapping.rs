@@ -2,7 +2,6 @@
 
 use super::buffer::Buffer;
 use super::loader;
-use super::memory::ClMemory;
 use super::session::Session;
 use super::shared::{Family, SharedMemory};
 use opencl3::error_codes::CL_SUCCESS;
@@ -12,27 +11,42 @@ use std::ops::{Deref, DerefMut, Range};
 use std::ptr::{NonNull, null, null_mut};
 use std::sync::Arc;
 
+/// The memory that a driver may be asked to map.
+pub(super) enum Mappable {
+    Buffer(Buffer),
+    Shared(SharedMemory),
+}
+
+impl Mappable {
+    fn session(&self) -> &Arc<Session> {
+        match self {
+            Mappable::Buffer(buffer) => &buffer.object.session,
+            Mappable::Shared(shared) => shared.session(),
+        }
+    }
+}
+
 /// A range of a buffer or of SVM, which is unmapped when it is dropped.
 struct Mapping {
-    memory: ClMemory,
+    memory: Mappable,
     bytes: NonNull<[u8]>,
 }
 
 impl Mapping {
     /// Maps a range, if it lies within the memory and the driver can.
-    fn new(memory: &ClMemory, range: Range<u64>, flags: cl_map_flags) -> Option<Mapping> {
+    fn new(memory: Mappable, range: Range<u64>, flags: cl_map_flags) -> Option<Mapping> {
         let length = range.end.checked_sub(range.start)?;
-        let start = match memory {
-            ClMemory::Buffer(buffer) if range.end <= buffer.size => {
+        let start = match &memory {
+            Mappable::Buffer(buffer) if range.end <= buffer.size => {
                 map_buffer(buffer, range.start, length, flags)?
             }
-            ClMemory::Shared(shared) if shared.family() == Family::Svm => {
+            Mappable::Shared(shared) if shared.family() == Family::Svm => {
                 map_svm(&shared.part(range.start, length)?, flags)?
             }
             _ => return None,
         };
         Some(Mapping {
-            memory: memory.clone(),
+            memory,
             bytes: NonNull::slice_from_raw_parts(start, length as usize),
         })
     }
@@ -45,7 +59,7 @@ impl Drop for Mapping {
         // SAFETY: the pointer is the one that was mapped, and no reference to its bytes is left.
         unsafe {
             let functions = loader::functions();
-            if let ClMemory::Buffer(buffer) = &self.memory {
+            if let Mappable::Buffer(buffer) = &self.memory {
                 let handle = buffer.object.handle();
                 functions.clEnqueueUnmapMemObject(
                     queue.get(),
@@ -109,11 +123,12 @@ fn map_svm(shared: &SharedMemory, flags: cl_map_flags) -> Option<NonNull<u8>> {
 
 /// Shows `look` a range of `memory`, if that can be mapped.
 pub(super) fn look_at<T>(
-    memory: &ClMemory,
+    memory: Mappable,
     range: Range<u64>,
     look: impl FnOnce(&[u8]) -> T,
 ) -> Option<T> {
-    let _no_writes = memory.session().hold_writes_back();
+    let session = memory.session().clone();
+    let _no_writes = session.hold_writes_back();
     let mapping = Mapping::new(memory, range, CL_MAP_READ)?;
     // SAFETY: the bytes are mapped, and no copy or kernel can change them until the guard is gone.
     Some(look(unsafe { mapping.bytes.as_ref() }))
@@ -124,8 +139,8 @@ pub(super) struct PinnedMemory(Mapping);
 
 impl PinnedMemory {
     pub(super) fn new(session: &Arc<Session>, size: u64) -> Option<PinnedMemory> {
-        let buffer = ClMemory::Buffer(Buffer::pinned(session, size).ok()?);
-        let mapping = Mapping::new(&buffer, 0..size, CL_MAP_READ | CL_MAP_WRITE)?;
+        let buffer = Mappable::Buffer(Buffer::pinned(session, size).ok()?);
+        let mapping = Mapping::new(buffer, 0..size, CL_MAP_READ | CL_MAP_WRITE)?;
         let start = mapping.bytes.cast::<u8>();
         // SAFETY: that many bytes are mapped for writing. This gives them their first values.
         unsafe { start.write_bytes(0, mapping.bytes.len()) };

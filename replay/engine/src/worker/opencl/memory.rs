@@ -2,7 +2,7 @@
 
 use super::buffer::Buffer;
 use super::image::Image;
-use super::mapping;
+use super::mapping::{self, Mappable};
 use super::session::Session;
 use super::shared::SharedMemory;
 use crate::worker::device::{Memory, View};
@@ -30,7 +30,7 @@ impl ClMemory {
         }
     }
 
-    pub(super) fn session(&self) -> &Session {
+    fn session(&self) -> &Session {
         match self {
             ClMemory::Buffer(buffer) => &buffer.object.session,
             ClMemory::Image(image) => &image.object.session,
@@ -94,7 +94,12 @@ impl Memory for ClMemory {
     }
 
     fn map<T>(&self, range: Range<u64>, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
-        mapping::look_at(self, range, look)
+        let memory = match self {
+            ClMemory::Buffer(buffer) => Mappable::Buffer(buffer.clone()),
+            ClMemory::Shared(shared) => Mappable::Shared(shared.clone()),
+            ClMemory::Image(_) => return None,
+        };
+        mapping::look_at(memory, range, look)
     }
 }
 

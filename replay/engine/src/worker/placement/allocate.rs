@@ -2,8 +2,7 @@
 
 use super::form::{self, Need};
 use super::held::Holdings;
-use super::kept::Lot;
-use super::residence::Residence;
+use super::kept::{Kept, Lot};
 use crate::plan::{Plan, Relocated, Relocation};
 use crate::worker::device::{Device, Memory};
 use crate::worker::device_info::DeviceInfo;
@@ -36,15 +35,14 @@ struct Part<M> {
 }
 
 impl<'a, M: Memory> Placement<'a, M> {
-    /// Takes the launch's memory from the residence or allocates it, without filling it.
-    pub(in crate::worker) fn allocate<D: Device<Memory = M>>(
+    /// Takes the launch's memory from what is kept or allocates it, without filling it.
+    pub(super) fn allocate<D: Device<Memory = M>>(
         device: &'a D,
         launch: &'a Launch,
         plan: &Plan,
-        residence: &mut Residence<D>,
+        kept: &mut Kept<M>,
     ) -> Result<Placement<'a, M>, Cause> {
         let needs = form::needs_of(device.info(), launch, plan);
-        let kept = &mut residence.kept;
         let mut parts = Vec::with_capacity(launch.allocations.len());
         for (need, lot) in needs.iter().zip(kept.take(&needs, launch)) {
             match lot {
@@ -74,11 +72,8 @@ impl<'a, M: Memory> Placement<'a, M> {
         })
     }
 
-    /// Leaves the memory to later runs. It must have been downloaded since the kernel ran.
-    pub(in crate::worker) fn keep<D: Device<Memory = M>>(mut self, residence: &mut Residence<D>) {
-        if !residence.takes_shortcuts() {
-            return;
-        }
+    /// Returns its memory, with what that is known to hold.
+    pub(super) fn into_lots(mut self) -> Vec<Lot<M>> {
         let mut lots = Vec::new();
         for Need { form, allocations } in self.needs {
             let take_part = |index: usize| {
@@ -91,7 +86,7 @@ impl<'a, M: Memory> Placement<'a, M> {
                 relocation: self.relocation.clone(),
             });
         }
-        residence.kept.put_back(lots);
+        lots
     }
 
     /// Returns whether a relocation has changed anything. It fails if that found a pointer to

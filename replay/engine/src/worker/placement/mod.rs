@@ -3,11 +3,11 @@
 //! The plan says what the recording asks for. Here it meets what the device can do: which way of
 //! addressing it has, and whether it can make a view or needs a copy.
 //!
-//! 1. [`Placement::allocate`] makes the memory, or takes it from what earlier runs have left.
+//! 1. [`Residence::place`] makes the memory, or takes it from what earlier runs have left.
 //! 2. [`upload`] writes the chunks that it does not hold, with their pointers at the new addresses.
 //! 3. [`bind`] sets the kernel's arguments.
 //! 4. After the kernel, [`download`] finds the chunks that have changed, and reads them back.
-//! 5. [`Placement::keep`] leaves the memory in the [`Residence`] for later runs.
+//! 5. [`Residence::keep`] leaves the memory on the device for later runs.
 //!
 //! **No chunk is taken on trust across a kernel**, since any kernel may write anywhere, whatever
 //! its arguments promise. Each is fingerprinted after the kernel, and memory that has sat out a

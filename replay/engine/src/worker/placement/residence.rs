@@ -1,10 +1,12 @@
 //! All that placement keeps from one run to the next.
 
+use super::allocate::Placement;
 use super::examine::Examiner;
 use super::kept::Kept;
 use super::scan::Scanner;
 use super::staging::Pinned;
 use super::verified::Verified;
+use crate::plan::Plan;
 use crate::worker::device::Device;
 use crate::worker::device_info::DeviceKind;
 use crate::worker::failure::{Cause, Stage};
@@ -19,7 +21,7 @@ pub(in crate::worker) struct Residence<D: Device> {
     /// Which opening of a bundle the kept memory and the verified chunks are of.
     opening: u64,
     pub(super) key: Key,
-    pub(super) kept: Kept<D::Memory>,
+    kept: Kept<D::Memory>,
     pub(super) verified: Verified,
     scanner: Scanner<D>,
     pub(super) pinned: Pinned,
@@ -79,6 +81,23 @@ impl<D: Device> Residence<D> {
     /// Returns whether memory is kept, and a fingerprint alone shows that a chunk is unchanged.
     pub(super) fn takes_shortcuts(&self) -> bool {
         self.purpose.takes_shortcuts
+    }
+
+    /// Finds memory for a launch, without filling it.
+    pub(in crate::worker) fn place<'a>(
+        &mut self,
+        device: &'a D,
+        launch: &'a Launch,
+        plan: &Plan,
+    ) -> Result<Placement<'a, D::Memory>, Cause> {
+        Placement::allocate(device, launch, plan, &mut self.kept)
+    }
+
+    /// Keeps a run's memory for later runs. It must have been downloaded since the kernel ran.
+    pub(in crate::worker) fn keep(&mut self, placement: Placement<D::Memory>) {
+        if self.takes_shortcuts() {
+            self.kept.put_back(placement.into_lots());
+        }
     }
 
     /// Returns what it has for looking at the device's memory, and at the bundle's chunks.
