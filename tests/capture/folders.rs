@@ -66,7 +66,7 @@ fn without_the_launcher_a_later_run_says_that_it_adds_to_an_earlier_one() {
 }
 
 #[test]
-fn nobody_dumps_into_the_folder_of_a_running_dump() {
+fn a_dump_into_the_folder_of_a_running_dump_gets_a_warning() {
     let sandbox = Sandbox::new();
     let other = ending("returns");
     sandbox.capture("-o b", &other).exits(0);
@@ -81,12 +81,13 @@ fn nobody_dumps_into_the_folder_of_a_running_dump() {
         "b --shard 1/2 --dump d",
         "show b --dump d",
     ] {
-        let refused = sandbox.clreplay(line);
-        refused.exits(2).says("another clreplay is writing to");
+        let warned = sandbox.clreplay(line);
+        warned.exits(0).says("another clreplay is writing to");
     }
     sandbox.write("go", "");
     trace.finish().exits(0);
-    sandbox.clreplay("b --dump d").exits(0);
+    let alone = sandbox.clreplay("b --dump d").exits(0);
+    assert!(!alone.stderr.contains("another clreplay"));
     sandbox
         .trace("--capture e --dump-programs e", &other)
         .exits(0);

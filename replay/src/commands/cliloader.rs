@@ -58,8 +58,7 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
     report_unread(&unread);
 
     let capture = request.capture.take();
-    // Runs of one application share its dump folder by default, so each must still be run.
-    let _locks = DumpLocks::of_trace(&request.library, capture.as_ref()).map_err(ui::warn);
+    let _locks = DumpLocks::of_trace(&request.library, capture.as_ref());
     let plan = open_files(request, capture.is_some())?;
     let exit = trace::carry_out(plan, &application, capture, &Select::default(), names)?;
     let status = application::status_if_whole(unread.unsupported.is_empty());

@@ -1,6 +1,7 @@
-//! Keeps two commands from dumping into one folder at once, which would mix their files.
+//! Warns where two commands dump into one folder at once, which may mix their files. Both go on,
+//! since they may well dump different launches, or the same programs.
 
-use anyhow::{Result, bail};
+use crate::ui;
 use clreplay_recorder::recording::Request;
 use clreplay_wire::os::FolderLock;
 use clreplay_wire::trace::Config;
@@ -17,18 +18,18 @@ pub struct DumpLocks {
 
 impl DumpLocks {
     /// Locks the folder of `--dump`, if there is one.
-    pub fn alone(folder: Option<&Path>) -> Result<DumpLocks> {
+    pub fn alone(folder: Option<&Path>) -> DumpLocks {
         DumpLocks::take(folder, FolderLock::try_acquire)
     }
 
     /// Does the same for one of several shards, which dump different launches and so may share it.
-    pub fn among_shards(folder: Option<&Path>) -> Result<DumpLocks> {
+    pub fn among_shards(folder: Option<&Path>) -> DumpLocks {
         DumpLocks::take(folder, FolderLock::try_share)
     }
 
     /// Locks the folders that a trace dumps to. They may be one folder, and may be that of the
     /// trace's capture, which locks it itself.
-    pub fn of_trace(config: &Config, capture: Option<&Request>) -> Result<DumpLocks> {
+    pub fn of_trace(config: &Config, capture: Option<&Request>) -> DumpLocks {
         let of_buffers = config.dump_buffers.as_ref().map(|dump| &dump.folder);
         let folders = config.dump_programs.iter().chain(of_buffers);
         let mut distinct: BTreeSet<PathBuf> = folders.flat_map(|it| make(it)).collect();
@@ -41,19 +42,19 @@ impl DumpLocks {
     fn take<'a>(
         folders: impl IntoIterator<Item = &'a Path>,
         try_lock: fn(&Path) -> io::Result<Option<FolderLock>>,
-    ) -> Result<DumpLocks> {
+    ) -> DumpLocks {
         let mut locks = Vec::new();
         for folder in folders {
             match make(folder).and_then(|folder| try_lock(&folder)) {
                 Ok(Some(lock)) => locks.push(lock),
-                Ok(None) => bail!(
-                    "another clreplay is writing to {}; give each its own folder",
+                Ok(None) => ui::warn(format_args!(
+                    "another clreplay is writing to {}, so their files may get mixed",
                     folder.display()
-                ),
+                )),
                 Err(_) => {}
             }
         }
-        Ok(DumpLocks { _locks: locks })
+        DumpLocks { _locks: locks }
     }
 }
 

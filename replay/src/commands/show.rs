@@ -136,7 +136,7 @@ fn dump_all(
     );
     let rules = Rules::read(&input.bundle, &input.name)?;
     let rules = rules.with_flags(stated_types, Tolerance::default());
-    let _lock = DumpLocks::alone(Some(folder))?;
+    let _lock = DumpLocks::alone(Some(folder));
     let mut programs = ProgramCache::default();
     for entry in entries.iter().filter(|entry| !entry.id.build) {
         let launch = input.bundle.launch(entry.id)?;

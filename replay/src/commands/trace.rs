@@ -134,7 +134,7 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         if_exists: capture::if_exists(look.force),
         when_saved: WhenSaved::Continue,
     });
-    let _locks = DumpLocks::of_trace(&library, capture.as_ref())?;
+    let _locks = DumpLocks::of_trace(&library, capture.as_ref());
 
     let plan = Plan {
         library,

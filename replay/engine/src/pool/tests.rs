@@ -8,7 +8,7 @@ use crate::testing::TestBundle;
 use crate::verdict::Verdict;
 use crate::worker::fake::{self, FakeDevice, FakeLaunch, Fault};
 use clreplay_format::select::Selection;
-use opencl3::error_codes::CL_MEM_OBJECT_ALLOCATION_FAILURE;
+use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier};
 use std::thread;
@@ -125,8 +125,10 @@ fn a_launch_that_times_out_or_lacks_memory_beside_others_is_run_again() {
 
 #[test]
 fn a_kernel_that_crashes_gets_no_second_chance() {
-    let results = with_one_mishap(Fault::Crash);
-    assert_eq!(results[1].replay.outcome.verdict, Verdict::Crashed);
+    for fault in [Fault::Crash, Fault::Abort(CL_OUT_OF_RESOURCES)] {
+        let results = with_one_mishap(fault);
+        assert_eq!(results[1].replay.outcome.verdict, Verdict::Crashed);
+    }
 }
 
 #[test]

@@ -18,7 +18,14 @@ pub(super) fn may_be_contention(cause: &Cause) -> bool {
         | Cause::WorkerUnavailable(_)
         | Cause::DeviceGone
         | Cause::Unreadable(_) => true,
-        Cause::Compiler { code, .. } | Cause::KernelFailed(code) => matches!(
+        // NVIDIA's driver reports a kernel's bad address as a want of resources.
+        Cause::KernelFailed(code) => {
+            matches!(
+                *code,
+                CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY
+            )
+        }
+        Cause::Compiler { code, .. } => matches!(
             *code,
             CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_HOST_MEMORY | CL_OUT_OF_RESOURCES
         ),

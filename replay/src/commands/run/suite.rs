@@ -64,8 +64,8 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
         results.warn(warning);
     }
     let _lock = match args.shard {
-        Some(_) => DumpLocks::among_shards(args.output.dump.as_deref())?,
-        None => DumpLocks::alone(args.output.dump.as_deref())?,
+        Some(_) => DumpLocks::among_shards(args.output.dump.as_deref()),
+        None => DumpLocks::alone(args.output.dump.as_deref()),
     };
     replay_parts(&parts, &options, args.jobs, &args.output, results)
 }
