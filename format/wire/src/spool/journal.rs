@@ -1,4 +1,4 @@
-//! Both ends of a volume's journal, which grows with what launches change and not with their memory.
+//! Both ends of a volume's journal, which grows with what launches change, not with their memory.
 //!
 //! A launch on a pool of 4 GiB lists 4,096 chunks twice, and nearly all are those of the launch
 //! before. So a long list is cut into *pages*. A page is written once, and then goes by its number.

@@ -126,6 +126,7 @@ impl Pool {
             let watched = board.clone();
             let cancel = Cancel::when(move || watched.is_closed());
             replayer.worker().give_up_on(cancel);
+            replayer.shares_device = true;
             let member = Member {
                 seat,
                 replayer,

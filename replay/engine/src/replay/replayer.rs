@@ -30,6 +30,8 @@ pub struct Replayer {
     /// Whether a driver has crashed or hung over the kernel that scans memory. All memory is then
     /// read.
     pub(super) has_lost_worker_to_scans: bool,
+    /// Whether it is one of a pool's several.
+    pub(crate) shares_device: bool,
 }
 
 impl Replayer {
@@ -52,6 +54,7 @@ impl Replayer {
             understudies: Vec::new(),
             scratch: ScratchSpace::new()?,
             has_lost_worker_to_scans: false,
+            shares_device: false,
         })
     }
 

@@ -111,6 +111,7 @@ impl Replayer {
             launch,
             keeps_variables: variables == Variables::Kept,
             read_all: prepared.options.read_all || self.has_lost_worker_to_scans,
+            shares_device: self.shares_device,
         };
         let (program, dropped) = self.portable(prepared);
         let output = self.worker.run(&program, job, prepared.timeouts())?;

@@ -34,6 +34,8 @@ pub(crate) struct Job {
     pub keeps_variables: bool,
     /// Whether it gets fresh memory, and has all of that read back and hashed.
     pub read_all: bool,
+    /// Whether other workers use the device too.
+    pub shares_device: bool,
 }
 
 /// What came of a launch that ran to its end.

@@ -3,10 +3,12 @@
 //!
 //! A lot is found by its form and by what it holds, so no launch need say which object it had. To
 //! take the wrong one costs only time. Kept memory never raises the worker's peak by more than
-//! [`SPARE_BYTES`] above what its largest launch has needed.
+//! [`SPARE_BYTES`] above what its largest launch has needed, unless launches take
+//! [turns](super::turns) over more, and the device has the room.
 
 use super::form::{Form, Need};
 use super::held::Holdings;
+use super::turns::Turns;
 use crate::plan::Relocation;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::CHUNK;
@@ -88,6 +90,9 @@ pub(super) struct Kept<M> {
     lots: Lots<M>,
     /// The most memory that any of those runs has needed.
     peak: u64,
+    turns: Turns,
+    /// The most that may be held for launches that take turns, with the launch's own memory.
+    pub room_for_turns: u64,
 }
 
 impl<M> Kept<M> {
@@ -95,6 +100,8 @@ impl<M> Kept<M> {
         Kept {
             lots: Lots(VecDeque::new()),
             peak: 0,
+            turns: Turns::default(),
+            room_for_turns: 0,
         }
     }
 
@@ -105,6 +112,7 @@ impl<M> Kept<M> {
     /// Frees all of it.
     pub(super) fn release(&mut self) {
         self.lots.0.clear();
+        self.turns = Turns::default();
     }
 
     /// Returns a lot for each need that it can meet, and frees enough for the others to be made.
@@ -119,8 +127,16 @@ impl<M> Kept<M> {
             *lot = self.lots.take_best(need, launch, half);
         }
 
+        for (lot, need) in taken.iter().zip(needs) {
+            if self.room_for_turns > 0 && need.form.size() >= MIN_KEPT_BYTES {
+                self.turns.note(launch, need, lot.is_none());
+            }
+        }
+
         let own: u64 = needs.iter().map(|need| need.form.footprint()).sum();
-        let mut evicted = self.lots.evict(self.peak.saturating_sub(own) + SPARE_BYTES);
+        let mut evicted = self
+            .lots
+            .evict(self.allowance().saturating_sub(own) + SPARE_BYTES);
         // To write over memory is quicker than to free it and allocate more.
         for (lot, need) in unmet(&mut taken, needs) {
             *lot = evicted.take_best(need, launch, 0);
@@ -130,6 +146,12 @@ impl<M> Kept<M> {
             holdings.has_sat_out = true;
         }
         taken
+    }
+
+    /// Returns how much may be held during a run, apart from the spare bytes.
+    fn allowance(&self) -> u64 {
+        let with_turns = self.peak + self.turns.missed_bytes();
+        with_turns.min(self.room_for_turns).max(self.peak)
     }
 
     /// Takes the lots of a run that has ended, and frees those that are not worth keeping.

@@ -27,6 +27,7 @@ mod residence;
 mod scan;
 mod scan_kernel;
 mod staging;
+mod turns;
 mod upload;
 mod verified;
 mod view_copy;

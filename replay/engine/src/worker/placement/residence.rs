@@ -8,7 +8,7 @@ use super::staging::Pinned;
 use super::verified::Verified;
 use crate::plan::Plan;
 use crate::worker::device::Device;
-use crate::worker::device_info::DeviceKind;
+use crate::worker::device_info::{DeviceInfo, DeviceKind};
 use crate::worker::failure::{Cause, Stage};
 use crate::worker::protocol::Job;
 use clreplay_fingerprint::Key;
@@ -58,6 +58,7 @@ impl<D: Device> Residence<D> {
             residence.kept = Kept::new();
             residence.verified.clear();
         }
+        residence.kept.room_for_turns = room_for_turns(device.info(), job);
         Ok(last.insert(residence))
     }
 
@@ -137,4 +138,13 @@ impl<D: Device> Residence<D> {
         self.scanner.release();
         self.pinned = Pinned::default();
     }
+}
+
+/// Returns how much of a device's memory launches may take turns over. A CPU's is the host's, and
+/// workers that share a device each count only for their largest launch.
+fn room_for_turns(info: &DeviceInfo, job: &Job) -> u64 {
+    if info.kind == DeviceKind::Cpu || job.shares_device {
+        return 0;
+    }
+    info.memory / 2
 }

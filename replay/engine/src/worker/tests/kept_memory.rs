@@ -228,6 +228,35 @@ fn what_is_kept_adds_little_to_the_largest_launch() {
     assert!(device.peak_memory() <= LARGEST + (64 << 20));
 }
 
+/// Goes four times round four layers of 40 MiB, and returns how many were written in the last round.
+fn layers_written_again(kind: DeviceKind, memory: u64, shares_device: bool) -> usize {
+    const LAYER_BYTES: usize = 40 * CHUNK;
+    let mut device = FakeDevice::new("here");
+    device.info.kind = kind;
+    device.info.memory = memory;
+    let mut rig = Rig::new(&device);
+    let layers = [1, 2, 3, 4].map(|seed| over(&rig, &device, &[&vec![seed; LAYER_BYTES]]));
+    for _ in 0..4 {
+        device.take_traffic();
+        for layer in &layers {
+            let job = Job {
+                shares_device,
+                ..rig.job(layer)
+            };
+            rig.run_job(job).unwrap();
+        }
+    }
+    device.take_traffic().written / LAYER_BYTES
+}
+
+#[test]
+fn buffers_that_launches_take_turns_over_stay_where_a_gpu_has_room() {
+    assert_eq!(layers_written_again(DeviceKind::Gpu, 1 << 30, false), 0);
+    assert_eq!(layers_written_again(DeviceKind::Gpu, 80 << 20, false), 4);
+    assert_eq!(layers_written_again(DeviceKind::Gpu, 1 << 30, true), 4);
+    assert_eq!(layers_written_again(DeviceKind::Cpu, 1 << 30, false), 4);
+}
+
 #[test]
 fn kept_memory_is_given_up_for_a_launch_that_needs_the_room() {
     let mut device = FakeDevice::new("here");

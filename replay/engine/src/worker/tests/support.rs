@@ -53,6 +53,7 @@ impl Rig {
             launch: launch.clone(),
             keeps_variables: false,
             read_all: false,
+            shares_device: false,
         }
     }
 
