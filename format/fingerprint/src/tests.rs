@@ -130,3 +130,12 @@ fn a_key_that_is_passed_on_gives_the_same_fingerprints() {
     );
     assert!(Key::from_words(key.words()[1..].into()).is_none());
 }
+
+#[test]
+fn whole_lines_are_hashed_as_their_words_would_be_one_by_one() {
+    let key = random_words(nh::key_length(200)).unwrap();
+    let message = &random_chunk()[..200];
+    let words = message.chunks(8).enumerate();
+    let of_words = words.map(|(index, word)| nh::hash(&key[index..], word));
+    assert_eq!(of_words.reduce(nh::add), Some(nh::hash(&key, message)));
+}

@@ -7,7 +7,8 @@
 //! UMAC adds the halves separately, which takes more instructions. Its proof still holds: where the
 //! low halves differ it fixes the key's low half, and so the carry, and otherwise both carry alike.
 
-use multiversion::multiversion;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub const ROUNDS: usize = 4;
 const WORD_BYTES: usize = size_of::<u64>();
@@ -27,14 +28,12 @@ pub const fn key_length(message_bytes: usize) -> usize {
 /// # Panics
 /// If the key is too short.
 pub fn hash(key: &[u64], message: &[u8]) -> Sums {
-    let (words, rest) = message.as_chunks::<WORD_BYTES>();
-    let mut sums = hash_words(key, words);
-    if !rest.is_empty() {
-        let mut last = [0; WORD_BYTES];
-        last[..rest.len()].copy_from_slice(rest);
-        sums = add(sums, hash_words(&key[words.len()..], &[last]));
+    #[cfg(target_arch = "x86_64")]
+    if let Some((sums, hashed_bytes)) = x86::hash_lines(key, message) {
+        let rest = hash_words(&key[hashed_bytes / WORD_BYTES..], &message[hashed_bytes..]);
+        return add(sums, rest);
     }
-    sums
+    hash_words(key, message)
 }
 
 /// Returns the sums of a message, from those of its two parts.
@@ -42,21 +41,24 @@ pub fn add(one: Sums, other: Sums) -> Sums {
     std::array::from_fn(|round| one[round].wrapping_add(other[round]))
 }
 
-/// The loop has the shape that the compiler turns into vector instructions.
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn hash_words(key: &[u64], words: &[[u8; WORD_BYTES]]) -> Sums {
-    let keys: [&[u64]; ROUNDS] = std::array::from_fn(|round| &key[round * SHIFT..][..words.len()]);
-    let mut sums = [0_u64; ROUNDS];
-    for (index, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
-        for (sum, key) in sums.iter_mut().zip(keys) {
-            *sum = sum.wrapping_add(product_of_halves(word.wrapping_add(key[index])));
-        }
-    }
-    sums
+/// Does what [`hash`] does, on any processor.
+fn hash_words(key: &[u64], message: &[u8]) -> Sums {
+    let (words, rest) = message.as_chunks::<WORD_BYTES>();
+    let mut last = [0; WORD_BYTES];
+    last[..rest.len()].copy_from_slice(rest);
+    std::array::from_fn(|round| {
+        let key = &key[round * SHIFT..][..message.len().div_ceil(WORD_BYTES)];
+        let of_last = key.get(words.len()).map_or(0, |&key| product(last, key));
+        let products = words
+            .iter()
+            .zip(key)
+            .map(|(&word, &key)| product(word, key));
+        products.fold(of_last, u64::wrapping_add)
+    })
 }
 
-#[inline(always)]
-fn product_of_halves(word: u64) -> u64 {
-    (word & u64::from(u32::MAX)) * (word >> 32)
+/// Returns what one word of the message adds to a round's sum.
+fn product(word: [u8; WORD_BYTES], key: u64) -> u64 {
+    let keyed = u64::from_le_bytes(word).wrapping_add(key);
+    (keyed & u64::from(u32::MAX)) * (keyed >> 32)
 }
