@@ -4,15 +4,17 @@ use super::model;
 use clreplay_format::memory::ChunkId;
 use clreplay_format::validate;
 use clreplay_wire::codec::{decode, encode};
-use clreplay_wire::spool::{self, Frames, Record};
+use clreplay_wire::spool::{self, Entry, Frames, Packer, Record, Unpacker};
 
-/// Returns each record of one launch by itself, and then a journal of them all.
+/// Returns each entry of one launch by itself, and then a journal of them all.
 pub fn seeds() -> Vec<Vec<u8>> {
     let launch = model::launch(|bytes| vec![Some(ChunkId::fast(bytes))]);
     let allocations = launch.allocations.iter();
-    let after = allocations
+    let mut after: Vec<_> = allocations
         .map(|allocation| allocation.before.clone())
         .collect();
+    // This one is long enough to be written in pages.
+    after.push(vec![None; 70]);
     let records = [
         Record::Program {
             key: "key".into(),
@@ -31,22 +33,28 @@ pub fn seeds() -> Vec<Vec<u8>> {
 
     let mut seeds = Vec::new();
     let mut journal = Vec::new();
-    for record in &records {
-        seeds.push(encode(record));
-        spool::frame(record, &mut journal);
+    let mut packer = Packer::default();
+    for record in records {
+        let entry = packer.pack(record);
+        seeds.push(encode(&entry));
+        spool::frame(&entry, &mut journal);
     }
     seeds.push(journal);
     seeds
 }
 
 /// Reads the input as a journal. Since a mutation seldom gets past a frame's checksum, it is also
-/// read as one bare record.
+/// read as one bare entry.
 pub fn run(input: &[u8]) {
     let mut frames = Frames::new(input);
-    while let Ok(Some(_)) = frames.read::<Record>() {}
+    let mut unpacker = Unpacker::default();
+    while let Ok(Some(entry)) = frames.read() {
+        let _ = unpacker.unpack(entry);
+    }
     assert!(frames.consumed <= input.len() as u64);
 
-    let Ok(record) = decode::<Record>(input) else {
+    let unpack = |entry| Unpacker::default().unpack(entry);
+    let Ok(Ok(record)) = decode::<Entry>(input).map(unpack) else {
         return;
     };
     if let Record::Began { launch, .. } = &record {

@@ -1,7 +1,7 @@
-//! NH in the vector instructions of x86-64, where it keeps up with memory. Left to the compiler, the
-//! same loop comes out up to three times slower, depending on how the crate is built.
+//! NH in the vector instructions of x86-64, where it keeps up with memory. Left to the compiler,
+//! the same loop comes out up to three times slower, depending on how the crate is built.
 
-use super::{ROUNDS, SHIFT, Sums};
+use super::plain::{ROUNDS, SHIFT, Sums};
 use bytemuck::cast;
 use std::arch::x86_64::*;
 use std::hint::black_box;
@@ -91,7 +91,7 @@ fn total<const LANES: usize>(lanes: [u64; LANES]) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{hash_words, key_length};
+    use super::super::plain::{hash_words, key_length};
     use super::*;
     use crate::key::random_words;
 

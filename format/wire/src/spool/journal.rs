@@ -25,7 +25,7 @@ type PageNumber = usize;
 
 /// What one frame of a journal holds.
 #[derive(Encode, Decode)]
-struct Entry {
+pub struct Entry {
     /// The record, whose long lists are empty.
     record: Record,
     /// Those lists, if it has any.
@@ -44,8 +44,7 @@ struct LongLists {
 /// The writing end of a journal.
 pub struct JournalWriter {
     file: GrowingFile,
-    /// The pages that the reader will know when it has come this far.
-    pages: HashMap<Contents, PageNumber>,
+    packer: Packer,
 }
 
 impl JournalWriter {
@@ -53,7 +52,7 @@ impl JournalWriter {
     pub fn create(path: PathBuf) -> io::Result<JournalWriter> {
         Ok(JournalWriter {
             file: GrowingFile::create(path)?,
-            pages: HashMap::default(),
+            packer: Packer::default(),
         })
     }
 
@@ -65,16 +64,30 @@ impl JournalWriter {
     /// Appends records, and returns how many bytes they took. A reader gets all of them or none.
     pub fn append(&mut self, records: Vec<Record>) -> io::Result<u64> {
         let mut bytes = Vec::new();
-        for mut record in records {
-            let long_lists = self.take_long_lists(&mut record);
-            frame(&Entry { record, long_lists }, &mut bytes);
+        for record in records {
+            frame(&self.packer.pack(record), &mut bytes);
         }
         if let Err(error) = self.file.append(&bytes) {
             // The reader will never see the new pages.
-            self.pages.clear();
+            self.packer = Packer::default();
             return Err(error);
         }
         Ok(bytes.len() as u64)
+    }
+}
+
+/// Turns a journal's records into its entries.
+#[derive(Default)]
+pub struct Packer {
+    /// The pages that the reader will know when it has come this far.
+    pages: HashMap<Contents, PageNumber>,
+}
+
+impl Packer {
+    /// Returns the entry of the next record.
+    pub fn pack(&mut self, mut record: Record) -> Entry {
+        let long_lists = self.take_long_lists(&mut record);
+        Entry { record, long_lists }
     }
 
     /// Empties a record's long lists, and returns them as pages.
@@ -126,7 +139,7 @@ impl JournalWriter {
 /// The reading end of a journal, which may still be growing.
 pub struct JournalReader {
     frames: Frames<GrowingFileReader>,
-    pages: Vec<Contents>,
+    unpacker: Unpacker,
 }
 
 impl JournalReader {
@@ -134,7 +147,7 @@ impl JournalReader {
     pub fn open(path: &Path) -> io::Result<JournalReader> {
         Ok(JournalReader {
             frames: Frames::new(GrowingFileReader::open(path)?),
-            pages: Vec::new(),
+            unpacker: Unpacker::default(),
         })
     }
 
@@ -145,13 +158,24 @@ impl JournalReader {
 
     /// Returns the next record, or `None` if no whole record is there yet.
     pub fn read(&mut self) -> io::Result<Option<Record>> {
-        let Some(mut entry) = self.frames.read::<Entry>()? else {
-            return Ok(None);
-        };
+        let entry = self.frames.read()?;
+        entry.map(|entry| self.unpacker.unpack(entry)).transpose()
+    }
+}
+
+/// Turns a journal's entries back into its records.
+#[derive(Default)]
+pub struct Unpacker {
+    pages: Vec<Contents>,
+}
+
+impl Unpacker {
+    /// Returns the record of the next entry.
+    pub fn unpack(&mut self, mut entry: Entry) -> io::Result<Record> {
         if let Some(long_lists) = entry.long_lists {
             self.put_back(long_lists, &mut entry.record)?;
         }
-        Ok(Some(entry.record))
+        Ok(entry.record)
     }
 
     /// Fills a record's long lists from their pages.
@@ -254,7 +278,7 @@ mod tests {
         let mut ends = Ends::new();
         for step in 0..2 * MOST_SPARE_PAGES / PAGES {
             ends.pass(&[list(0..LENGTH), list(step * LENGTH..(step + 1) * LENGTH)]);
-            assert!(ends.reader.pages.len() <= MOST_SPARE_PAGES + 6 * PAGES);
+            assert!(ends.reader.unpacker.pages.len() <= MOST_SPARE_PAGES + 6 * PAGES);
         }
     }
 
@@ -262,7 +286,7 @@ mod tests {
     fn a_record_that_names_a_page_which_never_came_is_an_error() {
         let mut ends = Ends::new();
         let lists = [list(0..100)];
-        ends.writer.take_long_lists(&mut finished(&lists));
+        ends.writer.packer.pack(finished(&lists));
         ends.writer.append(vec![finished(&lists)]).unwrap();
         assert!(ends.reader.read().is_err());
     }

@@ -46,6 +46,7 @@ pub use admission::{Admission, admit};
 pub use control::{Control, ControlFile, Ending};
 pub use frames::{Frames, frame};
 pub use job::JOB;
+pub use journal::{Entry, Packer, Unpacker};
 pub use layout::{VolumeId, is_own_name};
 pub use ledger::{Account, Ledger};
 pub use outside::{OpenError, Spool, Status, exists, status};
