@@ -218,13 +218,27 @@ fn read_all_reads_both_sides_of_every_launch_and_builds_nothing() {
     assert_eq!(pools_read(&sandbox), recorded_states(&sandbox, 1).len());
 }
 
-#[test]
-fn the_kernel_does_not_keep_a_context_alive_that_was_released_before_it_was_built() {
-    let sandbox = on_gpu(Driver::Pocl);
-    let launches = " kernel:0=0,1=1".repeat(READS_UNTIL_BUILT);
-    let application = format!("{} buffer release{launches}", app("edits"));
+/// Captures launches that change little, with these steps of `edits.c` before them and after them,
+/// and as many launches again. Returns how often the kernel was built.
+fn builds_around(sandbox: &Sandbox, before: &str, between: &str) -> usize {
+    let launches = "kernel:0=0,1=1 ".repeat(READS_UNTIL_BUILT);
+    let steps = format!("{before} {launches} {between} {launches}");
+    let application = format!("{} buffer {steps}", app("edits"));
     sandbox.capture("-o b --via shim", &application).exits(0);
-    assert_eq!(count_in_log(&sandbox, "build"), 1);
+    count_in_log(sandbox, "build")
+}
+
+#[test]
+fn a_context_that_is_released_before_its_queue_keeps_no_kernel_and_gets_none() {
+    assert_eq!(builds_around(&on_gpu(Driver::Pocl), "", "release"), 1);
+    assert_eq!(builds_around(&on_gpu(Driver::Pocl), "release", ""), 0);
+}
+
+#[test]
+fn a_wrong_kernel_is_not_tried_again_after_a_question_about_the_context() {
+    let mut sandbox = on_gpu(Driver::Pocl);
+    sandbox.set("FINGERPRINTS", "wrong");
+    assert_eq!(builds_around(&sandbox, "", "count"), 1);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use super::buffer_pool;
 use super::channel::Channel;
 use crate::api::Handle;
 use crate::cl::{self, Scanner};
+use crate::objects::contexts;
 use crate::objects::queues::Queue;
 use crate::os;
 use crate::warnings::warn;
@@ -49,6 +50,10 @@ pub enum Availability {
 
 /// Asks for the scanner of a queue's device, in order to survey so many chunks.
 pub fn ask_for(queue: &Queue, chunks: usize) -> Availability {
+    // Some drivers disown a context that the application has released, although its queues live.
+    if !contexts::is_held(queue.context) {
+        return Availability::None;
+    }
     let place = Place {
         context: queue.context,
         device: queue.device_handle(),
@@ -117,9 +122,12 @@ impl Drop for Loan {
 pub struct Builder(Loan);
 
 impl Builder {
-    /// Builds the scanner on another thread, if one can be had, while this one does `work`.
-    pub fn build_beside<T>(mut self, channel: Channel, work: impl FnOnce() -> T) -> T {
-        let (built, result) = os::run_beside(|| build_and_check(channel), work);
+    /// Builds the scanner while another thread, if one can be had, does `work`.
+    ///
+    /// A compiler loads libraries, so it must run on this thread, which holds the dynamic linker's
+    /// lock if the application launches from a library's constructor.
+    pub fn build_beside<T: Send>(mut self, channel: Channel, work: impl FnOnce() -> T + Send) -> T {
+        let (result, built) = os::run_beside(work, || build_and_check(channel));
         self.0.next_state = match built {
             Ok(scanner) => State::Ready(scanner),
             Err(refusal) => refusal.announce(),
@@ -168,10 +176,12 @@ fn build_and_check(channel: Channel) -> Result<Scanner, Refusal> {
     Ok(scanner)
 }
 
-/// Frees the scanners of a context.
+/// Frees the scanners of a context. A refusal stays, since the context may go on.
 pub fn release_scanners(context: Handle) {
-    let is_in_context = |place: &Place, _: &mut State| place.context == context;
-    let released: Vec<_> = lock(&STATES).extract_if(.., is_in_context).collect();
+    let must_go = |place: &Place, state: &mut State| {
+        place.context == context && !matches!(state, State::Refused)
+    };
+    let released: Vec<_> = lock(&STATES).extract_if(.., must_go).collect();
     // Dropping a scanner calls the driver, which must not happen under the lock.
     drop(released);
 }
