@@ -77,7 +77,9 @@ fn expected_states(steps: &[Step], name: fn(&[u8]) -> ChunkId) -> Vec<Contents> 
     let set = |pool: &mut [u8], (index, value): Edit| {
         pool.as_chunks_mut().0[index] = value.to_ne_bytes();
     };
-    (0..FILLED_WORDS).for_each(|index| set(&mut pool, (index, first_value(index))));
+    for index in 0..FILLED_WORDS {
+        set(&mut pool, (index, first_value(index)));
+    }
     let entry = |chunk: &[u8]| (!is_zero(chunk)).then(|| name(chunk));
     let contents = |pool: &[u8]| pool.chunks(CHUNK).map(entry).collect();
 
@@ -86,7 +88,9 @@ fn expected_states(steps: &[Step], name: fn(&[u8]) -> ChunkId) -> Vec<Contents> 
         match step {
             Step::Kernel(edits) => {
                 states.push(contents(&pool));
-                edits.into_iter().for_each(|edit| set(&mut pool, edit));
+                for edit in edits {
+                    set(&mut pool, edit);
+                }
                 states.push(contents(&pool));
             }
             Step::Host(edit) => set(&mut pool, edit),

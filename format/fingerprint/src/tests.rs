@@ -55,7 +55,9 @@ fn one_flipped_bit_is_seen() {
 #[test]
 fn two_swapped_words_are_seen() {
     assert_all_differ(&random_chunk(), &DISTANCES, |bytes, distance| {
-        (0..4).for_each(|byte| bytes.swap(byte, distance + byte));
+        for byte in 0..4 {
+            bytes.swap(byte, distance + byte);
+        }
     });
 }
 

@@ -1,6 +1,6 @@
 //! Reads runs of memory from an idle queue and stores them in the spool, a megabyte at a time.
 //!
-//! The application's thread keeps the device reading, and hands each buffer that is full to a
+//! The calling thread keeps the device reading, and hands each buffer that is full to a
 //! *writer*: a thread that hashes it and writes it to a file. Writers never call the driver.
 
 use super::batches::{self, Batch, Run};

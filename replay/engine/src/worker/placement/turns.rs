@@ -42,6 +42,8 @@ impl Turns {
 
 fn hash_of<'a>(states: impl Iterator<Item = &'a Contents>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    states.for_each(|state| state.hash(&mut hasher));
+    for state in states {
+        state.hash(&mut hasher);
+    }
     hasher.finish()
 }
