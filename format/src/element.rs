@@ -17,7 +17,7 @@ const LANE_COUNTS: [u8; 6] = [1, 2, 3, 4, 8, 16];
 const MAX_CHANNELS: u8 = 4;
 
 /// One of OpenCL C's scalar types.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
 #[serde(rename_all = "snake_case")]
 pub enum Scalar {
     /// A signed integer of 8 bits.
@@ -151,7 +151,7 @@ impl Scalar {
 }
 
 /// The type of one item of a buffer, or of one pixel: a scalar or a vector, such as `float4`.
-#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Encode, Decode)]
 pub struct Element {
     /// The type of each lane.
     pub scalar: Scalar,

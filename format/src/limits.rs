@@ -72,3 +72,6 @@ pub const TYPES: usize = 100_000;
 /// The most types that lie within each other.
 #[doc(hidden)]
 pub const TYPE_DEPTH: usize = 128;
+/// The most fields in one type, with those of the structs in it. An array's count once.
+#[doc(hidden)]
+pub const TYPE_LEAVES: u64 = 16 << 10;

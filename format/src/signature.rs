@@ -7,9 +7,11 @@
 use crate::element::Element;
 use crate::launch::{Argument, Launch, Value};
 use crate::program::{Blob, Code, Program};
+use crate::types::{self, DataType, Kind, Types};
 use bincode::{Decode, Encode};
 use clreplay_source::parameters::{Declaration, Functions};
 use clreplay_source::{spirv, tokens};
+use std::sync::Arc;
 
 pub use clreplay_source::parameters::{Space, is_defined as defines};
 
@@ -25,8 +27,13 @@ pub struct Parameter {
     pub type_name: String,
     /// The address space that it points to.
     pub space: Space,
-    /// The scalar or vector that it points to or is, if that is known.
+    /// The scalar or vector that it is declared to point to or to be, if that is known. Numbers of
+    /// elements in rules and reports count these, and otherwise bytes.
     pub element: Option<Element>,
+    /// The type that it points to or has, if that is known. It tells more than `element` where that
+    /// is a struct, or where a pointer to bytes is only ever used as one to another type.
+    #[doc(hidden)]
+    pub data_type: Option<DataType>,
 }
 
 impl Parameter {
@@ -40,6 +47,7 @@ impl Parameter {
             type_name,
             space,
             element,
+            data_type: element.map(DataType::of_element),
         }
     }
 
@@ -66,8 +74,25 @@ impl Parameter {
             Parameter::new(declaration.name, &declaration.type_name, declaration.space);
         if declaration.uses_macro {
             parameter.element = None;
+            parameter.data_type = None;
         }
         parameter
+    }
+
+    /// Takes the name and the type from a program's table of types.
+    fn adopt(&mut self, types: &Arc<Types>, entry: &types::Parameter) {
+        if let Some(name) = &entry.name {
+            self.name.clone_from(name);
+        }
+        let Some(index) = entry.of_type else {
+            return;
+        };
+        let own_type = DataType::new(types.clone(), index);
+        self.data_type = match own_type.kind() {
+            Kind::Pointer { target, .. } => target,
+            Kind::Opaque => None,
+            _ => Some(own_type),
+        };
     }
 
     fn recorded(argument: &Argument) -> Parameter {
@@ -94,6 +119,9 @@ impl Parameter {
             self.element = other.element;
         }
         self.element = self.element.or(other.element);
+        if self.data_type.is_none() {
+            self.data_type.clone_from(&other.data_type);
+        }
     }
 }
 
@@ -135,7 +163,23 @@ impl Declarations {
             DeclaringPart::Il(module) => spirv::parameters(module, &launch.kernel),
         });
         let declared = declarations.map(|it| it.into_iter().map(Parameter::declared).collect());
-        merge(recorded(launch), declared.as_ref())
+        let mut signature = merge(recorded(launch), declared.as_ref());
+        if let Some(types) = &launch.types {
+            add_types(&mut signature, types, &launch.kernel);
+        }
+        signature
+    }
+}
+
+/// Adds to a kernel's signature what a table of its program's types says.
+#[doc(hidden)]
+pub fn add_types(signature: &mut Signature, types: &Arc<Types>, kernel: &str) {
+    if let Some(entries) = types.kernels.get(kernel)
+        && entries.len() == signature.len()
+    {
+        for (parameter, entry) in signature.iter_mut().zip(entries) {
+            parameter.adopt(types, entry);
+        }
     }
 }
 

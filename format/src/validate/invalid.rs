@@ -3,7 +3,7 @@
 use crate::limits::{
     ALIGNMENT_BYTES, ALL_PATHS_BYTES, ALLOCATION_BYTES, ALLOCATIONS, ARGUMENTS, COMMANDS,
     INDIRECT_CHUNKS, OPTIONS_BYTES, PAGE_DEPTH, PATH_BYTES, PATH_PARTS, REFERENCES, ROW_BYTES,
-    SHARED_FILES, TYPE_DEPTH, TYPES, VALUE_BYTES,
+    SHARED_FILES, TYPE_DEPTH, TYPE_LEAVES, TYPES, VALUE_BYTES,
 };
 use thiserror::Error;
 
@@ -161,6 +161,8 @@ pub enum InvalidType {
     NoSuchTarget,
     #[error("has more than {TYPE_DEPTH} types within each other")]
     TooDeep,
+    #[error("has more than {TYPE_LEAVES} fields")]
+    TooManyLeaves,
 }
 
 /// Fails with `fault` unless the condition holds.

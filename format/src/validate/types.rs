@@ -4,7 +4,7 @@
 use super::invalid::{Invalid, InvalidType, require};
 use super::memory::is_alignment;
 use crate::element::Element;
-use crate::limits::{ALLOCATION_BYTES, ARGUMENTS, TYPE_DEPTH, TYPES};
+use crate::limits::{ALLOCATION_BYTES, ARGUMENTS, TYPE_DEPTH, TYPE_LEAVES, TYPES};
 use crate::types::{Field, Form, Type, TypeIndex, Types};
 
 /// The sizes that an address has on some device.
@@ -14,12 +14,12 @@ const POINTER_SIZES: [u64; 2] = [4, 8];
 pub fn check_types(types: &Types) -> Result<(), Invalid> {
     let table = &types.table;
     require(table.len() <= TYPES, Invalid::TooManyTypes)?;
-    let mut depths = Vec::with_capacity(table.len());
+    let mut extents = Vec::with_capacity(table.len());
     for index in 0..table.len() {
-        let depth = check_type(table, index)
-            .and_then(|()| depth_of(&table[index], &depths))
+        let extent = check_type(table, index)
+            .and_then(|()| extent_of(&table[index], &extents))
             .map_err(|fault| Invalid::Type(index, fault))?;
-        depths.push(depth);
+        extents.push(extent);
     }
     for parameters in types.kernels.values() {
         require(parameters.len() <= ARGUMENTS, Invalid::TooManyArguments)?;
@@ -87,16 +87,27 @@ fn end_of(earlier: &[Type], field: &Field) -> Result<u64, InvalidType> {
     Ok(field.offset.saturating_add(size))
 }
 
-/// Returns how many types lie within each other in a checked type, given that of each earlier one.
-fn depth_of(checked: &Type, depths: &[usize]) -> Result<usize, InvalidType> {
-    let deepest_part = match &checked.form {
-        Form::Array { element, .. } => Some(depths[*element]),
+/// How long a walk through a type is.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    /// How many types lie within each other.
+    depth: usize,
+    /// How many parts have no parts of their own. An array's element counts once.
+    leaves: u64,
+}
+
+/// Returns the extent of a checked type, given that of each earlier one.
+fn extent_of(checked: &Type, extents: &[Extent]) -> Result<Extent, InvalidType> {
+    let parts = match &checked.form {
+        Form::Array { element, .. } => vec![extents[*element]],
         Form::Struct { fields } | Form::Union { fields } => {
-            fields.iter().map(|field| depths[field.of_type]).max()
+            fields.iter().map(|field| extents[field.of_type]).collect()
         }
-        Form::Number { .. } | Form::Pointer { .. } | Form::Opaque {} => None,
+        Form::Number { .. } | Form::Pointer { .. } | Form::Opaque {} => Vec::new(),
     };
-    let depth = deepest_part.unwrap_or(0) + 1;
+    let depth = parts.iter().map(|part| part.depth).max().unwrap_or(0) + 1;
+    let leaves = parts.iter().map(|part| part.leaves).sum::<u64>().max(1);
     require(depth <= TYPE_DEPTH, InvalidType::TooDeep)?;
-    Ok(depth)
+    require(leaves <= TYPE_LEAVES, InvalidType::TooManyLeaves)?;
+    Ok(Extent { depth, leaves })
 }

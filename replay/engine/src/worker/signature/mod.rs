@@ -12,6 +12,7 @@ use super::failure::{Cause, RunFailure, Stage};
 use clreplay_format::element::Element;
 use clreplay_format::program::{Code, Program};
 use clreplay_format::signature::{Parameter, Signature};
+use clreplay_format::types::DataType;
 use clreplay_source::{parameters, tokens};
 use probe::{Alias, Meanings, Probe};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -54,6 +55,7 @@ pub(super) fn ask_compiler<D: Device>(
         for parameter in signature {
             if let Some(name) = alias_of(parameter) {
                 parameter.element = inquiry.agreed_meaning(homes.aliases(kernel, name));
+                parameter.data_type = parameter.element.map(DataType::of_element);
             }
         }
     }

@@ -1,8 +1,9 @@
-//! The types of a program's parameters, as the compiler of one device laid them out.
+//! The table of a program's types, as a bundle stores it.
 //!
 //! Types stand in one table, and name each other by their places in it. A type contains only
 //! earlier ones, so none contains itself. A pointer may lead to any.
 
+use crate::element::Element;
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -21,7 +22,7 @@ pub struct Types {
 }
 
 /// One parameter of a kernel.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
 #[serde(deny_unknown_fields)]
 pub struct Parameter {
     /// Its name, if it is known.
@@ -33,7 +34,7 @@ pub struct Parameter {
 }
 
 /// A type, with its layout.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
 #[serde(deny_unknown_fields)]
 pub struct Type {
     /// What the source calls it, such as `real` or `struct body`, if it has a name of its own.
@@ -47,8 +48,22 @@ pub struct Type {
     pub form: Form,
 }
 
+impl Type {
+    /// Returns one of OpenCL's scalars or vectors, which is aligned to its size.
+    pub fn of_element(element: Element) -> Type {
+        let Element { scalar, lanes, .. } = element;
+        let size = element.size() as u64;
+        Type {
+            name: None,
+            size,
+            alignment: size.next_power_of_two(),
+            form: Form::Number { scalar, lanes },
+        }
+    }
+}
+
 /// What a type is made of. A byte that belongs to no lane and to no field is padding.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Form {
     /// A scalar, which has one lane, or a vector.
@@ -73,7 +88,7 @@ pub enum Form {
 }
 
 /// A member of a struct or a union.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
 #[serde(deny_unknown_fields)]
 pub struct Field {
     /// Its name, unless it has none or the program does not tell it.
@@ -87,7 +102,7 @@ pub struct Field {
 }
 
 /// The address space that a pointer leads into.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
 #[serde(rename_all = "snake_case")]
 pub enum AddressSpace {
     Global,
