@@ -117,6 +117,17 @@ impl ImageShape {
             && is_among(&PLAIN_CHANNEL_TYPES, &self.channel_type)
     }
 
+    /// Returns whether the channels of a pixel share one word, as in `CL_UNORM_SHORT_565`.
+    pub fn packs_channels(&self) -> bool {
+        matches!(
+            self.channel_type,
+            cl::CL_UNORM_SHORT_565
+                | cl::CL_UNORM_SHORT_555
+                | cl::CL_UNORM_INT_101010
+                | cl::CL_UNORM_INT_101010_2
+        )
+    }
+
     /// Returns the bytes in one row of pixels.
     pub fn row_bytes(&self) -> u64 {
         self.region[0].saturating_mul(self.pixel_size)

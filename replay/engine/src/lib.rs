@@ -119,7 +119,7 @@ pub use input::{Input, NoLaunch, OpenError};
 pub use judge::{Excuse, Note, Outcome, Reason, Replay};
 pub use memory::{ChunkStore, ScratchError, Snapshot};
 pub use replay::{Execution, Failure, Options, Prepared, Recording, Replayer};
-pub use rules::{Expectation, InvalidRule, Rule, RulesError, Tolerance};
+pub use rules::{Expectation, InvalidRule, Rule, RulesError, Share, Tolerance};
 pub use verdict::{Status, Verdict};
 pub use worker::{
     DeviceInfo, DeviceKind, NoDevice, Stage, StartError, UnknownDevice, WorkerCommand, serve,

@@ -158,7 +158,7 @@ impl<'a> Diagnosis<'a> {
             line.add("--repeat", self.runs);
         }
         for (name, limit) in tolerance.written_limits() {
-            line.add(&format!("--{name}"), limit);
+            line.add(&format!("--{}", name.replace('_', "-")), limit);
         }
         for typed in types.iter().filter_map(|rule| rule.type_flag_value()) {
             line.add("--type", typed);

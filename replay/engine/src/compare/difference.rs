@@ -1,5 +1,6 @@
 //! Compares two states of a launch's memory, region by region.
 
+use super::allowance::{Allowance, Refused, largest_magnitude};
 use super::state::{MemoryState, PairReader};
 use super::tally::Tally;
 use crate::plan::{self, Region};
@@ -12,6 +13,10 @@ use clreplay_format::view::View;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use std::ops::Range;
+
+/// How many bytes of a failing region are read only to advise on `scaled`. Their hashes show them to
+/// be equal, so the verdict does not need them.
+const MAX_BYTES_READ_FOR_ADVICE: u64 = 16 << 20;
 
 /// How one argument differs, or some memory that no argument sees. Its fields are those of the
 /// JSON report.
@@ -30,6 +35,14 @@ pub struct Difference {
     /// How many of them differ, and by how much.
     #[serde(flatten)]
     pub tally: Tally,
+    /// The largest finite magnitude that was expected, which `scaled` multiplies. It is measured
+    /// under that limit. It is also measured where floats fail, unless most of a large argument is
+    /// equal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_expected: Option<f64>,
+    /// How many elements may pass as outliers, if the rules allow a share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowed_outliers: Option<u64>,
     /// Where the elements lie.
     #[serde(skip)]
     pub view: View,
@@ -46,8 +59,13 @@ impl Difference {
 
     /// Returns whether the elements are floats, or vectors of floats.
     pub fn is_float(&self) -> bool {
-        self.element
-            .is_some_and(|element| element.scalar.is_float())
+        self.check.holds_floats()
+    }
+
+    /// Returns whether the elements are integers that `int_abs` reaches.
+    #[doc(hidden)]
+    pub fn takes_int_abs(&self) -> bool {
+        self.element.is_some() && !self.is_float() && !self.check.has_packed_channels
     }
 
     /// Returns the image's shape if each element is a pixel. A stated type may have another size.
@@ -64,6 +82,8 @@ impl Difference {
             element: check.element,
             elements: view.elements(check.element_size()),
             tally,
+            max_expected: None,
+            allowed_outliers: None,
             view,
             check,
         };
@@ -91,12 +111,64 @@ pub fn differences(
 ) -> Result<Vec<Difference>, Error> {
     let mut differences = Vec::new();
     for region in plan::regions(launch, checks) {
-        let tally = tally_region(launch, &region, expected, actual)?;
-        if tally.differing > 0 || tally.ignored > 0 {
-            differences.push(Difference::new(region, tally));
+        differences.extend(difference_in(launch, &region, expected, actual)?);
+    }
+    let is_failing_float = |it: &Difference| it.is_float() && it.is_beyond_tolerance();
+    if differences.iter().any(is_failing_float) {
+        for difference in &mut differences {
+            measure_for_advice(launch, difference, expected, actual)?;
         }
     }
     Ok(differences)
+}
+
+/// Fills in `max_expected` where the verdict has not needed it, unless that would read too much.
+fn measure_for_advice(
+    launch: &Launch,
+    difference: &mut Difference,
+    expected: MemoryState,
+    actual: MemoryState,
+) -> Result<(), Error> {
+    if !difference.is_float() || difference.max_expected.is_some() {
+        return Ok(());
+    }
+    let region = Region {
+        view: difference.view.clone(),
+        check: difference.check.clone(),
+    };
+    let windows = windows_to_read(&region, expected, actual);
+    let read_bytes: u64 = windows.iter().map(|(_, it)| it.end - it.start).sum();
+    if region.view.bytes() - read_bytes <= MAX_BYTES_READ_FOR_ADVICE {
+        difference.max_expected = Some(largest_magnitude(launch, &region, expected)?);
+    }
+    Ok(())
+}
+
+/// Returns how one region differs, unless it is identical.
+fn difference_in(
+    launch: &Launch,
+    region: &Region,
+    expected: MemoryState,
+    actual: MemoryState,
+) -> Result<Option<Difference>, Error> {
+    let windows = windows_to_read(region, expected, actual);
+    if windows.is_empty() {
+        return Ok(None);
+    }
+    let allowance = Allowance::of(launch, region, expected)?;
+    let region = allowance.apply_to(region);
+    let mut tally = tally_windows(launch, &region, windows, expected, actual)?;
+    if tally.differing == 0 && tally.ignored == 0 {
+        return Ok(None);
+    }
+    if allowance.forgives(Refused::in_tally(&tally)) {
+        tally.forgive_outliers();
+    }
+    Ok(Some(Difference {
+        max_expected: allowance.magnitude,
+        allowed_outliers: allowance.outliers,
+        ..Difference::new(region, tally)
+    }))
 }
 
 /// Returns whether [`differences`] would find one that is beyond the tolerance. It reads no further
@@ -108,10 +180,19 @@ pub(crate) fn is_beyond_tolerance(
     checks: &[Check],
 ) -> Result<bool, Error> {
     for region in plan::regions(launch, checks) {
-        let mut reader = PairReader::new(launch, region.view.allocation, expected, actual);
-        for (first_index, bytes) in windows_to_read(&region, expected, actual) {
+        let windows = windows_to_read(&region, expected, actual);
+        if windows.is_empty() {
+            continue;
+        }
+        let allowance = Allowance::of(launch, &region, expected)?;
+        let Region { view, check } = allowance.apply_to(&region);
+        let mut reader = PairReader::new(launch, view.allocation, expected, actual);
+        let mut refused = Refused::default();
+        for (first_index, bytes) in windows {
             let (expected, actual) = reader.read(bytes)?;
-            if Tally::of(&region.check, first_index, expected, actual).beyond_tolerance > 0 {
+            let tally = Tally::of(&check, first_index, expected, actual);
+            refused.add(Refused::in_tally(&tally));
+            if !allowance.forgives(refused) {
                 return Ok(true);
             }
         }
@@ -130,15 +211,15 @@ fn windows_to_read(
         .collect()
 }
 
-/// Compares one region, in windows of about a chunk that are read and tallied in parallel.
-fn tally_region(
+/// Compares these windows of a region, which are read and tallied in parallel.
+fn tally_windows(
     launch: &Launch,
-    region: &Region,
+    Region { view, check }: &Region,
+    windows: Vec<(u64, Range<u64>)>,
     expected: MemoryState,
     actual: MemoryState,
 ) -> Result<Tally, Error> {
-    let Region { view, check } = region;
-    windows_to_read(region, expected, actual)
+    windows
         .into_par_iter()
         .map_init(
             || PairReader::new(launch, view.allocation, expected, actual),

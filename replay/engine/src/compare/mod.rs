@@ -6,6 +6,9 @@
 //! and an [`ErrorMap`] shows where in the region its errors lie. It reaches no verdict; that is
 //! for [`crate::judge`].
 
+mod allowance;
+#[cfg(test)]
+mod allowance_tests;
 mod changes;
 mod difference;
 mod element_error;

@@ -116,7 +116,12 @@ fn any_format_with_lanes() -> impl Strategy<Value = (Format, Vec<Lane>)> {
 fn any_tolerance() -> impl Strategy<Value = Tolerance> {
     let ulp = prop::option::of(prop_oneof![0..8u64, Just(u64::MAX)]);
     let limit = || prop::option::of(select(vec![0.0, 1e-40, 1e-7, 1e-3, 1.0, f64::MAX]));
-    (ulp, limit(), limit()).prop_map(|(ulp, abs, rel)| Tolerance { ulp, abs, rel })
+    (ulp, limit(), limit()).prop_map(|(ulp, abs, rel)| Tolerance {
+        ulp,
+        abs,
+        rel,
+        ..Tolerance::default()
+    })
 }
 
 /// What the definitions say that a tally must hold.

@@ -3,6 +3,7 @@
 //! A pool that differs between two captures differs in the same chunks at every launch. So what has
 //! been found in a window is remembered by the names of its chunks, and not read again.
 
+use super::allowance::{Allowance, Refused, largest_magnitude_among};
 use super::state::{MemoryState, PairReader};
 use super::tally::Tally;
 use crate::plan::{self, Region};
@@ -11,7 +12,7 @@ use clreplay_format::bundle::Error;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{CHUNK, Contents};
 use rayon::prelude::*;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 
 /// How many chunks are read side by side before their results are looked at.
@@ -23,12 +24,19 @@ struct Window {
     bytes: Range<u64>,
     /// The number of the first element, or 0 if the check treats all elements alike.
     first_index: u64,
-    /// The chunks that the bytes lie in, in each of the two states.
-    chunks: [Contents; 2],
+    /// The chunks that the bytes lie in, in each state that is looked at.
+    chunks: Vec<Contents>,
 }
 
-/// Whether each window that has been read is beyond the tolerance of one check.
-type Findings = HashMap<Window, bool>;
+/// What is known of the windows that have been read for one check.
+#[derive(Default)]
+struct Findings {
+    /// What the limits refuse in each. The outer key is the bits of the magnitude that `scaled` went
+    /// by.
+    refused: HashMap<Option<u64>, HashMap<Window, Refused>>,
+    /// The largest magnitude in each window of an expected state.
+    magnitudes: HashMap<Window, f64>,
+}
 
 /// The windows that have been compared so far.
 #[derive(Default)]
@@ -61,32 +69,43 @@ impl Screening {
         region: &Region,
         [expected, actual]: [MemoryState; 2],
     ) -> Result<bool, Error> {
+        let windows = unequal_windows(region, [expected, actual]);
+        if windows.is_empty() {
+            return Ok(false);
+        }
         let findings = self.findings_for(&region.check);
+        let magnitude = || findings.largest_magnitude(launch, region, expected);
+        let allowance = Allowance::with_magnitude(launch, region, expected, magnitude)?;
+        let Region { view, check } = allowance.apply_to(region);
+        let magnitude_bits = allowance.magnitude.map(f64::to_bits);
+        let known = findings.refused.entry(magnitude_bits).or_default();
+
+        let mut refused = Refused::default();
         let mut unread = Vec::new();
-        for window in unequal_windows(region, [expected, actual]) {
-            match findings.get(&window) {
-                Some(true) => return Ok(true),
-                Some(false) => {}
+        for window in windows {
+            match known.get(&window) {
+                Some(&found) => refused.add(found),
                 None => unread.push(window),
             }
         }
 
-        let new_reader = || PairReader::new(launch, region.view.allocation, expected, actual);
+        let new_reader = || PairReader::new(launch, view.allocation, expected, actual);
         let read = |reader: &mut PairReader, window: Window| {
             let (expected, actual) = reader.read(window.bytes.clone())?;
-            let tally = Tally::of(&region.check, window.first_index, expected, actual);
-            Ok((window, tally.beyond_tolerance > 0))
+            let tally = Tally::of(&check, window.first_index, expected, actual);
+            Ok((window, Refused::in_tally(&tally)))
         };
         for batch in batches(unread) {
+            if !allowance.forgives(refused) {
+                break;
+            }
             let found = batch.into_par_iter().map_init(new_reader, read);
-            let found = found.collect::<Result<Vec<_>, Error>>()?;
-            let is_beyond = found.iter().any(|&(_, is_beyond)| is_beyond);
-            findings.extend(found);
-            if is_beyond {
-                return Ok(true);
+            for (window, found) in found.collect::<Result<Vec<_>, Error>>()? {
+                refused.add(found);
+                known.insert(window, found);
             }
         }
-        Ok(false)
+        Ok(!allowance.forgives(refused))
     }
 
     fn findings_for(&mut self, check: &Check) -> &mut Findings {
@@ -95,9 +114,51 @@ impl Screening {
         let known = self.by_check.iter().position(|(it, _)| *it == nameless);
         let index = known.unwrap_or(self.by_check.len());
         if known.is_none() {
-            self.by_check.push((nameless, Findings::new()));
+            self.by_check.push((nameless, Findings::default()));
         }
         &mut self.by_check[index].1
+    }
+}
+
+impl Findings {
+    /// Returns the largest finite magnitude among a region's expected values.
+    fn largest_magnitude(
+        &mut self,
+        launch: &Launch,
+        region: &Region,
+        expected: MemoryState,
+    ) -> Result<f64, Error> {
+        let mut reader = expected.reader(launch, region.view.allocation);
+        let mut values = Vec::new();
+        let mut largest = 0.0_f64;
+        for (first_index, bytes) in cuts(region) {
+            if expected.is_zero(region.view.allocation, &bytes) {
+                continue;
+            }
+            let window = Window::new(region, first_index, bytes.clone(), &[expected]);
+            let magnitude = match self.magnitudes.entry(window) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(unread) => {
+                    reader.read(bytes, &mut values)?;
+                    *unread.insert(largest_magnitude_among(&region.check, first_index, &values))
+                }
+            };
+            largest = largest.max(magnitude);
+        }
+        Ok(largest)
+    }
+}
+
+impl Window {
+    fn new(region: &Region, first_index: u64, bytes: Range<u64>, states: &[MemoryState]) -> Window {
+        let chunks_in =
+            |state: &MemoryState| state.chunks_of(region.view.allocation, &bytes).to_vec();
+        let has_ignored_elements = !region.check.ignore.is_empty();
+        Window {
+            chunks: states.iter().map(chunks_in).collect(),
+            first_index: if has_ignored_elements { first_index } else { 0 },
+            bytes,
+        }
     }
 }
 
@@ -115,17 +176,12 @@ fn batches(windows: Vec<Window>) -> impl Iterator<Item = Vec<Window>> {
 /// Returns the windows of a region whose hashes do not show them to be equal.
 fn unequal_windows(region: &Region, [expected, actual]: [MemoryState; 2]) -> Vec<Window> {
     let allocation = region.view.allocation;
-    let has_ignored_elements = !region.check.ignore.is_empty();
     let mut windows = Vec::new();
     for (first_index, bytes) in cuts(region) {
         if expected.has_same_chunks(&actual, allocation, &bytes) {
             continue;
         }
-        windows.push(Window {
-            chunks: [expected, actual].map(|state| state.chunks_of(allocation, &bytes).to_vec()),
-            first_index: if has_ignored_elements { first_index } else { 0 },
-            bytes,
-        });
+        windows.push(Window::new(region, first_index, bytes, &[expected, actual]));
     }
     windows
 }

@@ -46,6 +46,13 @@ impl<'a> MemoryState<'a> {
         self.chunks_of(allocation, bytes) == other.chunks_of(allocation, bytes)
     }
 
+    /// Returns whether the names of the chunks alone show that some bytes of an allocation are zeros.
+    pub(super) fn is_zero(&self, allocation: usize, bytes: &Range<u64>) -> bool {
+        self.chunks_of(allocation, bytes)
+            .iter()
+            .all(Option::is_none)
+    }
+
     /// Returns the names of the chunks that these bytes of an allocation lie in.
     pub(super) fn chunks_of(&self, allocation: usize, bytes: &Range<u64>) -> &[Option<ChunkId>] {
         let chunks = bytes.start as usize / CHUNK..(bytes.end as usize).div_ceil(CHUNK);

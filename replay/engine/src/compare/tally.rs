@@ -34,6 +34,9 @@ pub struct Tally {
     pub differing: u64,
     /// How many of `differing` the tolerance refuses.
     pub beyond_tolerance: u64,
+    /// How many of `differing` are beyond the limits, but few enough to pass as outliers. They are
+    /// not among `beyond_tolerance`.
+    pub outliers: u64,
     /// How many of `differing` have a NaN or an infinity against something else.
     pub not_finite: u64,
     /// How many of `differing` differ only in the sign of a zero, or the sign or payload of a NaN.
@@ -103,6 +106,11 @@ impl Tally {
             self.worst_severity = later.worst_severity;
         }
         self
+    }
+
+    /// Lets the elements that are beyond the tolerance pass as outliers. The samples stay theirs.
+    pub(super) fn forgive_outliers(&mut self) {
+        self.outliers = std::mem::take(&mut self.beyond_tolerance);
     }
 
     /// Returns every sample, so that the caller can say which pixel it is.

@@ -62,7 +62,7 @@ impl MemoryComparer {
     }
 
     /// Returns what differs between a state in the first capture and one in the second. `launch`
-    /// gives the layout of both.
+    /// gives the layout of both. The second state may name chunks of the first.
     pub fn changes(
         &self,
         launch: &Launch,
@@ -73,6 +73,11 @@ impl MemoryComparer {
             return Ok(changed_hashes(launch, states, checks));
         }
         let [expected, actual] = in_stores(&self.chunks, states);
+        let chunks = &Borrowing {
+            own: actual.chunks,
+            lender: expected,
+        };
+        let actual = MemoryState { chunks, ..actual };
         let mut differences = compare::differences(launch, expected, actual, checks)?;
         differences.retain(Difference::is_beyond_tolerance);
         Ok(MemoryChanges {
@@ -94,6 +99,22 @@ impl MemoryComparer {
         let states = in_stores(&self.chunks, states);
         self.screening
             .names_beyond_tolerance(launch, states, checks)
+    }
+}
+
+/// The chunks of one capture, and those of a state in the other.
+struct Borrowing<'a> {
+    own: &'a dyn ChunkSource,
+    lender: MemoryState<'a>,
+}
+
+impl ChunkSource for Borrowing<'_> {
+    fn chunk(&self, id: Option<ChunkId>, out: &mut [u8]) -> Result<(), bundle::Error> {
+        if self.lender.contents.iter().any(|it| it.contains(&id)) {
+            self.lender.chunks.chunk(id, out)
+        } else {
+            self.own.chunk(id, out)
+        }
     }
 }
 

@@ -68,9 +68,8 @@ impl<'a> Comparer<'a> {
         // If only one launch ended, that is the difference, and no outputs can be named.
         let mut outputs = MemoryChanges::default();
         if let [Some(first), Some(second)] = &references {
-            let [first_written, second_written] = without_inherited(&pair, [first, second]);
-            let written = [&first_written[..], &second_written[..]];
-            outputs = self.memory.changes(&pair[0], written, &checks)?;
+            let written = without_inherited(&pair, [first, second]);
+            outputs = self.memory.changes(&pair[0], [first, &written], &checks)?;
             if outputs.names.is_empty() {
                 return self.judge_inherited(&pair[0], [first, second], &checks);
             }
@@ -129,10 +128,10 @@ fn inputs_of(launch: &Launch) -> Vec<Contents> {
     allocations.map(|it| it.before.clone()).collect()
 }
 
-/// Returns both launches' outputs, with zeros for the chunks that differed before and that neither
-/// launch changed. Such a difference is not the work of these launches.
-fn without_inherited(pair: &[Launch; 2], outputs: [&[Contents]; 2]) -> [Vec<Contents>; 2] {
-    let [mut first, mut second] = outputs.map(<[Contents]>::to_vec);
+/// Returns the second launch's outputs, with the first's chunks for those that differed before and
+/// that neither launch changed. Such a difference is not the work of these launches.
+fn without_inherited(pair: &[Launch; 2], [first, second]: [&[Contents]; 2]) -> Vec<Contents> {
+    let mut second = second.to_vec();
     for allocation in 0..first.len() {
         let [first_before, second_before] =
             pair.each_ref().map(|it| &it.allocations[allocation].before);
@@ -140,12 +139,11 @@ fn without_inherited(pair: &[Launch; 2], outputs: [&[Contents]; 2]) -> [Vec<Cont
             let before = [first_before[chunk], second_before[chunk]];
             let after = [first[allocation][chunk], second[allocation][chunk]];
             if before[0] != before[1] && after == before {
-                first[allocation][chunk] = None;
-                second[allocation][chunk] = None;
+                second[allocation][chunk] = first[allocation][chunk];
             }
         }
     }
-    [first, second]
+    second
 }
 
 /// Describes a pair whose outputs differ. `inputs` need not yet tell of the work size.

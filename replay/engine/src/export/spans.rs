@@ -70,7 +70,7 @@ fn is_compared_as_bytes(Region { view, check }: &Region) -> bool {
 impl ScriptSpan {
     fn new(variable: &str, check: &Check, span: Span) -> ScriptSpan {
         let element = check.compared_element();
-        let has_tolerance = element.scalar.is_float() && !check.tolerance.is_exact();
+        let has_tolerance = element.scalar.is_float() && check.tolerance.has_float_limit();
         ScriptSpan {
             memory: variable.into(),
             label: check.name.clone(),
@@ -86,7 +86,7 @@ impl ScriptSpan {
 }
 
 /// The pattern names every field, so that a new limit does not compile until exports apply it too.
-fn limits(Tolerance { ulp, abs, rel }: Tolerance) -> [f64; 3] {
+fn limits(Tolerance { ulp, abs, rel, .. }: Tolerance) -> [f64; 3] {
     [ulp.map(|ulp| ulp as f64), abs, rel].map(|limit| limit.unwrap_or(NO_LIMIT))
 }
 

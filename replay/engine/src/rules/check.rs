@@ -12,12 +12,14 @@ pub struct Check {
     pub name: String,
     /// The type of its elements. If that is unknown, bytes are compared.
     pub element: Option<Element>,
-    /// How far its floats may be from the expected ones.
+    /// How far its values may be from the expected ones.
     pub tolerance: Tolerance,
     /// The numbers of the elements that may hold anything.
     pub ignore: Vec<Numbers>,
     /// What becomes of the fourth lane, if its elements are 3-vectors.
     pub padding: Padding,
+    /// Whether each element is one word that holds all the channels of a pixel.
+    pub has_packed_channels: bool,
 }
 
 /// What a difference in the fourth lane of a 3-vector means.
@@ -61,6 +63,11 @@ impl Check {
     /// Returns the size of an element in bytes, with its padding.
     pub fn element_size(&self) -> usize {
         self.compared_element().size()
+    }
+
+    /// Returns whether the elements are floats, or vectors of floats.
+    pub(crate) fn holds_floats(&self) -> bool {
+        self.element.is_some_and(|it| it.scalar.is_float())
     }
 
     /// Returns whether the element with this number may hold anything.

@@ -61,6 +61,9 @@ pub enum InvalidRule {
     /// A limit is negative, infinite or a NaN.
     #[error("{0} is not a finite number, 0 or above")]
     Limit(f64),
+    /// A share is no percentage, or is one of 100 or more.
+    #[error("`{0}` is not a percentage below 100, such as \"0.1%\"")]
+    Share(String),
     /// The expected verdicts are none, or include one that is no failure of the launch.
     #[error("`expect` takes a failure, such as \"differs\"")]
     ExpectsNoFailure,
@@ -68,7 +71,10 @@ pub enum InvalidRule {
     #[error("`expect` is about a whole launch, so its rule takes no `argument`")]
     ExpectsOfArgument,
     /// The rule has only selectors.
-    #[error("the rule sets none of `type`, `ulp`, `abs`, `rel`, `ignore` and `expect`")]
+    #[error(
+        "the rule sets none of `type`, `ulp`, `abs`, `rel`, `scaled`, `int_abs`, `outliers`, \
+         `ignore` and `expect`"
+    )]
     NoEffect,
     /// The rule would give every argument one type, or ignore a part of each.
     #[error("`type` and `ignore` need an `argument`")]

@@ -2,7 +2,7 @@
 
 use super::error::{InvalidRule, RulesError};
 use super::rule::{Expectation, Ignored, Origin, Rule};
-use super::syntax::{Field, Ignore, Verdicts, WrittenFile, WrittenRule};
+use super::syntax::{Field, Ignore, Percentage, Verdicts, WrittenFile, WrittenRule};
 use super::tolerance::Tolerance;
 use crate::verdict::{Status, Verdict};
 use clreplay_format::text;
@@ -71,6 +71,9 @@ impl RulesFile<'_> {
             ulp: written.ulp,
             abs: self.read(&written.abs, limit)?,
             rel: self.read(&written.rel, limit)?,
+            scaled: self.read(&written.scaled, limit)?,
+            int_abs: written.int_abs,
+            outliers: self.read(&written.outliers, |Percentage::Text(it)| parse_value(it))?,
         })
     }
 

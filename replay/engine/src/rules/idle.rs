@@ -4,6 +4,7 @@ use super::list::Rules;
 use super::rule::{Ignored, Origin, Rule};
 use crate::input::ProgramCache;
 use clreplay_format::bundle::{Bundle, IndexEntry};
+use clreplay_format::element::Scalar;
 use clreplay_format::launch::Launch;
 use clreplay_format::signature::Signature;
 use std::collections::HashSet;
@@ -18,8 +19,10 @@ pub enum Idleness {
     Overridden(Origin),
     /// It only names elements to ignore, and the earlier rule from this origin ignores them all.
     AlreadyIgnored(Origin),
-    /// It only gives a tolerance to an argument that holds integers.
+    /// It only gives limits for floats to an argument that holds integers.
     ToleranceForIntegers,
+    /// It only gives a limit for integers to an argument that holds floats.
+    IntegerLimitForFloats,
 }
 
 impl fmt::Display for Idleness {
@@ -33,7 +36,10 @@ impl fmt::Display for Idleness {
                  `ignore = false` between them"
             ),
             Idleness::ToleranceForIntegers => {
-                f.write_str("has no effect, since integers are always compared exactly")
+                f.write_str("has no effect, since the limit for integers is `int_abs`")
+            }
+            Idleness::IntegerLimitForFloats => {
+                f.write_str("has no effect, since `int_abs` does not reach floats")
             }
         }
     }
@@ -56,8 +62,8 @@ impl Rules {
                 idle.push((rule, Idleness::Overridden(later.origin.clone())));
             } else if let Some(earlier) = self.ignoring_all_before(position, rule) {
                 idle.push((rule, Idleness::AlreadyIgnored(earlier.origin.clone())));
-            } else if self.is_tolerance_for_integers(rule, bundle) {
-                idle.push((rule, Idleness::ToleranceForIntegers));
+            } else if let Some(why) = self.limits_for_other_type(rule, bundle) {
+                idle.push((rule, why));
             }
         }
         idle
@@ -76,10 +82,18 @@ impl Rules {
             .find(|it| it.ignore == Some(Ignored::everything()) && it.selects_all_of(rule))
     }
 
-    fn is_tolerance_for_integers(&self, rule: &Rule, bundle: &Bundle) -> bool {
-        if !rule.names_argument() || rule.element.is_some() || rule.ignore.is_some() {
-            return false;
+    /// Tells whether a rule only sets limits that cannot reach the type of its argument.
+    fn limits_for_other_type(&self, rule: &Rule, bundle: &Bundle) -> Option<Idleness> {
+        let tolerance = rule.tolerance;
+        let sets_more = rule.element.is_some() || rule.ignore.is_some();
+        if !rule.names_argument() || sets_more || tolerance.outliers.is_some() {
+            return None;
         }
+        let (why, is_idle_for_floats) = match (tolerance.has_float_limit(), tolerance.int_abs) {
+            (true, None) => (Idleness::ToleranceForIntegers, false),
+            (false, Some(_)) => (Idleness::IntegerLimitForFloats, true),
+            _ => return None,
+        };
         let mut elements = Vec::new();
         for (launch, signature) in rule.recorded_kernels(bundle) {
             let checks = self.checks_for(&launch, &launch.device, &signature);
@@ -88,7 +102,9 @@ impl Rules {
             elements.extend(selected.map(|(_, check)| check.element));
         }
         let mut scalars = elements.iter().map(|element| element.map(|it| it.scalar));
-        !elements.is_empty() && scalars.all(|scalar| scalar.is_some_and(|it| !it.is_float()))
+        let is_out_of_reach = |scalar: Scalar| scalar.is_float() == is_idle_for_floats;
+        let is_idle = !elements.is_empty() && scalars.all(|it| it.is_some_and(is_out_of_reach));
+        is_idle.then_some(why)
     }
 }
 

@@ -78,11 +78,7 @@ fn check(rules: &[&Rule], index: usize, value: &Value, signature: &Signature) ->
         .filter(|it| it.selects_argument(index, signature))
     {
         stated_type = rule.element.or(stated_type);
-        // A value need only meet one limit, so a stricter rule has no effect unless it replaces
-        // all of them.
-        if !rule.tolerance.is_exact() {
-            tolerance = rule.tolerance;
-        }
+        tolerance = tolerance.overridden_by(rule.tolerance);
         match &rule.ignore {
             Some(Ignored::Elements(elements)) => ignore.push(elements.clone()),
             Some(Ignored::Nothing) => ignore.clear(),
@@ -94,12 +90,24 @@ fn check(rules: &[&Rule], index: usize, value: &Value, signature: &Signature) ->
         Value::Image { shape, .. } => Element::of_pixel(shape),
         _ => parameter.element,
     };
+    let element = stated_type.or(known_type);
+    // Bytes of unknown type are compared as integers, but may be parts of anything.
+    if element.is_none() {
+        tolerance = Tolerance::default();
+    }
+    // In such a pixel, an error of 1 in one channel is an error of thousands in the word.
+    let has_packed_channels = stated_type.is_none()
+        && matches!(value, Value::Image { shape, .. } if shape.packs_channels());
+    if has_packed_channels {
+        tolerance.int_abs = None;
+    }
     Check {
         name: parameter.label(index),
-        element: stated_type.or(known_type),
+        element,
         tolerance,
         ignore,
         padding: padding(value, known_type, stated_type),
+        has_packed_channels,
     }
 }
 

@@ -140,11 +140,13 @@ impl Rule {
         })
     }
 
-    /// Returns which of the type, the tolerance, `ignore` and `expect` it sets.
-    pub(super) fn keys_set(&self) -> [bool; 4] {
+    /// Returns which of the type, the three parts of the tolerance, `ignore` and `expect` it sets.
+    pub(super) fn keys_set(&self) -> [bool; 6] {
         [
             self.element.is_some(),
-            !self.tolerance.is_exact(),
+            self.tolerance.has_float_limit(),
+            self.tolerance.int_abs.is_some(),
+            self.tolerance.outliers.is_some(),
             self.ignore.is_some(),
             self.expected.is_some(),
         ]

@@ -29,6 +29,9 @@ pub(super) struct WrittenRule {
     pub ulp: Option<u64>,
     pub abs: Field<f64>,
     pub rel: Field<f64>,
+    pub scaled: Field<f64>,
+    pub int_abs: Option<u64>,
+    pub outliers: Field<Percentage>,
     pub ignore: Field<Ignore>,
     pub expect: Field<Verdicts>,
     pub reason: Option<String>,
@@ -49,6 +52,16 @@ impl fmt::Display for NumberOrText {
             NumberOrText::Text(text) => text.fmt(f),
         }
     }
+}
+
+/// The value of `outliers`. A plain number is refused, since 0.1 could as well mean 10% as 0.1%.
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected a percentage in quotes, such as \"0.1%\""
+)]
+pub(super) enum Percentage {
+    Text(String),
 }
 
 /// The value of `ignore`.

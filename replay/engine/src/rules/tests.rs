@@ -126,6 +126,37 @@ fn a_rule_that_is_overridden_only_in_part_is_not_idle() {
 fn a_tolerance_for_integers_is_idle() {
     assert_eq!(
         idleness(&["argument = 0\ntype = 'int'", "argument = 0\nabs = 1"]),
-        ["has no effect, since integers are always compared exactly"]
+        ["has no effect, since the limit for integers is `int_abs`"]
     );
+}
+
+#[test]
+fn a_limit_for_integers_is_idle_for_floats() {
+    assert_eq!(
+        idleness(&["argument = 0\nint_abs = 1"]),
+        ["has no effect, since `int_abs` does not reach floats"]
+    );
+    assert!(idleness(&["argument = 0\ntype = 'int'", "argument = 0\nint_abs = 1"]).is_empty());
+}
+
+#[test]
+fn a_later_rule_replaces_only_the_parts_of_the_tolerance_that_it_sets() {
+    let after = |later| {
+        let first = "abs = 1\nscaled = 2\nint_abs = 3\noutliers = '4%'";
+        let limits = checks(&[first, later], &["data"])[0]
+            .tolerance
+            .written_limits();
+        let written = limits.iter().map(|(key, value)| format!("{key}={value}"));
+        written.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(after("ulp = 0"), r#"ulp=0 int_abs=3 outliers="4%""#);
+    assert_eq!(
+        after("int_abs = 0"),
+        r#"abs=1.0 scaled=2.0 int_abs=0 outliers="4%""#
+    );
+    assert_eq!(
+        after("outliers = '0%'"),
+        r#"abs=1.0 scaled=2.0 int_abs=3 outliers="0%""#
+    );
+    assert!(idleness(&["int_abs = 1", "ulp = 1"]).is_empty());
 }

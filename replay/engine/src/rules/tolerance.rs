@@ -1,18 +1,29 @@
 //! How far a value is from the expected one, and whether that is close enough.
 
+use super::share::Share;
 use clreplay_format::element::Scalar;
 
-/// How far a float may be from the expected value. It passes if it is within any one of the limits
-/// that are set. The default sets none, so that only the same bits pass.
+/// How far values may be from the expected ones. The default sets no limit, so that only the same
+/// bits pass.
+///
+/// It has three parts: the limits for floats, of which any one is enough, the limit for integers,
+/// and the share of elements that may be beyond those.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Tolerance {
-    /// The largest error in units in the last place.
+    /// The largest error of a float in units in the last place.
     pub ulp: Option<u64>,
-    /// The largest absolute error.
+    /// The largest absolute error of a float.
     pub abs: Option<f64>,
-    /// The largest error as a fraction of the expected value.
+    /// The largest error of a float as a fraction of the expected value.
     pub rel: Option<f64>,
+    /// The largest error of a float as a fraction of the largest finite magnitude that is expected
+    /// in its argument or field.
+    pub scaled: Option<f64>,
+    /// The largest error of an integer.
+    pub int_abs: Option<u64>,
+    /// How many elements may be beyond the limits, as a share of those that the launch changed.
+    pub outliers: Option<Share>,
 }
 
 impl Tolerance {
@@ -21,27 +32,71 @@ impl Tolerance {
         *self == Tolerance::default()
     }
 
-    /// Returns the name and the value of each limit that is set, as its flag and its key spell
-    /// them.
+    /// Returns the name and the value of each limit that is set, as a rule spells them.
     #[doc(hidden)]
     pub fn written_limits(&self) -> Vec<(&'static str, String)> {
         // The pattern names every field, so that a new limit cannot be left out.
-        let Tolerance { ulp, abs, rel } = self;
+        let Tolerance {
+            ulp,
+            abs,
+            rel,
+            scaled,
+            int_abs,
+            outliers,
+        } = self;
         let mut limits = Vec::new();
         limits.extend(ulp.map(|limit| ("ulp", limit.to_string())));
-        limits.extend(abs.map(|limit| ("abs", limit.to_string())));
-        limits.extend(rel.map(|limit| ("rel", limit.to_string())));
+        limits.extend(abs.map(|limit| ("abs", format!("{limit:?}"))));
+        limits.extend(rel.map(|limit| ("rel", format!("{limit:?}"))));
+        limits.extend(scaled.map(|limit| ("scaled", format!("{limit:?}"))));
+        limits.extend(int_abs.map(|limit| ("int_abs", limit.to_string())));
+        limits.extend(outliers.map(|share| ("outliers", format!("\"{share}\""))));
         limits
     }
 
-    /// Returns whether two values of the type `scalar` pass, although their bits differ.
+    /// Returns whether some limit for floats is set.
+    pub(crate) fn has_float_limit(&self) -> bool {
+        self.ulp.is_some() || self.abs.is_some() || self.rel.is_some() || self.scaled.is_some()
+    }
+
+    /// Returns what holds after a `later` rule, which replaces each of the three parts that it
+    /// sets.
+    pub(crate) fn overridden_by(self, later: Tolerance) -> Tolerance {
+        // A float need only meet one limit, so a stricter rule has no effect unless it replaces
+        // all of them.
+        let for_floats = if later.has_float_limit() { later } else { self };
+        Tolerance {
+            int_abs: later.int_abs.or(self.int_abs),
+            outliers: later.outliers.or(self.outliers),
+            ..for_floats
+        }
+    }
+
+    /// Returns the tolerance with `abs` widened to what `scaled` allows, where the largest expected
+    /// magnitude is this.
+    pub(crate) fn at_magnitude(self, magnitude: f64) -> Tolerance {
+        let Some(scaled) = self.scaled else {
+            return self;
+        };
+        let limit = (scaled * magnitude).min(f64::MAX);
+        Tolerance {
+            abs: Some(self.abs.map_or(limit, |abs| abs.max(limit))),
+            ..self
+        }
+    }
+
+    /// Returns whether two values of the type `scalar` pass, although their bits differ. `scaled`
+    /// counts only through [`Tolerance::at_magnitude`].
     pub(crate) fn accepts(&self, scalar: Scalar, mismatch: Mismatch) -> bool {
         match mismatch {
-            // Drivers differ in the sign and the payload of a NaN, which any tolerance forgives.
-            Mismatch::BothNan => !self.is_exact(),
+            // Drivers differ in the sign and the payload of a NaN.
+            Mismatch::BothNan => self.has_float_limit(),
             Mismatch::NotFinite => false,
-            // An integer may be an index or a count, where a small error is as wrong as any.
-            Mismatch::Finite(_) if !scalar.is_float() => false,
+            // An integer may be an index or a count, where a small error is as wrong as any. So a
+            // limit that is meant for floats does not reach it.
+            Mismatch::Finite(distance) if !scalar.is_float() => {
+                self.int_abs.is_some_and(|limit| distance.ulp <= limit)
+            }
             Mismatch::Finite(distance) => {
                 self.ulp.is_some_and(|limit| distance.ulp <= limit)
                     || self.abs.is_some_and(|limit| distance.abs <= limit)

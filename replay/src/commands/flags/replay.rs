@@ -114,7 +114,7 @@ impl Replay {
     }
 }
 
-/// The flags that give floats a tolerance.
+/// The flags that set a tolerance.
 #[derive(Clone, Copy, clap::Args)]
 pub struct Limits {
     /// Accept floats within N units in the last place
@@ -126,6 +126,12 @@ pub struct Limits {
     /// Accept floats within X times the expected value
     #[arg(long, value_name = "X", value_parser = limit)]
     rel: Option<f64>,
+    /// Accept floats within X times the largest expected magnitude in their argument or field
+    #[arg(long, value_name = "X", value_parser = limit)]
+    scaled: Option<f64>,
+    /// Accept integers within N of the expected value
+    #[arg(long, value_name = "N")]
+    int_abs: Option<u64>,
 }
 
 impl Limits {
@@ -135,6 +141,8 @@ impl Limits {
         tolerance.ulp = self.ulp;
         tolerance.abs = self.abs;
         tolerance.rel = self.rel;
+        tolerance.scaled = self.scaled;
+        tolerance.int_abs = self.int_abs;
         tolerance
     }
 }

@@ -1,5 +1,6 @@
 //! Advice on the flags under which a launch that differs would pass.
 
+use clreplay_engine::internal::rules::{rounded_up, scaled_error};
 use clreplay_engine::{Difference, Outcome};
 
 /// Returns a line for each flag that could make the launch's differences acceptable.
@@ -15,46 +16,74 @@ pub fn ways_to_accept(outcome: &Outcome) -> Vec<String> {
     advice.into_iter().flatten().collect()
 }
 
-/// Names the least tolerances that accept all the differences, if they are all in finite floats.
+/// Names the least limits that accept all the differences, if there are any such limits.
 fn least_tolerances(differences: &[Difference]) -> Option<String> {
-    let mut largest_ulp = None;
-    let mut largest_abs = 0.0_f64;
-    let mut largest_rel = 0.0_f64;
-    for difference in differences.iter().filter(|it| it.tally.differing > 0) {
-        let tally = &difference.tally;
-        if !difference.is_float() || tally.not_finite > 0 {
+    let differing = differences.iter().filter(|it| it.tally.differing > 0);
+    let (floats, others): (Vec<_>, Vec<_>) = differing.partition(|it| it.is_float());
+    // A flag replaces the rules' limits for its kind of value, so it must also take in the
+    // arguments that those have let pass.
+    let needs_flag = |kind: &[&Difference]| kind.iter().any(|it| it.is_beyond_tolerance());
+
+    let mut for_integers = None;
+    if needs_flag(&others) {
+        for_integers = Some(least_integer_limit(&others)?);
+    }
+    if !needs_flag(&floats) {
+        return for_integers.map(|flag| format!("{flag} would accept this"));
+    }
+    let mut advice = least_float_limits(&floats)?.join(" or ") + " would accept this";
+    if let Some(flag) = least_scaled_limit(&floats) {
+        advice += &format!(", as would {flag}");
+    }
+    if let Some(flag) = for_integers {
+        advice = format!("together with {flag}, {advice}");
+    }
+    Some(advice)
+}
+
+/// Returns the least `--int-abs`, unless it does not reach some memory that fails.
+fn least_integer_limit(differences: &[&Difference]) -> Option<String> {
+    let mut largest = 0;
+    for difference in differences {
+        if difference.takes_int_abs() {
+            largest = largest.max(difference.tally.max_ulp);
+        } else if difference.is_beyond_tolerance() {
             return None;
         }
-        largest_ulp = largest_ulp.max(Some(tally.max_ulp));
+    }
+    Some(format!("--int-abs {largest}"))
+}
+
+/// Returns the least `--ulp`, `--abs` and `--rel`, if all the values are finite.
+fn least_float_limits(differences: &[&Difference]) -> Option<Vec<String>> {
+    let mut largest_ulp = 0;
+    let mut largest_abs = 0.0_f64;
+    let mut largest_rel = 0.0_f64;
+    for Difference { tally, .. } in differences {
+        if tally.not_finite > 0 {
+            return None;
+        }
+        largest_ulp = largest_ulp.max(tally.max_ulp);
         largest_abs = largest_abs.max(tally.max_abs);
         largest_rel = largest_rel.max(tally.max_rel);
     }
 
-    let mut flags = vec![format!("--ulp {}", largest_ulp?)];
-    if let Some(limit) = rounded_up(largest_abs) {
-        flags.push(format!("--abs {limit}"));
-    }
-    if let Some(limit) = rounded_up(largest_rel) {
-        flags.push(format!("--rel {limit}"));
-    }
-    Some(format!("{} would accept this", flags.join(" or ")))
+    let mut flags = vec![format!("--ulp {largest_ulp}")];
+    flags.extend(rounded_up(largest_abs).map(|limit| format!("--abs {limit:.1e}")));
+    flags.extend(rounded_up(largest_rel).map(|limit| format!("--rel {limit:.1e}")));
+    Some(flags)
 }
 
-/// Words the least number of two digits that is not below `error`, such as `1.2e-7`. Returns `None`
-/// if that could not be a tolerance.
-fn rounded_up(error: f64) -> Option<String> {
-    // Formatting rounds to the nearest, so the error is raised until that is high enough. A step is
-    // less than the distance between any two such numbers, and all the steps are more.
-    const STEP: f64 = 0.004;
-    const STEPS: u8 = 40;
-
-    if error <= 0.0 {
-        return None;
+/// Returns the least `--scaled`, if the magnitude of every argument is known.
+fn least_scaled_limit(differences: &[&Difference]) -> Option<String> {
+    let mut largest = 0.0_f64;
+    for difference in differences {
+        largest = largest.max(scaled_error(
+            difference.tally.max_abs,
+            difference.max_expected?,
+        ));
     }
-    let is_enough = |limit: f64| limit >= error && limit.is_finite();
-    (0..STEPS)
-        .map(|step| format!("{:.1e}", error * (1.0 + STEP * f64::from(step))))
-        .find(|text| text.parse().is_ok_and(is_enough))
+    rounded_up(largest).map(|limit| format!("--scaled {limit:.1e}"))
 }
 
 /// Suggests `--type` for an argument that differs and was compared as bytes.
@@ -79,22 +108,4 @@ fn ignore_padding(difference: &Difference) -> Option<String> {
     Some(format!(
         "if all that follows this pointer is {element}, --type {name}={element} ignores the padding"
     ))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::rounded_up;
-
-    #[test]
-    fn a_suggested_limit_is_never_below_the_error() {
-        assert_eq!(rounded_up(1.21e-7).unwrap(), "1.3e-7");
-        assert_eq!(rounded_up(9.91).unwrap(), "1.0e1");
-        assert_eq!(rounded_up(0.25).unwrap(), "2.5e-1");
-    }
-
-    #[test]
-    fn no_limit_is_suggested_for_an_error_of_zero_or_without_bound() {
-        assert_eq!(rounded_up(0.0), None);
-        assert_eq!(rounded_up(f64::INFINITY), None);
-    }
 }

@@ -80,6 +80,14 @@ fn counts(difference: &Difference) -> String {
     }
     add_count(tally.ignored, "more ignored");
     add_count(tally.in_padding, IN_PADDING);
+    if let Some(allowed) = difference.allowed_outliers {
+        if tally.outliers > 0 {
+            let outliers = ui::count(tally.outliers, "outlier");
+            text += &format!("; {outliers} forgiven, of {allowed} allowed");
+        } else if tally.beyond_tolerance > allowed {
+            text += &format!("; {} allowed", ui::count(allowed, "outlier"));
+        }
+    }
     text
 }
 
