@@ -31,6 +31,8 @@ pub mod enums;
 #[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
+pub mod kernel_name;
+#[doc(hidden)]
 pub mod names;
 #[doc(hidden)]
 pub mod placeholder;

@@ -15,7 +15,8 @@ pub struct Selection {
     pub ranks: Option<Numbers>,
     /// The numbers of the launches to take, or `None` for all.
     pub numbers: Option<Numbers>,
-    /// A kernel is taken if its name matches any of these, or if there are none.
+    /// A kernel is taken if its name matches any of these, or if there are none. A C++ name may
+    /// match mangled or demangled.
     pub kernels: Vec<Glob>,
     /// Whether to take only the first launch of each kernel of each program.
     pub unique: bool,
@@ -47,7 +48,7 @@ impl Selection {
 
     /// Returns whether a kernel passes `kernels`.
     pub fn takes_kernel(&self, name: &str) -> bool {
-        self.kernels.is_empty() || self.kernels.iter().any(|glob| glob.matches(name))
+        self.kernels.is_empty() || self.kernels.iter().any(|glob| glob.matches_kernel(name))
     }
 
     /// Returns whether a launch passes `skip` and `count`. Its `place` is the number of launches

@@ -222,10 +222,15 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
 
     /// Reads patterns that are separated by commas.
     fn patterns(&self, variable: &'static str) -> Result<Vec<Glob>, InvalidSetting> {
-        self.text(variable)
-            .split_terminator(',')
-            .map(|pattern| parse(variable, pattern))
-            .collect()
+        let text = self.text(variable);
+        if text.is_empty() {
+            return Ok(Vec::new());
+        }
+        let list = text.strip_suffix(',').unwrap_or(&text);
+        Glob::list(list).map_err(|cause| InvalidSetting {
+            variable,
+            cause: cause.to_string(),
+        })
     }
 
     fn flag(&self, variable: &'static str) -> Result<bool, InvalidSetting> {

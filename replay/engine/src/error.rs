@@ -10,6 +10,7 @@ use crate::rules::RulesError;
 use crate::verdict::Status;
 use crate::worker::{StartError, UnknownDevice};
 use clreplay_format::bundle;
+use clreplay_format::kernel_name::readable;
 
 /// Why the engine could not do what was asked. Its `Display` is the whole message.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +38,10 @@ pub enum Error {
     #[error(transparent)]
     Edit(#[from] EditError),
     /// The edited kernel takes other arguments than those that were recorded.
-    #[error("the signature of {kernel} has changed: {change}; capture it again")]
+    #[error(
+        "the signature of {} has changed: {change}; capture it again",
+        readable(kernel)
+    )]
     SignatureChanged {
         /// The kernel's name.
         kernel: String,

@@ -7,6 +7,7 @@ use crate::exit::Exit;
 use crate::ui;
 use anyhow::Result;
 use clreplay_engine::Status;
+use clreplay_format::kernel_name::readable;
 use clreplay_format::select::Numbers;
 use clreplay_recorder::launcher::Application;
 use clreplay_recorder::recording::{self, Listing};
@@ -130,7 +131,7 @@ fn launch_rows(launches: &[&Listed]) -> Vec<Row> {
         rows.push(vec![
             launch.process.to_string(),
             launch.number.to_string(),
-            ui::escape(&launch.kernel),
+            ui::escape(readable(&launch.kernel)),
             launch.work.to_string(),
             ui::size(launch.bytes),
         ]);
@@ -169,7 +170,7 @@ fn kernel_row(launches: &[&Listed]) -> Row {
     let most_bytes = launches.iter().map(|launch| launch.bytes).max();
     vec![
         first.process.to_string(),
-        ui::escape(&first.kernel),
+        ui::escape(readable(&first.kernel)),
         launches.len().to_string(),
         ui::brief(&numbers),
         work,

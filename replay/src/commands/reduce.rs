@@ -14,6 +14,7 @@ use clreplay_engine::internal::reduce::{
 };
 use clreplay_engine::{Input, Options, Outcome, Replayer, Status};
 use clreplay_format::bundle::IndexEntry;
+use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::LaunchId;
 use indicatif::ProgressBar;
 use std::path::{Path, PathBuf};
@@ -141,7 +142,7 @@ fn choose(
         Some(entry) => ui::say(format_args!(
             "taking {} ({}), the first that fails; -n chooses",
             entry.id,
-            ui::escape(entry.kernel)
+            ui::escape(readable(entry.kernel))
         )),
         None => {
             let noun = if damaged > 0 {

@@ -4,6 +4,7 @@ use crate::report::{label, text};
 use crate::ui;
 use clreplay_engine::Status;
 use clreplay_engine::internal::bench::{Ranking, Variant};
+use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::sizes;
 use std::ops::Range;
 use std::time::Duration;
@@ -34,7 +35,7 @@ fn title(ranking: &Ranking) -> String {
     let mut title = format!(
         "{}  {}  global {}",
         label(ranking.process, ranking.number),
-        ranking.kernel,
+        readable(&ranking.kernel),
         sizes(&ranking.global)
     );
     let mut variants = ranking.variants.iter();

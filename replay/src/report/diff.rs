@@ -4,6 +4,7 @@ use crate::report::{label, text};
 use crate::ui;
 use clreplay_engine::Input;
 use clreplay_engine::internal::diff::{Divergence, LaunchName, Report};
+use clreplay_format::kernel_name::readable;
 use clreplay_format::text::join;
 use std::collections::BTreeMap;
 
@@ -94,7 +95,7 @@ fn describe(heading: &str, divergence: &Divergence) -> String {
     } else {
         format!("{first} in A, {second} in B")
     };
-    let kernel = ui::escape(&divergence.kernel);
+    let kernel = ui::escape(readable(&divergence.kernel));
     // This counts the launches of the same kernel, from 0.
     let occurrence = divergence.occurrence;
 
@@ -189,7 +190,7 @@ fn omissions(report: &Report) -> Vec<String> {
 fn list<'a>(launches: impl ExactSizeIterator<Item = &'a LaunchName>) -> String {
     let count = ui::count(launches.len(), "launch");
     let names = launches.map(|launch| {
-        let kernel = ui::escape(&launch.kernel);
+        let kernel = ui::escape(readable(&launch.kernel));
         format!("{} {kernel}", label(launch.process, launch.number))
     });
     format!("{count} ({})", ui::join_truncated(names, LISTED_LAUNCHES))

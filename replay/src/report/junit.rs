@@ -1,6 +1,6 @@
 //! The report as JUnit XML: a suite for each bundle, and a case for each launch.
 
-use super::names::{kernel_name, label};
+use super::names::{label, test_name};
 use super::text;
 use crate::ui;
 use anyhow::Result;
@@ -59,7 +59,7 @@ fn launch_case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
     status.set_message(format!("{}: {first_line}", text::verdict(outcome)));
     status.set_description(&details);
 
-    let kernel = kernel_name(&outcome.kernel);
+    let kernel = test_name(&outcome.kernel);
     let label = label(outcome.process, outcome.number);
     let mut case = TestCase::new(xml_safe(&format!("{kernel} {label}")), status);
     case.set_classname(suite_name(outcome));

@@ -1,6 +1,7 @@
 //! What reports call launches and kernels.
 
 use crate::ui;
+use clreplay_format::kernel_name::readable;
 
 /// What stands for the kernel of a build that was saved without a launch.
 pub const BUILD: &str = "(build)";
@@ -14,8 +15,17 @@ pub fn label(process: u32, number: u64) -> String {
     }
 }
 
-/// Returns a kernel's name as it can be shown.
+/// Returns a kernel's name as it can be shown: demangled and escaped.
 pub fn kernel_name(kernel: &str) -> String {
+    if kernel.is_empty() {
+        BUILD.into()
+    } else {
+        ui::escape(readable(kernel))
+    }
+}
+
+/// Returns the name of a kernel's test case. It stays mangled, since CI knows a test by it.
+pub fn test_name(kernel: &str) -> String {
     if kernel.is_empty() {
         BUILD.into()
     } else {

@@ -2,6 +2,7 @@
 //! that the user reads.
 
 use clreplay_format::bundle::LossCode;
+use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::{Doubt, Gap, LaunchId};
 use clreplay_format::text::{count, join_truncated};
 use std::collections::BTreeSet;
@@ -233,7 +234,7 @@ impl fmt::Display for WhyNothing {
                     "the selection matched none of the application's {} {extent}. Its kernels: {}. \
                      `clreplay list` shows every launch",
                     count(*launches, "launch"),
-                    join_truncated(kernels, KERNELS_NAMED),
+                    join_truncated(kernels.iter().map(|it| readable(it)), KERNELS_NAMED),
                 )
             }
         }

@@ -4,6 +4,7 @@ use super::audit::{Audit, Finding, Setbacks};
 use super::cut_short::{self, End};
 use super::reasons::{Omission, Remark, Unjudged, WhyNothing};
 use clreplay_format::bundle::Loss;
+use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::{Doubt, Launch, LaunchId};
 use clreplay_format::program::Program;
 use clreplay_format::select::Numbers;
@@ -70,7 +71,7 @@ impl Display for LaunchLabel {
         if self.id.build {
             return self.id.fmt(f);
         }
-        write!(f, "{} ({})", self.id, self.kernel)
+        write!(f, "{} ({})", self.id, readable(&self.kernel))
     }
 }
 

@@ -48,8 +48,10 @@ pub struct CallTotals {
 /// The launches of the kernels of one name, or of one work size of them.
 #[derive(Debug)]
 pub struct KernelTotals {
-    /// The name for people: demangled, and followed by the work size if that is timed apart.
+    /// The whole demangled name, followed by the work size if that is timed apart.
     pub name: String,
+    /// The same for people, which fits a line.
+    pub readable_name: String,
     /// The kernel's name as the application spells it.
     pub function: String,
     pub times: Statistics,

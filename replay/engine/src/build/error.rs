@@ -1,6 +1,7 @@
 //! Why the user's source or options cannot be applied to a recorded program.
 
 use super::policy::UntrustedOption;
+use clreplay_format::kernel_name::readable;
 use clreplay_format::text;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,9 +46,10 @@ pub enum EditError {
 
     /// The project has no file that defines the kernel.
     #[error(
-        "no file in {} defines the kernel {kernel}; if it is not the project's, select the others \
+        "no file in {} defines the kernel {}; if it is not the project's, select the others \
          with -k",
-        project.display()
+        project.display(),
+        readable(kernel)
     )]
     KernelNotInProject {
         /// The kernel's name.
@@ -58,8 +60,9 @@ pub enum EditError {
 
     /// The program was recorded as a binary or as SPIR-V, so there is no text to look for.
     #[error(
-        "{kernel} was recorded without source, so nothing in {} can be matched to it; pass \
+        "{} was recorded without source, so nothing in {} can be matched to it; pass \
          --source a file",
+        readable(kernel),
         project.display()
     )]
     NoRecordedSource {
@@ -70,7 +73,10 @@ pub enum EditError {
     },
 
     /// No part of a linked program names the kernel.
-    #[error("--source cannot tell which of the {parts} linked programs defines {kernel}")]
+    #[error(
+        "--source cannot tell which of the {parts} linked programs defines {}",
+        readable(kernel)
+    )]
     UnknownPart {
         /// The kernel's name.
         kernel: String,
@@ -80,8 +86,9 @@ pub enum EditError {
 
     /// Options were given for a program that no compiler will see.
     #[error(
-        "build options cannot change {kernel}, whose program was recorded already compiled; \
-         capture again with --reject-binaries, or pass --source a file"
+        "build options cannot change {}, whose program was recorded already compiled; \
+         capture again with --reject-binaries, or pass --source a file",
+        readable(kernel)
     )]
     AlreadyCompiled {
         /// The kernel's name.
@@ -125,7 +132,7 @@ impl Sought {
 impl fmt::Display for Sought {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Sought::SourceOf(kernel) => write!(f, "the source of {kernel}"),
+            Sought::SourceOf(kernel) => write!(f, "the source of {}", readable(kernel)),
             Sought::SimilarSource => write!(f, "the recorded source"),
             Sought::Header(path) => write!(f, "the header {path}"),
         }

@@ -2,6 +2,7 @@
 
 use super::open::Input;
 use clreplay_format::bundle::{IndexEntry, Loss, LossCode};
+use clreplay_format::kernel_name::readable;
 use clreplay_format::select::Selection;
 use clreplay_format::text;
 use std::collections::BTreeSet;
@@ -55,7 +56,9 @@ impl Input {
         NoLaunch {
             bundle: self.name.clone(),
             launches: entries.len(),
-            kernels: launches.map(|entry| entry.kernel.into()).collect(),
+            kernels: launches
+                .map(|entry| readable(entry.kernel).into())
+                .collect(),
         }
     }
 

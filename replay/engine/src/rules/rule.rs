@@ -116,7 +116,10 @@ impl Rule {
 
     /// Returns whether the rule selects the launch with this kernel and number, on some device.
     pub fn selects(&self, kernel: &str, number: u64) -> bool {
-        let takes_kernel = self.kernel.as_ref().is_none_or(|it| it.matches(kernel));
+        let takes_kernel = self
+            .kernel
+            .as_ref()
+            .is_none_or(|it| it.matches_kernel(kernel));
         let takes_number = self.launches.as_ref().is_none_or(|it| it.contains(number));
         takes_kernel && takes_number
     }

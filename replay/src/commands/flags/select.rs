@@ -4,7 +4,7 @@ use crate::ui;
 use anyhow::Result;
 use clreplay_engine::Input;
 use clreplay_format::bundle::IndexEntry;
-use clreplay_format::select::{Glob, Numbers, Selection};
+use clreplay_format::select::{Glob, Numbers, ParseError, Selection};
 use clreplay_recorder::seal::Summary;
 use clreplay_wire::spool::Member;
 use clreplay_wire::trace::DumpedLaunch;
@@ -17,9 +17,9 @@ pub struct Select {
     /// Launch numbers, counted from 0 in each process: 7, 10-19, 50- or a list of them
     #[arg(short = 'n', long = "launch", value_name = "N", value_delimiter = ',')]
     numbers: Vec<Numbers>,
-    /// Kernels whose name matches, such as 'blur_*'
-    #[arg(short, long = "kernel", value_name = "GLOB", value_delimiter = ',')]
-    kernels: Vec<Glob>,
+    /// Kernels whose name matches, such as 'blur_*'; a C++ name may be mangled or not
+    #[arg(short, long = "kernel", value_name = "GLOB", value_parser = Patterns::parse)]
+    kernels: Vec<Patterns>,
     /// Only the first launch of each kernel of each program
     #[arg(long)]
     unique: bool,
@@ -37,6 +37,16 @@ pub struct Select {
     ranks: Vec<Numbers>,
 }
 
+/// The patterns of one `-k`.
+#[derive(Clone)]
+struct Patterns(Vec<Glob>);
+
+impl Patterns {
+    fn parse(text: &str) -> Result<Patterns, ParseError> {
+        Glob::list(text).map(Patterns)
+    }
+}
+
 impl Select {
     /// Returns the selection that the flags ask for.
     pub fn into_selection(self) -> Selection {
@@ -44,7 +54,7 @@ impl Select {
             processes: Numbers::union(&self.processes),
             ranks: Numbers::union(&self.ranks),
             numbers: Numbers::union(&self.numbers),
-            kernels: self.kernels,
+            kernels: self.patterns().collect(),
             unique: self.unique,
             skip: self.skip.unwrap_or(0),
             count: self.count,
@@ -107,10 +117,15 @@ impl Select {
     pub fn terms(&self) -> UnmatchedTerms {
         let mut terms = Vec::new();
         terms.extend(self.numbers.iter().cloned().map(Term::Launches));
-        terms.extend(self.kernels.iter().cloned().map(Term::Kernels));
+        terms.extend(self.patterns().map(Term::Kernels));
         terms.extend(self.processes.iter().cloned().map(Term::Processes));
         terms.extend(self.ranks.iter().cloned().map(Term::Ranks));
         UnmatchedTerms(terms)
+    }
+
+    /// Returns the patterns of every `-k`.
+    fn patterns(&self) -> impl Iterator<Item = Glob> {
+        self.kernels.iter().flat_map(|it| it.0.iter().cloned())
     }
 }
 
@@ -158,7 +173,7 @@ impl Term {
     fn matches(&self, process: u32, rank: Option<u64>, number: u64, kernel: &str) -> bool {
         match self {
             Term::Launches(numbers) => numbers.contains(number),
-            Term::Kernels(glob) => glob.matches(kernel),
+            Term::Kernels(glob) => glob.matches_kernel(kernel),
             Term::Processes(numbers) => numbers.contains(process.into()),
             Term::Ranks(numbers) => rank.is_some_and(|rank| numbers.contains(rank)),
         }
@@ -172,7 +187,7 @@ impl Term {
                 let first = numbers.iter().next().unwrap_or(u64::MAX);
                 launching.any(|it| first < it.account.launches)
             }
-            Term::Kernels(glob) => summary.kernels.iter().any(|name| glob.matches(name)),
+            Term::Kernels(glob) => summary.kernels.iter().any(|name| glob.matches_kernel(name)),
             Term::Processes(numbers) => {
                 launching.any(|it| numbers.contains(it.process.index.into()))
             }

@@ -10,6 +10,7 @@ use clreplay_engine::internal::dump::{self, Formats};
 use clreplay_engine::internal::pool::{Pool, Replayed};
 use clreplay_engine::internal::suite::Part;
 use clreplay_engine::{Replay, Replayer};
+use clreplay_format::kernel_name::readable;
 use std::path::Path;
 
 /// Takes the replays of `part`, which is one bundle's share of the suite and the next in the pool,
@@ -32,7 +33,7 @@ pub(super) fn replay_bundle(
     let first_position = results.outcomes.len();
     let bar = ui::item_progress("replaying", entries.len());
     for &entry in entries {
-        bar.set_message(ui::escape(entry.kernel));
+        bar.set_message(ui::escape(readable(entry.kernel)));
         let Replayed {
             replay, setback, ..
         } = pool.next_replay();

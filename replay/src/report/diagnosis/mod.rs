@@ -7,6 +7,7 @@ mod markup;
 use super::text;
 use crate::ui;
 use clreplay_engine::internal::diagnose::{Agreement, Evidence};
+use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::{Device, Launch};
 use markup::{Table, block, code};
 
@@ -42,7 +43,11 @@ fn heading(launch: &Launch) -> String {
     if launch.is_build() {
         return format!("## Diagnosis of {}", launch.id());
     }
-    format!("## Diagnosis of {}, {}", code(&launch.kernel), launch.id())
+    format!(
+        "## Diagnosis of {}, {}",
+        code(readable(&launch.kernel)),
+        launch.id()
+    )
 }
 
 fn captioned(caption: &str, text: &str) -> String {

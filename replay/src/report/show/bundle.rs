@@ -3,6 +3,7 @@
 use crate::ui;
 use clreplay_engine::Input;
 use clreplay_format::bundle::IndexEntry;
+use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::{Capabilities, Launch, Process};
 use clreplay_format::select::Numbers;
 use std::collections::BTreeMap;
@@ -92,7 +93,7 @@ pub fn by_kernel(entries: &[IndexEntry]) -> String {
     for (kernel, numbers) in launches {
         rows.push(vec![
             kernel.process.to_string(),
-            ui::escape(kernel.name),
+            ui::escape(readable(kernel.name)),
             ui::escape(kernel.program),
             numbers.count().to_string(),
             ui::brief(&numbers),

@@ -4,6 +4,7 @@ use super::{argument, memory};
 use crate::report::names::label;
 use crate::ui;
 use clreplay_engine::internal::compare::Change;
+use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::Launch;
 use clreplay_format::names::PROGRAMS;
 use clreplay_format::program::{Code, Program};
@@ -52,7 +53,7 @@ fn title(launch: &Launch) -> String {
         return format!("{}, which failed", launch.id());
     }
     let label = label(launch.process, launch.number);
-    format!("{label}  {}  {}", launch.kernel, launch.work)
+    format!("{label}  {}  {}", readable(&launch.kernel), launch.work)
 }
 
 /// Words what a program is made from, and its options.

@@ -66,7 +66,7 @@ fn call_table(summary: &Summary) -> Option<String> {
 
 fn kernel_table(summary: &Summary) -> Option<String> {
     let kernels = summary.kernels.iter();
-    let rows = kernels.map(|kernel| row(&kernel.name, kernel.times, None));
+    let rows = kernels.map(|kernel| row(&kernel.readable_name, kernel.times, None));
     table("device time by kernel", "", rows.collect())
 }
 

@@ -2,13 +2,12 @@
 
 use crate::trace::statistics::{Durations, Statistics};
 use crate::trace::summary::{CallTotals, KernelTotals, TransferTotals};
+use clreplay_format::kernel_name::{demangled, readable};
 use clreplay_format::launch::LaunchId;
 use clreplay_wire::trace::{CommandName, EntryPoint};
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-
-/// How the name of a C++ function begins once it is mangled.
-const MANGLED_PREFIX: &str = "_Z";
 
 /// Host time, with a row for each entry point.
 #[derive(Default)]
@@ -87,7 +86,7 @@ impl CommandTable {
         let row = RowId(self.rows.len());
         self.by_name.insert(name.clone(), row);
         self.rows.push(CommandRow {
-            title: title_of(&name),
+            title: title_of(&name, readable),
             name,
             durations: Durations::default(),
             bytes: 0,
@@ -114,7 +113,8 @@ impl CommandTable {
         let totals_of = |row: &CommandRow| match &row.name {
             CommandName::Kernel { function, .. } => Some(KernelTotals {
                 times: row.durations.statistics()?,
-                name: row.title.clone(),
+                name: title_of(&row.name, demangled),
+                readable_name: row.title.clone(),
                 function: function.clone(),
                 slowest: row.slowest,
             }),
@@ -145,26 +145,16 @@ fn longest_first(times: &Statistics, name: &str) -> (Reverse<u64>, String) {
     (Reverse(times.total), name.into())
 }
 
-fn title_of(name: &CommandName) -> String {
+/// Returns what a command is called. `spell` words the name of a kernel.
+fn title_of(name: &CommandName, spell: fn(&str) -> Cow<'_, str>) -> String {
     match name {
         CommandName::Transfer(entry_point) => entry_point.clone(),
         CommandName::Kernel {
             function,
             work_size,
-        } => {
-            let kernel = demangled(function).unwrap_or_else(|| function.clone());
-            match work_size {
-                Some(work_size) => format!("{kernel} {work_size}"),
-                None => kernel,
-            }
-        }
+        } => match work_size {
+            Some(work_size) => format!("{} {work_size}", spell(function)),
+            None => spell(function).into(),
+        },
     }
-}
-
-/// Returns a kernel's name as C++ spells it, if it is a mangled one.
-fn demangled(function: &str) -> Option<String> {
-    if !function.starts_with(MANGLED_PREFIX) {
-        return None;
-    }
-    cpp_demangle::Symbol::new(function).ok()?.demangle().ok()
 }

@@ -5,6 +5,7 @@ use super::lack::{Feature, Limit};
 use super::stage::Stage;
 use crate::worker::device_info::DeviceInfo;
 use bincode::{Decode, Encode};
+use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::{self, Work};
 use clreplay_format::text;
 use std::fmt;
@@ -99,7 +100,7 @@ pub(crate) enum Cause {
     NotCreated(ClError),
 
     /// The program was built, and has no kernel of this name.
-    #[error("the program has no kernel named {0}")]
+    #[error("the program has no kernel named {}", readable(.0))]
     NoSuchKernel(String),
 
     /// The kernel has more or fewer parameters than the launch has arguments.
