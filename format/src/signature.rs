@@ -81,8 +81,11 @@ impl Parameter {
 
     /// Takes the name and the type from a program's table of types.
     fn adopt(&mut self, types: &Arc<Types>, entry: &types::Parameter) {
-        if let Some(name) = &entry.name {
-            self.name.clone_from(name);
+        if self.name.is_empty() {
+            self.name = entry.name.clone().unwrap_or_default();
+        }
+        if let Some(index) = entry.element {
+            self.element = DataType::new(types.clone(), index).element();
         }
         let Some(index) = entry.of_type else {
             return;

@@ -66,7 +66,7 @@ proptest! {
         references in vec((option::of(capabilities()), any::<u64>()), 0..3),
     ) {
         launch.commands = commands;
-        let parameter = Parameter { name: None, of_type: Some(table.len() - 1) };
+        let parameter = Parameter { of_type: Some(table.len() - 1), ..Parameter::default() };
         let kernels = [(launch.kernel.clone(), vec![parameter])].into();
         launch.types = Some(Types { table, kernels }.into());
         for (index, (capabilities, seed)) in references.into_iter().enumerate() {
@@ -171,7 +171,7 @@ test_cases! {
     memory_outside_its_object =>
         assert_bad_launch("/allocations/0/identity/offset", json!(1 << 20), "outside its object");
     a_device_that_is_missing => assert_bad_launch("/capabilities", json!("0"), "is missing");
-    a_key_that_leads_outside => assert_bad_launch("/types", json!("../bundle"), "not a name");
+    a_key_that_leads_outside => assert_bad_launch("/capabilities", json!("../bundle"), "not a name");
     a_command_without_bytes =>
         assert_bad_launch("/commands/0/target/size", json!(0), "impossible range");
     an_empty_pattern => assert_bad_launch("/commands/2/change/pattern", json!(""), "pattern");

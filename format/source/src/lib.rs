@@ -1,8 +1,9 @@
 //! Reads OpenCL C, build options and SPIR-V, as far as capture and replay need to.
 //!
-//! Nothing here compiles anything or evaluates a condition of the preprocessor, since the answer
-//! may depend on the device. The scanners take any bytes, bound their own work, and never fail:
-//! what they cannot tell, they leave unknown.
+//! Nothing here compiles anything. A condition of the preprocessor may depend on the device, so
+//! only [`preprocess`] evaluates those, with the answers of one device's compiler; the rest holds
+//! for every device. The scanners take any bytes, bound their own work, and never fail: what they
+//! cannot tell, they leave unknown.
 #![forbid(unsafe_code)]
 
 mod expansion;
@@ -11,6 +12,8 @@ mod macros;
 pub mod options;
 pub mod parameters;
 pub mod paths;
+pub mod preprocess;
+pub mod shapes;
 pub mod spirv;
 pub mod tokens;
 pub mod variables;

@@ -3,7 +3,7 @@
 use crate::options::{self, OptionKind};
 use crate::tokens::{self, clean, defines, is_identifier};
 use bincode::{Decode, Encode};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// Words of a parameter that say nothing of its type, without their leading underscores.
@@ -110,57 +110,6 @@ pub fn is_defined(text: &[u8], function: &str) -> bool {
             .any(|(name, _)| *name == function)
 }
 
-/// Returns the names that a source with its headers declares by `typedef`, and uses among the
-/// parameters of its kernels. It misses what macros declare.
-pub fn typedefs_of_kernels<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> BTreeSet<String> {
-    let texts: Vec<String> = texts.into_iter().map(clean).collect();
-    let mut declared = HashSet::new();
-    let mut used = HashSet::new();
-    for text in &texts {
-        let code = tokens::code(text);
-        declared.extend(typedefs(&code));
-        used.extend(words_before_kernel_bodies(&code));
-    }
-    let names = declared.intersection(&used);
-    names.map(|&name| name.into()).collect()
-}
-
-/// Returns the name that each `typedef` outside a function declares last.
-fn typedefs<'a>(code: &[&'a str]) -> Vec<&'a str> {
-    let mut names = Vec::new();
-    let mut depth = 0_usize;
-    let mut is_in_typedef = false;
-    let mut last_name = None;
-    for &token in code {
-        match token {
-            "(" | "[" | "{" => depth += 1,
-            ")" | "]" | "}" => depth = depth.saturating_sub(1),
-            _ if depth > 0 || token == ATTRIBUTE => {}
-            "typedef" => is_in_typedef = true,
-            ";" if is_in_typedef => {
-                names.extend(last_name);
-                is_in_typedef = false;
-            }
-            _ if is_identifier(token) => last_name = Some(token),
-            _ => {}
-        }
-    }
-    names
-}
-
-/// Returns the tokens between the word `kernel` and the body that follows it, for each kernel.
-fn words_before_kernel_bodies<'a>(code: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    let mut is_in_head = false;
-    code.iter().copied().filter(move |&token| {
-        match token {
-            "kernel" | "__kernel" => is_in_head = true,
-            "{" | ";" => is_in_head = false,
-            _ => {}
-        }
-        is_in_head
-    })
-}
-
 /// Returns each name that is followed by brackets and then by a body, as a call or a prototype is
 /// not, with the positions of the tokens between the brackets.
 fn definitions<'a>(code: &[&'a str]) -> Vec<(&'a str, Range<usize>)> {
@@ -247,16 +196,5 @@ mod tests {
         assert!(of_a.iter().map(|it| &it.type_name).eq(["int", "float *"]));
         assert_eq!(functions.parameters("b"), Some(Vec::new()));
         assert_eq!(functions.parameters("c"), None);
-    }
-
-    #[test]
-    fn only_the_typedefs_that_kernels_take_are_listed() {
-        let header = b"typedef struct { int n; } __attribute__((packed)) pair;\n\
-                       typedef float real __attribute__((aligned(4)));\n\
-                       typedef int unused;";
-        let source = b"void helper(unused u) { typedef int inner; }\n\
-                       kernel void k(global real *n, pair inner) { unused u; }";
-        let names = typedefs_of_kernels([&source[..], &header[..]]);
-        assert!(names.iter().eq(["pair", "real"]));
     }
 }

@@ -4,6 +4,7 @@ use super::error::{Cause, Result};
 use super::format1;
 use super::format2::{self, Cache, Loader, SharedFiles};
 use super::layout::{self, Format};
+use super::manifest::Manifest;
 use super::store::Store;
 use crate::launch::{Launch, LaunchId};
 use crate::validate;
@@ -18,13 +19,19 @@ pub struct Loaded {
 }
 
 /// Reads a launch or a build, and checks it.
-pub fn read(format: Format, store: &Store, cache: &Cache, id: LaunchId) -> Result<Loaded> {
+pub fn read(manifest: &Manifest, store: &Store, cache: &Cache, id: LaunchId) -> Result<Loaded> {
+    let format = manifest.layout();
     let name = layout::launch_file(format, id);
     let mut loader = Loader::new(store, cache, &name);
-    let launch = match format {
+    let mut launch = match format {
         Format::One => format1::read(store, &name)?,
         Format::Two => format2::read(id, &name, &mut loader)?,
     };
+    if let Some(key) = manifest.types.key(&launch.program, &launch.device)
+        && !id.build
+    {
+        launch.types = Some(loader.load(key)?);
+    }
     validate::check(&launch).map_err(|invalid| loader.error(invalid))?;
     let shared = loader.used;
     Ok(Loaded {

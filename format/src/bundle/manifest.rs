@@ -5,6 +5,7 @@ use super::index::{BuildGroup, Index, IndexEntry};
 use super::json;
 use super::layout::Format;
 use super::loss::{Loss, LossCode};
+use super::program_types::ProgramTypes;
 use super::store::Store;
 use crate::launch::Process;
 use crate::limits;
@@ -41,6 +42,8 @@ pub struct Manifest {
     /// The builds, while they are on their way between `index` and a file of format 2.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     builds: Vec<BuildGroup>,
+    #[serde(default, skip_serializing_if = "ProgramTypes::is_empty")]
+    pub(super) types: ProgramTypes,
 }
 
 impl Default for Manifest {
@@ -56,6 +59,7 @@ impl Default for Manifest {
             losses: Vec::new(),
             index: Index::default(),
             builds: Vec::new(),
+            types: ProgramTypes::default(),
         }
     }
 }

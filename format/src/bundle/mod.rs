@@ -33,6 +33,7 @@ mod losses;
 mod manifest;
 mod open;
 mod predecessors;
+mod program_types;
 mod programs;
 mod reader;
 mod revision;

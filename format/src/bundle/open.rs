@@ -83,7 +83,7 @@ impl Bundle {
 
     /// Reads a launch, and tells which files held it.
     pub(super) fn load(&self, id: LaunchId) -> Result<Loaded> {
-        let loaded = launches::read(self.manifest.layout(), &self.store, &self.cache, id)?;
+        let loaded = launches::read(&self.manifest, &self.store, &self.cache, id)?;
         self.check_against_index(&loaded.launch, id)
             .map_err(|damage| self.store.error(&loaded.name, damage))?;
         Ok(loaded)

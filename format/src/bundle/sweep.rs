@@ -6,7 +6,7 @@ use super::layout::{self, Format};
 use super::open::Bundle;
 use super::{chunks, folder};
 use crate::memory::ChunkId;
-use crate::names::{CHUNKS, CONTENT_FOLDERS, PENDING};
+use crate::names::{CHUNKS, CONTENT_FOLDERS, PENDING, TYPES};
 use foldhash::HashSet;
 use std::fs;
 use std::path::Path;
@@ -48,6 +48,8 @@ fn names_in_use(bundle: &Bundle) -> Result<HashSet<String>> {
         names.insert(layout::program_folder(&launch.program));
         chunks.extend(launch.chunks().map(|(id, _)| id));
     }
+    let keys = bundle.manifest.types.keys();
+    names.extend(keys.map(|key| layout::shared_file(TYPES, key)));
     let may_hold_patches = bundle.manifest.layout() != Format::One && !bundle.manifest.hashes_only;
     if may_hold_patches && add_bases(bundle, &mut chunks).is_err() {
         // Any chunk may be the base of the damaged one, and be needed once that is restored.

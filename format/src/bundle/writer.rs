@@ -7,15 +7,18 @@ use super::chunks::Recent;
 use super::error::{Error, Result};
 use super::format2::{KnownPages, SharedFiles};
 use super::index::{Index, IndexEntry};
+use super::layout::Format;
 use super::manifest::Manifest;
 use super::open::Bundle;
+use super::program_types::ProgramTypes;
 use super::revision::{self, Revision};
 use super::{folder, launches, layout, programs, sweep};
 use crate::files::write_atomically;
-use crate::launch::{Launch, LaunchId};
+use crate::launch::{Device, Launch, LaunchId};
 use crate::names::{GIT_ATTRIBUTES, MANIFEST, PENDING};
 use crate::program::Program;
-use std::collections::BTreeMap;
+use crate::types::Types;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -29,6 +32,8 @@ pub struct Writer {
     root: PathBuf,
     /// The launches that the next manifest will list.
     listed: Mutex<BTreeMap<LaunchId, Listing>>,
+    /// The files of types that the next manifest will list.
+    types: Mutex<ProgramTypes>,
     /// The change in progress, if the bundle was a finished one.
     revision: Option<Revision>,
     /// Pages whose files are in the folder.
@@ -54,7 +59,9 @@ pub struct StoredProgram {
 
 impl Writer {
     /// Starts a bundle with no launches in the folder `root`.
-    pub fn create(root: &Path, manifest: Manifest) -> Result<Writer> {
+    pub fn create(root: &Path, mut manifest: Manifest) -> Result<Writer> {
+        // It may be a copy of another bundle's.
+        manifest.types = ProgramTypes::default();
         let mut writer = Writer::new(root, manifest, BTreeMap::new());
         writer.write_file(GIT_ATTRIBUTES, GIT_ATTRIBUTES_TEXT)?;
         writer.publish()?;
@@ -81,6 +88,7 @@ impl Writer {
 
     fn new(root: &Path, manifest: Manifest, listed: BTreeMap<LaunchId, Listing>) -> Writer {
         Writer {
+            types: Mutex::new(manifest.types.clone()),
             manifest,
             root: root.into(),
             listed: Mutex::new(listed),
@@ -160,6 +168,11 @@ impl Writer {
         let file = launches::encode(format, launch, &mut shared)
             .map_err(|cause| Error::of(self.root.join(&name), cause))?;
         shared.hand_over(|name, bytes| self.add_shared_file(name, bytes))?;
+        if let Some(types) = &launch.types
+            && self.types().key(&launch.program, &launch.device).is_none()
+        {
+            self.add_types(&launch.program, &launch.device, types)?;
+        }
         if self.revision.is_some() {
             name = layout::pending(&name);
         }
@@ -171,6 +184,20 @@ impl Writer {
         };
         self.listed().insert(launch.id(), listing);
         Ok(file.len() as u64)
+    }
+
+    /// Stores the types of the program with this key, for all its launches on a device. Format 1 has
+    /// no place for them.
+    #[doc(hidden)]
+    pub fn add_types(&self, program: &str, device: &Device, types: &Types) -> Result<()> {
+        if self.manifest.layout() == Format::One {
+            return Ok(());
+        }
+        let mut shared = SharedFiles::new(&self.written_pages);
+        let key = shared.add(types);
+        shared.hand_over(|name, bytes| self.add_shared_file(name, bytes))?;
+        self.types().set(program, device, key);
+        Ok(())
     }
 
     /// Writes a file that launches share, unless it is there.
@@ -203,6 +230,7 @@ impl Writer {
             program: &listing.program,
         }));
         self.manifest.index = index;
+        self.manifest.types = self.types_in_use();
         let manifest = self.manifest.encode();
         match &self.revision {
             Some(revision) => revision.commit(&manifest),
@@ -216,6 +244,21 @@ impl Writer {
         self.written_pages.clear();
         self.patched.clear();
         sweep::sweep(&self.root)
+    }
+
+    /// Returns the files of types of those programs that a listed launch has.
+    fn types_in_use(&self) -> ProgramTypes {
+        let mut types = self.types().clone();
+        if !types.is_empty() {
+            let listed = self.listed();
+            let programs: HashSet<&str> = listed.values().map(|it| it.program.as_str()).collect();
+            types.retain(|program| programs.contains(program));
+        }
+        types
+    }
+
+    fn types(&self) -> MutexGuard<'_, ProgramTypes> {
+        self.types.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn listed(&self) -> MutexGuard<'_, BTreeMap<LaunchId, Listing>> {

@@ -5,6 +5,7 @@
 
 use super::data_type::{DataType, Kind};
 use crate::element::Element;
+use std::collections::HashSet;
 use std::fmt::Write;
 
 /// A part of a type that has no parts of its own. Within an array it is one leaf, which repeats.
@@ -59,6 +60,35 @@ impl DataType {
         walk.visit(self, 0, false);
         walk.leaves
     }
+
+    /// Returns whether two types differ at most in their names and those of their members. The same
+    /// must hold for what their pointers lead to.
+    pub fn has_layout_of(&self, other: &DataType) -> bool {
+        let mut to_compare = vec![(self.clone(), other.clone())];
+        let mut seen = HashSet::new();
+        while let Some((own, other)) = to_compare.pop() {
+            if !seen.insert((own.table_and_index().1, other.table_and_index().1)) {
+                continue;
+            }
+            let (own_leaves, other_leaves) = (own.leaves(), other.leaves());
+            if own.size() != other.size() || own_leaves.len() != other_leaves.len() {
+                return false;
+            }
+            for (own, other) in own_leaves.into_iter().zip(other_leaves) {
+                if !own.has_place_of(&other) {
+                    return false;
+                }
+                match (own.kind, other.kind) {
+                    (LeafKind::Pointer(Some(own)), LeafKind::Pointer(Some(other))) => {
+                        to_compare.push((own, other));
+                    }
+                    (own, other) if own == other => {}
+                    _ => return false,
+                }
+            }
+        }
+        true
+    }
 }
 
 impl Leaf {
@@ -68,6 +98,10 @@ impl Leaf {
             Step::Member(_) => None,
             Step::Each(repeat) => Some(*repeat),
         })
+    }
+
+    fn has_place_of(&self, other: &Leaf) -> bool {
+        (self.offset, self.size) == (other.offset, other.size) && self.repeats().eq(other.repeats())
     }
 
     /// Returns how often it occurs in the whole type.

@@ -22,7 +22,7 @@ pub struct Types {
 }
 
 /// One parameter of a kernel.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, Encode, Decode)]
 #[serde(deny_unknown_fields)]
 pub struct Parameter {
     /// Its name, if it is known.
@@ -31,6 +31,9 @@ pub struct Parameter {
     /// Its type, if it is known.
     #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
     pub of_type: Option<TypeIndex>,
+    /// The scalar or vector that OpenCL C declares it to be or to point to, also through typedefs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub element: Option<TypeIndex>,
 }
 
 /// A type, with its layout.

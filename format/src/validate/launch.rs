@@ -46,9 +46,10 @@ pub fn check(launch: &Launch) -> Result<(), Invalid> {
     check_commands(launch.commands.as_deref().unwrap_or_default())
 }
 
-/// Fails if the launch's types describe its kernel, but not each of its arguments.
+/// Fails if the launch's types describe its kernel, but not each of its arguments. A gap may
+/// have cost it some.
 fn check_parameters(launch: &Launch) -> Result<(), Invalid> {
-    let types = launch.types.as_ref();
+    let types = launch.types.as_ref().filter(|_| launch.gaps.is_empty());
     let Some(parameters) = types.and_then(|types| types.kernels.get(&launch.kernel)) else {
         return Ok(());
     };

@@ -23,7 +23,11 @@ pub fn check_types(types: &Types) -> Result<(), Invalid> {
     }
     for parameters in types.kernels.values() {
         require(parameters.len() <= ARGUMENTS, Invalid::TooManyArguments)?;
-        for index in parameters.iter().filter_map(|parameter| parameter.of_type) {
+        for index in parameters
+            .iter()
+            .flat_map(|it| [it.of_type, it.element])
+            .flatten()
+        {
             require(index < table.len(), Invalid::NoSuchType(index))?;
         }
     }

@@ -15,5 +15,5 @@ macro_rules! expose {
 
 expose!(
     accept, bench, cancel, compare, diagnose, diff, dump, export, import, input, pack, pool,
-    reduce, rules, suite, verify
+    reduce, rules, suite, typing, verify
 );

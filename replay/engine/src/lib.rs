@@ -102,6 +102,8 @@ mod reduce;
 #[doc(hidden)]
 mod suite;
 #[doc(hidden)]
+mod typing;
+#[doc(hidden)]
 mod verify;
 
 #[doc(hidden)]

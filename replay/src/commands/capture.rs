@@ -3,6 +3,7 @@
 use super::application::{self, ApplicationFlags};
 use super::flags::Select;
 use super::names::CommandNames;
+use super::typing;
 use crate::exit::Exit;
 use crate::{open, ui};
 use anyhow::{Result, anyhow};
@@ -130,6 +131,7 @@ pub fn record(
             select.warn_of_unmatched(summary);
             report_saved(summary, bundle);
             open::warn_of_kept_bundles(bundle);
+            typing::store_types(bundle);
             suggest_next_command(summary, bundle, names);
         }
         Outcome::NothingSaved(cause) => ui::error(format_args!("nothing was saved: {cause}")),

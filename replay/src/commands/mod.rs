@@ -27,6 +27,7 @@ mod run;
 mod show;
 mod trace;
 mod trigger;
+mod typing;
 mod verify;
 
 use crate::exit::Exit;

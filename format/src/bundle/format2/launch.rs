@@ -19,8 +19,6 @@ pub struct StoredLaunch {
     kernel: String,
     occurrence: u64,
     program: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    types: Option<String>,
     device: Device,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     capabilities: Option<String>,
@@ -60,7 +58,6 @@ impl StoredLaunch {
             kernel: launch.kernel.clone(),
             occurrence: launch.occurrence,
             program: launch.program.clone(),
-            types: shared.add_fact(launch.types.as_deref()),
             device: launch.device.clone(),
             capabilities: shared.add_fact(launch.capabilities.as_deref()),
             commands,
@@ -93,7 +90,8 @@ impl StoredLaunch {
             kernel: self.kernel,
             occurrence: self.occurrence,
             program: self.program,
-            types: loader.fact(self.types)?,
+            // The manifest lists them.
+            types: None,
             device: self.device,
             capabilities: loader.fact(self.capabilities)?,
             commands,

@@ -94,7 +94,7 @@ impl<'a> SharedFiles<'a> {
     }
 
     /// Adds the file of a fact, and returns its key.
-    fn add<F: Fact>(&mut self, fact: &F) -> String {
+    pub fn add<F: Fact>(&mut self, fact: &F) -> String {
         let bytes = json::encode(fact);
         let key = F::key_of(&bytes);
         self.files

@@ -12,7 +12,8 @@ use crate::memory::Snapshot;
 use crate::rules::Check;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::program::Program;
-use clreplay_format::signature::{self, Signature};
+use clreplay_format::signature::{self, Parameter, Signature};
+use clreplay_format::types::{DataType, Types};
 use std::sync::Arc;
 
 impl Replayer {
@@ -40,16 +41,63 @@ impl Replayer {
     /// Returns the name and type of each of the kernel's parameters, as far as they can be known.
     /// The first call for a program may cost a build.
     pub fn signature(&mut self, prepared: &Prepared) -> Signature {
-        let known = self.declared_signature(&prepared.launch, &prepared.program);
         // What was recorded about the parameters may not hold for an edited program.
-        let is_recorded_program = Arc::ptr_eq(&prepared.program, &prepared.recorded.program);
-        if is_recorded_program && is_complete(&known, &prepared.launch) {
+        if Arc::ptr_eq(&prepared.program, &prepared.recorded.program) {
+            return self.signature_of_recorded(prepared);
+        }
+        let mut launch = prepared.launch.clone();
+        launch.types = None;
+        let declared = self.declared_signature(&launch, &prepared.program);
+        let told = self
+            .ask_compiler(prepared)
+            .filter(|it| it.len() == declared.len());
+        let mut edited = told.map_or(declared.clone(), |told| {
+            signature::merge(told, Some(&declared))
+        });
+
+        let is_compound = |it: &Parameter| it.data_type.is_some() && it.element.is_none();
+        if edited.iter().any(is_compound) {
+            let recorded = match prepared.as_recorded() {
+                Some(recorded) => self.signature_of_recorded(&recorded),
+                None => {
+                    self.declared_signature(&prepared.recorded.launch, &prepared.recorded.program)
+                }
+            };
+            forget_changed_layouts(&mut edited, &recorded);
+        }
+        edited
+    }
+
+    /// Returns the parameters of a launch whose program is the recorded one.
+    fn signature_of_recorded(&mut self, prepared: &Prepared) -> Signature {
+        let known = self.declared_signature(&prepared.launch, &prepared.program);
+        if is_complete(&known, &prepared.launch) {
             return known;
         }
-        match self.ask_compiler(prepared) {
-            Some(told) if told.len() == known.len() => signature::merge(told, Some(&known)),
-            _ => known,
+        let Some(told) = self
+            .ask_compiler(prepared)
+            .filter(|it| it.len() == known.len())
+        else {
+            return known;
+        };
+        let mut signature = signature::merge(told, Some(&known));
+        // The capturing device's layouts hold for the recorded bytes, and SPIR-V tells more than a
+        // driver does.
+        for (parameter, known) in signature.iter_mut().zip(known) {
+            if known.data_type.is_some()
+                && known.data_type != known.element.map(DataType::of_element)
+            {
+                parameter.data_type = known.data_type;
+            }
         }
+        signature
+    }
+
+    /// Returns the types of the program as the device's compiler lays them out, if it will say.
+    pub(crate) fn program_types(&mut self, prepared: &Prepared) -> Option<Arc<Types>> {
+        let (program, _) = self.portable(prepared);
+        self.worker
+            .types(prepared.device, &program, prepared.timeouts())
     }
 
     /// Returns what can be told of the kernel's parameters without a compiler.
@@ -102,11 +150,38 @@ impl Replayer {
     }
 }
 
-/// Returns whether every parameter has a name, and every buffer and pointer an element type.
+/// Returns whether a compiler has nothing to add: every parameter has a name, and all that has a
+/// part in a comparison has a type, or has been asked about when the bundle was made.
 fn is_complete(signature: &Signature, launch: &Launch) -> bool {
+    let types = launch.types.as_ref();
+    let was_asked = types.is_some_and(|types| types.kernels.contains_key(&launch.kernel));
+    let has_pointers = launch
+        .allocations
+        .iter()
+        .any(|it| it.storage.address().is_some());
     let mut pairs = signature.iter().zip(&launch.arguments);
     pairs.all(|(parameter, argument)| {
-        let needs_element = matches!(argument.value, Value::Buffer { .. } | Value::Pointer { .. });
-        !parameter.name.is_empty() && (parameter.element.is_some() || !needs_element)
+        let needs_type = match argument.value {
+            Value::Buffer { .. } | Value::Pointer { .. } => true,
+            // It may be a struct of pointers.
+            Value::Bytes { .. } => has_pointers,
+            _ => false,
+        };
+        let lacks_type = needs_type && parameter.data_type.is_none() && !was_asked;
+        !parameter.name.is_empty() && !lacks_type
     })
+}
+
+/// Leaves as bytes each struct that an edit has laid out anew. The two states of memory would have
+/// different types, and what is padding in one may be data in the other.
+fn forget_changed_layouts(edited: &mut Signature, recorded: &Signature) {
+    for (index, parameter) in edited.iter_mut().enumerate() {
+        let before = recorded.get(index).and_then(|it| it.data_type.as_ref());
+        let both = parameter.data_type.as_ref().zip(before);
+        if parameter.element.is_none()
+            && !both.is_some_and(|(now, before)| now.has_layout_of(before))
+        {
+            parameter.data_type = None;
+        }
+    }
 }

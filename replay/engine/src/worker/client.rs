@@ -7,12 +7,13 @@ use super::conversation::{Process, ProgramKey, StartError, failure_of};
 use super::device_list::Devices;
 use super::failure::{Cause, FailureKind, RunFailure, Stage};
 use super::protocol::{Job, Reply, Request, RunOutput};
-use super::signature::Signatures;
+use super::signature::Told;
 use super::timeouts::{self, Timeouts};
 use super::workspace::Workspace;
 use crate::cancel::Cancel;
 use clreplay_format::program::Program;
 use clreplay_format::signature::Signature;
+use clreplay_format::types::Types;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ pub(crate) struct Worker {
     devices: Devices,
     generation: u64,
     /// What the compiler has told of each program's kernels.
-    signatures: HashMap<ProgramKey, Result<Signatures, RunFailure>>,
+    signatures: HashMap<ProgramKey, Result<Told, RunFailure>>,
     /// The first failure since [`Worker::take_setback`] that other workers could have caused.
     setback: Option<RunFailure>,
     workspace: Workspace,
@@ -177,6 +178,20 @@ impl Worker {
         kernel: &str,
         timeouts: Timeouts,
     ) -> Option<Signature> {
+        self.told(device, program, timeouts)?.signature(kernel)
+    }
+
+    /// Returns the types of all the program's kernels, on the same terms.
+    pub(crate) fn types(
+        &mut self,
+        device: usize,
+        program: &Arc<Program>,
+        timeouts: Timeouts,
+    ) -> Option<Arc<Types>> {
+        Some(self.told(device, program, timeouts)?.types.clone())
+    }
+
+    fn told(&mut self, device: usize, program: &Arc<Program>, timeouts: Timeouts) -> Option<&Told> {
         let key = ProgramKey::new(device, program);
         if !self.signatures.contains_key(&key) {
             let told = self.ask_for_signatures(device, program, timeouts);
@@ -185,7 +200,7 @@ impl Worker {
             self.take_output();
             self.signatures.insert(key.clone(), told);
         }
-        self.signatures[&key].as_ref().ok()?.get(kernel).cloned()
+        self.signatures[&key].as_ref().ok()
     }
 
     fn ask_for_signatures(
@@ -193,7 +208,7 @@ impl Worker {
         device: usize,
         program: &Arc<Program>,
         timeouts: Timeouts,
-    ) -> Result<Signatures, RunFailure> {
+    ) -> Result<Told, RunFailure> {
         match self.ask(program, Request::Signatures { device }, timeouts)? {
             Reply::Signatures(told) => told,
             _ => Err(RunFailure::new(Stage::Building, Cause::WorkerCorrupted)),

@@ -9,7 +9,7 @@
 use super::device_info::DeviceInfo;
 use super::device_list::NoDevice;
 use super::failure::{RunFailure, Stage};
-use super::signature::Signatures;
+use super::signature::Told;
 use crate::build::ForeignOption;
 use crate::memory::Locations;
 use bincode::{Decode, Encode};
@@ -107,7 +107,7 @@ pub(super) enum Reply {
     Stage(Stage),
     Ran(Result<RunOutput, RunFailure>),
     Released,
-    Signatures(Result<Signatures, RunFailure>),
+    Signatures(Result<Told, RunFailure>),
 }
 
 /// Sends a message, after its length in eight bytes.

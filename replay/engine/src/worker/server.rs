@@ -7,7 +7,7 @@ use super::failure::{Cause, RunFailure, Stage};
 use super::needs;
 use super::placement::Residence;
 use super::protocol::{Job, KeyedProgram, Reply, Request, RunOutput};
-use super::signature::{self, Signatures};
+use super::signature::{self, Told};
 use crate::memory::{ChunkStore, Locations};
 use clreplay_format::bundle::Bundle;
 use std::collections::HashMap;
@@ -72,7 +72,7 @@ impl<D: Driver> Server<D> {
         }
     }
 
-    fn signatures(&mut self, device: usize) -> Result<Signatures, RunFailure> {
+    fn signatures(&mut self, device: usize) -> Result<Told, RunFailure> {
         let keyed = self.program.as_ref().expect("a program is sent first");
         let device = self.devices.get(device);
         let device = device.map_err(RunFailure::during(Stage::Checking))?;

@@ -1,65 +1,93 @@
-//! Asks a device's compiler for the parameters of a program's kernels, and for what their typedefs
-//! stand for.
+//! Asks a device's compiler for the parameters of a program's kernels, and for their types.
 //!
-//! A driver reports a type as the source spells it, such as `real*`. To learn that `real` is
-//! `float` takes a [`Probe`]. The names that the source plainly declares are probed in the very
-//! build that tells the parameters, so one build most often serves all the kernels.
+//! A driver reports a type only as the source spells it, such as `Body*`. So a [`Probe`] is appended
+//! to the source: a kernel in which the compiler itself gives sizes, offsets and scalar types. What
+//! it takes to write one are the names of members, which [`Reading`] finds.
+//!
+//! The types that the source's kernels seem to take are probed in the very build that tells the
+//! parameters, so one build most often serves them all.
 
+mod layout;
+mod predefined;
 mod probe;
+mod questions;
+mod reading;
+mod report;
+mod spelling;
 
 use super::device::{Device, Kernel};
 use super::failure::{Cause, RunFailure, Stage};
-use clreplay_format::element::Element;
+use bincode::{Decode, Encode};
 use clreplay_format::program::{Code, Program};
-use clreplay_format::signature::{Parameter, Signature};
-use clreplay_format::types::DataType;
-use clreplay_source::{parameters, tokens};
-use probe::{Alias, Meanings, Probe};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use clreplay_format::signature::{self, Parameter, Signature, Space};
+use clreplay_format::types::{self, AddressSpace, Builder, Form, Type, TypeIndex, Types};
+use clreplay_format::validate::check_types;
+use layout::Meaning;
+use probe::Probe;
+use reading::Reading;
+use spelling::Spelling;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
-/// The parameters of each kernel of a program that the driver tells of, by the kernel's name.
-pub(super) type Signatures = BTreeMap<String, Signature>;
+/// How many names are probed in builds of their own, after a probe of them all has failed.
+const MAX_SINGLE_PROBES: usize = 16;
 
-/// Returns the signatures of the program's kernels. Headers are laid out under `folder`.
+/// What a compiler has told of a program.
+#[derive(Clone, Debug, Default, Encode, Decode)]
+pub(crate) struct Told {
+    /// The parameters of each kernel that the driver tells of, as it spells them.
+    signatures: BTreeMap<String, Signature>,
+    /// Their types, and the program's other structs.
+    pub types: Arc<Types>,
+}
+
+impl Told {
+    /// Returns the parameters of a kernel, with their types.
+    pub fn signature(&self, kernel: &str) -> Option<Signature> {
+        let mut signature = self.signatures.get(kernel)?.clone();
+        signature::add_types(&mut signature, &self.types, kernel);
+        Some(signature)
+    }
+}
+
+/// Asks for the signatures of the program's kernels. Headers are laid out under `folder`.
 pub(super) fn ask_compiler<D: Device>(
     device: &D,
     program: &Program,
     folder: &Path,
-) -> Result<Signatures, RunFailure> {
-    let mut inquiry = Inquiry {
-        device,
-        program: with_argument_info(program),
-        folder,
-        meanings: Meanings::new(),
-    };
-    let declared = declared_aliases(program);
-    let built = match inquiry.build_and_probe(&declared) {
-        // A typedef may stand in a branch that is not compiled, or name an image.
-        Err(_) if !declared.is_empty() => inquiry.build_and_probe(&BTreeSet::new())?,
-        first_attempt => first_attempt?,
-    };
-    let mut signatures = signatures_in(device, &built)?;
+) -> Result<Told, RunFailure> {
+    let mut inquiry = Inquiry::new(device, program, folder);
+    let built = inquiry.first_build()?;
+    let signatures = signatures_in(device, &built)?;
     drop(built);
 
-    let homes = Homes::of(program);
     let mut wanted = BTreeSet::new();
     for (kernel, signature) in &signatures {
-        for name in signature.iter().filter_map(alias_of) {
-            wanted.extend(homes.aliases(kernel, name));
+        for parameter in signature {
+            wanted.extend(inquiry.aliases(kernel, parameter));
         }
     }
     inquiry.probe_remaining(wanted);
 
-    for (kernel, signature) in &mut signatures {
-        for parameter in signature {
-            if let Some(name) = alias_of(parameter) {
-                parameter.element = inquiry.agreed_meaning(homes.aliases(kernel, name));
-                parameter.data_type = parameter.element.map(DataType::of_element);
-            }
-        }
+    for (kernel, signature) in &signatures {
+        let parameters = signature.iter().map(|it| inquiry.describe(kernel, it));
+        let parameters = parameters.collect();
+        inquiry.table.set_kernel(kernel.clone(), parameters);
     }
-    Ok(signatures)
+    let types = Some(inquiry.table.finish()).filter(|types| check_types(types).is_ok());
+    Ok(Told {
+        signatures,
+        types: Arc::new(types.unwrap_or_default()),
+    })
+}
+
+/// The name of a type, in one part of a program.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Alias {
+    /// An index into the program's parts.
+    part: usize,
+    name: String,
 }
 
 /// The builds that are made of one program, and what they have told.
@@ -67,68 +95,189 @@ struct Inquiry<'a, D> {
     device: &'a D,
     program: Program,
     folder: &'a Path,
-    meanings: Meanings,
+    /// What has been read of each part that has source, by the part's index.
+    readings: BTreeMap<usize, Reading<'a>>,
+    meanings: BTreeMap<Alias, Meaning>,
+    table: Builder,
 }
 
-impl<D: Device> Inquiry<'_, D> {
+impl<'a, D: Device> Inquiry<'a, D> {
+    fn new(device: &'a D, program: &'a Program, folder: &'a Path) -> Inquiry<'a, D> {
+        let parts = program.parts().into_iter().enumerate();
+        let readings = parts.filter_map(|(index, part)| Some((index, Reading::of(part)?)));
+        Inquiry {
+            device,
+            program: with_argument_info(program),
+            folder,
+            readings: readings.collect(),
+            meanings: BTreeMap::new(),
+            table: Builder::default(),
+        }
+    }
+
+    /// Builds the program, with the largest probe that compiles.
+    fn first_build(&mut self) -> Result<D::Program, RunFailure> {
+        let mut all = BTreeSet::new();
+        let mut of_kernels = BTreeSet::new();
+        for (&part, reading) in &mut self.readings {
+            // Which members a struct has may depend on the device.
+            if !reading.shapes.records.is_empty() {
+                reading.settle(self.device, self.folder);
+            }
+            let alias = |name: &String| Alias {
+                part,
+                name: name.clone(),
+            };
+            of_kernels.extend(reading.names_of_kernels().map(alias));
+            all.extend(
+                reading
+                    .names_of_kernels()
+                    .chain(reading.names_of_records())
+                    .map(alias),
+            );
+        }
+
+        let mut attempts = vec![all, of_kernels, BTreeSet::new()];
+        attempts.dedup();
+        let last = attempts.pop().expect("the empty probe is among them");
+        for aliases in attempts {
+            if let Ok(built) = self.build_and_probe(&aliases) {
+                return Ok(built);
+            }
+        }
+        self.build_and_probe(&last)
+    }
+
     /// Builds the program with a probe for these aliases, and notes what that tells.
     fn build_and_probe(&mut self, aliases: &BTreeSet<Alias>) -> Result<D::Program, RunFailure> {
-        let probe = Probe::new(aliases, self.device.info());
-        let program = probe.added_to(&self.program);
+        let mut program = self.program.clone();
+        let mut probes = Vec::new();
+        for (&part, reading) in &self.readings {
+            let names = aliases.iter().filter(|alias| alias.part == part);
+            let names: Vec<&str> = names.map(|alias| alias.name.as_str()).collect();
+            if !names.is_empty() {
+                let probe = Probe::new(part, reading, &names, self.device.info());
+                probe.add_to(&mut program);
+                probes.push((part, probe));
+            }
+        }
         let built = self.device.build(&program, self.folder)?;
-        self.meanings.extend(probe.run(self.device, &built));
+        for (part, probe) in probes {
+            for (name, meaning) in probe.run(self.device, &built, &mut self.table) {
+                self.meanings.insert(Alias { part, name }, meaning);
+            }
+        }
         Ok(built)
     }
 
-    /// Probes those of `aliases` whose meaning is not known yet.
+    /// Probes those of `aliases` that have not been probed in their true shape.
     fn probe_remaining(&mut self, mut aliases: BTreeSet<Alias>) {
-        aliases.retain(|alias| !self.meanings.contains_key(alias));
+        let meanings = &self.meanings;
+        aliases.retain(|alias| meanings.get(alias).is_none_or(|it| it.of_type.is_none()));
+        for (&part, reading) in &mut self.readings {
+            let is_wanted = aliases.iter().any(|alias| alias.part == part);
+            let has_changed = is_wanted && reading.settle(self.device, self.folder);
+            let is_worth_it = |alias: &Alias| {
+                (has_changed || !meanings.contains_key(alias)) && reading.can_probe(&alias.name)
+            };
+            aliases.retain(|alias| alias.part != part || is_worth_it(alias));
+        }
         if aliases.is_empty() || self.build_and_probe(&aliases).is_ok() || aliases.len() == 1 {
             return;
         }
-        // A probe for a name that stands for an image or a sampler does not compile. That must not
-        // cost the buffers their types.
-        for alias in aliases {
+        // One name whose probe does not compile must not cost the others their types.
+        for alias in aliases.into_iter().take(MAX_SINGLE_PROBES) {
             let _ = self.build_and_probe(&BTreeSet::from([alias]));
         }
     }
 
-    /// Returns the element that all those of `aliases` stand for whose meaning is known. If several
-    /// parts may define a kernel and they disagree, nothing is guessed.
-    fn agreed_meaning(&self, aliases: Vec<Alias>) -> Option<Element> {
+    /// Returns the name that a parameter's type is built on, in each part that may define `kernel`.
+    /// There is none for OpenCL's own types.
+    fn aliases(&self, kernel: &str, parameter: &Parameter) -> Vec<Alias> {
+        let spelling = Spelling::of(parameter).filter(|it| !it.is_built_in());
+        let Some(Spelling { name, .. }) = spelling else {
+            return Vec::new();
+        };
+        let has_one_part = self.program.parts().len() == 1;
+        let readings = self.readings.iter();
+        let homes = readings.filter(|(_, it)| has_one_part || it.may_define(kernel));
+        let alias = |(&part, _)| Alias {
+            part,
+            name: name.clone(),
+        };
+        homes.map(alias).collect()
+    }
+
+    /// Returns the table's entry for a parameter.
+    fn describe(&mut self, kernel: &str, parameter: &Parameter) -> types::Parameter {
+        let mut entry = types::Parameter {
+            name: Some(parameter.name.clone()).filter(|name| !name.is_empty()),
+            ..types::Parameter::default()
+        };
+        let Some(Spelling { name, stars }) = Spelling::of(parameter) else {
+            return entry;
+        };
+        let meaning = match name.parse() {
+            Ok(element) => Meaning {
+                of_type: Some(self.table.add_element(element)),
+                is_element: true,
+            },
+            Err(_) => self.agreed_meaning(self.aliases(kernel, parameter)),
+        };
+        entry.element = meaning.of_type.filter(|_| meaning.is_element && stars <= 1);
+        entry.of_type = meaning.of_type;
+        for stars_left in (0..stars).rev() {
+            let space = match parameter.space {
+                _ if stars_left > 0 => AddressSpace::Generic,
+                Space::Global => AddressSpace::Global,
+                Space::Constant => AddressSpace::Constant,
+                Space::Local => AddressSpace::Local,
+                Space::Private => AddressSpace::Private,
+            };
+            entry.of_type = Some(self.add_pointer(space, entry.of_type));
+        }
+        entry
+    }
+
+    fn add_pointer(&mut self, space: AddressSpace, target: Option<TypeIndex>) -> TypeIndex {
+        let size = u64::from(self.device.info().device.address_bits / u8::BITS);
+        self.table.add(Type {
+            name: None,
+            size,
+            alignment: size,
+            form: Form::Pointer { space, target },
+        })
+    }
+
+    /// Returns what all those of `aliases` stand for that have been probed. If several parts may
+    /// define a kernel and they disagree, nothing is guessed.
+    fn agreed_meaning(&self, aliases: Vec<Alias>) -> Meaning {
         let mut meanings = aliases.iter().filter_map(|alias| self.meanings.get(alias));
-        let first = *meanings.next()?;
-        first.filter(|_| meanings.all(|other| *other == first))
+        let first = meanings.next().copied();
+        let agreed = first.filter(|first| meanings.all(|other| other == first));
+        agreed.unwrap_or_default()
     }
 }
 
-/// Returns the program with the option that makes a compiler keep the parameters' names and types.
+/// Returns the program with the option that makes a compiler keep the parameters' names and types,
+/// and without warnings, which `-Werror` would hold against a probe.
 fn with_argument_info(program: &Program) -> Program {
     let mut program = program.clone();
     for part in program.parts_mut() {
         if matches!(part.code, Code::Source(_)) {
             part.options
                 .get_or_insert_default()
-                .push_str(" -cl-kernel-arg-info");
+                .push_str(" -cl-kernel-arg-info -w");
         }
     }
     program
 }
 
-/// Returns the typedefs that the program's text shows among its kernels' parameters.
-fn declared_aliases(program: &Program) -> BTreeSet<Alias> {
-    let mut aliases = BTreeSet::new();
-    for (part, recipe) in program.parts().into_iter().enumerate() {
-        if let Code::Source(source) = &recipe.code {
-            let names = parameters::typedefs_of_kernels(source.texts());
-            aliases.extend(names.into_iter().map(|name| Alias { part, name }));
-        }
-    }
-    aliases
-}
-
 /// Returns what the driver tells of the kernels of a built program, but for the probes.
-fn signatures_in<D: Device>(device: &D, built: &D::Program) -> Result<Signatures, RunFailure> {
+fn signatures_in<D: Device>(
+    device: &D,
+    built: &D::Program,
+) -> Result<BTreeMap<String, Signature>, RunFailure> {
     let names = device
         .kernel_names(built)
         .map_err(Cause::NotCreated)
@@ -139,53 +288,4 @@ fn signatures_in<D: Device>(device: &D, built: &D::Program) -> Result<Signatures
     };
     let own_names = names.into_iter().filter(|name| !probe::is_probe(name));
     Ok(own_names.filter_map(with_signature).collect())
-}
-
-/// Returns the name of the parameter's type, or of the type that it points to, if that is a single
-/// unknown name, which may be a typedef.
-fn alias_of(parameter: &Parameter) -> Option<&str> {
-    let type_name = &parameter.type_name;
-    let name = type_name.strip_suffix('*').unwrap_or(type_name);
-    let is_one_token = tokens::tokens(name).eq([name]);
-    let is_unknown = parameter.element.is_none() && !parameter.is_opaque() && name != "void";
-    (is_unknown && is_one_token).then_some(name)
-}
-
-/// The parts of a program that may define a kernel. Only they know what names mean in it.
-struct Homes {
-    /// The index of each part that has source, with the words in that.
-    sources: Vec<(usize, HashSet<String>)>,
-    has_one_part: bool,
-}
-
-impl Homes {
-    fn of(program: &Program) -> Homes {
-        let parts = program.parts();
-        let mut sources = Vec::new();
-        for (index, part) in parts.iter().enumerate() {
-            let Code::Source(source) = &part.code else {
-                continue;
-            };
-            let mut words = HashSet::new();
-            for text in source.texts().map(tokens::clean) {
-                words.extend(tokens::tokens(&text).map(String::from));
-            }
-            sources.push((index, words));
-        }
-        Homes {
-            sources,
-            has_one_part: parts.len() == 1,
-        }
-    }
-
-    /// Returns a type's name in each part that may define `kernel`.
-    fn aliases(&self, kernel: &str, name: &str) -> Vec<Alias> {
-        let sources = self.sources.iter();
-        let homes = sources.filter(|(_, words)| self.has_one_part || words.contains(kernel));
-        let alias = |&(part, _): &(usize, _)| Alias {
-            part,
-            name: name.into(),
-        };
-        homes.map(alias).collect()
-    }
 }

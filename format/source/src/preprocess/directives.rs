@@ -1,0 +1,230 @@
+//! Reading a source line by line, and carrying out its directives.
+
+use super::condition;
+use super::expand::{Macros, Token, tokenize};
+use super::headers::{Files, Headers};
+use super::{Predefined, Preprocessed};
+use crate::tokens::{clean, directive, is_identifier, tokens};
+use std::collections::{BTreeSet, HashSet};
+use std::mem;
+use std::rc::Rc;
+
+// These bound the work on headers that include each other without end.
+/// How deeply headers may nest.
+const MAX_INCLUDE_DEPTH: usize = 64;
+/// How many bytes are read, with each header counted as often as it is included.
+const MAX_READ_BYTES: usize = 256 << 20;
+
+/// Where one `#if` and its later branches stand.
+#[derive(Clone, Copy, PartialEq)]
+enum Branch {
+    /// The current branch is compiled.
+    Live,
+    /// None has been compiled yet, and a later one may be.
+    Awaited,
+    /// Neither this one nor any later one is compiled.
+    Over,
+}
+
+/// The state of a preprocessor.
+pub(super) struct Reader<'a> {
+    main_text: &'a [u8],
+    headers: Headers<'a>,
+    macros: Macros,
+    /// The names that the source or its options have defined, and not undefined since.
+    own_macros: BTreeSet<String>,
+    /// The paths of the headers that are being read, the innermost last.
+    open_headers: Vec<String>,
+    /// The paths of the headers that have a `#pragma once`.
+    read_once: HashSet<String>,
+    read_bytes: usize,
+    /// The tokens since macros last changed. A macro's arguments may span lines and conditions.
+    unexpanded: Vec<Token>,
+    output: Vec<Rc<str>>,
+    unknown_macros: BTreeSet<String>,
+    is_unsure: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(files: &Files<'a>, predefined: &Predefined) -> Reader<'a> {
+        let mut macros = Macros::default();
+        for (name, text) in predefined {
+            match text {
+                Some(text) => macros.define(&format!("{name} {text}")),
+                None => macros.undefine(name),
+            }
+        }
+        Reader {
+            main_text: files.text,
+            headers: Headers::new(files),
+            macros,
+            own_macros: BTreeSet::new(),
+            open_headers: Vec::new(),
+            read_once: HashSet::new(),
+            read_bytes: 0,
+            unexpanded: Vec::new(),
+            output: Vec::new(),
+            unknown_macros: BTreeSet::new(),
+            is_unsure: false,
+        }
+    }
+
+    /// Defines a macro, given what follows `#define`.
+    pub fn define(&mut self, text: &str) {
+        self.expand_so_far();
+        self.own_macros.insert(first_word(text).into());
+        self.macros.define(text);
+    }
+
+    pub fn undefine(&mut self, name: &str) {
+        self.expand_so_far();
+        self.own_macros.remove(name);
+        self.macros.undefine(name);
+    }
+
+    /// Reads the header that an option such as `-include` names.
+    pub fn include_by_option(&mut self, name: &str) {
+        self.read_header(name, None);
+    }
+
+    pub fn read_main_text(&mut self) {
+        self.read(self.main_text);
+    }
+
+    pub fn finish(mut self) -> Preprocessed {
+        self.expand_so_far();
+        Preprocessed {
+            tokens: self.output,
+            defined_macros: self.own_macros,
+            unknown_macros: self.unknown_macros,
+            is_unsure: self.is_unsure || self.macros.is_exhausted(),
+        }
+    }
+
+    fn read(&mut self, text: &[u8]) {
+        self.read_bytes += text.len() + 1;
+        let mut branches = Vec::new();
+        for line in clean(text).lines() {
+            if self.macros.is_exhausted() {
+                return;
+            }
+            let is_live = branches.last().is_none_or(|&last| last == Branch::Live);
+            match directive(line) {
+                Some((name @ ("if" | "ifdef" | "ifndef"), condition)) => {
+                    let before = if is_live {
+                        Branch::Awaited
+                    } else {
+                        Branch::Over
+                    };
+                    branches.push(self.next_branch(before, name, condition));
+                }
+                Some((name @ ("elif" | "elifdef" | "elifndef" | "else"), condition)) => {
+                    if let Some(branch) = branches.last_mut() {
+                        *branch = self.next_branch(*branch, name, condition);
+                    }
+                }
+                Some(("endif", _)) => {
+                    branches.pop();
+                }
+                _ if !is_live => {}
+                Some((name, operand)) => self.carry_out(name, operand),
+                None => self.unexpanded.extend(self.macros.charge(tokenize(line))),
+            }
+        }
+    }
+
+    /// Returns where a conditional stands after the directive `name`.
+    fn next_branch(&mut self, before: Branch, name: &str, condition: &str) -> Branch {
+        if before != Branch::Awaited {
+            return Branch::Over;
+        }
+        let holds = match name {
+            "else" => true,
+            "ifdef" | "elifdef" => self.is_defined(first_word(condition)),
+            "ifndef" | "elifndef" => !self.is_defined(first_word(condition)),
+            _ => self.evaluate(condition),
+        };
+        if holds { Branch::Live } else { Branch::Awaited }
+    }
+
+    fn is_defined(&mut self, name: &str) -> bool {
+        if condition::is_operator(name) {
+            // Whatever uses it is not followed anyway.
+            self.is_unsure = true;
+            return false;
+        }
+        if !self.macros.knows(name) && is_identifier(name) {
+            self.unknown_macros.insert(name.into());
+        }
+        self.macros.is_defined(name)
+    }
+
+    /// Returns whether the expression of an `#if` holds.
+    fn evaluate(&mut self, expression: &str) -> bool {
+        let expanded = self.macros.expand_condition(tokenize(expression));
+        let value = condition::evaluate(&expanded, &mut |name| self.is_defined(name));
+        self.is_unsure |= value.is_none();
+        value.unwrap_or(false)
+    }
+
+    /// Carries out a directive that is not part of a conditional.
+    fn carry_out(&mut self, name: &str, operand: &str) {
+        match (name, first_word(operand)) {
+            ("define", _) => self.define(operand),
+            ("undef", name) => self.undefine(name),
+            ("include", _) => self.include(operand),
+            ("pragma", "once") => self.read_once.extend(self.open_headers.last().cloned()),
+            ("pragma", "push_macro" | "pop_macro") => self.is_unsure = true,
+            ("pragma" | "line" | "warning" | "ident" | "", _) => {}
+            // `# 12 "file"` is how a preprocessor writes `#line`.
+            _ if !is_identifier(name) => {}
+            // That includes `#error`, which the compiler has not reached if the source builds.
+            _ => self.is_unsure = true,
+        }
+    }
+
+    fn include(&mut self, operand: &str) {
+        let mut operand = operand.to_owned();
+        if !operand.starts_with(['"', '<']) {
+            let expanded = self.macros.expand(tokenize(&operand));
+            operand = expanded.iter().map(|token| &*token.text).collect();
+        }
+        let between = |open, close| Some(operand.strip_prefix(open)?.split_once(close)?.0);
+        if let Some(name) = between('"', '"') {
+            let includer = self.open_headers.last().cloned();
+            self.read_header(name, includer.as_deref());
+        } else if let Some(name) = between('<', '>') {
+            self.read_header(name, None);
+        } else {
+            self.is_unsure = true;
+        }
+    }
+
+    fn read_header(&mut self, name: &str, beside: Option<&str>) {
+        let has_room =
+            self.open_headers.len() < MAX_INCLUDE_DEPTH && self.read_bytes < MAX_READ_BYTES;
+        let Some(header) = self.headers.find(name, beside).filter(|_| has_room) else {
+            self.is_unsure = true;
+            return;
+        };
+        self.is_unsure |= header.is_ambiguous;
+        if self.read_once.contains(&header.path) {
+            return;
+        }
+        // Opening a header is work even if it is empty.
+        self.macros.charge(tokenize(name));
+        self.open_headers.push(header.path);
+        self.read(header.text);
+        self.open_headers.pop();
+    }
+
+    fn expand_so_far(&mut self) {
+        let expanded = self.macros.expand(mem::take(&mut self.unexpanded));
+        self.output
+            .extend(expanded.into_iter().map(|token| token.text));
+    }
+}
+
+fn first_word(text: &str) -> &str {
+    tokens(text).next().unwrap_or_default()
+}

@@ -1,0 +1,80 @@
+//! A C preprocessor, which tells what one device's compiler makes of a source.
+//!
+//! OpenCL has no call that returns the preprocessed text, and without it the members of a struct
+//! have no certain names. What depends on the device is not imitated: the caller asks the compiler
+//! which macros it predefines, and [`Preprocessed::unknown_macros`] says which to ask for.
+
+mod condition;
+mod directives;
+mod expand;
+mod headers;
+#[cfg(test)]
+mod tests;
+
+pub use headers::Files;
+
+use crate::options::{self, OptionKind};
+use crate::tokens::{clean, directive, is_identifier, tokens};
+use directives::Reader;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+/// What a compiler has told of some macros: the text of each, or `None` if it does not define it.
+pub type Predefined = BTreeMap<String, Option<String>>;
+
+/// A source after preprocessing.
+#[derive(Debug)]
+pub struct Preprocessed {
+    /// Its tokens, as [`tokens`] splits them.
+    pub tokens: Vec<Rc<str>>,
+    /// The macros that the source and its options leave defined.
+    pub defined_macros: BTreeSet<String>,
+    /// The names that a condition has tested, and that were taken to be undefined for want of an
+    /// answer.
+    pub unknown_macros: BTreeSet<String>,
+    /// Whether something else could not be followed, such as `__has_builtin` or a header of the
+    /// driver's own. The compiler may then see declarations that `tokens` lacks.
+    pub is_unsure: bool,
+}
+
+/// Preprocesses a source.
+pub fn preprocess(files: &Files, predefined: &Predefined) -> Preprocessed {
+    let mut reader = Reader::new(files, predefined);
+    let options = options::split_in(files.working_dir, files.options);
+    for option in &options {
+        match &option.kind {
+            OptionKind::Define(text) => {
+                let text = options::unquote(text);
+                let (name, body) = text.split_once('=').unwrap_or((&text, "1"));
+                reader.define(&format!("{name} {body}"));
+            }
+            OptionKind::Other(word) => {
+                if let Some(name) = word.strip_prefix("-U") {
+                    reader.undefine(name);
+                }
+            }
+            OptionKind::Folder(..) | OptionKind::File(..) => {}
+        }
+    }
+    for option in &options {
+        if let OptionKind::File(_, name) = &option.kind {
+            reader.include_by_option(name);
+        }
+    }
+    reader.read_main_text();
+    reader.finish()
+}
+
+/// Returns the names in all the conditions of a source, whether they are reached or not. Asking for
+/// these at once most often spares a second question.
+pub fn names_in_conditions(files: &Files) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for text in files.texts().map(clean) {
+        let directives = text.lines().filter_map(directive);
+        let conditions = directives.filter(|(name, _)| name.contains("if"));
+        let words = conditions.flat_map(|(_, condition)| tokens(condition));
+        let macros = words.filter(|word| is_identifier(word) && !condition::is_operator(word));
+        names.extend(macros.map(String::from));
+    }
+    names
+}

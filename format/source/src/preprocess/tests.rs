@@ -1,0 +1,131 @@
+//! The expected texts are those of GCC's preprocessor, without white space.
+
+use super::*;
+
+fn files(text: &str) -> Files<'_> {
+    Files {
+        text: text.as_bytes(),
+        ..Files::default()
+    }
+}
+
+fn text_of(files: &Files) -> String {
+    preprocess(files, &Predefined::new()).tokens.concat()
+}
+
+fn holds(condition: &str) -> bool {
+    let source = format!("#define TWO 2\n#if {condition}\nyes\n#endif");
+    let result = preprocess(&files(&source), &Predefined::new());
+    assert!(!result.is_unsure, "{condition}");
+    result.tokens.concat() == "yes"
+}
+
+#[test]
+fn macros_expand_as_in_c() {
+    for (source, expected) in [
+        ("#define A A + B\n#define B A\nA", "A+A"),
+        ("#define F(x) [x]\n#define G F\nG(G(1)) F", "[[1]]F"),
+        ("#define F(x) x G\n#define G(x) F(x)\nF(1)(2)(3)", "12G(3)"),
+        (
+            "#define C(a, b) a ## b\n#define N 4\nC(v, N) C(, y) C(z,)",
+            "vNyz",
+        ),
+        (
+            "#define C(a, b) a ## b\n#define D(a, b) C(a, b)\n#define N 4\nD(v, N)",
+            "v4",
+        ),
+        (
+            "#define C(a, b, c) x a ## b ## c\n#define xz no\nC(,,z)",
+            "xz",
+        ),
+        ("#define Q(x) #x\nQ(a  + b.h)", "\"a + b.h\""),
+        (
+            "#define V(a, ...) a: __VA_ARGS__;\nV(1, 2, (3, 4))",
+            "1:2,(3,4);",
+        ),
+        (
+            "#define V(a, rest...) f(a, ## rest)\nV(1) V(1, 2)",
+            "f(1)f(1,2)",
+        ),
+        (
+            "#define F(a, b) b a\nF(1,\n#if 0\n2\n#else\n3\n#endif\n)",
+            "31",
+        ),
+        ("#define A 1\nA\n#undef A\nA\n#define A 2\nA", "1A2"),
+    ] {
+        assert_eq!(text_of(&files(source)), expected, "{source}");
+    }
+}
+
+#[test]
+fn conditions_are_evaluated_as_in_c() {
+    for condition in [
+        "1 + TWO * 3 == 7 && 010 == 8 && 0x10UL >> 2 == 4",
+        "defined TWO && defined(TWO) && !defined(THREE) && THREE == 0",
+        "-1 < 0 && -1 > 0u && ~0 == -1",
+        "(0 ? 1 : TWO) == 2 && (1 || 1 / 0)",
+        "8 - 4 - 2 == 2 && 7 % 4 != 2 && 'a' <= 97",
+    ] {
+        assert!(holds(condition), "{condition}");
+        assert!(!holds(&format!("!({condition})")), "{condition}");
+    }
+}
+
+#[test]
+fn only_the_first_true_branch_is_compiled() {
+    let source = "#if 0\n#if 1\na\n#else\nb\n#endif\n#elif 1\nc\n#elif 1\nd\n#else\ne\n#endif";
+    assert_eq!(text_of(&files(source)), "c");
+}
+
+#[test]
+fn a_macro_that_the_compiler_may_define_is_asked_for() {
+    let source = files("#define OWN\n#if defined OWN && VERSION >= 2\nnew\n#else\nold\n#endif");
+    let unaided = preprocess(&source, &Predefined::new());
+    assert!(unaided.unknown_macros.iter().eq(["VERSION"]));
+
+    let told = preprocess(&source, &[("VERSION".into(), Some("3".into()))].into());
+    assert!(told.unknown_macros.is_empty());
+    assert_eq!(told.tokens.concat(), "new");
+}
+
+#[test]
+fn headers_are_found_beside_their_includer_and_by_the_options() {
+    let source = Files {
+        headers: vec![
+            ("/app/inc/a.h", b"#pragma once\n#include \"sub/b.h\"\n"),
+            ("/app/inc/sub/b.h", b"#include \"c.h\"\n"),
+            ("/app/inc/sub/c.h", b"T near;"),
+            ("/app/inc/c.h", b"T far;"),
+        ],
+        options: "-I inc -D T=int",
+        working_dir: "/app",
+        ..files("#define H <a.h>\n#include H\n#include \"a.h\"")
+    };
+    assert_eq!(text_of(&source), "intnear;");
+}
+
+#[test]
+fn what_cannot_be_followed_makes_the_result_unsure() {
+    for source in [
+        "#if __has_builtin(x)\n#endif",
+        "#include <of_the_driver.h>",
+        "#error wrong branch",
+        "#pragma push_macro(\"A\")",
+    ] {
+        assert!(
+            preprocess(&files(source), &Predefined::new()).is_unsure,
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn a_source_that_explodes_comes_to_an_end() {
+    let mut pasted = String::from("#define C(x) x ## x\n#define D(x) C(x)\n");
+    pasted += &format!("{}a{}", "D(".repeat(60), ")".repeat(60));
+    let nested = format!("#define F(x) x\n{}", "F(".repeat(1000));
+    let brackets = format!("#if {}", "(".repeat(100_000));
+    for source in [pasted, nested, brackets] {
+        assert!(preprocess(&files(&source), &Predefined::new()).is_unsure);
+    }
+}
