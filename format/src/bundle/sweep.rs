@@ -15,11 +15,14 @@ use std::path::Path;
 pub fn sweep(root: &Path) -> Result<()> {
     let bundle = Bundle::open(root)?;
     let used = names_in_use(&bundle)?;
+    // A bundle that was upgraded still has the files in which format 1 held its builds.
+    let formats = [bundle.manifest.layout(), Format::One];
     for top in CONTENT_FOLDERS {
         for name in folder::files_under(root, top)? {
             let parent = clreplay_source::paths::parent(&name);
             let is_used = used.contains(&name) || used.contains(parent);
-            if is_used || !layout::is_written_by_us(bundle.manifest.layout(), &name) {
+            let is_ours = |&format| layout::is_written_by_us(format, &name);
+            if is_used || !formats.iter().any(is_ours) {
                 continue;
             }
             let path = root.join(&name);

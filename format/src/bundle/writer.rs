@@ -8,7 +8,7 @@ use super::error::{Error, Result};
 use super::format2::{KnownPages, SharedFiles};
 use super::index::{Index, IndexEntry};
 use super::layout::Format;
-use super::manifest::Manifest;
+use super::manifest::{FORMAT, Manifest};
 use super::open::Bundle;
 use super::program_types::ProgramTypes;
 use super::revision::{self, Revision};
@@ -103,6 +103,22 @@ impl Writer {
     pub fn revise(root: &Path) -> Result<Writer> {
         let mut writer = Writer::resume(root)?;
         writer.revision = Some(Revision::begin(root)?);
+        Ok(writer)
+    }
+
+    /// Starts a change as [`Writer::revise`] does, which also gives the bundle the newest format.
+    /// Chunks and programs stay as they are, since every format reads them.
+    #[doc(hidden)]
+    pub fn upgrade(root: &Path) -> Result<Writer> {
+        let mut writer = Writer::revise(root)?;
+        if writer.manifest.format == FORMAT {
+            return Ok(writer);
+        }
+        let old = Bundle::open(root)?;
+        writer.manifest.format = FORMAT;
+        for id in writer.launches() {
+            writer.add_launch(&old.launch(id)?)?;
+        }
         Ok(writer)
     }
 

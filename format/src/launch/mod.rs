@@ -8,6 +8,7 @@ mod codes;
 mod gaps;
 mod model;
 mod origin;
+mod per_device;
 mod reference;
 mod work;
 

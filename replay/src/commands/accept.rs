@@ -6,9 +6,9 @@ use super::reports::print_beside;
 use crate::report::text;
 use crate::{exit, open, ui};
 use anyhow::{Context, Result, ensure};
-use clreplay_engine::internal::accept::{Accepted, Conclusion, Lock, Revision};
+use clreplay_engine::internal::accept::{Accepted, Conclusion, Dropped, Lock, Revision, Scope};
 use clreplay_engine::{Input, Options, Replayer, Status};
-use clreplay_format::bundle::IndexEntry;
+use clreplay_format::bundle::{self, IndexEntry};
 use std::path::{Path, PathBuf};
 
 /// How often each launch is run, unless `--repeat` says.
@@ -22,6 +22,9 @@ pub struct Args {
     /// Bundles, or folders to search for them
     #[arg(value_name = "BUNDLE", required = true)]
     bundles: Vec<PathBuf>,
+    /// Store the outputs for this device alone, and keep those of the others
+    #[arg(long)]
+    per_device: bool,
     #[command(flatten)]
     replay: flags::Replay,
     #[command(flatten)]
@@ -43,6 +46,11 @@ pub fn run(args: Args) -> Result<Status> {
         "--repeat must be at least {MIN_RUNS}: one run cannot show that a kernel disagrees with \
          itself"
     );
+    let scope = if args.per_device {
+        Scope::Device
+    } else {
+        Scope::Launch
+    };
     let mut unmatched = args.select.terms();
     let selection = args.select.into_selection();
     let paths = open::find(&args.bundles, ui::warn)?;
@@ -63,7 +71,7 @@ pub fn run(args: Args) -> Result<Status> {
             Ok(entries) => {
                 // What is there can be accepted. The losses stay, for a replay to report.
                 cautions::of_losses(&input, &selection);
-                let accepted = accept(&mut replayer, &input, &entries, &options);
+                let accepted = accept(&mut replayer, &input, &entries, &options, scope);
                 statuses.push(accepted.unwrap_or_else(|error| report_error(&error)));
             }
             Err(no_launch) if input.bundle.manifest.count() == 0 => {
@@ -101,9 +109,10 @@ fn accept(
     input: &Input,
     entries: &[IndexEntry],
     options: &Options,
+    scope: Scope,
 ) -> Result<Status> {
     let name = ui::escape(input.name.display());
-    let mut revision = Revision::start(replayer, input, entries, options)
+    let mut revision = Revision::start(replayer, input, entries, options, scope)
         .with_context(|| format!("{name}: not changed"))?;
 
     cautions::of_rules(replayer, input, options)?;
@@ -128,7 +137,10 @@ fn accept(
             Ok(status)
         }
         Conclusion::Accepted(accepted) => {
-            ui::out(format_args!("{name}: {}", summary(&accepted)));
+            ui::out(format_args!("{name}: {}", summary(&accepted, scope)));
+            for dropped in &accepted.dropped {
+                ui::warn(format_args!("{name}: {}", loss(dropped)));
+            }
             match accepted.sweep_error {
                 Some(error) => Err(error).context(format!("{name}: unused files are left in it")),
                 None => Ok(Status::Passed),
@@ -138,10 +150,13 @@ fn accept(
 }
 
 /// Words what was stored.
-fn summary(accepted: &Accepted) -> String {
+fn summary(accepted: &Accepted, scope: Scope) -> String {
     let launches = |count: usize| ui::count(count, "launch");
     let mut summary = match (accepted.new_outputs, accepted.new_programs) {
         (0, 0) => "nothing to accept".into(),
+        (outputs, 0) if scope == Scope::Device => {
+            format!("accepted this device's outputs for {}", launches(outputs))
+        }
         (outputs, 0) => format!("accepted new outputs for {}", launches(outputs)),
         (0, programs) => format!(
             "stored a new program for {}, with the same outputs",
@@ -156,5 +171,18 @@ fn summary(accepted: &Accepted) -> String {
         let failures = launches(accepted.expected_failures);
         summary += &format!("; left alone {failures} that failed as expected");
     }
+    if accepted.upgraded {
+        let format = bundle::FORMAT;
+        summary += &format!("; that took format {format}, so the bundle was upgraded");
+    }
     summary
+}
+
+/// Words that a device has lost references.
+fn loss(Dropped { device, launches }: &Dropped) -> String {
+    format!(
+        "dropped the reference of {} from {}; `accept --per-device` on that device stores a new one",
+        ui::escape(device),
+        ui::count(*launches, "launch")
+    )
 }

@@ -65,6 +65,13 @@ pub fn run(args: Args) -> Result<Status> {
 
     let replayer = replayer_if_any(&options)?;
     let launches = pack::with_predecessors(&input.bundle, entries.iter().map(|entry| entry.id))?;
+    let has_further_references = launches.iter().any(|it| !it.references.is_empty());
+    if options.device.is_none() && has_further_references {
+        ui::say(
+            "note: it holds the reference of the capturing device alone; for another device's, \
+             export with --device",
+        );
+    }
     let items = match replayer {
         Some(mut replayer) => items_with_device(&mut replayer, &input, launches, &options)?,
         None => items_without_device(&input, launches, &options)?,

@@ -12,7 +12,7 @@ use clreplay_engine::internal::rules::{Check, Rules};
 use clreplay_engine::internal::{compare, dump};
 use clreplay_engine::{Input, Rule, Snapshot, Status, Tolerance};
 use clreplay_format::bundle::{self, IndexEntry};
-use clreplay_format::launch::{Coded, Doubt, Gap, Launch, LaunchId};
+use clreplay_format::launch::{Coded, Doubt, Gap, Launch, LaunchId, Reference};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 
@@ -93,6 +93,8 @@ struct ShownLaunch {
     coded_gaps: Vec<Coded>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     coded_doubts: Vec<Coded>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    references: Vec<Reference>,
 }
 
 impl From<Launch> for ShownLaunch {
@@ -100,6 +102,7 @@ impl From<Launch> for ShownLaunch {
         ShownLaunch {
             coded_gaps: launch.gaps.iter().map(Gap::coded).collect(),
             coded_doubts: launch.doubts.iter().map(Doubt::coded).collect(),
+            references: launch.references.clone(),
             launch,
         }
     }

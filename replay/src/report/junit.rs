@@ -64,6 +64,12 @@ fn launch_case(outcome: &Outcome, allow_unjudged: bool) -> TestCase {
     let mut case = TestCase::new(xml_safe(&format!("{kernel} {label}")), status);
     case.set_classname(suite_name(outcome));
     case.set_time(kernel_time(outcome));
+    if let Some(source) = outcome.further_reference() {
+        case.add_property(Property::new(
+            "reference_from",
+            xml_safe(&source.to_string()),
+        ));
+    }
     // A success has no description, so its details go where viewers show a test's output.
     if outcome.verdict.status() == Status::Passed && !details.is_empty() {
         case.set_system_out(details);

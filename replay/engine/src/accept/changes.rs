@@ -48,13 +48,13 @@ impl Changes {
         self.launches.is_empty()
     }
 
-    /// Makes `outputs` the reference of `launch`, and keeps the chunks that the kernel changed.
-    pub(super) fn set_reference(
+    /// Keeps the chunks of `outputs` that the kernel changed, so that they can become a reference.
+    pub(super) fn stage_outputs(
         &mut self,
-        launch: &mut Launch,
+        launch: &Launch,
         outputs: &Snapshot,
     ) -> Result<(), bundle::Error> {
-        for (allocation, after) in launch.allocations.iter_mut().zip(&outputs.contents) {
+        for (allocation, after) in launch.allocations.iter().zip(&outputs.contents) {
             for (index, &id) in after.iter().enumerate() {
                 let input = allocation.before[index];
                 if let Some(changed) = id.filter(|_| id != input) {
@@ -62,9 +62,7 @@ impl Changes {
                     self.stage_chunk(outputs, changed, StagedChunk { length, input })?;
                 }
             }
-            allocation.after = Some(after.clone());
         }
-        launch.finished = true;
         Ok(())
     }
 

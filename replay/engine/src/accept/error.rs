@@ -4,6 +4,8 @@ use crate::build::UntrustedOption;
 use crate::input::OpenError;
 use crate::memory::ScratchError;
 use clreplay_format::bundle;
+use clreplay_format::launch::LaunchId;
+use clreplay_format::limits::REFERENCES;
 use std::io;
 use std::path::PathBuf;
 
@@ -31,6 +33,18 @@ pub enum AcceptError {
     /// It would store build options that a later replay refuses.
     #[error("with these options, a replay would say: {0}")]
     UntrustedOption(UntrustedOption),
+    /// One device's reference would come from another program than that of the others.
+    #[error(
+        "the program of {0} is edited, and all devices share one; accept the edit without \
+         --per-device first, or leave it out"
+    )]
+    EditForOneDevice(LaunchId),
+    /// A launch has no room for another device's reference.
+    #[error(
+        "{0} has references for {REFERENCES} further devices, and can hold no more; delete some \
+         from `references` in its file"
+    )]
+    TooManyDevices(LaunchId),
     /// It cannot be opened.
     #[error(transparent)]
     Open(#[from] OpenError),

@@ -7,8 +7,12 @@
 mod changes;
 mod error;
 mod lock;
+mod references;
 mod revision;
+#[cfg(test)]
+mod tests;
 
 pub use error::AcceptError;
 pub use lock::Lock;
-pub use revision::{Accepted, Conclusion, Revision};
+pub use references::Scope;
+pub use revision::{Accepted, Conclusion, Dropped, Revision};

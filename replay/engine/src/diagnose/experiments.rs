@@ -126,9 +126,10 @@ impl<'a, F: FnMut(Experiment)> Examination<'a, F> {
 
         self.start(Experiment::Replay)?;
         let result = self.replayer.run(prepared);
+        let device = self.replayer.devices()[prepared.device].device.clone();
         let doubts = match &result {
             Ok(execution) => execution.doubts.clone(),
-            Err(_) => prepared.launch.doubts.clone(),
+            Err(_) => prepared.launch.doubts_on(&device).to_vec(),
         };
         let replay = self.take_as_replay(result.map(|execution| execution.outputs))?;
 
@@ -149,7 +150,7 @@ impl<'a, F: FnMut(Experiment)> Examination<'a, F> {
         Ok(Evidence {
             launch: prepared.launch.clone(),
             build_options: parts.first().and_then(|part| part.options.clone()),
-            device: self.replayer.devices()[prepared.device].device.clone(),
+            device,
             allocation_names: allocation_names(&prepared.launch, &checks),
             doubts,
             replay,
@@ -174,7 +175,7 @@ impl<'a, F: FnMut(Experiment)> Examination<'a, F> {
     ) -> Result<Trial, DiagnoseError> {
         match result {
             Ok(outputs) => {
-                let compared = self.compare(&outputs)?;
+                let compared = self.compare(&outputs, self.prepared.reference())?;
                 self.replay_outputs = Some(outputs);
                 Ok(Ok(compared))
             }
@@ -242,7 +243,9 @@ impl<'a, F: FnMut(Experiment)> Examination<'a, F> {
         let coverage = Coverage::affordable_for(&self.prepared.launch);
         let simulation = oclgrind.run(self.prepared, coverage);
         let compared = match &simulation.outputs {
-            Ok(outputs) if coverage.all_groups => Some(self.compare(outputs)?),
+            Ok(outputs) if coverage.all_groups => {
+                Some(self.compare(outputs, simulation.reference)?)
+            }
             _ => None,
         };
         Ok(Some(OclgrindRun {
@@ -256,19 +259,23 @@ impl<'a, F: FnMut(Experiment)> Examination<'a, F> {
     /// Runs a variant of the launch, and compares its outputs.
     fn trial(&mut self, variant: &Prepared) -> Result<Trial, Error> {
         match self.replayer.run(variant) {
-            Ok(execution) => Ok(Ok(self.compare(&execution.outputs)?)),
+            Ok(execution) => Ok(Ok(self.compare(&execution.outputs, variant.reference())?)),
             Err(failure) => Ok(Err(failure)),
         }
     }
 
     /// Compares outputs by the types and rules of the replay, whichever device they come from.
-    fn compare(&mut self, outputs: &Snapshot) -> Result<Compared, Error> {
+    /// `recording` is the reference that their device is held to.
+    fn compare(
+        &mut self,
+        outputs: &Snapshot,
+        recording: Option<Snapshot>,
+    ) -> Result<Compared, Error> {
         let prepared = self.prepared;
         let mut agreement_with = |expected: &Snapshot| {
             let differences = self.replayer.compare(prepared, expected, outputs)?;
             Agreement::of(prepared, expected, differences)
         };
-        let recording = prepared.reference();
         let with_recording = recording.as_ref().map(&mut agreement_with).transpose()?;
         let replay = self.replay_outputs.as_ref();
         let with_replay = replay.map(&mut agreement_with).transpose()?;

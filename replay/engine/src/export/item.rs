@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// One launch of an export.
 #[non_exhaustive]
 pub struct Item {
-    /// The launch, as it was recorded.
+    /// The launch, with only the reference that the export's device is held to.
     pub launch: Launch,
     /// The options that the program has lost, since the chosen device would refuse them.
     pub dropped_options: Vec<ForeignOption>,
@@ -37,7 +37,7 @@ impl Item {
         }
         Item {
             checks: replayer.checks(&prepared),
-            launch: prepared.launch,
+            launch: prepared.launch.as_held_on(&device),
             program: prepared.program,
             dropped_options,
             device,
@@ -58,10 +58,11 @@ impl Item {
         for launch in launches {
             let program = cache.program(input, &launch, &options.edits)?.edited;
             let signature = cache.recorded.signature(&launch, &program);
+            let device = launch.device.clone();
             items.push(Item {
-                checks: rules.checks_for(&launch, &launch.device, &signature),
-                device: launch.device.clone(),
-                launch,
+                checks: rules.checks_for(&launch, &device, &signature),
+                launch: launch.as_held_on(&device),
+                device,
                 program,
                 dropped_options: Vec::new(),
             });

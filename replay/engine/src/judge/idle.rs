@@ -13,10 +13,11 @@ pub(super) fn note(
     outputs: &Snapshot,
 ) -> Option<Note> {
     let launch = &prepared.launch;
-    if launch.changed_no_memory() {
+    let reference = prepared.reference()?;
+    let inputs = Snapshot::new(launch.inputs(), prepared.chunks.clone());
+    if reference.contents == inputs.contents {
         return Some(Note::ChangedNoMemory);
     }
-    let reference = prepared.reference()?;
     // A kernel that has given the very bytes of the reference has done its work. To look further
     // costs a comparison, which only a rule that ignores something is worth.
     let is_exact = outputs.contents == reference.contents;
@@ -24,7 +25,6 @@ pub(super) fn note(
         return None;
     }
     let checks = replayer.checks(prepared);
-    let inputs = Snapshot::new(launch.inputs(), prepared.chunks.clone());
     let would_fail =
         compare::is_beyond_tolerance(launch, (&reference).into(), (&inputs).into(), &checks);
     (!would_fail.ok()?).then_some(Note::ChangesAreForgiven)

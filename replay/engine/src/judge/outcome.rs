@@ -27,10 +27,13 @@ pub struct Outcome {
     pub reason: Option<Reason>,
     /// The failure that the bundle's rules expect on this device.
     pub expected_failure: Option<Expectation>,
-    /// The device that the reference comes from, unless the launch could not be prepared.
+    /// The device that its own reference comes from, unless the launch could not be prepared.
     pub captured_on: Option<Device>,
     /// The device that it was replayed on, unless the launch could not be prepared.
     pub device: Option<Device>,
+    /// The device whose reference it was held to, if it has one for the device that it was replayed
+    /// on. That is `captured_on`, unless `accept --per-device` has stored one that fits better.
+    pub reference_from: Option<Device>,
     /// The kernel's time on the device. Of several runs, it is the least.
     pub seconds: Option<f64>,
     /// How many runs reached their end.
@@ -100,6 +103,13 @@ impl Outcome {
             && self.disagreeing_runs == 0
     }
 
+    /// Returns the device whose reference it was held to, if that is not the launch's own.
+    #[doc(hidden)]
+    pub fn further_reference(&self) -> Option<&Device> {
+        let source = self.reference_from.as_ref();
+        source.filter(|_| self.reference_from != self.captured_on)
+    }
+
     /// Returns the failure that its reason tells of, if it tells of one.
     pub fn failure(&self) -> Option<&Failure> {
         match self.reason.as_ref()? {
@@ -134,6 +144,7 @@ impl Outcome {
             expected_failure: None,
             captured_on: None,
             device: None,
+            reference_from: None,
             seconds: None,
             runs: 0,
             disagreeing_runs: 0,
@@ -157,9 +168,10 @@ impl Outcome {
             expected_failure: prepared.rules.expectation(launch, device),
             captured_on: Some(launch.device.clone()),
             device: Some(device.clone()),
+            reference_from: launch.source_of_reference_for(device).cloned(),
             sources: prepared.provenance.files.clone(),
             notes: source_notes.map(Note::Source).collect(),
-            doubts: launch.doubts.clone(),
+            doubts: launch.doubts_on(device).to_vec(),
             ..Outcome::new(&prepared.input, launch.id(), &launch.kernel)
         }
     }

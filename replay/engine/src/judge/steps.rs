@@ -50,7 +50,9 @@ impl Replayer {
     }
 
     /// Runs a prepared launch, which the caller may have changed, and judges its outputs.
-    pub fn judge(&mut self, prepared: Prepared) -> Replay {
+    pub fn judge(&mut self, mut prepared: Prepared) -> Replay {
+        // Another replayer may have prepared it, with other devices.
+        prepared.devices = self.identities.clone();
         let device = &self.devices()[prepared.device].device;
         let mut outcome = Outcome::of_prepared(&prepared, device);
 

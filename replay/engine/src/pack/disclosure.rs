@@ -64,6 +64,7 @@ impl Disclosure {
         for launch in &bundle.launches {
             disclosure.kernels.insert(launch.kernel.clone());
             disclosure.devices.insert(launch.device.clone());
+            disclosure.devices.extend(launch.further_devices().cloned());
         }
         for (key, program) in &bundle.programs {
             disclosure.add_files(key, program);

@@ -37,6 +37,7 @@ impl Copied {
     fn add(&mut self, launch: Launch) {
         self.ids.push(launch.id());
         self.chunks.extend(launch.chunks());
+        self.devices.extend(launch.further_devices().cloned());
         self.kernels.insert(launch.kernel);
         self.devices.insert(launch.device);
     }

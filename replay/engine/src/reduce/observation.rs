@@ -220,7 +220,8 @@ fn stopping_symptom(
     // If the good configuration runs on the same inputs, those are not what stops the launch.
     let is_disproved = || reference.is_some();
     let recorded = &case.failing.recorded.launch;
-    match Excuse::find(recorded, &recorded.doubts, failure.verdict(), is_disproved) {
+    let doubts = recorded.doubts_on(&case.failing.devices[case.failing.device]);
+    match Excuse::find(recorded, doubts, failure.verdict(), is_disproved) {
         Some(excuse) => Err(ReduceError::Doubted { failure, excuse }),
         None => Ok((Symptom::Stops(failure), Observation::of_stop(reference))),
     }

@@ -49,6 +49,10 @@ impl Reducer {
         let key = launch.program.clone();
         result.programs.insert(key, Arc::unwrap_or_clone(program));
         result.launches.retain(|earlier| earlier.id() != id);
+        for earlier in &mut result.launches {
+            // They came from the whole program.
+            earlier.references.clear();
+        }
         result.launches.push(launch);
 
         if self.observation.reference.is_some() {
@@ -91,11 +95,10 @@ impl Reducer {
     /// Returns the best case's launch, with the good configuration's outputs as its reference.
     fn launch_with_reference(&self) -> Launch {
         let mut launch = self.best.launch().clone();
-        if let Some(reference) = &self.observation.reference {
-            for (allocation, after) in launch.allocations.iter_mut().zip(&reference.contents) {
-                allocation.after = Some(after.clone());
-            }
-            launch.finished = !launch.is_build();
+        if let Some(reference) = &self.observation.reference
+            && !launch.is_build()
+        {
+            launch.set_reference(reference.contents.clone());
         }
         launch
     }

@@ -6,7 +6,7 @@ use crate::input::Input;
 use crate::memory::{ChunkStore, Snapshot};
 use crate::rules::Rules;
 use crate::worker::Timeouts;
-use clreplay_format::launch::Launch;
+use clreplay_format::launch::{Device, Launch};
 use clreplay_format::program::Program;
 use std::sync::Arc;
 use std::time::Duration;
@@ -48,6 +48,8 @@ pub struct Prepared {
     pub(crate) rules: Arc<Rules>,
     /// Where the text of an edited program came from.
     pub(crate) provenance: Provenance,
+    /// What `device` is an index into: the devices of the replayer that prepared or judged it.
+    pub(crate) devices: Arc<[Device]>,
 }
 
 impl Prepared {
@@ -79,9 +81,12 @@ impl Prepared {
         copy
     }
 
-    /// Returns the outputs that a run is expected to give, if they are known.
+    /// Returns the outputs that a run on its device is expected to give, if they are known.
     pub fn reference(&self) -> Option<Snapshot> {
-        let contents = self.launch.reference()?;
+        let contents = match self.devices.get(self.device) {
+            Some(device) => self.launch.reference_for(device)?,
+            None => self.launch.reference()?,
+        };
         Some(Snapshot::new(contents, self.chunks.clone()))
     }
 

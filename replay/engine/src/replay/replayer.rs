@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::input::Input;
 use crate::memory::ScratchSpace;
 use crate::worker::{DeviceInfo, Worker, WorkerCommand};
-use clreplay_format::launch::LaunchId;
+use clreplay_format::launch::{Device, LaunchId};
 use std::sync::Arc;
 
 /// Runs launches, one at a time, in a worker process that it replaces after a crash.
@@ -21,6 +21,8 @@ use std::sync::Arc;
 pub struct Replayer {
     command: WorkerCommand,
     pub(super) worker: Worker,
+    /// The worker's devices, as launches name them.
+    pub(crate) identities: Arc<[Device]>,
     pub(super) cache: BundleCache,
     pub(super) last_runs: LastRuns,
     /// The replayers that repeat launches with program-scope variables.
@@ -46,7 +48,9 @@ impl Replayer {
     }
 
     fn with_worker(worker: Worker, command: WorkerCommand) -> Result<Replayer, Error> {
+        let devices = worker.devices().iter();
         Ok(Replayer {
+            identities: devices.map(|info| info.device.clone()).collect(),
             worker,
             command,
             cache: BundleCache::default(),
@@ -107,6 +111,7 @@ impl Replayer {
             options: Arc::new(options.clone()),
             rules,
             provenance: program.provenance,
+            devices: self.identities.clone(),
         })
     }
 }

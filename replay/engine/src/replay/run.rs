@@ -104,6 +104,8 @@ impl Replayer {
         variables: Variables,
     ) -> Result<Execution, Box<RunFailure>> {
         let chunks = prepared.chunks.with_scratch_in(&self.scratch);
+        // The worker knows of one reference, whose chunks it checks and does not store again.
+        let launch = launch.as_held_on(&self.identities[prepared.device]);
         let doubts = launch.doubts.clone();
         let job = Job {
             chunks: chunks.locations().clone(),

@@ -92,6 +92,9 @@ fn setup(evidence: &Evidence) -> String {
     let mut table = Table::new("Setup", "");
     table.add_row("Replayed on", &describe(&evidence.device));
     table.add_row("Recorded on", &describe(&evidence.launch.device));
+    if let Some(further) = evidence.launch.further_reference_for(&evidence.device) {
+        table.add_row("Reference of", &describe(&further.device));
+    }
     table.add_row("Work size", &code(&evidence.launch.work));
     table.add_row("Build options", &options);
     table.add_row("Tool", concat!("clreplay ", env!("CARGO_PKG_VERSION")));

@@ -21,8 +21,8 @@ struct Page<'a> {
     class: Class,
     status: u8,
     summary: String,
-    /// Each pair of a device that launches were captured on, and one that they were replayed on.
-    devices: BTreeSet<[String; 2]>,
+    /// The devices that launches were captured on and replayed on, and that of a further reference.
+    devices: BTreeSet<(String, String, Option<String>)>,
     errors: Vec<String>,
     warnings: Vec<String>,
     launches: Vec<LaunchView<'a>>,
@@ -86,7 +86,8 @@ pub fn page(
     for (position, outcome) in outcomes.iter().enumerate() {
         launches.push(launch_view(position, outcome, gallery));
         if let (Some(captured_on), Some(device)) = (&outcome.captured_on, &outcome.device) {
-            devices.insert([ui::escape(captured_on), ui::escape(device)]);
+            let source = outcome.further_reference().map(ui::escape);
+            devices.insert((ui::escape(captured_on), ui::escape(device), source));
         }
     }
     launches.sort_by_key(|launch| launch.class);

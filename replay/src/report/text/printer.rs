@@ -5,7 +5,6 @@ use crate::report::names::{kernel_name, label};
 use crate::ui;
 use clreplay_engine::{Outcome, Status};
 use clreplay_format::bundle::IndexEntry;
-use clreplay_format::launch::Device;
 use console::style;
 use std::collections::HashSet;
 
@@ -20,8 +19,8 @@ pub struct Printer {
     kernel_width: usize,
     /// Whether a launch that passes with nothing to tell gets a line too.
     lists_every_launch: bool,
-    /// The devices of the capture and of the replay that were named last.
-    named_devices: Option<(Device, Device)>,
+    /// The lines that named the devices last.
+    named_devices: String,
     /// The notes that have been printed.
     printed_notes: HashSet<String>,
 }
@@ -39,7 +38,7 @@ impl Printer {
             label_width,
             kernel_width: kernel_width.min(MAX_KERNEL_WIDTH),
             lists_every_launch,
-            named_devices: None,
+            named_devices: String::new(),
             printed_notes: HashSet::new(),
         }
     }
@@ -63,18 +62,20 @@ impl Printer {
         text
     }
 
-    /// Names the two devices, unless they are those of the launch before.
+    /// Names the devices, unless they are those of the launch before. The one that the reference
+    /// comes from is named only if it is not the capturing one.
     fn devices_if_changed(&mut self, outcome: &Outcome) -> Option<String> {
-        let devices = (outcome.captured_on.clone()?, outcome.device.clone()?);
-        if self.named_devices.as_ref() == Some(&devices) {
+        let captured_on = ui::escape(outcome.captured_on.as_ref()?);
+        let replaying_on = ui::escape(outcome.device.as_ref()?);
+        let mut lines = format!("captured on  {captured_on}\nreplaying on {replaying_on}\n");
+        if let Some(source) = outcome.further_reference() {
+            lines += &format!("reference of {}\n", ui::escape(source));
+        }
+        if self.named_devices == lines {
             return None;
         }
-        let captured_on = ui::escape(&devices.0);
-        let replaying_on = ui::escape(&devices.1);
-        self.named_devices = Some(devices);
-        Some(format!(
-            "captured on  {captured_on}\nreplaying on {replaying_on}\n\n"
-        ))
+        self.named_devices.clone_from(&lines);
+        Some(lines + "\n")
     }
 
     /// Remembers a launch's notes, and returns whether any of them is new.

@@ -24,6 +24,8 @@ pub(crate) struct Simulation {
     /// There may be some even if the run did not reach its end.
     pub(crate) complaints: Complaints,
     pub(crate) outputs: Result<Snapshot, SimulationError>,
+    /// The reference that Oclgrind is held to.
+    pub(crate) reference: Option<Snapshot>,
 }
 
 /// Why Oclgrind did not run a launch to its end.
@@ -104,6 +106,7 @@ impl Simulation {
         Simulation {
             complaints: Complaints::new(),
             outputs: Err(error),
+            reference: None,
         }
     }
 }
@@ -114,7 +117,9 @@ fn simulate(replayer: &mut Replayer, prepared: &Prepared) -> Simulation {
     let Some(device) = devices.position(|info| info.kind == DeviceKind::Simulator) else {
         return Simulation::not_started(SimulationError::NoDevice);
     };
-    let result = replayer.run(&prepared.on_device(device));
+    let mut prepared = prepared.on_device(device);
+    prepared.devices = replayer.identities.clone();
+    let result = replayer.run(&prepared);
     let printed = match &result {
         Ok(execution) => &execution.printed,
         Err(failure) => &failure.printed,
@@ -128,5 +133,6 @@ fn simulate(replayer: &mut Replayer, prepared: &Prepared) -> Simulation {
     Simulation {
         complaints,
         outputs,
+        reference: prepared.reference(),
     }
 }
