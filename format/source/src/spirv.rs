@@ -3,7 +3,10 @@
 use crate::parameters::{Declaration, Space};
 use std::collections::{HashMap, HashSet};
 
-pub use ::spirv::{Decoration, MAGIC_NUMBER, Op, StorageClass};
+pub use ::spirv::{
+    AddressingModel, CLOp, Decoration, FunctionParameterAttribute, MAGIC_NUMBER, Op,
+    SourceLanguage, StorageClass,
+};
 
 /// The words of a module's header, which come before its first instruction.
 const HEADER_WORDS: usize = 5;
@@ -16,6 +19,8 @@ const MAX_TYPE_NAME: usize = 15;
 pub struct Instruction {
     /// The operation, or `None` for one that is newer than this build.
     pub op: Option<Op>,
+    /// The number of the operation.
+    pub opcode: u32,
     pub operands: Vec<u32>,
 }
 
@@ -40,8 +45,10 @@ pub fn instructions(module: &[u8]) -> Vec<Instruction> {
         let Some(([_, operands @ ..], after)) = rest.split_at_checked(length) else {
             break;
         };
+        let opcode = first & 0xffff;
         instructions.push(Instruction {
-            op: Op::from_u32(first & 0xffff),
+            op: Op::from_u32(opcode),
+            opcode,
             operands: operands.to_vec(),
         });
         rest = after;
@@ -53,7 +60,7 @@ pub fn instructions(module: &[u8]) -> Vec<Instruction> {
 pub fn declares_variable(module: &[u8]) -> bool {
     // Decorations come before the variables that they apply to.
     let mut unchangeable = HashSet::new();
-    for Instruction { op, operands } in instructions(module) {
+    for Instruction { op, operands, .. } in instructions(module) {
         match (op, &operands[..]) {
             (Some(Op::Decorate), &[id, decoration, ..]) => {
                 let decoration = Decoration::from_u32(decoration);
@@ -74,48 +81,58 @@ pub fn declares_variable(module: &[u8]) -> bool {
 }
 
 /// Returns the parameters of a kernel, or `None` if the module has no such kernel.
+pub fn parameters(module: &[u8], kernel: &str) -> Option<Vec<Declaration>> {
+    Kernels::read(module).parameters(kernel)
+}
+
+/// The parameters of a module's kernels.
 ///
 /// SPIR-V's integers have no sign, so all are given as unsigned.
-pub fn parameters(module: &[u8], kernel: &str) -> Option<Vec<Declaration>> {
-    let mut instructions = instructions(module).into_iter();
-    let mut names = HashMap::new();
-    let mut types = Types::default();
-    let mut kernel_id = None;
+#[derive(Default)]
+pub struct Kernels {
+    /// The id of each kernel's function, by the kernel's name.
+    functions: HashMap<String, u32>,
+    /// The parameters of the functions, by their ids.
+    parameters: HashMap<u32, Vec<Declaration>>,
+}
 
-    // Entry points, names and types all come before the functions.
-    loop {
-        let Instruction { op, operands } = instructions.next()?;
-        match (op, &operands[..]) {
-            (Some(Op::Function), [_, id, ..]) if kernel_id == Some(*id) => break,
-            (Some(Op::EntryPoint), [_, id, name @ ..]) if literal(name) == kernel => {
-                kernel_id = Some(*id);
+impl Kernels {
+    /// Reads a module.
+    pub fn read(module: &[u8]) -> Kernels {
+        let mut kernels = Kernels::default();
+        let mut names = HashMap::new();
+        let mut types = Types::default();
+        let mut function = None;
+
+        // Entry points, names and types all come before the functions.
+        for Instruction { op, operands, .. } in instructions(module) {
+            match (op, &operands[..]) {
+                (Some(Op::EntryPoint), [_, id, name @ ..]) => {
+                    kernels.functions.insert(literal(name), *id);
+                }
+                (Some(Op::Name), [id, name @ ..]) => {
+                    names.insert(*id, literal(name));
+                }
+                (Some(Op::Function), [_, id, ..]) => {
+                    function = Some(kernels.parameters.entry(*id).or_default());
+                }
+                (Some(Op::FunctionParameter), [type_id, id]) => {
+                    if let Some(parameters) = &mut function {
+                        let name = names.remove(id).unwrap_or_default();
+                        parameters.push(types.declaration(name, *type_id));
+                    }
+                }
+                (Some(op), [id, details @ ..]) => types.declare(op, *id, details),
+                _ => {}
             }
-            (Some(Op::Name), [id, name @ ..]) => {
-                names.insert(*id, literal(name));
-            }
-            (Some(op), [id, details @ ..]) => types.declare(op, *id, details),
-            _ => {}
         }
+        kernels
     }
 
-    let mut parameters = Vec::new();
-    for Instruction { op, operands } in instructions {
-        match (op, &operands[..]) {
-            (Some(Op::Function), _) => break,
-            (Some(Op::FunctionParameter), [type_id, id]) => {
-                let declared = types.0.get(type_id).cloned().unwrap_or_default();
-                parameters.push(Declaration {
-                    name: names.remove(id).unwrap_or_default(),
-                    // A pointer to a type without a name is of an unknown type.
-                    type_name: declared.name.trim_start_matches('*').into(),
-                    space: declared.space,
-                    uses_macro: false,
-                });
-            }
-            _ => {}
-        }
+    /// Returns the parameters of a kernel, or `None` if the module has no such kernel.
+    pub fn parameters(&self, kernel: &str) -> Option<Vec<Declaration>> {
+        self.parameters.get(self.functions.get(kernel)?).cloned()
     }
-    Some(parameters)
 }
 
 /// A type, as OpenCL C would write it.
@@ -152,6 +169,18 @@ impl Types {
         self.0.insert(id, Type { name, space });
     }
 
+    /// Returns the declaration of a parameter of one of these types.
+    fn declaration(&self, name: String, type_id: u32) -> Declaration {
+        let declared = self.0.get(&type_id).cloned().unwrap_or_default();
+        Declaration {
+            name,
+            // A pointer to a type without a name is of an unknown type.
+            type_name: declared.name.trim_start_matches('*').into(),
+            space: declared.space,
+            uses_macro: false,
+        }
+    }
+
     /// Returns a type's name, which is empty if it is unknown.
     fn name_of(&self, id: u32) -> &str {
         match self.0.get(&id) {
@@ -171,7 +200,7 @@ fn space_of(storage_class: u32) -> Space {
 }
 
 /// Returns the string that is packed into these words, up to its NUL.
-fn literal(words: &[u32]) -> String {
+pub fn literal(words: &[u32]) -> String {
     let bytes = words.iter().flat_map(|word| word.to_le_bytes());
     let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
     String::from_utf8_lossy(&bytes).into()

@@ -74,6 +74,11 @@ pub fn any_spelling(name: &str, passes: impl Fn(&str) -> bool) -> bool {
     })
 }
 
+/// Returns the name of a C++ type as people write it: `sycl::range` for `sycl::_V1::range`.
+pub(crate) fn of_type(name: &str) -> String {
+    shortening::shorten(&shortening::tidy(name))
+}
+
 fn without_type_name_words(text: &str) -> &str {
     text.strip_prefix(TYPE_NAME_WORDS).unwrap_or(text)
 }

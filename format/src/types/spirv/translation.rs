@@ -1,0 +1,393 @@
+//! Writes a table of types from a module's declarations, and from what its kernels do.
+
+use super::flow::{self, Region, RegionIndex, Usage};
+use super::fuel::{Fuel, OutOfFuel};
+use super::inference::{Inferred, infer};
+use super::layout::{Content, Id, Layout, Shape};
+use super::module::Module;
+use super::offset::Offset;
+use crate::element::{Element, Scalar};
+use crate::kernel_name;
+use crate::limits::{ARGUMENTS, TYPES};
+use crate::types::{AddressSpace, Builder, Field, Form, Parameter, Type, TypeIndex, Types};
+use std::collections::{BTreeMap, HashMap};
+
+/// The longest name of a member that is kept.
+const MAX_NAME_BYTES: usize = 256;
+
+/// A table that is being written.
+pub(super) struct Translation<'a> {
+    module: &'a Module,
+    builder: Builder,
+    /// The types that have been added as the module declares them.
+    declared: HashMap<Id, TypeIndex>,
+    /// The pointers among those that still lack their targets, which may lead back to them.
+    unaimed: Vec<(TypeIndex, Id)>,
+    /// What the kernel that is being added does. It is empty if that took too long to find out.
+    usage: Usage,
+}
+
+/// Where a type lies: at an offset in each of some regions.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    regions: &'a [RegionIndex],
+    at: Offset,
+}
+
+impl Site<'_> {
+    fn plus(self, offset: Offset) -> Self {
+        let at = self.at.plus(offset);
+        Site { at, ..self }
+    }
+}
+
+impl<'a> Translation<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Translation {
+            module,
+            builder: Builder::default(),
+            declared: HashMap::new(),
+            unaimed: Vec::new(),
+            usage: Usage::default(),
+        }
+    }
+
+    /// Adds a kernel, unless the module lacks it or the fuel runs out.
+    pub fn add_kernel(&mut self, name: &str, fuel: &mut Fuel) {
+        let Some(&kernel) = self.module.kernels.get(name) else {
+            return;
+        };
+        let usage = fuel.for_kernel(|fuel| flow::follow(self.module, kernel, fuel));
+        self.usage = usage.unwrap_or_default();
+        if let Ok(parameters) = fuel.for_kernel(|fuel| self.parameters(name, kernel, fuel)) {
+            self.builder.set_kernel(name.into(), parameters);
+        }
+    }
+
+    pub fn finish(self) -> Types {
+        self.builder.finish()
+    }
+
+    fn parameters(
+        &mut self,
+        name: &str,
+        kernel: Id,
+        fuel: &mut Fuel,
+    ) -> Result<Vec<Parameter>, OutOfFuel> {
+        let module = self.module;
+        let ids: Vec<Id> = module.parameters(kernel).take(ARGUMENTS).collect();
+        fuel.spend(ids.len())?;
+        let spelled = module.spelled_types.get(name).map_or("", String::as_str);
+        let mut spelled: Vec<&str> = spelled.split_terminator(',').collect();
+        if spelled.len() != ids.len() {
+            spelled = vec![""; ids.len()];
+        }
+
+        let mut parameters = Vec::new();
+        for (id, spelled) in ids.into_iter().zip(spelled) {
+            let of_type = self.parameter(id, fuel)?;
+            parameters.push(Parameter {
+                of_type: of_type.map(|it| self.with_sign(it, spelled)),
+                ..Parameter::default()
+            });
+        }
+        while let Some((pointer, target)) = self.unaimed.pop() {
+            if let Some(target) = self.declared(target, fuel)? {
+                self.builder.aim(pointer, target);
+            }
+        }
+        Ok(parameters)
+    }
+
+    fn parameter(&mut self, id: Id, fuel: &mut Fuel) -> Result<Option<TypeIndex>, OutOfFuel> {
+        let module = self.module;
+        let Some(of_type) = module.type_of(id) else {
+            return Ok(None);
+        };
+        let regions = self.usage.of_parameters.get(&id).copied();
+        let regions = regions.as_slice();
+        let at = Offset::ZERO;
+        match module.layout_of(id).map(|layout| &layout.shape) {
+            Some(&Shape::Pointer { target, .. }) if module.is_by_value(id) => match target {
+                Some(target) => self.placed(target, Site { regions, at }, fuel),
+                None => Ok(None),
+            },
+            Some(&Shape::Pointer { space, target }) => {
+                self.pointer(space, target, regions, fuel).map(Some)
+            }
+            _ => self.declared(of_type, fuel),
+        }
+    }
+
+    /// Gives an integer, or a pointer to integers, the sign that the source spells out.
+    fn with_sign(&mut self, index: TypeIndex, spelled: &str) -> TypeIndex {
+        let mut own = self.builder.get(index).clone();
+        match (&mut own.form, spelled.strip_suffix('*')) {
+            (
+                Form::Pointer {
+                    target: Some(target),
+                    ..
+                },
+                Some(spelled),
+            ) if !spelled.ends_with('*') => {
+                *target = self.with_sign(*target, spelled);
+            }
+            (Form::Number { scalar, lanes }, None) => {
+                if let Ok(signed) = spelled.parse::<Element>()
+                    && signed.lanes == *lanes
+                    && scalar.name().strip_prefix('u') == Some(signed.scalar.name())
+                {
+                    *scalar = signed.scalar;
+                }
+            }
+            _ => return index,
+        }
+        self.builder.add(own)
+    }
+
+    /// Adds a type as the module declares it.
+    fn declared(&mut self, id: Id, fuel: &mut Fuel) -> Result<Option<TypeIndex>, OutOfFuel> {
+        let nowhere = Site {
+            regions: &[],
+            at: Offset::ZERO,
+        };
+        self.placed(id, nowhere, fuel)
+    }
+
+    /// Adds a type, with each pointer in it leading to what the kernel uses it for at that site.
+    fn placed(
+        &mut self,
+        id: Id,
+        site: Site,
+        fuel: &mut Fuel,
+    ) -> Result<Option<TypeIndex>, OutOfFuel> {
+        fuel.spend(1)?;
+        let Some(layout) = self.module.layouts.get(id) else {
+            return Ok(None);
+        };
+        let is_as_declared = !layout.has_pointer || site.regions.is_empty();
+        if is_as_declared && let Some(&known) = self.declared.get(&id) {
+            return Ok(Some(known));
+        }
+        let index = match layout.shape {
+            Shape::Pointer { space, target } if is_as_declared => {
+                self.declared_pointer(space, target)
+            }
+            Shape::Pointer { space, target } => {
+                let regions = self.regions_behind(site, fuel)?;
+                self.pointer(space, target, &regions, fuel)?
+            }
+            _ => {
+                let form = self.form(id, layout, site, fuel)?;
+                self.builder.add(Type {
+                    name: self.module.names.get(&id).and_then(|it| source_name(it)),
+                    size: layout.size,
+                    alignment: layout.alignment,
+                    form,
+                })
+            }
+        };
+        if index >= TYPES / 2 {
+            return Err(OutOfFuel);
+        }
+        if is_as_declared {
+            self.declared.insert(id, index);
+        }
+        Ok(Some(index))
+    }
+
+    /// Returns the form of a type that is no pointer, and adds its parts.
+    fn form(
+        &mut self,
+        id: Id,
+        layout: &Layout,
+        site: Site,
+        fuel: &mut Fuel,
+    ) -> Result<Form, OutOfFuel> {
+        Ok(match layout.shape {
+            Shape::Number(Element { scalar, lanes, .. }) => Form::Number { scalar, lanes },
+            Shape::Array { element, length } => {
+                let each = site.plus(Offset::multiple_of(layout.size / length));
+                let element = self.placed(element, each, fuel)?;
+                element.map_or(Form::Opaque {}, |element| Form::Array { element, length })
+            }
+            Shape::Struct {
+                ref members,
+                may_be_union: false,
+            } => {
+                let mut fields = Vec::new();
+                for (place, &(offset, member)) in (0..).zip(members) {
+                    let site = site.plus(Offset::within_type(offset));
+                    let Some(of_type) = self.placed(member, site, fuel)? else {
+                        return Ok(Form::Opaque {});
+                    };
+                    let name = self.module.member_names.get(&(id, place));
+                    let name = name
+                        .filter(|it| (1..=MAX_NAME_BYTES).contains(&it.len()))
+                        .cloned();
+                    fields.push(Field {
+                        name,
+                        offset,
+                        of_type,
+                    });
+                }
+                Form::Struct { fields }
+            }
+            Shape::Struct { .. } | Shape::Pointer { .. } => Form::Opaque {},
+        })
+    }
+
+    /// Returns the regions behind a pointer that lies at a site.
+    fn regions_behind(&self, site: Site, fuel: &mut Fuel) -> Result<Vec<RegionIndex>, OutOfFuel> {
+        let mut behind = Vec::new();
+        for &region in site.regions {
+            let targets = &self.usage.regions[region].targets;
+            fuel.spend(targets.len() + 1)?;
+            let here = targets.iter().filter(|(at, _)| at.may_equal(site.at));
+            behind.extend(here.map(|&(_, target)| target));
+        }
+        Ok(behind)
+    }
+
+    /// Adds a pointer to what it is declared to lead to. Bytes are what a compiler declares when it
+    /// knows nothing, so they are no target.
+    fn declared_pointer(&mut self, space: AddressSpace, target: Option<Id>) -> TypeIndex {
+        let pointer = self.pointer_type(space, None);
+        let Some(target) = target.filter(|&it| !self.module.layouts.is_bytes(it)) else {
+            return self.builder.add(pointer);
+        };
+        let pointer = self.builder.add_distinct(pointer);
+        self.unaimed.push((pointer, target));
+        pointer
+    }
+
+    /// Adds a pointer to these regions.
+    fn pointer(
+        &mut self,
+        space: AddressSpace,
+        declared: Option<Id>,
+        regions: &[RegionIndex],
+        fuel: &mut Fuel,
+    ) -> Result<TypeIndex, OutOfFuel> {
+        let layouts = &self.module.layouts;
+        let used: Vec<&Region> = regions.iter().map(|&it| &self.usage.regions[it]).collect();
+        let inferred = infer(layouts, &used, fuel)?;
+        let declared = declared.filter(|&it| !self.is_overruled(it, inferred.as_ref()));
+        let elements_of = |size| Site {
+            regions,
+            at: Offset::multiple_of(size),
+        };
+        let target = match declared.map(Inferred::Declared).or(inferred) {
+            None => None,
+            Some(Inferred::Declared(id)) => {
+                let size = layouts.get(id).map_or(0, |layout| layout.size);
+                self.placed(id, elements_of(size), fuel)?
+            }
+            Some(Inferred::Plain(content)) => {
+                Some(self.content(content, elements_of(layouts.size_of(content)), fuel)?)
+            }
+            Some(Inferred::Fields { size, fields }) => {
+                Some(self.inferred_struct(size, &fields, elements_of(size), fuel)?)
+            }
+        };
+        Ok(self.builder.add(self.pointer_type(space, target)))
+    }
+
+    /// Returns whether what a pointer is declared to lead to counts for less than its use.
+    ///
+    /// C++ reaches SPIR-V with pointers that have no types, and gets for each that of its first
+    /// use. That is an integer where a float is exchanged atomically.
+    fn is_overruled(&self, declared: Id, inferred: Option<&Inferred>) -> bool {
+        let layouts = &self.module.layouts;
+        let Some(layout) = layouts.get(declared) else {
+            return true;
+        };
+        let is_bits_of_float = matches!(
+            (layout.element(), inferred),
+            (Some(element), Some(Inferred::Plain(Content::Number(used))))
+                if used.is_float() && !element.scalar.is_float() && used.size() == element.size()
+        );
+        layouts.is_bytes(declared) || (self.module.is_cpp && is_bits_of_float)
+    }
+
+    fn pointer_type(&self, space: AddressSpace, target: Option<TypeIndex>) -> Type {
+        let size = self.module.layouts.size_of(Content::Pointer);
+        Type {
+            name: None,
+            size,
+            alignment: size,
+            form: Form::Pointer { space, target },
+        }
+    }
+
+    fn inferred_struct(
+        &mut self,
+        size: u64,
+        known: &BTreeMap<u64, Content>,
+        site: Site,
+        fuel: &mut Fuel,
+    ) -> Result<TypeIndex, OutOfFuel> {
+        let mut fields = Vec::new();
+        let mut offset = 0;
+        while offset < size {
+            let next_known = known.range(offset..).next().map_or(size, |(&it, _)| it);
+            let unknown = Content::Bytes(next_known - offset);
+            let content = known.get(&offset).copied().unwrap_or(unknown);
+            let of_type = self.content(content, site.plus(Offset::within_type(offset)), fuel)?;
+            fields.push(Field {
+                name: None,
+                offset,
+                of_type,
+            });
+            offset += self.module.layouts.size_of(content);
+        }
+        Ok(self.add_unaligned(size, Form::Struct { fields }))
+    }
+
+    fn content(
+        &mut self,
+        content: Content,
+        site: Site,
+        fuel: &mut Fuel,
+    ) -> Result<TypeIndex, OutOfFuel> {
+        fuel.spend(1)?;
+        match content {
+            Content::Number(scalar) => Ok(self.builder.add_element(element_of(scalar))),
+            Content::Bytes(size) => Ok(self.add_unaligned(size, Form::Opaque {})),
+            Content::Pointer => {
+                let regions = self.regions_behind(site, fuel)?;
+                self.pointer(AddressSpace::Generic, None, &regions, fuel)
+            }
+        }
+    }
+
+    fn add_unaligned(&mut self, size: u64, form: Form) -> TypeIndex {
+        self.builder.add(Type {
+            name: None,
+            size,
+            alignment: 1,
+            form,
+        })
+    }
+}
+
+fn element_of(scalar: Scalar) -> Element {
+    Element {
+        scalar,
+        lanes: 1,
+        packed: false,
+    }
+}
+
+/// Returns what the source calls the struct that LLVM calls `class.sycl::_V1::range.32`. SYCL's
+/// compiler also puts `__generated_` before the names of the structs that it passes to a kernel.
+fn source_name(name: &str) -> Option<String> {
+    let mut parts = name.split('.');
+    let name = match parts.next()? {
+        "struct" | "class" | "union" => parts.next()?,
+        other => other,
+    };
+    let name = name.replace("__generated_", "");
+    let is_anonymous = name.is_empty() || name.ends_with("::") || name == "anon";
+    (!is_anonymous).then(|| kernel_name::of_type(&name))
+}
