@@ -25,13 +25,17 @@ pub(super) fn tidy(name: &str) -> String {
 }
 
 /// Returns a name of at most [`MAX_LENGTH`] characters. It leaves out as little as it must: first
-/// the scopes of arguments, then the innermost arguments, and last the middle.
+/// the scopes of arguments, then the other scopes, then the innermost arguments, and last the
+/// middle.
 pub(super) fn shorten(name: &str) -> String {
     let fits = |text: &str| text.chars().count() <= MAX_LENGTH;
     if fits(name) {
         return name.into();
     }
-    let mut shorter = without_scopes_of_arguments(name);
+    let mut shorter = without_scopes(name, 1);
+    if !fits(&shorter) {
+        shorter = without_scopes(&shorter, 0);
+    }
     for depth in (1..=MAX_DEPTH).rev() {
         if fits(&shorter) {
             break;
@@ -45,13 +49,13 @@ pub(super) fn shorten(name: &str) -> String {
     }
 }
 
-/// Turns `a::b<c::d>` into `a::b<d>`.
-fn without_scopes_of_arguments(name: &str) -> String {
+/// Turns `a::b<c::d>` into `a::b<d>` if `least_depth` is 1, and into `b<d>` if it is 0.
+fn without_scopes(name: &str, least_depth: usize) -> String {
     let mut shorter = String::new();
     for (c, depth) in with_depths(name) {
         shorter.push(c);
         // A lambda has no name but its scope, so a scope goes only once a name follows it.
-        if depth > 0
+        if depth >= least_depth
             && is_in_identifier(c)
             && let Some(scoped) = shorter[..shorter.len() - c.len_utf8()].strip_suffix("::")
             && scoped.ends_with(is_in_identifier)

@@ -37,7 +37,7 @@ fn a_long_name_keeps_its_start_and_its_end() {
     let short = readable(REDUCTION);
     assert!(demangled(REDUCTION).len() > 2000);
     assert_eq!(short.len(), 120);
-    assert!(short.starts_with("sycl::detail::NDRangeRed"), "{short}");
+    assert!(short.starts_with("NDRangeReduction<1>::run"), "{short}");
     assert!(short.ends_with("{lambda(nd_item<...>)#1}"), "{short}");
 }
 
@@ -50,7 +50,7 @@ fn scopes_go_before_arguments_do() {
     );
     assert_eq!(
         shorten(&format!("a::b<c<d<{long}>, e>, float>")),
-        "a::b<c<d<...>, e>, float>"
+        "b<c<d<...>, e>, float>"
     );
 }
 

@@ -88,7 +88,7 @@ impl<'a> Translation<'a> {
             let of_type = self.parameter(id, fuel)?;
             parameters.push(Parameter {
                 of_type: of_type.map(|it| self.with_sign(it, spelled)),
-                ..Parameter::default()
+                name: None,
             });
         }
         while let Some((pointer, target)) = self.unaimed.pop() {
