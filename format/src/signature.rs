@@ -6,11 +6,11 @@
 
 use crate::element::Element;
 use crate::launch::{Argument, Launch, Value};
-use crate::program::{Blob, Code, Program};
-use crate::types::{self, DataType, Kind, Types};
+use crate::program::{Code, Program};
+use crate::types::{self, DataType, Kind, SpirvKernels, Types};
 use bincode::{Decode, Encode};
 use clreplay_source::parameters::{Declaration, Functions};
-use clreplay_source::{spirv, tokens};
+use clreplay_source::tokens;
 use std::sync::Arc;
 
 pub use clreplay_source::parameters::{Space, is_defined as defines};
@@ -142,7 +142,7 @@ pub struct Declarations(Vec<DeclaringPart>);
 /// A part of a program that may declare kernels.
 enum DeclaringPart {
     Source(Functions),
-    Il(Blob),
+    Il(Box<SpirvKernels>),
 }
 
 impl Declarations {
@@ -153,7 +153,9 @@ impl Declarations {
                 let functions = Functions::read(source.texts(), part.options_text());
                 Some(DeclaringPart::Source(functions))
             }
-            Code::Il { module, .. } => Some(DeclaringPart::Il(module.clone())),
+            Code::Il { module, constants } => Some(DeclaringPart::Il(
+                SpirvKernels::read(module, constants).into(),
+            )),
             Code::Binary { .. } | Code::BuiltIn { .. } | Code::Linked { .. } => None,
         };
         Declarations(program.parts().into_iter().filter_map(read).collect())
@@ -163,12 +165,25 @@ impl Declarations {
     pub fn signature(&self, launch: &Launch) -> Signature {
         let declarations = self.0.iter().find_map(|part| match part {
             DeclaringPart::Source(functions) => functions.parameters(&launch.kernel),
-            DeclaringPart::Il(module) => spirv::parameters(module, &launch.kernel),
+            DeclaringPart::Il(module) => module.parameters(&launch.kernel),
         });
         let declared = declarations.map(|it| it.into_iter().map(Parameter::declared).collect());
         let mut signature = merge(recorded(launch), declared.as_ref());
         if let Some(types) = &launch.types {
             add_types(&mut signature, types, &launch.kernel);
+        }
+        // Stored types may lack a kernel, and SPIR-V needs no device to tell them.
+        let stored = launch.types.as_ref();
+        if stored.is_none_or(|types| !types.kernels.contains_key(&launch.kernel)) {
+            for part in &self.0 {
+                if let DeclaringPart::Il(module) = part {
+                    add_types(
+                        &mut signature,
+                        &module.types(&launch.kernel),
+                        &launch.kernel,
+                    );
+                }
+            }
         }
         signature
     }

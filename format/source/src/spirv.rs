@@ -80,11 +80,6 @@ pub fn declares_variable(module: &[u8]) -> bool {
     false
 }
 
-/// Returns the parameters of a kernel, or `None` if the module has no such kernel.
-pub fn parameters(module: &[u8], kernel: &str) -> Option<Vec<Declaration>> {
-    Kernels::read(module).parameters(kernel)
-}
-
 /// The parameters of a module's kernels.
 ///
 /// SPIR-V's integers have no sign, so all are given as unsigned.

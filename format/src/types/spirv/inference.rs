@@ -49,7 +49,8 @@ pub(super) fn infer(
         let size = layouts.get(of_type)?.size;
         let is_element = at.places_within(size).eq([0]);
         let spans_period = period == 0 || size % period == 0;
-        (is_element && spans_period).then_some((Reverse(size), of_type))
+        (is_element && spans_period && layouts.describes_memory(of_type))
+            .then_some((Reverse(size), of_type))
     };
     let largest_first: BTreeSet<_> = views.iter().filter_map(as_candidate).collect();
     for (Reverse(size), candidate) in largest_first {

@@ -176,11 +176,26 @@ impl Layouts {
     }
 
     /// Returns whether a type is a byte, or an array of them.
-    pub fn is_bytes(&self, id: Id) -> bool {
+    fn is_bytes(&self, id: Id) -> bool {
         match self.get(id).map(|layout| &layout.shape) {
             Some(Shape::Number(element)) => element.size() == 1,
             Some(&Shape::Array { element, .. }) => self.is_bytes(element),
             _ => false,
+        }
+    }
+
+    /// Returns whether a type says what the memory behind a pointer to it holds.
+    ///
+    /// Bytes are what a compiler declares when it knows nothing. A struct that ends in an array of
+    /// one is by custom a header, which is followed by more of that array and not by more structs.
+    pub fn describes_memory(&self, id: Id) -> bool {
+        let shape_of = |id| self.get(id).map(|layout| &layout.shape);
+        match shape_of(id) {
+            Some(Shape::Struct { members, .. }) if let [_, .., (_, last)] = members[..] => {
+                !matches!(shape_of(last), Some(Shape::Array { length: 1, .. }))
+            }
+            Some(_) => !self.is_bytes(id),
+            None => false,
         }
     }
 

@@ -88,7 +88,7 @@ impl<'a> Translation<'a> {
             let of_type = self.parameter(id, fuel)?;
             parameters.push(Parameter {
                 of_type: of_type.map(|it| self.with_sign(it, spelled)),
-                name: None,
+                ..Parameter::default()
             });
         }
         while let Some((pointer, target)) = self.unaimed.pop() {
@@ -249,11 +249,10 @@ impl<'a> Translation<'a> {
         Ok(behind)
     }
 
-    /// Adds a pointer to what it is declared to lead to. Bytes are what a compiler declares when it
-    /// knows nothing, so they are no target.
+    /// Adds a pointer to what it is declared to lead to.
     fn declared_pointer(&mut self, space: AddressSpace, target: Option<Id>) -> TypeIndex {
         let pointer = self.pointer_type(space, None);
-        let Some(target) = target.filter(|&it| !self.module.layouts.is_bytes(it)) else {
+        let Some(target) = target.filter(|&it| self.module.layouts.describes_memory(it)) else {
             return self.builder.add(pointer);
         };
         let pointer = self.builder.add_distinct(pointer);
@@ -307,7 +306,7 @@ impl<'a> Translation<'a> {
             (Some(element), Some(Inferred::Plain(Content::Number(used))))
                 if used.is_float() && !element.scalar.is_float() && used.size() == element.size()
         );
-        layouts.is_bytes(declared) || (self.module.is_cpp && is_bits_of_float)
+        !layouts.describes_memory(declared) || (self.module.is_cpp && is_bits_of_float)
     }
 
     fn pointer_type(&self, space: AddressSpace, target: Option<TypeIndex>) -> Type {
