@@ -10,7 +10,7 @@ use crate::memory::CHUNK;
 use std::ops::Range;
 
 /// Rows of equal length in an allocation. Memory without gaps, such as a buffer, is one row.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct View {
     /// The index of the argument, or `None` for memory that no argument covers.
     pub argument: Option<usize>,
@@ -99,6 +99,20 @@ impl View {
             let start = self.offset + row * self.row_pitch;
             start..start + self.row_bytes
         })
+    }
+
+    /// Returns where a byte lies in the allocation, given how many of the view's come before it.
+    #[doc(hidden)]
+    pub fn offset_of(&self, packed_offset: u64) -> u64 {
+        let row = packed_offset / self.row_bytes;
+        self.offset + row * self.row_pitch + packed_offset % self.row_bytes
+    }
+
+    /// Returns how many of the view's bytes come before the one at an offset in the allocation.
+    #[doc(hidden)]
+    pub fn packed_offset_of(&self, offset: u64) -> u64 {
+        let distance = offset - self.offset;
+        distance / self.row_pitch * self.row_bytes + distance % self.row_pitch
     }
 
     /// Returns how many whole elements of `element_size` bytes it holds.

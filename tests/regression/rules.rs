@@ -108,8 +108,8 @@ test_cases! {
         assert_refused("[[rule]]\n\nabs = nan", "line 3: NaN is not a finite number");
     a_negative_limit => assert_refused("[[rule]]\nulp = -1", "line 2");
     an_unknown_type => assert_refused(
-        "[[rule]]\nargument = 'out'\ntype = 'real'",
-        "line 3: `real` is not an OpenCL type",
+        "[[rule]]\nargument = 'out'\ntype = 'flaot'",
+        "line 3: `flaot` is not an OpenCL type",
     );
     a_backward_range => assert_refused(
         "[[rule]]\nargument = 'out'\nignore = '9-3'",

@@ -110,6 +110,25 @@ impl DataType {
         (&self.types, self.index)
     }
 
+    /// Appends its whole table to another, and returns its index there.
+    pub fn copy_into(&self, table: &mut Vec<Type>) -> TypeIndex {
+        let shift = table.len();
+        for mut entry in self.types.table.iter().cloned() {
+            match &mut entry.form {
+                Form::Array { element, .. } => *element += shift,
+                Form::Struct { fields } | Form::Union { fields } => {
+                    for field in fields {
+                        field.of_type += shift;
+                    }
+                }
+                Form::Pointer { target, .. } => *target = target.map(|target| target + shift),
+                Form::Number { .. } | Form::Opaque {} => {}
+            }
+            table.push(entry);
+        }
+        self.index + shift
+    }
+
     fn entry(&self) -> &Type {
         &self.types.table[self.index]
     }

@@ -1,7 +1,7 @@
 //! Types that are written out by hand, for the tests of every crate.
 
 use super::data_type::DataType;
-use super::table::{AddressSpace, Field, Form, Type, TypeIndex, Types};
+use super::table::{AddressSpace, Field, Form, Type, Types};
 use crate::validate::check_types;
 use std::sync::Arc;
 
@@ -17,14 +17,14 @@ pub fn number(name: &str) -> DataType {
 pub fn array(element: DataType, length: u64) -> DataType {
     let mut table = Vec::new();
     let size = element.size() * length;
-    let element = copy_into(&mut table, &element);
+    let element = element.copy_into(&mut table);
     finish(table, None, size, Form::Array { element, length })
 }
 
 /// Returns a pointer to global memory.
 pub fn pointer(target: Option<DataType>) -> DataType {
     let mut table = Vec::new();
-    let target = target.map(|target| copy_into(&mut table, &target));
+    let target = target.map(|target| target.copy_into(&mut table));
     let space = AddressSpace::Global;
     finish(table, None, POINTER_BYTES, Form::Pointer { space, target })
 }
@@ -59,29 +59,9 @@ fn fields_in<'a>(
     let field = |(name, offset, of_type): (&str, u64, DataType)| Field {
         name: Some(name.into()),
         offset,
-        of_type: copy_into(table, &of_type),
+        of_type: of_type.copy_into(table),
     };
     members.into_iter().map(field).collect()
-}
-
-/// Appends the whole table of a type to `table`, and returns the type's index there.
-fn copy_into(table: &mut Vec<Type>, copied: &DataType) -> TypeIndex {
-    let shift = table.len();
-    let (types, index) = copied.table_and_index();
-    for mut entry in types.table.iter().cloned() {
-        match &mut entry.form {
-            Form::Array { element, .. } => *element += shift,
-            Form::Struct { fields } | Form::Union { fields } => {
-                for field in fields {
-                    field.of_type += shift;
-                }
-            }
-            Form::Pointer { target, .. } => *target = target.map(|target| target + shift),
-            Form::Number { .. } | Form::Opaque {} => {}
-        }
-        table.push(entry);
-    }
-    index + shift
 }
 
 fn finish(mut table: Vec<Type>, name: Option<&str>, size: u64, form: Form) -> DataType {

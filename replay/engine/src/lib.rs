@@ -61,6 +61,7 @@
 mod cancel;
 mod memory;
 mod os;
+mod ranges;
 mod verdict;
 
 // Reading bundles.
@@ -71,6 +72,7 @@ mod input;
 // What to build, allocate and compare.
 mod build;
 mod compare;
+mod places;
 mod plan;
 mod rules;
 
@@ -115,7 +117,7 @@ mod testing;
 pub use clreplay_format as format;
 
 pub use build::{EditError, Edits, SignatureChange, Sought, UntrustedOption};
-pub use compare::{Difference, Sample, Tally};
+pub use compare::{Content, Difference, Sample, Tally};
 pub use error::Error;
 pub use input::{Input, NoLaunch, OpenError};
 pub use judge::{Excuse, Note, Outcome, Reason, Replay};

@@ -3,7 +3,7 @@
 use crate::build::{Edits, ProjectCache, Provenance};
 use crate::input::{Input, NoLaunch, ProgramCache};
 use crate::replay::{Options, Replayer};
-use crate::rules::Rule;
+use crate::rules::{Misfit, Rule, Rules, RulesError, Tolerance};
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::select::Selection;
 use clreplay_format::text;
@@ -129,6 +129,38 @@ pub fn can_apply(replayer: &mut Replayer, input: &Input, options: &Options, rule
         }
     }
     false
+}
+
+/// Returns each of a bundle's rules, and each `--type`, that is wanted and whose place or type fits
+/// none of its launches.
+pub fn misfits(
+    replayer: &mut Replayer,
+    input: &Input,
+    options: &Options,
+    is_wanted: impl Fn(&Rule) -> bool,
+) -> Result<Vec<Misfit>, RulesError> {
+    let rules = Rules::read(&input.bundle, &input.name)?;
+    let rules = rules.with_flags(&options.types, options.tolerance);
+    Ok(rules.misfits(input, is_wanted, |launch| {
+        // A launch that cannot be prepared is reported as such, and says nothing against a rule.
+        let prepared = replayer.prepare(input, launch.id(), options).ok()?;
+        Some(replayer.signature(&prepared))
+    }))
+}
+
+/// Returns what [`misfits`] does, by the types that are known without a compiler.
+pub fn misfits_as_recorded(input: &Input, types: &[Rule]) -> Result<Vec<Misfit>, RulesError> {
+    let rules = Rules::read(&input.bundle, &input.name)?;
+    let rules = rules.with_flags(types, Tolerance::default());
+    let mut programs = ProgramCache::default();
+    Ok(rules.misfits(
+        input,
+        |_| true,
+        |launch| {
+            let program = programs.read(&input.bundle, &launch.program).ok()?;
+            Some(programs.signature(launch, &program))
+        },
+    ))
 }
 
 /// Returns where `--source` takes the program of each kernel among `entries` from. It needs no

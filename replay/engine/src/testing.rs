@@ -75,6 +75,11 @@ impl TestBundle {
             finished: true,
             ..Launch::default()
         });
+        self.last_launch_mut()
+    }
+
+    /// Returns the launch that was added last, to alter it.
+    pub(crate) fn last_launch_mut(&mut self) -> &mut Launch {
         self.launches.last_mut().unwrap()
     }
 

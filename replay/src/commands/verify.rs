@@ -1,9 +1,9 @@
 //! `clreplay verify`: checks that bundles are whole, without a device.
 
+use super::cautions::misfits;
 use super::flags::Select;
 use crate::{open, ui};
 use anyhow::Result;
-use clreplay_engine::internal::rules::Rules;
 use clreplay_engine::internal::verify::Verification;
 use clreplay_engine::{Input, Status};
 use clreplay_format::bundle::{IndexEntry, MANIFEST};
@@ -58,7 +58,7 @@ fn verify(input: &Input, selection: &Selection) -> Status {
         ui::error(input.why_nothing());
         return Status::NotJudged;
     }
-    if let Err(error) = Rules::read(&input.bundle, &input.name) {
+    if let Err(error) = misfits::without_device(input, &[]) {
         ui::error(error);
         return Status::BadInput;
     }

@@ -93,7 +93,7 @@ impl Refused {
 /// Returns the largest finite magnitude among a region's expected values.
 pub(super) fn largest_magnitude(
     launch: &Launch,
-    Region { view, check }: &Region,
+    Region { view, check, .. }: &Region,
     expected: MemoryState,
 ) -> Result<f64, Error> {
     let windows: Vec<_> = view
@@ -137,7 +137,7 @@ pub(super) fn largest_magnitude_among(check: &Check, first_index: u64, values: &
 /// then be more than the whole output.
 fn changed_elements(
     launch: &Launch,
-    Region { view, check }: &Region,
+    Region { view, check, .. }: &Region,
     expected: MemoryState,
 ) -> Result<u64, Error> {
     let inputs = launch.inputs();

@@ -29,8 +29,8 @@ pub fn recorded_changes(launch: &Launch, chunks: &dyn ChunkSource) -> Vec<Change
     };
     let inputs = launch.inputs();
     let [before, after] = [&inputs, &reference].map(|contents| MemoryState { chunks, contents });
-    let as_bytes = vec![Check::default(); launch.arguments.len()];
-    for region in plan::regions(launch, &as_bytes) {
+    let as_bytes = vec![Check::default(); launch.arguments.len()].into();
+    for region in plan::regions(launch, &as_bytes, chunks) {
         if let Some(argument) = region.view.argument {
             changes[argument] = change_in(launch, &region.view, before, after);
         }

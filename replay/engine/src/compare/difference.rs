@@ -1,25 +1,23 @@
-//! Compares two states of a launch's memory, region by region.
+//! How one region of a launch's memory differs, or one field of it.
 
-use super::allowance::{Allowance, Refused, largest_magnitude};
-use super::state::{MemoryState, PairReader};
+use super::allowance::{Allowance, Refused};
 use super::tally::Tally;
-use crate::plan::{self, Region};
-use crate::rules::Check;
-use clreplay_format::bundle::Error;
+use crate::plan::{Content, Lattice, Layout, Region};
+use crate::rules::{Check, Tolerance};
 use clreplay_format::element::Element;
 use clreplay_format::image::ImageShape;
-use clreplay_format::launch::Launch;
+use clreplay_format::types::Repeat;
 use clreplay_format::view::View;
-use rayon::prelude::*;
 use serde::{Serialize, Serializer};
-use std::ops::Range;
-
-/// How many bytes of a failing region are read only to advise on `scaled`. Their hashes show them to
-/// be equal, so the verdict does not need them.
-const MAX_BYTES_READ_FOR_ADVICE: u64 = 16 << 20;
+use std::ops::Not;
+use std::sync::Arc;
 
 /// How one argument differs, or some memory that no argument sees. Its fields are those of the
 /// JSON report.
+///
+/// Memory that holds structs or several types, or has a rule for a part of it, is counted twice.
+/// Its own counts are of bytes, or of the scalars or vectors that it is declared as. Each of its
+/// `fields` is a difference too, which counts values.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Difference {
@@ -43,12 +41,30 @@ pub struct Difference {
     /// How many elements may pass as outliers, if the rules allow a share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub allowed_outliers: Option<u64>,
-    /// Where the elements lie.
+    /// The name of the type that the memory is known to hold, if it has `fields`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_type: Option<String>,
+    /// How each of its fields differs. A field's name is a place, such as `bodies.mass`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<Difference>,
+    /// What the values are, if it is a field. Only numbers have an `element`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<Content>,
+    /// Whether it is a field whose bytes may hold another member of a union.
+    #[serde(rename = "in_union", skip_serializing_if = "Not::not")]
+    pub is_in_union: bool,
+    /// Where the elements lie. The values of a field lie somewhere in it.
     #[serde(skip)]
     pub view: View,
     /// How they were compared.
     #[serde(skip)]
     pub(super) check: Check,
+    /// Where the fields lie, if it has fields or is one.
+    #[serde(skip)]
+    pub(super) layout: Option<Arc<Layout>>,
+    /// Its index in the layout, if it is a field.
+    #[serde(skip)]
+    pub(super) field: Option<usize>,
 }
 
 impl Difference {
@@ -65,7 +81,7 @@ impl Difference {
     /// Returns whether the elements are integers that `int_abs` reaches.
     #[doc(hidden)]
     pub fn takes_int_abs(&self) -> bool {
-        self.element.is_some() && !self.is_float() && !self.check.has_packed_channels
+        self.check.holds_numbers() && !self.is_float() && !self.check.has_packed_channels
     }
 
     /// Returns the image's shape if each element is a pixel. A stated type may have another size.
@@ -75,162 +91,138 @@ impl Difference {
         shape.filter(|shape| shape.pixel_size == element_size)
     }
 
-    fn new(Region { view, check }: Region, tally: Tally) -> Difference {
-        let mut difference = Difference {
+    /// Returns its fields, or itself if it has none. Those have the types that values were compared
+    /// as, and the errors of those values.
+    pub fn by_field(&self) -> &[Difference] {
+        if self.fields.is_empty() {
+            return std::slice::from_ref(self);
+        }
+        &self.fields
+    }
+
+    /// Returns the limits that each value was held to. `abs` takes in `scaled`.
+    #[doc(hidden)]
+    pub fn tolerance(&self) -> Tolerance {
+        self.check.tolerance
+    }
+
+    /// Returns where the first of its samples lies in the allocation.
+    pub(crate) fn first_offset(&self) -> Option<u64> {
+        let sample = self.tally.first.first()?;
+        let in_elements = || {
+            self.view
+                .offset_of(sample.index * self.check.element_size() as u64)
+        };
+        Some(sample.offset.unwrap_or_else(in_elements))
+    }
+
+    /// Returns where the values lie that are not ignored, for one of [`Difference::by_field`].
+    pub(super) fn values(&self) -> Vec<Lattice> {
+        if let (Some(layout), Some(field)) = (&self.layout, self.field) {
+            let runs = layout.runs.iter();
+            let runs = runs.filter(|run| run.field == field && !run.is_ignored);
+            return runs.map(|run| run.values.clone()).collect();
+        }
+        let size = self.check.element_size() as u64;
+        let spans = self.region().spans().into_iter();
+        let lattices = spans.map(|span| Lattice {
+            offset: span.offset,
+            repeats: vec![Repeat {
+                count: span.elements.end - span.elements.start,
+                stride: size,
+            }],
+            size,
+        });
+        lattices.collect()
+    }
+
+    /// Returns the region that it is of, in its own unit.
+    pub(super) fn region(&self) -> Region {
+        Region::plain(self.view.clone(), self.check.clone())
+    }
+
+    /// Returns a difference of a whole region, in which nothing is counted yet.
+    pub(super) fn of_region(Region { view, check, .. }: &Region) -> Difference {
+        Difference {
             argument: view.argument,
             name: check.name.clone(),
             element: check.element,
             elements: view.elements(check.element_size()),
-            tally,
+            tally: Tally::default(),
             max_expected: None,
             allowed_outliers: None,
-            view,
-            check,
+            data_type: None,
+            fields: Vec::new(),
+            content: None,
+            is_in_union: false,
+            view: view.clone(),
+            check: check.clone(),
+            layout: None,
+            field: None,
+        }
+    }
+
+    /// Returns a difference of the field with this index, which has so many values.
+    pub(super) fn of_field(
+        region: &Region,
+        layout: &Arc<Layout>,
+        index: usize,
+        values: u64,
+    ) -> Difference {
+        let field = &layout.fields[index];
+        Difference {
+            name: field.check.name.clone(),
+            element: (field.check.element).filter(|_| field.content == Content::Numbers),
+            elements: values,
+            content: Some(field.content),
+            is_in_union: field.is_in_union,
+            check: field.check.clone(),
+            layout: Some(layout.clone()),
+            field: Some(index),
+            ..Difference::of_region(region)
+        }
+    }
+
+    /// Returns the difference of a region whose fields differ.
+    pub(super) fn of_fields(
+        region: &Region,
+        layout: &Arc<Layout>,
+        whole: Tally,
+        fields: Vec<Difference>,
+    ) -> Difference {
+        let mut difference = Difference {
+            tally: whole,
+            data_type: region.check.data_type.as_ref().map(ToString::to_string),
+            fields,
+            layout: Some(layout.clone()),
+            ..Difference::of_region(region)
         };
-        if let Some([width, height, _]) = difference.image_shape().map(|shape| shape.region) {
-            for sample in difference.tally.samples_mut() {
+        difference.find_pixels();
+        difference
+    }
+
+    /// Returns it with the tally of its values, which were held to an allowance.
+    pub(super) fn with_tally(mut self, tally: Tally, allowance: &Allowance) -> Difference {
+        self.tally = tally;
+        if allowance.forgives(Refused::in_tally(&self.tally)) {
+            self.tally.forgive_outliers();
+        }
+        self.max_expected = allowance.magnitude;
+        self.allowed_outliers = allowance.outliers;
+        self.find_pixels();
+        self
+    }
+
+    /// Says of each sample which pixel it is. Those of a field say so already.
+    fn find_pixels(&mut self) {
+        let shape = self.image_shape().filter(|_| self.field.is_none());
+        if let Some([width, height, _]) = shape.map(|shape| shape.region) {
+            for sample in self.tally.samples_mut() {
                 let row = sample.index / width;
                 sample.pixel = Some([sample.index % width, row % height, row / height]);
             }
         }
-        difference
     }
-}
-
-/// Returns how `actual` differs from `expected`. Nothing is returned for a region that is
-/// identical, apart from what is certainly padding.
-///
-/// # Panics
-///
-/// If `checks` lacks a check for one of the launch's arguments, or a state is not of this launch.
-pub fn differences(
-    launch: &Launch,
-    expected: MemoryState,
-    actual: MemoryState,
-    checks: &[Check],
-) -> Result<Vec<Difference>, Error> {
-    let mut differences = Vec::new();
-    for region in plan::regions(launch, checks) {
-        differences.extend(difference_in(launch, &region, expected, actual)?);
-    }
-    let is_failing_float = |it: &Difference| it.is_float() && it.is_beyond_tolerance();
-    if differences.iter().any(is_failing_float) {
-        for difference in &mut differences {
-            measure_for_advice(launch, difference, expected, actual)?;
-        }
-    }
-    Ok(differences)
-}
-
-/// Fills in `max_expected` where the verdict has not needed it, unless that would read too much.
-fn measure_for_advice(
-    launch: &Launch,
-    difference: &mut Difference,
-    expected: MemoryState,
-    actual: MemoryState,
-) -> Result<(), Error> {
-    if !difference.is_float() || difference.max_expected.is_some() {
-        return Ok(());
-    }
-    let region = Region {
-        view: difference.view.clone(),
-        check: difference.check.clone(),
-    };
-    let windows = windows_to_read(&region, expected, actual);
-    let read_bytes: u64 = windows.iter().map(|(_, it)| it.end - it.start).sum();
-    if region.view.bytes() - read_bytes <= MAX_BYTES_READ_FOR_ADVICE {
-        difference.max_expected = Some(largest_magnitude(launch, &region, expected)?);
-    }
-    Ok(())
-}
-
-/// Returns how one region differs, unless it is identical.
-fn difference_in(
-    launch: &Launch,
-    region: &Region,
-    expected: MemoryState,
-    actual: MemoryState,
-) -> Result<Option<Difference>, Error> {
-    let windows = windows_to_read(region, expected, actual);
-    if windows.is_empty() {
-        return Ok(None);
-    }
-    let allowance = Allowance::of(launch, region, expected)?;
-    let region = allowance.apply_to(region);
-    let mut tally = tally_windows(launch, &region, windows, expected, actual)?;
-    if tally.differing == 0 && tally.ignored == 0 {
-        return Ok(None);
-    }
-    if allowance.forgives(Refused::in_tally(&tally)) {
-        tally.forgive_outliers();
-    }
-    Ok(Some(Difference {
-        max_expected: allowance.magnitude,
-        allowed_outliers: allowance.outliers,
-        ..Difference::new(region, tally)
-    }))
-}
-
-/// Returns whether [`differences`] would find one that is beyond the tolerance. It reads no further
-/// than to the first.
-pub(crate) fn is_beyond_tolerance(
-    launch: &Launch,
-    expected: MemoryState,
-    actual: MemoryState,
-    checks: &[Check],
-) -> Result<bool, Error> {
-    for region in plan::regions(launch, checks) {
-        let windows = windows_to_read(&region, expected, actual);
-        if windows.is_empty() {
-            continue;
-        }
-        let allowance = Allowance::of(launch, &region, expected)?;
-        let Region { view, check } = allowance.apply_to(&region);
-        let mut reader = PairReader::new(launch, view.allocation, expected, actual);
-        let mut refused = Refused::default();
-        for (first_index, bytes) in windows {
-            let (expected, actual) = reader.read(bytes)?;
-            let tally = Tally::of(&check, first_index, expected, actual);
-            refused.add(Refused::in_tally(&tally));
-            if !allowance.forgives(refused) {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
-}
-
-/// Returns the windows of a region whose hashes do not show them to be equal.
-fn windows_to_read(
-    Region { view, check }: &Region,
-    expected: MemoryState,
-    actual: MemoryState,
-) -> Vec<(u64, Range<u64>)> {
-    view.windows(check.element_size())
-        .filter(|(_, bytes)| !expected.has_same_chunks(&actual, view.allocation, bytes))
-        .collect()
-}
-
-/// Compares these windows of a region, which are read and tallied in parallel.
-fn tally_windows(
-    launch: &Launch,
-    Region { view, check }: &Region,
-    windows: Vec<(u64, Range<u64>)>,
-    expected: MemoryState,
-    actual: MemoryState,
-) -> Result<Tally, Error> {
-    windows
-        .into_par_iter()
-        .map_init(
-            || PairReader::new(launch, view.allocation, expected, actual),
-            |reader, (first_index, bytes)| {
-                let (expected, actual) = reader.read(bytes)?;
-                Ok(Tally::of(check, first_index, expected, actual))
-            },
-        )
-        .try_reduce(Tally::default, |earlier, later| {
-            Ok(earlier.followed_by(later))
-        })
 }
 
 fn serialize_type_name<S: Serializer>(

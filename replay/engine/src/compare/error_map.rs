@@ -2,9 +2,12 @@
 
 use super::difference::Difference;
 use super::element_error::ElementError;
+use super::field_tally::for_each_error;
+use super::field_windows::{self, Window};
 use super::grid::{self, Grid, MapLayout};
 use super::pixels::PixelFormat;
 use super::state::{MemoryState, PairReader};
+use crate::plan::Layout;
 use crate::rules::Check;
 use clreplay_format::bundle::Error;
 use clreplay_format::launch::Launch;
@@ -27,7 +30,7 @@ pub struct ErrorMap {
     /// What the argument looks like, if it is an image in a known format.
     pub images: Option<Images>,
     /// How many elements have an error of which size, from the least to the greatest. It leaves out
-    /// those that are ignored, and those that `not_finite` counts.
+    /// those that are ignored, and those that `not_finite` counts. Of fields, it counts the values.
     pub histogram: Vec<Bin>,
     /// How many elements have a NaN or an infinity against something else.
     pub not_finite: u64,
@@ -95,11 +98,19 @@ impl ErrorMap {
         let mut actual_worst = expected_worst.clone();
 
         let mut reader = PairReader::new(launch, view.allocation, expected, actual);
-        for (first_index, bytes) in view.windows(size) {
-            let (expected, actual) = reader.read(bytes)?;
+        let no_fields = Layout::default();
+        let layout = difference.layout.as_deref();
+        for window in field_windows::of(&difference.region(), layout.unwrap_or(&no_fields)) {
+            let (expected, actual) = reader.read(window.read.clone())?;
+            let of_bytes = layout.map(|it| map.count_fields(it, &window, [expected, actual]));
+            let [expected, actual] = [expected, actual].map(|it| window.own_of(it));
             let elements = expected.chunks_exact(size).zip(actual.chunks_exact(size));
-            for (index, (expected, actual)) in (first_index..).zip(elements) {
-                let rating = map.count_element(check, index, expected, actual);
+            for (place, (expected, actual)) in elements.enumerate() {
+                let index = window.first_index + place as u64;
+                let rating = match &of_bytes {
+                    Some(ratings) => worst(&ratings[place * size..][..size]),
+                    None => map.count_element(check, index, expected, actual),
+                };
                 if let Some(cell) = grid.cell_of(index)
                     && rating > map.cells[cell]
                 {
@@ -145,19 +156,58 @@ impl ErrorMap {
         if check.ignores(index) {
             return Cell::Tolerated;
         }
+        self.count(&error);
+        Cell::of(&error)
+    }
+
+    /// Counts the errors of a window's values in the histogram, and returns the cell that would
+    /// show each of its bytes.
+    fn count_fields(&mut self, layout: &Layout, window: &Window, read: [&[u8]; 2]) -> Vec<Cell> {
+        let mut ratings = vec![Cell::Equal; window.own_of(read[0]).len()];
+        for run in window.runs(layout) {
+            let field = &layout.fields[run.field];
+            for_each_error(field, run, window, read, |offset, error, [value, _]| {
+                if !run.is_ignored && window.counts(offset) {
+                    self.count(&error);
+                }
+                let rating = if run.is_ignored {
+                    Cell::Tolerated
+                } else {
+                    Cell::of(&error)
+                };
+                for earlier in &mut ratings[window.within_own(offset, value.len())] {
+                    *earlier = worst(&[*earlier, rating]);
+                }
+            });
+        }
+        ratings
+    }
+
+    fn count(&mut self, error: &ElementError) {
         if error.is_not_finite {
             self.not_finite += 1;
-            return Cell::NotFinite;
+            return;
         }
-
         let bin = BIN_STARTS.partition_point(|&least| least <= error.largest.ulp) - 1;
         self.histogram[bin].count += 1;
-        if error.is_beyond_tolerance {
+    }
+}
+
+impl Cell {
+    fn of(error: &ElementError) -> Cell {
+        if error.is_not_finite {
+            Cell::NotFinite
+        } else if error.is_beyond_tolerance {
             Cell::Beyond(error.largest.abs)
         } else {
             Cell::Tolerated
         }
     }
+}
+
+fn worst(ratings: &[Cell]) -> Cell {
+    let worse = |one: Cell, &other: &Cell| if other > one { other } else { one };
+    ratings.iter().fold(Cell::Equal, worse)
 }
 
 impl Images {

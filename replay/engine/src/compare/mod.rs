@@ -13,21 +13,39 @@ mod changes;
 mod difference;
 mod element_error;
 mod error_map;
+mod field_allowance;
+mod field_tally;
+mod field_windows;
+mod fields;
 mod grid;
 pub(crate) mod pixels;
 #[cfg(test)]
+mod place_tests;
+#[cfg(test)]
+mod pointer_tests;
+#[cfg(test)]
 mod properties;
+mod regions;
+#[cfg(test)]
+pub(crate) mod scene;
 mod screening;
 mod state;
+#[cfg(test)]
+mod struct_properties;
+#[cfg(test)]
+mod struct_tests;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod visit;
 
+pub use crate::plan::Content;
 pub use changes::{Change, recorded_changes};
-pub(crate) use difference::is_beyond_tolerance;
-pub use difference::{Difference, differences};
+pub use difference::Difference;
 pub use error_map::{Bin, Cell, ErrorMap, Images};
 pub use grid::MapLayout;
+pub use regions::differences;
+pub(crate) use regions::is_beyond_tolerance;
 pub(crate) use screening::Screening;
 pub use state::MemoryState;
 pub use tally::{Sample, Tally};

@@ -4,19 +4,25 @@
 //! been found in a window is remembered by the names of its chunks, and not read again.
 
 use super::allowance::{Allowance, Refused, largest_magnitude_among};
+use super::fields::{FieldComparison, Refusals};
+use super::regions::unequal_regions;
 use super::state::{MemoryState, PairReader};
 use super::tally::Tally;
-use crate::plan::{self, Region};
-use crate::rules::Check;
+use crate::plan::{Layout, Region};
+use crate::rules::{Check, Checks};
 use clreplay_format::bundle::Error;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{CHUNK, Contents};
 use rayon::prelude::*;
+use std::collections::VecDeque;
 use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// How many chunks are read side by side before their results are looked at.
 const CHUNKS_PER_BATCH: usize = 32;
+/// How many layouts are remembered. Each offset into a pool makes another.
+const MAX_LAYOUTS: usize = 256;
 
 /// Some whole elements of a region, by all that their comparison depends on but the check.
 #[derive(PartialEq, Eq, Hash)]
@@ -43,6 +49,8 @@ struct Findings {
 pub(crate) struct Screening {
     /// Each check is without its name, so there are few.
     by_check: Vec<(Check, Findings)>,
+    /// The same for regions with fields, the latest first.
+    by_layout: VecDeque<(Arc<Layout>, Refusals)>,
 }
 
 impl Screening {
@@ -52,11 +60,19 @@ impl Screening {
         &mut self,
         launch: &Launch,
         states: [MemoryState; 2],
-        checks: &[Check],
+        checks: &Checks,
     ) -> Result<Vec<String>, Error> {
         let mut names = Vec::new();
-        for region in plan::regions(launch, checks) {
-            if self.is_beyond_tolerance(launch, &region, states)? {
+        for region in unequal_regions(launch, states, checks) {
+            let is_beyond = match region.layout() {
+                Some(layout) => {
+                    let comparison = FieldComparison::new(launch, &region, layout, states)?;
+                    let known = self.refusals_for(&comparison.layout);
+                    comparison.is_beyond_tolerance(known)?
+                }
+                None => self.is_beyond_tolerance(launch, &region, states)?,
+            };
+            if is_beyond {
                 names.push(region.check.name);
             }
         }
@@ -70,13 +86,10 @@ impl Screening {
         [expected, actual]: [MemoryState; 2],
     ) -> Result<bool, Error> {
         let windows = unequal_windows(region, [expected, actual]);
-        if windows.is_empty() {
-            return Ok(false);
-        }
         let findings = self.findings_for(&region.check);
         let magnitude = || findings.largest_magnitude(launch, region, expected);
         let allowance = Allowance::with_magnitude(launch, region, expected, magnitude)?;
-        let Region { view, check } = allowance.apply_to(region);
+        let Region { view, check, .. } = allowance.apply_to(region);
         let magnitude_bits = allowance.magnitude.map(f64::to_bits);
         let known = findings.refused.entry(magnitude_bits).or_default();
 
@@ -108,6 +121,15 @@ impl Screening {
         Ok(!allowance.forgives(refused))
     }
 
+    fn refusals_for(&mut self, layout: &Arc<Layout>) -> &mut Refusals {
+        let known = self.by_layout.iter().position(|(it, _)| it == layout);
+        let entry = known.and_then(|index| self.by_layout.remove(index));
+        self.by_layout.truncate(MAX_LAYOUTS - 1);
+        self.by_layout
+            .push_front(entry.unwrap_or((layout.clone(), Refusals::new())));
+        &mut self.by_layout[0].1
+    }
+
     fn findings_for(&mut self, check: &Check) -> &mut Findings {
         let mut nameless = check.clone();
         nameless.name.clear();
@@ -131,7 +153,7 @@ impl Findings {
         let mut reader = expected.reader(launch, region.view.allocation);
         let mut values = Vec::new();
         let mut largest = 0.0_f64;
-        for (first_index, bytes) in cuts(region) {
+        for (first_index, bytes) in region.cuts() {
             if expected.is_zero(region.view.allocation, &bytes) {
                 continue;
             }
@@ -177,34 +199,13 @@ fn batches(windows: Vec<Window>) -> impl Iterator<Item = Vec<Window>> {
 fn unequal_windows(region: &Region, [expected, actual]: [MemoryState; 2]) -> Vec<Window> {
     let allocation = region.view.allocation;
     let mut windows = Vec::new();
-    for (first_index, bytes) in cuts(region) {
+    for (first_index, bytes) in region.cuts() {
         if expected.has_same_chunks(&actual, allocation, &bytes) {
             continue;
         }
         windows.push(Window::new(region, first_index, bytes, &[expected, actual]));
     }
     windows
-}
-
-/// Cuts a region into windows, each with the number of its first element. The cuts are at the first
-/// element that starts in each chunk, so they stay put when an argument's offset in a pool changes.
-fn cuts(Region { view, check }: &Region) -> Vec<(u64, Range<u64>)> {
-    let element_size = check.element_size() as u64;
-    let mut cuts = Vec::new();
-    let mut first_index = 0;
-    for row in view.ranges() {
-        let mut start = row.start;
-        while start < row.end {
-            let rest_of_chunk = CHUNK as u64 - start % CHUNK as u64;
-            let end = row
-                .end
-                .min(start + rest_of_chunk.next_multiple_of(element_size));
-            cuts.push((first_index, start..end));
-            first_index += (end - start) / element_size;
-            start = end;
-        }
-    }
-    cuts
 }
 
 #[cfg(test)]
@@ -227,8 +228,9 @@ mod tests {
         let states = contents
             .each_ref()
             .map(|contents| MemoryState { chunks, contents });
-        let mut checks = [check("pool", "float")];
-        checks[0].tolerance.ulp = Some(1);
+        let mut check = check("pool", "float");
+        check.tolerance.ulp = Some(1);
+        let checks = Checks::from(vec![check]);
 
         let mut screening = Screening::default();
         let mut verdicts = Vec::new();

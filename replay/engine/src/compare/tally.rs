@@ -2,6 +2,7 @@
 
 use super::element_error::ElementError;
 use crate::rules::{Check, Padding};
+use clreplay_format::element::Element;
 use serde::Serialize;
 
 /// How many of the first differing elements are kept.
@@ -18,10 +19,29 @@ pub struct Sample {
     /// For an image, the pixel's x, its y, and its z or layer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pixel: Option<[u64; 3]>,
+    /// For a value of a field, its place, such as `bodies[17].mass`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
     /// The expected value, such as `1.5` or `(1, 2, 3)`.
     pub expected: String,
     /// The actual value.
     pub actual: String,
+    /// For a value of a field, where it lies in its allocation.
+    #[serde(skip)]
+    pub(super) offset: Option<u64>,
+}
+
+impl Sample {
+    pub(super) fn of(element: Element, index: u64, expected: &[u8], actual: &[u8]) -> Sample {
+        Sample {
+            index,
+            pixel: None,
+            place: None,
+            offset: None,
+            expected: element.show(expected),
+            actual: element.show(actual),
+        }
+    }
 }
 
 /// A summary of how the elements of one region differ. Its fields are those of the JSON report.
@@ -100,6 +120,8 @@ impl Tally {
         self.max_ulp = self.max_ulp.max(later.max_ulp);
 
         self.first.extend(later.first);
+        // The runs of one field may lie between each other.
+        self.first.sort_by_key(|sample| sample.offset);
         self.first.truncate(MAX_SAMPLES);
         if later.worst.is_some() && self.would_be_worst(later.worst_severity) {
             self.worst = later.worst;
@@ -132,22 +154,21 @@ impl Tally {
             self.ignored += 1;
             return;
         }
+        let element = check.compared_element();
+        self.add_error(&error, || Sample::of(element, index, expected, actual));
+    }
 
+    /// Counts an element that differs and is not ignored.
+    pub(super) fn add_error(&mut self, error: &ElementError, make_sample: impl Fn() -> Sample) {
         // Samples that pass are of interest only as long as no element fails.
         let all_have_passed = self.beyond_tolerance == 0;
         if error.is_beyond_tolerance && all_have_passed {
             self.forget_samples();
         }
         if error.is_beyond_tolerance || all_have_passed {
-            let element = check.compared_element();
-            self.offer_sample(error.severity(), || Sample {
-                index,
-                pixel: None,
-                expected: element.show(expected),
-                actual: element.show(actual),
-            });
+            self.offer_sample(error.severity(), make_sample);
         }
-        self.count(&error);
+        self.count(error);
     }
 
     fn count(&mut self, error: &ElementError) {

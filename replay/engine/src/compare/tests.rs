@@ -1,8 +1,9 @@
 //! Tests of whole comparisons and their error maps, on memory that is held in a map.
 
-use super::difference::{Difference, differences};
+use super::difference::Difference;
 use super::error_map::{Cell, ErrorMap};
 use super::grid::MapLayout;
+use super::regions::differences;
 use super::state::MemoryState;
 use crate::plan::samples::{buffer, buffer_at, check, float_image, image_with_pitch, launch};
 use crate::rules::Check;
@@ -56,7 +57,13 @@ fn compare(
 ) -> (Difference, ErrorMap) {
     let expected = Floats::new(expected);
     let actual = Floats::new(actual);
-    let found = differences(launch, expected.state(), actual.state(), &[check]).unwrap();
+    let found = differences(
+        launch,
+        expected.state(),
+        actual.state(),
+        &vec![check].into(),
+    )
+    .unwrap();
     let [difference] = <[Difference; 1]>::try_from(found).unwrap();
     let map = ErrorMap::measure(launch, &difference, expected.state(), actual.state()).unwrap();
     (difference, map)

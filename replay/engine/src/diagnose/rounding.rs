@@ -10,7 +10,6 @@ use clreplay_format::element::Scalar;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::{bundle, signature};
 use opencl_sys::{CL_SNORM_INT8, CL_UNORM_INT_101010};
-use std::ops::Range;
 
 /// How many units in the last place a `float` or a `double` may be off. Errors add up over a
 /// kernel's operations, so this is more than OpenCL allows for any one of them.
@@ -20,8 +19,23 @@ const MAX_ULP_OF_HALF: u64 = 4;
 /// How much of an argument is read to learn the magnitude of its values.
 const SAMPLE_BYTES: u64 = 64 << 10;
 
-/// Returns whether rounding explains how an argument differs from `expected`.
+/// Returns whether rounding explains how an argument differs from `expected`: in each of its fields
+/// that is beyond the tolerance, if it has fields.
 pub(crate) fn explains(
+    prepared: &Prepared,
+    expected: &Snapshot,
+    difference: &Difference,
+) -> Result<bool, bundle::Error> {
+    let fields = difference.by_field().iter();
+    for field in fields.filter(|field| field.is_beyond_tolerance()) {
+        if !explains_values(prepared, expected, field)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn explains_values(
     prepared: &Prepared,
     expected: &Snapshot,
     difference: &Difference,
@@ -74,34 +88,16 @@ fn median_magnitude(
     difference: &Difference,
     scalar: Scalar,
 ) -> Result<f64, bundle::Error> {
-    let index = difference.view.allocation;
-    let mut reader = expected
-        .chunks
-        .reader(&launch.allocations[index], &expected.contents[index]);
-    let mut sample = Vec::new();
-    reader.read(sample_range(difference), &mut sample)?;
-
-    let mut magnitudes: Vec<f64> = sample
-        .chunks_exact(scalar.size())
-        .map(|lane| scalar.value(scalar.bits(lane)).abs())
-        .filter(|magnitude| magnitude.is_normal())
-        .collect();
+    // The sample starts at the first value that differs.
+    let start = difference.first_offset().unwrap_or(difference.view.offset);
+    let sample = start..start + SAMPLE_BYTES;
+    let mut magnitudes = Vec::new();
+    difference.for_each_value(launch, [expected.into()], sample, |[value]| {
+        let lanes = value.chunks_exact(scalar.size());
+        magnitudes.extend(lanes.map(|lane| scalar.value(scalar.bits(lane)).abs()));
+    })?;
+    magnitudes.retain(|magnitude| magnitude.is_normal());
     magnitudes.sort_by(f64::total_cmp);
     let median = magnitudes.get(magnitudes.len() / 2);
     Ok(median.copied().unwrap_or(0.0))
-}
-
-/// Returns where the sample lies in its allocation: from the first element that differs, and within
-/// that element's row.
-fn sample_range(difference: &Difference) -> Range<u64> {
-    let view = &difference.view;
-    let listed_mismatches = &difference.tally.first;
-    let first_wrong = listed_mismatches.first().map_or(0, |wrong| wrong.index);
-    let element_size = view.bytes() / difference.elements.max(1);
-    let packed_offset = first_wrong * element_size;
-
-    let row_start = view.offset + packed_offset / view.row_bytes * view.row_pitch;
-    let row_end = row_start + view.row_bytes;
-    let start = row_start + packed_offset % view.row_bytes;
-    start..row_end.min(start + SAMPLE_BYTES)
 }

@@ -9,7 +9,7 @@ use crate::compare::{self, Difference, MemoryState, Screening};
 use crate::input::Input;
 use crate::memory::ChunkStore;
 use crate::plan::arguments_in;
-use crate::rules::Check;
+use crate::rules::{Check, Checks};
 use clreplay_format::bundle::{self, ChunkSource};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{ChunkId, Contents};
@@ -67,7 +67,7 @@ impl MemoryComparer {
         &self,
         launch: &Launch,
         states: [&[Contents]; 2],
-        checks: &[Check],
+        checks: &Checks,
     ) -> Result<MemoryChanges, bundle::Error> {
         if !self.has_bytes {
             return Ok(changed_hashes(launch, states, checks));
@@ -91,7 +91,7 @@ impl MemoryComparer {
         &mut self,
         launch: &Launch,
         states: [&[Contents]; 2],
-        checks: &[Check],
+        checks: &Checks,
     ) -> Result<Vec<String>, bundle::Error> {
         if !self.has_bytes {
             return Ok(changed_hashes(launch, states, checks).names);

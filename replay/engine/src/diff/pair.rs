@@ -5,7 +5,7 @@ use super::memory::{MemoryChanges, MemoryComparer};
 use super::report::{Divergence, InputChange, UnjudgedReason};
 use super::setup;
 use crate::input::{Input, ProgramCache};
-use crate::rules::{Check, Rules};
+use crate::rules::{Checks, Rules};
 use clreplay_format::bundle::{self, Bundle};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::Contents;
@@ -83,7 +83,7 @@ impl<'a> Comparer<'a> {
         &mut self,
         launch: &Launch,
         outputs: [&[Contents]; 2],
-        checks: &[Check],
+        checks: &Checks,
     ) -> Result<Outputs, DiffError> {
         let names = self.memory.changed_names(launch, outputs, checks)?;
         if names.is_empty() {
@@ -96,7 +96,7 @@ impl<'a> Comparer<'a> {
     fn input_changes(
         &mut self,
         pair: &[Launch; 2],
-        checks: &[Check],
+        checks: &Checks,
     ) -> Result<Vec<InputChange>, DiffError> {
         let [first, second] = pair.each_ref().map(inputs_of);
         let memory = self
@@ -109,7 +109,7 @@ impl<'a> Comparer<'a> {
 
     /// Returns how each argument is compared. The second capture stands where a replay would, so
     /// its device is the one that rules select.
-    fn checks(&mut self, [first, second]: &[Launch; 2]) -> Result<Vec<Check>, bundle::Error> {
+    fn checks(&mut self, [first, second]: &[Launch; 2]) -> Result<Checks, bundle::Error> {
         // One driver may have told the types that the other kept to itself.
         let told_second = signature::recorded(second);
         let signature = signature::merge(self.signature(first)?, Some(&told_second));

@@ -44,7 +44,7 @@ pub(super) struct InlineArray {
 
 /// Writes the data of an export. Equal contents are written once.
 pub(super) struct DataWriter<'a> {
-    chunks: &'a dyn ChunkSource,
+    pub chunks: &'a dyn ChunkSource,
     output: &'a Output,
     /// What has been written, by the allocation's size and its contents.
     written: HashMap<(u64, Contents), Data>,

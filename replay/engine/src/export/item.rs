@@ -4,7 +4,7 @@ use crate::build::{ForeignOption, has_vendor_options};
 use crate::error::Error;
 use crate::input::Input;
 use crate::replay::{BundleCache, Options, Prepared, Replayer};
-use crate::rules::Check;
+use crate::rules::Checks;
 use clreplay_format::launch::{Device, Launch};
 use clreplay_format::program::Program;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ pub struct Item {
     /// The program, with the edits applied.
     pub(super) program: Arc<Program>,
     /// How each argument is compared.
-    pub(super) checks: Vec<Check>,
+    pub(super) checks: Checks,
     /// The device that the exported program prefers.
     pub(super) device: Device,
 }

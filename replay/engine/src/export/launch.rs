@@ -49,7 +49,7 @@ impl ScriptLaunch {
         let variables = memory::variable_names(launch, checks);
         let has_reference = launch.reference().is_some() && !launch.is_build();
         let spans = if has_reference {
-            spans::of(launch, checks, &variables)
+            spans::of(launch, checks, data.chunks, &variables)
         } else {
             Vec::new()
         };

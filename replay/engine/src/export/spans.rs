@@ -2,7 +2,8 @@
 
 use super::literals::scalar_name;
 use crate::plan::{self, Region, Span, ranges};
-use crate::rules::{Check, Tolerance};
+use crate::rules::{Check, Checks, Tolerance};
+use clreplay_format::bundle::ChunkSource;
 use clreplay_format::launch::Launch;
 use serde::Serialize;
 
@@ -32,10 +33,15 @@ pub(super) struct ScriptSpan {
 }
 
 /// Returns what the exported program compares. `variables` has the name of each allocation.
-pub(super) fn of(launch: &Launch, checks: &[Check], variables: &[String]) -> Vec<ScriptSpan> {
+pub(super) fn of(
+    launch: &Launch,
+    checks: &Checks,
+    inputs: &dyn ChunkSource,
+    variables: &[String],
+) -> Vec<ScriptSpan> {
     let mut spans = Vec::new();
     let mut plain_bytes = vec![Vec::new(); launch.allocations.len()];
-    for region in plan::regions(launch, checks) {
+    for region in plan::regions(launch, checks, inputs) {
         let allocation = region.view.allocation;
         if is_compared_as_bytes(&region) {
             plain_bytes[allocation].extend(region.view.ranges());
@@ -63,7 +69,7 @@ pub(super) fn of(launch: &Launch, checks: &[Check], variables: &[String]) -> Vec
 ///
 /// Each span takes a line of the program, and an image whose rows lie apart would take two for
 /// every row. Where comparing bytes gives the same verdict, one line does for all of it.
-fn is_compared_as_bytes(Region { view, check }: &Region) -> bool {
+fn is_compared_as_bytes(Region { view, check, .. }: &Region) -> bool {
     check.is_bitwise() && (view.argument.is_none() || view.rows > 1)
 }
 
@@ -94,7 +100,7 @@ fn limits(Tolerance { ulp, abs, rel, .. }: Tolerance) -> [f64; 3] {
 mod tests {
     use super::*;
     use crate::plan::samples::{
-        buffer, buffer_at, check, float_image, image_with_pitch, launch, pointer_to, svm,
+        Zeros, buffer, buffer_at, check, float_image, image_with_pitch, launch, pointer_to, svm,
     };
     use crate::rules::Padding;
 
@@ -104,7 +110,7 @@ mod tests {
             let bytes = span.offset..span.offset + span.count * span.stride as u64;
             format!("{} {bytes:?} {}x{}", span.label, span.scalar, span.lanes)
         };
-        let spans = of(launch, checks, &["m0".into()]);
+        let spans = of(launch, &checks.to_vec().into(), &Zeros, &["m0".into()]);
         spans.iter().map(describe).collect()
     }
 

@@ -14,15 +14,22 @@
 mod alignment;
 mod binding;
 mod blocks;
-pub(crate) mod ranges;
+mod lattice;
+mod layout;
+mod padding;
+mod pieces;
 mod regions;
 mod relocation;
 #[cfg(test)]
 pub(crate) mod samples;
 
+pub(crate) use crate::ranges;
 pub(crate) use alignment::Alignment;
 pub(crate) use binding::{Binding, UnrecordedArgument, arguments_in};
 pub(crate) use blocks::Block;
+pub(crate) use lattice::Lattice;
+pub use layout::Content;
+pub(crate) use layout::{Field, Layout, Run};
 pub(crate) use regions::{Region, Span, regions};
 pub(crate) use relocation::{Move, Relocated, Relocation};
 

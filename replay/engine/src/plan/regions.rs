@@ -1,11 +1,14 @@
-//! Which bytes are compared as which type.
+//! Which bytes are compared as which type, under which rules.
 //!
 //! **Every byte of every allocation lies in at least one region.** A byte that several arguments
 //! see lies in a region of each, and must pass them all.
 
-use super::ranges;
-use crate::rules::Check;
-use clreplay_format::launch::{Launch, Value};
+use super::layout::Layout;
+use crate::ranges;
+use crate::rules::{Check, Checks, RuledParts};
+use clreplay_format::bundle::ChunkSource;
+use clreplay_format::launch::Launch;
+use clreplay_format::memory::CHUNK;
 use clreplay_format::select::Numbers;
 use clreplay_format::view::View;
 use std::ops::Range;
@@ -17,6 +20,8 @@ pub struct Region {
     pub view: View,
     /// Its name, its type and the user's rules for it.
     pub check: Check,
+    /// Its parts, where the check does not tell how it is compared, but only how it is counted.
+    parts: Option<RuledParts>,
 }
 
 /// Elements of a [`Region`] that follow each other in memory.
@@ -29,7 +34,42 @@ pub struct Span {
 }
 
 impl Region {
-    /// Returns the elements that the rules do not ignore, in order.
+    /// Makes a region that its check tells all about.
+    pub fn plain(view: View, check: Check) -> Region {
+        let parts = None;
+        Region { view, check, parts }
+    }
+
+    /// Returns its fields if it holds structs or several types, or a rule is about a part of it.
+    /// Any other region is compared by its check.
+    pub fn layout(&self) -> Option<Layout> {
+        let parts = self.parts.as_ref()?;
+        Some(Layout::new(&self.view, &self.check, parts))
+    }
+
+    /// Cuts it into windows, each with the number of its first element. The cuts are at the first
+    /// element that starts in each chunk, so they stay put when an argument's offset in a pool changes.
+    pub fn cuts(&self) -> Vec<(u64, Range<u64>)> {
+        let Region { view, check, .. } = self;
+        let element_size = check.element_size() as u64;
+        let mut cuts = Vec::new();
+        let mut first_index = 0;
+        for row in view.ranges() {
+            let mut start = row.start;
+            while start < row.end {
+                let rest_of_chunk = CHUNK as u64 - start % CHUNK as u64;
+                let end = row
+                    .end
+                    .min(start + rest_of_chunk.next_multiple_of(element_size));
+                cuts.push((first_index, start..end));
+                first_index += (end - start) / element_size;
+                start = end;
+            }
+        }
+        cuts
+    }
+
+    /// Returns the elements that the rules do not ignore, in order, if it has no layout.
     pub fn spans(&self) -> Vec<Span> {
         let element_size = self.check.element_size() as u64;
         let per_row = self.view.row_bytes / element_size;
@@ -48,82 +88,33 @@ impl Region {
 }
 
 /// Returns a region for each memory argument, and then regions for the bytes that those leave out.
+/// `inputs` holds the chunks of the launch's inputs, and is read only to follow pointers.
 ///
 /// # Panics
 ///
 /// If `checks` has no check for one of the launch's memory arguments.
-pub fn regions(launch: &Launch, checks: &[Check]) -> Vec<Region> {
-    let mut regions = Vec::new();
-    let mut covered = vec![Vec::new(); launch.allocations.len()];
-    for view in View::of_arguments(launch) {
-        let argument = view.argument.expect("it is the view of an argument");
-        let region = of_argument(launch, argument, view, &checks[argument]);
-        covered[region.view.allocation].extend(region.view.ranges());
-        regions.push(region);
-    }
-
-    for (allocation, covered) in covered.into_iter().enumerate() {
-        let size = launch.allocations[allocation].size;
-        for bytes in ranges::subtract(0..size, covered) {
-            regions.push(of_uncovered(allocation, bytes, size));
-        }
-    }
-    regions
-}
-
-/// Returns the whole elements that an argument sees.
-fn of_argument(launch: &Launch, argument: usize, mut view: View, check: &Check) -> Region {
-    // A pointer has no size. If several point into one pool, the memory from the next one on has
-    // that pointer's type, and this one's tolerance must not reach it.
-    if let Value::Pointer { .. } = launch.arguments[argument].value
-        && let Some(next) = next_pointer(launch, &view)
-    {
-        view.row_bytes = next - view.offset;
-    }
-    view.row_bytes -= view.row_bytes % check.element_size() as u64;
-    Region {
-        view,
-        check: check.clone(),
-    }
-}
-
-/// Returns the offset of the first pointer argument that leads further into the same allocation.
-fn next_pointer(launch: &Launch, view: &View) -> Option<u64> {
-    launch
-        .arguments
-        .iter()
-        .filter_map(|argument| match argument.value {
-            Value::Pointer { allocation, offset } if allocation == view.allocation => Some(offset),
-            _ => None,
-        })
-        .filter(|&offset| offset > view.offset)
-        .min()
-}
-
-/// Returns a region for bytes that no argument sees. They must match exactly.
-fn of_uncovered(allocation: usize, bytes: Range<u64>, allocation_size: u64) -> Region {
-    let name = if bytes == (0..allocation_size) {
-        format!("memory{allocation}")
-    } else {
-        format!("memory{allocation}+{}", bytes.start)
-    };
-    Region {
-        view: View::linear(None, allocation, bytes),
-        check: Check::of_bytes(name),
-    }
+pub fn regions(launch: &Launch, checks: &Checks, inputs: &dyn ChunkSource) -> Vec<Region> {
+    let map = checks.map(launch, inputs);
+    let areas = map.areas().iter().zip(checks.of_areas(&map));
+    let regions = areas.map(|(area, (check, parts))| Region {
+        view: area.view.clone(),
+        check,
+        parts,
+    });
+    regions.collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::plan::samples::{
-        buffer, buffer_at, check, float_image, image_with_pitch, launch, pointer_to, svm,
+        Zeros, buffer, buffer_at, check, float_image, image_with_pitch, launch, pointer_to, svm,
     };
 
     /// Returns a line for each row of each region: its name and its bytes.
     fn rows(launch: &Launch, checks: &[Check]) -> Vec<String> {
         let mut rows = Vec::new();
-        for Region { view, check } in regions(launch, checks) {
+        for Region { view, check, .. } in regions(launch, &checks.to_vec().into(), &Zeros) {
             rows.extend(view.ranges().map(|row| format!("{} {row:?}", check.name)));
         }
         rows
@@ -177,7 +168,7 @@ mod tests {
         check.ignore.push("1,3".parse().unwrap());
         let span = |offset, elements| Span { offset, elements };
         assert_eq!(
-            regions(&launch, &[check])[0].spans(),
+            regions(&launch, &vec![check].into(), &Zeros)[0].spans(),
             [span(0, 0..1), span(8, 2..3), span(20, 4..6)]
         );
     }

@@ -1,9 +1,21 @@
 //! Small launches for the tests of plans and comparisons.
 
 use crate::rules::Check;
+use clreplay_format::bundle::{ChunkSource, Error};
 use clreplay_format::image::{ImageKind, ImageShape};
 use clreplay_format::launch::{Launch, Value};
-use clreplay_format::memory::{Access, AddressApi, Allocation, CHUNK, Storage};
+use clreplay_format::memory::{Access, AddressApi, Allocation, CHUNK, ChunkId, Storage};
+use clreplay_format::types::DataType;
+
+/// The chunks of memory that holds only zeros.
+pub struct Zeros;
+
+impl ChunkSource for Zeros {
+    fn chunk(&self, _: Option<ChunkId>, out: &mut [u8]) -> Result<(), Error> {
+        out.fill(0);
+        Ok(())
+    }
+}
 
 /// Returns a launch on this memory, with these arguments.
 pub fn launch(
@@ -81,8 +93,10 @@ pub fn image_with_pitch(shape: ImageShape, row_pitch: u64) -> Value {
 
 /// Returns an exact check of an argument whose elements have the OpenCL type `type_name`.
 pub fn check(name: &str, type_name: &str) -> Check {
+    let element = type_name.parse().unwrap();
     Check {
-        element: Some(type_name.parse().unwrap()),
+        element: Some(element),
+        data_type: Some(DataType::of_element(element)),
         ..Check::of_bytes(name.into())
     }
 }

@@ -8,7 +8,7 @@ use crate::diagnose::rounding;
 use crate::judge::{Excuse, Replay};
 use crate::memory::Snapshot;
 use crate::replay::{Failure, Prepared, Replayer};
-use crate::rules::Check;
+use crate::rules::Checks;
 use crate::verdict::{Status, Verdict};
 use clreplay_format::bundle;
 
@@ -43,7 +43,7 @@ struct Wrong {
 pub(super) struct Observer {
     /// How each argument is compared. They are those of the first case, since a reduced source may
     /// no longer tell the types.
-    pub(super) checks: Vec<Check>,
+    pub(super) checks: Checks,
 }
 
 impl Observer {
@@ -136,7 +136,11 @@ impl Observer {
 
         let mut wrongs = Vec::new();
         for difference in differences {
-            let severity = if difference.tally.not_finite > 0 {
+            let severity = if difference
+                .by_field()
+                .iter()
+                .any(|it| it.tally.not_finite > 0)
+            {
                 Severity::NotFinite
             } else if rounding::explains(prepared, expected, &difference)? {
                 Severity::Rounding

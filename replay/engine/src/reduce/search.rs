@@ -10,7 +10,7 @@ use super::observation::{Observation, Place};
 use super::progress::Progress;
 use super::reducer::Reducer;
 use crate::cancel::Cancel;
-use crate::rules::Check;
+use crate::rules::Checks;
 use clreplay_format::launch::Launch;
 use std::fmt;
 use std::time::Duration;
@@ -78,7 +78,7 @@ impl<'a> Search<'a> {
     }
 
     /// Returns how each argument is compared.
-    pub(super) fn checks(&self) -> &[Check] {
+    pub(super) fn checks(&self) -> &Checks {
         &self.reducer.observer.checks
     }
 

@@ -9,7 +9,7 @@ use crate::build;
 use crate::compare::{self, Difference, MemoryState};
 use crate::error::Error;
 use crate::memory::Snapshot;
-use crate::rules::Check;
+use crate::rules::Checks;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::program::Program;
 use clreplay_format::signature::{self, Parameter, Signature};
@@ -107,7 +107,7 @@ impl Replayer {
 
     /// Returns the name of each argument, and how it is to be compared.
     #[doc(hidden)]
-    pub fn checks(&mut self, prepared: &Prepared) -> Vec<Check> {
+    pub fn checks(&mut self, prepared: &Prepared) -> Checks {
         let signature = self.signature(prepared);
         let options = &prepared.options;
         let rules = prepared.rules.with_flags(&options.types, options.tolerance);

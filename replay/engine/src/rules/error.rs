@@ -1,5 +1,6 @@
 //! What can be wrong with a rule, and with a file of rules.
 
+use crate::places::PlaceError;
 use clreplay_format::bundle;
 use clreplay_format::element::UnknownType;
 use clreplay_format::select::ParseError;
@@ -55,6 +56,9 @@ pub enum InvalidRule {
     /// A type is none of OpenCL's.
     #[error(transparent)]
     Type(#[from] UnknownType),
+    /// A place does not parse, or the program has no such type.
+    #[error(transparent)]
+    Place(#[from] PlaceError),
     /// The value of `--type` has no `=`.
     #[error("write an argument's name or index and its type: out=float")]
     TypeWithoutArgument,

@@ -5,6 +5,7 @@ use super::rule::{Expectation, Ignored, Origin, Rule};
 use super::syntax::{Field, Ignore, Percentage, Verdicts, WrittenFile, WrittenRule};
 use super::tolerance::Tolerance;
 use crate::verdict::{Status, Verdict};
+use clreplay_format::bundle::Bundle;
 use clreplay_format::text;
 use std::path::Path;
 use std::str::FromStr;
@@ -14,8 +15,8 @@ use toml::Spanned;
 const EXCERPT_CHARS: usize = 100;
 const NO_BREAK_SPACE: char = '\u{a0}';
 
-/// Returns the rules in `bytes`, which are the contents of the file at `path`.
-pub(super) fn parse(bytes: &[u8], path: &Path) -> Result<Vec<Rule>, RulesError> {
+/// Returns the rules in `bytes`, which are the contents of the file at `path` in a bundle.
+pub(super) fn parse(bytes: &[u8], path: &Path, bundle: &Bundle) -> Result<Vec<Rule>, RulesError> {
     let text = text::decode(bytes);
     // TOML allows no NUL, and its parser would blame the first line for what the encoding did.
     if text.contains('\0') {
@@ -23,6 +24,7 @@ pub(super) fn parse(bytes: &[u8], path: &Path) -> Result<Vec<Rule>, RulesError> 
     }
     let file = RulesFile {
         path,
+        bundle,
         text: with_plain_whitespace(&text),
     };
     let written: WrittenFile =
@@ -41,6 +43,7 @@ fn with_plain_whitespace(text: &str) -> String {
 /// The text of a rules file, which turns a value's place into a line number.
 struct RulesFile<'a> {
     path: &'a Path,
+    bundle: &'a Bundle,
     text: String,
 }
 
@@ -56,12 +59,13 @@ impl RulesFile<'_> {
             kernel: self.read(&written.kernel, parse_value)?,
             launches: self.read(&written.launch, parse_value)?,
             device: self.read(&written.device, |it| Ok(trimmed(it)?.to_lowercase()))?,
-            argument: self.read(&written.argument, trimmed)?,
+            argument: self.read(&written.argument, parse_value)?,
             element: self.read(&written.element, parse_value)?,
             tolerance: self.read_tolerance(written)?,
             ignore: self.read(&written.ignore, ignored_elements)?,
             expected: self.read(&written.expect, |it| expectation(it, written))?,
         };
+        self.read(&written.element, |_| Ok(rule.check_type_name(self.bundle)?))?;
         check_effect(&rule).map_err(|cause| self.error(line, cause))?;
         Ok(rule)
     }

@@ -99,7 +99,7 @@ impl Rules {
             let checks = self.checks_for(&launch, &launch.device, &signature);
             let selected = checks.iter().enumerate();
             let selected = selected.filter(|&(index, _)| rule.selects_argument(index, &signature));
-            elements.extend(selected.map(|(_, check)| check.element));
+            elements.extend(selected.map(|(_, check)| check.data_type.as_ref()?.element()));
         }
         let mut scalars = elements.iter().map(|element| element.map(|it| it.scalar));
         let is_out_of_reach = |scalar: Scalar| scalar.is_float() == is_idle_for_floats;

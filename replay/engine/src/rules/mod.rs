@@ -1,7 +1,8 @@
 //! The comparison rules: what the user allows to differ, and which failures are expected.
 //!
 //! A [`Rule`] comes from a bundle's `clreplay.toml` or from a flag. The [`Rules`] that match a
-//! launch give a [`Check`] for each of its arguments, which [`crate::compare`] applies.
+//! launch give its [`Checks`], which [`crate::compare`] applies. What a rule's `argument` names is
+//! found by [`crate::places`].
 //!
 //! # Adding a comparison rule
 //!
@@ -22,8 +23,11 @@
 //! a field to [`Check`], as `ignore` does.
 
 mod check;
+mod checks;
+mod clauses;
 mod error;
 mod file;
+mod fit;
 mod idle;
 mod least;
 mod list;
@@ -34,8 +38,12 @@ mod syntax;
 mod tests;
 mod tolerance;
 
-pub use check::{Check, Padding};
+pub use crate::places::Padding;
+pub use check::Check;
+pub use checks::Checks;
+pub(crate) use clauses::{Clause, Effect, RuledParts};
 pub use error::{InvalidRule, RulesError};
+pub use fit::Misfit;
 pub use idle::Idleness;
 pub use least::{rounded_up, scaled_error};
 pub use list::Rules;

@@ -2,6 +2,7 @@
 
 use super::error::InvalidRule;
 use super::tolerance::Tolerance;
+use crate::places::{Place, Selected, StatedType, argument_named};
 use crate::verdict::Verdict;
 use clreplay_format::element::Element;
 use clreplay_format::launch::{Device, Launch};
@@ -21,11 +22,10 @@ pub struct Rule {
     pub(super) launches: Option<Numbers>,
     /// A part of the device's description, in lower case.
     pub(super) device: Option<String>,
-    /// An argument's name, or its index as `3` or `arg3`.
-    pub(super) argument: Option<String>,
+    pub(super) argument: Option<Place>,
 
     // What it says of whatever they select.
-    pub(super) element: Option<Element>,
+    pub(super) element: Option<StatedType>,
     pub(super) tolerance: Tolerance,
     pub(super) ignore: Option<Ignored>,
     pub(super) expected: Option<Expectation>,
@@ -48,7 +48,7 @@ impl Ignored {
 }
 
 /// Where a rule was written. Its `Display` names the rule in a message.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Origin {
     /// A bundle's rules file.
@@ -88,14 +88,26 @@ pub struct Expectation {
 }
 
 impl Rule {
-    /// Makes a rule from the value of `--type`, such as `out=float4`.
+    /// Makes a rule from the value of `--type`, such as `out=float4` or `bodies.mass=float`. The
+    /// type is one of OpenCL's own.
     pub fn stating_type(value: &str) -> Result<Rule, InvalidRule> {
+        let rule = Rule::stating_any_type(value)?;
+        if let Some(StatedType::Named(name)) = &rule.element {
+            name.parse::<Element>()?;
+        }
+        Ok(rule)
+    }
+
+    /// Does what [`Rule::stating_type`] does, but also takes the name of a struct or a typedef. The
+    /// caller must find out whether the program has that.
+    #[doc(hidden)]
+    pub fn stating_any_type(value: &str) -> Result<Rule, InvalidRule> {
         let (argument, type_name) = value
             .split_once('=')
             .ok_or(InvalidRule::TypeWithoutArgument)?;
         Ok(Rule {
             origin: Origin::TypeFlag(value.into()),
-            argument: Some(argument.trim().into()),
+            argument: Some(argument.parse()?),
             element: Some(type_name.trim().parse()?),
             ..Rule::default()
         })
@@ -134,13 +146,23 @@ impl Rule {
         self.argument.is_some()
     }
 
-    /// Returns whether the launch has a buffer, image or pointer that the rule is about.
+    /// Returns whether the launch has a buffer, image or pointer that the rule is about. Only a map
+    /// of its memory could deny that of a place such as `bodies.mass`.
     pub fn finds_argument(&self, launch: &Launch, signature: &Signature) -> bool {
+        if self.needs_map() {
+            return true;
+        }
         let mut arguments = launch.arguments.iter().enumerate();
         arguments.any(|(index, argument)| {
             let is_memory = argument.value.memory_range(&launch.allocations).is_some();
             is_memory && self.selects_argument(index, signature)
         })
+    }
+
+    /// Returns whether it names more than a whole argument and one of OpenCL's own types.
+    pub(super) fn needs_map(&self) -> bool {
+        let names_own_type = matches!(self.element, Some(StatedType::Named(_)));
+        names_own_type || !self.argument.as_ref().is_none_or(Place::is_bare_argument)
     }
 
     /// Returns which of the type, the three parts of the tolerance, `ignore` and `expect` it sets.
@@ -162,15 +184,24 @@ impl Rule {
 
     /// Returns whether the rule is about the argument with this index.
     pub(super) fn selects_argument(&self, index: usize, signature: &Signature) -> bool {
-        let Some(wanted) = self.argument.as_deref() else {
-            return true;
-        };
-        // A generated kernel may call its first parameter `arg1`, so a name comes before an index.
-        if let Some(named) = signature.iter().position(|it| it.name == wanted) {
-            return named == index;
+        let names = signature.iter().map(|parameter| parameter.name.as_str());
+        let place = self.argument.as_ref();
+        place.is_none_or(|place| argument_named(place.text(), names) == Some(index))
+    }
+
+    /// Returns the numbers that it ignores, unless it ignores all or nothing.
+    pub(super) fn ignored_numbers(&self) -> Option<&Numbers> {
+        match &self.ignore {
+            Some(Ignored::Elements(numbers)) if *numbers != Numbers::all() => Some(numbers),
+            _ => None,
         }
-        let digits = wanted.strip_prefix("arg").unwrap_or(wanted);
-        digits.parse() == Ok(index)
+    }
+
+    /// Returns whether it makes sense for what its place names. Numbers to ignore count from the
+    /// start of what a report names, and in the report's unit.
+    pub(super) fn can_be_about(&self, selected: &Selected) -> bool {
+        let is_named_as_reported = self.argument.as_ref().is_some_and(Place::has_no_step);
+        self.ignored_numbers().is_none() || (selected.is_whole_area && is_named_as_reported)
     }
 
     fn selects_device(&self, device: &Device) -> bool {

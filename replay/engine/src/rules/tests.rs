@@ -1,6 +1,6 @@
 //! What several rules add up to, and which of them have no effect.
 
-use super::{Check, Rules};
+use super::{Checks, Rules};
 use crate::input::Input;
 use crate::testing::TestBundle;
 use clreplay_format::launch::Device;
@@ -20,7 +20,7 @@ fn rules_of(input: &Input) -> Rules {
 }
 
 /// Returns the checks of a launch of `k` whose parameters have these names.
-fn checks(rules: &[&str], names: &[&str]) -> Vec<Check> {
+fn checks(rules: &[&str], names: &[&str]) -> Checks {
     let mut bundle = bundle_with(rules);
     let input = bundle.open();
     let id = input.bundle.manifest.entries()[0].id;

@@ -150,7 +150,8 @@ impl Limits {
 /// The flag that states an argument's type.
 #[derive(Clone, clap::Args)]
 pub struct Types {
-    /// The element type of an argument, given by name or index: out=float4
-    #[arg(long = "type", value_name = "ARG=TYPE", value_parser = Rule::stating_type)]
+    /// The type of an argument, a range, a field or other memory: out=float4,
+    /// 'pool[64-127]=Body', bodies.mass=float, memory1=int
+    #[arg(long = "type", value_name = "PLACE=TYPE", value_parser = Rule::stating_any_type)]
     pub stated: Vec<Rule>,
 }

@@ -92,7 +92,7 @@ fn write_dump(
     let checks = if formats.npy {
         replayer.checks(prepared)
     } else {
-        Vec::new()
+        Default::default()
     };
     let launch = &prepared.launch;
     let folder = folder.join(dump::folder_name(launch));

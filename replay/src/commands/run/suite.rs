@@ -3,7 +3,7 @@
 use super::args::{Args, Output};
 use super::bundle::replay_bundle;
 use super::results::Results;
-use crate::commands::cautions;
+use crate::commands::cautions::{self, misfits};
 use crate::commands::dump_locks::DumpLocks;
 use crate::report::text;
 use crate::{exit, open, ui};
@@ -54,12 +54,14 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
         return Ok(()); // Each bundle has had its error.
     }
 
+    misfits::of_type_names(&inputs, &options.types)?;
+
     let mut unmatched = args.select.terms();
     for input in &inputs {
         report_missing_launches(input, &selection, &args.output, results);
         unmatched.remove_matched(input);
     }
-    let parts = suite::select(&inputs, &selection, args.shard)?;
+    let mut parts = suite::select(&inputs, &selection, args.shard)?;
     for warning in unmatched.warnings() {
         results.warn(warning);
     }
@@ -67,7 +69,7 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
         Some(_) => DumpLocks::among_shards(args.output.dump.as_deref()),
         None => DumpLocks::alone(args.output.dump.as_deref()),
     };
-    replay_parts(&parts, &options, args.jobs, &args.output, results)
+    replay_parts(&mut parts, &options, args.jobs, &args.output, results)
 }
 
 /// Opens a bundle, and reads its rules so that a mistake in them is reported once.
@@ -107,13 +109,21 @@ fn report_missing_launches(
 
 /// Replays each bundle's launches, warns of the rules that had no effect, and prints the summary.
 fn replay_parts(
-    parts: &[Part],
+    parts: &mut [Part],
     options: &Options,
     jobs: Jobs,
     output: &Output,
     results: &mut Results,
 ) -> Result<()> {
-    let replayer = open::replayer(options)?;
+    let mut replayer = open::replayer(options)?;
+    misfits::of_flags(&mut replayer, parts.iter().map(|it| it.input), options)?;
+    for part in parts.iter_mut().filter(|part| !part.entries.is_empty()) {
+        if let Err(error) = misfits::of_rules(&mut replayer, part.input, options) {
+            results.error(error);
+            part.entries.clear();
+        }
+    }
+    let parts = &*parts;
     let mut pool = Pool::start(replayer, parts, options, jobs, output.wanted())?;
     // A `--type` has an effect if it has one in any bundle.
     let mut idle_types: Vec<_> = options.types.iter().collect();

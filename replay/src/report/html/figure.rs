@@ -66,15 +66,16 @@ impl Figure {
             );
         }
 
-        let largest_error = difference.tally.max_abs;
+        let fields = difference.by_field();
+        let largest_error = fields.iter().map(|it| it.tally.max_abs).fold(0.0, f64::max);
         let cells = map.cells.iter();
         let colours: Vec<Rgb> = cells.map(|&cell| colour(cell, largest_error)).collect();
         pictures.push(Picture::new("difference", map, &colours)?);
 
-        let unit = if difference.is_float() {
-            "ULP"
-        } else {
-            "units"
+        let unit = match fields.iter().filter(|it| it.is_float()).count() {
+            0 => "units",
+            floats if floats == fields.len() => "ULP",
+            _ => "ULP for floats, and units for others",
         };
         Ok(Figure {
             pictures,

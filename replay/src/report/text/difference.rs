@@ -3,24 +3,46 @@
 //! ```text
 //! out (float, 1024 elements): 2 differ, by at most 0.5 (relative 0.25, 2097152 ULP)
 //!   [3]  expected 2.0  got 2.5
+//! bodies.cell (int, 64 elements): 1 differs, by at most 1
+//!   bodies[17].cell  expected 7  got 8
 //! ```
 
 use crate::ui;
-use clreplay_engine::{Difference, Sample, Tally};
+use clreplay_engine::{Content, Difference, Sample, Tally};
 use std::ops::Range;
 
 /// How many of the first differing elements are shown. The worst is shown besides.
 const SHOWN_SAMPLES: usize = 3;
+/// How many fields of one argument are shown.
+const SHOWN_FIELDS: usize = 12;
 /// Errors in this range are written as decimals, and others with an exponent.
 const DECIMAL_RANGE: Range<f64> = 0.01..1e6;
 const IN_PADDING: &str = "in the fourth lane alone";
 const ONLY_IN_BITS: &str = "only in the sign of a zero, or the sign or payload of a NaN";
 
-/// Words a difference, in one line and then a line for each element that is shown.
+/// Words a difference, in one line and then a line for each element that is shown. One with fields
+/// gets such lines for each, those that fail first.
 pub fn difference(difference: &Difference) -> String {
+    let mut fields: Vec<&Difference> = difference.by_field().iter().collect();
+    fields.sort_by_key(|field| !field.is_beyond_tolerance());
+    let shown = fields.iter().take(SHOWN_FIELDS);
+    let mut lines: Vec<String> = shown.map(|field| values(field, difference)).collect();
+    if let Some(more @ 1..) = fields.len().checked_sub(SHOWN_FIELDS) {
+        let name = ui::escape(&difference.name);
+        lines.push(format!("and {} of {name}", ui::count(more, "more field")));
+    }
+    lines.join("\n")
+}
+
+/// Words how the values of one field of `whole` differ, or those of `whole` itself.
+fn values(difference: &Difference, whole: &Difference) -> String {
     let tally = &difference.tally;
     let name = ui::escape(&difference.name);
-    let extent = extent(difference);
+    let mut extent = extent(difference);
+    // Memory that a pointer leads to is named by the pointer, which does not say where it lies.
+    if whole.argument.is_none() && !difference.name.starts_with(&whole.name) {
+        extent += &format!(", in {}", whole.name);
+    }
     if tally.differing == 0 {
         return format!("{name} ({extent}): {}", only_ignored(tally));
     }
@@ -31,12 +53,19 @@ pub fn difference(difference: &Difference) -> String {
 
 /// Words the type and size of what was compared: `float4, 256 pixels`.
 fn extent(difference: &Difference) -> String {
-    let Some(element) = difference.element else {
-        return format!("unknown type, {}", ui::count(difference.elements, "byte"));
-    };
+    let count = |unit| ui::count(difference.elements, unit);
     let is_image = difference.view.shape.is_some();
-    let unit = if is_image { "pixel" } else { "element" };
-    format!("{element}, {}", ui::count(difference.elements, unit))
+    let extent = match (difference.element, difference.content) {
+        (Some(element), _) if is_image => format!("{element}, {}", count("pixel")),
+        (Some(element), _) => format!("{element}, {}", count("element")),
+        (None, Some(Content::Pointers)) => count("pointer"),
+        (None, Some(Content::Padding)) => format!("padding, {}", count("byte")),
+        (None, _) => format!("unknown type, {}", count("byte")),
+    };
+    if difference.is_in_union {
+        return format!("{extent}, in a union");
+    }
+    extent
 }
 
 /// Words a tally in which every difference is one that the user allowed.
@@ -120,13 +149,14 @@ fn samples(difference: &Difference) -> Vec<String> {
 }
 
 fn sample(sample: &Sample) -> String {
-    let place = match sample.pixel {
-        Some([x, y, 0]) => format!("x {x}, y {y}"),
-        Some([x, y, z]) => format!("x {x}, y {y}, z {z}"),
-        None => sample.index.to_string(),
+    let place = match (&sample.place, sample.pixel) {
+        (Some(place), _) => ui::escape(place),
+        (None, Some([x, y, 0])) => format!("[x {x}, y {y}]"),
+        (None, Some([x, y, z])) => format!("[x {x}, y {y}, z {z}]"),
+        (None, None) => format!("[{}]", sample.index),
     };
     let Sample {
         expected, actual, ..
     } = sample;
-    format!("[{place}]  expected {expected}  got {actual}")
+    format!("{place}  expected {expected}  got {actual}")
 }

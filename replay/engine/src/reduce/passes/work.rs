@@ -91,9 +91,8 @@ fn keep_in_place(search: &mut Search, dimension: usize, ids: Range<u64>) -> Resu
 /// Tries to move the work-items with these ids to the start, together with their slices of memory,
 /// and to drop the rest of both.
 fn slide(search: &mut Search, slices: &Slices, ids: &Range<u64>) -> Result<bool, Halt> {
-    // A rule knows the elements that may differ by their indices, which would change.
-    let has_ignored_elements = search.checks().iter().any(|it| !it.ignore.is_empty());
-    if ids.start > 0 && has_ignored_elements {
+    // A rule may know elements by their indices, which would change.
+    if ids.start > 0 && search.checks().go_by_position() {
         return Ok(false);
     }
     for margin in SLIDE_MARGINS {

@@ -35,6 +35,17 @@ pub(crate) fn merge(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
     merged
 }
 
+/// Returns whether two ranges have something in common.
+pub(crate) fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
+    one.start.max(other.start) < one.end.min(other.end)
+}
+
+/// Returns those of some sorted ranges that reach into `bounds`.
+pub(crate) fn overlapping<'a>(sorted: &'a [Range<u64>], bounds: &Range<u64>) -> &'a [Range<u64>] {
+    let from_start = &sorted[sorted.partition_point(|it| it.end <= bounds.start)..];
+    &from_start[..from_start.partition_point(|it| it.start < bounds.end)]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

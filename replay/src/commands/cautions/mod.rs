@@ -1,6 +1,8 @@
 //! What a user should know about a bundle and its rules before trusting a result: notes from the
 //! capture, lost launches, and rules that have no effect.
 
+pub mod misfits;
+
 use crate::{exit, ui};
 use anyhow::Result;
 use clreplay_engine::internal::rules::Rules;
@@ -87,8 +89,16 @@ fn of_types(types: &[Rule], mut can_apply: impl FnMut(&Rule) -> bool) {
     }
 }
 
-/// Warns of each `--type`, and each of the bundle's rules, that has no effect.
+/// Warns of each `--type`, and each of the bundle's rules, that has no effect. One whose place or
+/// type fits no launch is an error.
 pub fn of_rules(replayer: &mut Replayer, input: &Input, options: &Options) -> Result<()> {
+    misfits::of_flags(replayer, [input].into_iter(), options)?;
+    of_rules_in_suite(replayer, input, options)
+}
+
+/// Does what [`of_rules`] does for one of several bundles, which a `--type` need not fit.
+pub fn of_rules_in_suite(replayer: &mut Replayer, input: &Input, options: &Options) -> Result<()> {
+    misfits::of_rules(replayer, input, options)?;
     of_types(&options.types, |rule| {
         can_apply(replayer, input, options, rule)
     });
@@ -100,6 +110,7 @@ pub fn of_rules(replayer: &mut Replayer, input: &Input, options: &Options) -> Re
 
 /// Warns as [`of_rules`] does, for a command that has no compiler to ask for the arguments' names.
 pub fn of_rules_without_device(input: &Input, types: &[Rule]) -> Result<()> {
+    misfits::without_device(input, types)?;
     let matches = |rule: &Rule| rule.matches_as_recorded(&input.bundle);
     of_types(types, matches);
     let rules = Rules::read(&input.bundle, &input.name)?;

@@ -1,0 +1,49 @@
+//! Reads the values of one difference again, for whoever needs more than its tally.
+
+use super::difference::Difference;
+use super::state::MemoryState;
+use crate::ranges;
+use clreplay_format::bundle::Error;
+use clreplay_format::launch::Launch;
+use clreplay_format::memory::CHUNK;
+use std::ops::Range;
+
+impl Difference {
+    /// Calls `visit` with the bytes of each value that is not ignored, in each of some states of the
+    /// launch. It takes the values that start in `bytes` of the allocation, a chunk at a time.
+    ///
+    /// It is for one of [`Difference::by_field`].
+    pub(crate) fn for_each_value<const STATES: usize>(
+        &self,
+        launch: &Launch,
+        states: [MemoryState; STATES],
+        bytes: Range<u64>,
+        mut visit: impl FnMut([&[u8]; STATES]),
+    ) -> Result<(), Error> {
+        let lattices = self.values();
+        let extents = ranges::merge(lattices.iter().map(|it| it.extent()).collect());
+        let mut readers = states.map(|it| (it.reader(launch, self.view.allocation), Vec::new()));
+        let size = self.check.element_size() as u64;
+
+        let end = bytes.end.min(extents.last().map_or(0, |last| last.end));
+        let start = bytes.start.max(extents.first().map_or(0, |it| it.start));
+        for window_start in (start..end).step_by(CHUNK) {
+            let window = window_start..end.min(window_start + CHUNK as u64);
+            let Some(last) = ranges::overlapping(&extents, &window).last() else {
+                continue;
+            };
+            for (reader, read) in &mut readers {
+                reader.read(window.start..last.end.min(window.end + size - 1), read)?;
+            }
+            for lattice in &lattices {
+                lattice.for_each_in(&window, |offset| {
+                    if let Some(start) = offset.checked_sub(window.start) {
+                        let value = start as usize..(start + size) as usize;
+                        visit(readers.each_ref().map(|(_, read)| &read[value.clone()]));
+                    }
+                });
+            }
+        }
+        Ok(())
+    }
+}
