@@ -10,37 +10,11 @@ use super::layout::{Content, Id, Shape};
 use super::module::Module;
 use super::offset::Offset;
 use super::operation::Operation;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use super::usage::{Region, RegionIndex, Usage};
+use std::collections::HashMap;
 
 /// How many pointers deep memory is followed from a parameter.
 const MAX_DEPTH: usize = 3;
-
-/// The place of a region in [`Usage::regions`].
-pub(super) type RegionIndex = usize;
-
-/// What a kernel does with the memory that its parameters lead to.
-#[derive(Default)]
-pub(super) struct Usage {
-    pub regions: Vec<Region>,
-    /// The region behind each parameter that is a pointer, or of each struct passed by value.
-    pub of_parameters: HashMap<Id, RegionIndex>,
-}
-
-/// A private variable, or the memory behind a pointer that the application gave the kernel.
-#[derive(Default)]
-pub(super) struct Region {
-    pub accesses: HashSet<(Offset, Content)>,
-    /// The structs that it is indexed as, and where.
-    pub views: BTreeSet<(Id, Offset)>,
-    /// The regions behind the pointers that the application put in it, and where those lie.
-    pub targets: Vec<(Offset, RegionIndex)>,
-    /// Whether it may be touched in ways that are not listed.
-    pub has_escaped: bool,
-    /// Whether only one work-item can see it.
-    is_private: bool,
-    /// How many further pointers are followed from it.
-    reach: usize,
-}
 
 /// What may hold pointers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -3,10 +3,10 @@
 //! There is one only if every access agrees with it. So each byte that the kernel writes has the
 //! type that it was written as, and a tolerance for floats never reaches an integer.
 
-use super::flow::Region;
 use super::fuel::{Fuel, OutOfFuel};
 use super::layout::{Content, Id, Layouts};
 use super::offset::{Offset, gcd};
+use super::usage::Region;
 use crate::limits::{ALLOCATION_BYTES, TYPE_LEAVES};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

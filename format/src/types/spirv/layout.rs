@@ -3,6 +3,8 @@
 //! OpenCL's environment for SPIR-V fixes that for every driver. A number is aligned to its size, a
 //! 3-vector as a 4-vector, and a struct as its most aligned member, unless it is `CPacked`. A type
 //! that those rules do not cover has no layout: `bool`, an image, or whatever holds one.
+//!
+//! LLVM spells some padding out as an array of bytes. Nothing tells that from a member, so it is one.
 
 use crate::element::{Element, Scalar};
 use crate::limits::{ALLOCATION_BYTES, TYPE_DEPTH, TYPE_LEAVES};

@@ -16,7 +16,9 @@ mod layout;
 mod module;
 mod offset;
 mod operation;
+mod spelling;
 mod translation;
+mod usage;
 
 use super::table::Types;
 use crate::program::{Blob, Constant};

@@ -1,17 +1,20 @@
 //! Writes a table of types from a module's declarations, and from what its kernels do.
 
-use super::flow::{self, Region, RegionIndex, Usage};
+use super::flow;
 use super::fuel::{Fuel, OutOfFuel};
 use super::inference::{Inferred, infer};
 use super::layout::{Content, Id, Layout, Shape};
 use super::module::Module;
 use super::offset::Offset;
+use super::spelling::{source_name, with_sign};
+use super::usage::{Region, RegionIndex, Usage};
 use crate::element::{Element, Scalar};
-use crate::kernel_name;
 use crate::limits::{ARGUMENTS, TYPES};
 use crate::types::{AddressSpace, Builder, Field, Form, Parameter, Type, TypeIndex, Types};
 use std::collections::{BTreeMap, HashMap};
 
+/// The size of a table past which no further kernel is added. It leaves room for the last one.
+const MAX_TYPES: usize = TYPES / 2;
 /// The longest name of a member that is kept.
 const MAX_NAME_BYTES: usize = 256;
 
@@ -87,7 +90,7 @@ impl<'a> Translation<'a> {
         for (id, spelled) in ids.into_iter().zip(spelled) {
             let of_type = self.parameter(id, fuel)?;
             parameters.push(Parameter {
-                of_type: of_type.map(|it| self.with_sign(it, spelled)),
+                of_type: of_type.map(|it| with_sign(&mut self.builder, it, spelled)),
                 ..Parameter::default()
             });
         }
@@ -117,32 +120,6 @@ impl<'a> Translation<'a> {
             }
             _ => self.declared(of_type, fuel),
         }
-    }
-
-    /// Gives an integer, or a pointer to integers, the sign that the source spells out.
-    fn with_sign(&mut self, index: TypeIndex, spelled: &str) -> TypeIndex {
-        let mut own = self.builder.get(index).clone();
-        match (&mut own.form, spelled.strip_suffix('*')) {
-            (
-                Form::Pointer {
-                    target: Some(target),
-                    ..
-                },
-                Some(spelled),
-            ) if !spelled.ends_with('*') => {
-                *target = self.with_sign(*target, spelled);
-            }
-            (Form::Number { scalar, lanes }, None) => {
-                if let Ok(signed) = spelled.parse::<Element>()
-                    && signed.lanes == *lanes
-                    && scalar.name().strip_prefix('u') == Some(signed.scalar.name())
-                {
-                    *scalar = signed.scalar;
-                }
-            }
-            _ => return index,
-        }
-        self.builder.add(own)
     }
 
     /// Adds a type as the module declares it.
@@ -187,7 +164,7 @@ impl<'a> Translation<'a> {
                 })
             }
         };
-        if index >= TYPES / 2 {
+        if index >= MAX_TYPES {
             return Err(OutOfFuel);
         }
         if is_as_declared {
@@ -376,17 +353,4 @@ fn element_of(scalar: Scalar) -> Element {
         lanes: 1,
         packed: false,
     }
-}
-
-/// Returns what the source calls the struct that LLVM calls `class.sycl::_V1::range.32`. SYCL's
-/// compiler also puts `__generated_` before the names of the structs that it passes to a kernel.
-fn source_name(name: &str) -> Option<String> {
-    let mut parts = name.split('.');
-    let name = match parts.next()? {
-        "struct" | "class" | "union" => parts.next()?,
-        other => other,
-    };
-    let name = name.replace("__generated_", "");
-    let is_anonymous = name.is_empty() || name.ends_with("::") || name == "anon";
-    (!is_anonymous).then(|| kernel_name::of_type(&name))
 }
