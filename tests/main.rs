@@ -8,6 +8,7 @@ mod test_cases;
 mod bug_reports;
 mod bundles;
 mod capture;
+mod layouts;
 mod manual;
 mod regression;
 mod tracing;

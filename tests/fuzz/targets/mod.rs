@@ -19,7 +19,7 @@ pub struct Target {
     pub run: fn(&[u8]),
 }
 
-pub const ALL: [Target; 5] = [
+pub const ALL: [Target; 6] = [
     Target {
         name: "bundle",
         seeds: bundle::seeds,
@@ -34,6 +34,11 @@ pub const ALL: [Target; 5] = [
         name: "includes",
         seeds: text::source_seeds,
         run: text::scan_source,
+    },
+    Target {
+        name: "declarations",
+        seeds: text::declaration_seeds,
+        run: text::read_declarations,
     },
     Target {
         name: "options",

@@ -3,6 +3,8 @@
 use super::model::{SOURCE, WORKING_DIR};
 use clreplay_format::program::{Code, Program, Source};
 use clreplay_format::select::{Candidate, Numbers, Selector};
+use clreplay_source::preprocess::{Files, Predefined, preprocess};
+use clreplay_source::shapes::Shapes;
 use clreplay_source::{options, paths, spirv};
 use clreplay_wire::settings::Settings;
 
@@ -38,6 +40,28 @@ pub fn scan_source(input: &[u8]) {
     program.declares_variables();
 
     spirv::instructions(&[&SPIRV_MAGIC.to_le_bytes(), input].concat());
+}
+
+pub fn declaration_seeds() -> Vec<Vec<u8>> {
+    let source = "#include \"a.h\"\n#define V(t, ...) t##4 __VA_ARGS__\n\
+                  #if defined(A) || (1 << 2) > 3u\n\
+                  typedef struct s { V(float, a, b[2]); union { int i; }; struct s (*p)[2]; } T;\n\
+                  #endif\nkernel void k(global T *t) {}";
+    vec![source.into()]
+}
+
+/// Preprocesses the input, and reads its declarations. Each of its names must have a shape.
+pub fn read_declarations(input: &[u8]) {
+    let files = Files {
+        text: input,
+        headers: vec![(HEADERS[0], b"#define A\n")],
+        working_dir: WORKING_DIR,
+        ..Files::default()
+    };
+    let shapes = Shapes::read(&preprocess(&files, &Predefined::new()).tokens);
+    for (name, shape) in &shapes.named {
+        assert_eq!(shapes.has_size(shape), shapes.has_size(&shapes.of(name)));
+    }
 }
 
 pub fn option_seeds() -> Vec<Vec<u8>> {
