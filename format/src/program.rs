@@ -193,6 +193,16 @@ impl<B> Program<B> {
         self.options.as_deref().unwrap_or_default()
     }
 
+    /// Returns whether one of its parts is SPIR-V.
+    #[doc(hidden)]
+    pub fn has_spirv(&self) -> bool {
+        match &self.code {
+            Code::Il { .. } => true,
+            Code::Linked { inputs } => inputs.iter().any(Program::has_spirv),
+            Code::Source(_) | Code::Binary { .. } | Code::BuiltIn { .. } => false,
+        }
+    }
+
     /// Returns the same recipe with each file replaced by what `convert` makes of it.
     pub fn try_map<'a, C, E>(
         &'a self,

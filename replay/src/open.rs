@@ -44,7 +44,7 @@ pub fn replayer(options: &Options) -> Result<Replayer> {
 }
 
 /// Returns the command that starts this executable as a worker.
-fn worker_command() -> Result<WorkerCommand> {
+pub fn worker_command() -> Result<WorkerCommand> {
     let executable = std::env::current_exe().context("cannot start the worker process")?;
     Ok(WorkerCommand::new(executable).arg(WORKER_COMMAND))
 }

@@ -13,7 +13,7 @@ mod fixtures;
 mod process;
 mod sandbox;
 
-pub use drivers::Driver;
+pub use drivers::{Driver, register};
 pub use fixtures::{app, code_blocks, compile, layer, repository};
 pub use process::{Finished, Started, wait_for};
 pub use sandbox::{CLREPLAY, Sandbox};

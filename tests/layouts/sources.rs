@@ -49,6 +49,11 @@ test_cases! {
         "typedef struct { int n; } T;\n#define n 7",
         "4: .n int at 0",
     );
+    a_struct_after_a_body_whose_braces_a_macro_hides => assert_stored(
+        "#define TWICE for (int i = 0; i < 2; i++) {\nvoid f(int n) {\nTWICE n++;\n}\n}\n\
+         typedef struct { int n; } T;",
+        "4: .n int at 0",
+    );
     a_struct_beside_a_typedef_of_an_image => assert_stored(
         "typedef sampler_t how;\ntypedef struct { int n; } T;\nkernel void other(how h) {}",
         "4: .n int at 0",

@@ -8,6 +8,17 @@ use std::iter;
 /// The token that [`spaced`] gives for a run of white space.
 pub const SPACE: &str = " ";
 
+/// Words that are followed by brackets, and say nothing of a type's shape.
+pub(crate) const ANNOTATIONS: [&str; 7] = [
+    "__attribute__",
+    "__attribute",
+    "__declspec",
+    "_Alignas",
+    "_Pragma",
+    "__asm__",
+    "__asm",
+];
+
 /// The longest string and character literals that are recognised. A lone quote, as in
 /// `#error don't`, then costs little time.
 const MAX_STRING_BYTES: usize = 1 << 16;

@@ -11,7 +11,7 @@ use clreplay_format::element::Scalar;
 use clreplay_format::launch::{Argument, Device, Launch, LaunchId, Value};
 use clreplay_format::program::{Code, Program};
 use clreplay_format::signature::{self, Parameter};
-use clreplay_format::types::Types;
+use clreplay_format::types::{self, Types};
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
@@ -19,6 +19,7 @@ use std::sync::Arc;
 pub struct Untyped {
     /// The program's key.
     program: String,
+    code: Arc<Program>,
     device: Device,
     /// One of its launches.
     example: LaunchId,
@@ -69,20 +70,22 @@ pub fn untyped(input: &Input) -> Result<Vec<Untyped>, bundle::Error> {
     for entry in entries.iter().filter(|it| wanting.contains(it.program)) {
         let launch = bundle.launch(entry.id)?;
         if launch.gaps.is_empty() {
-            note_launch(by_program.entry(entry.program).or_default(), launch);
+            let code = programs.read(bundle, entry.program)?;
+            note_launch(by_program.entry(entry.program).or_default(), launch, code);
         }
     }
     Ok(by_program.into_values().flatten().collect())
 }
 
 /// Adds a launch to the entry for its device, among those of its program.
-fn note_launch(entries: &mut Vec<Untyped>, launch: Launch) {
+fn note_launch(entries: &mut Vec<Untyped>, launch: Launch, code: Arc<Program>) {
     let known = entries.iter().position(|it| it.device == launch.device);
     let index = known.unwrap_or(entries.len());
     if known.is_none() {
         entries.push(Untyped {
             example: launch.id(),
             program: launch.program,
+            code,
             device: launch.device,
             kernels: BTreeMap::new(),
         });
@@ -106,12 +109,35 @@ fn wants_types(launch: &Launch, program: &Program, signature: &[Parameter]) -> b
         let scalar = parameter.element.map(|element| element.scalar);
         matches!(scalar, Some(Scalar::Char | Scalar::Uchar)) && parameter.type_name.ends_with('*')
     });
-    let is_built_in = matches!(program.code, Code::BuiltIn { .. });
     let lacks_some = signature.iter().zip(&launch.arguments).any(is_unknown);
-    !is_built_in && (lacks_some || (takes_bytes && signature::mentions(program, "struct")))
+    match program.code {
+        Code::BuiltIn { .. } => false,
+        _ if program.has_spirv() => true,
+        _ => lacks_some || (takes_bytes && signature::mentions(program, "struct")),
+    }
 }
 
 impl Untyped {
+    /// Returns whether it takes a device to tell its types. SPIR-V tells its own.
+    pub fn needs_compiler(&self) -> bool {
+        !self.code.has_spirv()
+    }
+
+    /// Reads the types from its SPIR-V, unless no one module has all its kernels.
+    pub fn read_spirv(self) -> Option<Typed> {
+        let parts = self.code.parts().into_iter();
+        let mut tables = parts.filter_map(|part| match &part.code {
+            Code::Il { module, constants } => {
+                let kernels = self.kernels.keys().map(String::as_str);
+                Some(types::of_spirv(module, constants, kernels))
+            }
+            _ => None,
+        });
+        let types = tables.find(|types| types.kernels.len() == self.kernels.len())?;
+        drop(tables);
+        self.with_types(types)
+    }
+
     /// Asks the compiler of the device that it was captured on.
     pub fn ask(
         self,
@@ -123,18 +149,18 @@ impl Untyped {
         if replayer.devices()[prepared.device].device != self.device {
             return Err(TypingError::DeviceAbsent(self.device.name));
         }
-        let types = replayer
-            .program_types(&prepared)
-            .ok_or(TypingError::NotTold)?;
-        let mut types = Arc::unwrap_or_clone(types);
+        let types = replayer.program_types(&prepared).map(Arc::unwrap_or_clone);
+        let typed = types.and_then(|types| self.with_types(types));
+        typed.ok_or(TypingError::NotTold)
+    }
+
+    fn with_types(self, mut types: Types) -> Option<Typed> {
         // A bundle whose types contradict a launch would be refused.
+        let counts = &self.kernels;
         types
             .kernels
-            .retain(|name, parameters| self.kernels.get(name) == Some(&parameters.len()));
-        if types.kernels.is_empty() {
-            return Err(TypingError::NotTold);
-        }
-        Ok(Typed { of: self, types })
+            .retain(|name, parameters| counts.get(name) == Some(&parameters.len()));
+        (!types.kernels.is_empty()).then_some(Typed { of: self, types })
     }
 }
 

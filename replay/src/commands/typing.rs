@@ -3,13 +3,14 @@
 use crate::{open, ui};
 use anyhow::Result;
 use clreplay_engine::internal::accept::Lock;
-use clreplay_engine::internal::typing;
-use clreplay_engine::{Input, Options};
+use clreplay_engine::internal::typing::{self, Typed, Untyped};
+use clreplay_engine::{Input, Options, Replayer};
 use std::path::Path;
 use std::time::Duration;
 
 /// How long a driver may sit idle in a step. The application may have left it hanging.
 const STALL_TIMEOUT: Duration = Duration::from_secs(20);
+const DOING: &str = "working out types (Ctrl-C skips that)";
 
 /// Stores the types that only a compiler can tell. The bundle is whole without them, so a failure
 /// is only a note.
@@ -24,29 +25,41 @@ pub fn store_types(bundle: &Path) {
 
 fn try_to_store_types(bundle: &Path) -> Result<()> {
     let input = Input::open(bundle)?;
-    let untyped = typing::untyped(&input)?;
-    if untyped.is_empty() {
-        return Ok(());
-    }
-    let mut options = Options::default();
-    options.stall_timeout = STALL_TIMEOUT;
-    let mut replayer = open::replayer(&options)?;
+    let untyped = typing::untyped(&input)?.into_iter();
+    let (for_compiler, of_spirv): (Vec<_>, Vec<_>) = untyped.partition(Untyped::needs_compiler);
 
-    let bar = ui::item_progress("working out types (Ctrl-C skips that)", untyped.len());
-    let mut typed = Vec::new();
-    let mut first_error = None;
-    for program in untyped {
-        match program.ask(&mut replayer, &input, &options) {
-            Ok(types) => typed.push(types),
-            Err(error) => first_error = first_error.or(Some(error)),
-        }
-        bar.inc(1);
-    }
-    drop(bar);
-
+    let mut typed: Vec<Typed> = of_spirv
+        .into_iter()
+        .filter_map(Untyped::read_spirv)
+        .collect();
+    let asked = ask_compiler(&input, for_compiler, &mut typed);
     if !typed.is_empty() {
         let _lock = Lock::take(&input)?;
         typing::store(&input, &typed)?;
     }
-    first_error.map_or(Ok(()), |error| Err(error.into()))
+    asked
+}
+
+/// Adds the types of each program to `typed`, and returns the first failure.
+fn ask_compiler(input: &Input, programs: Vec<Untyped>, typed: &mut Vec<Typed>) -> Result<()> {
+    if programs.is_empty() {
+        return Ok(());
+    }
+    let command = open::worker_command()?
+        .stall_timeout(STALL_TIMEOUT)
+        .on_long_wait(|_| {
+            ui::say_beside_progress(format_args!("still {DOING}"));
+        });
+    let mut replayer = Replayer::start(command)?;
+    let mut options = Options::default();
+    options.stall_timeout = STALL_TIMEOUT;
+
+    let bar = ui::item_progress(DOING, programs.len());
+    let mut result = Ok(());
+    for program in programs {
+        let asked = program.ask(&mut replayer, input, &options);
+        result = result.and(asked.map(|types| typed.push(types)));
+        bar.inc(1);
+    }
+    Ok(result?)
 }

@@ -3,7 +3,7 @@
 use super::model::{SOURCE, WORKING_DIR};
 use clreplay_format::program::{Code, Program, Source};
 use clreplay_format::select::{Candidate, Numbers, Selector};
-use clreplay_source::preprocess::{Files, Predefined, preprocess};
+use clreplay_source::preprocess::{Bodies, Files, Predefined, preprocess};
 use clreplay_source::shapes::Shapes;
 use clreplay_source::{options, paths, spirv};
 use clreplay_wire::settings::Settings;
@@ -46,7 +46,7 @@ pub fn declaration_seeds() -> Vec<Vec<u8>> {
     let source = "#include \"a.h\"\n#define V(t, ...) t##4 __VA_ARGS__\n\
                   #if defined(A) || (1 << 2) > 3u\n\
                   typedef struct s { V(float, a, b[2]); union { int i; }; struct s (*p)[2]; } T;\n\
-                  #endif\nkernel void k(global T *t) {}";
+                  #endif\nkernel void k(global T *t) {\nt->a = 1;\n}";
     vec![source.into()]
 }
 
@@ -58,7 +58,9 @@ pub fn read_declarations(input: &[u8]) {
         working_dir: WORKING_DIR,
         ..Files::default()
     };
-    let shapes = Shapes::read(&preprocess(&files, &Predefined::new()).tokens);
+    let preprocessed = preprocess(&files, &Predefined::new(), Bodies::Skipped);
+    preprocessed.cuts.apply(None, input);
+    let shapes = Shapes::read(&preprocessed.tokens);
     for (name, shape) in &shapes.named {
         assert_eq!(shapes.has_size(shape), shapes.has_size(&shapes.of(name)));
     }

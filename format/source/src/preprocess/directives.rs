@@ -1,9 +1,10 @@
 //! Reading a source line by line, and carrying out its directives.
 
+use super::bodies::{Cuts, OpenBody, ends_in_function_head};
 use super::condition;
 use super::expand::{Macros, Token, tokenize};
 use super::headers::{Files, Headers};
-use super::{Predefined, Preprocessed};
+use super::{Bodies, Predefined, Preprocessed};
 use crate::tokens::{clean, directive, is_identifier, tokens};
 use std::collections::{BTreeSet, HashSet};
 use std::mem;
@@ -40,13 +41,19 @@ pub(super) struct Reader<'a> {
     read_bytes: usize,
     /// The tokens since macros last changed. A macro's arguments may span lines and conditions.
     unexpanded: Vec<Token>,
+    /// How many round brackets are open at the end of those.
+    open_brackets: usize,
     output: Vec<Rc<str>>,
+    /// How many braces are open at the end of the output.
+    open_braces: usize,
+    bodies: Bodies,
+    cuts: Cuts,
     unknown_macros: BTreeSet<String>,
     is_unsure: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(files: &Files<'a>, predefined: &Predefined) -> Reader<'a> {
+    pub fn new(files: &Files<'a>, predefined: &Predefined, bodies: Bodies) -> Reader<'a> {
         let mut macros = Macros::default();
         for (name, text) in predefined {
             match text {
@@ -63,7 +70,11 @@ impl<'a> Reader<'a> {
             read_once: HashSet::new(),
             read_bytes: 0,
             unexpanded: Vec::new(),
+            open_brackets: 0,
             output: Vec::new(),
+            open_braces: 0,
+            bodies,
+            cuts: Cuts::default(),
             unknown_macros: BTreeSet::new(),
             is_unsure: false,
         }
@@ -98,13 +109,15 @@ impl<'a> Reader<'a> {
             defined_macros: self.own_macros,
             unknown_macros: self.unknown_macros,
             is_unsure: self.is_unsure || self.macros.is_exhausted(),
+            cuts: self.cuts,
         }
     }
 
     fn read(&mut self, text: &[u8]) {
         self.read_bytes += text.len() + 1;
         let mut branches = Vec::new();
-        for line in clean(text).lines() {
+        let mut open_body = None;
+        for (number, line) in clean(text).lines().enumerate() {
             if self.macros.is_exhausted() {
                 return;
             }
@@ -126,11 +139,46 @@ impl<'a> Reader<'a> {
                 Some(("endif", _)) => {
                     branches.pop();
                 }
-                _ if !is_live => {}
-                Some((name, operand)) => self.carry_out(name, operand),
-                None => self.unexpanded.extend(self.macros.charge(tokenize(line))),
+                Some((name, operand)) if is_live => self.carry_out(name, operand),
+                Some(_) => {}
+                None => open_body = self.read_code(number, line, is_live, open_body),
             }
         }
+        self.is_unsure |= open_body.is_some();
+    }
+
+    /// Reads a line that is no directive. Returns the body that is open after it.
+    fn read_code(
+        &mut self,
+        number: usize,
+        mut line: &str,
+        is_live: bool,
+        open_body: Option<OpenBody>,
+    ) -> Option<OpenBody> {
+        if let Some(mut body) = open_body {
+            let Some(rest) = body.pass(number, line, is_live) else {
+                return Some(body);
+            };
+            self.cuts.add(self.open_headers.last(), body);
+            line = rest;
+        }
+        if !is_live {
+            return None;
+        }
+        let code = self.macros.charge(tokenize(line));
+        self.open_brackets = open_after(self.open_brackets, &code, ["(", ")"]);
+        self.unexpanded.extend(code);
+        // Within brackets, the brace may belong to a macro's argument.
+        let may_skip = self.bodies == Bodies::Skipped && self.open_brackets == 0;
+        (may_skip && line.trim_end().ends_with('{') && self.has_opened_function())
+            .then(OpenBody::default)
+    }
+
+    /// Returns whether the brace that has just been read starts the body of a function.
+    fn has_opened_function(&mut self) -> bool {
+        self.expand_so_far();
+        let before_brace = self.output.split_last().map(|(_, before)| before);
+        self.open_braces == 1 && before_brace.is_some_and(ends_in_function_head)
     }
 
     /// Returns where a conditional stands after the directive `name`.
@@ -220,9 +268,21 @@ impl<'a> Reader<'a> {
 
     fn expand_so_far(&mut self) {
         let expanded = self.macros.expand(mem::take(&mut self.unexpanded));
+        self.open_braces = open_after(self.open_braces, &expanded, ["{", "}"]);
         self.output
             .extend(expanded.into_iter().map(|token| token.text));
     }
+}
+
+/// Returns how many brackets of one kind are open after some tokens, given how many were before.
+fn open_after(before: usize, tokens: &[Token], [opening, closing]: [&str; 2]) -> usize {
+    tokens
+        .iter()
+        .fold(before, |open, token| match &*token.text {
+            text if text == opening => open + 1,
+            text if text == closing => open.saturating_sub(1),
+            _ => open,
+        })
 }
 
 fn first_word(text: &str) -> &str {

@@ -4,6 +4,7 @@
 //! have no certain names. What depends on the device is not imitated: the caller asks the compiler
 //! which macros it predefines, and [`Preprocessed::unknown_macros`] says which to ask for.
 
+mod bodies;
 mod condition;
 mod directives;
 mod expand;
@@ -11,6 +12,7 @@ mod headers;
 #[cfg(test)]
 mod tests;
 
+pub use bodies::Cuts;
 pub use headers::Files;
 
 use crate::options::{self, OptionKind};
@@ -35,11 +37,21 @@ pub struct Preprocessed {
     /// Whether something else could not be followed, such as `__has_builtin` or a header of the
     /// driver's own. The compiler may then see declarations that `tokens` lacks.
     pub is_unsure: bool,
+    /// The bodies of functions that were passed over.
+    pub cuts: Cuts,
+}
+
+/// What becomes of the bodies of functions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bodies {
+    Read,
+    /// Those that start on a line of their own are passed over.
+    Skipped,
 }
 
 /// Preprocesses a source.
-pub fn preprocess(files: &Files, predefined: &Predefined) -> Preprocessed {
-    let mut reader = Reader::new(files, predefined);
+pub fn preprocess(files: &Files, predefined: &Predefined, bodies: Bodies) -> Preprocessed {
+    let mut reader = Reader::new(files, predefined, bodies);
     let options = options::split_in(files.working_dir, files.options);
     for option in &options {
         match &option.kind {

@@ -10,12 +10,14 @@ fn files(text: &str) -> Files<'_> {
 }
 
 fn text_of(files: &Files) -> String {
-    preprocess(files, &Predefined::new()).tokens.concat()
+    preprocess(files, &Predefined::new(), Bodies::Read)
+        .tokens
+        .concat()
 }
 
 fn holds(condition: &str) -> bool {
     let source = format!("#define TWO 2\n#if {condition}\nyes\n#endif");
-    let result = preprocess(&files(&source), &Predefined::new());
+    let result = preprocess(&files(&source), &Predefined::new(), Bodies::Read);
     assert!(!result.is_unsure, "{condition}");
     result.tokens.concat() == "yes"
 }
@@ -80,10 +82,14 @@ fn only_the_first_true_branch_is_compiled() {
 #[test]
 fn a_macro_that_the_compiler_may_define_is_asked_for() {
     let source = files("#define OWN\n#if defined OWN && VERSION >= 2\nnew\n#else\nold\n#endif");
-    let unaided = preprocess(&source, &Predefined::new());
+    let unaided = preprocess(&source, &Predefined::new(), Bodies::Read);
     assert!(unaided.unknown_macros.iter().eq(["VERSION"]));
 
-    let told = preprocess(&source, &[("VERSION".into(), Some("3".into()))].into());
+    let told = preprocess(
+        &source,
+        &[("VERSION".into(), Some("3".into()))].into(),
+        Bodies::Read,
+    );
     assert!(told.unknown_macros.is_empty());
     assert_eq!(told.tokens.concat(), "new");
 }
@@ -113,7 +119,7 @@ fn what_cannot_be_followed_makes_the_result_unsure() {
         "#pragma push_macro(\"A\")",
     ] {
         assert!(
-            preprocess(&files(source), &Predefined::new()).is_unsure,
+            preprocess(&files(source), &Predefined::new(), Bodies::Read).is_unsure,
             "{source}"
         );
     }
@@ -126,6 +132,35 @@ fn a_source_that_explodes_comes_to_an_end() {
     let nested = format!("#define F(x) x\n{}", "F(".repeat(1000));
     let brackets = format!("#if {}", "(".repeat(100_000));
     for source in [pasted, nested, brackets] {
-        assert!(preprocess(&files(&source), &Predefined::new()).is_unsure);
+        assert!(preprocess(&files(&source), &Predefined::new(), Bodies::Read).is_unsure);
     }
+}
+
+#[test]
+fn only_the_bodies_of_functions_are_cut() {
+    let lines = [
+        ("#define RECORD(name) struct name", true),
+        ("RECORD(a) {", true),
+        ("int member; };", true),
+        ("struct __attribute__((packed)) {", true),
+        ("int member; } b;", true),
+        ("struct a f(int x) __attribute__((cold)) {", true),
+        ("if (x) { puts(\"}\");", false),
+        ("#if 0", true),
+        ("}", false),
+        ("#endif", true),
+        ("}", false),
+        ("}", true),
+        ("constant int table[] = {", true),
+        ("1 };", true),
+    ];
+    let source = lines.map(|(line, _)| format!("{line}\n")).concat();
+    let kept = lines.map(|(line, stays)| format!("{}\n", if stays { line } else { "" }));
+
+    let result = preprocess(&files(&source), &Predefined::new(), Bodies::Skipped);
+    assert_eq!(
+        result.cuts.apply(None, source.as_bytes()),
+        Some(kept.concat())
+    );
+    assert_eq!(result.tokens.concat(), text_of(&files(&kept.concat())));
 }

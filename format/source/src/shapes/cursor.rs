@@ -1,17 +1,7 @@
 //! A position in a list of tokens.
 
+use crate::tokens::ANNOTATIONS;
 use std::rc::Rc;
-
-/// Words that are followed by brackets, and say nothing of a type's shape.
-const ANNOTATIONS: [&str; 7] = [
-    "__attribute__",
-    "__attribute",
-    "__declspec",
-    "_Alignas",
-    "_Pragma",
-    "__asm__",
-    "__asm",
-];
 
 /// The tokens that are yet to be read.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 //! A driver checks little more than an argument's size. So without this check, a kernel whose
 //! `float*` has become an `int*` would run on the recorded floats.
 
-use clreplay_format::program::{Code, Program};
+use clreplay_format::program::Program;
 use clreplay_format::signature::{Parameter, Signature, Space};
 
 /// The way in which an edit has changed what a kernel's arguments mean.
@@ -65,8 +65,7 @@ pub(crate) fn compare_signatures(
 }
 
 fn signs_of(program: &Program) -> Signs {
-    let is_spirv = |part: &&Program| matches!(part.code, Code::Il { .. });
-    if program.parts().iter().any(is_spirv) {
+    if program.has_spirv() {
         Signs::Unknown
     } else {
         Signs::Known

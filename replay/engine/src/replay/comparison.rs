@@ -13,7 +13,7 @@ use crate::rules::Checks;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::program::Program;
 use clreplay_format::signature::{self, Parameter, Signature};
-use clreplay_format::types::{DataType, Types};
+use clreplay_format::types::Types;
 use std::sync::Arc;
 
 impl Replayer {
@@ -48,12 +48,7 @@ impl Replayer {
         let mut launch = prepared.launch.clone();
         launch.types = None;
         let declared = self.declared_signature(&launch, &prepared.program);
-        let told = self
-            .ask_compiler(prepared)
-            .filter(|it| it.len() == declared.len());
-        let mut edited = told.map_or(declared.clone(), |told| {
-            signature::merge(told, Some(&declared))
-        });
+        let mut edited = self.completed_by_compiler(prepared, declared, false);
 
         let is_compound = |it: &Parameter| it.data_type.is_some() && it.element.is_none();
         if edited.iter().any(is_compound) {
@@ -74,27 +69,38 @@ impl Replayer {
         if is_complete(&known, &prepared.launch) {
             return known;
         }
-        let Some(told) = self
-            .ask_compiler(prepared)
-            .filter(|it| it.len() == known.len())
-        else {
+        self.completed_by_compiler(prepared, known, prepared.launch.types.is_some())
+    }
+
+    /// Returns what the compiler tells of the kernel's parameters, and for the rest what is `known`.
+    /// If that has stored types they stay, since they are those of the recorded bytes.
+    fn completed_by_compiler(
+        &mut self,
+        prepared: &Prepared,
+        known: Signature,
+        has_stored_types: bool,
+    ) -> Signature {
+        let told = self.ask_compiler(prepared);
+        let Some(told) = told.filter(|told| told.len() == known.len()) else {
             return known;
         };
         let mut signature = signature::merge(told, Some(&known));
-        // The capturing device's layouts hold for the recorded bytes, and SPIR-V tells more than a
-        // driver does.
+        // A module tells more than a driver does, which calls every untyped pointer `char*`.
+        let is_spirv = prepared.program.has_spirv();
         for (parameter, known) in signature.iter_mut().zip(known) {
-            if known.data_type.is_some()
-                && known.data_type != known.element.map(DataType::of_element)
-            {
+            if is_spirv || (has_stored_types && known.data_type.is_some()) {
                 parameter.data_type = known.data_type;
             }
         }
         signature
     }
 
-    /// Returns the types of the program as the device's compiler lays them out, if it will say.
+    /// Returns the types of a program that is about to be stored, as the device's compiler lays
+    /// them out. There are none for SPIR-V, whose own text tells more.
     pub(crate) fn program_types(&mut self, prepared: &Prepared) -> Option<Arc<Types>> {
+        if prepared.program.has_spirv() {
+            return None;
+        }
         let (program, _) = self.portable(prepared);
         self.worker
             .types(prepared.device, &program, prepared.timeouts())

@@ -5,7 +5,8 @@
 //! it takes to write one are the names of members, which [`Reading`] finds.
 //!
 //! The types that the source's kernels seem to take are probed in the very build that tells the
-//! parameters, so one build most often serves them all.
+//! parameters, so one build most often serves them all. That build is quick, since it leaves the
+//! bodies of functions out.
 
 mod layout;
 mod predefined;
@@ -22,6 +23,7 @@ use clreplay_format::program::{Code, Program};
 use clreplay_format::signature::{self, Parameter, Signature, Space};
 use clreplay_format::types::{self, AddressSpace, Builder, Form, Type, TypeIndex, Types};
 use clreplay_format::validate::check_types;
+use clreplay_source::preprocess::Bodies;
 use layout::Meaning;
 use probe::Probe;
 use reading::Reading;
@@ -57,8 +59,14 @@ pub(super) fn ask_compiler<D: Device>(
     program: &Program,
     folder: &Path,
 ) -> Result<Told, RunFailure> {
-    let mut inquiry = Inquiry::new(device, program, folder);
-    let built = inquiry.first_build()?;
+    let mut inquiry = Inquiry::new(device, program, folder, Bodies::Skipped);
+    let built = match inquiry.first_build() {
+        Err(_) if inquiry.readings.values().any(Reading::has_cuts) => {
+            inquiry = Inquiry::new(device, program, folder, Bodies::Read);
+            inquiry.first_build()?
+        }
+        first_attempt => first_attempt?,
+    };
     let signatures = signatures_in(device, &built)?;
     drop(built);
 
@@ -102,9 +110,14 @@ struct Inquiry<'a, D> {
 }
 
 impl<'a, D: Device> Inquiry<'a, D> {
-    fn new(device: &'a D, program: &'a Program, folder: &'a Path) -> Inquiry<'a, D> {
+    fn new(
+        device: &'a D,
+        program: &'a Program,
+        folder: &'a Path,
+        bodies: Bodies,
+    ) -> Inquiry<'a, D> {
         let parts = program.parts().into_iter().enumerate();
-        let readings = parts.filter_map(|(index, part)| Some((index, Reading::of(part)?)));
+        let readings = parts.filter_map(|(index, part)| Some((index, Reading::of(part, bodies)?)));
         Inquiry {
             device,
             program: with_argument_info(program),
@@ -153,6 +166,7 @@ impl<'a, D: Device> Inquiry<'a, D> {
         let mut program = self.program.clone();
         let mut probes = Vec::new();
         for (&part, reading) in &self.readings {
+            reading.cut_bodies(program.parts_mut()[part]);
             let names = aliases.iter().filter(|alias| alias.part == part);
             let names: Vec<&str> = names.map(|alias| alias.name.as_str()).collect();
             if !names.is_empty() {

@@ -3,8 +3,8 @@
 use super::predefined;
 use crate::worker::device::Device;
 use clreplay_format::element::Element;
-use clreplay_format::program::{Code, Header, Program};
-use clreplay_source::preprocess::{self, Files, Predefined, Preprocessed};
+use clreplay_format::program::{Blob, Code, Header, Program};
+use clreplay_source::preprocess::{self, Bodies, Cuts, Files, Predefined, Preprocessed};
 use clreplay_source::shapes::{Shape, Shapes};
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -18,6 +18,8 @@ const MAX_FURTHER_RECORDS: usize = 512;
 /// A source, preprocessed and read.
 pub(super) struct Reading<'a> {
     files: Files<'a>,
+    bodies: Bodies,
+    cuts: Cuts,
     pub shapes: Shapes,
     /// The macros that are defined at its end.
     pub defined_macros: BTreeSet<String>,
@@ -32,7 +34,7 @@ pub(super) struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     /// Reads a part of a program, if it has source, as if the compiler predefined no macro.
-    pub fn of(part: &'a Program) -> Option<Reading<'a>> {
+    pub fn of(part: &'a Program, bodies: Bodies) -> Option<Reading<'a>> {
         let Code::Source(source) = &part.code else {
             return None;
         };
@@ -44,18 +46,21 @@ impl<'a> Reading<'a> {
             options: part.options_text(),
             working_dir: &source.working_dir,
         };
-        Some(Reading::with(files, &Predefined::new()))
+        Some(Reading::with(files, &Predefined::new(), bodies))
     }
 
-    fn with(files: Files<'a>, predefined: &Predefined) -> Reading<'a> {
+    fn with(files: Files<'a>, predefined: &Predefined, bodies: Bodies) -> Reading<'a> {
         let Preprocessed {
             tokens,
             defined_macros,
             unknown_macros,
             is_unsure,
-        } = preprocess::preprocess(&files, predefined);
+            cuts,
+        } = preprocess::preprocess(&files, predefined, bodies);
         Reading {
             files,
+            bodies,
+            cuts,
             shapes: Shapes::read(&tokens),
             defined_macros,
             is_unsure: is_unsure || !unknown_macros.is_empty(),
@@ -78,13 +83,34 @@ impl<'a> Reading<'a> {
             else {
                 break;
             };
-            *self = Reading::with(std::mem::take(&mut self.files), &predefined);
+            *self = Reading::with(std::mem::take(&mut self.files), &predefined, self.bodies);
             if self.unknown_macros.is_empty() {
                 break;
             }
         }
         self.has_asked = true;
         true
+    }
+
+    /// Returns whether it has passed over the body of some function.
+    pub fn has_cuts(&self) -> bool {
+        !self.cuts.is_empty()
+    }
+
+    /// Takes the bodies that it has passed over out of a copy of its part.
+    pub fn cut_bodies(&self, part: &mut Program) {
+        let Code::Source(source) = &mut part.code else {
+            return;
+        };
+        let cut = |header: Option<&str>, text: &mut Blob| {
+            if let Some(kept) = self.cuts.apply(header, text) {
+                *text = kept.into_bytes().into();
+            }
+        };
+        cut(None, &mut source.text);
+        for header in source.headers.iter_mut().chain(&mut source.embedded) {
+            cut(Some(&header.path), &mut header.text);
+        }
     }
 
     /// Returns whether a kernel of this name may be defined here.
