@@ -56,7 +56,15 @@ test_cases! {
     mod no_tolerance_passes;
     a_nan => assert_never_tolerated("BIAS=NAN");
     an_infinity => assert_never_tolerated("BIAS=INFINITY");
-    an_integer => assert_never_tolerated("COUNT=8");
+}
+
+#[test]
+fn no_limit_for_floats_passes_an_integer() {
+    let limits = format!("--ulp {} --abs 1e308 --rel 1e308 --scaled 1e308", u64::MAX);
+    Sandbox::with_scale(1)
+        .clreplay(&format!("b --add-options -DCOUNT=8 {limits}"))
+        .exits(1)
+        .says("  --int-abs 1 would accept this");
 }
 
 /// A kernel whose arguments' types are hidden in every way. It writes `V` into each, and for `pad`
@@ -125,12 +133,12 @@ fn typedefs_are_resolved_on_rusticl() {
 }
 
 #[test]
-fn a_struct_has_no_type_until_the_user_states_one() {
+fn a_stated_type_replaces_that_of_a_struct() {
     let sandbox = with_kinds();
     sandbox
         .clreplay("b --options -DV=2 --abs 5 --type f=half")
-        .exits(1)
-        .says("--type s=float");
+        .exits(0)
+        .says("s.x (float, 8 elements)");
     sandbox
         .clreplay("b --options -DV=2 --abs 5 --type f=half --type 3=float2")
         .exits(0)

@@ -18,6 +18,21 @@ pub struct Glob {
 }
 
 impl Glob {
+    /// Returns the text of a pattern that matches this name alone. Its spaces are in brackets, so
+    /// trimming does not change it.
+    #[doc(hidden)]
+    pub fn escape(name: &str) -> String {
+        let mut pattern = String::new();
+        for c in glob::Pattern::escape(name).chars() {
+            if c.is_whitespace() {
+                pattern.extend(['[', c, ']']);
+            } else {
+                pattern.push(c);
+            }
+        }
+        pattern
+    }
+
     /// Returns whether the pattern matches the whole of `name`.
     pub fn matches(&self, name: &str) -> bool {
         self.pattern.matches(name)

@@ -75,6 +75,7 @@ mod compare;
 mod places;
 mod plan;
 mod rules;
+mod survey;
 
 // Running a launch, and reaching its verdict.
 mod error;
@@ -101,6 +102,8 @@ mod pack;
 mod pool;
 #[doc(hidden)]
 mod reduce;
+#[doc(hidden)]
+mod suggest;
 #[doc(hidden)]
 mod suite;
 #[doc(hidden)]

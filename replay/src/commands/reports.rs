@@ -24,13 +24,25 @@ pub fn report_path() -> impl TypedValueParser<Value = PathBuf> {
     })
 }
 
+/// Returns a parser for the path of suggested rules, which may also be a bundle's own rules.
+pub fn rules_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        if !is_stdout(&path) && !is_bundles_rules(&path) {
+            refuse_bundle(&path)?;
+        }
+        anyhow::Ok(path)
+    })
+}
+
 /// Writes a report, and makes its folder if need be.
 pub fn write_report(path: &Path, text: &str) -> Result<()> {
     let text = format!("{text}\n");
     if is_stdout(path) {
         return stdout::write(&text).context("cannot write the report to standard output");
     }
-    write_to_file(path, &text).with_context(|| format!("cannot write {}", path.display()))
+    refuse_bundle(path)
+        .and_then(|()| write_to_file(path, &text))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Writes a value as a report in JSON, which is safe to print on a terminal too.
@@ -83,12 +95,21 @@ pub fn conclude(json_path: Option<&Path>, work: Result<(Status, Value)>) -> Resu
     Ok(status)
 }
 
-fn is_stdout(path: &Path) -> bool {
+/// Returns whether a report's path stands for standard output.
+pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn write_to_file(path: &Path, text: &str) -> Result<()> {
-    refuse_bundle(path)?;
+/// Returns whether `path` is, or would be, the file of a bundle's rules.
+pub fn is_bundles_rules(path: &Path) -> bool {
+    let Ok(path) = path.canonicalize().or_else(|_| std::path::absolute(path)) else {
+        return false;
+    };
+    path.ends_with(RULES) && path.parent().is_some_and(is_bundle)
+}
+
+/// Writes a file, whatever it replaces, and makes its folder if need be.
+pub fn write_to_file(path: &Path, text: &str) -> Result<()> {
     let is_special = path.symlink_metadata().is_ok_and(|found| !found.is_file());
     if is_special {
         // A link, a pipe or a device is written through, since a rename would replace it.

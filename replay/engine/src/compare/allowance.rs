@@ -15,6 +15,8 @@ use rayon::prelude::*;
 /// The limits of one region, with none left that depends on its contents.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Allowance {
+    /// The limits as the rules state them.
+    pub stated: Tolerance,
     /// The limits for each value. Its `abs` takes in `scaled`.
     pub tolerance: Tolerance,
     /// How many elements may be beyond those limits, if the rules allow a share.
@@ -49,6 +51,7 @@ impl Allowance {
             None => None,
         };
         Ok(Allowance {
+            stated: tolerance,
             tolerance: magnitude.map_or(tolerance, |it| tolerance.at_magnitude(it)),
             outliers,
             magnitude,

@@ -59,6 +59,9 @@ pub struct Difference {
     /// How they were compared.
     #[serde(skip)]
     pub(super) check: Check,
+    /// Their limits as the rules state them.
+    #[serde(skip)]
+    pub(crate) stated_tolerance: Tolerance,
     /// Where the fields lie, if it has fields or is one.
     #[serde(skip)]
     pub(super) layout: Option<Arc<Layout>>,
@@ -82,6 +85,18 @@ impl Difference {
     #[doc(hidden)]
     pub fn takes_int_abs(&self) -> bool {
         self.check.holds_numbers() && !self.is_float() && !self.check.has_packed_channels
+    }
+
+    /// Returns whether it was compared as bytes, for want of a type.
+    #[doc(hidden)]
+    pub fn is_of_unknown_type(&self) -> bool {
+        let is_bytes = matches!(self.content, None | Some(Content::Bytes));
+        is_bytes && self.element.is_none() && self.fields.is_empty()
+    }
+
+    /// Returns the type that its elements were compared as, with just the lanes that must match.
+    pub(crate) fn compared_element(&self) -> Element {
+        self.check.compared_element()
     }
 
     /// Returns the image's shape if each element is a pixel. A stated type may have another size.
@@ -157,6 +172,7 @@ impl Difference {
             is_in_union: false,
             view: view.clone(),
             check: check.clone(),
+            stated_tolerance: Tolerance::default(),
             layout: None,
             field: None,
         }
@@ -207,6 +223,7 @@ impl Difference {
         if allowance.forgives(Refused::in_tally(&self.tally)) {
             self.tally.forgive_outliers();
         }
+        self.stated_tolerance = allowance.stated;
         self.max_expected = allowance.magnitude;
         self.allowed_outliers = allowance.outliers;
         self.find_pixels();

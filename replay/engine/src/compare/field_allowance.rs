@@ -23,6 +23,7 @@ impl Allowance {
             let tolerance = field.check.tolerance;
             let magnitude = is_scaled(field).then_some(magnitudes[index]);
             Allowance {
+                stated: tolerance,
                 tolerance: magnitude.map_or(tolerance, |it| tolerance.at_magnitude(it)),
                 outliers: tolerance.outliers.map(|share| share.of(changed[index])),
                 magnitude,

@@ -1,14 +1,34 @@
 //! Reads the values of one difference again, for whoever needs more than its tally.
 
 use super::difference::Difference;
+use super::element_error::ElementError;
 use super::state::MemoryState;
 use crate::ranges;
+use crate::rules::Tolerance;
 use clreplay_format::bundle::Error;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::CHUNK;
 use std::ops::Range;
 
 impl Difference {
+    /// Counts the values that `limits` refuse, as well as the difference's own. It is for one of
+    /// [`Difference::by_field`].
+    pub(crate) fn count_refused_by(
+        &self,
+        launch: &Launch,
+        states: [MemoryState; 2],
+        limits: Tolerance,
+    ) -> Result<u64, Error> {
+        let mut check = self.check.clone();
+        check.tolerance = check.tolerance.widened_by(limits);
+        let mut refused = 0;
+        self.for_each_value(launch, states, 0..u64::MAX, |[expected, actual]| {
+            let error = ElementError::measure(&check, expected, actual);
+            refused += u64::from(error.is_some_and(|it| it.is_beyond_tolerance));
+        })?;
+        Ok(refused)
+    }
+
     /// Calls `visit` with the bytes of each value that is not ignored, in each of some states of the
     /// launch. It takes the values that start in `bytes` of the allocation, a chunk at a time.
     ///

@@ -6,16 +6,12 @@
 use crate::compare::Difference;
 use crate::memory::Snapshot;
 use crate::replay::Prepared;
+use crate::survey::Precision;
 use clreplay_format::element::Scalar;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::{bundle, signature};
 use opencl_sys::{CL_SNORM_INT8, CL_UNORM_INT_101010};
 
-/// How many units in the last place a `float` or a `double` may be off. Errors add up over a
-/// kernel's operations, so this is more than OpenCL allows for any one of them.
-const MAX_ULP: u64 = 64;
-/// The same for a `half`, which has too few bits for 64 units to be a small error.
-const MAX_ULP_OF_HALF: u64 = 4;
 /// How much of an argument is read to learn the magnitude of its values.
 const SAMPLE_BYTES: u64 = 64 << 10;
 
@@ -44,26 +40,25 @@ fn explains_values(
         return Ok(false);
     };
     let tally = &difference.tally;
-    let (max_ulp, epsilon) = match element.scalar {
-        Scalar::Half => (MAX_ULP_OF_HALF, half::f16::EPSILON.to_f64()),
-        Scalar::Float => (MAX_ULP, f32::EPSILON.into()),
-        Scalar::Double => (MAX_ULP, f64::EPSILON),
+    match element.scalar {
+        Scalar::Half | Scalar::Float | Scalar::Double => {}
         // These may be pixels that were computed as floats, and then rounded the other way.
         Scalar::Char | Scalar::Uchar | Scalar::Short | Scalar::Ushort => {
             return Ok(tally.max_abs <= 1.0 && may_come_from_floats(prepared, difference));
         }
         Scalar::Int | Scalar::Uint | Scalar::Long | Scalar::Ulong => return Ok(false),
-    };
+    }
+    let precision = Precision::of(element.scalar);
     if tally.not_finite > 0 {
         return Ok(false);
     }
-    if tally.max_ulp <= max_ulp {
+    if tally.max_ulp <= precision.rounding_ulp {
         return Ok(true);
     }
     // Where large terms cancel, the result is tiny but keeps their error, which is then many units
     // in its last place. The argument's other values stand in for the size of those terms.
     let magnitude = median_magnitude(&prepared.launch, expected, difference, element.scalar)?;
-    Ok(tally.max_abs <= max_ulp as f64 * epsilon * magnitude)
+    Ok(tally.max_abs <= precision.rounding_error(magnitude))
 }
 
 /// Returns whether the integers of an argument may have been converted from floats.

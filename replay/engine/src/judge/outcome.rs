@@ -5,6 +5,7 @@ use crate::compare::Difference;
 use crate::input::Input;
 use crate::replay::{Execution, Failure, Prepared};
 use crate::rules::Expectation;
+use crate::survey::Survey;
 use crate::verdict::{Status, Verdict};
 use clreplay_format::launch::{Device, Doubt, LaunchId};
 
@@ -63,6 +64,9 @@ pub struct Outcome {
     /// Whether any run matched the reference.
     #[serde(skip)]
     pub(super) has_matching_run: bool,
+    /// The errors of all the runs, if the options ask for them.
+    #[serde(skip)]
+    pub(crate) survey: Survey,
 }
 
 impl Outcome {
@@ -157,6 +161,7 @@ impl Outcome {
             nothing_runs: false,
             doubts: Vec::new(),
             has_matching_run: false,
+            survey: Survey::default(),
         }
     }
 

@@ -23,6 +23,7 @@ pub(super) fn run_and_compare(
     // Without a reference, a launch can still be found to disagree with itself.
     let expected = reference.as_ref().unwrap_or(&first.outputs);
     let mut worst_differences = replayer.compare(prepared, expected, &first.outputs)?;
+    replayer.survey(prepared, expected, &first.outputs, &mut outcome.survey)?;
     let mut worst_later_outputs = None;
     let is_match = |verdict: Verdict| reference.is_some() && verdict.status() == Status::Passed;
     outcome.has_matching_run = is_match(verdict_of(&worst_differences));
@@ -44,6 +45,7 @@ pub(super) fn run_and_compare(
         outcome.is_erratic |= verdict_of(from_first) == Verdict::Differs;
 
         let differences = replayer.compare(prepared, expected, &run.outputs)?;
+        replayer.survey(prepared, expected, &run.outputs, &mut outcome.survey)?;
         outcome.has_matching_run |= is_match(verdict_of(&differences));
         if verdict_of(&differences) > verdict_of(&worst_differences) {
             worst_differences = differences;

@@ -14,6 +14,7 @@ mod case;
 mod choice;
 mod error;
 mod faults;
+mod first_limits;
 mod observation;
 mod passes;
 mod progress;

@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use super::error::{Configuration, NoFailure, ReduceError};
+use super::first_limits::FirstLimits;
 use super::symptom::{Severity, Symptom};
 use crate::compare::{self, Difference};
 use crate::diagnose::rounding;
@@ -44,12 +45,20 @@ pub(super) struct Observer {
     /// How each argument is compared. They are those of the first case, since a reduced source may
     /// no longer tell the types.
     pub(super) checks: Checks,
+    first_limits: FirstLimits,
 }
 
 impl Observer {
+    pub(super) fn new(checks: Checks) -> Observer {
+        Observer {
+            checks,
+            first_limits: FirstLimits::default(),
+        }
+    }
+
     /// Returns how a case fails to begin with.
     pub(super) fn find_symptom(
-        &self,
+        &mut self,
         replayer: &mut Replayer,
         case: &Case,
     ) -> Result<(Symptom, Observation), ReduceError> {
@@ -68,6 +77,8 @@ impl Observer {
             let wrongs = self.wrong_arguments(&case.failing, reference, &outputs)?;
             // Of several that are equally severe, the first is taken.
             if let Some(worst) = wrongs.iter().rev().max_by_key(|wrong| wrong.severity) {
+                let differences = self.differences(&case.failing, reference, &outputs)?;
+                self.first_limits = FirstLimits::of(&differences);
                 return Ok((self.symptom_of(worst), worst.observation(reference)));
             }
         }
@@ -123,19 +134,35 @@ impl Observer {
         Ok(false)
     }
 
+    fn differences(
+        &self,
+        prepared: &Prepared,
+        expected: &Snapshot,
+        actual: &Snapshot,
+    ) -> Result<Vec<Difference>, bundle::Error> {
+        compare::differences(
+            &prepared.launch,
+            expected.into(),
+            actual.into(),
+            &self.checks,
+        )
+    }
+
     fn wrong_arguments(
         &self,
         prepared: &Prepared,
         expected: &Snapshot,
         actual: &Snapshot,
     ) -> Result<Vec<Wrong>, bundle::Error> {
-        let launch = &prepared.launch;
-        let mut differences =
-            compare::differences(launch, expected.into(), actual.into(), &self.checks)?;
-        differences.retain(Difference::is_beyond_tolerance);
-
+        let states = [expected.into(), actual.into()];
         let mut wrongs = Vec::new();
-        for difference in differences {
+        for difference in self.differences(prepared, expected, actual)? {
+            if !self
+                .first_limits
+                .refuse(&prepared.launch, &difference, states)?
+            {
+                continue;
+            }
             let severity = if difference
                 .by_field()
                 .iter()

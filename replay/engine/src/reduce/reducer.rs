@@ -62,9 +62,7 @@ impl Reducer {
         case.launch_mut().forget_reference();
 
         on_progress(Progress::FindingSymptom);
-        let observer = Observer {
-            checks: replayer.checks(&case.good_or_failing()),
-        };
+        let mut observer = Observer::new(replayer.checks(&case.good_or_failing()));
         let (symptom, mut observation) = observer.find_symptom(&mut replayer, &case)?;
         gather_chunks(&mut case, &mut observation)?;
         if !matches!(&symptom, Symptom::Stops(failure) if failure.verdict() == Verdict::TimedOut) {

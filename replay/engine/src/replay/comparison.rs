@@ -9,7 +9,8 @@ use crate::build;
 use crate::compare::{self, Difference, MemoryState};
 use crate::error::Error;
 use crate::memory::Snapshot;
-use crate::rules::Checks;
+use crate::rules::{Checks, Tolerance};
+use crate::survey::Survey;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::program::Program;
 use clreplay_format::signature::{self, Parameter, Signature};
@@ -36,6 +37,22 @@ impl Replayer {
         });
         let differences = compare::differences(&prepared.launch, expected, actual, &checks)?;
         Ok(differences)
+    }
+
+    /// Adds a run's errors to `survey`, if the options ask for that. Their tolerance is left out,
+    /// since suggested rules must do without it.
+    pub(crate) fn survey(
+        &mut self,
+        prepared: &Prepared,
+        expected: &Snapshot,
+        actual: &Snapshot,
+        survey: &mut Survey,
+    ) -> Result<(), Error> {
+        if !prepared.options.surveys || expected.contents == actual.contents {
+            return Ok(());
+        }
+        let checks = self.checks_under(prepared, Tolerance::default());
+        Ok(survey.add_run(&prepared.launch, &checks, expected.into(), actual.into())?)
     }
 
     /// Returns the name and type of each of the kernel's parameters, as far as they can be known.
@@ -114,9 +131,15 @@ impl Replayer {
     /// Returns the name of each argument, and how it is to be compared.
     #[doc(hidden)]
     pub fn checks(&mut self, prepared: &Prepared) -> Checks {
+        self.checks_under(prepared, prepared.options.tolerance)
+    }
+
+    /// Returns the checks with this tolerance in place of that of the options.
+    fn checks_under(&mut self, prepared: &Prepared, tolerance: Tolerance) -> Checks {
         let signature = self.signature(prepared);
-        let options = &prepared.options;
-        let rules = prepared.rules.with_flags(&options.types, options.tolerance);
+        let rules = prepared
+            .rules
+            .with_flags(&prepared.options.types, tolerance);
         let device = &self.devices()[prepared.device].device;
         rules.checks_for(&prepared.launch, device, &signature)
     }

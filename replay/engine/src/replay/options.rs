@@ -20,7 +20,7 @@ pub struct Options {
     pub stall_timeout: Duration,
     /// Other source or build options than the recorded ones.
     pub edits: Edits,
-    /// How far floats may differ. Unless it is exact, it overrides the bundle's rules.
+    /// How far values may differ. Each part that it sets overrides the bundle's rules.
     pub tolerance: Tolerance,
     /// The element types of arguments, each made by [`Rule::stating_type`]. They override the
     /// bundle's rules.
@@ -30,6 +30,8 @@ pub struct Options {
     /// Whether each run gets fresh memory, and has all of it read back and hashed. Otherwise memory
     /// stays on the device between runs, and fingerprints tell what has changed.
     pub read_all: bool,
+    /// Whether the errors of every run are surveyed, for rules to be suggested from them.
+    pub(crate) surveys: bool,
 }
 
 impl Options {
@@ -57,6 +59,7 @@ impl Default for Options {
             types: Vec::new(),
             runs: 1,
             read_all: false,
+            surveys: false,
         }
     }
 }

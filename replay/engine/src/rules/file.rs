@@ -32,6 +32,12 @@ pub(super) fn parse(bytes: &[u8], path: &Path, bundle: &Bundle) -> Result<Vec<Ru
     written.rules.iter().map(|it| file.read_rule(it)).collect()
 }
 
+/// Returns whether more rules can follow a text. They cannot if it writes its own as one array.
+pub(crate) fn can_be_continued(text: &str) -> bool {
+    let continued = with_plain_whitespace(text) + "\n[[rule]]";
+    continued.parse::<toml::Table>().is_ok()
+}
+
 /// Replaces the white space that TOML refuses: the line endings of other systems, and the
 /// no-break spaces in text that was copied from a web page.
 fn with_plain_whitespace(text: &str) -> String {

@@ -128,12 +128,18 @@ impl Rule {
 
     /// Returns whether the rule selects the launch with this kernel and number, on some device.
     pub fn selects(&self, kernel: &str, number: u64) -> bool {
-        let takes_kernel = self
-            .kernel
-            .as_ref()
-            .is_none_or(|it| it.matches_kernel(kernel));
         let takes_number = self.launches.as_ref().is_none_or(|it| it.contains(number));
-        takes_kernel && takes_number
+        self.selects_kernel(kernel) && takes_number
+    }
+
+    /// Returns whether it sets limits, or expects a failure, for only some launches of a kernel.
+    pub(crate) fn is_for_some_launches(&self, kernel: &str) -> bool {
+        self.launches.is_some() && self.decides_verdicts_of(kernel)
+    }
+
+    /// Returns whether it does so on only some devices.
+    pub(crate) fn is_for_some_devices(&self, kernel: &str) -> bool {
+        self.device.is_some() && self.decides_verdicts_of(kernel)
     }
 
     /// Returns whether the rule lets some elements hold anything.
@@ -202,6 +208,15 @@ impl Rule {
     pub(super) fn can_be_about(&self, selected: &Selected) -> bool {
         let is_named_as_reported = self.argument.as_ref().is_some_and(Place::has_no_step);
         self.ignored_numbers().is_none() || (selected.is_whole_area && is_named_as_reported)
+    }
+
+    fn decides_verdicts_of(&self, kernel: &str) -> bool {
+        (!self.tolerance.is_exact() || self.expected.is_some()) && self.selects_kernel(kernel)
+    }
+
+    fn selects_kernel(&self, kernel: &str) -> bool {
+        let pattern = self.kernel.as_ref();
+        pattern.is_none_or(|it| it.matches_kernel(kernel))
     }
 
     fn selects_device(&self, device: &Device) -> bool {

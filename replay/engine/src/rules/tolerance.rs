@@ -72,6 +72,34 @@ impl Tolerance {
         }
     }
 
+    /// Returns the larger of each limit, which accepts all that either tolerance does.
+    pub(crate) fn widened_by(self, other: Tolerance) -> Tolerance {
+        let larger = |own: Option<f64>, others| own.into_iter().chain(others).reduce(f64::max);
+        Tolerance {
+            ulp: self.ulp.max(other.ulp),
+            abs: larger(self.abs, other.abs),
+            rel: larger(self.rel, other.rel),
+            scaled: larger(self.scaled, other.scaled),
+            int_abs: self.int_abs.max(other.int_abs),
+            outliers: self.outliers.max(other.outliers),
+        }
+    }
+
+    /// Returns only the limits for each value of the type `scalar`.
+    pub(crate) fn for_values_of(self, scalar: Scalar) -> Tolerance {
+        if scalar.is_float() {
+            return Tolerance {
+                int_abs: None,
+                outliers: None,
+                ..self
+            };
+        }
+        Tolerance {
+            int_abs: self.int_abs,
+            ..Tolerance::default()
+        }
+    }
+
     /// Returns the tolerance with `abs` widened to what `scaled` allows, where the largest expected
     /// magnitude is this.
     pub(crate) fn at_magnitude(self, magnitude: f64) -> Tolerance {

@@ -1,7 +1,7 @@
 //! The flags of `clreplay run`.
 
 use crate::commands::flags::{self, Select};
-use crate::commands::reports::{print_beside, report_path};
+use crate::commands::reports::{print_beside, report_path, rules_path};
 use clreplay_engine::internal::pool::{Jobs, Wanted};
 use clreplay_engine::internal::suite::Shard;
 use std::path::PathBuf;
@@ -49,6 +49,9 @@ pub(super) struct Output {
     /// Write the report as one web page, with pictures of what differs
     #[arg(long, value_name = "FILE", value_parser = report_path())]
     pub(super) html: Option<PathBuf>,
+    /// Write a commented clreplay.toml that accepts this run, as far as rounding explains it
+    #[arg(long, value_name = "FILE", value_parser = rules_path())]
+    pub(super) suggest_rules: Option<PathBuf>,
     /// Exit with 0 where launches are unchecked, unsupported or lost, and none fails
     #[arg(long)]
     pub(super) allow_unjudged: bool,
@@ -60,7 +63,9 @@ pub(super) struct Output {
 impl Output {
     /// Returns where the reports go.
     pub(super) fn reports(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.json, &self.junit, &self.html].into_iter().flatten()
+        [&self.json, &self.junit, &self.html, &self.suggest_rules]
+            .into_iter()
+            .flatten()
     }
 
     /// Returns what must be kept of each replay until it is reported.

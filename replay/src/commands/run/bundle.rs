@@ -30,12 +30,18 @@ pub(super) fn replay_bundle(
     let mut printer = text::Printer::new(entries, prints_every_launch);
     let mut ends_with_blank_line = false;
 
+    if let Some(suggester) = &mut results.suggester {
+        suggester.start_bundle(input)?;
+    }
+
     let first_position = results.outcomes.len();
     let bar = ui::item_progress("replaying", entries.len());
     for &entry in entries {
         bar.set_message(ui::escape(readable(entry.kernel)));
         let Replayed {
-            replay, setback, ..
+            mut replay,
+            setback,
+            ..
         } = pool.next_replay();
         if let Some(setback) = setback {
             ui::say_beside_progress(format_args!(
@@ -49,6 +55,10 @@ pub(super) fn replay_bundle(
             ends_with_blank_line = lines.ends_with("\n\n");
         }
         bar.inc(1);
+
+        if let Some(suggester) = &mut results.suggester {
+            suggester.add(input, entry, &mut replay.outcome);
+        }
 
         // The kernel's outputs are used at once, so that a long suite does not keep them all. The
         // outcome is reported even if they cannot be written.

@@ -1,11 +1,13 @@
 //! `clreplay run`: replays bundles, and reports each launch's verdict.
 //!
 //! `suite.rs` opens the bundles and goes through them, `bundle.rs` replays the launches of one,
-//! and `results.rs` gathers the outcomes and writes the reports.
+//! and `results.rs` gathers the outcomes and writes the reports. `suggestion.rs` writes the
+//! rules of `--suggest-rules`.
 
 mod args;
 mod bundle;
 mod results;
+mod suggestion;
 mod suite;
 
 pub use args::Args;

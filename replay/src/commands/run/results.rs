@@ -1,10 +1,12 @@
 //! What `clreplay run` has found so far, and the reports that are written from it.
 
 use super::args::Output;
+use super::suggestion;
 use crate::commands::reports::{write_json, write_report};
 use crate::report::{html, junit};
 use crate::{exit, stdout, ui};
 use anyhow::Result;
+use clreplay_engine::internal::suggest::Suggester;
 use clreplay_engine::{Input, Outcome, Status, Verdict};
 use clreplay_format::bundle::Loss;
 use std::collections::BTreeMap;
@@ -16,6 +18,8 @@ pub(super) struct Results {
     pub(super) outcomes: Vec<Outcome>,
     /// The pictures of the HTML report.
     pub(super) gallery: html::Gallery,
+    /// What `--suggest-rules` has gathered.
+    pub(super) suggester: Option<Suggester>,
     /// The errors that belong to no launch.
     errors: Vec<String>,
     /// The status of each of those errors.
@@ -66,6 +70,11 @@ impl Results {
     /// Writes each report that is asked for. One that cannot be written is an error, which does not
     /// stop the others. The JSON comes last, so that the status in it is the exit status.
     pub(super) fn write_reports(&mut self, output: &Output) {
+        if let Some(path) = &output.suggest_rules
+            && let Err(error) = self.write_rules(path)
+        {
+            self.error(error);
+        }
         if let Err(error) = stdout::check() {
             self.error(error);
         }
@@ -84,6 +93,19 @@ impl Results {
         {
             self.error(error);
         }
+    }
+
+    /// Writes the suggested rules, unless no bundle was replayed. Such a file would lack the rules
+    /// that the bundle has, and is not to take their place.
+    fn write_rules(&mut self, path: &Path) -> Result<()> {
+        let Some(rules) = self.suggester.as_ref().and_then(Suggester::finish) else {
+            self.warn("no rules are suggested, since nothing was replayed".into());
+            return Ok(());
+        };
+        for warning in suggestion::warnings(&rules) {
+            self.warn(warning);
+        }
+        suggestion::write(path, &rules)
     }
 
     fn write_junit(&self, path: &Path, output: &Output) -> Result<()> {

@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 use clreplay_engine::internal::dump;
 use clreplay_engine::internal::pool::{Jobs, Pool};
 use clreplay_engine::internal::rules::Rules;
+use clreplay_engine::internal::suggest::Suggester;
 use clreplay_engine::internal::suite::{self, Part};
 use clreplay_engine::{Input, Options, Status};
 use clreplay_format::select::Selection;
@@ -40,7 +41,10 @@ pub fn run(args: Args) -> Result<Status> {
 
 /// Replays the selected launches. An error that need not stop that goes into `results`.
 fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
-    let options = args.replay.clone().into_options(DEFAULT_RUNS)?;
+    let mut options = args.replay.clone().into_options(DEFAULT_RUNS)?;
+    if args.output.suggest_rules.is_some() {
+        results.suggester = Some(Suggester::new(&mut options));
+    }
     let selection = args.select.clone().into_selection();
 
     let mut inputs = Vec::new();

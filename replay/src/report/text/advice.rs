@@ -1,5 +1,6 @@
 //! Advice on the flags under which a launch that differs would pass.
 
+use crate::ui;
 use clreplay_engine::internal::rules::{rounded_up, scaled_error};
 use clreplay_engine::{Difference, Outcome};
 
@@ -10,15 +11,25 @@ pub fn ways_to_accept(outcome: &Outcome) -> Vec<String> {
     let is_repeatable = outcome.disagreeing_runs == 0;
     let advice = [
         least_tolerances(differences).filter(|_| is_repeatable),
-        differences.iter().find_map(state_unknown_type),
+        cover_all_runs(outcome),
+        (differences.iter().flat_map(Difference::by_field)).find_map(state_unknown_type),
         differences.iter().find_map(ignore_padding),
     ];
     advice.into_iter().flatten().collect()
 }
 
+/// Suggests `--suggest-rules` for a kernel whose floats vary from run to run.
+fn cover_all_runs(outcome: &Outcome) -> Option<String> {
+    let mut fields = outcome.differences.iter().flat_map(Difference::by_field);
+    let has_wrong_floats = fields.any(|it| it.is_float() && it.is_beyond_tolerance());
+    (outcome.disagreeing_runs > 0 && has_wrong_floats)
+        .then(|| "if that comes from atomics, --suggest-rules finds limits for all the runs".into())
+}
+
 /// Names the least limits that accept all the differences, if there are any such limits.
 fn least_tolerances(differences: &[Difference]) -> Option<String> {
-    let differing = differences.iter().filter(|it| it.tally.differing > 0);
+    let fields = differences.iter().flat_map(Difference::by_field);
+    let differing = fields.filter(|it| it.tally.differing > 0);
     let (floats, others): (Vec<_>, Vec<_>) = differing.partition(|it| it.is_float());
     // A flag replaces the rules' limits for its kind of value, so it must also take in the
     // arguments that those have let pass.
@@ -86,13 +97,12 @@ fn least_scaled_limit(differences: &[&Difference]) -> Option<String> {
     rounded_up(largest).map(|limit| format!("--scaled {limit:.1e}"))
 }
 
-/// Suggests `--type` for an argument that differs and was compared as bytes.
+/// Suggests `--type` for memory that differs and was compared as bytes.
 fn state_unknown_type(difference: &Difference) -> Option<String> {
-    let is_untyped_argument = difference.argument.is_some() && difference.element.is_none();
-    if !is_untyped_argument || difference.tally.differing == 0 {
+    if !difference.is_of_unknown_type() || difference.tally.differing == 0 {
         return None;
     }
-    let name = &difference.name;
+    let name = ui::quoted(&difference.name);
     Some(format!(
         "if it holds one type, state it: --type {name}=float, for example"
     ))

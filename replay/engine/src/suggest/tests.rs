@@ -1,0 +1,408 @@
+//! Which rules are suggested for which errors, and what a replay then makes of them.
+
+use super::{Earlier, Suggester, Suggestion};
+use crate::replay::{Options, Replayer};
+use crate::rules::Rule;
+use crate::testing::TestBundle;
+use crate::verdict::Status;
+use crate::worker::fake::{self, FakeDevice, Fault};
+use clreplay_format::program::{Code, Source};
+use proptest::prelude::*;
+
+/// A bundle of launches of `k(global float *data)`, and what each run of a replay leaves in turn.
+struct Case {
+    bundle: TestBundle,
+    /// An empty one stands for a crash.
+    outputs: Vec<Vec<f32>>,
+    options: Options,
+}
+
+impl Case {
+    /// Makes a case of one launch, which writes `expected` over zeros.
+    fn new(expected: &[f32], actual: &[f32]) -> Case {
+        Case::of_kernel("k", expected, actual)
+    }
+
+    fn of_kernel(kernel: &str, expected: &[f32], actual: &[f32]) -> Case {
+        let case = Case {
+            bundle: TestBundle::new(&FakeDevice::new("fake").identity()),
+            outputs: Vec::new(),
+            options: Options::default(),
+        };
+        case.and(kernel, expected, actual)
+    }
+
+    /// Adds a launch.
+    fn and(mut self, kernel: &str, expected: &[f32], actual: &[f32]) -> Case {
+        self.bundle
+            .launch(kernel, &vec![0.0; expected.len()], expected);
+        self.outputs.push(actual.to_vec());
+        self
+    }
+
+    /// Adds a run of the only launch.
+    fn and_then(mut self, actual: &[f32]) -> Case {
+        self.outputs.push(actual.to_vec());
+        self.options.runs += 1;
+        self
+    }
+
+    fn with_rules(self, rules: &str) -> Case {
+        self.bundle.rules(rules);
+        self
+    }
+
+    fn with_type(mut self, value: &str) -> Case {
+        self.options.types.push(Rule::stating_type(value).unwrap());
+        self
+    }
+
+    fn replayer(&self) -> Replayer {
+        let outputs = self.outputs.clone();
+        let device = FakeDevice::new("fake").on_launch(move |launch| {
+            // A probe for types is a launch too.
+            let Some(outputs) = outputs.get(launch.earlier_launches) else {
+                return Ok(());
+            };
+            match &outputs[..] {
+                [] => return Err(Fault::Crash),
+                floats => launch.write(0, floats),
+            }
+            Ok(())
+        });
+        Replayer::start(fake::command([device])).unwrap()
+    }
+
+    fn add_to(&mut self, suggester: &mut Suggester) {
+        let input = self.bundle.open();
+        let mut replayer = self.replayer();
+        suggester.start_bundle(&input).unwrap();
+        for entry in input.bundle.manifest.entries() {
+            let mut replay = replayer.replay(&input, entry, &self.options);
+            suggester.add(&input, entry, &mut replay.outcome);
+        }
+    }
+
+    /// Suggests rules, and makes them the bundle's in place of any flags.
+    fn suggest(&mut self) -> Suggestion {
+        let mut suggester = Suggester::new(&mut self.options);
+        self.add_to(&mut suggester);
+        let suggestion = suggester.finish().unwrap();
+        self.bundle.rules(&suggestion.text);
+        self.options = Options {
+            runs: self.options.runs,
+            ..Options::default()
+        };
+        suggestion
+    }
+
+    fn statuses(&mut self) -> Vec<Status> {
+        let input = self.bundle.open();
+        let mut replayer = self.replayer();
+        let entries = input.bundle.manifest.entries().into_iter();
+        let replays = entries.map(|entry| replayer.replay(&input, entry, &self.options));
+        replays.map(|replay| replay.outcome.status()).collect()
+    }
+
+    fn passes(&mut self) -> bool {
+        self.statuses().iter().all(|&it| it == Status::Passed)
+    }
+
+    /// Returns the limits of the suggested rules, which must accept the run.
+    #[track_caller]
+    fn limits(&mut self) -> String {
+        let text = self.suggest().text;
+        assert!(self.passes(), "{text}");
+        let is_limit = |line: &&str| {
+            let is_selector = line.starts_with("kernel") || line.starts_with("argument");
+            line.contains('=') && !line.starts_with('#') && !is_selector
+        };
+        text.lines().filter(is_limit).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Returns the one refusal of the suggested rules, which must not accept the run.
+    #[track_caller]
+    fn refusal(&mut self) -> String {
+        let suggestion = self.suggest();
+        assert!(!self.passes(), "{}", suggestion.text);
+        assert!(suggestion.text.contains("# NOT ACCEPTED"));
+        let [refusal] = suggestion.refusals.try_into().unwrap();
+        refusal
+    }
+
+    /// Returns whether the run passes once the rules that are commented out are taken up.
+    fn passes_uncommented(&mut self) -> bool {
+        let text = self.suggest().text;
+        let (active, last) = text.rsplit_once("# [[rule]]").unwrap();
+        let last = last.replace("\n# ", "\n");
+        self.bundle.rules(&format!("{active}[[rule]]{last}"));
+        self.passes()
+    }
+}
+
+/// Returns the numbers from 1 to 1000.
+fn ramp() -> Vec<f32> {
+    (1..=1000).map(|number| number as f32).collect()
+}
+
+/// Returns numbers from 1e-10 to 1e10.
+fn decades() -> Vec<f32> {
+    (-10..=10).map(|power| 10_f32.powi(power)).collect()
+}
+
+fn mapped(values: &[f32], change: impl Fn(f32) -> f32) -> Vec<f32> {
+    values.iter().copied().map(change).collect()
+}
+
+fn with(values: &[f32], index: usize, value: f32) -> Vec<f32> {
+    let mut values = values.to_vec();
+    values[index] = value;
+    values
+}
+
+/// Returns the floats that have these bits, for memory that is stated to hold integers.
+fn words<const N: usize>(words: [u32; N]) -> [f32; N] {
+    words.map(f32::from_bits)
+}
+
+#[test]
+fn a_run_that_passes_needs_no_rule() {
+    assert_eq!(Case::new(&ramp(), &ramp()).limits(), "");
+}
+
+#[test]
+fn errors_that_follow_the_values_get_a_relative_limit() {
+    let nudged = mapped(&decades(), f32::next_up);
+    assert_eq!(Case::new(&decades(), &nudged).limits(), "ulp = 2");
+    let approximated = mapped(&decades(), |it| it * 1.000_204);
+    let mut case = Case::new(&decades(), &approximated);
+    assert_eq!(case.limits(), "rel = 0.00041");
+}
+
+#[test]
+fn a_sum_that_cancels_gets_a_scaled_limit() {
+    let expected = with(&ramp(), 0, 1e-6);
+    let mut case = Case::new(&expected, &with(&expected, 0, -1e-4));
+    assert_eq!(case.limits(), "scaled = 2.1e-7");
+}
+
+#[test]
+fn a_flushed_denormal_does_not_loosen_the_limit_of_other_values() {
+    let expected = with(&decades(), 0, 1e-39);
+    let actual = with(&mapped(&expected, f32::next_up), 0, 0.0);
+    let limits = Case::new(&expected, &actual).limits();
+    assert_eq!(limits, "ulp = 2, scaled = 2.1e-49");
+}
+
+#[test]
+fn a_marker_makes_no_error_seem_small() {
+    let mut expected = vec![f32::MAX; 100];
+    expected[..3].copy_from_slice(&[1e-6, 8.0, 8.0]);
+    let mut cancelled = Case::new(&expected, &with(&expected, 0, -1e-6));
+    assert_eq!(cancelled.limits(), "abs = 4e-6");
+    let mut wrong = Case::new(&expected, &with(&expected, 1, 8.4));
+    assert!(wrong.refusal().contains("too large to be rounding"));
+}
+
+#[test]
+fn the_sign_of_a_zero_needs_the_least_limit() {
+    assert_eq!(Case::new(&[0.0], &[-0.0]).limits(), "ulp = 0");
+}
+
+#[test]
+fn an_integer_that_is_rounded_the_other_way_gets_no_margin() {
+    let mut case = Case::new(&words([200]), &words([201])).with_type("data=uchar");
+    assert_eq!(case.limits(), r#"type = "uchar", int_abs = 1"#);
+}
+
+#[test]
+fn a_fixed_point_sum_gets_a_margin() {
+    let sums = words([500_000_000]);
+    let mut case = Case::new(&sums, &words([500_000_100])).with_type("data=int");
+    assert_eq!(case.limits(), r#"type = "int", int_abs = 200"#);
+}
+
+#[test]
+fn no_limit_is_suggested_that_would_leave_flags_unchecked() {
+    let mut case = Case::new(&words([1, 1]), &words([1, 0])).with_type("data=int");
+    assert!(case.refusal().contains("too large to be rounding"));
+}
+
+#[test]
+fn an_error_of_five_percent_is_named_and_not_accepted() {
+    let case = || Case::new(&ramp(), &mapped(&ramp(), |it| it * 1.05));
+    assert_eq!(
+        case().refusal(),
+        "`data` of k in launch 0: the difference is too large to be rounding in up to 990 \
+         elements, such as 11.549999 for 11.0"
+    );
+    assert_eq!(case().suggest().rules, 0);
+    assert!(case().passes_uncommented());
+}
+
+#[test]
+fn a_few_large_errors_are_left_to_the_user_to_call_outliers() {
+    let actual = with(&mapped(&ramp(), f32::next_up), 500, 0.0);
+    let case = || Case::new(&ramp(), &actual);
+    assert!(
+        case()
+            .refusal()
+            .contains("up to 1 element, such as 0.0 for 501.0")
+    );
+    let text = case().suggest().text;
+    assert!(text.contains("\nulp = 2\n") && text.contains("\n# outliers = \"0.2%\"\n"));
+    assert!(case().passes_uncommented());
+}
+
+#[test]
+fn the_margin_stops_short_of_an_error_that_is_too_large() {
+    let off_by = |factor: f32| mapped(&decades(), |it| it * factor);
+    let mut case = Case::new(&decades(), &off_by(1.004)).and("k", &decades(), &off_by(1.007));
+    assert!(case.refusal().contains("in launch 1"));
+    assert_eq!(case.statuses(), [Status::Passed, Status::Failed]);
+}
+
+#[test]
+fn a_new_nan_is_never_accepted() {
+    let mut case = Case::new(&ramp(), &with(&ramp(), 3, f32::NAN));
+    assert!(case.refusal().contains("a NaN or an infinity"));
+}
+
+#[test]
+fn memory_of_unknown_type_is_named() {
+    let mut case = Case::new(&[1.0], &[1.0_f32.next_up()]);
+    case.bundle.last_launch_mut().arguments[0].type_name = Some("mystery*".into());
+    let source = b"kernel void k(global mystery *data) {}".as_slice();
+    case.bundle.program_mut().code = Code::Source(Source::new(source.into()));
+    assert!(case.refusal().contains("unknown type"));
+}
+
+#[test]
+fn a_crash_is_named() {
+    assert!(Case::new(&[1.0], &[]).refusal().contains("`crashed`"));
+}
+
+#[test]
+fn the_limits_cover_every_run_of_a_kernel_that_varies_with_a_wide_margin() {
+    let off_by = |ulp: u32| [f32::from_bits(1.0_f32.to_bits() + ulp)];
+    let case = Case::new(&[1.0], &off_by(1));
+    let mut case = case.and_then(&off_by(7)).and_then(&off_by(0));
+    assert_eq!(case.limits(), "ulp = 70");
+}
+
+#[test]
+fn where_sums_of_both_signs_vary_any_of_them_may_cancel_next() {
+    let expected = [1000.0, -1000.0, 0.001];
+    let nudged = with(&expected, 0, 1000_f32.next_up());
+    let mut case = Case::new(&expected, &expected).and_then(&nudged);
+    assert_eq!(case.limits(), "scaled = 6.2e-7");
+}
+
+#[test]
+fn a_program_with_atomics_gets_the_wide_margin_from_one_run() {
+    let mut case = Case::new(&[1.0], &[1.0_f32.next_up()]);
+    let source = b"kernel void k(global float *data) { atomic_cmpxchg(); }".as_slice();
+    case.bundle.program_mut().code = Code::Source(Source::new(source.into()));
+    assert_eq!(case.limits(), "ulp = 10");
+}
+
+#[test]
+fn the_rules_do_not_rely_on_the_flags_of_the_run() {
+    let mut case = Case::new(&[1.0], &[1.0_f32.next_up()]);
+    case.options.tolerance.ulp = Some(100);
+    assert_eq!(case.limits(), "ulp = 2");
+}
+
+#[test]
+fn earlier_rules_stay_and_what_they_accept_still_passes() {
+    let earlier = "# Mine.\n[[rule]]\nscaled = 1e-9\nint_abs = 3";
+    let small = [1.0, 1e-20];
+    let case = Case::new(&small, &[1.0, 2e-20]).and("k", &[1.0], &[1.0_f32.next_up()]);
+    let mut case = case.with_rules(earlier);
+    let suggestion = case.suggest();
+    assert!(suggestion.text.starts_with(earlier));
+    assert!(suggestion.text.ends_with("ulp = 2\nscaled = 1e-9\n"));
+    assert!(case.passes());
+}
+
+#[test]
+fn a_rule_for_some_launches_is_not_undone() {
+    let nudged = [1.0_f32.next_up()];
+    for rule in ["abs = 1", "expect = 'differs'"] {
+        let case = Case::new(&[1.0], &nudged).and("k", &[1.0], &nudged);
+        let mut case = case.with_rules(&format!("[[rule]]\nlaunch = 0\n{rule}"));
+        assert!(case.limits().ends_with(r#"launch = "1", ulp = 2"#));
+    }
+}
+
+#[test]
+fn a_rule_for_another_device_is_not_undone() {
+    let case = Case::new(&[1.0], &[1.0_f32.next_up()]);
+    let mut case = case.with_rules("[[rule]]\ndevice = 'other'\nabs = 1");
+    assert!(case.limits().ends_with(r#"device = "fake", ulp = 2"#));
+}
+
+#[test]
+fn the_rules_of_one_bundle_are_not_given_to_another() {
+    let nudged = || Case::new(&[1.0], &[1.0_f32.next_up()]);
+    let mut cases = [nudged().with_rules("[[rule]]\nint_abs = 9"), nudged()];
+    let mut suggester = Suggester::default();
+    for case in &mut cases {
+        case.options.surveys = true;
+        case.add_to(&mut suggester);
+    }
+    let suggestion = suggester.finish().unwrap();
+    assert_eq!(suggestion.earlier, Earlier::LeftOut);
+    assert!(!suggestion.text.contains("int_abs"));
+}
+
+#[test]
+fn rules_that_are_one_array_are_not_continued() {
+    let case = Case::new(&[1.0], &[1.0_f32.next_up()]);
+    let mut case = case.with_rules("rule = [{ int_abs = 9 }]");
+    assert_eq!(case.suggest().earlier, Earlier::LeftOut);
+}
+
+#[test]
+fn a_kernels_name_is_only_text() {
+    for name in [
+        "k*",
+        "k[0]?",
+        "k\"\n[[rule]]\nabs = 9 #\\",
+        " k\u{a0}\u{202e}",
+    ] {
+        let mut case = Case::of_kernel(name, &[1.0], &[1.0_f32.next_up()]);
+        let text = case.suggest().text;
+        assert!(text.is_ascii() || !text.contains('\u{202e}'));
+        let mut case = case.and("k0x", &[1.0], &[1.0_f32.next_up()]);
+        assert_eq!(case.statuses(), [Status::Passed, Status::Failed], "{text}");
+    }
+}
+
+/// Generates the expected and the actual value of one float, which are mostly close.
+fn any_pair() -> impl Strategy<Value = (f32, f32)> {
+    let expected = prop_oneof![Just(0.0), -1e3_f32..1e3, -1e-38_f32..1e-38, -1e30_f32..1e30];
+    let relative = prop_oneof![Just(0.0), -1e-6_f32..1e-6, -6e-3_f32..6e-3];
+    let absolute = prop_oneof![3 => Just(0.0), 1 => -1e-4_f32..1e-4];
+    (expected, relative, absolute).prop_map(|(it, rel, abs)| (it, it + it * rel + abs))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 100,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn rules_that_refuse_nothing_accept_the_run(
+        first in prop::collection::vec(any_pair(), 1..8),
+        second in prop::collection::vec(any_pair(), 1..8),
+    ) {
+        let [(expected, actual), second]: [(Vec<_>, Vec<_>); 2] =
+            [first, second].map(|pairs| pairs.into_iter().unzip());
+        let mut case = Case::new(&expected, &actual).and("k", &second.0, &second.1);
+        let suggestion = case.suggest();
+        prop_assert!(!suggestion.refusals.is_empty() || case.passes(), "{}", suggestion.text);
+    }
+}

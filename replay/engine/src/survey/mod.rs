@@ -1,0 +1,49 @@
+//! Measures the errors of a launch's runs more closely than a verdict needs, to suggest rules from.
+//!
+//! A [`Survey`] holds a [`Finding`] for each argument or field that the rules refuse. `measure.rs`
+//! sorts its errors into those that a correct driver may make and those that are too large, by the
+//! bounds of `precision.rs`. `errors.rs` sums each kind up, so that [`crate::suggest`] can choose
+//! limits for many runs without their memory.
+
+mod errors;
+mod finding;
+mod measure;
+mod precision;
+
+pub(crate) use errors::{Errors, Largest};
+pub(crate) use finding::{Excess, Finding, Subject};
+pub(crate) use precision::Precision;
+
+use crate::compare::{self, Difference, MemoryState};
+use crate::rules::Checks;
+use clreplay_format::bundle::Error;
+use clreplay_format::launch::Launch;
+
+/// What the rules refuse in the runs of one launch.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Survey {
+    /// One for each place, in the order in which they were first refused.
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl Survey {
+    /// Adds a run that has left `actual`.
+    pub(crate) fn add_run(
+        &mut self,
+        launch: &Launch,
+        checks: &Checks,
+        expected: MemoryState,
+        actual: MemoryState,
+    ) -> Result<(), Error> {
+        let differences = compare::differences(launch, expected, actual, checks)?;
+        let fields = differences.iter().flat_map(Difference::by_field);
+        for field in fields.filter(|field| field.is_beyond_tolerance()) {
+            let finding = measure::finding(launch, field, expected, actual)?;
+            match self.findings.iter_mut().find(|it| it.is_like(&finding)) {
+                Some(earlier) => earlier.merge(finding),
+                None => self.findings.push(finding),
+            }
+        }
+        Ok(())
+    }
+}
