@@ -11,7 +11,7 @@ const R_UNORM_INT16: &str = "10b0:10d3";
 const R_FLOAT: &str = "10b0:10de";
 
 /// Runs assertions in NumPy, which is what the files are for.
-fn assert_in_numpy(sandbox: &Sandbox, assertions: &str) {
+pub(super) fn assert_in_numpy(sandbox: &Sandbox, assertions: &str) {
     let script = format!("import numpy as np\n{assertions}");
     sandbox.run("/usr/bin/python3", &["-c", &script]).exits(0);
 }
@@ -49,9 +49,8 @@ fn recorded_inputs_and_outputs_need_no_device() {
     let mut sandbox = Sandbox::with_scale(1);
     sandbox.switch_to(&[]);
     sandbox
-        .clreplay("show b --dump d --npy --type out=float")
-        .exits(0)
-        .says("arg0.npy holds bytes");
+        .clreplay("show b --dump d --npy --type count=uint")
+        .exits(0);
     assert_eq!(
         sandbox.read("d/0-scale/inputs/arg0.bin"),
         sandbox.read("in")
@@ -61,8 +60,22 @@ fn recorded_inputs_and_outputs_need_no_device() {
         "
 assert not np.load('d/0-scale/inputs/arg1.npy').any()
 assert np.load('d/0-scale/outputs/arg1.npy').tolist() == [2 * n for n in range(1, 65)]
-assert np.load('d/0-scale/outputs/arg2.npy').tolist() == [7] * 64",
+assert np.load('d/0-scale/outputs/arg2.npy').tolist() == [7] * 64
+assert np.load('d/0-scale/outputs/arg2.npy').dtype == np.uint32",
     );
+}
+
+#[test]
+fn an_array_of_unknown_type_holds_bytes_and_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", "kernel void k(global void *data) {}");
+    sandbox.write("data", [1, 2]);
+    sandbox.capture_steps("b", "k.cl k '' 1 data");
+    sandbox
+        .clreplay("show b --dump d --npy")
+        .exits(0)
+        .says("arg0.npy holds bytes, since its type is unknown");
+    assert_eq!(sandbox.files("d/0-k/inputs").len(), 2);
 }
 
 #[test]

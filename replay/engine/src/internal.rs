@@ -15,5 +15,5 @@ macro_rules! expose {
 
 expose!(
     accept, bench, cancel, compare, diagnose, diff, dump, export, import, input, pack, places,
-    pool, reduce, rules, suggest, suite, typing, verify
+    pool, reduce, rules, suggest, suite, typing, values, verify
 );

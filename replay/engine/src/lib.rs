@@ -109,6 +109,8 @@ mod suite;
 #[doc(hidden)]
 mod typing;
 #[doc(hidden)]
+mod values;
+#[doc(hidden)]
 mod verify;
 
 #[doc(hidden)]

@@ -2,17 +2,21 @@
 //!
 //! A report goes to a file, or to standard output if its path is `-`. It never overwrites a bundle.
 
-use crate::{exit, stdout, ui};
+use crate::stdout::{self, Stdout};
+use crate::{exit, ui};
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clreplay_engine::Status;
 use clreplay_engine::internal::input::{is_bundle, starts_as_zip};
-use clreplay_format::files::write_atomically;
+use clreplay_format::files::write_atomically_with;
 use clreplay_format::names::{CONTENT_FOLDERS, MANIFEST, RULES};
 use serde_json::{Value, json};
-use std::fs;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+
+/// How much of a report is gathered for one write.
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Returns a parser for a report's path, which refuses a bad one before any work is done.
 pub fn report_path() -> impl TypedValueParser<Value = PathBuf> {
@@ -36,28 +40,62 @@ pub fn rules_path() -> impl TypedValueParser<Value = PathBuf> {
 
 /// Writes a report, and makes its folder if need be.
 pub fn write_report(path: &Path, text: &str) -> Result<()> {
-    let text = format!("{text}\n");
+    write_report_with(path, |report| report.write_all(text.as_bytes()))
+}
+
+/// Writes a value as a report in JSON, which is safe to print on a terminal too. The text is never
+/// held whole.
+pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    write_report_with(path, |report| {
+        Ok(serde_json::to_writer_pretty(SafeJson(report), value)?)
+    })
+}
+
+/// Where a report goes.
+type Report<'a> = BufWriter<&'a mut dyn Write>;
+
+/// Has `fill` write a report, and ends its last line.
+fn write_report_with(path: &Path, fill: impl FnOnce(&mut Report) -> io::Result<()>) -> Result<()> {
+    let write_to = |out: &mut dyn Write| {
+        let mut report = BufWriter::with_capacity(BUFFER_BYTES, out);
+        fill(&mut report)?;
+        writeln!(report)?;
+        report.flush()
+    };
     if is_stdout(path) {
-        return stdout::write(&text).context("cannot write the report to standard output");
+        let written = stdout::ignoring_closed_pipe(write_to(&mut Stdout));
+        return written.context("cannot write the report to standard output");
     }
     refuse_bundle(path)
-        .and_then(|()| write_to_file(path, &text))
+        .and_then(|()| write_to_file_with(path, write_to))
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Writes a value as a report in JSON, which is safe to print on a terminal too.
-pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    let mut text = String::new();
-    for c in serde_json::to_string_pretty(value)?.chars() {
-        // Apart from the ends of lines, such characters stand only in strings, where an escape
-        // means the same.
-        if c != '\n' && ui::is_unsafe_char(c) {
-            text += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            text.push(c);
+/// A writer of JSON that escapes the characters which a terminal would act on. Each write must hold
+/// whole characters, as those of `serde_json` do.
+struct SafeJson<W>(W);
+
+impl<W: Write> Write for SafeJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // JSON itself escapes the control characters below the space.
+        if bytes.iter().all(|&byte| byte <= b'~') {
+            self.0.write_all(bytes)?;
+            return Ok(bytes.len());
         }
+        // Other characters stand only in strings, where an escape means the same.
+        for c in String::from_utf8_lossy(bytes).chars() {
+            if ui::is_unsafe_char(c) {
+                write!(self.0, "\\u{:04x}", u32::from(c))?;
+            } else {
+                write!(self.0, "{c}")?;
+            }
+        }
+        Ok(bytes.len())
     }
-    write_report(path, &text)
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Prints text for people: on standard output, unless one of the reports goes there.
@@ -110,12 +148,19 @@ pub fn is_bundles_rules(path: &Path) -> bool {
 
 /// Writes a file, whatever it replaces, and makes its folder if need be.
 pub fn write_to_file(path: &Path, text: &str) -> Result<()> {
+    write_to_file_with(path, |file| file.write_all(text.as_bytes()))
+}
+
+fn write_to_file_with(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let is_special = path.symlink_metadata().is_ok_and(|found| !found.is_file());
     if is_special {
         // A link, a pipe or a device is written through, since a rename would replace it.
-        stdout::ignoring_closed_pipe(fs::write(path, text))?;
+        stdout::ignoring_closed_pipe(fill(&mut File::create(path)?))?;
     } else {
-        write_atomically(path, text.as_bytes())?;
+        write_atomically_with(path, |file| fill(file))?;
     }
     Ok(())
 }

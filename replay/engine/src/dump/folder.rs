@@ -1,10 +1,9 @@
 //! Fills the folder of one launch: which files there are, and what they are called.
 
-use super::{npy, png};
+use super::{npy, png, raw};
 use crate::compare::MemoryState;
 use crate::compare::pixels::PixelFormat;
-use crate::rules::Check;
-use clreplay_format::bundle::Reader;
+use crate::places::{Area, Part};
 use clreplay_format::element::Element;
 use clreplay_format::files;
 use clreplay_format::launch::Launch;
@@ -29,6 +28,8 @@ pub struct Formats {
 pub enum Note {
     /// A NumPy array holds bytes, for want of a type.
     UntypedArray(PathBuf),
+    /// A NumPy array holds bytes, and the second file has some or all of them with their type.
+    TypedElsewhere(PathBuf, PathBuf),
     /// A PNG was not written, since the image's format is not known.
     PngLeftOut(PathBuf),
 }
@@ -40,6 +41,12 @@ impl fmt::Display for Note {
                 f,
                 "{} holds bytes, since its type is unknown; --type states it",
                 path.display()
+            ),
+            Note::TypedElsewhere(path, typed) => write!(
+                f,
+                "{} holds bytes; for their type, load {}",
+                path.display(),
+                typed.display()
             ),
             Note::PngLeftOut(path) => write!(
                 f,
@@ -69,31 +76,36 @@ pub fn folder_name(launch: &Launch) -> String {
 
 /// Writes a state of the launch's memory into `folder`. Each file appears whole or not at all.
 ///
-/// `checks` gives the arguments' types. Only NumPy arrays need them, so it may be empty otherwise.
+/// `areas` gives the types. Only NumPy arrays need them, so it may be empty otherwise.
 pub fn write_memory(
     folder: &Path,
     launch: &Launch,
     state: MemoryState,
     formats: Formats,
-    checks: &[Check],
+    areas: &[Area],
 ) -> Result<Vec<Note>, DumpError> {
     fs::create_dir_all(folder).map_err(|cause| DumpError::Folder(folder.into(), cause))?;
+    let mut typed_files = Vec::new();
+    if formats.npy {
+        typed_files = write_typed_parts(folder, launch, state, areas)?;
+    }
+
     let mut notes = Vec::new();
     for view in dumped_views(launch) {
         let stem = folder.join(file_stem(&view));
         let mut reader = state.reader(launch, view.allocation);
         write_file(&stem.with_extension("bin"), |file| {
-            write_raw(file, &view, &mut reader)
+            raw::write(file, &view, &mut reader)
         })?;
 
         if formats.npy {
             let path = stem.with_extension("npy");
-            let element = view.argument.and_then(|index| checks.get(index)?.element);
+            let element = declared_element(&view, areas);
             write_file(&path, |file| {
                 npy::write(file, &view, &mut reader, element.unwrap_or(Element::BYTE))
             })?;
             if element.is_none() {
-                notes.push(Note::UntypedArray(path));
+                notes.push(note_on_bytes(path, &view, &typed_files));
             }
         }
 
@@ -110,6 +122,64 @@ pub fn write_memory(
         }
     }
     Ok(notes)
+}
+
+/// Returns the scalar or vector in which an argument is counted, if it has one.
+fn declared_element(view: &View, areas: &[Area]) -> Option<Element> {
+    let argument = view.argument?;
+    let mut areas = areas.iter();
+    areas.find(|it| it.view.argument == Some(argument))?.element
+}
+
+/// Writes an array for each part whose type the argument's own array does not tell, and returns the
+/// view and the path of each.
+fn write_typed_parts<'a>(
+    folder: &Path,
+    launch: &Launch,
+    state: MemoryState,
+    areas: &'a [Area],
+) -> Result<Vec<(&'a View, PathBuf)>, DumpError> {
+    let mut written = Vec::new();
+    for area in areas {
+        let mut reader = state.reader(launch, area.view.allocation);
+        for part in &area.parts {
+            let Some(data_type) = &part.data_type else {
+                continue;
+            };
+            if area.element.is_some() && area.element == data_type.element() {
+                continue;
+            }
+            let path = folder.join(typed_file_name(area, part));
+            write_file(&path, |file| {
+                npy::write_typed(file, &part.view, &mut reader, data_type)
+            })?;
+            written.push((&part.view, path));
+        }
+    }
+    Ok(written)
+}
+
+/// Returns a name such as `arg1.typed.npy`, or `memory1+64.typed.npy` for a part that starts 64
+/// bytes into `memory1.bin`.
+fn typed_file_name(area: &Area, part: &Part) -> String {
+    let stem = file_stem(&area.view);
+    let start = area.view.argument.map_or(0, |_| area.view.offset);
+    match part.view.offset - start {
+        0 => format!("{stem}.typed.npy"),
+        offset => format!("{stem}+{offset}.typed.npy"),
+    }
+}
+
+/// Returns what to say of the array at `path`, which holds a view as bytes.
+fn note_on_bytes(path: PathBuf, view: &View, typed_files: &[(&View, PathBuf)]) -> Note {
+    let is_its = |typed: &View| match view.argument {
+        Some(_) => typed.argument == view.argument,
+        None => typed.allocation == view.allocation,
+    };
+    match typed_files.iter().find(|(typed, _)| is_its(typed)) {
+        Some((_, typed_path)) => Note::TypedElsewhere(path, typed_path.clone()),
+        None => Note::UntypedArray(path),
+    }
 }
 
 /// Returns each memory argument, and each allocation with an address that no one argument holds
@@ -143,14 +213,4 @@ fn write_file(
         buffered.flush()
     });
     written.map_err(|cause| DumpError::File(path.into(), cause))
-}
-
-/// Writes a view's rows one after the other, without the bytes between them.
-fn write_raw(file: &mut impl Write, view: &View, reader: &mut Reader) -> io::Result<()> {
-    let mut bytes = Vec::new();
-    for (_, window) in view.windows(Element::BYTE.size()) {
-        reader.read(window, &mut bytes).map_err(io::Error::other)?;
-        file.write_all(&bytes)?;
-    }
-    Ok(())
 }

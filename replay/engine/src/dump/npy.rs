@@ -1,9 +1,12 @@
-//! Writes an argument as a NumPy array.
+//! Writes memory as a NumPy array.
 
+use super::dtype;
+use super::raw;
 use clreplay_format::bundle::Reader;
-use clreplay_format::element::{Element, Scalar};
+use clreplay_format::element::Element;
+use clreplay_format::types::DataType;
 use clreplay_format::view::View;
-use npyz::WriterBuilder;
+use npyz::{DType, WriterBuilder};
 use std::io::{self, Write};
 
 /// Writes the elements of a view as an `.npy` file. The padding of 3-vectors is left out.
@@ -13,11 +16,8 @@ pub(super) fn write(
     reader: &mut Reader,
     element: Element,
 ) -> io::Result<()> {
-    npyz::WriteOptions::new_header_only()
-        .dtype(dtype(element.scalar))
-        .shape(&array_shape(view, element))
-        .writer(&mut *file)
-        .write_header_only()?;
+    let shape = array_shape(view, element);
+    write_header(file, dtype::of_scalar(element.scalar), &shape)?;
 
     let size = element.size();
     let lanes_size = element.scalar.size() * usize::from(element.lanes);
@@ -35,6 +35,37 @@ pub(super) fn write(
     Ok(())
 }
 
+/// Does what [`write()`] does for elements of any type. Structs keep their padding, so that each
+/// field has the offset that it has in memory.
+pub(super) fn write_typed(
+    file: &mut impl Write,
+    view: &View,
+    reader: &mut Reader,
+    data_type: &DataType,
+) -> io::Result<()> {
+    if let Some(element) = data_type.element() {
+        return write(file, view, reader, element);
+    }
+    // The lengths of an array belong to the file's shape, and not to its type.
+    let mut shape = vec![view.bytes() / data_type.size()];
+    let mut innermost = dtype::of(data_type);
+    while let DType::Array(length, element) = innermost {
+        shape.push(length);
+        innermost = *element;
+    }
+    write_header(file, innermost, &shape)?;
+    raw::write(file, view, reader)
+}
+
+fn write_header(file: &mut impl Write, dtype: DType, shape: &[u64]) -> io::Result<()> {
+    npyz::WriteOptions::new_header_only()
+        .dtype(dtype)
+        .shape(shape)
+        .writer(file)
+        .write_header_only()?;
+    Ok(())
+}
+
 /// Returns the array's dimensions, the outermost first. A vector's lanes are the innermost.
 fn array_shape(view: &View, element: Element) -> Vec<u64> {
     let mut dimensions = match &view.shape {
@@ -48,22 +79,4 @@ fn array_shape(view: &View, element: Element) -> Vec<u64> {
         dimensions.push(element.lanes.into());
     }
     dimensions
-}
-
-/// Returns NumPy's little-endian type for a scalar.
-fn dtype(scalar: Scalar) -> npyz::DType {
-    let name = match scalar {
-        Scalar::Char => "|i1",
-        Scalar::Uchar => "|u1",
-        Scalar::Short => "<i2",
-        Scalar::Ushort => "<u2",
-        Scalar::Int => "<i4",
-        Scalar::Uint => "<u4",
-        Scalar::Long => "<i8",
-        Scalar::Ulong => "<u8",
-        Scalar::Half => "<f2",
-        Scalar::Float => "<f4",
-        Scalar::Double => "<f8",
-    };
-    npyz::DType::Plain(name.parse().expect("it is one of NumPy's types"))
 }

@@ -97,16 +97,17 @@ fn write_dump(
     let (Some(prepared), Some(outputs)) = (&replay.prepared, &replay.outputs) else {
         return Ok(());
     };
-    // The checks tell each argument's type. Only NumPy arrays need that, and to find it out the
+    // The areas tell the types. Only NumPy arrays need that, and to find it out the
     // compiler may have to build the program again.
-    let checks = if formats.npy {
-        replayer.checks(prepared)
-    } else {
-        Default::default()
-    };
     let launch = &prepared.launch;
+    let areas = if formats.npy {
+        let checks = replayer.checks(prepared);
+        checks.map(launch, &prepared.chunks).into_areas()
+    } else {
+        Vec::new()
+    };
     let folder = folder.join(dump::folder_name(launch));
-    for note in dump::write_memory(&folder, launch, outputs.into(), formats, &checks)? {
+    for note in dump::write_memory(&folder, launch, outputs.into(), formats, &areas)? {
         ui::say(note);
     }
     Ok(())

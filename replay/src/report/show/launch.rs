@@ -1,40 +1,55 @@
 //! The lines about one launch: its work sizes, program, arguments, gaps and doubts.
 
-use super::{argument, memory};
+use super::argument::{self, Arguments};
+use super::memory;
 use crate::report::names::label;
 use crate::ui;
-use clreplay_engine::internal::compare::Change;
+use clreplay_engine::internal::places::{MemoryMap, Part};
 use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::Launch;
 use clreplay_format::names::PROGRAMS;
 use clreplay_format::program::{Code, Program};
-use clreplay_format::signature::Signature;
 
-/// How many of the allocations that only pointers lead to are named.
+/// How many of the allocations that only pointers lead to are named, and of the typed parts.
 const SHOWN_ALLOCATIONS: usize = 8;
 
-/// Describes a launch of this program, with a parameter and a change for each of its arguments.
-pub fn launch(
-    launch: &Launch,
-    program: &Program,
-    signature: &Signature,
-    changes: &[Change],
-) -> String {
-    let title = console::style(ui::escape(title(launch))).bold();
+/// Describes a launch of this program.
+pub fn launch(arguments: &Arguments, program: &Program) -> String {
+    let launch = arguments.launch;
     let folder = format!("{PROGRAMS}/{}", launch.program);
     let mut lines = vec![
-        title.to_string(),
+        bold_title(launch),
         ui::escape(format!("  {folder}: {}", recipe(program))),
     ];
     if !launch.arguments.is_empty() {
-        lines.push(argument_table(launch, signature, changes));
+        lines.push(arguments.table());
     }
     if let Some(allocations) = reached_through_pointers(launch) {
         lines.push(format!("  reached through pointers: {allocations}"));
     }
+    if let Some(parts) = further_types(arguments.map) {
+        lines.push(format!("  further types: {}", ui::escape(parts)));
+    }
     if let Some(objects) = memory::objects(launch) {
         lines.push(format!("  objects: {objects}"));
     }
+    for device in launch.further_devices() {
+        lines.push(format!("  further reference: {}", ui::escape(device)));
+    }
+    lines.extend(cautions(launch));
+    lines.join("\n")
+}
+
+/// Returns the lines that stand above the values of a launch.
+pub fn above_values(launch: &Launch) -> String {
+    let mut lines = vec![bold_title(launch)];
+    lines.extend(cautions(launch));
+    lines.join("\n")
+}
+
+/// Returns a line for each thing that the record of a launch lacks, or may lack.
+fn cautions(launch: &Launch) -> Vec<String> {
+    let mut lines = Vec::new();
     for gap in &launch.gaps {
         lines.push(format!("  gap: {}", ui::escape(gap)));
     }
@@ -45,7 +60,11 @@ pub fn launch(
     if could_have_run && !launch.finished {
         lines.push("  no outputs were recorded: the kernel was not seen to end".into());
     }
-    lines.join("\n")
+    lines
+}
+
+fn bold_title(launch: &Launch) -> String {
+    console::style(ui::escape(title(launch))).bold().to_string()
 }
 
 fn title(launch: &Launch) -> String {
@@ -80,19 +99,19 @@ fn recipe(program: &Program) -> String {
     }
 }
 
-/// Returns a row for each argument: its index, name, type and value.
-fn argument_table(launch: &Launch, signature: &Signature, changes: &[Change]) -> String {
-    let mut rows = Vec::new();
-    for (index, parameter) in signature.iter().enumerate() {
-        let value = &launch.arguments[index].value;
-        rows.push(vec![
-            format!("  {index}"),
-            ui::escape(&parameter.name),
-            ui::escape(&parameter.type_name),
-            ui::escape(argument::describe(launch, value, parameter, changes[index])),
-        ]);
-    }
-    ui::table(&rows)
+/// Lists the typed memory that no argument starts with, if there is any.
+fn further_types(map: &MemoryMap) -> Option<String> {
+    let parts = map.areas().iter().flat_map(|area| {
+        let in_table = usize::from(area.view.argument.is_some());
+        area.parts.iter().skip(in_table)
+    });
+    let describe = |part: &Part| {
+        let data_type = part.data_type.as_ref().filter(|_| part.first_index == 0)?;
+        let elements = ui::count(part.elements(), "element");
+        Some(format!("{} ({data_type}, {elements})", part.name))
+    };
+    let list = ui::join_truncated(parts.filter_map(describe), SHOWN_ALLOCATIONS);
+    (!list.is_empty()).then_some(list)
 }
 
 /// Lists the allocations that no argument leads to, if there are any.
