@@ -21,7 +21,7 @@ impl Cuts {
     }
 
     /// Returns a text without its functions' bodies, unless it has none. `header` is its path or its
-    /// name, unless it is the main text. Directives stay.
+    /// name, unless it is the main text. Most directives stay.
     pub fn apply(&self, header: Option<&str>, text: &[u8]) -> Option<String> {
         let cuts = self.0.get(&header.map(normalize))?;
         let mut kept = String::new();
@@ -58,6 +58,11 @@ impl OpenBody {
             self.cuts.push((number, cut));
         }
         rest
+    }
+
+    /// Leaves out a line that is a directive.
+    pub fn cut_whole(&mut self, number: usize, line: &str) {
+        self.cuts.push((number, line.len()));
     }
 
     fn rest_after_body<'a>(&mut self, line: &'a str) -> Option<&'a str> {

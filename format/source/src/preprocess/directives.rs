@@ -116,13 +116,19 @@ impl<'a> Reader<'a> {
     fn read(&mut self, text: &[u8]) {
         self.read_bytes += text.len() + 1;
         let mut branches = Vec::new();
-        let mut open_body = None;
+        let mut open_body: Option<OpenBody> = None;
         for (number, line) in clean(text).lines().enumerate() {
             if self.macros.is_exhausted() {
                 return;
             }
             let is_live = branches.last().is_none_or(|&last| last == Branch::Live);
             match directive(line) {
+                Some(("pragma", operand))
+                    if let Some(body) = &mut open_body
+                        && is_about_statement(operand) =>
+                {
+                    body.cut_whole(number, line);
+                }
                 Some((name @ ("if" | "ifdef" | "ifndef"), condition)) => {
                     let before = if is_live {
                         Branch::Awaited
@@ -283,6 +289,15 @@ fn open_after(before: usize, tokens: &[Token], [opening, closing]: [&str; 2]) ->
             text if text == closing => open.saturating_sub(1),
             _ => open,
         })
+}
+
+/// Returns whether a pragma may need the statement after it, as `unroll` does, and so has no effect
+/// beyond its function.
+fn is_about_statement(pragma: &str) -> bool {
+    !matches!(
+        first_word(pragma),
+        "pack" | "once" | "push_macro" | "pop_macro" | "OPENCL"
+    )
 }
 
 fn first_word(text: &str) -> &str {

@@ -146,6 +146,8 @@ fn only_the_bodies_of_functions_are_cut() {
         ("int member; } b;", true),
         ("struct a f(int x) __attribute__((cold)) {", true),
         ("if (x) { puts(\"}\");", false),
+        ("#pragma unroll", false),
+        ("#pragma pack(1)", true),
         ("#if 0", true),
         ("}", false),
         ("#endif", true),
