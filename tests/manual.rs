@@ -34,6 +34,7 @@ test_cases! {
     concepts => first_commands_pass(Sandbox::new(), "concepts.md");
     capture => first_commands_pass(Sandbox::new(), "capture.md");
     replay => first_commands_pass(with_bundle("bug"), "replay.md");
+    types => first_commands_pass(with_bundle("bug"), "types.md");
     ci => first_commands_pass(with_project(), "ci.md");
     diff_and_bench => first_commands_pass(Sandbox::new(), "diff-and-bench.md");
     bug_reports => first_commands_pass(with_bundle("bug"), "bug-reports.md");

@@ -2,9 +2,10 @@
 
 use crate::build::{Edits, ProjectCache, Provenance};
 use crate::input::{Input, NoLaunch, ProgramCache};
-use crate::replay::{Options, Replayer};
+use crate::replay::{Options, Prepared, Replayer};
 use crate::rules::{Misfit, Rule, Rules, RulesError, Tolerance};
 use clreplay_format::bundle::IndexEntry;
+use clreplay_format::launch::LaunchId;
 use clreplay_format::select::Selection;
 use clreplay_format::text;
 use std::collections::HashSet;
@@ -121,8 +122,9 @@ pub fn can_apply(replayer: &mut Replayer, input: &Input, options: &Options, rule
         };
         // The compiler is asked last, since that costs a build.
         let launch = &prepared.launch;
-        let recorded_names = replayer.declared_signature(launch, &prepared.program);
-        if rule.finds_argument(launch, &recorded_names)
+        let programs = [&prepared.recorded.program, &prepared.program];
+        let declared = programs.map(|program| replayer.declared_signature(launch, program));
+        if declared.iter().any(|it| rule.finds_argument(launch, it))
             || rule.finds_argument(launch, &replayer.signature(&prepared))
         {
             return true;
@@ -131,21 +133,31 @@ pub fn can_apply(replayer: &mut Replayer, input: &Input, options: &Options, rule
     false
 }
 
-/// Returns each of a bundle's rules, and each `--type`, that is wanted and whose place or type fits
-/// none of its launches.
+/// Returns each of a bundle's rules, and each `--type`, whose place or type fits none of the
+/// launches that it `is_tried` on.
 pub fn misfits(
     replayer: &mut Replayer,
     input: &Input,
     options: &Options,
-    is_wanted: impl Fn(&Rule) -> bool,
+    is_tried: impl Fn(&Rule, LaunchId) -> bool,
 ) -> Result<Vec<Misfit>, RulesError> {
     let rules = Rules::read(&input.bundle, &input.name)?;
     let rules = rules.with_flags(&options.types, options.tolerance);
-    Ok(rules.misfits(input, is_wanted, |launch| {
-        // A launch that cannot be prepared is reported as such, and says nothing against a rule.
-        let prepared = replayer.prepare(input, launch.id(), options).ok()?;
-        Some(replayer.signature(&prepared))
-    }))
+    let mut misfits_in = |program: fn(Prepared) -> Option<Prepared>| {
+        rules.misfits(&input.bundle, &is_tried, |launch| {
+            // A launch that cannot be prepared is reported as such, and says nothing against a rule.
+            let prepared = program(replayer.prepare(input, launch.id(), options).ok()?)?;
+            Some(replayer.signature(&prepared))
+        })
+    };
+    let as_edited = misfits_in(Some);
+    if as_edited.is_empty() || options.edits.source.is_none() {
+        return Ok(as_edited);
+    }
+    // Other source may rename a field, or lack the kernels that are not selected.
+    let mut as_recorded = misfits_in(|prepared| prepared.as_recorded());
+    as_recorded.retain(|it| as_edited.iter().any(|other| other.origin == it.origin));
+    Ok(as_recorded)
 }
 
 /// Returns what [`misfits`] does, by the types that are known without a compiler.
@@ -154,8 +166,8 @@ pub fn misfits_as_recorded(input: &Input, types: &[Rule]) -> Result<Vec<Misfit>,
     let rules = rules.with_flags(types, Tolerance::default());
     let mut programs = ProgramCache::default();
     Ok(rules.misfits(
-        input,
-        |_| true,
+        &input.bundle,
+        |_, _| true,
         |launch| {
             let program = programs.read(&input.bundle, &launch.program).ok()?;
             Some(programs.signature(launch, &program))

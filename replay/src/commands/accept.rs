@@ -55,6 +55,11 @@ pub fn run(args: Args) -> Result<Status> {
     let selection = args.select.into_selection();
     let paths = open::find(&args.bundles, ui::warn)?;
     let mut replayer = open::replayer(&options)?;
+    if !options.types.is_empty() {
+        // A bundle that does not open is reported in its turn.
+        let inputs: Vec<Input> = paths.iter().flat_map(Input::open).collect();
+        cautions::misfits::of_flags(&mut replayer, inputs.iter(), &selection, &options)?;
+    }
 
     let mut statuses = Vec::new();
     let mut unselected = Vec::new();
@@ -115,7 +120,7 @@ fn accept(
     let mut revision = Revision::start(replayer, input, entries, options, scope)
         .with_context(|| format!("{name}: not changed"))?;
 
-    cautions::of_rules(replayer, input, options)?;
+    cautions::of_rules_in_suite(replayer, input, options)?;
 
     let mut printer = text::Printer::new(entries, false);
     let bar = ui::item_progress("replaying", entries.len());

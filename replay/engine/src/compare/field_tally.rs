@@ -5,7 +5,7 @@
 
 use super::element_error::ElementError;
 use super::field_windows::Window;
-use super::tally::{Sample, Tally};
+use super::tally::{BATCH_ELEMENTS, Sample, Tally};
 use crate::plan::{Content, Field, Layout, Run};
 use crate::rules::Check;
 use std::collections::BTreeMap;
@@ -43,30 +43,49 @@ impl Tallies {
             }
         }
 
-        let element = whole.compared_element();
+        // Most of a buffer is usually equal, so a batch is first compared as bytes.
+        let batch_bytes = whole.element_size() * BATCH_ELEMENTS;
+        let batches = expected.chunks(batch_bytes).zip(actual.chunks(batch_bytes));
+        let starts = (window.first_index..).step_by(BATCH_ELEMENTS);
+        for ((start, marks), (expected, actual)) in
+            starts.zip(marks.chunks(batch_bytes)).zip(batches)
+        {
+            if expected != actual {
+                tallies.count_elements(whole, start, marks, [expected, actual]);
+            }
+        }
+        tallies
+    }
+
+    /// Counts elements of the region by the marks on their bytes.
+    fn count_elements(
+        &mut self,
+        check: &Check,
+        first_index: u64,
+        marks: &[Mark],
+        bytes: [&[u8]; 2],
+    ) {
+        let element = check.compared_element();
         let size = element.size();
-        let elements = [expected, actual].map(|bytes| bytes.chunks_exact(size));
-        let [expected, actual] = elements;
+        let [expected, actual] = bytes.map(|bytes| bytes.chunks_exact(size));
         let marked = marks.chunks_exact(size).zip(expected.zip(actual));
-        for (index, (marks, (expected, actual))) in (window.first_index..).zip(marked) {
+        for (index, (marks, (expected, actual))) in (first_index..).zip(marked) {
             let differing = (0..size).filter(|&byte| expected[byte] != actual[byte]);
-            let mark = differing.map(|byte| marks[byte]).max().unwrap_or_default();
-            match mark {
+            match differing.map(|byte| marks[byte]).max().unwrap_or_default() {
                 Mark::Unmarked => {}
-                Mark::Ignored => tallies.whole.ignored += 1,
-                Mark::Passes | Mark::Fails => {
+                Mark::Ignored => self.whole.ignored += 1,
+                mark @ (Mark::Passes | Mark::Fails) => {
                     // It has no error of its own if only its fourth lane differs.
-                    let error = ElementError::measure(whole, expected, actual);
+                    let error = ElementError::measure(check, expected, actual);
                     let error = ElementError {
                         is_beyond_tolerance: mark == Mark::Fails,
                         ..error.unwrap_or_default()
                     };
                     let sample = || Sample::of(element, index, expected, actual);
-                    tallies.whole.add_error(&error, sample);
+                    self.whole.add_error(&error, sample);
                 }
             }
         }
-        tallies
     }
 
     /// Returns the tallies of these windows followed by `later` ones.

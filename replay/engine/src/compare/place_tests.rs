@@ -253,3 +253,16 @@ fn a_launch_passes_over_a_rule_that_does_not_fit_it() {
     assert!(!scene.passes(&["argument = 'bodies[0-9]'; ignore = true"]));
     assert!(!scene.passes(&["argument = 'bodies.mass'; ignore = '0-9'"]));
 }
+
+#[test]
+fn a_limit_is_idle_only_if_it_reaches_no_type_in_its_place() {
+    let idle_rules = |rules: &[&str]| {
+        let mut scene = pool();
+        scene.launch.arguments[0].type_name = Some("uchar*".into());
+        let (input, rules) = scene.open(rules);
+        rules.idle(&input.bundle, |_| true).len()
+    };
+    let floats = "argument = '0[0-7]'; type = 'float'";
+    assert_eq!(idle_rules(&[floats, "argument = 0; ulp = 1"]), 0);
+    assert_eq!(idle_rules(&[floats, "argument = '0[8-]'; ulp = 1"]), 1);
+}

@@ -185,7 +185,7 @@ impl Scene {
     /// Returns the message for each rule that does not fit the launch.
     pub fn misfits(&mut self, rules: &[&str]) -> Vec<String> {
         let (input, rules) = self.open(rules);
-        let misfits = rules.misfits(&input, |_| true, |_| Some(self.signature.clone()));
+        let misfits = rules.misfits(&input.bundle, |_, _| true, |_| Some(self.signature.clone()));
         misfits.iter().map(ToString::to_string).collect()
     }
 }

@@ -95,25 +95,34 @@ fn memory_that_is_only_declared_as_bytes_has_no_tolerance() {
 }
 
 #[test]
-fn padding_is_skipped_in_a_buffer_that_the_struct_fills() {
-    assert!(bodies().flip(0, PADDING).differences(&[]).is_empty());
+fn padding_is_skipped_in_a_buffer_that_is_declared_so() {
+    let with_room = Scene::new().buffer("bodies", Some(body()), &ones(7));
+    for scene in [bodies(), with_room] {
+        assert!(scene.flip(0, PADDING).differences(&[]).is_empty());
+    }
 }
 
 #[test]
-fn padding_is_compared_where_other_data_may_lie_and_ignored_if_the_type_is_stated() {
-    let with_room = Scene::new().buffer("bodies", Some(body()), &ones(7));
-    let behind_pointer = Scene::new()
+fn padding_is_compared_behind_a_pointer_and_ignored_if_the_type_is_stated() {
+    let scene = Scene::new()
         .svm(&ones(6))
         .pointer("bodies", Some(body()), 0);
-    for scene in [with_room, behind_pointer] {
-        let mut scene = scene.flip(0, PADDING);
-        assert_eq!(scene.failures(&[ULP, "int_abs = 1"]), ["bodies[1]"]);
-        let stated = scene
-            .differences(&["argument = 0; type = 'Body'"])
-            .remove(0);
-        assert_eq!((stated.tally.differing, stated.tally.ignored), (0, 1));
-        assert_eq!(stated.fields[0].content, Some(Content::Padding));
-    }
+    let mut scene = scene.flip(0, PADDING);
+    assert_eq!(scene.failures(&[ULP, "int_abs = 1"]), ["bodies[1]"]);
+
+    let stated = scene
+        .differences(&["argument = 0; type = 'Body'"])
+        .remove(0);
+    assert_eq!((stated.tally.differing, stated.tally.ignored), (0, 1));
+    assert_eq!(stated.fields[0].content, Some(Content::Padding));
+}
+
+#[test]
+fn a_struct_is_only_a_header_if_the_launch_wrote_where_no_struct_fits() {
+    let mut scene = Scene::new().buffer("bodies", Some(body()), &ones(7));
+    scene.launch.allocations[0].before = vec![None];
+    let mut scene = scene.flip(0, 4).flip(0, PADDING).flip(0, MASS);
+    assert_eq!(scene.failures(&[ULP]), ["bodies+12[1]", "bodies+12[4]"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde::Serialize;
 /// How many of the first differing elements are kept.
 const MAX_SAMPLES: usize = 8;
 /// Most of a buffer is usually equal, so this many elements at a time are first compared as bytes.
-const BATCH_ELEMENTS: usize = 256;
+pub(super) const BATCH_ELEMENTS: usize = 256;
 
 /// One element that differs.
 #[derive(Clone, Debug, PartialEq, Serialize)]

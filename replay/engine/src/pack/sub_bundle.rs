@@ -2,6 +2,7 @@
 
 use super::output::{Output, OutputError};
 use crate::memory::ChunkStore;
+use crate::rules;
 use clreplay_format::bundle::{self, Bundle, Manifest, RULES, Writer};
 use clreplay_format::launch::{Device, Launch, LaunchId};
 use clreplay_format::memory::ChunkId;
@@ -90,9 +91,11 @@ impl SubBundle {
         let mut copied = Copied::default();
         let mut program_keys = BTreeSet::new();
         let mut processes = BTreeSet::new();
+        let mut kept = BTreeSet::new();
         visit_with_predecessors(bundle, ids, |launch| {
             program_keys.insert(launch.program.clone());
             processes.insert(launch.process);
+            kept.insert(launch.id());
             if may_be_edited(&launch) {
                 launches.push(launch);
             } else {
@@ -113,9 +116,10 @@ impl SubBundle {
             .processes
             .retain(|process| processes.contains(&process.index));
 
+        let for_kept = |file| rules::for_subset(bundle, file, |id| kept.contains(&id));
         Ok(SubBundle {
             manifest,
-            rules: bundle.rules()?,
+            rules: bundle.rules()?.map(for_kept),
             launches,
             programs,
             copied,

@@ -134,6 +134,12 @@ impl Area {
         self.parts = self.with_leftover(whole);
     }
 
+    /// Leaves all but its first element without a type.
+    pub(super) fn keep_first_element(&mut self) {
+        let bytes = self.positions();
+        self.put(self.untyped(bytes.start + self.parts[0].element_size()..bytes.end));
+    }
+
     /// Returns the type that it has as a whole.
     pub(crate) fn typing(&self) -> Typing {
         Typing {

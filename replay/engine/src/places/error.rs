@@ -124,19 +124,44 @@ impl PlaceError {
         matches!(self, PlaceError::NoSuchArgument { .. })
     }
 
-    /// Returns the one that tells more, of the errors of one place in two launches. Where neither
-    /// has the argument, the names of both are listed.
-    pub fn or(mut self, other: PlaceError) -> PlaceError {
-        let PlaceError::NoSuchArgument { names, .. } = &mut self else {
-            return self;
-        };
-        let PlaceError::NoSuchArgument { names: more, .. } = other else {
-            return other;
+    /// Returns whether it tells more than the error of the same place in another launch, since
+    /// more of the place was found.
+    pub(crate) fn tells_more_than(&self, other: &PlaceError) -> bool {
+        self.progress() > other.progress()
+    }
+
+    /// Adds the names that another error of the same kind lists. Returns whether it is one.
+    pub(crate) fn add_names_of(&mut self, other: PlaceError) -> bool {
+        use PlaceError::{NoSuchArgument, NoSuchType};
+        let ((NoSuchArgument { names, .. }, NoSuchArgument { names: more, .. })
+        | (NoSuchType { names, .. }, NoSuchType { names: more, .. })) = (self, other)
+        else {
+            return false;
         };
         let known: HashSet<String> = names.iter().cloned().collect();
         names.extend(more.into_iter().filter(|name| !known.contains(name)));
-        self
+        true
     }
+
+    fn progress(&self) -> Progress {
+        match self {
+            PlaceError::NoSuchArgument { .. } => Progress::Nothing,
+            PlaceError::NoValues { .. } => Progress::Root,
+            PlaceError::NoSuchField { fields, .. } if fields.is_empty() => Progress::Root,
+            PlaceError::NoSuchField { .. } | PlaceError::NotAnArray { .. } => Progress::Struct,
+            _ => Progress::Fields,
+        }
+    }
+}
+
+/// How much of a place was found, from the least to the most.
+#[derive(PartialEq, PartialOrd)]
+enum Progress {
+    Nothing,
+    Root,
+    /// Something that has fields, but not the one that is wanted.
+    Struct,
+    Fields,
 }
 
 /// Words what follows "there": `are a, b`, `is a` or `are none`.

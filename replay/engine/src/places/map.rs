@@ -5,7 +5,7 @@ use super::extents::{self, Extents};
 use super::inputs::Inputs;
 use super::pointers;
 use super::typing::Typing;
-use clreplay_format::bundle::ChunkSource;
+use clreplay_format::bundle::{ChunkSource, Reader};
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::view::View;
 use std::cell::RefCell;
@@ -37,6 +37,11 @@ impl<'a> MemoryMap<'a> {
         chunks: &'a dyn ChunkSource,
     ) -> MemoryMap<'a> {
         let mut areas = Area::all_of(launch, &arguments);
+        for area in areas.iter_mut().filter(|area| !area.is_stated) {
+            if writes_past_elements(launch, area, chunks) {
+                area.keep_first_element();
+            }
+        }
         let values = values_of(launch, &arguments);
         let mut inputs = Inputs::new(launch, chunks);
         let mut extents = Extents::new();
@@ -90,6 +95,27 @@ impl<'a> MemoryMap<'a> {
         }
         names
     }
+}
+
+/// Returns whether the launch changed the bytes at the end of a buffer that fill no struct. That
+/// shows the struct to be a header, which other data follows.
+fn writes_past_elements(launch: &Launch, area: &Area, chunks: &dyn ChunkSource) -> bool {
+    let value = area.view.argument.map(|it| &launch.arguments[it].value);
+    let allocation = &launch.allocations[area.view.allocation];
+    let (Some(Value::Buffer { .. }), [elements, rest], Some(after)) =
+        (value, &area.parts[..], &allocation.after)
+    else {
+        return false;
+    };
+    if elements.elements() == 1 || allocation.before == *after {
+        return false;
+    }
+    let [before, after] = [&allocation.before, after].map(|contents| {
+        let mut bytes = Vec::new();
+        let read = Reader::new(chunks, allocation, contents).read(rest.positions(), &mut bytes);
+        read.ok().map(|()| bytes)
+    });
+    before != after
 }
 
 /// Returns a part for each by-value argument. A type of another size than the value is not its own.

@@ -84,10 +84,6 @@ fn fills(value: &Value, declared: Option<Element>, known: &DataType) -> bool {
         Value::Pointer { .. } => false,
         // The kernel declares bytes, and only uses them as this type.
         _ if declared.is_some() && !is_element(known, declared) => false,
-        // A buffer with room to spare may be a header and other data.
-        Value::Buffer { size, .. } if known.element().is_none() => {
-            size.is_multiple_of(known.size())
-        }
         _ => true,
     }
 }

@@ -246,16 +246,9 @@ fn lanes_or_whole(leaf: Leaf, clauses: &[Clause]) -> Vec<Leaf> {
 
 /// Returns the limits that are for a scalar, so that a rule with others does not split its field.
 fn limits_for(scalar: Scalar, tolerance: Tolerance) -> Tolerance {
-    if scalar.is_float() {
-        return Tolerance {
-            int_abs: None,
-            ..tolerance
-        };
-    }
     Tolerance {
-        int_abs: tolerance.int_abs,
         outliers: tolerance.outliers,
-        ..Tolerance::default()
+        ..tolerance.for_values_of(scalar)
     }
 }
 

@@ -115,6 +115,11 @@ impl Reducer {
         if validate::check(case.launch()).is_err() {
             return Ok(None);
         }
+        // A rule whose range was cut would be passed over, and so could make a failure of its own.
+        let is_cut = case.launch().memory_bytes() != self.best.launch().memory_bytes();
+        if is_cut && self.observer.checks.go_by_size() {
+            return Ok(None);
+        }
         // A real device must not get to write outside memory that was cut short. Otherwise the
         // symptom is looked for first, since most trials lack it, and that is the quicker check.
         let checks_faults_first = change == Change::Bounds;

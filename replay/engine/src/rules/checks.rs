@@ -126,15 +126,29 @@ impl Checks {
         map
     }
 
-    /// Returns whether a rule knows some values by their position, which moving memory would change.
+    /// Returns whether a rule knows some values by their position, which moving memory would
+    /// change.
     pub(crate) fn go_by_position(&self) -> bool {
-        let has_position =
-            |it: &Applied| matches!(&it.subject, Subject::Place(place) if place.has_position());
-        let ignores = |it: &Applied| it.rule.ignored_numbers().is_some();
         let ignores_in_argument = self.iter().any(|check| !check.ignore.is_empty());
-        let mut of_places =
-            (self.rules.iter()).filter(|it| matches!(it.subject, Subject::Place(_)));
-        ignores_in_argument || of_places.any(|it| has_position(it) || ignores(it))
+        let mut rules = self.rules_with_places();
+        let ignores_elsewhere = rules.any(|(rule, _)| rule.ignored_numbers().is_some());
+        ignores_in_argument || ignores_elsewhere || self.go_by_size()
+    }
+
+    /// Returns whether a place has an index or an offset, which smaller memory may not have.
+    pub(crate) fn go_by_size(&self) -> bool {
+        let mut rules = self.rules_with_places();
+        rules.any(|(_, place)| place.has_position())
+    }
+
+    /// Returns the rules that name something other than a whole argument.
+    fn rules_with_places(&self) -> impl Iterator<Item = (&Rule, &Place)> {
+        self.rules
+            .iter()
+            .filter_map(|applied| match &applied.subject {
+                Subject::Place(place) if !place.is_bare_argument() => Some((&applied.rule, place)),
+                _ => None,
+            })
     }
 }
 

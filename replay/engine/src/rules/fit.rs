@@ -6,10 +6,9 @@
 use super::checks::{Checks, Subject};
 use super::list::Rules;
 use super::rule::{Origin, Rule};
-use crate::input::Input;
 use crate::places::{LastPointer, PlaceError};
 use clreplay_format::bundle::{Bundle, ChunkSource, IndexEntry};
-use clreplay_format::launch::Launch;
+use clreplay_format::launch::{Launch, LaunchId};
 use clreplay_format::program::{Code, Program};
 use clreplay_format::signature::{self, Signature};
 use clreplay_format::{kernel_name, text};
@@ -41,56 +40,62 @@ impl Misfit {
         matches!(self.origin, Origin::TypeFlag(_))
     }
 
+    /// Returns whether no launch has anything of the name that the place starts with.
+    pub(super) fn is_about_root(&self) -> bool {
+        self.cause.is_about_root()
+    }
+
     /// Returns the one that tells more, of two for the same rule.
-    pub fn or(self, other: Misfit) -> Misfit {
-        let kernel = match (self.cause.is_about_root(), other.cause.is_about_root()) {
-            (false, _) => self.kernel,
-            (true, false) => other.kernel,
-            (true, true) => self.kernel.filter(|it| Some(it) == other.kernel.as_ref()),
-        };
+    pub fn or(mut self, other: Misfit) -> Misfit {
+        let is_by_stored_types = self.is_by_stored_types && other.is_by_stored_types;
+        if other.cause.tells_more_than(&self.cause) {
+            self = other;
+        } else if self.cause.add_names_of(other.cause) && self.kernel != other.kernel {
+            self.kernel = None;
+        }
         Misfit {
-            origin: self.origin,
-            kernel,
-            cause: self.cause.or(other.cause),
-            is_by_stored_types: self.is_by_stored_types && other.is_by_stored_types,
+            is_by_stored_types,
+            ..self
         }
     }
 }
 
 impl Rules {
-    /// Returns each wanted rule that names a place or a type which no launch that it selects has. A rule
-    /// for a whole argument that is not there is only [idle](Rules::idle).
+    /// Returns each rule whose place or type fits none of the launches that it selects and
+    /// `is_tried` on. A rule for a whole argument that is not there is only [idle](Rules::idle).
     ///
     /// `signature_of` gives a launch's parameters. Where it gives none, the rule may fit.
     pub fn misfits(
         &self,
-        input: &Input,
-        is_wanted: impl Fn(&Rule) -> bool,
+        bundle: &Bundle,
+        is_tried: impl Fn(&Rule, LaunchId) -> bool,
         mut signature_of: impl FnMut(&Launch) -> Option<Signature>,
     ) -> Vec<Misfit> {
-        let rules = self.iter().enumerate();
-        rules
-            .filter(|(_, rule)| rule.needs_map() && is_wanted(rule))
-            .filter_map(|(position, rule)| self.misfit(position, rule, input, &mut signature_of))
-            .collect()
+        let mut misfits = Vec::new();
+        for (position, rule) in self.iter().enumerate().filter(|(_, it)| it.needs_map()) {
+            let launches = rule.launches_in(bundle).filter(|it| is_tried(rule, it.id));
+            misfits.extend(self.misfit(position, bundle, launches, &mut signature_of));
+        }
+        misfits
     }
 
-    fn misfit(
+    /// Returns why the rule at a position fits none of some launches, if there are any.
+    fn misfit<'a>(
         &self,
         position: usize,
-        rule: &Rule,
-        input: &Input,
+        bundle: &Bundle,
+        launches: impl Iterator<Item = IndexEntry<'a>>,
         signature_of: &mut impl FnMut(&Launch) -> Option<Signature>,
     ) -> Option<Misfit> {
-        let chunks = input.chunks();
+        let rule = self.iter().nth(position)?;
         let mut nearest: Option<Misfit> = None;
-        for entry in rule.launches_in(&input.bundle) {
+        for entry in launches {
             // A damaged launch is reported by whatever uses it.
-            let launch = input.bundle.launch(entry.id).ok()?;
+            let launch = bundle.launch(entry.id).ok()?;
             let signature = signature_of(&launch)?;
             let misfit = Misfit {
                 cause: self
-                    .fit(position, rule, &launch, &signature, &chunks)
+                    .fit(position, rule, &launch, &signature, bundle)
                     .err()?,
                 origin: rule.origin.clone(),
                 is_by_stored_types: launch.types.is_some(),

@@ -3,10 +3,11 @@
 use super::list::Rules;
 use super::rule::{Ignored, Origin, Rule};
 use crate::input::ProgramCache;
+use crate::places::LastPointer;
 use clreplay_format::bundle::{Bundle, IndexEntry};
-use clreplay_format::element::Scalar;
 use clreplay_format::launch::Launch;
 use clreplay_format::signature::Signature;
+use clreplay_format::types::{Leaf, LeafKind};
 use std::collections::HashSet;
 use std::fmt;
 
@@ -82,7 +83,7 @@ impl Rules {
             .find(|it| it.ignore == Some(Ignored::everything()) && it.selects_all_of(rule))
     }
 
-    /// Tells whether a rule only sets limits that cannot reach the type of its argument.
+    /// Tells whether a rule only sets limits that cannot reach the types of what it names.
     fn limits_for_other_type(&self, rule: &Rule, bundle: &Bundle) -> Option<Idleness> {
         let tolerance = rule.tolerance;
         let sets_more = rule.element.is_some() || rule.ignore.is_some();
@@ -94,17 +95,20 @@ impl Rules {
             (false, Some(_)) => (Idleness::IntegerLimitForFloats, true),
             _ => return None,
         };
-        let mut elements = Vec::new();
+        let is_out_of_reach = |leaf: &Leaf| matches!(leaf.kind, LeafKind::Number(it) if it.scalar.is_float() == is_idle_for_floats);
+        let mut types = Vec::new();
         for (launch, signature) in rule.recorded_kernels(bundle) {
             let checks = self.checks_for(&launch, &launch.device, &signature);
-            let selected = checks.iter().enumerate();
-            let selected = selected.filter(|&(index, _)| rule.selects_argument(index, &signature));
-            elements.extend(selected.map(|(_, check)| check.data_type.as_ref()?.element()));
+            let map = checks.map(&launch, bundle);
+            let found = map.select_with(rule.argument.as_ref()?, LastPointer::Followed);
+            for selected in found.into_iter().flatten() {
+                types.push(selected.data_type?);
+            }
         }
-        let mut scalars = elements.iter().map(|element| element.map(|it| it.scalar));
-        let is_out_of_reach = |scalar: Scalar| scalar.is_float() == is_idle_for_floats;
-        let is_idle = !elements.is_empty() && scalars.all(|it| it.is_some_and(is_out_of_reach));
-        is_idle.then_some(why)
+        let is_idle = types
+            .iter()
+            .all(|it| it.leaves().iter().all(is_out_of_reach));
+        (is_idle && !types.is_empty()).then_some(why)
     }
 }
 

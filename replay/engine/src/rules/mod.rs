@@ -33,6 +33,7 @@ mod least;
 mod list;
 mod rule;
 mod share;
+mod subset;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -50,5 +51,6 @@ pub use least::{rounded_up, scaled_error};
 pub use list::Rules;
 pub use rule::{Expectation, Origin, Rule};
 pub use share::Share;
+pub(crate) use subset::for_subset;
 pub use tolerance::Tolerance;
 pub(crate) use tolerance::{Distance, Mismatch};

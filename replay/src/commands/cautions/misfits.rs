@@ -5,6 +5,8 @@ use anyhow::{Result, bail};
 use clreplay_engine::internal::rules::Misfit;
 use clreplay_engine::internal::suite;
 use clreplay_engine::{Input, Options, Replayer, Rule};
+use clreplay_format::select::Selection;
+use std::collections::HashSet;
 
 /// Fails if none of the bundles can have a type that `--type` names. That needs no device.
 pub fn of_type_names(inputs: &[Input], types: &[Rule]) -> Result<()> {
@@ -19,18 +21,22 @@ pub fn of_type_names(inputs: &[Input], types: &[Rule]) -> Result<()> {
     Ok(())
 }
 
-/// Fails if a `--type` fits none of the bundles.
+/// Fails if a `--type` fits none of the selected launches of the bundles.
 pub fn of_flags<'a>(
     replayer: &mut Replayer,
     inputs: impl Iterator<Item = &'a Input> + Clone,
+    selection: &Selection,
     options: &Options,
 ) -> Result<()> {
     for flag in &options.types {
-        let is_this = |rule: &Rule| rule.origin() == flag.origin();
-        let in_each = inputs.clone().map(|input| {
+        let in_each = inputs.clone().filter_map(|input| {
+            let entries = input.select(selection).ok()?;
+            let selected: HashSet<_> = entries.iter().map(|entry| entry.id).collect();
+            let is_tried =
+                |rule: &Rule, id| rule.origin() == flag.origin() && selected.contains(&id);
             // Rules that cannot be read are reported with their bundle.
-            let misfits = suite::misfits(replayer, input, options, is_this).ok()?;
-            misfits.into_iter().next()
+            let misfits = suite::misfits(replayer, input, options, is_tried).ok()?;
+            Some(misfits.into_iter().next())
         });
         let in_all: Option<Vec<Misfit>> = in_each.collect();
         if let Some(nearest) = in_all.into_iter().flatten().reduce(Misfit::or) {
@@ -42,7 +48,7 @@ pub fn of_flags<'a>(
 
 /// Fails if one of a bundle's own rules does not fit it.
 pub fn of_rules(replayer: &mut Replayer, input: &Input, options: &Options) -> Result<()> {
-    let is_in_file = |rule: &Rule| rule.type_flag_value().is_none();
+    let is_in_file = |rule: &Rule, _| rule.type_flag_value().is_none();
     let misfits = suite::misfits(replayer, input, options, is_in_file)?;
     match misfits.into_iter().next() {
         Some(misfit) => Err(misfit.into()),

@@ -92,7 +92,12 @@ fn of_types(types: &[Rule], mut can_apply: impl FnMut(&Rule) -> bool) {
 /// Warns of each `--type`, and each of the bundle's rules, that has no effect. One whose place or
 /// type fits no launch is an error.
 pub fn of_rules(replayer: &mut Replayer, input: &Input, options: &Options) -> Result<()> {
-    misfits::of_flags(replayer, [input].into_iter(), options)?;
+    misfits::of_flags(
+        replayer,
+        [input].into_iter(),
+        &Selection::default(),
+        options,
+    )?;
     of_rules_in_suite(replayer, input, options)
 }
 

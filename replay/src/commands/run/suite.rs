@@ -73,7 +73,14 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
         Some(_) => DumpLocks::among_shards(args.output.dump.as_deref()),
         None => DumpLocks::alone(args.output.dump.as_deref()),
     };
-    replay_parts(&mut parts, &options, args.jobs, &args.output, results)
+    replay_parts(
+        &mut parts,
+        &selection,
+        &options,
+        args.jobs,
+        &args.output,
+        results,
+    )
 }
 
 /// Opens a bundle, and reads its rules so that a mistake in them is reported once.
@@ -114,13 +121,19 @@ fn report_missing_launches(
 /// Replays each bundle's launches, warns of the rules that had no effect, and prints the summary.
 fn replay_parts(
     parts: &mut [Part],
+    selection: &Selection,
     options: &Options,
     jobs: Jobs,
     output: &Output,
     results: &mut Results,
 ) -> Result<()> {
     let mut replayer = open::replayer(options)?;
-    misfits::of_flags(&mut replayer, parts.iter().map(|it| it.input), options)?;
+    misfits::of_flags(
+        &mut replayer,
+        parts.iter().map(|it| it.input),
+        selection,
+        options,
+    )?;
     for part in parts.iter_mut().filter(|part| !part.entries.is_empty()) {
         if let Err(error) = misfits::of_rules(&mut replayer, part.input, options) {
             results.error(error);

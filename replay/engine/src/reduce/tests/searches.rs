@@ -94,6 +94,17 @@ fn only_the_needle_and_its_work_item_are_left() {
 }
 
 #[test]
+fn memory_is_not_cut_while_a_rule_names_a_range_of_it() {
+    let mut setup = haystack();
+    setup
+        .bundle
+        .rules("[[rule]]\nargument = 'data[900-999]'\nignore = true");
+    let reducer = reduce(&mut setup);
+    assert_eq!(reducer.size().work_items, 1);
+    assert_eq!(reducer.best.launch().memory_bytes(), 4 * WORK_ITEMS as u64);
+}
+
+#[test]
 fn only_the_source_and_the_options_that_matter_are_left() {
     let mut setup = haystack();
     let program = reduce(&mut setup).best.failing.program;
