@@ -15,6 +15,7 @@
 //! them by the same [`verdict_of`], [`Repeats`] and [`Excuse`].
 
 mod excuse;
+mod further_runs;
 mod idle;
 mod outcome;
 mod remarks;

@@ -27,6 +27,13 @@ pub(crate) struct Repetition {
     pub(crate) from_first: Vec<Difference>,
 }
 
+impl Repetition {
+    /// Returns whether it left other outputs than the first run, where rules do not ignore that.
+    pub(crate) fn disagrees(&self) -> bool {
+        self.from_first.iter().any(|it| it.tally.differing > 0)
+    }
+}
+
 impl<'a> Repeats<'a> {
     /// Plans `runs` runs in all. `first` holds the outputs of the first, if that reached its end.
     pub(crate) fn new(prepared: &'a Prepared, first: Option<&'a Snapshot>, runs: u32) -> Self {

@@ -1,11 +1,13 @@
 //! Running a launch as often as was asked, and taking the verdict of its worst run.
 
+use super::further_runs;
 use super::outcome::Outcome;
 use super::remarks::{Note, Reason};
 use super::repeats::Repeats;
 use super::verdicts::verdict_of;
 use crate::memory::Snapshot;
 use crate::replay::{Failure, Prepared, Replayer};
+use crate::survey::Variation;
 use crate::verdict::{Status, Verdict};
 
 /// Fills in `outcome` from the launch's runs, and returns the outputs that it describes: those of
@@ -31,18 +33,18 @@ pub(super) fn run_and_compare(
     let mut repeats = Repeats::new(prepared, Some(&first.outputs), prepared.options.runs);
     while let Some(repetition) = repeats.next(replayer)? {
         let number = repetition.number;
+        let disagrees = repetition.disagrees();
         let run = repetition
             .result
             .map_err(|failure| failure.in_run(number))?;
         outcome.record_run(&run);
 
-        // A run that differs from the first only where rules ignore it agrees with it.
-        let from_first = &repetition.from_first;
-        if from_first.iter().all(|it| it.tally.differing == 0) {
+        if !disagrees {
             continue;
         }
         outcome.disagreeing_runs += 1;
-        outcome.is_erratic |= verdict_of(from_first) == Verdict::Differs;
+        outcome.is_erratic |= verdict_of(&repetition.from_first) == Verdict::Differs;
+        outcome.survey.variation = Variation::Seen;
 
         let differences = replayer.compare(prepared, expected, &run.outputs)?;
         replayer.survey(prepared, expected, &run.outputs, &mut outcome.survey)?;
@@ -51,6 +53,11 @@ pub(super) fn run_and_compare(
             worst_differences = differences;
             worst_later_outputs = Some(run.outputs);
         }
+    }
+
+    if prepared.options.surveys {
+        let states = [expected, &first.outputs];
+        further_runs::survey_if_varying(replayer, prepared, states, &mut outcome.survey)?;
     }
 
     outcome.verdict = verdict_of(&worst_differences);

@@ -5,7 +5,7 @@
 //! wrote.
 
 use crate::rules::{Tolerance, rounded_up};
-use crate::survey::{Errors, Largest, Precision};
+use crate::survey::{Errors, Largest, Precision, Variation};
 use clreplay_format::element::Scalar;
 use std::f64::consts::FRAC_1_SQRT_2;
 
@@ -14,28 +14,10 @@ const BITS_FOR_TWO_LIMITS: f64 = 2.0;
 /// `abs` does not follow the values from one launch to the next, as `scaled` does. So it must check
 /// this many bits more.
 const BITS_FOR_ABS: f64 = 2.0;
-
-/// What is known of how a kernel's results change from run to run. The greatest holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Variation {
-    /// There is no sign of any.
-    Steady,
-    /// It ran once, and its source has the operations that atomics on floats are made of.
-    Suspected,
-    /// Its runs disagreed.
-    Seen,
-}
-
-impl Variation {
-    /// Returns how many times the largest error a limit allows. The next run of a kernel that
-    /// varies may be further off than any so far.
-    pub fn margin(self) -> f64 {
-        match self {
-            Variation::Steady => 2.0,
-            Variation::Suspected | Variation::Seen => 10.0,
-        }
-    }
-}
+/// How many times the largest error a limit allows.
+pub(super) const MARGIN: f64 = 2.0;
+/// The same for a kernel that may vary, whose next run may be further off than any so far.
+const WIDE_MARGIN: f64 = 10.0;
 
 /// Whether the limits must stay within what a correct driver may do.
 #[derive(Clone, Copy, PartialEq)]
@@ -162,7 +144,10 @@ impl Chooser<'_> {
     }
 
     fn with_margin(&self, error: f64, ceiling: f64) -> f64 {
-        let limit = error * self.variation.margin();
+        let limit = match self.variation {
+            Variation::Steady => error * MARGIN,
+            Variation::Suspected | Variation::Seen => error * WIDE_MARGIN,
+        };
         match self.bounds {
             Bounds::Kept => limit.min(ceiling).max(error),
             Bounds::Exceeded => limit,

@@ -1,10 +1,10 @@
 //! Words the suggested rules as a `clreplay.toml`, with the reason for each in a comment.
 
-use super::choice::{self, Bounds, Variation};
+use super::choice::{self, Bounds, MARGIN};
 use super::gather::{Group, Suggester};
 use super::toml_text::{Table, comment};
 use crate::rules::{self, Share, Tolerance, rounded_up};
-use crate::survey::{Errors, Excess, Subject};
+use crate::survey::{Errors, Excess, Subject, Survey, Variation};
 use clreplay_format::element::Scalar;
 use clreplay_format::kernel_name;
 use clreplay_format::select::{Glob, Numbers};
@@ -84,6 +84,10 @@ impl Suggestion {
             let runs = text::count(suggester.runs, "run");
             let devices = text::join(&suggester.devices, " and ");
             heading += &format!(", from {runs} of each launch on {devices}");
+        }
+        if suggester.has_further_runs {
+            let runs = Survey::RUNS_WITH_ATOMICS;
+            heading += &format!(", and {runs} where the program has atomics");
         }
         heading += ". Read each rule before you keep it: a small error may be a bug too.";
         if self.earlier == Earlier::LeftOut {
@@ -170,7 +174,7 @@ impl Suggestion {
         ));
         let mut needed = Tolerance::default();
         if excess.is_rare() {
-            let percent = rounded_up(100.0 * excess.fraction * Variation::Steady.margin());
+            let percent = rounded_up(100.0 * excess.fraction * MARGIN);
             needed.outliers = percent.and_then(Share::from_percent);
             self.text += &comment(
                 "If rounding has tipped a comparison there, this rule would accept it. It would \

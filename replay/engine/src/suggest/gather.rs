@@ -1,27 +1,16 @@
 //! Gathers the surveys of many launches, by kernel and place.
 
-use super::choice::Variation;
 use super::file::{self, Suggestion};
 use crate::input::Input;
 use crate::judge::Outcome;
 use crate::replay::Options;
 use crate::rules::{Rule, Rules, RulesError};
-use crate::survey::{Finding, Subject};
-use crate::verdict::{Status, Verdict};
-use clreplay_format::bundle::{self, IndexEntry};
+use crate::survey::{Finding, Subject, Variation};
+use crate::verdict::Verdict;
+use clreplay_format::bundle;
 use clreplay_format::select::Numbers;
-use clreplay_format::{signature, text};
+use clreplay_format::text;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-
-/// The built-in functions that atomic operations on floats are made of.
-const FLOAT_ATOMICS: [&str; 6] = [
-    "atomic_cmpxchg",
-    "atom_cmpxchg",
-    "atomic_xchg",
-    "atomic_compare_exchange_strong",
-    "atomic_compare_exchange_weak",
-    "atomic_compare_exchange_strong_explicit",
-];
 
 /// Why no rules can be suggested for a bundle.
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +34,8 @@ pub struct Suggester {
     pub(super) devices: BTreeSet<String>,
     /// The most runs that a launch had.
     pub(super) runs: u32,
+    /// Whether some launch had more runs than that, for its survey alone.
+    pub(super) has_further_runs: bool,
     /// They are in the order of their first launches.
     pub(super) groups: Vec<Group>,
     /// The launches of each kernel that end in a way that no limit changes.
@@ -53,8 +44,6 @@ pub struct Suggester {
     by_kernel: HashMap<String, Vec<usize>>,
     /// The rules of the current bundle.
     rules: Rules,
-    /// Whether each program of the current bundle may have atomics on floats, by its key.
-    has_atomics: HashMap<String, bool>,
 }
 
 /// What the launches of one kernel need for one place.
@@ -91,7 +80,6 @@ impl Suggester {
     /// Goes on to the launches of another bundle.
     pub fn start_bundle(&mut self, input: &Input) -> Result<(), SuggestError> {
         self.rules = Rules::read(&input.bundle, &input.name)?;
-        self.has_atomics.clear();
         let bytes = input.bundle.rules()?.unwrap_or_default();
         let name = input.name.display().to_string();
         self.bundles.push((name, text::decode(&bytes).into()));
@@ -99,45 +87,29 @@ impl Suggester {
     }
 
     /// Adds a launch of the current bundle, and takes the survey out of its outcome.
-    pub fn add(&mut self, input: &Input, entry: IndexEntry, outcome: &mut Outcome) {
+    pub fn add(&mut self, outcome: &mut Outcome) {
         let survey = std::mem::take(&mut outcome.survey);
         self.devices
             .extend(outcome.device.iter().map(ToString::to_string));
         self.runs = self.runs.max(outcome.runs);
+        self.has_further_runs |= outcome.runs == 1 && survey.variation != Variation::Steady;
         // If such a launch came to pass, that would fail the run.
         if outcome.expected_failure.is_some() {
             return;
         }
-        let has_stopped = outcome.failure().is_some();
-        if has_stopped && outcome.status() != Status::Passed {
+        if outcome.failure().is_some() {
             let key = (outcome.kernel.clone(), outcome.verdict);
             self.failures.entry(key).or_default().insert(outcome.number);
-        }
-        if has_stopped || survey.findings.is_empty() {
             return;
         }
-        let variation = self.variation(input, entry, outcome);
         for finding in survey.findings {
-            self.add_finding(outcome, finding, variation);
+            self.add_finding(outcome, finding, survey.variation);
         }
     }
 
     /// Returns the rules for all that has been added, unless no bundle has.
     pub fn finish(&self) -> Option<Suggestion> {
         (!self.bundles.is_empty()).then(|| file::write(self))
-    }
-
-    fn variation(&mut self, input: &Input, entry: IndexEntry, outcome: &Outcome) -> Variation {
-        if outcome.disagreeing_runs > 0 {
-            return Variation::Seen;
-        }
-        // Atomics may happen to come in one order in a few runs, so those prove nothing.
-        let has_atomics = self.has_atomics.entry(entry.program.into());
-        if *has_atomics.or_insert_with(|| mentions_atomics(input, entry.program)) {
-            Variation::Suspected
-        } else {
-            Variation::Steady
-        }
     }
 
     fn add_finding(&mut self, outcome: &Outcome, finding: Finding, variation: Variation) {
@@ -215,14 +187,4 @@ impl Group {
             }
         }
     }
-}
-
-/// Returns whether the source of a program names one of [`FLOAT_ATOMICS`].
-fn mentions_atomics(input: &Input, key: &str) -> bool {
-    // A damaged program has been reported by its launches.
-    let Ok(program) = input.bundle.program(key) else {
-        return false;
-    };
-    let is_in = |part| FLOAT_ATOMICS.iter().any(|it| signature::mentions(part, it));
-    program.parts().into_iter().any(is_in)
 }

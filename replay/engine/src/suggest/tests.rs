@@ -57,6 +57,12 @@ impl Case {
         self
     }
 
+    fn with_atomics(mut self) -> Case {
+        let source = b"kernel void k(global float *data) { atomic_cmpxchg(); }".as_slice();
+        self.bundle.program_mut().code = Code::Source(Source::new(source.into()));
+        self
+    }
+
     fn replayer(&self) -> Replayer {
         let outputs = self.outputs.clone();
         let device = FakeDevice::new("fake").on_launch(move |launch| {
@@ -79,7 +85,7 @@ impl Case {
         suggester.start_bundle(&input).unwrap();
         for entry in input.bundle.manifest.entries() {
             let mut replay = replayer.replay(&input, entry, &self.options);
-            suggester.add(&input, entry, &mut replay.outcome);
+            suggester.add(&mut replay.outcome);
         }
     }
 
@@ -299,10 +305,18 @@ fn where_sums_of_both_signs_vary_any_of_them_may_cancel_next() {
 }
 
 #[test]
-fn a_program_with_atomics_gets_the_wide_margin_from_one_run() {
-    let mut case = Case::new(&[1.0], &[1.0_f32.next_up()]);
-    let source = b"kernel void k(global float *data) { atomic_cmpxchg(); }".as_slice();
-    case.bundle.program_mut().code = Code::Source(Source::new(source.into()));
+fn a_program_with_atomics_gets_the_wide_margin_although_its_runs_agree() {
+    let nudged = [1.0_f32.next_up()];
+    let mut case = Case::new(&[1.0], &nudged).and_then(&nudged).with_atomics();
+    assert_eq!(case.limits(), "ulp = 10");
+}
+
+#[test]
+fn a_program_with_atomics_is_run_again_for_its_rules_and_not_for_its_verdict() {
+    let mut case = Case::new(&[1.0], &[1.0]).with_atomics();
+    case.outputs.extend([vec![1.0_f32.next_up()], Vec::new()]);
+    case.options.surveys = true;
+    assert!(case.passes());
     assert_eq!(case.limits(), "ulp = 10");
 }
 

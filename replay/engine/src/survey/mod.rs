@@ -5,11 +5,13 @@
 //! bounds of `precision.rs`. `errors.rs` sums each kind up, so that [`crate::suggest`] can choose
 //! limits for many runs without their memory.
 
+mod atomics;
 mod errors;
 mod finding;
 mod measure;
 mod precision;
 
+pub(crate) use atomics::may_have_float_atomics;
 pub(crate) use errors::{Errors, Largest};
 pub(crate) use finding::{Excess, Finding, Subject};
 pub(crate) use precision::Precision;
@@ -24,9 +26,25 @@ use clreplay_format::launch::Launch;
 pub(crate) struct Survey {
     /// One for each place, in the order in which they were first refused.
     pub(crate) findings: Vec<Finding>,
+    pub(crate) variation: Variation,
+}
+
+/// What is known of how a kernel's results change from run to run. The greatest holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Variation {
+    /// There is no sign of any.
+    #[default]
+    Steady,
+    /// Its runs agreed, but its program may have atomics on floats.
+    Suspected,
+    /// Its runs disagreed.
+    Seen,
 }
 
 impl Survey {
+    /// How often a launch whose program may have atomics is run, unless the user asks for repeats.
+    pub(crate) const RUNS_WITH_ATOMICS: u32 = 10;
+
     /// Adds a run that has left `actual`.
     pub(crate) fn add_run(
         &mut self,

@@ -57,7 +57,7 @@ pub(super) fn replay_bundle(
         bar.inc(1);
 
         if let Some(suggester) = &mut results.suggester {
-            suggester.add(input, entry, &mut replay.outcome);
+            suggester.add(&mut replay.outcome);
         }
 
         // The kernel's outputs are used at once, so that a long suite does not keep them all. The
