@@ -33,6 +33,12 @@ impl Allocation {
         chunk_len(self.size, index)
     }
 
+    /// Returns which of its bytes the chunk at `index` holds.
+    pub fn chunk_range(&self, index: usize) -> Range<u64> {
+        let start = (index * CHUNK) as u64;
+        start..start + self.chunk_len(index) as u64
+    }
+
     /// Returns its recorded states: `before`, and then `after` if there is one.
     pub fn states(&self) -> impl Iterator<Item = &Contents> {
         iter::once(&self.before).chain(&self.after)

@@ -2,27 +2,33 @@
 
 use super::programs::{assert_both_exit, capture_case, export_both};
 use crate::bug_reports::{captured, edit_launch};
-use crate::harness::{Driver, Sandbox, app, repository};
+use crate::harness::{Driver, Finished, Sandbox, app, repository};
 
-const PASSED: i32 = 0;
-const FAILED: i32 = 1;
+pub(super) const PASSED: i32 = 0;
+pub(super) const FAILED: i32 = 1;
 const NOT_JUDGED: i32 = 125;
 
 /// Asserts that a replay of `bundle` with these flags, and both its exports, end with `status`.
-fn assert_all_exit(sandbox: &Sandbox, flags: &str, status: i32) {
+/// Returns the runs of the exports.
+pub(super) fn assert_all_exit(sandbox: &Sandbox, flags: &str, status: i32) -> [Finished; 2] {
     sandbox
         .clreplay(&format!("run bundle {flags}"))
         .exits(status);
     export_both(sandbox, flags);
-    assert_both_exit(sandbox, "", status);
+    assert_both_exit(sandbox, "", status)
 }
 
 /// Captures one work-item of the kernel `k`, built with `-DV=0`, on 72 bytes of zeros: a buffer if
 /// the argument is `zeros`, and SVM if it is `@zeros`.
 fn capture_kernel(source: &str, argument: &str) -> Sandbox {
+    capture_kernel_on(source, &argument.replace("zeros", "memory"), &[0; 72])
+}
+
+/// Does the same on any bytes, which the argument calls `memory`.
+pub(super) fn capture_kernel_on(source: &str, argument: &str, bytes: &[u8]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("k.cl", source);
-    sandbox.write("zeros", [0; 72]);
+    sandbox.write("memory", bytes);
     let steps = format!("{} k.cl k -DV=0 1 {argument}", app("steps"));
     sandbox.capture("-o bundle", &steps).exits(0);
     sandbox
@@ -58,6 +64,13 @@ impl Change {
     /// Sets the `scalar` with this index, counted from the start of the memory, to `value`.
     fn sets(mut self, scalar: &str, index: usize, value: &str) -> Change {
         self.statement = format!("((global {scalar} *)out)[{index}] = {value};");
+        self
+    }
+
+    /// Sets each of the first ten floats to `value`, in which `i` is its index.
+    fn sets_ten_floats(mut self, value: &str) -> Change {
+        self.statement =
+            format!("for (int i = 0; i < 10; i++) ((global float *)out)[i] = {value};");
         self
     }
 
@@ -117,6 +130,51 @@ test_cases! {
     // Four elements of 16 bytes leave 8 bytes over.
     bytes_after_the_last_whole_element =>
         buffer_of("float4").nudges_float(16).exits("--abs 9", FAILED);
+}
+
+/// Returns a change from the least `long` to the greatest, whose distance overflows a `long`.
+fn across_all_longs() -> Change {
+    buffer_of("long").sets("long", 1, "V ? LONG_MAX : LONG_MIN")
+}
+
+test_cases! {
+    mod on_the_limit_for_integers;
+    across_zero => buffer_of("char4").sets("char", 5, "V ? 1 : -1").exits("--int-abs 2", PASSED);
+    just_beyond_it => buffer_of("char4").sets("char", 5, "V ? 1 : -1").exits("--int-abs 1", FAILED);
+    with_no_wrapping_around =>
+        buffer_of("uchar").sets("uchar", 5, "V ? 0 : 255").exits("--int-abs 254", FAILED);
+    at_its_greatest => across_all_longs().exits("--int-abs 18446744073709551615", PASSED);
+    just_below_its_greatest => across_all_longs().exits("--int-abs 18446744073709551614", FAILED);
+    which_does_not_reach_the_two_zeros =>
+        buffer_of("float").sets("uint", 0, "V * 0x80000000u").exits("--int-abs 9", FAILED);
+    which_does_not_reach_an_unknown_type =>
+        buffer_of("void").sets("uchar", 0, "V").exits("--int-abs 9", FAILED);
+}
+
+/// Returns a change of one float from 0 to 1, among others that are -1024.
+fn small_among_large() -> Change {
+    buffer_of("float").sets_ten_floats("i == 3 ? V : -1024")
+}
+
+test_cases! {
+    mod on_the_scaled_limit;
+    at_it => small_among_large().exits("--scaled 0.0009765625", PASSED);
+    just_beyond_it => small_among_large().exits("--scaled 0.0009765624", FAILED);
+    which_ignored_elements_do_not_widen =>
+        small_among_large().under_rule("ignore = '0-2,4-'").exits("--scaled 0.5", FAILED);
+}
+
+/// Returns a change of two among the ten floats that the kernel writes, from 1 to `wrong`.
+fn two_in_ten(wrong: &str) -> Change {
+    buffer_of("float").sets_ten_floats(&format!("V && i % 5 == 0 ? {wrong} : 1"))
+}
+
+test_cases! {
+    mod on_outliers;
+    as_many_as_the_share => two_in_ten("7").under_rule("outliers = '20%'").exits("", PASSED);
+    one_more => two_in_ten("7").under_rule("outliers = '19%'").exits("", FAILED);
+    that_are_nans => two_in_ten("NAN").under_rule("outliers = '20%'").exits("", FAILED);
+    that_are_infinite => two_in_ten("INFINITY").under_rule("outliers = '20%'").exits("", FAILED);
 }
 
 test_cases! {

@@ -40,6 +40,7 @@ mod tests;
 mod visit;
 
 pub use crate::plan::Content;
+pub(crate) use allowance::Allowance;
 pub use changes::{Change, recorded_changes};
 pub use difference::Difference;
 pub use error_map::{Bin, Cell, ErrorMap, Images};

@@ -10,7 +10,7 @@ use super::pieces::{Places, State};
 use crate::pack::Output;
 use clreplay_format::bundle::{self, ChunkSource, Reader};
 use clreplay_format::element::Element;
-use clreplay_format::memory::{Allocation, CHUNK, Contents};
+use clreplay_format::memory::{Allocation, Contents};
 use serde::Serialize;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -122,19 +122,24 @@ impl<'a> DataWriter<'a> {
     fn write_pieces(&mut self, name: &str, state: State) -> Result<Data, ExportError> {
         let new_chunks = self.places.new_chunks(state).into_iter();
         let ranges: Vec<_> = new_chunks
-            .map(|it| bytes_of(state.allocation, it))
+            .map(|it| state.allocation.chunk_range(it))
             .collect();
         if !ranges.is_empty() {
             let mut reader = Reader::new(self.chunks, state.allocation, state.contents);
             self.write_ranges(name, &mut reader, &ranges, state)?;
         }
-        let path = format!("data/{name}.txt");
-        let list = self.places.list_of(state);
-        write_file(self.output.folder().join(&path), list.as_bytes())?;
+        let path = self.add_list(name, &self.places.list_of(state))?;
         Ok(Data {
             pieces: Some(path),
             ..Data::default()
         })
+    }
+
+    /// Writes a list that the program reads, and returns its path.
+    pub fn add_list(&self, name: &str, list: &str) -> Result<String, ExportError> {
+        let path = format!("data/{name}.txt");
+        write_file(self.output.folder().join(&path), list.as_bytes())?;
+        Ok(path)
     }
 
     /// Writes these ranges of a state to a new file, one after the other. Returns the file's path.
@@ -163,12 +168,6 @@ impl<'a> DataWriter<'a> {
     }
 }
 
-/// Returns the bytes of an allocation that its chunk with this index holds.
-fn bytes_of(allocation: &Allocation, index: usize) -> Range<u64> {
-    let start = (index * CHUNK) as u64;
-    start..start + allocation.chunk_len(index) as u64
-}
-
 /// Returns the bytes from the first that is not zero to the last, or `None` if all are zero.
 fn without_outer_zeros(
     reader: &mut Reader,
@@ -180,13 +179,13 @@ fn without_outer_zeros(
     let (Some(first_chunk), Some(last_chunk)) = (first_chunk, last_chunk) else {
         return Ok(None);
     };
-    let start_of = |chunk: usize| (chunk * CHUNK) as u64;
+    let start_of = |chunk: usize| allocation.chunk_range(chunk).start;
     let is_set = |byte: &u8| *byte != 0;
 
     let mut bytes = Vec::new();
-    reader.read(bytes_of(allocation, first_chunk), &mut bytes)?;
+    reader.read(allocation.chunk_range(first_chunk), &mut bytes)?;
     let first = start_of(first_chunk) + bytes.iter().position(is_set).unwrap_or(0) as u64;
-    reader.read(bytes_of(allocation, last_chunk), &mut bytes)?;
+    reader.read(allocation.chunk_range(last_chunk), &mut bytes)?;
     let last = start_of(last_chunk) + bytes.iter().rposition(is_set).unwrap_or(0) as u64;
 
     let start = first - first % ALIGNMENT;

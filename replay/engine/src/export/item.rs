@@ -55,8 +55,13 @@ impl Item {
         let rules = cache.rules(input)?;
         let rules = rules.with_flags(&options.types, options.tolerance);
         let mut items = Vec::new();
-        for launch in launches {
-            let program = cache.program(input, &launch, &options.edits)?.edited;
+        for mut launch in launches {
+            let loaded = cache.program(input, &launch, &options.edits)?;
+            let program = loaded.edited;
+            if program != loaded.recorded {
+                // The edit may have moved a field, which only a compiler could tell.
+                launch.types = None;
+            }
             let signature = cache.recorded.signature(&launch, &program);
             let device = launch.device.clone();
             items.push(Item {

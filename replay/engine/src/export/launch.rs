@@ -1,13 +1,15 @@
-//! One launch of a script: the memory to make, the arguments to set, and the spans to compare.
+//! One launch of a script: the memory to make, the arguments to set, and the fields to compare.
 
 use super::arguments::{self, ScriptArgument};
+use super::comparisons::{self, ScriptComparison};
 use super::data::DataWriter;
 use super::error::ExportError;
 use super::item::Item;
 use super::memory::{self, ScriptMemory};
 use super::needs::{self, Need};
-use super::spans::{self, ScriptSpan};
+use crate::compare::MemoryState;
 use crate::plan::Plan;
+use clreplay_format::kernel_name;
 use clreplay_format::launch::{Doubt, Work};
 use serde::Serialize;
 
@@ -20,6 +22,8 @@ pub(super) struct ScriptLaunch {
     title: String,
     /// The kernel's name. It is empty for a build that has nothing to run.
     kernel: String,
+    /// That name as people read it.
+    readable_kernel: String,
     /// An index into the script's programs.
     program: usize,
     /// Whether it is the first launch of that program, which is built just before it.
@@ -36,7 +40,7 @@ pub(super) struct ScriptLaunch {
     /// Its allocations, in the order in which they are made.
     memory: Vec<ScriptMemory>,
     arguments: Vec<ScriptArgument>,
-    spans: Vec<ScriptSpan>,
+    comparisons: Vec<ScriptComparison>,
 }
 
 impl ScriptLaunch {
@@ -47,19 +51,24 @@ impl ScriptLaunch {
         let title = launch.id().to_string();
         let name = title.replace(' ', "_");
         let variables = memory::variable_names(launch, checks);
-        let has_reference = launch.reference().is_some() && !launch.is_build();
-        let spans = if has_reference {
-            spans::of(launch, checks, data.chunks, &variables)
-        } else {
-            Vec::new()
-        };
+        let reference = launch.reference().filter(|_| !launch.is_build());
+        let mut comparisons = Vec::new();
+        if let Some(contents) = &reference {
+            let chunks = data.chunks;
+            let reference = MemoryState { chunks, contents };
+            for comparison in comparisons::of(launch, checks, reference, &variables)? {
+                let list_name = format!("{name}_fields_{}", comparisons.len());
+                comparisons.push(comparison.into_script(&list_name, &variables, data)?);
+            }
+        }
         Ok(ScriptLaunch {
             kernel: launch.kernel.clone(),
+            readable_kernel: kernel_name::readable(&launch.kernel).into(),
             program,
             builds_program: false,
             needs: needs::of(launch, &item.program),
             work: launch.work.clone(),
-            has_reference,
+            has_reference: reference.is_some(),
             has_addresses: launch
                 .allocations
                 .iter()
@@ -67,7 +76,7 @@ impl ScriptLaunch {
             doubts: launch.doubts.clone(),
             memory: memory::of(item, &plan.blocks, &name, &variables, data)?,
             arguments: arguments::of(&plan.bindings, checks, &variables),
-            spans,
+            comparisons,
             name,
             title,
         })

@@ -10,8 +10,11 @@
 //!    every export shares is copied from there too.
 
 mod arguments;
+mod comparisons;
 mod data;
 mod error;
+mod field;
+mod field_list;
 mod files;
 mod format;
 mod item;
@@ -24,7 +27,6 @@ mod program;
 mod refusal;
 mod render;
 mod script;
-mod spans;
 mod write;
 
 pub use error::ExportError;

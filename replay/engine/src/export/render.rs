@@ -18,6 +18,7 @@ const SUPPORT_H: &str = concat!(
     include_str!("templates/c/programs.h"),
     include_str!("templates/c/memory.h"),
     include_str!("templates/c/compare.h"),
+    include_str!("templates/c/listed.h"),
 );
 /// The C code that only launches with addresses need.
 const POINTERS_H: &str = include_str!("templates/c/pointers.h");
@@ -28,7 +29,7 @@ const SUPPORT_PY: &str = include_str!("templates/support.py");
 const ARRAY_LINE_WIDTH: usize = 110;
 const SEPARATOR: &str = ", ";
 /// What a comment may hold besides ASCII letters and digits.
-const HARMLESS_IN_COMMENT: &str = " .,;:()_+-'@";
+const HARMLESS_IN_COMMENT: &str = " .,;:()[]<>_+-'@";
 
 /// Returns the name and the text of each file of the program.
 pub(super) fn files(script: &Script, format: Format) -> Result<Vec<(&'static str, String)>, Error> {
@@ -81,7 +82,7 @@ fn string(text: &str) -> String {
 
 /// Returns `text` with `_` for whatever could end a comment, a string or a line, or act on a
 /// terminal.
-fn comment(text: &str) -> String {
+pub(super) fn comment(text: &str) -> String {
     let is_harmless = |c: char| c.is_ascii_alphanumeric() || HARMLESS_IN_COMMENT.contains(c);
     text.replace(|c| !is_harmless(c), "_")
 }

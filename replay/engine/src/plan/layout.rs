@@ -83,10 +83,23 @@ impl Layout {
         builder.layout
     }
 
+    /// Returns the part that a run lies in, and the leaf of that part's type which it holds.
+    pub fn leaf_of(&self, run: &Run) -> (&Part, &Leaf) {
+        let (part, leaf) = &self.leaves[run.leaf];
+        (&self.parts[*part], leaf)
+    }
+
+    /// Returns whether every bit must match, so that comparing bytes gives the same verdict.
+    pub fn is_bitwise(&self) -> bool {
+        let may_skip_padding = self.parts.iter().any(|it| it.padding == Padding::Skipped);
+        let ignores_some = self.runs.iter().any(|run| run.is_ignored);
+        let is_exact = self.fields.iter().all(|it| it.check.tolerance.is_exact());
+        is_exact && !ignores_some && !may_skip_padding
+    }
+
     /// Returns which value of a run starts at an offset. Its name is such as `bodies[17].mass`.
     pub fn locate(&self, run: &Run, offset: u64) -> Item {
-        let (part, leaf) = &self.leaves[run.leaf];
-        let part = &self.parts[*part];
+        let (part, leaf) = self.leaf_of(run);
         let position = part.view.packed_offset_of(offset);
         let mut item = part.item(position / part.element_size());
 

@@ -23,7 +23,6 @@ mod relocation;
 #[cfg(test)]
 pub(crate) mod samples;
 
-pub(crate) use crate::ranges;
 pub(crate) use alignment::Alignment;
 pub(crate) use binding::{Binding, UnrecordedArgument, arguments_in};
 pub(crate) use blocks::Block;

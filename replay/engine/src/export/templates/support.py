@@ -219,28 +219,77 @@ class Move(NamedTuple):
 # ---- Comparing ----
 
 
-class Span(NamedTuple):
-    """Elements that follow each other in memory."""
+class Tolerance(NamedTuple):
+    """A float passes if it is within any one of `ulp`, `abs` and `rel`, and an integer if it is within `int_abs`."""
 
-    offset: int  # Where they start, in bytes.
-    elements: int
-    first: int  # The number of the first.
+    has_float_limit: int = 0  # Without it, a float's bits must match.
+    ulp: int = 0
+    abs: float = 0
+    rel: float = 0
+    int_abs: int = 0
+    outliers: int = 0  # How many values may be beyond the limits.
+
+
+class Field(NamedTuple):
+    """Values that are compared and counted together."""
+
+    name: str  # It has `[]` for each index.
     dtype: Any
     lanes: int  # How many scalars at the start of each are compared.
-    stride: int  # How many bytes each takes.
-
-    def lanes_in(self, memory: Any) -> Any:
-        """Returns an array with a row for each element, and a column for each lane that is compared."""
-        scalars = memory[self.offset : self.offset + self.elements * self.stride].copy().view(self.dtype)
-        return scalars.reshape(self.elements, -1)[:, : self.lanes]
+    tolerance: Tolerance = Tolerance()
 
 
-class Tolerance(NamedTuple):
-    """A float passes if it is within any one limit. A negative limit is not set."""
+class Axis(NamedTuple):
+    """Some elements of an array."""
 
-    ulp: float
-    absolute: float
-    relative: float
+    first: int  # The index of the first.
+    length: int
+    stride: int  # The bytes from one to the next.
+
+
+class Span(NamedTuple):
+    """Values at regular distances."""
+
+    offset: int  # Where the first starts, in bytes.
+    axes: list[Axis]  # The arrays that they lie in, the outermost first.
+
+    def lanes_in(self, memory: Any, field: Field) -> Any:
+        """Returns an array with a row for each value, and a column for each lane that is compared."""
+        size = np.dtype(field.dtype).itemsize
+        # NumPy allows few dimensions, and an array of one element needs none.
+        axes = [axis for axis in self.axes if axis.length > 1]
+        shape = [axis.length for axis in axes] + [field.lanes]
+        strides = [axis.stride for axis in axes] + [size]
+        # They are copied as integers, which keeps the bits of a NaN.
+        bits = np.ndarray(shape, f"u{size}", memory, self.offset, strides)
+        return np.ascontiguousarray(bits).reshape(-1, field.lanes).view(field.dtype)
+
+    def name_of(self, field: Field, value: int) -> str:
+        """Returns the name of one of its values. They are numbered from 0, in the order of memory."""
+        indices = []
+        for axis in reversed(self.axes):
+            value, index = divmod(value, axis.length)
+            indices.append(axis.first + index)
+        name = field.name
+        for index in reversed(indices):
+            name = name.replace("[]", f"[{index}]", 1)
+        return name
+
+
+def read_fields(name: str) -> Iterator[tuple[Field, list[Span]]]:
+    """Reads a list in which a field's line is followed by those of its spans."""
+    lines = iter(read(name).decode().splitlines())
+    for line in lines:
+        dtype, lanes, has_limit, ulp, absolute, relative, int_abs, outliers, spans, label = line.split(maxsplit=9)
+        tolerance = Tolerance(int(has_limit), int(ulp), float(absolute), float(relative), int(int_abs), int(outliers))
+        yield Field(label, dtype, int(lanes), tolerance), [read_span(next(lines)) for _ in range(int(spans))]
+
+
+def read_span(line: str) -> Span:
+    """The line has the span's offset, its number of axes, and the members of each."""
+    offset, rank, *numbers = map(int, line.split())
+    members = len(Axis._fields)
+    return Span(offset, [Axis(*numbers[axis * members : (axis + 1) * members]) for axis in range(rank)])
 
 
 def bits_of(values: Any) -> Any:
@@ -264,14 +313,35 @@ def ulp_between(one: Any, other: Any) -> Any:
 
 
 def are_close(expected: Any, actual: Any, limit: Tolerance) -> Any:
-    """Says for each pair of floats whether it passes, although its bits may differ."""
+    """Says for each pair of scalars whether it passes, although its bits may differ."""
+    if expected.dtype.kind != "f":
+        # As an unsigned number, the distance cannot overflow.
+        distance = bits_of(np.maximum(expected, actual)) - bits_of(np.minimum(expected, actual))
+        return distance.astype(np.uint64) <= np.uint64(limit.int_abs)
+    if not limit.has_float_limit:
+        return bits_of(expected) == bits_of(actual)
     with np.errstate(all="ignore"):
         error = np.abs(expected.astype(np.float64) - actual)
         relative = np.where(error == 0, 0, error / np.abs(expected))
-        within = (ulp_between(expected, actual) <= limit.ulp) | (error <= limit.absolute) | (relative <= limit.relative)
-    # Drivers differ in the sign and the payload of a NaN, which any tolerance forgives.
+        ulp = ulp_between(expected, actual)
+        within = (ulp <= np.uint64(limit.ulp)) | (error <= limit.abs) | (relative <= limit.rel)
+    # Drivers differ in the sign and the payload of a NaN, which any limit forgives.
     both_nan = np.isnan(expected) & np.isnan(actual)
     return (np.isfinite(expected) & np.isfinite(actual) & within) | both_nan
+
+
+def wrong_values(expected: Any, actual: Any, limit: Tolerance) -> Any:
+    """Returns the numbers of the rows in which some lane is beyond the limits."""
+    differs = bits_of(expected) != bits_of(actual)
+    if differs.any():
+        differs[differs.copy()] = ~are_close(expected[differs], actual[differs], limit)
+    return np.flatnonzero(differs.any(axis=1))
+
+
+def has_not_finite(expected: Any, actual: Any) -> bool:
+    """Says whether a NaN or an infinity stands against something else, which is never an outlier."""
+    is_same = (expected == actual) | (np.isnan(expected) & np.isnan(actual))
+    return not (is_same | (np.isfinite(expected) & np.isfinite(actual))).all()
 
 
 class Session:
@@ -595,20 +665,34 @@ class Session:
             event = cl.enqueue_nd_range_kernel(self.queue, kernel, size, local, offset)
         event.wait()
 
-    def compare(self, name: str, memory: Memory, span: Span, tolerance: Tolerance | None = None) -> None:
-        """Compares the outputs in a span with the recorded ones, and prints the first elements that are wrong."""
-        expected = span.lanes_in(memory.expected)
-        actual = span.lanes_in(memory.host)
-        differs = bits_of(expected) != bits_of(actual)
-        if tolerance:
-            differs &= ~are_close(expected, actual, tolerance)
-        wrong = np.flatnonzero(differs.any(axis=1))
-        if len(wrong) == 0:
+    def compare_listed(self, memory: Memory, name: str) -> None:
+        """Compares each field of a list, which holds those that are too many to stand in the program."""
+        if not np.array_equal(memory.expected, memory.host):
+            for field, spans in read_fields(name):
+                self.compare(memory, field, spans)
+
+    def compare(self, memory: Memory, field: Field, spans: list[Span]) -> None:
+        """Compares the outputs in some spans with the recorded ones, and prints the first elements that are wrong."""
+        total = wrong = 0
+        is_finite = True
+        lines: list[str] = []
+        for span in spans:
+            expected = span.lanes_in(memory.expected, field)
+            actual = span.lanes_in(memory.host, field)
+            total += len(expected)
+            values = wrong_values(expected, actual, field.tolerance)
+            if len(values) == 0:
+                continue
+            wrong += len(values)
+            is_finite &= not has_not_finite(expected[values], actual[values])
+            for value in values[: MAX_PRINTED_ELEMENTS - len(lines)]:
+                sides = ["expected", *shown(expected[value]), " got", *shown(actual[value])]
+                lines.append(f"  {span.name_of(field, int(value))}  {' '.join(sides)}")
+        if wrong <= field.tolerance.outliers and is_finite:
             return
 
-        for index in wrong[:MAX_PRINTED_ELEMENTS]:
-            print(f"  {name}[{span.first + index}]  expected", *shown(expected[index]), " got", *shown(actual[index]))
-        print(f"  {name}: {len(wrong)} of {span.elements} elements differ")
+        print(*lines, sep="\n")
+        print(f"  {field.name.replace('[]', '')}: {wrong} of {total} elements differ")
         if self.doubt:
             print(f"  but the capture may have a gap: {self.doubt}")
             self.unchecked = True

@@ -38,8 +38,7 @@ impl<M: Memory> Chunk<'_, M> {
 
     /// Returns where it lies in its allocation.
     pub(super) fn range(&self) -> Range<u64> {
-        let start = (self.index * CHUNK) as u64;
-        start..start + self.len() as u64
+        self.allocation.chunk_range(self.index)
     }
 
     /// Returns the name of what it held before the recorded launch.
