@@ -129,6 +129,47 @@ fn a_struct_that_memory_is_indexed_as_is_its_type_if_the_accesses_suit_it() {
 }
 
 #[test]
+fn an_index_into_a_members_array_stays_within_that() {
+    let parameter = |code| {
+        let module = Assembly {
+            declarations: "%type = OpTypePointer CrossWorkgroup %uchar
+                           %position = OpTypeArray %float %eight
+                           %body = OpTypeStruct %position %uint
+                           %to_body = OpTypePointer CrossWorkgroup %body",
+            ..with_bytes(code)
+        };
+        module.parameter()
+    };
+    let within_array = "%bodies = OpBitcast %to_body %p
+                        %place = OpPtrAccessChain %to_float %bodies %i %zero %i
+                        OpStore %place %half_a_unit";
+    assert_eq!(parameter(within_array), "{0: float[8], 32: uint}/36*");
+    let from_its_start = "%bodies = OpBitcast %to_body %p
+                          %first = OpPtrAccessChain %to_float %bodies %i %zero %zero
+                          %place = OpPtrAccessChain %to_float %first %i
+                          OpStore %place %half_a_unit";
+    assert_eq!(parameter(from_its_start), "void*");
+}
+
+#[test]
+fn a_count_of_bytes_is_followed_through_shifts() {
+    let parameter = |right_shift: u32| {
+        let code = format!(
+            "%bits = OpConstant %uint {right_shift}
+             %high = OpShiftLeftLogical %uint %i %eight
+             %offset = OpShiftRightArithmetic %uint %high %bits
+             %place = OpPtrAccessChain %to_uchar %p %offset
+             %element = OpBitcast %to_float %place
+             OpStore %element %half_a_unit"
+        );
+        with_bytes(&code).parameter()
+    };
+    assert_eq!(parameter(6), "float*");
+    assert_eq!(parameter(7), "void*");
+    assert_eq!(parameter(9), "void*");
+}
+
+#[test]
 fn a_pointer_in_a_struct_is_followed_through_a_copy_a_call_and_an_integer() {
     let code = "%copy = OpVariable %type Function
                 OpCopyMemorySized %copy %p %sixteen

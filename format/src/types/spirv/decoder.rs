@@ -180,6 +180,13 @@ impl Decoder<'_> {
                 ),
                 &[_, _, pointer, ..],
             ) => self.access_array(pointer, Some(Scalar::Half)),
+            // Each has a second result, which it writes through its last argument.
+            (Some(CLOp::fract | CLOp::modf | CLOp::sincos), &[.., pointer]) => {
+                self.access(pointer, result)
+            }
+            (Some(CLOp::frexp | CLOp::lgamma_r | CLOp::remquo), &[.., pointer]) => {
+                self.access_array(pointer, Some(Scalar::Uint));
+            }
             (Some(CLOp::printf | CLOp::prefetch), _) => {}
             _ => self.use_unknown(Some(result), arguments),
         }

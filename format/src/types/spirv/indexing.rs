@@ -4,6 +4,7 @@ use super::layout::{Id, Shape};
 use super::module::Module;
 use super::offset::Offset;
 use super::operation::Operation;
+use crate::element::Scalar;
 use clreplay_source::spirv::{Instruction, Op};
 
 /// The opcodes of `OpUntypedAccessChainKHR`, and of its form that stays in bounds.
@@ -123,7 +124,9 @@ impl<'a> Chain<'a> {
             let Some(&index) = indices.next() else {
                 return Some(at);
             };
-            let (offset, inner) = module.part(part?, module.integer(index))?;
+            let is_in_struct = !views.is_empty();
+            let first = (is_in_struct && has_like_elements(module, part?)).then_some(0);
+            let (offset, inner) = module.part(part?, module.integer(index).or(first))?;
             at = at.plus(offset);
             part = inner;
         }
@@ -152,10 +155,37 @@ fn value_of(module: &Module, integer: Id, depth: usize) -> Offset {
             }
         }
         (Some(Op::ShiftLeftLogical), &[_, _, shifted, bits]) => {
-            let bits = module.integer(bits).and_then(|it| it.try_into().ok());
-            let factor = bits.and_then(|bits| 2_i64.checked_pow(bits));
-            factor.map_or(Offset::ANY, |factor| operand(shifted).times(factor))
+            power_of_two(module, bits).map_or(Offset::ANY, |it| operand(shifted).times(it))
+        }
+        (Some(Op::ShiftRightArithmetic | Op::ShiftRightLogical), &[_, _, shifted, bits]) => {
+            power_of_two(module, bits).map_or(Offset::ANY, |it| operand(shifted).over(it))
+        }
+        (Some(Op::BitwiseAnd), &[_, _, _, mask]) => {
+            let zeros = module.integer(mask).map(i64::trailing_zeros);
+            let step = zeros.and_then(|zeros| 2_i64.checked_pow(zeros));
+            Offset::ANY.times(step.unwrap_or(1))
         }
         _ => Offset::ANY,
     }
+}
+
+/// Returns two to the power of a constant.
+fn power_of_two(module: &Module, exponent: Id) -> Option<i64> {
+    2_i64.checked_pow(module.integer(exponent)?.try_into().ok()?)
+}
+
+/// Returns whether the first element of an array within a struct can stand for all its elements.
+/// That keeps an access to any of them apart from the members around the array.
+///
+/// Elements that may be addresses must be told apart, and bytes or a single element may be indexed
+/// past their end.
+fn has_like_elements(module: &Module, array: Id) -> bool {
+    let layouts = &module.layouts;
+    let Some(&Shape::Array { element, length }) = layouts.get(array).map(|it| &it.shape) else {
+        return false;
+    };
+    let may_be_address = layouts.get(element).is_none_or(|it| {
+        it.has_pointer || it.element().is_some_and(|it| it.scalar == Scalar::Ulong)
+    });
+    length > 1 && layouts.describes_memory(element) && !may_be_address
 }

@@ -27,6 +27,17 @@ pub(super) enum Inferred {
     },
 }
 
+impl Inferred {
+    /// Returns the scalars, pointers and unions in it.
+    pub fn contents(&self, layouts: &Layouts) -> Vec<Content> {
+        match self {
+            Inferred::Declared(id) => layouts.pieces(*id).iter().map(|piece| piece.1).collect(),
+            Inferred::Plain(content) => vec![*content],
+            Inferred::Fields { fields, .. } => fields.values().copied().collect(),
+        }
+    }
+}
+
 type Access = (Offset, Content);
 
 /// Returns the one type that these regions have, if there is one.
@@ -53,12 +64,15 @@ pub(super) fn infer(
             .then_some((Reverse(size), of_type))
     };
     let largest_first: BTreeSet<_> = views.iter().filter_map(as_candidate).collect();
-    for (Reverse(size), candidate) in largest_first {
+    for &(Reverse(size), candidate) in &largest_first {
         if all_agree_with(layouts, &accesses, candidate, size, fuel)? {
             return Ok(Some(Inferred::Declared(candidate)));
         }
     }
-    Ok(from_accesses(layouts, &accesses, period))
+    // Memory that is indexed as a struct holds more than the one scalar that is seen of it.
+    let is_struct = !largest_first.is_empty();
+    let inferred = from_accesses(layouts, &accesses, period);
+    Ok(inferred.filter(|it| !(is_struct && matches!(it, Inferred::Plain(_)))))
 }
 
 /// Returns whether every access suits an array of a struct of `size` bytes.
@@ -71,8 +85,14 @@ fn all_agree_with(
 ) -> Result<bool, OutOfFuel> {
     let pieces: BTreeMap<u64, Content> = layouts.pieces(candidate).into_iter().collect();
     let agrees = |place: u64, content: Content| {
-        let copies_whole_struct = place == 0 && content == Content::Bytes(size);
         let end = place.saturating_add(layouts.size_of(content));
+        // A compiler copies a small struct as one integer.
+        let is_copy = match content {
+            Content::Number(scalar) => !scalar.is_float(),
+            Content::Bytes(_) => true,
+            Content::Pointer => false,
+        };
+        let copies_whole_struct = is_copy && (place, end) == (0, size);
         match pieces.range(..=place).next_back() {
             _ if copies_whole_struct => true,
             Some((&start, &Content::Bytes(length))) => end <= start + length,

@@ -63,6 +63,17 @@ impl Offset {
         Offset::new(start, stride)
     }
 
+    /// Divides by a positive number. Nothing is known of a result that may have been rounded.
+    pub fn over(self, divisor: i64) -> Offset {
+        let stride = self.stride / divisor.unsigned_abs();
+        let quotient = Offset::new((self.start / divisor).into(), stride.into());
+        if quotient.times(divisor) == self {
+            quotient
+        } else {
+            Offset::ANY
+        }
+    }
+
     /// Returns the narrowest offset that stands for all that either does.
     pub fn or(self, other: Offset) -> Offset {
         let distance = self.start.abs_diff(other.start);

@@ -272,18 +272,21 @@ impl<'a> Translation<'a> {
     /// Returns whether what a pointer is declared to lead to counts for less than its use.
     ///
     /// C++ reaches SPIR-V with pointers that have no types, and gets for each that of its first
-    /// use. That is an integer where a float is exchanged atomically.
+    /// use. That is an integer where a float is exchanged atomically, and a number where the first
+    /// member of a struct is read. Integers alone overrule nothing, since they may only be copied.
     fn is_overruled(&self, declared: Id, inferred: Option<&Inferred>) -> bool {
         let layouts = &self.module.layouts;
-        let Some(layout) = layouts.get(declared) else {
+        if !layouts.describes_memory(declared) {
             return true;
+        }
+        let number = layouts.get(declared).and_then(Layout::element);
+        let (Some(number), Some(inferred), true) = (number, inferred, self.module.is_cpp) else {
+            return false;
         };
-        let is_bits_of_float = matches!(
-            (layout.element(), inferred),
-            (Some(element), Some(Inferred::Plain(Content::Number(used))))
-                if used.is_float() && !element.scalar.is_float() && used.size() == element.size()
-        );
-        !layouts.describes_memory(declared) || (self.module.is_cpp && is_bits_of_float)
+        let contents = inferred.contents(layouts);
+        let is_float = |it: &Content| matches!(it, Content::Number(scalar) if scalar.is_float());
+        let is_another = |it: &Content| *it != Content::Number(number.scalar);
+        contents.iter().any(is_float) && contents.iter().any(is_another)
     }
 
     fn pointer_type(&self, space: AddressSpace, target: Option<TypeIndex>) -> Type {
