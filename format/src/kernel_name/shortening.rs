@@ -2,7 +2,7 @@
 
 /// The most characters in a name that is shown.
 const MAX_LENGTH: usize = 120;
-/// How many of those come from the end of a name whose middle is left out.
+/// How many of those may come from the end of a name whose middle is left out.
 const TAIL_LENGTH: usize = 30;
 /// What stands for a part that is left out.
 const ELLIPSIS: &str = "...";
@@ -82,13 +82,15 @@ fn without_arguments_below(name: &str, most: usize) -> String {
     shorter
 }
 
-/// Shortens a name that is longer than [`MAX_LENGTH`] to that.
+/// Shortens a name that is longer than [`MAX_LENGTH`] to at most that.
 fn without_middle(name: &str) -> String {
     let head_length = MAX_LENGTH - ELLIPSIS.len() - TAIL_LENGTH;
     let head: String = name.chars().take(head_length).collect();
     let tail_start = name.chars().count() - TAIL_LENGTH;
     let tail: String = name.chars().skip(tail_start).collect();
-    format!("{head}{ELLIPSIS}{tail}")
+    let head = head.trim_end_matches('.');
+    let last_scopes = &tail[tail.find("::").unwrap_or(0)..];
+    format!("{head}{ELLIPSIS}{last_scopes}")
 }
 
 /// Returns each character with the number of `<>` and `()` around it. A bracket is not within

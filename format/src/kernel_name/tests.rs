@@ -36,9 +36,9 @@ fn a_name_that_is_not_mangled_stays() {
 fn a_long_name_keeps_its_start_and_its_end() {
     let short = readable(REDUCTION);
     assert!(demangled(REDUCTION).len() > 2000);
-    assert_eq!(short.len(), 120);
+    assert!(short.len() <= 120, "{short}");
     assert!(short.starts_with("NDRangeReduction<1>::run"), "{short}");
-    assert!(short.ends_with("{lambda(nd_item<...>)#1}"), "{short}");
+    assert!(short.ends_with("...::{lambda(nd_item<...>)#1}"), "{short}");
 }
 
 #[test]

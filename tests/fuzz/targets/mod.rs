@@ -6,6 +6,7 @@
 mod bundle;
 pub mod files;
 mod model;
+mod spirv;
 mod spool;
 mod text;
 
@@ -19,7 +20,7 @@ pub struct Target {
     pub run: fn(&[u8]),
 }
 
-pub const ALL: [Target; 6] = [
+pub const ALL: [Target; 7] = [
     Target {
         name: "bundle",
         seeds: bundle::seeds,
@@ -39,6 +40,11 @@ pub const ALL: [Target; 6] = [
         name: "declarations",
         seeds: text::declaration_seeds,
         run: text::read_declarations,
+    },
+    Target {
+        name: "spirv",
+        seeds: spirv::seeds,
+        run: spirv::run,
     },
     Target {
         name: "options",

@@ -16,7 +16,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
 pub fn run(module: &[u8]) {
     let mut kernels = Vec::new();
     for instruction in instructions(module) {
-        if let (Some(Op::EntryPoint), [_, _, name @ ..]) = (instruction.op, &instruction.operands[..]) {
+        if let (Some(Op::EntryPoint), [_, _, name @ ..]) =
+            (instruction.op, &instruction.operands[..])
+        {
             kernels.push(literal(name));
         }
     }

@@ -87,6 +87,24 @@ fn only_in_cpp_does_the_use_as_a_float_overrule_a_declared_integer() {
 }
 
 #[test]
+fn in_cpp_a_declared_type_is_dropped_if_an_access_contradicts_it() {
+    let with_count = &format!(
+        "{WRITES_FLOAT}
+         %integers = OpBitcast %to_uint %p
+         OpStore %integers %i"
+    );
+    let mut module = Assembly {
+        annotations: "OpSource OpenCL_CPP 100000",
+        declarations: "%type = OpTypePointer CrossWorkgroup %float",
+        code: WRITES_FLOAT,
+        ..Assembly::default()
+    };
+    assert_eq!(module.parameter(), "float*");
+    module.code = with_count;
+    assert_eq!(module.parameter(), "void*");
+}
+
+#[test]
 fn accesses_at_a_stride_make_a_struct_whose_other_bytes_stay_unknown() {
     let code = "%four = OpConstant %uint 4
                 %offset = OpShiftLeftLogical %uint %i %four

@@ -4,7 +4,8 @@
 //! type that it was written as, and a tolerance for floats never reaches an integer.
 
 use super::fuel::{Fuel, OutOfFuel};
-use super::layout::{Content, Id, Layouts};
+use super::layout::{Content, Id, Layouts, Shape};
+use super::module::Module;
 use super::offset::{Offset, gcd};
 use super::usage::Region;
 use crate::limits::{ALLOCATION_BYTES, TYPE_LEAVES};
@@ -15,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const MAX_FIELDS: usize = (TYPE_LEAVES as usize - 1) / 2;
 
 /// The type of the elements of some memory.
-pub(super) enum Inferred {
+pub(super) enum Pointee {
     /// A type of the module.
     Declared(Id),
     /// A scalar or a pointer.
@@ -27,29 +28,54 @@ pub(super) enum Inferred {
     },
 }
 
-impl Inferred {
-    /// Returns the scalars, pointers and unions in it.
-    pub fn contents(&self, layouts: &Layouts) -> Vec<Content> {
+impl Pointee {
+    fn has_float(&self, layouts: &Layouts) -> bool {
+        let is_float = |it: &Content| matches!(it, Content::Number(scalar) if scalar.is_float());
         match self {
-            Inferred::Declared(id) => layouts.pieces(*id).iter().map(|piece| piece.1).collect(),
-            Inferred::Plain(content) => vec![*content],
-            Inferred::Fields { fields, .. } => fields.values().copied().collect(),
+            Pointee::Declared(id) => layouts.pieces(*id).iter().any(|(_, it)| is_float(it)),
+            Pointee::Plain(content) => is_float(content),
+            Pointee::Fields { fields, .. } => fields.values().any(is_float),
         }
     }
 }
 
 type Access = (Offset, Content);
 
-/// Returns the one type that these regions have, if there is one.
-pub(super) fn infer(
-    layouts: &Layouts,
+/// Returns the type of the regions behind a pointer, which may be declared to lead to some type.
+pub(super) fn pointee(
+    module: &Module,
+    declared: Option<Id>,
     regions: &[&Region],
     fuel: &mut Fuel,
-) -> Result<Option<Inferred>, OutOfFuel> {
+) -> Result<Option<Pointee>, OutOfFuel> {
+    let layouts = &module.layouts;
     let accesses = regions.iter().flat_map(|region| &region.accesses);
     let accesses: Vec<Access> = accesses.copied().collect();
+    fuel.spend(accesses.len() + regions.len())?;
+    let Some(declared) = declared.filter(|&it| layouts.describes_memory(it)) else {
+        return infer(layouts, regions, &accesses, fuel);
+    };
+
+    // C++ reaches SPIR-V with pointers that have no types, and each is declared by its first use.
+    // That is an integer where a float is exchanged atomically, and a number where the first member
+    // of a struct is read.
+    if !module.is_cpp || !Candidate::new(layouts, declared, fuel)?.is_refuted_by(&accesses, fuel)? {
+        return Ok(Some(Pointee::Declared(declared)));
+    }
+    // Integers alone tell nothing here, since they may be copies of what was declared.
+    let inferred = infer(layouts, regions, &accesses, fuel)?;
+    Ok(inferred.filter(|it| it.has_float(layouts)))
+}
+
+/// Returns the one type that all the accesses to some regions agree with, if there is one.
+fn infer(
+    layouts: &Layouts,
+    regions: &[&Region],
+    accesses: &[Access],
+    fuel: &mut Fuel,
+) -> Result<Option<Pointee>, OutOfFuel> {
     let views: BTreeSet<_> = regions.iter().flat_map(|region| &region.views).collect();
-    fuel.spend(accesses.len() + views.len() + regions.len())?;
+    fuel.spend(views.len())?;
     if accesses.is_empty() || regions.iter().any(|region| region.has_escaped) {
         return Ok(None);
     }
@@ -64,57 +90,91 @@ pub(super) fn infer(
             .then_some((Reverse(size), of_type))
     };
     let largest_first: BTreeSet<_> = views.iter().filter_map(as_candidate).collect();
-    for &(Reverse(size), candidate) in &largest_first {
-        if all_agree_with(layouts, &accesses, candidate, size, fuel)? {
-            return Ok(Some(Inferred::Declared(candidate)));
+    for &(_, candidate) in &largest_first {
+        if Candidate::new(layouts, candidate, fuel)?.is_proved_by(accesses, fuel)? {
+            return Ok(Some(Pointee::Declared(candidate)));
         }
     }
     // Memory that is indexed as a struct holds more than the one scalar that is seen of it.
     let is_struct = !largest_first.is_empty();
-    let inferred = from_accesses(layouts, &accesses, period);
-    Ok(inferred.filter(|it| !(is_struct && matches!(it, Inferred::Plain(_)))))
+    let inferred = from_accesses(layouts, accesses, period);
+    Ok(inferred.filter(|it| !(is_struct && matches!(it, Pointee::Plain(_)))))
 }
 
-/// Returns whether every access suits an array of a struct of `size` bytes.
-fn all_agree_with(
-    layouts: &Layouts,
-    accesses: &[Access],
-    candidate: Id,
+/// A type of the module that accesses are held against, as the element of an array.
+struct Candidate<'a> {
+    layouts: &'a Layouts,
     size: u64,
-    fuel: &mut Fuel,
-) -> Result<bool, OutOfFuel> {
-    let pieces: BTreeMap<u64, Content> = layouts.pieces(candidate).into_iter().collect();
-    let agrees = |place: u64, content: Content| {
-        let end = place.saturating_add(layouts.size_of(content));
+    is_struct: bool,
+    pieces: BTreeMap<u64, Content>,
+}
+
+impl<'a> Candidate<'a> {
+    /// Takes apart a type that has a layout.
+    fn new(layouts: &'a Layouts, id: Id, fuel: &mut Fuel) -> Result<Self, OutOfFuel> {
+        let layout = layouts.get(id).expect("it has a layout");
+        let pieces = layouts.pieces(id);
+        fuel.spend(pieces.len())?;
+        Ok(Candidate {
+            layouts,
+            size: layout.size,
+            is_struct: matches!(layout.shape, Shape::Struct { .. }),
+            pieces: pieces.into_iter().collect(),
+        })
+    }
+
+    /// Returns whether each access agrees with it, wherever in an element that may lie.
+    fn is_proved_by(&self, accesses: &[Access], fuel: &mut Fuel) -> Result<bool, OutOfFuel> {
+        self.pay_for(accesses, fuel)?;
+        let agrees = |&(at, content): &Access| {
+            at.places_within(self.size)
+                .all(|place| self.has(place, content))
+        };
+        Ok(accesses.iter().all(agrees))
+    }
+
+    /// Returns whether some access disagrees with it, wherever in an element that may lie. A copy
+    /// of bytes disagrees with nothing.
+    fn is_refuted_by(&self, accesses: &[Access], fuel: &mut Fuel) -> Result<bool, OutOfFuel> {
+        self.pay_for(accesses, fuel)?;
+        let may_agree = |&(at, content): &Access| {
+            matches!(content, Content::Bytes(_))
+                || at
+                    .places_within(self.size)
+                    .any(|place| self.has(place, content))
+        };
+        Ok(!accesses.iter().all(may_agree))
+    }
+
+    /// Spends the fuel for trying each place of each access.
+    fn pay_for(&self, accesses: &[Access], fuel: &mut Fuel) -> Result<(), OutOfFuel> {
+        for (at, _) in accesses {
+            let places = self.size / gcd(at.stride(), self.size);
+            fuel.spend(places.try_into().unwrap_or(usize::MAX))?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the bytes at a place in it can be taken for this.
+    fn has(&self, place: u64, content: Content) -> bool {
+        let end = place.saturating_add(self.layouts.size_of(content));
         // A compiler copies a small struct as one integer.
         let is_copy = match content {
-            Content::Number(scalar) => !scalar.is_float(),
+            Content::Number(scalar) => self.is_struct && !scalar.is_float(),
             Content::Bytes(_) => true,
             Content::Pointer => false,
         };
-        let copies_whole_struct = is_copy && (place, end) == (0, size);
-        match pieces.range(..=place).next_back() {
-            _ if copies_whole_struct => true,
+        match self.pieces.range(..=place).next_back() {
+            _ if is_copy && (place, end) == (0, self.size) => true,
             Some((&start, &Content::Bytes(length))) => end <= start + length,
             Some((&start, &piece)) => (start, piece) == (place, content),
             None => false,
         }
-    };
-
-    fuel.spend(pieces.len())?;
-    // All the accesses are tried, so that the fuel does not depend on their order.
-    let mut all_agree = true;
-    for &(at, content) in accesses {
-        for place in at.places_within(size) {
-            fuel.spend(1)?;
-            all_agree &= agrees(place, content);
-        }
     }
-    Ok(all_agree)
 }
 
 /// Returns the type that the accesses make up by themselves.
-fn from_accesses(layouts: &Layouts, accesses: &[Access], period: u64) -> Option<Inferred> {
+fn from_accesses(layouts: &Layouts, accesses: &[Access], period: u64) -> Option<Pointee> {
     // Fixed offsets do not tell the size of a struct, so those must all be of one scalar.
     let size = match period {
         0 => accesses.iter().map(|it| layouts.size_of(it.1)).max()?,
@@ -147,8 +207,8 @@ fn from_accesses(layouts: &Layouts, accesses: &[Access], period: u64) -> Option<
     let is_uniform = fields.values().all(|&content| content == first);
     let has_no_gap = fields.len() as u64 * layouts.size_of(first) == size;
     Some(if is_uniform && has_no_gap {
-        Inferred::Plain(first)
+        Pointee::Plain(first)
     } else {
-        Inferred::Fields { size, fields }
+        Pointee::Fields { size, fields }
     })
 }

@@ -2,7 +2,7 @@
 
 use super::flow;
 use super::fuel::{Fuel, OutOfFuel};
-use super::inference::{Inferred, infer};
+use super::inference::{Pointee, pointee};
 use super::layout::{Content, Id, Layout, Shape};
 use super::module::Module;
 use super::offset::Offset;
@@ -247,46 +247,25 @@ impl<'a> Translation<'a> {
     ) -> Result<TypeIndex, OutOfFuel> {
         let layouts = &self.module.layouts;
         let used: Vec<&Region> = regions.iter().map(|&it| &self.usage.regions[it]).collect();
-        let inferred = infer(layouts, &used, fuel)?;
-        let declared = declared.filter(|&it| !self.is_overruled(it, inferred.as_ref()));
+        let pointee = pointee(self.module, declared, &used, fuel)?;
         let elements_of = |size| Site {
             regions,
             at: Offset::multiple_of(size),
         };
-        let target = match declared.map(Inferred::Declared).or(inferred) {
+        let target = match pointee {
             None => None,
-            Some(Inferred::Declared(id)) => {
+            Some(Pointee::Declared(id)) => {
                 let size = layouts.get(id).map_or(0, |layout| layout.size);
                 self.placed(id, elements_of(size), fuel)?
             }
-            Some(Inferred::Plain(content)) => {
+            Some(Pointee::Plain(content)) => {
                 Some(self.content(content, elements_of(layouts.size_of(content)), fuel)?)
             }
-            Some(Inferred::Fields { size, fields }) => {
+            Some(Pointee::Fields { size, fields }) => {
                 Some(self.inferred_struct(size, &fields, elements_of(size), fuel)?)
             }
         };
         Ok(self.builder.add(self.pointer_type(space, target)))
-    }
-
-    /// Returns whether what a pointer is declared to lead to counts for less than its use.
-    ///
-    /// C++ reaches SPIR-V with pointers that have no types, and gets for each that of its first
-    /// use. That is an integer where a float is exchanged atomically, and a number where the first
-    /// member of a struct is read. Integers alone overrule nothing, since they may only be copied.
-    fn is_overruled(&self, declared: Id, inferred: Option<&Inferred>) -> bool {
-        let layouts = &self.module.layouts;
-        if !layouts.describes_memory(declared) {
-            return true;
-        }
-        let number = layouts.get(declared).and_then(Layout::element);
-        let (Some(number), Some(inferred), true) = (number, inferred, self.module.is_cpp) else {
-            return false;
-        };
-        let contents = inferred.contents(layouts);
-        let is_float = |it: &Content| matches!(it, Content::Number(scalar) if scalar.is_float());
-        let is_another = |it: &Content| *it != Content::Number(number.scalar);
-        contents.iter().any(is_float) && contents.iter().any(is_another)
     }
 
     fn pointer_type(&self, space: AddressSpace, target: Option<TypeIndex>) -> Type {
