@@ -7,7 +7,8 @@
 use crate::element::Element;
 use crate::launch::{Argument, Launch, Value};
 use crate::program::{Code, Program};
-use crate::types::{self, DataType, Kind, SpirvKernels, Types};
+use crate::spirv_types::SpirvKernels;
+use crate::types::{self, DataType, Kind, Types};
 use bincode::{Decode, Encode};
 use clreplay_source::parameters::{Declaration, Functions};
 use clreplay_source::tokens;

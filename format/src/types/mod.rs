@@ -7,11 +7,9 @@ mod builder;
 mod data_type;
 mod leaves;
 pub mod samples;
-mod spirv;
 mod table;
 
 pub use builder::Builder;
 pub use data_type::{DataType, Kind, Member};
 pub use leaves::{Leaf, LeafKind, Repeat, Step};
-pub use spirv::{SpirvKernels, of_spirv};
 pub use table::{AddressSpace, Field, Form, Parameter, Type, TypeIndex, Types};

@@ -11,7 +11,8 @@ use clreplay_format::element::Scalar;
 use clreplay_format::launch::{Argument, Device, Launch, LaunchId, Value};
 use clreplay_format::program::{Code, Program};
 use clreplay_format::signature::{self, Parameter};
-use clreplay_format::types::{self, Types};
+use clreplay_format::spirv_types::of_spirv;
+use clreplay_format::types::Types;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
@@ -129,7 +130,7 @@ impl Untyped {
         let mut tables = parts.filter_map(|part| match &part.code {
             Code::Il { module, constants } => {
                 let kernels = self.kernels.keys().map(String::as_str);
-                Some(types::of_spirv(module, constants, kernels))
+                Some(of_spirv(module, constants, kernels))
             }
             _ => None,
         });

@@ -1,6 +1,7 @@
 //! The reader of SPIR-V's types.
 
-use clreplay_format::types::{DataType, of_spirv};
+use clreplay_format::spirv_types::of_spirv;
+use clreplay_format::types::DataType;
 use clreplay_source::spirv::{Op, instructions, literal};
 use std::sync::Arc;
 

@@ -8,7 +8,8 @@ mod used;
 
 use crate::harness::Sandbox;
 use clreplay_format::program::Constant;
-use clreplay_format::types::{DataType, Kind, of_spirv};
+use clreplay_format::spirv_types::of_spirv;
+use clreplay_format::types::{DataType, Kind};
 use std::sync::Arc;
 
 /// The types and constants that every assembled module has.

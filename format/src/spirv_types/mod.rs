@@ -20,8 +20,8 @@ mod spelling;
 mod translation;
 mod usage;
 
-use super::table::Types;
 use crate::program::{Blob, Constant};
+use crate::types::Types;
 use crate::validate::check_types;
 use clreplay_source::parameters::Declaration;
 use clreplay_source::spirv::Kernels;
