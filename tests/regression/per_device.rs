@@ -80,6 +80,9 @@ fn show_and_pack_name_the_further_device_and_diff_compares_the_captures() {
     let shown = sandbox.report("show b", 0);
     let name = &shown["launches"][0]["references"][0]["device"]["name"];
     assert!(name.as_str().unwrap().contains(RUSTICL), "{shown}");
+    sandbox
+        .clreplay("show b")
+        .says("further reference: llvmpipe");
     sandbox.clreplay("pack b -o b.zip").exits(0).says(RUSTICL);
     sandbox.clreplay(&format!("b.zip -d {RUSTICL}")).exits(0);
     sandbox.clreplay("diff b b.zip").exits(0);
@@ -90,15 +93,15 @@ fn bench_diagnose_and_reduce_hold_a_driver_to_its_own_outputs() {
     let sandbox = with_two_references();
     let on_rusticl = format!("b -n 0 -d {RUSTICL}");
     sandbox.clreplay(&format!("bench {on_rusticl}")).exits(0);
-    let diagnosis = sandbox.clreplay(&format!("diagnose {on_rusticl} --repeat 2"));
-    assert!(
-        !diagnosis
-            .stdout
-            .contains("The replay, against the recording"),
-        "{diagnosis}"
-    );
-    let reduced = sandbox.clreplay(&format!("reduce b -d {RUSTICL} -o small"));
-    assert!(!sandbox.path("small").exists(), "{reduced}");
+    let diagnosis = sandbox
+        .clreplay(&format!("diagnose {on_rusticl} --repeat 2"))
+        .says("Reference of");
+    let lists_differences = diagnosis.stdout.contains("against the recording");
+    assert!(!lists_differences, "{diagnosis}");
+    sandbox
+        .clreplay(&format!("reduce b -d {RUSTICL} -o small"))
+        .exits(125)
+        .says("none fails");
 }
 
 #[test]
