@@ -3,8 +3,8 @@
 //! Each field has a line with its scalar, its lanes, the members of its tolerance, its number of
 //! spans and its label. Each span then has one with its offset, its number of axes, and those.
 
+use super::escape::comment;
 use super::field::{Axis, ScriptField};
-use super::render::comment;
 use clreplay_format::element::Scalar;
 use clreplay_format::text::join;
 use std::fmt::Write;

@@ -13,6 +13,7 @@ mod arguments;
 mod comparisons;
 mod data;
 mod error;
+mod escape;
 mod field;
 mod field_list;
 mod files;

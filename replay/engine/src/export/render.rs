@@ -3,6 +3,7 @@
 //! A bundle may come from anyone, and the result is compiled and run. So text from a bundle reaches
 //! a template's output only through the `string` and `comment` filters, which keep it text.
 
+use super::escape::{comment, string};
 use super::format::Format;
 use super::script::Script;
 use minijinja::syntax::SyntaxConfig;
@@ -28,8 +29,6 @@ const SUPPORT_PY: &str = include_str!("templates/support.py");
 /// The most characters that the values on one line of an array take.
 const ARRAY_LINE_WIDTH: usize = 110;
 const SEPARATOR: &str = ", ";
-/// What a comment may hold besides ASCII letters and digits.
-const HARMLESS_IN_COMMENT: &str = " .,;:()[]<>_+-'@";
 
 /// Returns the name and the text of each file of the program.
 pub(super) fn files(script: &Script, format: Format) -> Result<Vec<(&'static str, String)>, Error> {
@@ -66,25 +65,6 @@ fn environment() -> Result<Environment<'static>, Error> {
     environment.add_filter("comment", comment);
     environment.add_filter("wrapped", wrapped);
     Ok(environment)
-}
-
-/// Returns a literal that C, and Python after a `b`, read as the bytes of `text`.
-fn string(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'"' | b'\\' => format!("\\{}", char::from(byte)),
-        // A question mark could start one of C's trigraphs.
-        b' '..=b'~' if byte != b'?' => char::from(byte).into(),
-        _ => format!("\\{byte:03o}"),
-    };
-    let escaped: String = text.bytes().map(escape).collect();
-    format!("\"{escaped}\"")
-}
-
-/// Returns `text` with `_` for whatever could end a comment, a string or a line, or act on a
-/// terminal.
-pub(super) fn comment(text: &str) -> String {
-    let is_harmless = |c: char| c.is_ascii_alphanumeric() || HARMLESS_IN_COMMENT.contains(c);
-    text.replace(|c| !is_harmless(c), "_")
 }
 
 /// Returns values with commas after them, on indented lines. Each line has the same number, a power
