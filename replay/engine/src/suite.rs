@@ -145,7 +145,7 @@ pub fn misfits(
     let rules = rules.with_flags(&options.types, options.tolerance);
     let mut misfits_in = |program: fn(Prepared) -> Option<Prepared>| {
         rules.misfits(&input.bundle, &is_tried, |launch| {
-            // A launch that cannot be prepared is reported as such, and says nothing against a rule.
+            // A launch that cannot be prepared is reported as such, and is no sign of a misfit.
             let prepared = program(replayer.prepare(input, launch.id(), options).ok()?)?;
             Some(replayer.signature(&prepared))
         })

@@ -248,9 +248,18 @@ fn a_rule_for_a_whole_argument_or_for_another_kernel_is_no_misfit() {
 }
 
 #[test]
+fn a_range_that_is_too_long_for_a_launch_takes_what_there_is() {
+    let mut scene = pool().flip(0, 16);
+    let floats = "argument = 0; type = 'float'; ulp = 1";
+    assert!(scene.passes(&["argument = 'pool[16-99]'; ignore = true"]));
+    assert!(!scene.passes(&[floats, "argument = 'pool[4-99]'; ulp = 0"]));
+    assert!(!scene.passes(&[floats, "argument = 'pool[4-99]'; type = 'int'"]));
+}
+
+#[test]
 fn a_launch_passes_over_a_rule_that_does_not_fit_it() {
     let mut scene = mixed().flip(0, 4);
-    assert!(!scene.passes(&["argument = 'bodies[0-9]'; ignore = true"]));
+    assert!(!scene.passes(&["argument = 'bodies[4-9]'; ignore = true"]));
     assert!(!scene.passes(&["argument = 'bodies.mass'; ignore = '0-9'"]));
 }
 

@@ -142,7 +142,7 @@ impl Scene {
         [self.launch.reference().unwrap(), actual.collect()]
     }
 
-    /// Compares under some rules, and holds the two comparisons that stop early to the same verdict.
+    /// Compares under some rules, and holds the comparisons that stop early to the same verdict.
     pub fn differences(&mut self, rules: &[&str]) -> Vec<Difference> {
         let (input, checks) = self.checks(rules);
         let contents = self.states();

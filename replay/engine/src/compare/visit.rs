@@ -29,8 +29,8 @@ impl Difference {
         Ok(refused)
     }
 
-    /// Calls `visit` with the bytes of each value that is not ignored, in each of some states of the
-    /// launch. It takes the values that start in `bytes` of the allocation, a chunk at a time.
+    /// Calls `visit` with the bytes of each value that is not ignored, in each of some states of
+    /// the launch. It takes the values that start in `bytes` of the allocation, a chunk at a time.
     ///
     /// It is for one of [`Difference::by_field`].
     pub(crate) fn for_each_value<const STATES: usize>(

@@ -108,10 +108,16 @@ pub enum PlaceError {
         size: u64,
     },
     /// A type is stated for a lane, or for some elements of an array in a struct.
-    #[error("a type is for all of a field, and not for some elements or lanes of {}", text::escape(.0))]
+    #[error(
+        "a type is for all of a field, and not for some elements or lanes of {}",
+        text::escape(.0)
+    )]
     TypeForPartOfField(String),
     /// A type is stated for a part of an image, or is a struct.
-    #[error("{} is an image, which takes one scalar or vector type for all its pixels", text::escape(.0))]
+    #[error(
+        "{} is an image, which takes one scalar or vector type for all its pixels",
+        text::escape(.0)
+    )]
     TypeInImage(String),
     /// The stated type would make a struct exceed the limits of a type.
     #[error("with that type, {} has too many fields", text::escape(.0))]

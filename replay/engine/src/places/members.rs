@@ -1,7 +1,7 @@
 //! The steps from an item to its parts: the elements of an array, a member, or a lane.
 
 use super::error::PlaceError;
-use super::scope::existing;
+use super::scope::{Excess, existing};
 use super::selected::{Hop, Selected, lane_name, lane_named};
 use clreplay_format::element::Element;
 use clreplay_format::select::Numbers;
@@ -14,9 +14,10 @@ impl Selected {
         element: DataType,
         length: u64,
         items: &[Numbers],
+        excess: Excess,
     ) -> Result<(), PlaceError> {
         self.path.push(Hop::Elements {
-            indices: existing(items, length, &self.label, "element")?,
+            indices: existing(items, length, &self.label, "element", excess)?,
             stride: element.size(),
         });
         self.data_type = Some(element);

@@ -26,6 +26,7 @@ pub use area::{Area, Part};
 pub use error::PlaceError;
 pub use map::MemoryMap;
 pub(crate) use resolve::LastPointer;
+pub(crate) use scope::Excess;
 pub use selected::{Home, Item, Selected, field_name};
 pub(crate) use selected::{Hop, lane_name};
 pub use stated::StatedType;

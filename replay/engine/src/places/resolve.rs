@@ -7,7 +7,7 @@ use super::area::Part;
 use super::error::PlaceError;
 use super::inputs::{Address, POINTER_BYTES};
 use super::map::MemoryMap;
-use super::scope::Scope;
+use super::scope::{Excess, Scope};
 use super::selected::{Home, Selected};
 use super::syntax::{Place, Step, argument_named};
 use crate::ranges;
@@ -31,15 +31,20 @@ pub(crate) enum LastPointer {
 impl MemoryMap<'_> {
     /// Returns what a place names, which is never nothing.
     pub fn select(&self, place: &Place) -> Result<Vec<Selected>, PlaceError> {
-        self.select_with(place, LastPointer::Itself)
+        self.select_with(place, LastPointer::Itself, Excess::Refused)
     }
 
     pub(crate) fn select_with(
         &self,
         place: &Place,
         last: LastPointer,
+        excess: Excess,
     ) -> Result<Vec<Selected>, PlaceError> {
-        let resolver = Resolver { map: self, last };
+        let resolver = Resolver {
+            map: self,
+            last,
+            excess,
+        };
         if let Some((argument, steps)) = self.argument_of(place) {
             return resolver.in_argument(argument, place.offset, steps);
         }
@@ -73,6 +78,7 @@ impl MemoryMap<'_> {
 struct Resolver<'m, 'a> {
     map: &'m MemoryMap<'a>,
     last: LastPointer,
+    excess: Excess,
 }
 
 type Found = Result<Vec<Selected>, PlaceError>;
@@ -105,13 +111,13 @@ impl Resolver<'_, '_> {
         let (positions, steps) = if is_one_array {
             (vec![scope.positions.clone()], steps)
         } else {
-            scope.take_index(steps)?
+            scope.take_index(steps, self.excess)?
         };
         self.descend(selected(Home::Value(argument), value, positions), steps)
     }
 
     fn in_scope(&self, scope: &Scope, steps: &[Step]) -> Found {
-        let (positions, rest) = scope.take_index(steps)?;
+        let (positions, rest) = scope.take_index(steps, self.excess)?;
         let mut results = Vec::new();
         for &area_index in &scope.areas {
             let area = &self.map.areas[area_index];
@@ -139,10 +145,10 @@ impl Resolver<'_, '_> {
             match (kind, step) {
                 (Some(Kind::Pointer { .. }), _) => return self.through(&selected, steps),
                 (Some(Kind::Array { element, length }), Step::Indices(items)) => {
-                    selected.enter_array(element, length, items)?;
+                    selected.enter_array(element, length, items, self.excess)?;
                 }
                 (Some(Kind::Array { element, length }), Step::Field(_)) => {
-                    selected.enter_array(element, length, &[])?;
+                    selected.enter_array(element, length, &[], self.excess)?;
                     continue;
                 }
                 (_, Step::Field(name)) => selected.enter_field(name)?,

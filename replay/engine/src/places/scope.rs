@@ -13,6 +13,15 @@ use std::ops::Range;
 /// What messages call the coordinates of a pixel.
 const AXES: [&str; 3] = ["column", "row", "slice"];
 
+/// What becomes of a range of indices that ends past the last element.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Excess {
+    /// It is an error.
+    Refused,
+    /// It takes the elements that there are, if any. That suits a rule for launches of many sizes.
+    Clipped,
+}
+
 /// The memory that a name stands for.
 pub(super) struct Scope {
     label: String,
@@ -141,6 +150,7 @@ impl Scope {
             self.bytes(),
             &self.label,
             "byte",
+            Excess::Refused,
         )?;
         Ok(self.positions.start + offset)
     }
@@ -170,6 +180,7 @@ impl Scope {
     pub fn take_index<'s>(
         &self,
         steps: &'s [Step],
+        excess: Excess,
     ) -> Result<(Vec<Range<u64>>, &'s [Step]), PlaceError> {
         let [Step::Indices(items), rest @ ..] = steps else {
             return Ok((vec![self.positions.clone()], steps));
@@ -179,9 +190,11 @@ impl Scope {
             None => (1, "byte"),
         };
         let (size, elements) = match &self.shape {
-            Some(shape) if items.len() > 1 => (shape.pixel_size, self.pixels(shape, items)?),
+            Some(shape) if items.len() > 1 => {
+                (shape.pixel_size, self.pixels(shape, items, excess)?)
+            }
             _ => {
-                let indices = existing(items, self.bytes() / size, &self.label, unit)?;
+                let indices = existing(items, self.bytes() / size, &self.label, unit, excess)?;
                 (size, indices.ranges().collect())
             }
         };
@@ -197,13 +210,20 @@ impl Scope {
         &self,
         shape: &ImageShape,
         coordinates: &[Numbers],
+        excess: Excess,
     ) -> Result<Vec<Range<u64>>, PlaceError> {
         if coordinates.len() > AXES.len() {
             return Err(PlaceError::NotAPixel(self.label.clone()));
         }
         let along = |axis: usize| {
             let given = coordinates.get(axis).cloned().unwrap_or((0..=0).into());
-            existing(&[given], shape.region[axis], &self.label, AXES[axis])
+            existing(
+                &[given],
+                shape.region[axis],
+                &self.label,
+                AXES[axis],
+                excess,
+            )
         };
         let (columns, rows, slices) = (along(0)?, along(1)?, along(2)?);
         let [width, height, _] = shape.region;
@@ -225,19 +245,21 @@ fn areas_without_gaps(map: &MemoryMap, allocation: usize) -> Vec<usize> {
 }
 
 /// Returns the numbers that a list between brackets takes of `count` things. An empty list takes
-/// all, and an open range the rest. It is an error if any other number is too high.
+/// all, and an open range the rest. It is an error if it takes none.
 pub(super) fn existing(
     items: &[Numbers],
     count: u64,
     label: &str,
     unit: &'static str,
+    excess: Excess,
 ) -> Result<Numbers, PlaceError> {
     let wanted = Numbers::union(items).unwrap_or_else(Numbers::all);
     let highest = match wanted.ranges().last() {
         Some(open) if open.end == u64::MAX => open.start,
         _ => wanted.last().unwrap_or(0),
     };
-    if highest >= count {
+    let lowest = wanted.iter().next().unwrap_or(0);
+    if lowest >= count || (highest >= count && excess == Excess::Refused) {
         return Err(PlaceError::NoSuchIndex {
             label: label.into(),
             unit,

@@ -173,7 +173,7 @@ pub fn field_name(part_name: &str, leaf: &Leaf) -> String {
     name
 }
 
-/// Returns what reports call a lane of a vector that has so many: `x`, or `s0` among more than four.
+/// Returns what reports call a lane of a vector of so many: `x`, or `s0` among more than four.
 pub(crate) fn lane_name(lane: u8, lanes: u8) -> String {
     if usize::from(lanes) <= LANE_LETTERS.len() {
         return LANE_LETTERS[usize::from(lane)].into();

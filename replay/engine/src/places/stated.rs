@@ -6,6 +6,7 @@ use super::inputs::Address;
 use super::map::MemoryMap;
 use super::resolve::LastPointer;
 use super::retype;
+use super::scope::Excess;
 use super::selected::Selected;
 use super::syntax::Place;
 use super::typing::{Padding, Typing};
@@ -98,8 +99,13 @@ pub(crate) fn tables_of(launch: &Launch, signature: &Signature) -> Vec<Arc<Types
 impl MemoryMap<'_> {
     /// Gives a type to what a place names, in place of any that it has. After an error, the map is
     /// as it was.
-    pub(crate) fn state(&mut self, place: &Place, data_type: &DataType) -> Result<(), PlaceError> {
-        let found = self.select_with(place, LastPointer::Followed)?;
+    pub(crate) fn state(
+        &mut self,
+        place: &Place,
+        data_type: &DataType,
+        excess: Excess,
+    ) -> Result<(), PlaceError> {
+        let found = self.select_with(place, LastPointer::Followed, excess)?;
         let (ranges, fields): (Vec<_>, Vec<_>) = found.iter().partition(|it| it.path.is_empty());
         let mut retyped = Vec::new();
         for field in fields {

@@ -31,8 +31,8 @@ pub struct Layout {
 /// tolerance of their own, those are another field of the same name.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
-    /// Its place, the type of its values and their tolerance. Padding has the place of what it pads,
-    /// and a pointer is an unsigned integer.
+    /// Its place, the type of its values and their tolerance. Padding has the place of what it
+    /// pads, and a pointer is an unsigned integer.
     pub check: Check,
     /// What the values are.
     pub content: Content,

@@ -1,4 +1,4 @@
-//! Cuts the occurrences of one leaf into pieces, so that each rule holds for all or none of a piece.
+//! Cuts the occurrences of one leaf into pieces, so that each rule holds for all of one or none.
 
 use super::lattice::{Lattice, Split};
 use super::padding;

@@ -48,7 +48,8 @@ impl Region {
     }
 
     /// Cuts it into windows, each with the number of its first element. The cuts are at the first
-    /// element that starts in each chunk, so they stay put when an argument's offset in a pool changes.
+    /// element that starts in each chunk, so they stay put when an argument's offset in a pool
+    /// changes.
     pub fn cuts(&self) -> Vec<(u64, Range<u64>)> {
         let Region { view, check, .. } = self;
         let element_size = check.element_size() as u64;

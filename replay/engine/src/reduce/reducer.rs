@@ -115,7 +115,7 @@ impl Reducer {
         if validate::check(case.launch()).is_err() {
             return Ok(None);
         }
-        // A rule whose range was cut would be passed over, and so could make a failure of its own.
+        // A range that the memory no longer has would be an error when the result is replayed.
         let is_cut = case.launch().memory_bytes() != self.best.launch().memory_bytes();
         if is_cut && self.observer.checks.go_by_size() {
             return Ok(None);

@@ -2,7 +2,7 @@
 
 use super::check::Check;
 use super::rule::Rule;
-use crate::places::{MemoryMap, Place, PlaceError, argument_named, tables_of};
+use crate::places::{Excess, MemoryMap, Place, PlaceError, argument_named, tables_of};
 use clreplay_format::bundle::ChunkSource;
 use clreplay_format::launch::Launch;
 use clreplay_format::signature::Signature;
@@ -119,7 +119,9 @@ impl Checks {
                     map.restate_argument(index, &self[index].typing());
                 }
                 // `Rules::misfits` tells of a place that no launch has.
-                (Subject::Place(place), Some(data_type)) => _ = map.state(place, data_type),
+                (Subject::Place(place), Some(data_type)) => {
+                    _ = map.state(place, data_type, Excess::Clipped)
+                }
                 _ => {}
             }
         }

@@ -7,7 +7,7 @@ use super::check::Check;
 use super::checks::{Applied, Checks, Subject};
 use super::rule::{Ignored, Rule};
 use super::tolerance::Tolerance;
-use crate::places::{Area, Hop, LastPointer, MemoryMap, Part, Place, Selected};
+use crate::places::{Area, Excess, Hop, LastPointer, MemoryMap, Part, Place, Selected};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -129,7 +129,10 @@ impl Checks {
 fn effects_on(map: &MemoryMap, place: &Place, rule: &Rule) -> Vec<(Effect, Selected)> {
     let mut effects = Vec::new();
     let mut add = |effect: Effect, last: LastPointer| {
-        let found = map.select_with(place, last).into_iter().flatten();
+        let found = map
+            .select_with(place, last, Excess::Clipped)
+            .into_iter()
+            .flatten();
         let found = found.filter(|it| rule.can_be_about(it));
         effects.extend(found.map(|selected| (effect, selected)));
     };

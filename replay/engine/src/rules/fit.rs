@@ -6,7 +6,7 @@
 use super::checks::{Checks, Subject};
 use super::list::Rules;
 use super::rule::{Origin, Rule};
-use crate::places::{LastPointer, PlaceError};
+use crate::places::{Excess, LastPointer, PlaceError};
 use clreplay_format::bundle::{Bundle, ChunkSource, IndexEntry};
 use clreplay_format::launch::{Launch, LaunchId};
 use clreplay_format::program::{Code, Program};
@@ -137,7 +137,7 @@ impl Rules {
         let mut map = checks.map_after(earlier, launch, inputs);
         if let Some(stated) = applied.data_type.clone() {
             map.select(place)?;
-            map.state(place, &stated?)?;
+            map.state(place, &stated?, Excess::Refused)?;
         }
         if rule.tolerance.is_exact() && rule.ignore.is_none() {
             return Ok(());
@@ -147,7 +147,7 @@ impl Rules {
             Some(_) => LastPointer::Itself,
             None => LastPointer::Followed,
         };
-        for selected in map.select_with(place, last)? {
+        for selected in map.select_with(place, last, Excess::Refused)? {
             map.compared_area(&selected)?;
             if !rule.can_be_about(&selected) {
                 return Err(PlaceError::IgnoresNumbersOfPart);

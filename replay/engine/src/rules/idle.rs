@@ -3,7 +3,7 @@
 use super::list::Rules;
 use super::rule::{Ignored, Origin, Rule};
 use crate::input::ProgramCache;
-use crate::places::LastPointer;
+use crate::places::{Excess, LastPointer};
 use clreplay_format::bundle::{Bundle, IndexEntry};
 use clreplay_format::launch::Launch;
 use clreplay_format::signature::Signature;
@@ -95,12 +95,19 @@ impl Rules {
             (false, Some(_)) => (Idleness::IntegerLimitForFloats, true),
             _ => return None,
         };
-        let is_out_of_reach = |leaf: &Leaf| matches!(leaf.kind, LeafKind::Number(it) if it.scalar.is_float() == is_idle_for_floats);
+        let is_out_of_reach = |leaf: &Leaf| match leaf.kind {
+            LeafKind::Number(element) => element.scalar.is_float() == is_idle_for_floats,
+            LeafKind::Pointer(_) | LeafKind::Opaque => false,
+        };
         let mut types = Vec::new();
         for (launch, signature) in rule.recorded_kernels(bundle) {
             let checks = self.checks_for(&launch, &launch.device, &signature);
             let map = checks.map(&launch, bundle);
-            let found = map.select_with(rule.argument.as_ref()?, LastPointer::Followed);
+            let found = map.select_with(
+                rule.argument.as_ref()?,
+                LastPointer::Followed,
+                Excess::Clipped,
+            );
             for selected in found.into_iter().flatten() {
                 types.push(selected.data_type?);
             }
