@@ -90,7 +90,7 @@ impl<'a> FieldComparison<'a> {
 
     /// Returns whether a field is beyond its tolerance. It reads no further than it must, and none
     /// of the windows that are `known`.
-    pub fn is_beyond_tolerance(mut self, known: &mut Refusals) -> Result<bool, Error> {
+    pub fn finds_failure(mut self, known: &mut Refusals) -> Result<bool, Error> {
         let mut refused = vec![Refused::default(); self.layout.fields.len()];
         let (read, unread): (Vec<Window>, Vec<Window>) = std::mem::take(&mut self.windows)
             .into_iter()

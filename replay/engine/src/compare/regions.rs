@@ -124,7 +124,7 @@ pub(crate) fn is_beyond_tolerance(
     for region in unequal_regions(launch, [expected, actual], checks) {
         let is_beyond = match region.layout() {
             Some(layout) => FieldComparison::new(launch, &region, layout, [expected, actual])?
-                .is_beyond_tolerance(&mut Refusals::new())?,
+                .finds_failure(&mut Refusals::new())?,
             None => is_plain_region_beyond(launch, &region, expected, actual)?,
         };
         if is_beyond {

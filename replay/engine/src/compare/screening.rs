@@ -68,7 +68,7 @@ impl Screening {
                 Some(layout) => {
                     let comparison = FieldComparison::new(launch, &region, layout, states)?;
                     let known = self.refusals_for(&comparison.layout);
-                    comparison.is_beyond_tolerance(known)?
+                    comparison.finds_failure(known)?
                 }
                 None => self.is_beyond_tolerance(launch, &region, states)?,
             };

@@ -58,7 +58,7 @@ pub enum InvalidRule {
     Type(#[from] UnknownType),
     /// A place does not parse, or the program has no such type.
     #[error(transparent)]
-    Place(#[from] PlaceError),
+    Place(Box<PlaceError>),
     /// The value of `--type` has no `=`.
     #[error("write an argument's name or index and its type: out=float")]
     TypeWithoutArgument,
@@ -83,4 +83,10 @@ pub enum InvalidRule {
     /// The rule would give every argument one type, or ignore a part of each.
     #[error("`type` and `ignore` need an `argument`")]
     NeedsArgument,
+}
+
+impl From<PlaceError> for InvalidRule {
+    fn from(error: PlaceError) -> InvalidRule {
+        InvalidRule::Place(Box::new(error))
+    }
 }
