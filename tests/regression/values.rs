@@ -117,6 +117,13 @@ fn a_stated_type_holds_whether_a_rule_or_the_flag_states_it() {
     let shown = |flags: &str| lines(sandbox.clreplay(&format!("show b --print big[1] {flags}")));
     assert_eq!(shown("")[2], "big[1] (0, 0) (-1, -1) changed");
     assert_eq!(shown("--type big=long")[2], "big[1] 0 -1 changed");
+
+    let by_value = sandbox.clreplay("show b --type step=uint").exits(0);
+    assert_eq!(by_value.says("1069547520").stderr, "");
+    let misspelt = sandbox.clreplay("show b --type stop=uint").exits(0);
+    misspelt
+        .says("has no effect")
+        .says("real, big, small, step");
 }
 
 #[test]

@@ -152,6 +152,12 @@ impl Rule {
         self.argument.is_some()
     }
 
+    /// Returns the argument that the rule is about, if that is all of one.
+    #[doc(hidden)]
+    pub fn whole_argument(&self) -> Option<&Place> {
+        self.argument.as_ref().filter(|it| it.is_bare_argument())
+    }
+
     /// Returns whether the launch has a buffer, image or pointer that the rule is about. Only a map
     /// of its memory could deny that of a place such as `bodies.mass`.
     pub fn finds_argument(&self, launch: &Launch, signature: &Signature) -> bool {

@@ -7,7 +7,6 @@ mod launches;
 mod request;
 mod values;
 
-use super::cautions;
 use super::flags::{DumpFormats, Select, Types};
 use crate::report::show::{self, Layouts};
 use crate::{open, ui};
@@ -49,6 +48,7 @@ pub fn run(args: Args) -> Result<Status> {
     let input = open::open(&args.bundle)?;
     let entries = args.select.of(&input)?;
     let launches = Launches::new(&input, rules(&input, &args)?);
+    request::warn_of_absent_arguments(&launches, &args.types.stated);
     args.request.check(&launches, &entries)?;
 
     if let Some(folder) = &args.dump {
@@ -88,11 +88,6 @@ fn check_stated_types(input: &Input, stated: &[Rule]) -> Result<()> {
             return Err(misfit.into());
         }
         ui::warn(misfit);
-    }
-    for rule in stated {
-        if !rule.matches_as_recorded(&input.bundle) {
-            ui::warn(cautions::idle_type_warning(rule));
-        }
     }
     Ok(())
 }

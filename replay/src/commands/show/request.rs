@@ -1,10 +1,11 @@
-//! What `--print` and `--stats` ask for, and which launches have it.
+//! What `--print`, `--stats` and `--type` ask for, and which launches have it.
 //!
 //! Kernels differ in their arguments, so a place need only be in one of the selected launches.
 
 use super::launches::Launches;
 use crate::ui;
 use anyhow::{Result, anyhow, ensure};
+use clreplay_engine::Rule;
 use clreplay_engine::internal::places::{Home, MemoryMap, Place, PlaceError, Selected};
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::kernel_name::readable;
@@ -64,6 +65,22 @@ impl Request {
     }
 }
 
+/// Warns of each `--type` for an argument that no launch of the bundle has.
+pub fn warn_of_absent_arguments(launches: &Launches, stated: &[Rule]) {
+    for rule in stated {
+        let Some(place) = rule.whole_argument() else {
+            continue;
+        };
+        let kernels = rule.kernels_in(&launches.input.bundle);
+        if let Err(error) = find_first(launches, &kernels, place) {
+            ui::say(format_args!(
+                "warning: {} has no effect: {error}",
+                rule.origin()
+            ));
+        }
+    }
+}
+
 /// Returns what a place names in the first launch that has it.
 fn find_first(launches: &Launches, entries: &[IndexEntry], place: &Place) -> Result<Vec<Selected>> {
     let mut damage = None;
@@ -95,9 +112,9 @@ fn not_found(place: &Place, mut misses: Vec<(&IndexEntry, PlaceError)>) -> anyho
         misses.retain(|(_, error)| !error.is_about_root());
     }
     if let [(entry, error)] = misses.as_slice() {
-        return anyhow!("cannot print {place} of {}: {error}", entry.id);
+        return anyhow!("{} has no {place}: {error}", entry.id);
     }
-    let mut lines = vec![format!("no selected launch has {place}")];
+    let mut lines = vec![format!("no launch has {place}")];
     for (entry, error) in misses.iter().take(LISTED_KERNELS) {
         lines.push(format!(
             "  {} ({}): {error}",

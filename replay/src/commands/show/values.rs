@@ -7,7 +7,7 @@ use crate::stdout::{self, Stdout};
 use crate::ui;
 use anyhow::{Context, Result};
 use clreplay_engine::Status;
-use clreplay_engine::internal::values::{Listing, Scanner};
+use clreplay_engine::internal::values::{Listing, Scanner, ValueType};
 use clreplay_format::bundle::{self, IndexEntry};
 use clreplay_format::launch::LaunchId;
 use std::io::{self, Write};
@@ -29,6 +29,7 @@ pub fn print(launches: &Launches, entries: &[IndexEntry], request: &Request) -> 
         request,
         scanner: Scanner::new(&launches.chunks),
         has_printed: false,
+        has_met_bytes: false,
     };
     let mut status = Status::Passed;
     for entry in entries.iter().filter(|entry| !entry.id.build) {
@@ -45,6 +46,9 @@ pub fn print(launches: &Launches, entries: &[IndexEntry], request: &Request) -> 
             }
         }
     }
+    if printer.has_met_bytes {
+        ui::say("`bytes` have no known type, so they may hide any value; --type states one");
+    }
     Ok(status)
 }
 
@@ -53,6 +57,8 @@ struct Printer<'a> {
     request: &'a Request,
     scanner: Scanner<'a>,
     has_printed: bool,
+    /// Whether some statistics have been those of bytes of unknown type.
+    has_met_bytes: bool,
 }
 
 impl Printer<'_> {
@@ -71,6 +77,8 @@ impl Printer<'_> {
         out.write_all(format!("{separator}{}\n", show::above_values(launch)).as_bytes())?;
         if self.request.stats {
             let statistics = self.scanner.statistics(launch, map.areas())?;
+            let mut types = statistics.iter().map(|field| field.value_type);
+            self.has_met_bytes |= types.any(|it| it == ValueType::Bytes);
             out.write_all(format!("{}\n", show::statistics_table(&statistics)).as_bytes())?;
         }
 

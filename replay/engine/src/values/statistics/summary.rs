@@ -1,8 +1,9 @@
 //! The least, greatest and mean of some values of one scalar type, and counts of the special ones.
 
 use super::sum::Sum;
+use bytemuck::Pod;
 use clreplay_format::element::Scalar;
-use std::ops::AddAssign;
+use std::ops::{AddAssign, RangeInclusive};
 
 /// What some values of one scalar type come to. Each lane of a vector is a value.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,17 +44,17 @@ impl Summary {
         let mut summary = Summary::of_zeros(scalar, 0);
         // Each type gets a loop of its own, since this is where the time goes.
         match scalar {
-            Scalar::Char => summary.take_integers::<_, i64>(decoded(runs, i8::from_le_bytes)),
-            Scalar::Uchar => summary.take_integers::<_, i64>(decoded(runs, u8::from_le_bytes)),
-            Scalar::Short => summary.take_integers::<_, i64>(decoded(runs, i16::from_le_bytes)),
-            Scalar::Ushort => summary.take_integers::<_, i64>(decoded(runs, u16::from_le_bytes)),
-            Scalar::Int => summary.take_integers::<_, i64>(decoded(runs, i32::from_le_bytes)),
-            Scalar::Uint => summary.take_integers::<_, i64>(decoded(runs, u32::from_le_bytes)),
-            Scalar::Long => summary.take_integers::<_, i128>(decoded(runs, i64::from_le_bytes)),
-            Scalar::Ulong => summary.take_integers::<_, i128>(decoded(runs, u64::from_le_bytes)),
-            Scalar::Half => summary.take_floats(HALF, decoded(runs, u16::from_le_bytes)),
-            Scalar::Float => summary.take_floats(FLOAT, decoded(runs, u32::from_le_bytes)),
-            Scalar::Double => summary.take_floats(DOUBLE, decoded(runs, u64::from_le_bytes)),
+            Scalar::Char => summary.take_integers::<_, i64>(runs, i8::MIN..=i8::MAX),
+            Scalar::Uchar => summary.take_integers::<_, i64>(runs, u8::MIN..=u8::MAX),
+            Scalar::Short => summary.take_integers::<_, i64>(runs, i16::MIN..=i16::MAX),
+            Scalar::Ushort => summary.take_integers::<_, i64>(runs, u16::MIN..=u16::MAX),
+            Scalar::Int => summary.take_integers::<_, i64>(runs, i32::MIN..=i32::MAX),
+            Scalar::Uint => summary.take_integers::<_, i64>(runs, u32::MIN..=u32::MAX),
+            Scalar::Long => summary.take_integers::<_, i128>(runs, i64::MIN..=i64::MAX),
+            Scalar::Ulong => summary.take_integers::<_, i128>(runs, u64::MIN..=u64::MAX),
+            Scalar::Half => summary.take_floats::<u16>(runs, HALF),
+            Scalar::Float => summary.take_floats::<u32>(runs, FLOAT),
+            Scalar::Double => summary.take_floats::<u64>(runs, DOUBLE),
         }
         summary
     }
@@ -97,56 +98,64 @@ impl Summary {
         }
     }
 
-    /// Fills an empty summary, and adds the values up as `Wide`.
-    fn take_integers<T, Wide>(&mut self, mut values: impl Iterator<Item = T>)
-    where
-        T: Copy + Default + Ord + Into<Wide> + Into<i128>,
-        Wide: AddAssign + Into<i128>,
+    /// Fills an empty summary with integers of a type that has this range. They add up as `Wide`.
+    fn take_integers<'a, T, Wide>(
+        &mut self,
+        runs: impl Iterator<Item = &'a [u8]>,
+        range: RangeInclusive<T>,
+    ) where
+        T: Pod + Ord + Into<Wide> + Into<i128>,
+        Wide: Default + AddAssign + Into<i128>,
     {
-        let Some(first) = values.next() else {
-            return;
-        };
-        // Plain local variables let the compiler take many values at a time.
-        let (mut least, mut greatest) = (first, first);
-        let (mut count, mut zeros) = (1, u64::from(first == T::default()));
-        let mut sum: Wide = first.into();
-        values.for_each(|value| {
-            least = least.min(value);
-            greatest = greatest.max(value);
-            count += 1;
-            zeros += u64::from(value == T::default());
-            sum += value.into();
-        });
-        (self.count, self.zeros) = (count, zeros);
-        self.ranks = Some((least.into(), greatest.into()));
+        // Plain loops over local variables let the compiler take many values at a time.
+        let (mut greatest, mut least) = range.into_inner();
+        let mut zeros = 0;
+        let mut sum = Wide::default();
+        for run in runs {
+            self.count += (run.len() / size_of::<T>()) as u64;
+            for value in values_in::<T>(run) {
+                least = least.min(value);
+                greatest = greatest.max(value);
+                zeros += u32::from(value == T::zeroed());
+                sum += value.into();
+            }
+        }
+        self.zeros = zeros.into();
+        self.ranks = (self.count > 0).then(|| (least.into(), greatest.into()));
         self.sum.add_shifted(sum.into(), 0);
     }
 
-    /// Fills an empty summary, given the bits of each value.
+    /// Fills an empty summary with floats of the size of `Bits`. Inlining makes `format` a constant.
     #[inline(always)]
-    fn take_floats(&mut self, format: FloatFormat, values: impl Iterator<Item: Into<u64>>) {
+    fn take_floats<'a, Bits: Pod + Into<u64>>(
+        &mut self,
+        runs: impl Iterator<Item = &'a [u8]>,
+        format: FloatFormat,
+    ) {
         // Values with the same exponent add up exactly, as integers.
         let mut sums_by_shift = vec![0; format.finite_exponents()];
         let mut least = i64::MAX;
         let mut greatest = i64::MIN;
-        let (mut count, mut zeros) = (0, 0);
-        values.map(Into::into).for_each(|bits| {
-            count += 1;
-            let magnitude = bits & !format.sign_bit();
-            if magnitude >= format.infinity() {
-                self.infinities += u64::from(magnitude == format.infinity());
-                self.nans += u64::from(magnitude > format.infinity());
-                return;
+        let mut zeros = 0;
+        for run in runs {
+            self.count += (run.len() / size_of::<Bits>()) as u64;
+            for bits in values_in::<Bits>(run).map(Into::into) {
+                let magnitude = bits & !format.sign_bit();
+                if magnitude >= format.infinity() {
+                    self.infinities += u64::from(magnitude == format.infinity());
+                    self.nans += u64::from(magnitude > format.infinity());
+                    continue;
+                }
+                zeros += u64::from(magnitude == 0);
+                let rank = format.rank(bits);
+                least = least.min(rank);
+                greatest = greatest.max(rank);
+                let (units, shift) = format.split(magnitude);
+                sums_by_shift[shift] += i128::from(if rank < 0 { -units } else { units });
             }
-            zeros += u64::from(magnitude == 0);
-            let rank = format.rank(bits);
-            least = least.min(rank);
-            greatest = greatest.max(rank);
-            let (units, shift) = format.split(magnitude);
-            sums_by_shift[shift] += i128::from(if rank < 0 { -units } else { units });
-        });
+        }
 
-        (self.count, self.zeros) = (count, zeros);
+        self.zeros = zeros;
         self.ranks = (self.finite() > 0).then_some((least.into(), greatest.into()));
         let sums = sums_by_shift.into_iter().enumerate();
         for (shift, units) in sums.filter(|&(_, units)| units != 0) {
@@ -155,12 +164,10 @@ impl Summary {
     }
 }
 
-/// Returns the values that fill some runs of bytes.
-fn decoded<'a, T, const SIZE: usize>(
-    runs: impl Iterator<Item = &'a [u8]>,
-    decode: impl Fn([u8; SIZE]) -> T,
-) -> impl Iterator<Item = T> {
-    runs.flat_map(|run| run.as_chunks().0).copied().map(decode)
+/// Returns the values that fill some bytes, which need not be aligned.
+fn values_in<T: Pod>(bytes: &[u8]) -> impl Iterator<Item = T> {
+    let values = bytes.chunks_exact(size_of::<T>());
+    values.map(bytemuck::pod_read_unaligned)
 }
 
 /// The widths of the parts of a float, which lie below its sign.
@@ -248,7 +255,7 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    fn summary<T: bytemuck::Pod>(scalar: Scalar, values: &[T]) -> Summary {
+    fn summary<T: Pod>(scalar: Scalar, values: &[T]) -> Summary {
         Summary::of(scalar, [bytemuck::cast_slice(values)].into_iter())
     }
 
