@@ -109,3 +109,44 @@ fn suggesting_rules_loses_nothing_that_a_user_wrote() {
     assert!(sandbox.read_to_string("c/clreplay.toml").starts_with(OWN));
     suggest("c").exits(0);
 }
+
+#[test]
+fn diff_applies_the_limits_as_a_replay_does() {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.write("out", [0; 256]);
+    sandbox.write("count", [0; 256]);
+    let options = "'-DCOUNT=9 -DBIAS=(i==3)*0x1p-15f'";
+    sandbox.capture_steps(
+        "c",
+        &format!("src/scale.cl scale {options} 64 in out count"),
+    );
+    let diff = |flags: &str| sandbox.clreplay(&format!("diff b c {flags}"));
+    diff("--int-abs 2 --scaled 2.4e-7").exits(0);
+    diff("--int-abs 1 --scaled 2.4e-7").exits(1);
+    diff("--int-abs 2 --scaled 2.3e-7").exits(1);
+    sandbox.write("b/clreplay.toml", "[[rule]]\noutliers = '2%'");
+    diff("--int-abs 2").exits(0);
+}
+
+#[test]
+fn a_rule_is_suggested_for_the_one_field_that_differs() {
+    const BODIES: &str = "
+typedef struct { float mass; float charge; } body;
+kernel void weigh(global body *bodies) {
+    bodies[get_global_id(0)] = (body){ MASS, CHARGE };
+}
+";
+    let sandbox = Sandbox::new();
+    sandbox.write("weigh.cl", BODIES);
+    sandbox.write("bodies", [0; 64]);
+    sandbox.capture_steps("b", "weigh.cl weigh '-DMASS=1 -DCHARGE=1' 8 bodies");
+    let replay = |charge: &str, flags: &str| {
+        let options = format!("-DMASS=0x1.000002p0f -DCHARGE={charge}");
+        sandbox.clreplay(&format!("b --options '{options}' {flags}"))
+    };
+    replay("1", "--suggest-rules b/clreplay.toml").exits(1);
+    let rules = sandbox.read_to_string("b/clreplay.toml");
+    assert!(rules.ends_with("argument = \"bodies.mass\"\nulp = 2\n"));
+    replay("1", "").exits(0);
+    replay("0x1.000002p0f", "").exits(1);
+}

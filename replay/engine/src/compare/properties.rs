@@ -249,12 +249,15 @@ proptest! {
     }
 
     #[test]
-    fn integers_are_exact_under_any_tolerance(
+    fn integers_are_held_to_their_own_limit_alone(
         expected: i64,
-        actual: i64,
+        error in prop_oneof![-4..4i64, any::<i64>()],
+        int_abs in prop::option::of(prop_oneof![0..4u64, any::<u64>()]),
         tolerance in any_tolerance(),
         cut: Index,
     ) {
+        let actual = expected.wrapping_add(error);
+        let tolerance = Tolerance { int_abs, ..tolerance };
         let lane = Lane { expected: expected as u64, actual: actual as u64 };
         for (scalar, distance) in [
             (Scalar::Long, expected.abs_diff(actual)),
@@ -263,7 +266,7 @@ proptest! {
             (Scalar::Char, (expected as i8).abs_diff(actual as i8).into()),
         ] {
             let found = tally(&check_of(scalar, 1, tolerance), &[lane], cut);
-            prop_assert_eq!(found.beyond_tolerance, u64::from(distance > 0));
+            prop_assert_eq!(found.beyond_tolerance, u64::from(distance > int_abs.unwrap_or(0)));
             prop_assert_eq!(found.max_ulp, distance);
         }
     }

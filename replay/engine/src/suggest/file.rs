@@ -10,7 +10,7 @@ use clreplay_format::kernel_name;
 use clreplay_format::select::{Glob, Numbers};
 use clreplay_format::text;
 
-/// How many bundles, or ranges of launches, a sentence names.
+/// How many ranges of launches a sentence names.
 const MOST_NAMED: usize = 6;
 
 /// A file of rules that accepts a run, as far as rules should.
@@ -38,8 +38,8 @@ pub enum Earlier {
 
 /// Writes the file for all that a suggester has gathered, from at least one bundle.
 pub(super) fn write(suggester: &Suggester) -> Suggestion {
-    let own_rules = &suggester.bundles[0].1;
-    let are_shared = suggester.bundles.iter().all(|(_, it)| it == own_rules);
+    let own_rules = &suggester.own_rules[0];
+    let are_shared = suggester.own_rules.iter().all(|it| it == own_rules);
     let mut file = Suggestion {
         text: String::new(),
         rules: 0,
@@ -75,21 +75,21 @@ pub(super) fn write(suggester: &Suggester) -> Suggestion {
 
 impl Suggestion {
     fn add_heading(&mut self, suggester: &Suggester) {
-        let bundles = suggester.bundles.iter().map(|(name, _)| name);
-        let mut heading = format!(
-            "Suggested by clreplay for {}",
-            text::join_truncated(bundles, MOST_NAMED)
-        );
+        let mut heading = String::from("Suggested by clreplay");
         if !suggester.devices.is_empty() {
             let runs = text::count(suggester.runs, "run");
             let devices = text::join(&suggester.devices, " and ");
-            heading += &format!(", from {runs} of each launch on {devices}");
+            heading += &format!(" from {runs} of each launch on {devices}");
         }
         if suggester.has_further_runs {
             let runs = Survey::RUNS_WITH_ATOMICS;
             heading += &format!(", and {runs} where the program has atomics");
         }
         heading += ". Read each rule before you keep it: a small error may be a bug too.";
+        if suggester.has_steady_atomics {
+            heading += " Some launches agreed in every run although their program has atomics. If \
+                        one fails later, suggest rules again with a larger --repeat.";
+        }
         if self.earlier == Earlier::LeftOut {
             heading += " Add these rules after a bundle's own, which are not among them.";
         }

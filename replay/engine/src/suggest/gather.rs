@@ -28,14 +28,16 @@ pub enum SuggestError {
 pub struct Suggester {
     /// The values of `--type`.
     pub(super) types: Vec<String>,
-    /// The name of each bundle, and the text of its rules.
-    pub(super) bundles: Vec<(String, String)>,
+    /// The text of each bundle's rules.
+    pub(super) own_rules: Vec<String>,
     /// The devices that the launches were replayed on.
     pub(super) devices: BTreeSet<String>,
     /// The most runs that a launch had.
     pub(super) runs: u32,
     /// Whether some launch had more runs than that, for its survey alone.
     pub(super) has_further_runs: bool,
+    /// Whether some launch that may have atomics has not been seen to vary.
+    pub(super) has_steady_atomics: bool,
     /// They are in the order of their first launches.
     pub(super) groups: Vec<Group>,
     /// The launches of each kernel that end in a way that no limit changes.
@@ -81,8 +83,7 @@ impl Suggester {
     pub fn start_bundle(&mut self, input: &Input) -> Result<(), SuggestError> {
         self.rules = Rules::read(&input.bundle, &input.name)?;
         let bytes = input.bundle.rules()?.unwrap_or_default();
-        let name = input.name.display().to_string();
-        self.bundles.push((name, text::decode(&bytes).into()));
+        self.own_rules.push(text::decode(&bytes).into());
         Ok(())
     }
 
@@ -93,6 +94,7 @@ impl Suggester {
             .extend(outcome.device.iter().map(ToString::to_string));
         self.runs = self.runs.max(outcome.runs);
         self.has_further_runs |= outcome.runs == 1 && survey.variation != Variation::Steady;
+        self.has_steady_atomics |= survey.variation == Variation::Suspected;
         // If such a launch came to pass, that would fail the run.
         if outcome.expected_failure.is_some() {
             return;
@@ -109,7 +111,7 @@ impl Suggester {
 
     /// Returns the rules for all that has been added, unless no bundle has.
     pub fn finish(&self) -> Option<Suggestion> {
-        (!self.bundles.is_empty()).then(|| file::write(self))
+        (!self.own_rules.is_empty()).then(|| file::write(self))
     }
 
     fn add_finding(&mut self, outcome: &Outcome, finding: Finding, variation: Variation) {
