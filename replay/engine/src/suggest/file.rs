@@ -36,44 +36,44 @@ pub enum Earlier {
     LeftOut,
 }
 
-/// Writes the file for all that a suggester has gathered, from at least one bundle.
-pub(super) fn write(suggester: &Suggester) -> Suggestion {
-    let own_rules = &suggester.own_rules[0];
-    let are_shared = suggester.own_rules.iter().all(|it| it == own_rules);
-    let mut file = Suggestion {
-        text: String::new(),
-        rules: 0,
-        refusals: Vec::new(),
-        earlier: Earlier::LeftOut,
-    };
-    if are_shared && rules::can_be_continued(own_rules) {
-        file.earlier = Earlier::Included;
-        file.text.clone_from(own_rules);
-    }
-
-    file.add_heading(suggester);
-    for stated in &suggester.types {
-        file.add_type(stated);
-    }
-    let mut written = Vec::new();
-    for group in &suggester.groups {
-        file.add_group(group, &mut written);
-    }
-    for ((kernel, verdict), launches) in &suggester.failures {
-        file.refuse(format!(
-            "{} in {}: its verdict is `{}`, which no tolerance changes",
-            kernel_name::readable(kernel),
-            launches_text(launches),
-            verdict.name()
-        ));
-    }
-    if file.rules == 0 && file.refusals.is_empty() {
-        file.add_paragraph("No launch needs another rule.");
-    }
-    file
-}
-
 impl Suggestion {
+    /// Writes the file for all that a suggester has gathered, unless that has had no bundle.
+    pub fn of(suggester: &Suggester) -> Option<Suggestion> {
+        let own_rules = suggester.own_rules.first()?;
+        let are_shared = suggester.own_rules.iter().all(|it| it == own_rules);
+        let mut file = Suggestion {
+            text: String::new(),
+            rules: 0,
+            refusals: Vec::new(),
+            earlier: Earlier::LeftOut,
+        };
+        if are_shared && rules::can_be_continued(own_rules) {
+            file.earlier = Earlier::Included;
+            file.text.clone_from(own_rules);
+        }
+
+        file.add_heading(suggester);
+        for stated in &suggester.types {
+            file.add_type(stated);
+        }
+        let mut written = Vec::new();
+        for group in &suggester.groups {
+            file.add_group(group, &mut written);
+        }
+        for ((kernel, verdict), launches) in &suggester.failures {
+            file.refuse(format!(
+                "{} in {}: its verdict is `{}`, which no tolerance changes",
+                kernel_name::readable(kernel),
+                launches_text(launches),
+                verdict.name()
+            ));
+        }
+        if file.rules == 0 && file.refusals.is_empty() {
+            file.add_paragraph("No launch needs another rule.");
+        }
+        Some(file)
+    }
+
     fn add_heading(&mut self, suggester: &Suggester) {
         let mut heading = String::from("Suggested by clreplay");
         if !suggester.devices.is_empty() {

@@ -1,6 +1,5 @@
 //! Gathers the surveys of many launches, by kernel and place.
 
-use super::file::{self, Suggestion};
 use crate::input::Input;
 use crate::judge::Outcome;
 use crate::replay::Options;
@@ -107,11 +106,6 @@ impl Suggester {
         for finding in survey.findings {
             self.add_finding(outcome, finding, survey.variation);
         }
-    }
-
-    /// Returns the rules for all that has been added, unless no bundle has.
-    pub fn finish(&self) -> Option<Suggestion> {
-        (!self.own_rules.is_empty()).then(|| file::write(self))
     }
 
     fn add_finding(&mut self, outcome: &Outcome, finding: Finding, variation: Variation) {

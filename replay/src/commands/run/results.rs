@@ -6,7 +6,7 @@ use crate::commands::reports::{write_json, write_report};
 use crate::report::{html, junit};
 use crate::{exit, stdout, ui};
 use anyhow::Result;
-use clreplay_engine::internal::suggest::Suggester;
+use clreplay_engine::internal::suggest::{Suggester, Suggestion};
 use clreplay_engine::{Input, Outcome, Status, Verdict};
 use clreplay_format::bundle::Loss;
 use std::collections::BTreeMap;
@@ -98,7 +98,7 @@ impl Results {
     /// Writes the suggested rules, unless no bundle was replayed. Such a file would lack the rules
     /// that the bundle has, and is not to take their place.
     fn write_rules(&mut self, path: &Path) -> Result<()> {
-        let Some(rules) = self.suggester.as_ref().and_then(Suggester::finish) else {
+        let Some(rules) = self.suggester.as_ref().and_then(Suggestion::of) else {
             self.warn("no rules are suggested, since nothing was replayed".into());
             return Ok(());
         };

@@ -92,7 +92,7 @@ impl Case {
     pub fn suggest(&mut self) -> Suggestion {
         let mut suggester = Suggester::new(&mut self.options);
         self.add_to(&mut suggester);
-        let suggestion = suggester.finish().unwrap();
+        let suggestion = Suggestion::of(&suggester).unwrap();
         self.bundle.rules(&suggestion.text);
         self.options = Options {
             runs: self.options.runs,

@@ -1,7 +1,7 @@
 //! How suggested rules stand beside flags and earlier rules, and how they spell names.
 
 use super::case::Case;
-use crate::suggest::{Earlier, Suggester};
+use crate::suggest::{Earlier, Suggester, Suggestion};
 use crate::verdict::Status;
 
 #[test]
@@ -49,7 +49,7 @@ fn the_rules_of_one_bundle_are_not_given_to_another() {
         case.options.surveys = true;
         case.add_to(&mut suggester);
     }
-    let suggestion = suggester.finish().unwrap();
+    let suggestion = Suggestion::of(&suggester).unwrap();
     assert_eq!(suggestion.earlier, Earlier::LeftOut);
     assert!(!suggestion.text.contains("int_abs"));
 }
