@@ -1,4 +1,4 @@
-//! Listings and statistics of small launches, whose one argument `data` has a type from the samples.
+//! Listings and statistics of small launches, whose one argument `data` has a sample type.
 
 use super::*;
 use crate::places::MemoryMap;

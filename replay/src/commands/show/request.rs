@@ -50,8 +50,8 @@ impl Request {
         Ok(())
     }
 
-    /// Returns what the places name in one launch. A launch without the argument is passed over, and
-    /// one whose argument lacks the element or the field gets a warning.
+    /// Returns what the places name in one launch. A launch without the argument is passed over,
+    /// and one whose argument lacks the element or the field gets a warning.
     pub fn select(&self, id: LaunchId, map: &MemoryMap) -> Vec<Selected> {
         let mut selected = Vec::new();
         for place in &self.places {

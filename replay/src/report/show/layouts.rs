@@ -15,7 +15,7 @@ const SHOWN_FIELDS: usize = 24;
 #[derive(Default)]
 pub struct Layouts {
     layouts: Vec<Layout>,
-    /// The size and the rows of each, under its name. Programs may differ on what a name stands for.
+    /// The size and the rows of each, under its name. Programs may differ on what a name means.
     known: HashSet<(String, u64, Vec<Vec<String>>)>,
 }
 

@@ -29,8 +29,8 @@ pub struct Statistics {
 }
 
 impl Scanner<'_> {
-    /// Returns the statistics of each field in the areas of a launch, but for memory that neither an
-    /// argument nor a pointer can lead to.
+    /// Returns the statistics of each field in the areas of a launch, but for memory that neither
+    /// an argument nor a pointer can lead to.
     pub fn statistics(&self, launch: &Launch, areas: &[Area]) -> Result<Vec<Statistics>, Error> {
         let by_area = areas.par_iter().map(|area| self.of_area(launch, area));
         Ok(by_area.collect::<Result<Vec<_>, Error>>()?.concat())

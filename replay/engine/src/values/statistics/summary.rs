@@ -125,7 +125,7 @@ impl Summary {
         self.sum.add_shifted(sum.into(), 0);
     }
 
-    /// Fills an empty summary with floats of the size of `Bits`. Inlining makes `format` a constant.
+    /// Fills an empty summary with floats of the size of `Bits`. Inlining fixes `format`.
     #[inline(always)]
     fn take_floats<'a, Bits: Pod + Into<u64>>(
         &mut self,
