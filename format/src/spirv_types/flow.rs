@@ -232,8 +232,9 @@ impl Flow<'_> {
             }
             Operation::Escape(value) => self.let_escape(Holder::Value(value))?,
             // What is put in shared memory can be read back through any other pointer to that.
-            Operation::Store { from, pointer } if !self.leads_to_private_memory(pointer)? => {
-                if self.module.layout_of(from).is_some_and(|it| it.has_pointer) {
+            Operation::Store { from, pointer } => {
+                let has_pointer = self.module.layout_of(from).is_some_and(|it| it.has_pointer);
+                if has_pointer && !self.leads_to_private_memory(pointer)? {
                     self.let_escape(Holder::Value(from))?;
                 }
             }
