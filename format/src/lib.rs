@@ -37,6 +37,8 @@ pub mod names;
 #[doc(hidden)]
 pub mod placeholder;
 #[doc(hidden)]
+pub mod sample_types;
+#[doc(hidden)]
 pub mod spirv_types;
 #[doc(hidden)]
 pub mod text;

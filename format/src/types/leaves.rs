@@ -196,7 +196,7 @@ impl Walk {
 
 #[cfg(test)]
 mod tests {
-    use crate::types::samples::{array, number, structure};
+    use crate::sample_types::{array, number, structure};
 
     #[test]
     fn a_leaf_in_nested_arrays_is_named_and_placed_for_each_occurrence() {

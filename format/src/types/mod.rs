@@ -6,7 +6,6 @@
 mod builder;
 mod data_type;
 mod leaves;
-pub mod samples;
 mod table;
 
 pub use builder::Builder;

@@ -139,20 +139,24 @@ impl Untyped {
         self.with_types(types)
     }
 
-    /// Asks the compiler of the device that it was captured on.
+    /// Asks the compiler of the device that it was captured on. Of a binary, a driver need tell
+    /// nothing.
     pub fn ask(
         self,
         replayer: &mut Replayer,
         input: &Input,
         options: &Options,
-    ) -> Result<Typed, TypingError> {
+    ) -> Result<Option<Typed>, TypingError> {
         let prepared = replayer.prepare(input, self.example, options)?;
         if replayer.devices()[prepared.device].device != self.device {
             return Err(TypingError::DeviceAbsent(self.device.name));
         }
         let types = replayer.program_types(&prepared).map(Arc::unwrap_or_clone);
         let typed = types.and_then(|types| self.with_types(types));
-        typed.ok_or(TypingError::NotTold)
+        if typed.is_none() && !matches!(prepared.program.code, Code::Binary { .. }) {
+            return Err(TypingError::NotTold);
+        }
+        Ok(typed)
     }
 
     fn with_types(self, mut types: Types) -> Option<Typed> {

@@ -58,7 +58,7 @@ fn ask_compiler(input: &Input, programs: Vec<Untyped>, typed: &mut Vec<Typed>) -
     let mut result = Ok(());
     for program in programs {
         let asked = program.ask(&mut replayer, input, &options);
-        result = result.and(asked.map(|types| typed.push(types)));
+        result = result.and(asked.map(|types| typed.extend(types)));
         bar.inc(1);
     }
     Ok(result?)

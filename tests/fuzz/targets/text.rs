@@ -4,8 +4,7 @@ use super::model::{SOURCE, WORKING_DIR};
 use clreplay_format::program::{Code, Program, Source};
 use clreplay_format::select::{Candidate, Numbers, Selector};
 use clreplay_source::preprocess::{Bodies, Files, Predefined, preprocess};
-use clreplay_source::shapes::Shapes;
-use clreplay_source::{options, paths, spirv};
+use clreplay_source::{options, paths, shapes, spirv};
 use clreplay_wire::settings::Settings;
 
 /// The headers that exist while a source is scanned.
@@ -60,7 +59,7 @@ pub fn read_declarations(input: &[u8]) {
     };
     let preprocessed = preprocess(&files, &Predefined::new(), Bodies::Skipped);
     preprocessed.cuts.apply(None, input);
-    let shapes = Shapes::read(&preprocessed.tokens);
+    let shapes = shapes::read(&preprocessed.tokens);
     for (name, shape) in &shapes.named {
         assert_eq!(shapes.has_size(shape), shapes.has_size(&shapes.of(name)));
     }

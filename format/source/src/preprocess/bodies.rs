@@ -9,6 +9,14 @@ use crate::tokens::{ANNOTATIONS, clean, is_identifier, spaced};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+/// What becomes of the bodies of functions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bodies {
+    Read,
+    /// Those that start on a line of their own are passed over.
+    Skipped,
+}
+
 /// What is left out of each file: by its path, which is `None` for the main text, the bytes at the
 /// start of each of its cleaned lines.
 #[derive(Debug, Default)]

@@ -1,12 +1,12 @@
 //! Reading a source line by line, and carrying out its directives.
 
-use super::bodies::{Cuts, OpenBody, ends_in_function_head};
+use super::bodies::{Bodies, Cuts, OpenBody, ends_in_function_head};
 use super::condition;
 use super::expand::{Macros, Token, tokenize};
 use super::headers::{Files, Headers};
-use super::{Bodies, Predefined, Preprocessed};
+use super::output::Preprocessed;
 use crate::tokens::{clean, directive, is_identifier, tokens};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::mem;
 use std::rc::Rc;
 
@@ -15,6 +15,9 @@ use std::rc::Rc;
 const MAX_INCLUDE_DEPTH: usize = 64;
 /// How many bytes are read, with each header counted as often as it is included.
 const MAX_READ_BYTES: usize = 256 << 20;
+
+/// What a compiler has told of some macros: the text of each, or `None` if it does not define it.
+pub type Predefined = BTreeMap<String, Option<String>>;
 
 /// Where one `#if` and its later branches stand.
 #[derive(Clone, Copy, PartialEq)]

@@ -9,45 +9,19 @@ mod condition;
 mod directives;
 mod expand;
 mod headers;
+mod output;
 #[cfg(test)]
 mod tests;
 
-pub use bodies::Cuts;
+pub use bodies::{Bodies, Cuts};
+pub use directives::Predefined;
 pub use headers::Files;
+pub use output::Preprocessed;
 
 use crate::options::{self, OptionKind};
 use crate::tokens::{clean, directive, is_identifier, tokens};
 use directives::Reader;
-use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
-
-/// What a compiler has told of some macros: the text of each, or `None` if it does not define it.
-pub type Predefined = BTreeMap<String, Option<String>>;
-
-/// A source after preprocessing.
-#[derive(Debug)]
-pub struct Preprocessed {
-    /// Its tokens, as [`tokens`] splits them.
-    pub tokens: Vec<Rc<str>>,
-    /// The macros that the source and its options leave defined.
-    pub defined_macros: BTreeSet<String>,
-    /// The names that a condition has tested, and that were taken to be undefined for want of an
-    /// answer.
-    pub unknown_macros: BTreeSet<String>,
-    /// Whether something else could not be followed, such as `__has_builtin` or a header of the
-    /// driver's own. The compiler may then see declarations that `tokens` lacks.
-    pub is_unsure: bool,
-    /// The bodies of functions that were passed over.
-    pub cuts: Cuts,
-}
-
-/// What becomes of the bodies of functions.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Bodies {
-    Read,
-    /// Those that start on a line of their own are passed over.
-    Skipped,
-}
+use std::collections::BTreeSet;
 
 /// Preprocesses a source.
 pub fn preprocess(files: &Files, predefined: &Predefined, bodies: Bodies) -> Preprocessed {

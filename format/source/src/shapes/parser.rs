@@ -1,7 +1,7 @@
 //! Reading C's declarations. One that is not understood is passed over.
 
 use super::cursor::Cursor;
-use super::{Member, Record, RecordIndex, Shape, Shapes};
+use super::model::{Member, Record, RecordIndex, Shape, Shapes};
 use crate::tokens::is_identifier;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -29,7 +29,8 @@ const QUALIFIERS: [&str; 11] = [
     "pipe",
 ];
 
-pub(super) fn read(tokens: &[Rc<str>]) -> Shapes {
+/// Reads the tokens of a preprocessed source.
+pub fn read(tokens: &[Rc<str>]) -> Shapes {
     let mut parser = Parser::default();
     let mut cursor = Cursor(tokens);
     while cursor.peek().is_some() {

@@ -1,8 +1,9 @@
 use super::*;
 use crate::tokens::tokens;
+use std::rc::Rc;
 
 fn read(source: &str) -> Shapes {
-    Shapes::read(&tokens(source).map(Rc::from).collect::<Vec<_>>())
+    super::read(&tokens(source).map(Rc::from).collect::<Vec<_>>())
 }
 
 /// Words a shape. A record that a pointer leads to is only named.

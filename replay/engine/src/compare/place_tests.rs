@@ -3,7 +3,7 @@
 use super::scene::{Scene, address, body, ones};
 use crate::places::Place;
 use crate::plan::samples::{buffer, float_image, image_with_pitch};
-use clreplay_format::types::samples::{array, number, pointer, structure};
+use clreplay_format::sample_types::{array, number, pointer, structure};
 
 const ULP: &str = "ulp = 1";
 

@@ -3,7 +3,7 @@
 use super::scene::{Scene, address, body, ones};
 use super::{MemoryState, differences};
 use crate::testing::CountingSource;
-use clreplay_format::types::samples::{number, pointer, structure, union};
+use clreplay_format::sample_types::{number, pointer, structure, union};
 use clreplay_format::types::{AddressSpace, Builder, DataType, Field, Form, Type};
 use std::sync::Arc;
 

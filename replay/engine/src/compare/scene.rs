@@ -8,9 +8,9 @@ use crate::testing::TestBundle;
 use clreplay_format::launch::{Device, Launch, Value};
 use clreplay_format::memory::{Allocation, Contents};
 use clreplay_format::program::{Code, Source};
+use clreplay_format::sample_types::{number, structure};
 use clreplay_format::signature::{Parameter, Signature, Space};
 use clreplay_format::types::DataType;
-use clreplay_format::types::samples::{number, structure};
 
 /// The distance between the addresses of a scene's allocations.
 const ADDRESS_STEP: u64 = 1 << 32;

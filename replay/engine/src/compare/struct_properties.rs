@@ -6,8 +6,8 @@
 //! and any other is more.
 
 use super::scene::Scene;
+use clreplay_format::sample_types::{array, number, structure, union};
 use clreplay_format::types::DataType;
-use clreplay_format::types::samples::{array, number, structure, union};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use std::collections::BTreeSet;

@@ -3,7 +3,7 @@
 use super::scene::{Scene, body, ones};
 use super::{Cell, Content, ErrorMap, MemoryState};
 use clreplay_format::memory::CHUNK;
-use clreplay_format::types::samples::{array, number, pointer, structure, union};
+use clreplay_format::sample_types::{array, number, pointer, structure, union};
 
 const ULP: &str = "ulp = 1";
 /// Where the members of the second body lie.

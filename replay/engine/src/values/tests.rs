@@ -8,9 +8,9 @@ use crate::testing::{CountingSource, TestBundle};
 use clreplay_format::bundle::Error;
 use clreplay_format::launch::{self, Device, Launch};
 use clreplay_format::memory::{Allocation, CHUNK, Storage};
+use clreplay_format::sample_types::{array, number, pointer, structure, union};
 use clreplay_format::signature::Parameter;
 use clreplay_format::types::DataType;
-use clreplay_format::types::samples::{array, number, pointer, structure, union};
 
 const ADDRESS: u64 = 0x7f00_0000_1000;
 const FLOATS_IN_CHUNK: usize = CHUNK / size_of::<f32>();

@@ -4,7 +4,7 @@ use super::*;
 use crate::compare::scene::{Scene, address, body, ones};
 use crate::export::field::Axis;
 use crate::plan::samples::{buffer, buffer_at, float_image, image_with_pitch};
-use clreplay_format::types::samples::{array, number, pointer, structure};
+use clreplay_format::sample_types::{array, number, pointer, structure};
 
 fn fields(scene: &mut Scene, rules: &[&str]) -> Vec<ScriptField> {
     let (input, checks) = scene.checks(rules);

@@ -4,6 +4,7 @@
 //! `(*(Body *)0).cells[0]`.
 
 use clreplay_source::shapes::{Member, RecordIndex, Shape, Shapes};
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -126,8 +127,8 @@ impl Questions {
         shapes: &Shapes,
         depth: usize,
     ) -> NodeKind {
-        if !self.examples.contains_key(&index) {
-            self.examples.insert(index, part.into());
+        if let Entry::Vacant(first) = self.examples.entry(index) {
+            first.insert(part.into());
             if let Some(members) = self.members(part, index, shapes, depth + 1) {
                 self.records.insert(index, members);
             }

@@ -5,7 +5,7 @@ use crate::worker::device::Device;
 use clreplay_format::element::Element;
 use clreplay_format::program::{Blob, Code, Header, Program};
 use clreplay_source::preprocess::{self, Bodies, Cuts, Files, Predefined, Preprocessed};
-use clreplay_source::shapes::{Shape, Shapes};
+use clreplay_source::shapes::{self, Shape, Shapes};
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 use std::rc::Rc;
@@ -61,7 +61,7 @@ impl<'a> Reading<'a> {
             files,
             bodies,
             cuts,
-            shapes: Shapes::read(&tokens),
+            shapes: shapes::read(&tokens),
             defined_macros,
             is_unsure: is_unsure || !unknown_macros.is_empty(),
             unknown_macros,

@@ -1,7 +1,6 @@
 //! Types that are written out by hand, for the tests of every crate.
 
-use super::data_type::DataType;
-use super::table::{AddressSpace, Field, Form, Type, Types};
+use crate::types::{AddressSpace, DataType, Field, Form, Type, Types};
 use crate::validate::check_types;
 use std::sync::Arc;
 
