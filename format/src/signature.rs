@@ -35,6 +35,9 @@ pub struct Parameter {
     /// is a struct, or where a pointer to bytes is only ever used as one to another type.
     #[doc(hidden)]
     pub data_type: Option<DataType>,
+    /// Whether the source promises that the kernel only reads the memory that it leads to.
+    #[doc(hidden)]
+    pub is_read_only: bool,
 }
 
 impl Parameter {
@@ -49,6 +52,7 @@ impl Parameter {
             space,
             element,
             data_type: element.map(DataType::of_element),
+            is_read_only: false,
         }
     }
 
@@ -73,6 +77,7 @@ impl Parameter {
     fn declared(declaration: Declaration) -> Parameter {
         let mut parameter =
             Parameter::new(declaration.name, &declaration.type_name, declaration.space);
+        parameter.is_read_only = declaration.is_read_only;
         if declaration.uses_macro {
             parameter.element = None;
             parameter.data_type = None;
@@ -123,6 +128,7 @@ impl Parameter {
             self.element = other.element;
         }
         self.element = self.element.or(other.element);
+        self.is_read_only |= other.is_read_only;
         if self.data_type.is_none() {
             self.data_type.clone_from(&other.data_type);
         }

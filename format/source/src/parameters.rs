@@ -39,6 +39,8 @@ pub struct Declaration {
     pub space: Space,
     /// Whether a word of the declaration is a macro, so that `float` may mean something else.
     pub uses_macro: bool,
+    /// Whether it is declared to lead to memory that the kernel only reads.
+    pub is_read_only: bool,
 }
 
 /// The functions that a source defines, read once so that any number of them can be looked up.
@@ -179,7 +181,18 @@ fn declaration(words: &[&str], macros: &HashSet<String>) -> Option<Declaration> 
         type_name: type_words.join(" "),
         space,
         uses_macro: before_name.iter().any(|&word| macros.contains(word)),
+        is_read_only: is_read_only(before_name),
     })
+}
+
+/// Returns whether the words of a parameter's type promise that its memory is only read.
+fn is_read_only(words: &[&str]) -> bool {
+    let has = |words: &[&str], wanted| words.iter().any(|it| it.trim_start_matches("__") == wanted);
+    // A `const` after the last star is the pointer's own.
+    match words.rsplit(|&word| word == "*").nth(1) {
+        Some(pointee) => has(pointee, "const") || has(pointee, "constant"),
+        None => has(words, "read_only"),
+    }
 }
 
 #[cfg(test)]
@@ -196,5 +209,14 @@ mod tests {
         assert!(of_a.iter().map(|it| &it.type_name).eq(["int", "float *"]));
         assert_eq!(functions.parameters("b"), Some(Vec::new()));
         assert_eq!(functions.parameters("c"), None);
+    }
+
+    #[test]
+    fn only_a_qualifier_of_the_memory_makes_a_parameter_read_only() {
+        let source = b"kernel void k(global const int *a, __constant int *b, read_only image2d_t c,
+                       global int *const d, const int e, global const int *global *f) {}";
+        let parameters = Functions::read([&source[..]], "").parameters("k").unwrap();
+        let read_only = parameters.iter().filter(|it| it.is_read_only);
+        assert!(read_only.map(|it| &it.name).eq(["a", "b", "c"]));
     }
 }

@@ -173,6 +173,7 @@ impl Types {
             type_name: declared.name.trim_start_matches('*').into(),
             space: declared.space,
             uses_macro: false,
+            is_read_only: false,
         }
     }
 

@@ -139,6 +139,18 @@ impl Bundle {
         Ok(())
     }
 
+    /// Does what [`Bundle::chunk`] does, and shows `see` that chunk and any that it is a patch on.
+    /// Those are its earlier states, so whoever goes back through the launches need not read them.
+    #[doc(hidden)]
+    pub fn chunk_with_bases(
+        &self,
+        id: ChunkId,
+        out: &mut [u8],
+        see: &mut dyn FnMut(ChunkId, &[u8]),
+    ) -> Result<()> {
+        chunks::read_with_bases(&self.store, &self.recent, id, out, see)
+    }
+
     /// Reads a chunk without checking its hash, for a caller who checks the bytes in another way.
     #[doc(hidden)]
     pub fn chunk_unverified(&self, id: ChunkId, out: &mut [u8]) -> Result<()> {

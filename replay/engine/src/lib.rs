@@ -97,6 +97,8 @@ mod dump;
 #[doc(hidden)]
 mod export;
 #[doc(hidden)]
+mod launches;
+#[doc(hidden)]
 mod pack;
 #[doc(hidden)]
 mod pool;

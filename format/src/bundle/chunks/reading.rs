@@ -19,7 +19,19 @@ thread_local! {
 
 /// Reads a chunk into `out`, which has the chunk's length, and checks its hash.
 pub fn read(store: &Store, recent: &Recent, id: ChunkId, out: &mut [u8]) -> Result<()> {
-    let chain = assemble(store, recent, id, out)?;
+    read_with_bases(store, recent, id, out, &mut |_, _| {})
+}
+
+/// Does what [`read`] does, and shows `see` each chunk that it makes on the way, the last of which
+/// is the wanted one. Only the hash of that one is checked.
+pub fn read_with_bases(
+    store: &Store,
+    recent: &Recent,
+    id: ChunkId,
+    out: &mut [u8],
+    see: &mut dyn FnMut(ChunkId, &[u8]),
+) -> Result<()> {
+    let chain = assemble_in_view(store, recent, id, out, see)?;
     if ChunkId::sha256(out) == id {
         recent.keep(chain, out);
         return Ok(());
@@ -38,6 +50,17 @@ pub fn read_unverified(store: &Store, recent: &Recent, id: ChunkId, out: &mut [u
 /// Puts a chunk together in `out`, which has the chunk's length. It reads the chain's files down to
 /// the first chunk that is `recent`, and checks no hash.
 pub fn assemble(store: &Store, recent: &Recent, id: ChunkId, out: &mut [u8]) -> Result<Chain> {
+    assemble_in_view(store, recent, id, out, &mut |_, _| {})
+}
+
+/// Does what [`assemble`] does, and shows `see` each chunk that it makes on the way.
+fn assemble_in_view(
+    store: &Store,
+    recent: &Recent,
+    id: ChunkId,
+    out: &mut [u8],
+    see: &mut dyn FnMut(ChunkId, &[u8]),
+) -> Result<Chain> {
     if let ChunkId::Fast(_) = id {
         return Err(Error::of(store.path(), Cause::HashesOnly));
     }
@@ -58,8 +81,12 @@ pub fn assemble(store: &Store, recent: &Recent, id: ChunkId, out: &mut [u8]) -> 
         chain.check().map_err(blame)?;
         patches.push(patch);
     }
-    for patch in patches.iter().rev() {
+    // The chain goes on past the patches that were read if its rest was recent.
+    let start = chain.patched.get(patches.len()).unwrap_or(&chain.root);
+    see(*start, out);
+    for (patch, &patched) in patches.iter().zip(&chain.patched).rev() {
         patch.apply(out);
+        see(patched, out);
     }
     Ok(chain)
 }

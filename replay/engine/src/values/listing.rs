@@ -58,28 +58,18 @@ impl<'a> Listing<'a> {
         mut take: impl FnMut(Row) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut before, mut after) = self.sources(selected.home);
-        let mut list = |mut item: Item, shape: &Shape| {
-            shape.walk(&mut item.name, item.offset, &mut |name, of_type, bytes| {
-                let before = before.read(bytes.clone())?;
-                let after = after.as_mut().map(|it| it.read(bytes)).transpose()?;
-                take(Row {
-                    name,
-                    index: item.index,
-                    pixel: item.pixel,
-                    before: Value::read(of_type, before, &self.addresses),
-                    after: after.map(|bytes| Value::read(of_type, bytes, &self.addresses)),
-                })
+        each_slot(selected, |slot| {
+            let read = |bytes| Value::read(slot.of_type, bytes, &self.addresses);
+            let before = before.read(slot.bytes.clone())?;
+            let after = after.as_mut().map(|it| it.read(slot.bytes.clone()));
+            take(Row {
+                name: slot.name,
+                index: slot.index,
+                pixel: slot.pixel,
+                before: read(before),
+                after: after.transpose()?.map(read),
             })
-        };
-
-        if let Some(data_type) = &selected.data_type {
-            let shape = Shape::of(data_type);
-            return selected.items().try_for_each(|item| list(item, &shape));
-        }
-        for (item, size) in groups_of_bytes(selected) {
-            list(item, &Shape::Value(ValueType::Bytes, size))?;
-        }
-        Ok(())
+        })
     }
 
     /// Hands `take` each value of a by-value argument, with what follows the argument's name in its
@@ -119,6 +109,44 @@ impl<'a> Listing<'a> {
             _ => &[],
         }
     }
+}
+
+/// Where one value lies. Its other fields are those of a [`Row`].
+pub(crate) struct Slot<'a> {
+    pub name: &'a str,
+    pub index: u64,
+    pub pixel: Option<[u64; 3]>,
+    pub of_type: ValueType,
+    /// Its bytes, in its allocation or its by-value argument.
+    pub bytes: Range<u64>,
+}
+
+/// Hands `take` the slot of each value of what a place selects, until that fails. It reads no
+/// memory.
+pub(crate) fn each_slot<E>(
+    selected: &Selected,
+    mut take: impl FnMut(Slot) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut list = |mut item: Item, shape: &Shape| {
+        shape.walk(&mut item.name, item.offset, &mut |name, of_type, bytes| {
+            take(Slot {
+                name,
+                index: item.index,
+                pixel: item.pixel,
+                of_type,
+                bytes,
+            })
+        })
+    };
+
+    if let Some(data_type) = &selected.data_type {
+        let shape = Shape::of(data_type);
+        return selected.items().try_for_each(|item| list(item, &shape));
+    }
+    for (item, size) in groups_of_bytes(selected) {
+        list(item, &Shape::Value(ValueType::Bytes, size))?;
+    }
+    Ok(())
 }
 
 /// One state of an allocation, or a by-value argument.

@@ -11,6 +11,8 @@ mod statistics;
 mod tests;
 mod value;
 
+pub(crate) use listing::each_slot;
 pub use listing::{Listing, Row};
 pub use statistics::{Scanner, Statistics, Summary};
+pub(crate) use value::addresses;
 pub use value::{Value, ValueType};

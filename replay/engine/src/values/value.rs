@@ -51,7 +51,7 @@ pub enum Value<'a> {
 
 impl<'a> Value<'a> {
     /// Reads the value that fills `bytes`.
-    pub(super) fn read(of_type: ValueType, bytes: &'a [u8], addresses: &AddressMap) -> Value<'a> {
+    pub(crate) fn read(of_type: ValueType, bytes: &'a [u8], addresses: &AddressMap) -> Value<'a> {
         match of_type {
             ValueType::Number(element) => {
                 let lanes_size = element.scalar.size() * usize::from(element.lanes);
@@ -78,7 +78,7 @@ impl<'a> Value<'a> {
 }
 
 /// Returns the addresses that a launch's allocations had, each tagged with its index.
-pub(super) fn addresses(launch: &Launch) -> AddressMap {
+pub(crate) fn addresses(launch: &Launch) -> AddressMap {
     let allocations = launch.allocations.iter().enumerate();
     AddressMap::new(allocations.filter_map(|(tag, allocation)| {
         Some(AddressRange {

@@ -1,11 +1,11 @@
 //! Writes the recorded memory of launches to files, for `show --dump`.
 
-use super::launches::{Launches, Typed};
 use crate::commands::dump_locks::DumpLocks;
 use crate::ui;
 use anyhow::{Result, ensure};
 use clreplay_engine::Snapshot;
 use clreplay_engine::internal::dump::{self, Formats};
+use clreplay_engine::internal::launches::{Launches, Typed};
 use clreplay_format::bundle::IndexEntry;
 use std::path::Path;
 

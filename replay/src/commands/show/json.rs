@@ -1,11 +1,11 @@
 //! Writes `show --json`. Launches and values are read as they are written, so there may be any
 //! number of them.
 
-use super::launches::Launches;
 use super::request::Request;
 use crate::commands::reports::write_json;
 use crate::report::show::{JsonRow, JsonStatistics};
 use anyhow::Result;
+use clreplay_engine::internal::launches::Launches;
 use clreplay_engine::internal::places::Selected;
 use clreplay_engine::internal::values::{Listing, Scanner};
 use clreplay_format::bundle::{self, IndexEntry};

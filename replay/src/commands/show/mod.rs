@@ -3,7 +3,6 @@
 
 mod dumps;
 mod json;
-mod launches;
 mod request;
 mod values;
 
@@ -11,13 +10,13 @@ use super::flags::{DumpFormats, Select, Types};
 use crate::report::show::{self, Layouts};
 use crate::{open, ui};
 use anyhow::Result;
+use clreplay_engine::internal::launches::Launches;
 use clreplay_engine::internal::rules::Rules;
 use clreplay_engine::internal::values::Listing;
 use clreplay_engine::internal::{compare, suite};
 use clreplay_engine::{Input, Rule, Status, Tolerance};
 use clreplay_format::bundle::{self, IndexEntry};
 use clreplay_format::launch::LaunchId;
-use launches::Launches;
 use request::Request;
 use std::path::PathBuf;
 

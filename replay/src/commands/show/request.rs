@@ -2,10 +2,10 @@
 //!
 //! Kernels differ in their arguments, so a place need only be in one of the selected launches.
 
-use super::launches::Launches;
 use crate::ui;
 use anyhow::{Result, anyhow, ensure};
 use clreplay_engine::Rule;
+use clreplay_engine::internal::launches::Launches;
 use clreplay_engine::internal::places::{Home, MemoryMap, Place, PlaceError, Selected};
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::kernel_name::readable;

@@ -1,12 +1,12 @@
 //! Prints what `--print` and `--stats` ask for, launch by launch, as it is read.
 
-use super::launches::Launches;
 use super::request::Request;
 use crate::report::show::{self, ValueTable};
 use crate::stdout::{self, Stdout};
 use crate::ui;
 use anyhow::{Context, Result};
 use clreplay_engine::Status;
+use clreplay_engine::internal::launches::Launches;
 use clreplay_engine::internal::values::{Listing, Scanner, ValueType};
 use clreplay_format::bundle::{self, IndexEntry};
 use clreplay_format::launch::LaunchId;
