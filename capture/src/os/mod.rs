@@ -17,7 +17,7 @@ pub use clreplay_wire::os::{
 };
 pub use slot::Slot;
 pub use system::files::read_regular_file;
-pub use system::libraries::{caller, loader_candidates};
+pub use system::libraries::{CallStack, caller, loader_candidates};
 pub use system::loaded::{
     LoadedLibrary, count_library_loads, libraries_holding, stay_loaded, visit_small_libraries,
 };

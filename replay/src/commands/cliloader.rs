@@ -104,6 +104,7 @@ fn open_files(request: Request, has_capture: bool) -> Result<Plan> {
         per_kernel: timeline.per_kernel,
     });
     Ok(Plan {
+        suppressions: Vec::new(),
         library: request.library,
         has_capture,
         host_times: request.host_times,

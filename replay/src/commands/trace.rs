@@ -12,10 +12,11 @@ use crate::interrupt;
 use crate::report::trace::{self, Interval, Plan, Text, Tracks};
 use crate::ui;
 use anyhow::{Result, ensure};
+use clreplay_engine::Status;
 use clreplay_format::select::Selection;
 use clreplay_recorder::launcher::{Application, StartError, Variable, folder_for_library};
 use clreplay_recorder::recording::{self, WhenSaved};
-use clreplay_recorder::trace::overrides;
+use clreplay_recorder::trace::{Suppression, overrides};
 use clreplay_wire::settings::Settings;
 use clreplay_wire::trace::{BufferDump, Config, Override};
 use std::path::PathBuf;
@@ -51,6 +52,13 @@ struct Look {
     /// Report the objects and allocations that are never released
     #[arg(long)]
     leaks: bool,
+    /// Report mistakes in the order of commands and in the use of memory; the status is 1 if one
+    /// is certain
+    #[arg(long)]
+    hazards: bool,
+    /// Leave out the hazards that have this code, or only those of the kernels that match
+    #[arg(long, value_name = "CODE[:KERNEL]", requires = "hazards")]
+    suppress: Vec<Suppression>,
     /// Write each program's source, options, logs, binaries and disassembly here
     #[arg(long, value_name = "DIR")]
     dump_programs: Option<PathBuf>,
@@ -109,7 +117,8 @@ impl Look {
     fn wants_timing(&self) -> bool {
         let writes_files =
             self.timeline.is_some() || self.dump_programs.is_some() || self.dump_buffers.is_some();
-        let asks_for_other = self.calls || self.errors || self.leaks || writes_files;
+        let asks_for_other =
+            self.calls || self.errors || self.leaks || self.hazards || writes_files;
         self.timing || self.interval.is_some() || !asks_for_other
     }
 }
@@ -138,6 +147,7 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
 
     let plan = Plan {
         library,
+        suppressions: look.suppress.clone(),
         has_capture: capture.is_some(),
         host_times: look.wants_timing(),
         device_times: look.wants_timing(),
@@ -163,10 +173,13 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
 fn library_config(look: &Look, patch: Patch, selection: &Selection) -> Result<Config> {
     let for_library =
         |folder: &Option<PathBuf>| folder.as_deref().map(folder_for_library).transpose();
+    let suppressions = look.suppress.iter();
     Ok(Config {
         calls: look.calls,
         errors: look.errors || look.wants_timing(),
         leaks: look.leaks,
+        hazards: look.hazards,
+        ignored_hazards: suppressions.filter_map(Suppression::whole_kind).collect(),
         dump_programs: for_library(&look.dump_programs)?,
         dump_buffers: for_library(&look.dump_buffers)?
             .map(|folder| BufferDump::new(folder, selection, None)),
@@ -203,7 +216,11 @@ pub fn carry_out(
     if capture.is_none() && !traced.dumped.is_empty() {
         select.warn_of_undumped(&traced.dumped);
     }
-    let ours = application::status_if_whole(traced.complete);
+    let ours = if traced.has_certain_hazard {
+        Status::Failed
+    } else {
+        application::status_if_whole(traced.complete)
+    };
     Ok(application::exit_after(traced.status, ours))
 }
 

@@ -100,6 +100,8 @@ pub fn config(controls: &mut Controls, folder: &Path) -> Result<Config, Error> {
         device_times: false,
         by_size: controls.is_any_on(&TIMING_BY_SIZE)?,
         leaks: controls.is_on("LeakChecking")?,
+        hazards: false,
+        ignored_hazards: Vec::new(),
         dump_programs: folder_if_any_on(controls, &PROGRAM_DUMPS, folder)?,
         dump_buffers: memory_dump(controls, folder)?,
         inject: folder_if_any_on(controls, &INJECTIONS, &folder.join(INJECT_FOLDER))?,

@@ -4,6 +4,7 @@
 use super::dumps;
 use super::error::Error;
 use super::event::{Event, Observer};
+use super::hazards::Suppression;
 use super::summary::Summary;
 use super::tally::{Interval, Tally};
 use crate::os;
@@ -56,6 +57,11 @@ impl Collector {
             tally: Tally::new(interval),
             folder,
         })
+    }
+
+    /// Leaves out the hazards that any of these suppressions covers.
+    pub fn suppress(&mut self, suppressions: Vec<Suppression>) {
+        self.tally.suppress(suppressions);
     }
 
     /// Calls `run_application`, which must run the application to its end with the variables that

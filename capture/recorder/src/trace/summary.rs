@@ -1,6 +1,7 @@
 //! The totals of a trace, over all its processes.
 
 use super::findings::{Note, Problem};
+use super::hazards::Hazards;
 use super::leaks::Leak;
 use super::statistics::Statistics;
 use clreplay_format::launch::LaunchId;
@@ -28,6 +29,8 @@ pub struct Summary {
     pub unfinished_commands: Vec<UnfinishedCommand>,
     /// The objects that were never released, by process and in the order of their making.
     pub leaks: Vec<Leak>,
+    /// The application's mistakes, if they were looked for.
+    pub hazards: Hazards,
     /// The launches whose memory was dumped.
     pub dumped: Vec<DumpedLaunch>,
     /// What was dumped and injected.

@@ -1,14 +1,17 @@
 //! Shared libraries: the installed OpenCL loaders, and the one that made the current call.
 
-use std::ffi::CStr;
+use super::loaded::libraries_holding;
+use clreplay_wire::trace::CodePlace;
 use std::path::PathBuf;
-use std::{env, fs, ptr};
+use std::{env, fs};
 
 const LOADER_FILE: &str = "libOpenCL.so.1";
 /// What the path of any OpenCL loader contains.
 const LOADER_STEM: &str = "libOpenCL";
 /// How many stack frames are searched for the application's.
 const MAX_FRAMES: usize = 48;
+/// How many of the application's frames are named.
+const MAX_CALLERS: usize = 3;
 
 /// Returns the OpenCL loaders that are installed, in the order in which the dynamic linker looks.
 ///
@@ -45,46 +48,43 @@ fn configured_folders() -> Vec<PathBuf> {
 /// Returns where the application made the current call, as `file+offset`, which `addr2line` takes.
 /// It is empty if that cannot be found out.
 pub fn caller() -> String {
-    let mut frames = [ptr::null_mut(); MAX_FRAMES];
-    // SAFETY: there is room for as many frames.
-    let count = unsafe { libc::backtrace(frames.as_mut_ptr(), MAX_FRAMES as _) } as usize;
-    // A return address lies after its call, perhaps on the next line.
-    let mut calls = frames[..count]
-        .iter()
-        .filter_map(|&frame| CodeLocation::of((frame as usize).saturating_sub(1)));
+    let innermost = CallStack::current().callers().into_iter().next();
+    innermost.map(|it| it.to_string()).unwrap_or_default()
+}
 
-    let Some(own) = calls.next() else {
-        return String::new();
-    };
-    match calls.find(|call| call.file != own.file && !call.file.contains(LOADER_STEM)) {
-        Some(CodeLocation { file, offset }) => format!("{file}+{offset:#x}"),
-        None => String::new(),
+/// The return addresses on a thread's stack. Taking them costs far less than naming them.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct CallStack([usize; MAX_FRAMES]);
+
+impl CallStack {
+    pub fn current() -> CallStack {
+        let mut frames = [0; MAX_FRAMES];
+        // SAFETY: there is room for as many frames, and a `usize` has the layout of an address.
+        unsafe { libc::backtrace(frames.as_mut_ptr().cast(), MAX_FRAMES as _) };
+        CallStack(frames)
+    }
+
+    /// Returns where the application made the call, and then the callers of that code.
+    pub fn callers(&self) -> Vec<CodePlace> {
+        // A return address lies after its call, perhaps on the next line.
+        let calls = self.0.iter().filter_map(|frame| frame.checked_sub(1));
+        let mut places = calls.filter_map(place_of);
+        let Some(own) = places.next() else {
+            return Vec::new();
+        };
+        let outside = places.filter(|it| it.file != own.file && !it.file.contains(LOADER_STEM));
+        outside.take(MAX_CALLERS).collect()
     }
 }
 
-/// A place in an executable or a shared library.
-struct CodeLocation {
-    file: String,
-    offset: usize,
-}
-
-impl CodeLocation {
-    fn of(address: usize) -> Option<CodeLocation> {
-        let library = library_at(address)?;
-        // SAFETY: the name is a C string, and code that is on the stack stays loaded.
-        let file = unsafe { CStr::from_ptr(library.dli_fname) };
-        Some(CodeLocation {
-            file: file.to_string_lossy().into_owned(),
-            offset: address - library.dli_fbase as usize,
-        })
+/// Returns the place of an instruction, if it lies in the program or in a library.
+fn place_of(address: usize) -> Option<CodePlace> {
+    let library = libraries_holding(&[address]).pop()?;
+    let offset = library.offset_of(address) as u64;
+    let mut file = library.path;
+    if file.as_os_str().is_empty() {
+        file = env::current_exe().ok()?;
     }
-}
-
-/// Describes the library that holds an address, if there is one and it has a name.
-fn library_at(address: usize) -> Option<libc::Dl_info> {
-    // SAFETY: `Dl_info` is plain data.
-    let mut library: libc::Dl_info = unsafe { std::mem::zeroed() };
-    // SAFETY: the address is only looked up, and the structure outlives the call.
-    let found = unsafe { libc::dladdr(address as _, &mut library) } != 0;
-    (found && !library.dli_fname.is_null()).then_some(library)
+    let file = file.to_string_lossy().into_owned();
+    Some(CodePlace { file, offset })
 }

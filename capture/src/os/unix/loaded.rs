@@ -20,6 +20,11 @@ impl LoadedLibrary {
         self.open(libc::RTLD_NODELETE);
     }
 
+    /// Returns an address inside the library as the library's file gives it.
+    pub fn offset_of(&self, address: usize) -> usize {
+        address.wrapping_sub(self.base)
+    }
+
     /// Returns the address of a function that the library itself exports.
     pub fn export(&self, name: &str) -> Option<usize> {
         let name = CString::new(name).ok()?;

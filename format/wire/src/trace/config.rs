@@ -1,5 +1,6 @@
 //! What the library is asked to report and to patch. `docs/tracing.md` documents the flags.
 
+use super::hazard::HazardKind;
 use crate::settings::{InvalidSetting, Settings};
 use bincode::{Decode, Encode};
 use clreplay_format::enums;
@@ -25,6 +26,10 @@ pub struct Config {
     pub by_size: bool,
     /// Report each object that is made, retained or released.
     pub leaks: bool,
+    /// Look for mistakes in the order of commands and in the use of memory.
+    pub hazards: bool,
+    /// The kinds of hazard that are suppressed for every kernel.
+    pub ignored_hazards: Vec<HazardKind>,
     /// The folder to write each program and its builds to.
     pub dump_programs: Option<PathBuf>,
     /// The launches whose memory is written to a folder.
@@ -54,6 +59,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// Returns whether a hazard of this kind may be reported.
+    pub fn looks_for(&self, kind: HazardKind) -> bool {
+        self.hazards && !self.ignored_hazards.contains(&kind)
+    }
+
     /// Returns whether the memory of some launch may be dumped or injected.
     #[inline]
     pub fn touches_memory(&self) -> bool {

@@ -11,6 +11,7 @@
 mod config;
 pub mod dump;
 mod folder;
+mod hazard;
 mod problem;
 mod receiver;
 mod record;
@@ -22,6 +23,10 @@ mod tests;
 
 pub use config::{Answer, BufferDump, Config, Override};
 pub use folder::FOLDER_VARIABLE;
+pub use hazard::{
+    Action, Certainty, CodePlace, Hazard, HazardKind, HazardMemory, MemoryKind, Party, PartyLaunch,
+    Unwatched,
+};
 pub use problem::{Obstacle, Problem};
 pub use receiver::{Receiver, Source};
 pub use record::{

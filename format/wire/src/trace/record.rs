@@ -4,6 +4,7 @@
 //! application pays little. Times are in nanoseconds, on the host's monotonic clock unless they
 //! are said to be the device's.
 
+use super::hazard::{Hazard, Unwatched};
 use super::problem::Problem;
 use super::ring::RING_BYTES;
 use bincode::{Decode, Encode};
@@ -62,6 +63,10 @@ pub enum Record {
     Retained { handle: u64 },
     /// The application is giving up a reference.
     Released { handle: u64 },
+    /// The library has found a mistake of the application's.
+    Hazard(Hazard),
+    /// The library could not look for hazards in something.
+    Unwatched(Unwatched),
     /// Something was dumped or injected.
     File(FileEvent),
     /// Something that was asked for was not done.

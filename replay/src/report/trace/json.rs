@@ -1,5 +1,6 @@
 //! A trace's report as JSON. `docs/tracing.md` documents the fields, and scripts depend on them.
 
+use super::hazards;
 use super::report::Report;
 use clreplay_recorder::trace::{
     CallTotals, KernelTotals, Leak, Statistics, TransferTotals, UnfinishedCommand,
@@ -13,6 +14,7 @@ pub fn render(report: &Report, problems: &BTreeSet<String>) -> serde_json::Resul
     let kernel_row = |kernel| KernelRow::new(kernel, report);
     let unfinished_commands = summary.unfinished_commands.iter();
     let leak_rows = || summary.leaks.iter().map(LeakRow::new).collect();
+    let hazard_fields = || hazards::Fields::new(&summary.hazards);
     let root = Root {
         command: report.application,
         status: report.ending.map(|ending| ending.status),
@@ -23,6 +25,7 @@ pub fn render(report: &Report, problems: &BTreeSet<String>) -> serde_json::Resul
         unfinished_calls: report.ending.map_or(&[], |ending| &ending.unfinished_calls),
         unfinished_commands: unfinished_commands.map(UnfinishedRow::new).collect(),
         leaks: report.covers_leaks().then(leak_rows),
+        hazards: report.config.hazards.then(hazard_fields),
         problems,
     };
     Ok(serde_json::to_string_pretty(&root)? + "\n")
@@ -40,6 +43,8 @@ struct Root<'a> {
     unfinished_commands: Vec<UnfinishedRow<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     leaks: Option<Vec<LeakRow<'a>>>,
+    #[serde(flatten)]
+    hazards: Option<hazards::Fields<'a>>,
     problems: &'a BTreeSet<String>,
 }
 

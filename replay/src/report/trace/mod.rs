@@ -5,6 +5,7 @@
 
 mod call_log;
 mod capture_command;
+mod hazards;
 mod json;
 mod output;
 mod plan;

@@ -2,7 +2,7 @@
 
 use super::output::Text;
 use super::timeline::Tracks;
-use clreplay_recorder::trace::Interval;
+use clreplay_recorder::trace::{Interval, Suppression};
 use clreplay_wire::trace::Config;
 use std::path::PathBuf;
 
@@ -11,6 +11,8 @@ use std::path::PathBuf;
 pub struct Plan {
     /// What the library does. Its `device_times` is worked out from the other fields here.
     pub library: Config,
+    /// The hazards that are left out.
+    pub suppressions: Vec<Suppression>,
     /// Whether a capture is made in the same run.
     pub has_capture: bool,
     /// Whether the report's text has the table of host time by call.

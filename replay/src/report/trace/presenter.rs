@@ -27,6 +27,8 @@ pub struct Traced {
     pub status: u8,
     /// Whether all that was asked for was done. What was not has been printed.
     pub complete: bool,
+    /// Whether a hazard was found that is certain.
+    pub has_certain_hazard: bool,
     /// The launches whose memory was dumped.
     pub dumped: Vec<DumpedLaunch>,
 }
@@ -43,7 +45,8 @@ pub fn run(
     is_interrupted: impl Fn() -> bool + Send,
 ) -> Result<Traced> {
     plan.library.device_times = plan.device_times || plan.tracks.device;
-    let collector = Collector::new(plan.library.clone(), plan.interval)?;
+    let mut collector = Collector::new(plan.library.clone(), plan.interval)?;
+    collector.suppress(plan.suppressions.clone());
     let mut presenter = Presenter::new(plan, application, Box::new(is_interrupted))?;
 
     let (status, collected) = collector.collect(&mut presenter, run_application);
@@ -53,6 +56,7 @@ pub fn run(
         return Ok(Traced {
             status,
             complete: false,
+            has_certain_hazard: false,
             dumped: Vec::new(),
         });
     }
@@ -133,6 +137,7 @@ impl<'a> Presenter<'a> {
         Traced {
             status,
             complete,
+            has_certain_hazard: summary.hazards.has_certain(),
             dumped: summary.dumped,
         }
     }

@@ -1,5 +1,6 @@
 //! A trace's report as text for the terminal.
 
+use super::hazards;
 use super::report::Report;
 use crate::ui;
 use clreplay_format::text::{count, escape, join, join_truncated, size, time};
@@ -44,6 +45,9 @@ pub fn render(report: &Report, tables: Tables) -> Option<String> {
     sections.push(crash(report));
     if report.covers_leaks() {
         sections.push(Some(leaks(&summary.leaks)));
+    }
+    if report.config.hazards {
+        sections.push(Some(hazards::text(summary)));
     }
 
     let mut sections: Vec<String> = sections.into_iter().flatten().collect();

@@ -10,6 +10,7 @@ pub use schedule::Interval;
 use super::dumps::Files;
 use super::event::{Event, Observer, Thread};
 use super::findings::Problem;
+use super::hazards::{Findings, Suppression};
 use super::leaks::References;
 use super::summary::{Summary, UnfinishedCommand};
 use clreplay_format::launch::LaunchId;
@@ -31,6 +32,7 @@ pub(super) struct Tally {
     /// How many commands failed, or got no times from the driver.
     untimed: u64,
     files: Files,
+    hazards: Findings,
     problems: BTreeSet<wire::Problem>,
     schedule: Schedule,
 }
@@ -70,9 +72,15 @@ impl Tally {
             commands: CommandTable::default(),
             untimed: 0,
             files: Files::default(),
+            hazards: Findings::default(),
             problems: BTreeSet::new(),
             schedule: Schedule::new(interval),
         }
+    }
+
+    /// Leaves out the hazards that any of these suppressions covers. It comes before any record.
+    pub fn suppress(&mut self, suppressions: Vec<Suppression>) {
+        self.hazards = Findings::new(suppressions);
     }
 
     /// Returns whether no record has come.
@@ -151,6 +159,9 @@ impl Tally {
             Record::Made { handle, object } => process.references.made(handle, object),
             Record::Retained { handle } => process.references.retained(handle),
             Record::Released { handle } => process.references.released(handle),
+
+            Record::Hazard(hazard) => self.hazards.add(hazard, pid, process.number),
+            Record::Unwatched(unwatched) => self.hazards.add_unwatched(unwatched),
 
             Record::File(event) => self.files.add(event),
             Record::Problem(problem) => {
@@ -232,6 +243,7 @@ impl Tally {
             kernels: self.commands.kernels(),
             transfers: self.commands.transfers(),
             untimed: self.untimed,
+            hazards: self.hazards.hazards(),
             problems: problems.map(Problem::InApplication).collect(),
             ..Summary::default()
         }
