@@ -6,6 +6,7 @@
 //! cannot tell, they leave unknown.
 #![forbid(unsafe_code)]
 
+pub mod accesses;
 mod expansion;
 pub mod includes;
 mod macros;

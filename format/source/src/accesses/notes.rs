@@ -1,0 +1,75 @@
+//! What a walk through a kernel finds out about the memory of its parameters.
+
+use std::ops::Range;
+
+/// What a kernel may do with the memory of one parameter.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub may_read: bool,
+    pub may_write: bool,
+}
+
+impl Usage {
+    /// That of a pointer that is not followed.
+    pub const ANY: Usage = Usage {
+        may_read: true,
+        may_write: true,
+    };
+}
+
+/// Which way bytes go.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    Read,
+    Write,
+}
+
+/// A read or a write that a launch surely makes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Touch {
+    /// The index of the parameter through which it is made.
+    pub parameter: usize,
+    pub direction: Direction,
+    /// The bytes, counted from where the argument points, if it is known which they are.
+    pub bytes: Option<Range<u64>>,
+    /// Whether no write of this launch's through the parameter is ordered before it.
+    pub is_before_writes: bool,
+}
+
+/// The findings of one walk.
+pub(super) struct Notes {
+    /// What may have been done so far through each parameter.
+    pub usages: Vec<Usage>,
+    pub touches: Vec<Touch>,
+    /// Whether the work-item may have waited for others, and so may see their writes.
+    pub has_synchronized: bool,
+}
+
+impl Notes {
+    pub fn new(parameters: usize) -> Notes {
+        Notes {
+            usages: vec![Usage::default(); parameters],
+            touches: Vec::new(),
+            has_synchronized: false,
+        }
+    }
+
+    /// Notes a read or a write that may be made.
+    pub fn may(&mut self, parameter: usize, direction: Direction) {
+        match direction {
+            Direction::Read => self.usages[parameter].may_read = true,
+            Direction::Write => self.usages[parameter].may_write = true,
+        }
+    }
+
+    /// Notes a read or a write that is surely made.
+    pub fn surely(&mut self, parameter: usize, direction: Direction, bytes: Option<Range<u64>>) {
+        self.touches.push(Touch {
+            parameter,
+            direction,
+            bytes,
+            is_before_writes: !self.usages[parameter].may_write && !self.has_synchronized,
+        });
+        self.may(parameter, direction);
+    }
+}
