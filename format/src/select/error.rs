@@ -1,6 +1,7 @@
-//! Why a text is not a set of numbers or a pattern.
+//! Why a text is not a set of numbers, a pattern or a condition.
 
-/// The error of parsing [`Numbers`](super::Numbers) or a [`Glob`](super::Glob).
+/// The error of parsing [`Numbers`](super::Numbers), a [`Glob`](super::Glob) or a
+/// [`Condition`](super::Condition).
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParseError {
@@ -10,6 +11,11 @@ pub enum ParseError {
     /// This range ends before it starts.
     #[error("the range `{0}` runs backwards")]
     Backwards(String),
+    /// This text names no kind of value.
+    #[error(
+        "`{0}` is not nan, inf, or over=X with a finite number of 0 or above, such as over=1e6"
+    )]
+    NotACondition(String),
     /// A pattern is malformed.
     #[error("`{text}` is not a pattern: {cause}")]
     NotAPattern {

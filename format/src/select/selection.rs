@@ -59,6 +59,17 @@ impl Selection {
         };
         self.count.is_none_or(|count| taken_before < count)
     }
+
+    /// Returns it without the filters that count launches: `unique`, `skip` and `count`.
+    #[doc(hidden)]
+    pub fn uncounted(&self) -> Selection {
+        Selection {
+            unique: false,
+            skip: 0,
+            count: None,
+            ..self.clone()
+        }
+    }
 }
 
 /// What a [`Selector`] must know of a launch.
@@ -103,25 +114,41 @@ impl Selector {
 
     /// Counts a launch, and returns whether the selection takes it.
     pub fn takes(&mut self, launch: &Candidate) -> bool {
+        self.takes_if(launch, || true)
+    }
+
+    /// Does the same with a further filter, which comes between `kernels` and `unique`. It may be
+    /// costly, so it is asked only where its answer counts.
+    pub fn takes_if(&mut self, launch: &Candidate, passes: impl FnOnce() -> bool) -> bool {
         let selection = &self.selection;
         let is_wanted = selection.takes_process(launch.process, launch.rank)
             && selection.takes_number(launch.number)
             && selection.takes_kernel(launch.kernel);
-        if !is_wanted {
+        if !is_wanted || self.has_reached_count(launch.process) {
             return false;
         }
 
         let history = self.processes.entry(launch.process).or_default();
-        if selection.unique {
-            let kernel = (launch.program.into(), launch.kernel.into());
-            let is_first = history.kernels.insert(kernel);
-            if !is_first {
-                return false;
-            }
+        let kernel = selection
+            .unique
+            .then(|| (launch.program.into(), launch.kernel.into()));
+        let is_repeat = kernel
+            .as_ref()
+            .is_some_and(|it| history.kernels.contains(it));
+        if is_repeat || !passes() {
+            return false;
         }
+        history.kernels.extend(kernel);
         let place = history.passed;
         history.passed += 1;
         selection.takes_place(place)
+    }
+
+    /// Returns whether it has taken all the launches of a process that `count` allows.
+    pub fn has_reached_count(&self, process: u32) -> bool {
+        let passed = self.processes.get(&process).map_or(0, |it| it.passed);
+        let Selection { skip, count, .. } = self.selection;
+        count.is_some_and(|count| passed >= skip.saturating_add(count))
     }
 }
 
@@ -186,6 +213,29 @@ mod tests {
             ..Selection::default()
         };
         assert_eq!(taken(selection), [3]);
+    }
+
+    #[test]
+    fn a_further_filter_comes_before_unique_and_is_not_asked_once_the_count_is_reached() {
+        let mut selector = Selector::new(Selection {
+            unique: true,
+            count: Some(1),
+            ..Selection::default()
+        });
+        let launch = Candidate {
+            process: 0,
+            rank: None,
+            number: 0,
+            kernel: "add",
+            program: "first",
+        };
+        assert!(!selector.takes_if(&launch, || false));
+        assert!(selector.takes_if(&launch, || true));
+        let other = Candidate {
+            kernel: "mul",
+            ..launch
+        };
+        assert!(!selector.takes_if(&other, || unreachable!()));
     }
 
     #[test]

@@ -15,5 +15,5 @@ macro_rules! expose {
 
 expose!(
     accept, bench, cancel, compare, diagnose, diff, dump, export, import, input, launches, pack,
-    places, pool, reduce, rules, suggest, suite, typing, values, verify
+    places, pool, reduce, rules, suggest, suite, typing, values, verify, watch
 );

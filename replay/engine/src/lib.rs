@@ -114,6 +114,8 @@ mod typing;
 mod values;
 #[doc(hidden)]
 mod verify;
+#[doc(hidden)]
+mod watch;
 
 #[doc(hidden)]
 pub mod internal;

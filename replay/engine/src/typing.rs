@@ -97,7 +97,7 @@ fn note_launch(entries: &mut Vec<Untyped>, launch: Launch, code: Arc<Program>) {
 }
 
 /// Returns whether a compiler could tell more of a launch's parameters than `signature` does.
-fn wants_types(launch: &Launch, program: &Program, signature: &[Parameter]) -> bool {
+pub(crate) fn wants_types(launch: &Launch, program: &Program, signature: &[Parameter]) -> bool {
     let is_unknown = |(parameter, argument): (&Parameter, &Argument)| {
         let has_values = matches!(
             argument.value,

@@ -3,6 +3,7 @@
 //! `compare` does the comparing. This module supplies what it needs from the device: where the
 //! recording does not tell an argument's type, the compiler is asked.
 
+use super::options::Options;
 use super::prepared::Prepared;
 use super::replayer::Replayer;
 use crate::build;
@@ -11,7 +12,7 @@ use crate::error::Error;
 use crate::memory::Snapshot;
 use crate::rules::{Checks, Tolerance};
 use crate::survey::Survey;
-use clreplay_format::launch::{Launch, Value};
+use clreplay_format::launch::{Device, Launch, Value};
 use clreplay_format::program::Program;
 use clreplay_format::signature::{self, Parameter, Signature};
 use clreplay_format::types::Types;
@@ -121,6 +122,23 @@ impl Replayer {
         let (program, _) = self.portable(prepared);
         self.worker
             .types(prepared.device, &program, prepared.timeouts())
+    }
+
+    /// Returns the types of a program that no bundle need hold, as the compiler of the device that
+    /// it was `captured` on lays them out, or else that of the device which a replay would take.
+    pub(crate) fn recorded_types(
+        &mut self,
+        program: &Arc<Program>,
+        captured: &Device,
+        options: &Options,
+    ) -> Option<Arc<Types>> {
+        let device = self.worker.devices().choose(captured);
+        let is_allowed = options.edits.trust_options || build::check_options(program).is_ok();
+        if !is_allowed || self.identities[device].address_bits != captured.address_bits {
+            return None;
+        }
+        let (program, _) = self.portable_to(device, program, "", captured);
+        self.worker.types(device, &program, options.timeouts())
     }
 
     /// Returns what can be told of the kernel's parameters without a compiler.
