@@ -98,6 +98,7 @@ fn change_of(target: Extent) -> impl Strategy<Value = Change> {
     });
     prop_oneof![
         Just(Change::Create),
+        Just(Change::Read),
         data().prop_map(|data| Change::Write { data }),
         data().prop_map(|data| Change::Map { data }),
         data().prop_map(|data| Change::Unexplained { data }),

@@ -3,6 +3,7 @@
 mod across_drivers;
 mod applications;
 mod bad_input;
+mod between;
 mod changes;
 mod choosing;
 mod command_buffers;

@@ -12,6 +12,11 @@ pub enum Effect {
     Launches,
     /// Its command is a marker or a barrier, which orders others and does no work.
     Synchronizes,
+    /// Its command reads, writes, copies, fills or maps a range of memory. `objects/transfers.rs`
+    /// says which.
+    Transfers,
+    /// Its command may leave anything in the memory objects that it is given.
+    Overwrites,
     /// It returns once commands have ended.
     Waits,
     /// It returns the address of new SVM.

@@ -106,7 +106,7 @@ macro_rules! declare {
         impl Args<'_> {
             /// # Safety
             /// `words` are the arguments of a call of `id` that outlasts the result.
-            pub(super) unsafe fn from_words(id: Id, words: &[u64]) -> Self {
+            pub unsafe fn from_words(id: Id, words: &[u64]) -> Self {
                 match id {
                     // SAFETY: as the caller promises.
                     $(Id::$name => Args::$name(unsafe { RowArgs::from_words(words) }),)*

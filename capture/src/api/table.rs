@@ -20,8 +20,8 @@
 //! Another name for a row, or a function that can affect no launch, goes in `lookups.rs` instead.
 //!
 //! If the registry must learn more from it, as of a new allocation's size and kind, add a hook to
-//! `objects/hooks`. If capture must do more, add one to `entry/hooks`. Test it with a case in
-//! `fixtures/apps/patterns.c`.
+//! `objects/hooks`. If it `Transfers`, say which bytes in `objects/transfers.rs`. If capture must do
+//! more, add a hook to `entry/hooks`. Test it with a case in `fixtures/apps/patterns.c`.
 
 /// Calls the macro `$expand` with all the rows.
 macro_rules! entry_points {
@@ -113,38 +113,38 @@ macro_rules! entry_points {
             47 clFinish(queue: Queue) -> Status [Waits];
             48 clEnqueueReadBuffer(queue: Queue, buffer: Mem, blocking_read: Blocking, offset: Size,
                 size: ByteCount, ptr: Ptr, num_events: WaitCount, wait_list: WaitList[num_events],
-                event: EventOut) -> Status [Enqueues];
+                event: EventOut) -> Status [Enqueues, Transfers];
             49 clEnqueueWriteBuffer(queue: Queue, buffer: Mem, blocking_write: Blocking,
                 offset: Size, size: ByteCount, ptr: Ptr, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             50 clEnqueueCopyBuffer(queue: Queue, src_buffer: Mem, dst_buffer: Mem, src_offset: Size,
                 dst_offset: Size, size: ByteCount, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             51 clEnqueueReadImage(queue: Queue, image: Image, blocking_read: Blocking,
                 origin: Origin, region: Region, row_pitch: Size, slice_pitch: Size, ptr: Ptr,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
-                -> Status [Enqueues];
+                -> Status [Enqueues, Transfers];
             52 clEnqueueWriteImage(queue: Queue, image: Image, blocking_write: Blocking,
                 origin: Origin, region: Region, input_row_pitch: Size, input_slice_pitch: Size,
                 ptr: Ptr, num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
-                -> Status [Enqueues];
+                -> Status [Enqueues, Transfers];
             53 clEnqueueCopyImage(queue: Queue, src_image: Image, dst_image: Image,
                 src_origin: Origin, dst_origin: Origin, region: Region, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             54 clEnqueueCopyImageToBuffer(queue: Queue, src_image: Image, dst_buffer: Mem,
                 src_origin: Origin, region: Region, dst_offset: Size, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             55 clEnqueueCopyBufferToImage(queue: Queue, src_buffer: Mem, dst_image: Image,
                 src_offset: Size, dst_origin: Origin, region: Region, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             56 clEnqueueMapBuffer(queue: Queue, buffer: Mem, blocking_map: Blocking,
                 map_flags: MapFlags, offset: Size, size: ByteCount, num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut, error: ErrorOut)
-                -> Ptr [Enqueues];
+                -> Ptr [Enqueues, Transfers];
             57 clEnqueueMapImage(queue: Queue, image: Image, blocking_map: Blocking,
                 map_flags: MapFlags, origin: Origin, region: Region, image_row_pitch: Ptr,
                 image_slice_pitch: Ptr, num_events: WaitCount, wait_list: WaitList[num_events],
-                event: EventOut, error: ErrorOut) -> Ptr [Enqueues];
+                event: EventOut, error: ErrorOut) -> Ptr [Enqueues, Transfers];
             58 clEnqueueUnmapMemObject(queue: Queue, memobj: Mem, mapped_ptr: Ptr,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
                 -> Status [Enqueues];
@@ -158,7 +158,7 @@ macro_rules! entry_points {
             61 clEnqueueNativeKernel(queue: Queue, user_func: Callback, args: Ptr, cb_args: Size,
                 num_mem_objects: Uint, mem_list: Mems[num_mem_objects], args_mem_loc: Ptr,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
-                -> Status [Enqueues];
+                -> Status [Enqueues, Overwrites];
             62 clEnqueueMarker(queue: Queue, event: EventOut) -> Status [Enqueues, Synchronizes];
             63 clEnqueueWaitForEvents(queue: Queue, num_events: WaitCount,
                 event_list: WaitList[num_events]) -> Status [Enqueues, Synchronizes];
@@ -177,7 +177,7 @@ macro_rules! entry_points {
                 value: QueryValue[size], size_ret: SizeOut) -> Status;
             72 clEnqueueAcquireGLObjects(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             73 clEnqueueReleaseGLObjects(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
@@ -195,17 +195,17 @@ macro_rules! entry_points {
                 buffer_origin: Origin, host_origin: Origin, region: Region, buffer_row_pitch: Size,
                 buffer_slice_pitch: Size, host_row_pitch: Size, host_slice_pitch: Size, ptr: Ptr,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
-                -> Status [Enqueues];
+                -> Status [Enqueues, Transfers];
             87 clEnqueueWriteBufferRect(queue: Queue, buffer: Mem, blocking_write: Blocking,
                 buffer_origin: Origin, host_origin: Origin, region: Region, buffer_row_pitch: Size,
                 buffer_slice_pitch: Size, host_row_pitch: Size, host_slice_pitch: Size, ptr: Ptr,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
-                -> Status [Enqueues];
+                -> Status [Enqueues, Transfers];
             88 clEnqueueCopyBufferRect(queue: Queue, src_buffer: Mem, dst_buffer: Mem,
                 src_origin: Origin, dst_origin: Origin, region: Region, src_row_pitch: Size,
                 src_slice_pitch: Size, dst_row_pitch: Size, dst_slice_pitch: Size,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
-                -> Status [Enqueues];
+                -> Status [Enqueues, Transfers];
             89 clCreateSubDevicesEXT(in_device: Device, properties: Properties, num_entries: Uint,
                 out_devices: DevicesOut[num_entries], num_devices: CountOut) -> Status;
             90 clRetainDeviceEXT(device: Retained) -> Status;
@@ -233,10 +233,10 @@ macro_rules! entry_points {
                 size: QuerySize, value: QueryValue[size], size_ret: SizeOut) -> Status [Inert];
             102 clEnqueueFillBuffer(queue: Queue, buffer: Mem, pattern: Bytes[pattern_size],
                 pattern_size: Size, offset: Size, size: ByteCount, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             103 clEnqueueFillImage(queue: Queue, image: Image, fill_color: FillColor,
                 origin: Origin, region: Region, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             104 clEnqueueMigrateMemObjects(queue: Queue, num_mem_objects: Uint,
                 mem_objects: Mems[num_mem_objects], flags: MigrationFlags, num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
@@ -254,7 +254,7 @@ macro_rules! entry_points {
                 flags: MemFlags, properties: Properties, error: ErrorOut) -> Mem [Imports];
             120 clEnqueueAcquireEGLObjectsKHR(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             121 clEnqueueReleaseEGLObjectsKHR(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
@@ -275,13 +275,13 @@ macro_rules! entry_points {
                 event: EventOut) -> Status [Enqueues];
             129 clEnqueueSVMMemcpy(queue: Queue, blocking_copy: Blocking, dst_ptr: Ptr,
                 src_ptr: Ptr, size: ByteCount, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             130 clEnqueueSVMMemFill(queue: Queue, svm_ptr: Ptr, pattern: Bytes[pattern_size],
                 pattern_size: Size, size: ByteCount, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             131 clEnqueueSVMMap(queue: Queue, blocking_map: Blocking, flags: MapFlags, svm_ptr: Ptr,
                 size: ByteCount, num_events: WaitCount, wait_list: WaitList[num_events],
-                event: EventOut) -> Status [Enqueues];
+                event: EventOut) -> Status [Enqueues, Transfers];
             132 clEnqueueSVMUnmap(queue: Queue, svm_ptr: Ptr, num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
             133 clCreateSamplerWithProperties(context: Context, sampler_properties: Properties,
@@ -349,13 +349,13 @@ macro_rules! entry_points {
                 -> Status [Inert], hot;
             clEnqueueMemFillINTEL(queue: Queue, dst_ptr: Ptr, pattern: Bytes[pattern_size],
                 pattern_size: Size, size: ByteCount, num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Transfers];
             clEnqueueMemsetINTEL(queue: Queue, dst_ptr: Ptr, value: Int, size: ByteCount,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
-                -> Status [Enqueues];
+                -> Status [Enqueues, Transfers];
             clEnqueueMemcpyINTEL(queue: Queue, blocking: Blocking, dst_ptr: Ptr, src_ptr: Ptr,
                 size: ByteCount, num_events: WaitCount, wait_list: WaitList[num_events],
-                event: EventOut) -> Status [Enqueues];
+                event: EventOut) -> Status [Enqueues, Transfers];
             clEnqueueMemAdviseINTEL(queue: Queue, ptr: Ptr, size: ByteCount, advice: Uint,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
                 -> Status [Enqueues];
@@ -370,7 +370,7 @@ macro_rules! entry_points {
                 -> Status [Inert], hot;
             clEnqueueAcquireExternalMemObjectsKHR(queue: Queue, num_mem_objects: Uint,
                 mem_objects: Mems[num_mem_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             clEnqueueReleaseExternalMemObjectsKHR(queue: Queue, num_mem_objects: Uint,
                 mem_objects: Mems[num_mem_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
@@ -387,7 +387,7 @@ macro_rules! entry_points {
             clEnqueueGenerateMipmapIMG(queue: Queue, src_image: Image, dst_image: Image,
                 mipmap_filter_mode: Uint, array_region: Ptr, mip_region: Ptr,
                 num_events: WaitCount, wait_list: WaitList[num_events], event: EventOut)
-                -> Status [Enqueues];
+                -> Status [Enqueues, Overwrites];
 
             // Memory that is shared with a video or graphics API.
             clCreateFromVA_APIMediaSurfaceINTEL(context: Context, flags: MemFlags, surface: Ptr,
@@ -410,37 +410,37 @@ macro_rules! entry_points {
                 subresource: Uint, error: ErrorOut) -> Mem [Imports];
             clEnqueueAcquireVA_APIMediaSurfacesINTEL(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             clEnqueueReleaseVA_APIMediaSurfacesINTEL(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
             clEnqueueAcquireDX9MediaSurfacesKHR(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             clEnqueueReleaseDX9MediaSurfacesKHR(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
             clEnqueueAcquireDX9ObjectsINTEL(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             clEnqueueReleaseDX9ObjectsINTEL(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
             clEnqueueAcquireD3D10ObjectsKHR(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             clEnqueueReleaseD3D10ObjectsKHR(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
             clEnqueueAcquireD3D11ObjectsKHR(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             clEnqueueReleaseD3D11ObjectsKHR(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
             clEnqueueAcquireGrallocObjectsIMG(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
-                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];
+                wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues, Overwrites];
             clEnqueueReleaseGrallocObjectsIMG(queue: Queue, num_objects: Uint,
                 mem_objects: Mems[num_objects], num_events: WaitCount,
                 wait_list: WaitList[num_events], event: EventOut) -> Status [Enqueues];

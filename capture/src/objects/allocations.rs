@@ -203,6 +203,15 @@ pub fn range_around(context: Handle, address: u64) -> Option<Range<u64>> {
     Some(allocation.address..allocation.end())
 }
 
+/// Returns the object that holds all of some addresses, and where they start in it.
+pub fn place_of(context: Handle, addresses: Range<u64>) -> Option<(u64, u64)> {
+    let live = lock(&LIVE);
+    let allocation = live.get(&context)?.containing(addresses.start)?;
+    let identity = allocation.identity?;
+    let offset = identity.offset + (addresses.start - allocation.address);
+    (addresses.end <= allocation.end()).then_some((identity.object, offset))
+}
+
 /// Returns the allocation at the lowest device address of a buffer, if it has one in the context.
 pub fn of_buffer(context: Handle, buffer: Handle) -> Option<Arc<Allocation>> {
     let lowest = *lock(&OF_BUFFER).get(&buffer)?.iter().min()?;

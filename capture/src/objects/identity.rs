@@ -1,8 +1,13 @@
 //! The identity of memory, by which a bundle follows it from one launch to the next.
 
+use super::allocations;
 use super::layout::{Form, Layout};
 use super::memory::{self, Mem};
+use crate::api::Handle;
+use clreplay_format::commands::Extent;
+use clreplay_format::image::ImageKind;
 use clreplay_format::memory::{Identity, View};
+use std::sync::Arc;
 
 impl Mem {
     /// Returns the object that holds its memory, and where it starts there: a sub-buffer's parent,
@@ -50,6 +55,46 @@ impl Mem {
             offset,
             flags: layout.flags,
         })
+    }
+
+    /// Returns all its bytes, in the object that holds them. That is the object which a launch's
+    /// allocation names, if the launch is given this one.
+    pub fn whole(&self, context: Handle) -> Option<Extent> {
+        let layout = self.layout().ok()?;
+        if let Some(parent) = self.beneath_image() {
+            return parent.whole(context);
+        }
+        let size = layout.form.bytes();
+        let on_addressed = match (&layout.form, layout.host_address) {
+            (Form::Buffer { .. }, Some(start)) => {
+                allocations::place_of(context, start..start + size)
+            }
+            _ => None,
+        };
+        let (object, offset) = on_addressed.unwrap_or_else(|| {
+            let identity = self.identity(layout);
+            (identity.object, identity.offset)
+        });
+        Some(Extent::run(object, offset..offset + size))
+    }
+
+    /// Returns how far apart an image's rows are in the object that holds them.
+    pub(super) fn row_pitch(&self) -> Option<u64> {
+        let Form::Image { shape, row_pitch } = &self.layout().ok()?.form else {
+            return None;
+        };
+        match self.beneath_image() {
+            Some(parent) if shape.kind == ImageKind::D2 => parent.row_pitch().or(Some(*row_pitch)),
+            _ => Some(shape.row_bytes()),
+        }
+    }
+
+    /// Returns the buffer or image whose memory an image shares, if the driver describes it.
+    fn beneath_image(&self) -> Option<Arc<Mem>> {
+        let layout = self.layout().ok()?;
+        let is_image = matches!(layout.form, Form::Image { .. });
+        let parent = memory::get(layout.parent.filter(|_| is_image)?)?;
+        parent.layout().is_ok().then_some(parent)
     }
 }
 

@@ -21,17 +21,20 @@ pub mod kernels;
 pub mod launches;
 mod layout;
 pub mod memory;
+mod pixel;
 pub mod programs;
 pub mod queues;
 mod recipe;
 mod recorded_transfer;
 mod revision;
+pub mod rows;
 pub mod samplers;
 mod serials;
 mod strangers;
 mod table;
 #[cfg(test)]
 pub mod tests;
+pub mod transfers;
 mod variables;
 pub mod work;
 

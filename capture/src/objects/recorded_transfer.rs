@@ -7,8 +7,9 @@
 use super::layout::COLOR_BYTES;
 use super::memory::{self, Mem};
 use super::revision::Revision;
+use super::transfers::Transfer;
 use crate::api::{
-    Call, EntryPoint, EventRef, Handle, Kind, List, Properties, QueueRef, Value, address_of,
+    Args, Call, EntryPoint, EventRef, Handle, Kind, List, Properties, QueueRef, Value, address_of,
 };
 use crate::cl::{self, Event};
 use opencl_sys::CL_FALSE;
@@ -128,26 +129,42 @@ impl RecordedTransfer {
         }
     }
 
+    /// Returns the name of the function that would enqueue it.
+    pub fn function(&self) -> &'static str {
+        self.entry.name
+    }
+
+    /// Returns which bytes it reads and writes.
+    pub fn transfer(&self) -> Option<Transfer> {
+        let words = self.words(Handle::NULL, &[], 0);
+        // SAFETY: the driver accepted these arguments once, and each array among them is our copy.
+        // The memory objects are used only as keys.
+        unsafe { Transfer::of_args(Args::from_words(self.entry.id(), &words)) }
+    }
+
+    /// Returns the arguments with which it is enqueued. `event` is the place for its event.
+    fn words(&self, queue: Handle, after: &[EventRef], event: usize) -> Vec<u64> {
+        let word = |operand: &Operand| match operand {
+            Operand::Word(word) => *word,
+            Operand::Array(array) => address_of(array) as u64,
+            Operand::Queue => queue.word(),
+            Operand::WaitCount => after.len() as u64,
+            Operand::WaitList => address_of(after) as u64,
+            Operand::EventOut => event as u64,
+        };
+        self.operands.iter().map(word).collect()
+    }
+
     /// Enqueues the transfer.
     ///
     /// # Safety
     /// The application is enqueueing its command buffer, which keeps the memory alive.
     pub unsafe fn enqueue(&self, queue: QueueRef, after: &[EventRef]) -> cl::Result<Event> {
-        let words = |event: usize| -> Vec<u64> {
-            let word = |operand: &Operand| match operand {
-                Operand::Word(word) => *word,
-                Operand::Array(array) => address_of(array) as u64,
-                Operand::Queue => queue.handle().word(),
-                Operand::WaitCount => after.len() as u64,
-                Operand::WaitList => address_of(after) as u64,
-                Operand::EventOut => event as u64,
-            };
-            self.operands.iter().map(word).collect()
-        };
         // SAFETY: the driver accepted these arguments once, and they are still valid.
         unsafe {
             Event::of_command(self.entry.name, |event| {
-                self.entry.call_driver(&words(event)) as i32
+                let words = self.words(queue.handle(), after, event);
+                self.entry.call_driver(&words) as i32
             })
         }
     }

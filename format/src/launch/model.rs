@@ -12,6 +12,7 @@ use crate::types::Types;
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::iter;
 use std::sync::Arc;
 
 /// The name of a launch within its bundle. Launches sort by process, and then by number.
@@ -166,6 +167,15 @@ impl Launch {
     pub fn memory_bytes(&self) -> u64 {
         let sizes = self.allocations.iter().map(|allocation| allocation.size);
         sizes.fold(0, u64::saturating_add)
+    }
+
+    /// Returns the lists of chunks of its allocations and its commands, so that they can be renamed.
+    #[doc(hidden)]
+    pub fn contents_mut(&mut self) -> impl Iterator<Item = &mut Contents> {
+        let allocations = self.allocations.iter_mut();
+        let states = allocations.flat_map(|it| iter::once(&mut it.before).chain(&mut it.after));
+        let commands = self.commands.iter_mut().flatten();
+        states.chain(commands.filter_map(|it| it.change.data_mut()?.as_mut()))
     }
 
     /// Returns the name and length of every chunk that is not all zeros, as often as it is used.

@@ -16,7 +16,8 @@ pub(super) fn check_commands(commands: &[Command]) -> Result<(), Invalid> {
     Ok(())
 }
 
-fn check_command(command: &Command) -> Result<(), InvalidMemory> {
+/// Checks that a command's ranges are possible, and agree with its data.
+pub fn check_command(command: &Command) -> Result<(), InvalidMemory> {
     check_extent(&command.target)?;
     let bytes = command.target.bytes();
     if let Some(data) = command.change.data() {
@@ -36,9 +37,11 @@ fn check_command(command: &Command) -> Result<(), InvalidMemory> {
             check_extent(source)?;
             require(source.bytes() == bytes, InvalidMemory::CopySizesDiffer)
         }
-        Change::Create | Change::Write { .. } | Change::Map { .. } | Change::Unexplained { .. } => {
-            Ok(())
-        }
+        Change::Create
+        | Change::Write { .. }
+        | Change::Map { .. }
+        | Change::Unexplained { .. }
+        | Change::Read => Ok(()),
     }
 }
 

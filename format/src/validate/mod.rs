@@ -10,6 +10,7 @@ mod memory;
 mod program;
 mod types;
 
+pub use commands::check_command;
 pub use invalid::{Invalid, InvalidMemory, InvalidType};
 pub use launch::check;
 pub use program::check_program;

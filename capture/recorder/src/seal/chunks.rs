@@ -127,10 +127,9 @@ impl SealedChunks {
 
     /// Gives the launch's chunks their names in the bundle, and returns whether all were stored.
     pub fn rename_in(&self, launch: &mut Launch) -> bool {
-        for allocation in &mut launch.allocations {
-            let after = allocation.after.iter_mut().flatten();
+        for contents in launch.contents_mut() {
             // An entry of `None` stands for zeros, and has no chunk.
-            for id in allocation.before.iter_mut().chain(after).flatten() {
+            for id in contents.iter_mut().flatten() {
                 let Some(&in_bundle) = self.names.get(id) else {
                     return false;
                 };

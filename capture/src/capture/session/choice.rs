@@ -170,6 +170,11 @@ impl Session {
         }
     }
 
+    /// Returns whether a launch is selected, and its call has not returned.
+    pub fn is_open(&self, number: u64) -> bool {
+        lock(&self.open_launches).contains(&number)
+    }
+
     /// Adds or removes a selected launch whose call has not returned, and tells the ledger.
     fn change_open_launches(&self, change: impl FnOnce(&mut BTreeSet<u64>) -> bool) {
         let Some(ledger) = self.ledger() else {

@@ -10,6 +10,7 @@ use clreplay_format::select::Selection;
 use clreplay_wire::mutex::lock;
 use clreplay_wire::settings::Settings;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
@@ -25,6 +26,8 @@ pub struct Selectors {
     triggers_read: AtomicU64,
     /// A cache of another generation is stale.
     generation: AtomicU64,
+    /// The launch numbers outside which none takes a launch of this process.
+    wanted: Range<AtomicU64>,
 }
 
 /// A selector that has counted a launch, and what it made of it.
@@ -40,11 +43,15 @@ impl Selectors {
             let selector = Selector::new(settings.selection.clone());
             in_force.insert(COMMAND_LINE_ID, Arc::new(selector));
         }
-        Selectors {
+        let selectors = Selectors {
             in_force: RwLock::new(in_force),
             triggers_read: AtomicU64::new(0),
             generation: AtomicU64::new(new_generation()),
-        }
+            wanted: Range::default(),
+        };
+        // Which process this is becomes known only when it joins.
+        selectors.update_wanted(|_| true);
+        selectors
     }
 
     #[inline(always)]
@@ -131,14 +138,22 @@ impl Selectors {
         }
     }
 
-    /// Returns the launch number from which no selector that `applies` to this process takes more.
-    pub fn wanted_end(&self, applies: impl Fn(&Selection) -> bool) -> u64 {
+    /// Works out the launch numbers outside which no selector that `applies` to this process takes
+    /// more, and returns them.
+    pub fn update_wanted(&self, applies: impl Fn(&Selection) -> bool) -> Range<u64> {
         let in_force = self.in_force();
         let wanting = in_force
             .values()
             .filter(|selector| applies(selector.selection()) && !selector.is_exhausted());
-        let ends = wanting.map(|selector| selector.number_bounds().end);
-        ends.max().unwrap_or(0)
+        let wanted = bounds_of(wanting);
+        self.wanted.start.store(wanted.start, Relaxed);
+        self.wanted.end.store(wanted.end, Relaxed);
+        wanted
+    }
+
+    /// Returns whether a launch's number is among [those](Self::update_wanted).
+    pub fn may_want(&self, number: u64) -> bool {
+        self.wanted.start.load(Relaxed) <= number && number < self.wanted.end.load(Relaxed)
     }
 
     fn in_force(&self) -> RwLockReadGuard<'_, ById> {
@@ -148,15 +163,21 @@ impl Selectors {
 
 /// Makes the cache's range the smallest that covers the numbers of the selectors `ids`.
 fn set_number_range(cache: &SelectionCache, ids: &[usize], in_force: &ById) {
+    let bounds = bounds_of(ids.iter().filter_map(|id| in_force.get(id)));
+    cache.first.store(bounds.start, Relaxed);
+    cache.end.store(bounds.end, Relaxed);
+}
+
+/// Returns the smallest range that covers the numbers of some selectors.
+fn bounds_of<'a>(selectors: impl Iterator<Item = &'a Arc<Selector>>) -> Range<u64> {
     let mut first = u64::MAX;
     let mut end = 0;
-    for selector in ids.iter().filter_map(|id| in_force.get(id)) {
+    for selector in selectors {
         let bounds = selector.number_bounds();
         first = first.min(bounds.start);
         end = end.max(bounds.end);
     }
-    cache.first.store(first, Relaxed);
-    cache.end.store(end, Relaxed);
+    first..end
 }
 
 /// Returns a generation that no cache has, not even one that was inherited through `fork`.

@@ -2,6 +2,7 @@
 
 use super::completion::Completion;
 use super::selectors::Selectors;
+use crate::capture::command_log::CommandLog;
 use crate::os::{self, Slot};
 use crate::warn;
 use clreplay_format::launch::Process;
@@ -28,6 +29,8 @@ pub struct Session {
     pub(super) announced_kernels: Mutex<HashSet<String>>,
     /// The numbers of the selected launches whose calls have not returned.
     pub(super) open_launches: Mutex<BTreeSet<u64>>,
+    /// The commands between the latest launches.
+    pub(in crate::capture) commands: CommandLog,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -126,6 +129,7 @@ impl Session {
             completion: Completion::new(spool.settings()),
             announced_kernels: Mutex::default(),
             open_launches: Mutex::default(),
+            commands: CommandLog::default(),
             spool,
         })
     }
@@ -147,6 +151,18 @@ impl Session {
     #[inline(always)]
     pub fn launch_counter(&self) -> Option<&AtomicU64> {
         Some(self.ledger()?.launches())
+    }
+
+    /// Returns the number that the next launch will take. It does not make the process join.
+    pub fn next_launch(&self) -> u64 {
+        let launches = self.joined().map(|it| it.ledger().launches());
+        launches.map_or(0, |launches| launches.load(Relaxed))
+    }
+
+    /// Returns whether a launch with this number may be saved, whatever its kernel. It takes no lock.
+    pub fn may_select(&self, number: u64) -> bool {
+        let saves = !self.settings().list && self.spool.control().get(Control::Full) == 0;
+        saves && self.selectors.may_want(number)
     }
 
     /// Returns this process's number in the capture, unless it cannot join.
@@ -201,7 +217,8 @@ impl Session {
         };
         // An exhausted selector has wanted some of the launches so far.
         let so_far = ledger.launches().load(Relaxed);
-        ledger.set_wanted_end(self.selectors.wanted_end(takes_us).max(so_far));
+        let wanted = self.selectors.update_wanted(takes_us);
+        ledger.set_wanted_end(wanted.end.max(so_far));
     }
 
     /// Returns the volume that the next launch or build goes to.

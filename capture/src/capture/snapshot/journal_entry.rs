@@ -1,5 +1,6 @@
 //! Writes the records of one launch to the spool's journal.
 
+use crate::capture::command_log::Noted;
 use crate::capture::ordering::{Failure, Milestone};
 use crate::capture::session::Session;
 use clreplay_format::launch::{Gap, Launch, Value};
@@ -25,6 +26,19 @@ impl JournalEntry {
             volume,
             launch,
         }
+    }
+
+    /// Gives the launch the commands before it, and stores their data. Where that fails, a command
+    /// does without.
+    pub fn add_commands(&mut self, noted: Vec<Noted>) {
+        let mut commands = Vec::new();
+        for Noted { mut command, data } in noted {
+            if let (Some(bytes), Some(place)) = (data, command.change.data_mut()) {
+                *place = self.volume.store(&[&bytes]).ok().map(|runs| runs.concat());
+            }
+            commands.push(command);
+        }
+        self.launch.commands = Some(commands);
     }
 
     pub fn has_gaps(&self) -> bool {

@@ -7,7 +7,7 @@
 
 use super::commands::forward_uncaptured;
 use super::launches::{capture_around, report_outcome};
-use crate::api::{Call, CommandBufferRef, EventRef, QueueRef, args, kind, names};
+use crate::api::{Call, CommandBufferRef, EventRef, Handle, QueueRef, args, kind, names};
 use crate::capture::{self, Request, Session};
 use crate::cl::{self, Event, PrivateKernel};
 use crate::objects::command_buffers::{self, Command, Recording};
@@ -26,6 +26,7 @@ pub fn enqueue(
 ) {
     let Some(recording) = command_buffers::get(args.command_buffer.handle()) else {
         forward_uncaptured(call);
+        session.lose_track_of_commands();
         return;
     };
     // Without a user event to hold them up, the commands might as well have ended by now.
@@ -48,6 +49,7 @@ pub fn enqueue(
         buffer: args.command_buffer,
         queue: args.queues.items().first().copied().unwrap_or(own_queue),
         recording: &recording,
+        launches,
         selected: selected.collect(),
     };
     if choices.iter().any(|choice| choice.is_selected()) && suits_queues(args, own_queue) {
@@ -82,6 +84,7 @@ struct Submission<'a> {
     buffer: CommandBufferRef<'a>,
     queue: QueueRef<'a>,
     recording: &'a Recording,
+    launches: &'a [Launch<'a>],
     /// For each of the recording's kernels in turn, its launch if that is selected.
     selected: Vec<Option<&'a Launch<'a>>>,
 }
@@ -93,7 +96,15 @@ enum Step<'a> {
         work: &'a Work,
         selected: Option<&'a Launch<'a>>,
     },
-    Transfer(&'a RecordedTransfer),
+    Transfer(Placed<'a>),
+}
+
+/// A transfer among the launches of a command buffer.
+#[derive(Clone, Copy)]
+struct Placed<'a> {
+    transfer: &'a RecordedTransfer,
+    /// The number of the command buffer's next launch, if it has one.
+    next_launch: Option<u64>,
 }
 
 impl<'a> Submission<'a> {
@@ -130,16 +141,53 @@ impl<'a> Submission<'a> {
     /// Forwards the command buffer as it is. Its selected launches are recorded with a gap.
     fn forward_whole(&self) {
         let admission = capture::admit(self.queue.handle());
-        let was_accepted = self.call.forward_succeeds();
-        drop(admission);
-        if !was_accepted {
+        if !self.call.forward_succeeds() {
             return;
         }
+        self.record_transfers();
+        drop(admission);
         let gap = self.recording.gap.clone();
         let gap = gap.unwrap_or(Gap::CommandBufferNotUnrolled);
         for request in self.requests() {
             self.session.record_gap(&request, gap.clone());
         }
+    }
+
+    /// Returns the command buffer's transfers in turn.
+    fn transfers(&self) -> impl Iterator<Item = Placed<'a>> {
+        let mut launches = self.launches.iter().peekable();
+        self.recording.commands.iter().filter_map(move |command| {
+            let Command::Transfer(transfer) = command else {
+                launches.next();
+                return None;
+            };
+            Some(Placed {
+                transfer,
+                next_launch: launches.peek().map(|launch| launch.number.number),
+            })
+        })
+    }
+
+    /// Records the transfers of a command buffer that the driver has taken whole.
+    fn record_transfers(&self) {
+        if self.recording.gap.is_some() {
+            let first = self.launches.first().map(|launch| launch.number.number);
+            let first = first.unwrap_or_else(|| self.session.next_launch());
+            return self.session.lose_track_of_commands_from(first);
+        }
+        let wait_list = self.call.wait_list().unwrap_or_default();
+        for placed in self.transfers() {
+            self.record(placed, wait_list, self.call.forward_for_event());
+        }
+    }
+
+    fn record(&self, placed: Placed, after: &[EventRef], event: Option<Handle>) {
+        let Placed {
+            transfer,
+            next_launch,
+        } = placed;
+        self.session
+            .record_buffered(transfer, next_launch, self.queue, after, event);
     }
 
     /// Records the selected launches with the driver's error, the first time that it refuses any.
@@ -188,6 +236,7 @@ impl<'a> Submission<'a> {
     /// Prepares every command, unless one cannot be enqueued by itself.
     fn steps(&self) -> Option<Vec<Step<'a>>> {
         let mut selected = self.selected.iter().copied();
+        let mut transfers = self.transfers();
         let step = |command: &'a Command| match command {
             Command::Kernel(recorded) => Some(Step::Kernel {
                 // SAFETY: the application is enqueueing the command buffer.
@@ -195,9 +244,10 @@ impl<'a> Submission<'a> {
                 work: &recorded.work,
                 selected: selected.next().flatten(),
             }),
-            Command::Transfer(transfer) => transfer
-                .can_be_enqueued()
-                .then_some(Step::Transfer(transfer)),
+            Command::Transfer(transfer) if transfer.can_be_enqueued() => {
+                transfers.next().map(Step::Transfer)
+            }
+            Command::Transfer(_) => None,
         };
         self.recording.commands.iter().map(step).collect()
     }
@@ -218,7 +268,11 @@ impl<'a> Submission<'a> {
         }
         outcome.unwrap_or_else(|| {
             let _admission = capture::admit(self.queue.handle());
-            self.enqueue(step, after)
+            let event = self.enqueue(step, after)?;
+            if let &Step::Transfer(placed) = step {
+                self.record(placed, after, Some(event.handle()));
+            }
+            Ok(event)
         })
     }
 
@@ -227,7 +281,7 @@ impl<'a> Submission<'a> {
         unsafe {
             match step {
                 Step::Kernel { kernel, work, .. } => kernel.enqueue(self.queue, work, after),
-                Step::Transfer(transfer) => transfer.enqueue(self.queue, after),
+                Step::Transfer(placed) => placed.transfer.enqueue(self.queue, after),
             }
         }
     }

@@ -1,6 +1,7 @@
 //! What every command of the application's must do, so that our reads see what they should.
 
 use crate::api::{Call, Handle, QueueRef};
+use crate::capture::Session;
 use crate::objects::{contexts, queues};
 use crate::{capture, cl};
 
@@ -24,6 +25,12 @@ pub fn behind_our_reads(call: &Call, enqueue: impl FnOnce(&Call)) {
 pub fn forward_uncaptured(call: &Call) {
     let _admission = capture::admit_call(call);
     call.forward();
+}
+
+/// Does the same for a command that is no launch, and records it.
+pub fn forward_recorded(call: &Call, session: &Session) {
+    let _admission = capture::admit_call(call);
+    session.record_command(call);
 }
 
 /// Forwards `clReleaseCommandQueue`, and keeps the queue alive while a capture may be using it.

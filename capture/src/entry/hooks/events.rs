@@ -2,17 +2,37 @@
 //!
 //! Once it knows, it may overwrite the outputs, or exit. So they must have been saved by then.
 
-use crate::api::{Call, EventRef, Handle, args, kind};
-use crate::capture;
+use crate::api::{Args, Call, EventRef, Handle, args, kind};
+use crate::capture::{self, Session};
 use crate::cl::{self, EventRelay};
 use crate::objects::events;
 use crate::objects::queues::{self, Queue};
-use opencl_sys::{CL_COMPLETE, CL_DEVICE_NOT_AVAILABLE};
+use opencl_sys::{CL_COMPLETE, CL_DEVICE_NOT_AVAILABLE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 
 /// Forwards a call that waits for events or asks about one, and saves what has ended by then.
-pub fn wait(call: &Call) {
-    call.forward();
+pub fn wait(call: &Call, session: &Session) {
+    if call.forward_succeeds() {
+        match call.args() {
+            Args::clWaitForEvents(args) => session.note_ended(args.event_list.items()),
+            Args::clGetEventProfilingInfo(args) => session.note_ended(&[args.event]),
+            Args::clGetEventInfo(args) if tells_of_end(args) => session.note_ended(&[args.event]),
+            _ => {}
+        }
+    }
     capture::catch_up();
+}
+
+fn tells_of_end(args: args::clGetEventInfo) -> bool {
+    let complete = CL_COMPLETE.to_ne_bytes();
+    args.name == CL_EVENT_COMMAND_EXECUTION_STATUS && args.value.read(complete.len()) == complete
+}
+
+/// Forwards `clFinish`, and saves what has ended by then.
+pub fn finish(call: &Call, queue: Handle, session: &Session) {
+    capture::finish_queue(queue, || call.forward_succeeds());
+    if call.forward_succeeds() {
+        session.note_finished(queue);
+    }
 }
 
 /// Forwards `clSetUserEventStatus`, inside which drivers run the event's callbacks.
@@ -43,7 +63,7 @@ pub fn before_release(event: Handle) {
 }
 
 /// Has the outputs of the kernels that have ended saved before the application's callback runs.
-pub fn set_callback(call: &Call, args: args::clSetEventCallback) {
+pub fn set_callback(call: &Call, args: args::clSetEventCallback, session: &Session) {
     if !call.has_callback() {
         return;
     }
@@ -52,6 +72,9 @@ pub fn set_callback(call: &Call, args: args::clSetEventCallback) {
         ..EventRelay::default()
     };
     let is_for_the_end = args.command_exec_callback_type == CL_COMPLETE;
+    if is_for_the_end {
+        session.note_ended(&[args.event]);
+    }
     let Some(staged) = capture::staged_launch(args.event.handle()).filter(|_| is_for_the_end)
     else {
         cl::relay_event_callback(call, relay);

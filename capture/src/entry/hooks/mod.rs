@@ -57,21 +57,20 @@ fn enqueue(
         }
         (Args::clEnqueueSVMFree(_), _) => {
             capture::before_free();
-            commands::forward_uncaptured(call);
+            commands::forward_recorded(call, session);
         }
         (_, [launch]) => launches::enqueue(call, session, launch, is_admitted),
-        _ => commands::forward_uncaptured(call),
+        _ if call.entry.has(Effect::Launches) => commands::forward_uncaptured(call),
+        _ => commands::forward_recorded(call, session),
     }
 }
 
 /// Acts on a call that enqueues nothing, and is not inert.
 fn intercept_other(call: &Call, session: &Session) {
     match call.args() {
-        Args::clFinish(args) => {
-            capture::finish_queue(args.queue.handle(), || call.forward_succeeds())
-        }
-        Args::clGetEventInfo(_) | Args::clGetEventProfilingInfo(_) => events::wait(call),
-        Args::clSetEventCallback(args) => events::set_callback(call, args),
+        Args::clFinish(args) => events::finish(call, args.queue.handle(), session),
+        Args::clGetEventInfo(_) | Args::clGetEventProfilingInfo(_) => events::wait(call, session),
+        Args::clSetEventCallback(args) => events::set_callback(call, args, session),
         Args::clSetUserEventStatus(args) => events::set_status(call, args),
         Args::clReleaseCommandQueue(args) => commands::release_queue(call, args.queue),
         Args::clReleaseContext(args) if !contexts::is_held_again(args.context) => {
@@ -83,8 +82,14 @@ fn intercept_other(call: &Call, session: &Session) {
         Args::clCreateProgramWithBinary(_) if session.settings().reject_binaries => {
             binaries::reject(call, Policy::Foreign);
         }
-        _ if call.entry.has(Effect::Waits) => events::wait(call),
+        _ if call.entry.has(Effect::Waits) => events::wait(call, session),
         _ if call.entry.takes(Kind::Freed) => capture::before_free(),
+        _ if makes_memory(call) => session.record_creation(call),
         _ => {}
     }
+}
+
+fn makes_memory(call: &Call) -> bool {
+    let entry = call.entry;
+    entry.result == Kind::Mem || entry.has(Effect::AllocatesSvm) || entry.has(Effect::AllocatesUsm)
 }

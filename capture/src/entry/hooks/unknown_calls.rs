@@ -16,6 +16,10 @@ pub fn intercept_unknown(call: &UnknownCall, session: &'static Session) {
         forward_command(call, session, queue);
     }
     (call.forward)();
+    // Only a function that enqueues is known to return a status.
+    if !call.enqueues() || call.forward_succeeds() {
+        session.record_unknown(call);
+    }
     capture::catch_up();
 }
 

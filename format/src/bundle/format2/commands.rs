@@ -39,6 +39,7 @@ enum StoredChange {
     Unexplained {
         data: Option<StoredContents>,
     },
+    Read {},
 }
 
 impl StoredCommand {
@@ -58,6 +59,7 @@ impl StoredCommand {
                 source: source.clone(),
             },
             Change::Unexplained { data } => StoredChange::Unexplained { data: store(data) },
+            Change::Read => StoredChange::Read {},
         };
         StoredCommand {
             call: command.call.clone(),
@@ -80,6 +82,7 @@ impl StoredCommand {
             StoredChange::Fill { pattern } => Change::Fill { pattern },
             StoredChange::Copy { source } => Change::Copy { source },
             StoredChange::Unexplained { data } => Change::Unexplained { data: load(data)? },
+            StoredChange::Read {} => Change::Read,
         };
         Ok(Command {
             call: self.call,
