@@ -6,10 +6,12 @@
 //! |---|---|
 //! | `entry` | the exported functions, which hand each call to those who want to see it |
 //! | `trace`, `patch`, `capture` | the three users of the registry |
+//! | `refusal` | why the driver has refused a call |
 //! | `selection` | which launches are wanted |
 //! | `objects` | the registry of what the application has made, and the numbers of its launches |
 //! | `cl` | our own use of OpenCL: queries, events, transfers, callbacks |
 //! | `api` | the table of entry points, and one call with its typed arguments |
+//! | `peek` | reading through pointers that may be bad |
 //! | `warnings` | what the library says to the user itself |
 //! | `os` | what depends on the operating system |
 //!
@@ -31,6 +33,8 @@ mod objects;
 mod os;
 #[allow(unsafe_code)]
 mod patch;
+mod peek;
+mod refusal;
 mod selection;
 #[allow(unsafe_code)]
 mod trace;

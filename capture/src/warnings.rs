@@ -4,7 +4,7 @@
 //! anywhere.
 
 use crate::os;
-use clreplay_wire::warnings::{self, FILE_VARIABLE};
+use clreplay_wire::warnings::{self, FILE_VARIABLE, Subject};
 use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -21,8 +21,21 @@ pub fn prepare() {
 /// Tells the user one line.
 pub fn warn(message: impl Display) {
     let message = message.to_string();
-    let send = |file: &PathBuf| warnings::send(file, &message).is_ok();
+    let send = |file: &PathBuf| warnings::send(file, Subject::Library, &message).is_ok();
     if !LAUNCHERS_FILE.as_ref().is_some_and(send) {
         os::write_to_standard_error(&format!("clreplay: {message}\n"));
+    }
+}
+
+/// Returns whether a launcher is there to print what we say.
+pub fn has_launcher() -> bool {
+    LAUNCHERS_FILE.is_some()
+}
+
+/// Tells the user of a refused call, but only by way of the launcher. It is no failure of ours, and
+/// so no cause to write to the application's standard error.
+pub fn tell_of_refusal(message: &str) {
+    if let Some(file) = LAUNCHERS_FILE.as_ref() {
+        let _ = warnings::send(file, Subject::Refusal, message);
     }
 }

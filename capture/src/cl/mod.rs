@@ -14,6 +14,7 @@ mod builds;
 mod callback_thread;
 mod callbacks;
 mod command_buffer;
+mod context;
 mod device;
 mod diversion;
 mod error;

@@ -6,9 +6,7 @@
 
 use super::error::Result;
 use super::info::{Info, related};
-use crate::api::{
-    ContextRef, DeviceRef, Handle, Id, KernelRef, MemRef, PlatformRef, QueueRef, Ref,
-};
+use crate::api::{ContextRef, DeviceRef, Handle, Id, KernelRef, MemRef, PlatformRef, QueueRef};
 use crate::os;
 use clreplay_wire::mutex::lock;
 use opencl_sys::*;
@@ -133,26 +131,20 @@ impl KernelRef<'_> {
 impl MemRef<'_> {
     /// Returns the lowest version among the devices of the object's context.
     pub fn version(self) -> Version {
-        // SAFETY: a memory object keeps its context alive.
-        lowest_version(unsafe { related(self, CL_MEM_CONTEXT) })
+        lowest_version(self.context())
     }
 }
 
 fn lowest_version(context: Result<ContextRef>) -> Version {
-    let devices = context.and_then(|context| context.list::<Handle>(CL_CONTEXT_DEVICES));
-    let version_of = |handle| {
-        // SAFETY: a context keeps its devices alive.
-        let device: DeviceRef = unsafe { Ref::assume_alive(handle) };
-        device.version()
-    };
-    let versions = devices.unwrap_or_default().into_iter().map(version_of);
+    let devices = context.and_then(ContextRef::devices).unwrap_or_default();
+    let versions = devices.into_iter().map(DeviceRef::version);
     versions.min().unwrap_or(ASSUMED)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::{Args, fake};
+    use crate::api::{Args, Ref, fake};
 
     /// How many slots the fake driver's dispatch table has.
     const SLOTS: usize = 150;

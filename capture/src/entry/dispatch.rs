@@ -10,6 +10,7 @@ use super::{loaders, probe};
 use crate::api::{Call, EntryPoint, Id, Stage, guarded};
 use crate::objects::{self, Numbers, launches};
 use crate::os;
+use crate::refusal::notices;
 
 /// Handles a call that has reached the wrapper of a route, and returns its result.
 ///
@@ -46,6 +47,9 @@ fn pass_through_stages(call: &Call, users: &'static Users, bind: Bind) {
         if let Some(session) = session {
             let is_admitted = || tracer.is_none_or(|tracer| tracer.admits_capture(enqueue));
             hooks::intercept(call, session, numbers.launches(), &is_admitted);
+            if !tracer.is_some_and(|tracer| tracer.explains_refusals()) {
+                notices::tell_if_refused(call);
+            }
         }
     };
     let stages: &[Stage] = match session {

@@ -13,6 +13,7 @@ use crate::api::{Call, KernelRef, RowArgs, Word, args, guarded};
 use crate::capture::{self, Choice, Session};
 use crate::objects::{self, Launch, LaunchNumber, Numbers, events, kernels, launches};
 use crate::os;
+use crate::refusal::notices;
 use opencl_sys::CL_SUCCESS;
 use std::cell::Cell;
 
@@ -89,9 +90,24 @@ impl<A: SetsArgument> FastPath for A {
                 #[inline(always)]
                 move || self.record(),
             );
+        } else {
+            // SAFETY: as the caller promises.
+            unsafe { tell_of_refusal::<A>(self.to_words().as_ref(), ROUTE, result) };
         }
         Some(result)
     }
+}
+
+/// Tells the user of a call for which the driver has given this result, an error.
+#[cold]
+#[inline(never)]
+unsafe fn tell_of_refusal<A: RowArgs>(words: &[u64], route: usize, result: u64) {
+    let tell = |call: &Call| {
+        call.answer(result);
+        notices::tell_if_refused(call);
+    };
+    // SAFETY: as the caller promises.
+    unsafe { make_call::<A>(words, route, tell) };
 }
 
 /// Sets an argument under a trace. `None` if there is no trace.
@@ -106,6 +122,8 @@ unsafe fn set_traced_argument<A: SetsArgument>(words: &[u64], route: usize) -> O
             tracer.intercept_argument(call, &numbers);
             if call.forward_succeeds() {
                 args.record();
+            } else if !tracer.explains_refusals() && process::users().session.is_some() {
+                notices::tell_if_refused(call);
             }
         }))
     }
@@ -178,6 +196,8 @@ unsafe fn launch(
         session.launched(&choice);
     } else {
         take_back(session, args.kernel, number, &choice);
+        // SAFETY: as the caller promises.
+        unsafe { tell_of_refusal::<NdRange>(&args.to_words(), route, answer) };
     }
 }
 

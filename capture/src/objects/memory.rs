@@ -19,9 +19,24 @@ static MEMS: Table<Mem> = Table::new();
 /// The serial numbers of the objects that have no destructor callback of ours.
 static WITHOUT_DESTRUCTOR: Table<usize> = Table::new();
 
+/// How a memory object was made, which is known without asking the driver.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Making {
+    /// As a buffer of this size, with these `cl_mem_flags`.
+    Buffer {
+        size: u64,
+        flags: u64,
+    },
+    SubBuffer,
+    Image,
+    /// As a pipe, from another API's memory, or by a function that we do not know.
+    Other,
+}
+
 /// One memory object.
 pub struct Mem {
     pub handle: Handle,
+    pub making: Making,
     /// It tells this object from others that have had its handle.
     serial: usize,
     is_destroyed: AtomicBool,
@@ -52,6 +67,11 @@ impl Mem {
     /// that the application has released, although a view keeps it alive.
     pub fn answers_queries(&self) -> bool {
         self.ask(|mem| mem.uint(CL_MEM_TYPE)).is_ok()
+    }
+
+    /// Returns the handle of its context.
+    pub fn context(&self) -> Option<Handle> {
+        self.ask(|mem| mem.context().map(Ref::handle)).ok()
     }
 
     /// Returns whether it can change without a call that we see: it has been mapped, or it belongs
@@ -120,13 +140,14 @@ pub fn get(handle: Handle) -> Option<Arc<Mem>> {
 }
 
 /// Adds a new memory object, until the driver destroys it.
-pub(super) fn add(mem: MemRef) -> Arc<Mem> {
+pub(super) fn add(mem: MemRef, making: Making) -> Arc<Mem> {
     let handle = mem.handle();
     let serial = serials::next();
     // An earlier object with this handle may have yet to call back.
     allocations::remove_buffer(handle);
     let entry = Mem {
         handle,
+        making,
         serial,
         is_destroyed: AtomicBool::new(false),
         is_exposed: AtomicBool::new(false),
@@ -164,7 +185,7 @@ pub(super) fn release(handle: Handle) {
 /// Adds a memory object that we have not seen made, if the driver knows it as one.
 pub(super) fn adopt(mem: MemRef) -> Option<Arc<Mem>> {
     mem.uint(CL_MEM_TYPE).ok()?;
-    let entry = add(mem);
+    let entry = add(mem, Making::Other);
     entry.expose();
     Some(entry)
 }

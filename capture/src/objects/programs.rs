@@ -85,6 +85,11 @@ pub(super) fn add(handle: Handle, material: Material) -> Arc<Program> {
     PROGRAMS.insert(handle, program)
 }
 
+/// Returns whether the application holds a program, or one of its kernels.
+pub fn is_alive(handle: Handle) -> bool {
+    PROGRAMS.get(handle).is_some()
+}
+
 /// Returns the program of a new kernel, and counts the kernel's reference to it.
 pub(super) fn retain_for_kernel(program: ProgramRef) -> Arc<Program> {
     PROGRAMS.retain(program.handle());

@@ -7,7 +7,7 @@ use crate::api::{Call, ENTRIES, Effect, kind};
 use crate::cl::{self, KeptProgram};
 use crate::objects::Numbers;
 use crate::patch::{Patcher, PendingLaunch};
-use crate::{os, warn};
+use crate::{os, refusal, warn};
 use clreplay_wire::trace::{EntryPoint, FOLDER_VARIABLE, Problem, Record, Sender, Span};
 use std::cell::Cell;
 use std::io;
@@ -91,6 +91,11 @@ impl Tracer {
         range.is_none_or(|range| range.contains(&enqueue))
     }
 
+    /// Returns whether the calls that fail are logged, with their reasons.
+    pub fn explains_refusals(&self) -> bool {
+        self.sender.config.errors || self.sender.config.calls
+    }
+
     /// Traces a call, and forwards it with the patches that were asked for.
     #[inline(never)]
     pub fn intercept(&'static self, call: &Call, numbers: &Numbers) {
@@ -102,6 +107,7 @@ impl Tracer {
         self.trace(call, numbers, || Forwarded {
             span: time_on_host(call),
             program: None,
+            reason: self.explain(call),
         });
     }
 
@@ -112,14 +118,18 @@ impl Tracer {
         if config.calls {
             self.log_entry(call, numbers, os::now());
         }
-        let Forwarded { span, program } = forward();
+        let Forwarded {
+            span,
+            program,
+            reason,
+        } = forward();
 
-        let failed = has_failed(call);
+        let failed = refusal::is_refused(call);
         if config.calls {
-            self.log_result(call, numbers);
+            self.log_result(call, numbers, reason);
         } else if config.errors && failed {
             self.log_entry(call, numbers, span.start);
-            self.log_result(call, numbers);
+            self.log_result(call, numbers, reason);
         }
         self.sender.send(&Record::Call {
             thread: thread::id(),
@@ -142,10 +152,12 @@ impl Tracer {
         let launch = self.pending_launch(call, numbers);
         let program = Cell::new(None);
         let span = Cell::new(None);
+        let reason = Cell::new(None);
         call.forward_through(&[
             &|call| leaks::report_references(self.sender, call),
             &|call| program.set(self.dump(call, numbers.enqueue, launch.as_ref())),
             &|call| self.patcher.patch(call, numbers.enqueue, launch.as_ref()),
+            &|call| reason.set(Some(self.explain(call))),
             &|call| self.timer.observe(call, numbers, &span),
             &|call| span.set(Some(time_on_host(call))),
         ]);
@@ -159,7 +171,15 @@ impl Tracer {
         Forwarded {
             span: span.get().unwrap_or_else(answered),
             program: program.into_inner(),
+            reason: reason
+                .into_inner()
+                .unwrap_or_else(|| refusal::explain_patched(call)),
         }
+    }
+
+    /// The stage that finds out why the driver has refused a call, as that was patched.
+    fn explain(&self, call: &Call) -> Option<String> {
+        self.explains_refusals().then(|| refusal::explain(call))?
     }
 
     /// The stage that dumps a launch, a build or a program. For a build, it returns the program.
@@ -227,10 +247,14 @@ impl Tracer {
         });
     }
 
-    fn log_result(&self, call: &Call, numbers: &Numbers) {
+    fn log_result(&self, call: &Call, numbers: &Numbers, reason: Option<String>) {
+        let mut result = describe::result(call, numbers);
+        if let Some(reason) = reason {
+            result += &format!(": {reason}");
+        }
         self.sender.send(&Record::Leave {
             thread: thread::id(),
-            result: describe::result(call, numbers),
+            result,
         });
     }
 }
@@ -241,6 +265,8 @@ struct Forwarded {
     span: Span,
     /// The program that it has built, kept alive until its logs have been read.
     program: Option<KeptProgram>,
+    /// Why it was refused.
+    reason: Option<String>,
 }
 
 fn is_build(call: &Call) -> bool {
@@ -265,10 +291,4 @@ fn time_on_host(call: &Call) -> Span {
         start,
         duration: os::now() - start,
     }
-}
-
-fn has_failed(call: &Call) -> bool {
-    // `clSVMAlloc` has no status, and only returns NULL.
-    let allocates = call.entry.has(Effect::AllocatesSvm) || call.entry.has(Effect::AllocatesUsm);
-    !call.forward_succeeds() || (allocates && call.forward_for_handle().is_none())
 }

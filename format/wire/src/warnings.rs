@@ -1,6 +1,7 @@
 //! A file through which the library's warnings reach the launcher, which prints them.
 //!
-//! Each process appends its own, and ends each with a zero byte.
+//! Each process appends its own. It begins each with a byte for its [`Subject`], and ends it with a
+//! zero byte.
 
 use crate::os;
 use std::fs::File;
@@ -14,9 +15,18 @@ pub const FILE_VARIABLE: &str = "CLREPLAY_WARNINGS";
 
 const END: u8 = 0;
 
+/// What a warning is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// The library's own work.
+    Library = 1,
+    /// A call of the application's that the driver has refused.
+    Refusal = 2,
+}
+
 /// Hands a warning to the launcher, from inside the application.
-pub fn send(file: &Path, warning: &str) -> io::Result<()> {
-    let bytes = [warning.as_bytes(), &[END]].concat();
+pub fn send(file: &Path, subject: Subject, warning: &str) -> io::Result<()> {
+    let bytes = [&[subject as u8], warning.as_bytes(), &[END]].concat();
     os::with_own_descriptors(|| {
         let mut file = File::options().append(true).open(file)?;
         os::may_write(file.metadata()?.len() + bytes.len() as u64)?;
@@ -41,12 +51,19 @@ impl Receiver {
     }
 
     /// Returns the warnings that have come since the last call.
-    pub fn receive(&mut self) -> Vec<String> {
+    pub fn receive(&mut self) -> Vec<(Subject, String)> {
         // What cannot be read now is read next time.
         let _ = self.file.read_to_end(&mut self.unfinished);
         let mut warnings = Vec::new();
         while let Some(end) = self.unfinished.iter().position(|&byte| byte == END) {
-            warnings.push(String::from_utf8_lossy(&self.unfinished[..end]).into());
+            if let Some((&first, text)) = self.unfinished[..end].split_first() {
+                let subject = if first == Subject::Refusal as u8 {
+                    Subject::Refusal
+                } else {
+                    Subject::Library
+                };
+                warnings.push((subject, String::from_utf8_lossy(text).into()));
+            }
             self.unfinished.drain(..=end);
         }
         warnings

@@ -4,7 +4,7 @@ use super::error::CannotStart;
 use super::unreached::{Unreached, Watch};
 use crate::os::processes::{self, Descendants};
 use crate::os::{self, SupervisedChild, loading};
-use clreplay_wire::warnings;
+use clreplay_wire::warnings::{self, Subject};
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::process::Command;
@@ -20,6 +20,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(2);
 pub enum Warning {
     /// The library says this, from inside a process.
     FromLibrary(String),
+    /// The library says this of a call that the driver has refused.
+    Refusal(String),
     /// The library is not at work in a process.
     Unreached(Unreached),
     /// The application has ended, and this process of its own has yet to load the library.
@@ -31,7 +33,7 @@ pub enum Warning {
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Warning::FromLibrary(text) => f.write_str(text),
+            Warning::FromLibrary(text) | Warning::Refusal(text) => f.write_str(text),
             Warning::Unreached(process) => process.fmt(f),
             Warning::LeftBehind { pid } => write!(
                 f,
@@ -130,10 +132,13 @@ impl Running {
             return Vec::new();
         };
         let mut texts = library.warnings.receive();
-        texts.retain(|text| library.heard.insert(text.clone()));
+        texts.retain(|(_, text)| library.heard.insert(text.clone()));
         let removal = library.notice_removal();
         let unreached = library.watch.take_found().map(Warning::Unreached);
-        let from_library = texts.into_iter().map(Warning::FromLibrary);
+        let from_library = texts.into_iter().map(|(subject, text)| match subject {
+            Subject::Library => Warning::FromLibrary(text),
+            Subject::Refusal => Warning::Refusal(text),
+        });
         from_library.chain(removal).chain(unreached).collect()
     }
 

@@ -99,8 +99,11 @@ impl<'a> Supervisor<'a> {
         }
     }
 
-    /// Keeps a warning for the bundle.
+    /// Keeps a warning for the bundle, if it bears on what was captured.
     fn record_warning(&mut self, warning: &Warning) {
+        if matches!(warning, Warning::Refusal(_)) {
+            return;
+        }
         if matches!(warning, Warning::Unreached(process) if process.came_after_removal()) {
             self.sealer.spool().control().set(Control::MissedLibrary, 1);
         }

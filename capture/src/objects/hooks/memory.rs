@@ -1,9 +1,9 @@
 //! Making and mapping memory objects.
 
-use crate::api::{Args, Call, ContextRef, Effect, MemRef, Properties, kind};
+use crate::api::{Args, Call, ContextRef, Effect, Kind, MemRef, Properties, kind};
 use crate::cl::Info;
 use crate::objects::allocations::{self, Key};
-use crate::objects::memory;
+use crate::objects::memory::{self, Making};
 use opencl_sys::{CL_MEM_FLAGS, CL_MEM_USE_HOST_PTR};
 
 /// The property of `cl_ext_buffer_device_address` that gives a buffer an address, and its query.
@@ -18,7 +18,7 @@ pub fn create(call: &Call) {
     let Some(mem) = call.forward_for_object::<kind::Mem>() else {
         return;
     };
-    let entry = memory::add(mem);
+    let entry = memory::add(mem, making_of(call));
     let is_on_host = || {
         mem.word(CL_MEM_FLAGS)
             .is_ok_and(|it| it & CL_MEM_USE_HOST_PTR != 0)
@@ -35,6 +35,23 @@ pub fn create(call: &Call) {
     }
 }
 
+/// Returns how a call makes its memory object.
+fn making_of(call: &Call) -> Making {
+    if call.entry.takes(Kind::BufferRegion) {
+        return Making::SubBuffer;
+    }
+    if call.entry.takes(Kind::ImageFormat) {
+        return Making::Image;
+    }
+    match (call.get::<kind::ByteCount>(), call.get::<kind::MemFlags>()) {
+        (Some(size), Some(flags)) if call.entry.takes(Kind::HostPtr) => Making::Buffer {
+            size: size as u64,
+            flags,
+        },
+        _ => Making::Other,
+    }
+}
+
 /// Returns whether a call has a vendor's memory flags, some of which import memory.
 fn has_vendors_flags(call: &Call) -> bool {
     let flags = call.get::<kind::MemFlags>();
@@ -46,7 +63,7 @@ pub fn create_buffer(call: &Call, context: ContextRef, properties: Properties, s
     let Some(buffer) = call.forward_for_object::<kind::Mem>() else {
         return;
     };
-    let entry = memory::add(buffer);
+    let entry = memory::add(buffer, making_of(call));
     let properties = properties.pairs();
     let has_address = properties
         .iter()

@@ -1,9 +1,9 @@
 //! A call and its arguments in words.
 
-use super::peek;
 use super::words::{self, VALUE_BYTES_SHOWN, address, braces, constant};
 use crate::api::{Argument, Call, Handle, Kind, kind, names};
 use crate::objects::{kernels, memory};
+use crate::peek;
 use clreplay_format::text::join;
 use clreplay_wire::trace::{CallText, truncated};
 use opencl_sys::{CL_QUEUE_PROPERTIES, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE};
@@ -127,15 +127,8 @@ fn list(address: u64, count: u64, word_item: fn(u64) -> String) -> Option<String
 
 /// Words a property list: names and values by turns, up to a name of zero.
 fn properties(address: u64) -> Option<String> {
-    let word_at =
-        |index: u64| peek::value::<u64>(address.checked_add(index * size_of::<u64>() as u64)?);
     let mut shown = Vec::new();
-    for pair in 0..ITEMS_SHOWN {
-        let name = word_at(2 * pair)?;
-        if name == 0 {
-            break;
-        }
-        let value = word_at(2 * pair + 1)?;
+    for (name, value) in peek::properties(address, ITEMS_SHOWN as usize)? {
         let value = match name as u32 {
             CL_QUEUE_PROPERTIES => names::flags(names::QUEUE_FLAGS, value),
             CL_SAMPLER_ADDRESSING_MODE | CL_SAMPLER_FILTER_MODE => constant(value),
@@ -154,35 +147,24 @@ fn image_format(address: u64) -> Option<String> {
 
 /// Words the fields of a `cl_image_desc` that are set.
 fn image_description(address: u64) -> Option<String> {
-    let image_type: u32 = peek::value(address)?;
-    let [
-        _image_type,
-        width,
-        height,
-        depth,
-        array_size,
-        row_pitch,
-        slice_pitch,
-        _mip_levels_and_samples,
-        mem_object,
-    ] = peek::value::<[u64; 9]>(address)?;
+    let image = peek::image_description(address)?;
     let sizes = [
-        ("width", width),
-        ("height", height),
-        ("depth", depth),
-        ("array_size", array_size),
-        ("row_pitch", row_pitch),
-        ("slice_pitch", slice_pitch),
+        ("width", image.width),
+        ("height", image.height),
+        ("depth", image.depth),
+        ("array_size", image.array_size),
+        ("row_pitch", image.row_pitch),
+        ("slice_pitch", image.slice_pitch),
     ];
 
-    let mut shown = vec![constant(image_type.into())];
+    let mut shown = vec![constant(image.image_type.into())];
     for (name, size) in sizes {
         if size != 0 {
             shown.push(format!("{name}={size}"));
         }
     }
-    if mem_object != 0 {
-        shown.push(format!("mem_object={mem_object:#x}"));
+    if image.mem_object != 0 {
+        shown.push(format!("mem_object={:#x}", image.mem_object));
     }
     Some(braces(shown))
 }

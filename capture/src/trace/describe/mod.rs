@@ -3,7 +3,6 @@
 //! How an argument is shown follows from the kind that the table gives its parameter.
 
 mod arguments;
-mod peek;
 mod results;
 mod words;
 

@@ -1,8 +1,8 @@
 //! Reads through pointers that may be bad.
 //!
-//! A call is described before the driver has checked it, and a bad pointer is for the driver to
-//! refuse or to crash on. So these functions take any address, and return `None` for memory that
-//! cannot be read.
+//! A call is described before the driver has checked it, and explained after the driver has refused
+//! it. A bad pointer is for the driver to refuse or to crash on. So these functions take any address,
+//! and return `None` for memory that cannot be read.
 
 use crate::os;
 use bytemuck::Pod;
@@ -35,6 +35,57 @@ pub fn c_string(address: u64, limit: usize) -> Option<Vec<u8>> {
         bytes.extend(items::<u8>(next, rest_of_page.min(limit - bytes.len()))?);
     }
     Some(bytes)
+}
+
+/// Returns the names and values of a property list, up to a name of zero or `limit` pairs.
+pub fn properties(address: u64, limit: usize) -> Option<Vec<(u64, u64)>> {
+    let word_at = |index: usize| value(address.checked_add((index * size_of::<u64>()) as u64)?);
+    let mut pairs = Vec::new();
+    for pair in 0..limit {
+        let name = word_at(2 * pair)?;
+        if name == 0 {
+            break;
+        }
+        pairs.push((name, word_at(2 * pair + 1)?));
+    }
+    Some(pairs)
+}
+
+/// The fields of a `cl_image_desc`, apart from its mip levels and samples.
+pub struct ImageDescription {
+    pub image_type: u32,
+    pub width: u64,
+    pub height: u64,
+    pub depth: u64,
+    pub array_size: u64,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+    pub mem_object: u64,
+}
+
+/// Returns the `cl_image_desc` at an address.
+pub fn image_description(address: u64) -> Option<ImageDescription> {
+    let [
+        _image_type,
+        width,
+        height,
+        depth,
+        array_size,
+        row_pitch,
+        slice_pitch,
+        _mip_levels_and_samples,
+        mem_object,
+    ] = value::<[u64; 9]>(address)?;
+    Some(ImageDescription {
+        image_type: value(address)?,
+        width,
+        height,
+        depth,
+        array_size,
+        row_pitch,
+        slice_pitch,
+        mem_object,
+    })
 }
 
 #[cfg(test)]
