@@ -14,6 +14,6 @@ macro_rules! expose {
 }
 
 expose!(
-    accept, bench, cancel, compare, diagnose, diff, dump, export, import, input, launches, pack,
-    places, pool, reduce, rules, suggest, suite, typing, values, verify, watch
+    accept, bench, cancel, chain, compare, diagnose, diff, dump, export, history, import, input,
+    launches, pack, places, pool, reduce, rules, suggest, suite, typing, values, verify, watch
 );

@@ -72,6 +72,7 @@ mod input;
 // What to build, allocate and compare.
 mod build;
 mod compare;
+mod flow;
 mod places;
 mod plan;
 mod rules;
@@ -89,6 +90,8 @@ mod accept;
 #[doc(hidden)]
 mod bench;
 #[doc(hidden)]
+mod chain;
+#[doc(hidden)]
 mod diagnose;
 #[doc(hidden)]
 mod diff;
@@ -96,6 +99,8 @@ mod diff;
 mod dump;
 #[doc(hidden)]
 mod export;
+#[doc(hidden)]
+mod history;
 #[doc(hidden)]
 mod launches;
 #[doc(hidden)]

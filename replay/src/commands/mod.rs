@@ -16,6 +16,7 @@ mod diff;
 mod dump_locks;
 mod export;
 mod flags;
+mod history;
 mod library;
 mod list;
 mod manual;
@@ -43,6 +44,9 @@ const CLILOADER: &str = "cliloader";
 /// The command that runs where none is named.
 const DEFAULT_COMMAND: &str = "run";
 
+/// The command whose name a bundle may have too, and still be replayed by that alone.
+const HISTORY: &str = "history";
+
 /// The end of `clreplay --help`.
 const AFTER_HELP: &str = "\
 `clreplay BUNDLE...` is short for `clreplay run BUNDLE...`. Replaying runs the bundle's code.
@@ -69,6 +73,8 @@ enum Command {
     Trigger(trigger::Args),
     /// Describe a bundle, without running it
     Show(show::Args),
+    /// List the commands that wrote a value, latest first
+    History(history::Args),
     /// Check every file and hash of a bundle, without running it
     Verify(verify::Args),
     /// Make a replay's outputs the reference
@@ -115,6 +121,7 @@ pub fn run() -> anyhow::Result<Exit> {
         Command::List(args) => list::run(args)?,
         Command::Trigger(args) => trigger::run(args)?.into(),
         Command::Show(args) => show::run(args)?.into(),
+        Command::History(args) => history::run(args)?.into(),
         Command::Verify(args) => verify::run(args)?.into(),
         Command::Accept(args) => accept::run(args)?.into(),
         Command::Diff(args) => diff::run(args)?.into(),
@@ -153,8 +160,23 @@ fn arguments(names: &CommandNames) -> Vec<OsString> {
     let implied = match &arguments[..] {
         [program, ..] if Path::new(program).ends_with(CLILOADER) => CLILOADER,
         [_, first, ..] if !names.contains(first) => DEFAULT_COMMAND,
+        [_, first, ..] if first == HISTORY && is_replay_of_namesake(&arguments) => DEFAULT_COMMAND,
         _ => return arguments,
     };
     arguments.insert(1, implied.into());
     arguments
+}
+
+/// Returns whether a line that starts with `history` means to replay a bundle of that name. To `run`
+/// a place is one more bundle, so it does not if it has a place that is no file.
+fn is_replay_of_namesake(arguments: &[OsString]) -> bool {
+    let mut as_run = arguments.to_vec();
+    as_run.insert(1, DEFAULT_COMMAND.into());
+    if !Path::new(HISTORY).exists() || Cli::try_parse_from(as_run).is_err() {
+        return false;
+    }
+    match Cli::try_parse_from(arguments).map(|cli| cli.command) {
+        Ok(Command::History(args)) => args.place_is_a_file(),
+        _ => true,
+    }
 }

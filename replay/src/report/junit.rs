@@ -4,6 +4,7 @@ use super::names::{label, test_name};
 use super::text;
 use crate::ui;
 use anyhow::Result;
+use clreplay_engine::internal::chain;
 use clreplay_engine::{Outcome, Status};
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
@@ -14,13 +15,17 @@ const TOOL: &str = "clreplay";
 /// Returns the XML for these launches, and for the errors and warnings that belong to none of them.
 pub fn document(
     outcomes: &[Outcome],
+    chains: &[chain::Report],
     errors: &[String],
     warnings: &[String],
     allow_unjudged: bool,
 ) -> Result<String> {
     let mut report = Report::new(TOOL);
     for of_one_bundle in outcomes.chunk_by(|a, b| a.bundle == b.bundle) {
-        report.add_test_suite(bundle_suite(of_one_bundle, allow_unjudged));
+        let mut suite = bundle_suite(of_one_bundle, allow_unjudged);
+        let bundle = &of_one_bundle[0].bundle;
+        add_chains(&mut suite, chains.iter().filter(|it| it.bundle == *bundle));
+        report.add_test_suite(suite);
     }
     if !errors.is_empty() || !warnings.is_empty() {
         report.add_test_suite(message_suite(errors, warnings));
@@ -45,6 +50,28 @@ fn bundle_suite(outcomes: &[Outcome], allow_unjudged: bool) -> TestSuite {
         suite.add_test_case(launch_case(outcome, allow_unjudged));
     }
     suite
+}
+
+/// Gives a suite the tables of its chains as its output, and their turning points as properties.
+fn add_chains<'a>(suite: &mut TestSuite, chains: impl Iterator<Item = &'a chain::Report>) {
+    let mut tables = Vec::new();
+    for chain in chains {
+        for (name, number) in [
+            ("chain_first_difference", chain.growth.first_difference),
+            (
+                "chain_first_beyond_tolerance",
+                chain.growth.first_beyond_tolerance,
+            ),
+        ] {
+            if let Some(number) = number {
+                suite.add_property(Property::new(name, label(chain.process, number)));
+            }
+        }
+        tables.push(text::chain(chain));
+    }
+    if !tables.is_empty() {
+        suite.set_system_out(xml_safe(&tables.join("\n\n")));
+    }
 }
 
 fn suite_name(outcome: &Outcome) -> String {

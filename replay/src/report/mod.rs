@@ -7,6 +7,7 @@ pub mod bench;
 pub mod diagnosis;
 pub mod diff;
 pub mod disclosure;
+pub mod history;
 pub mod html;
 pub mod junit;
 mod names;

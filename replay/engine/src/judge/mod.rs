@@ -4,7 +4,7 @@
 //! A replay goes through these steps, which `steps.rs` lists in order:
 //!
 //! 1. The launch runs as often as was asked (`runs.rs`, with `repeats.rs`). Its worst run gives the
-//!    verdict (`verdicts.rs`).
+//!    verdict (`verdicts.rs`). In a chain, errors that it only reads do not count (`carried.rs`).
 //! 2. If the device refuses an edited program but takes the recorded one, the edit has failed.
 //! 3. A pass is withheld if `--source` may have missed an edit.
 //! 4. A failure that the capture itself may have caused is not held against the kernel
@@ -14,6 +14,7 @@
 //! The result is an [`Outcome`]. `diagnose` and `reduce` run experiments of their own, and judge
 //! them by the same [`verdict_of`], [`Repeats`] and [`Excuse`].
 
+mod carried;
 mod excuse;
 mod further_runs;
 mod idle;

@@ -1,5 +1,6 @@
 //! Running a launch as often as was asked, and taking the verdict of its worst run.
 
+use super::carried::own_differences;
 use super::further_runs;
 use super::outcome::Outcome;
 use super::remarks::{Note, Reason};
@@ -24,7 +25,7 @@ pub(super) fn run_and_compare(
     let reference = prepared.reference();
     // Without a reference, a launch can still be found to disagree with itself.
     let expected = reference.as_ref().unwrap_or(&first.outputs);
-    let mut worst_differences = replayer.compare(prepared, expected, &first.outputs)?;
+    let mut worst_differences = own_differences(replayer, prepared, expected, &first.outputs)?;
     replayer.survey(prepared, expected, &first.outputs, &mut outcome.survey)?;
     let mut worst_later_outputs = None;
     let is_match = |verdict: Verdict| reference.is_some() && verdict.status() == Status::Passed;
@@ -46,7 +47,7 @@ pub(super) fn run_and_compare(
         outcome.is_erratic |= verdict_of(&repetition.from_first) == Verdict::Differs;
         outcome.survey.variation = Variation::Seen;
 
-        let differences = replayer.compare(prepared, expected, &run.outputs)?;
+        let differences = own_differences(replayer, prepared, expected, &run.outputs)?;
         replayer.survey(prepared, expected, &run.outputs, &mut outcome.survey)?;
         outcome.has_matching_run |= is_match(verdict_of(&differences));
         if verdict_of(&differences) > verdict_of(&worst_differences) {

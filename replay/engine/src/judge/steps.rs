@@ -87,7 +87,7 @@ impl Replayer {
             return;
         };
         // Where the launch was changed too, the device may as well be refusing its work sizes.
-        if !prepared.has_edited_program() || prepared.has_changed_launch() {
+        if !prepared.has_edited_program() || prepared.is_changed_outside_chain() {
             return;
         }
         let takes_recorded_program = !matches!(

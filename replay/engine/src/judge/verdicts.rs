@@ -20,7 +20,7 @@ impl Failure {
     /// Returns the verdict of a run that fails in this way.
     pub fn verdict(&self) -> Verdict {
         match &self.cause {
-            Cause::Gaps(_) | Cause::HashesOnly => Verdict::Unsupported,
+            Cause::Gaps(_) | Cause::HashesOnly | Cause::VariablesLost => Verdict::Unsupported,
             Cause::Error(_) => Verdict::Error,
             Cause::Worker(failure) | Cause::Predecessor(_, failure) => match failure.kind() {
                 FailureKind::NothingRuns | FailureKind::Unsupported => Verdict::Unsupported,

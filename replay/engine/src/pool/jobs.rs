@@ -6,7 +6,7 @@ use std::str::FromStr;
 const MAX_JOBS: usize = 256;
 
 /// How many launches may be replayed at once.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Jobs(usize);
 
 /// The error of a text that is no number of workers.
@@ -15,6 +15,9 @@ pub struct Jobs(usize);
 pub struct InvalidJobs;
 
 impl Jobs {
+    /// One launch at a time.
+    pub const ONE: Jobs = Jobs(1);
+
     pub(super) fn get(self) -> usize {
         self.0
     }

@@ -27,6 +27,8 @@ pub(crate) enum Cause {
     Gaps(Vec<Gap>),
     /// The bundle holds no memory.
     HashesOnly,
+    /// The worker does not hold what a chain's launches have left in the program-scope variables.
+    VariablesLost,
     /// The worker could not run the launch.
     Worker(Box<RunFailure>),
     /// The worker could not run an earlier launch, which sets the program-scope variables.
@@ -50,7 +52,7 @@ impl Failure {
     pub(crate) fn run_failure(&self) -> Option<&RunFailure> {
         match &self.cause {
             Cause::Worker(failure) | Cause::Predecessor(_, failure) => Some(failure),
-            Cause::Gaps(_) | Cause::HashesOnly | Cause::Error(_) => None,
+            Cause::Gaps(_) | Cause::HashesOnly | Cause::VariablesLost | Cause::Error(_) => None,
         }
     }
 
@@ -80,6 +82,11 @@ impl Failure {
             Cause::HashesOnly => "the bundle holds hashes only, for `clreplay diff`; \
                                   capture without --hashes-only"
                 .into(),
+            Cause::VariablesLost => {
+                "what the chain has left in its program-scope variables cannot \
+                                     be had again, as for a further run under --repeat"
+                    .into()
+            }
             Cause::Worker(failure) => describe_run(failure),
             Cause::Predecessor(id, failure) => format!(
                 "{id}, which sets its program-scope variables, failed: {}",

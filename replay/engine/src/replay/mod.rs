@@ -20,6 +20,7 @@ pub use execution::Execution;
 pub(crate) use failure::Cause;
 pub use failure::Failure;
 pub use options::Options;
+pub(crate) use prepared::Link;
 pub use prepared::{Prepared, Recording};
 pub(crate) use programs::BundleCache;
 pub use replayer::Replayer;

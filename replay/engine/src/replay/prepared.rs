@@ -21,6 +21,14 @@ pub struct Recording {
     pub program: Arc<Program>,
 }
 
+/// What sets a launch of a chain apart, whose inputs are the outputs of earlier replays.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
+    /// Whether such inputs have gone into its program's variables, so that running the recorded
+    /// predecessors would not give them their values.
+    pub has_own_variables: bool,
+}
+
 /// A launch with everything that a run of it needs. [`Replayer::prepare`](crate::Replayer::prepare)
 /// makes it.
 ///
@@ -50,6 +58,8 @@ pub struct Prepared {
     pub(crate) provenance: Provenance,
     /// What `device` is an index into: the devices of the replayer that prepared or judged it.
     pub(crate) devices: Arc<[Device]>,
+    /// Its place in a chain, if it has one.
+    pub(crate) link: Option<Link>,
 }
 
 impl Prepared {
@@ -106,6 +116,11 @@ impl Prepared {
         self.launch != *self.recorded.launch
     }
 
+    /// Returns whether the launch is other than the recorded one, and not just by a chain's inputs.
+    pub(crate) fn is_changed_outside_chain(&self) -> bool {
+        self.link.is_none() && self.has_changed_launch()
+    }
+
     /// Returns the launch as it was recorded, on the same device.
     ///
     /// Returns `None` if the recorded build options need a consent that was not given. They may not
@@ -117,6 +132,7 @@ impl Prepared {
         }
         let mut recorded = self.with_launch(Launch::clone(launch));
         recorded.program = program.clone();
+        recorded.link = None;
         Some(recorded)
     }
 

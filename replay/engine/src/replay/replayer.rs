@@ -112,6 +112,7 @@ impl Replayer {
             rules,
             provenance: program.provenance,
             devices: self.identities.clone(),
+            link: None,
         })
     }
 }

@@ -69,6 +69,10 @@ impl Replayer {
         let generation = self.worker.generation();
         let last_run = self.last_runs.take(&program, prepared, generation);
         let history = History::of(prepared, last_run);
+        let needs_chains_values = prepared.link.is_some_and(|link| link.has_own_variables);
+        if needs_chains_values && !history.predecessors.is_empty() {
+            return Err(Cause::VariablesLost);
+        }
 
         let mut variables = match history.start {
             Start::Kept => Variables::Kept,

@@ -97,10 +97,11 @@ impl LastRuns {
         (is_same_bundle && last.generation == generation).then_some(last.launch)
     }
 
-    /// Notes that the variables hold what this launch left in them, if it ran as recorded.
+    /// Notes that the variables hold what this launch left in them, if it ran as recorded or as
+    /// a part of a chain.
     pub(super) fn remember(&mut self, program: BuiltProgram, prepared: &Prepared, generation: u64) {
         // Other inputs or work sizes leave other values than the next launch found.
-        if prepared.has_changed_launch() {
+        if prepared.is_changed_outside_chain() {
             return;
         }
         let last = LastRun {

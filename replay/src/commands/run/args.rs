@@ -15,6 +15,9 @@ pub struct Args {
     pub(super) output: Output,
     #[command(flatten)]
     pub(super) replay: flags::Replay,
+    /// Feed each launch's outputs to the later ones, and report how the error grows
+    #[arg(long, conflicts_with = "shard", help_heading = "Running and comparing")]
+    pub(super) chain: bool,
     /// Replay on N workers at once, as far as the device's memory allows
     #[arg(
         short,

@@ -9,39 +9,18 @@ use anyhow::Result;
 use clreplay_engine::internal::dump::{self, Formats};
 use clreplay_engine::internal::pool::{Pool, Replayed};
 use clreplay_engine::internal::suite::Part;
-use clreplay_engine::{Replay, Replayer};
+use clreplay_engine::{Outcome, Replay, Replayer, Verdict};
+use clreplay_format::bundle::IndexEntry;
 use clreplay_format::kernel_name::readable;
+use indicatif::ProgressBar;
 use std::path::Path;
 
-/// Takes the replays of `part`, which is one bundle's share of the suite and the next in the pool,
-/// and adds their outcomes to `results`.
-pub(super) fn replay_bundle(
-    pool: &mut Pool,
-    part: &Part,
-    output: &Output,
-    dump_folder: Option<&Path>,
-    results: &mut Results,
-) -> Result<()> {
-    let Part { input, entries } = part;
-    for note in cautions::capture_notes(input) {
-        output.print(&format!("{note}\n"));
-    }
-    let prints_every_launch = output.verbose || entries.len() <= ui::MOST_LISTED;
-    let mut printer = text::Printer::new(entries, prints_every_launch);
-    let mut ends_with_blank_line = false;
-
-    if let Some(suggester) = &mut results.suggester {
-        suggester.start_bundle(input)?;
-    }
-
-    let first_position = results.outcomes.len();
-    let bar = ui::item_progress("replaying", entries.len());
-    for &entry in entries {
-        bar.set_message(ui::escape(readable(entry.kernel)));
+/// Takes the replays of `part`, which is one bundle's share of the suite and the next in the pool.
+pub(super) fn replay_each(pool: &mut Pool, part: &Part, intake: &mut Intake) -> Result<()> {
+    for &entry in &part.entries {
+        intake.announce(entry);
         let Replayed {
-            mut replay,
-            setback,
-            ..
+            replay, setback, ..
         } = pool.next_replay();
         if let Some(setback) = setback {
             ui::say_beside_progress(format_args!(
@@ -49,42 +28,130 @@ pub(super) fn replay_bundle(
                 entry.id
             ));
         }
-        let lines = printer.launch(&replay.outcome);
-        if !lines.is_empty() {
-            bar.suspend(|| output.print(&lines));
-            ends_with_blank_line = lines.ends_with("\n\n");
-        }
-        bar.inc(1);
+        intake.take(replay, pool.replayer())?;
+    }
+    Ok(())
+}
 
+/// What becomes of the replays of one bundle.
+pub(super) struct Intake<'a> {
+    pub(super) results: &'a mut Results,
+    pub(super) bar: ProgressBar,
+    output: &'a Output,
+    dump_folder: Option<&'a Path>,
+    printer: text::Printer,
+    /// Which of the launches that differ get their lines.
+    differing: Listed,
+    ends_with_blank_line: bool,
+    /// Where the bundle's outcomes start among the results.
+    first_position: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Listed {
+    All,
+    Next,
+    None,
+}
+
+impl<'a> Intake<'a> {
+    /// Starts on a bundle, and prints its notes.
+    pub(super) fn start(
+        part: &Part,
+        output: &'a Output,
+        dump_folder: Option<&'a Path>,
+        results: &'a mut Results,
+    ) -> Result<Intake<'a>> {
+        let Part { input, entries } = part;
+        for note in cautions::capture_notes(input) {
+            output.print(&format!("{note}\n"));
+        }
         if let Some(suggester) = &mut results.suggester {
+            suggester.start_bundle(input)?;
+        }
+        let prints_every_launch = output.verbose || entries.len() <= ui::MOST_LISTED;
+        Ok(Intake {
+            first_position: results.outcomes.len(),
+            results,
+            bar: ui::item_progress("replaying", entries.len()),
+            output,
+            dump_folder,
+            printer: text::Printer::new(entries, prints_every_launch),
+            differing: Listed::All,
+            ends_with_blank_line: false,
+        })
+    }
+
+    /// Leaves most of the next launches to a chain's table. Once one differs, nearly all do.
+    pub(super) fn start_chain(&mut self) {
+        if !self.output.verbose {
+            self.printer.pass_over_unremarkable();
+            self.differing = Listed::Next;
+        }
+    }
+
+    /// Shows which launch is being waited for.
+    pub(super) fn announce(&self, entry: IndexEntry) {
+        self.bar.set_message(ui::escape(readable(entry.kernel)));
+    }
+
+    /// Prints a launch's lines, writes its dump, and adds it to the results.
+    pub(super) fn take(&mut self, mut replay: Replay, replayer: &mut Replayer) -> Result<()> {
+        self.print_launch(&replay.outcome);
+        self.bar.inc(1);
+        if let Some(suggester) = &mut self.results.suggester {
             suggester.add(&mut replay.outcome);
         }
 
         // The kernel's outputs are used at once, so that a long suite does not keep them all. The
         // outcome is reported even if they cannot be written.
-        let position = results.outcomes.len();
-        results.outcomes.push(replay.outcome.clone());
-        if let Some(folder) = dump_folder {
-            write_dump(
-                pool.replayer(),
-                &replay,
-                folder,
-                output.formats.into_formats(),
-            )?;
+        let position = self.results.outcomes.len();
+        self.results.outcomes.push(replay.outcome.clone());
+        if let Some(folder) = self.dump_folder {
+            let formats = self.output.formats.into_formats();
+            write_dump(replayer, &replay, folder, formats)?;
         }
-        if output.html.is_some() && !replay.outcome.differences.is_empty() {
-            results.gallery.add(position, &replay)?;
+        if self.output.html.is_some() && !replay.outcome.differences.is_empty() {
+            self.results.gallery.add(position, &replay)?;
         }
+        Ok(())
     }
-    drop(bar);
 
-    if !ends_with_blank_line {
-        output.print("\n");
+    fn print_launch(&mut self, outcome: &Outcome) {
+        if outcome.verdict == Verdict::Differs && !outcome.failed_as_expected() {
+            match self.differing {
+                Listed::All => {}
+                Listed::Next => self.differing = Listed::None,
+                Listed::None => return,
+            }
+        }
+        let lines = self.printer.launch(outcome);
+        if !lines.is_empty() {
+            self.print(&lines);
+        }
     }
-    if let Some(warning) = text::idle_warning(&results.outcomes[first_position..]) {
-        results.warn(warning);
+
+    /// Prints some lines between blank ones.
+    pub(super) fn print_paragraph(&mut self, text: &str) {
+        let separator = if self.ends_with_blank_line { "" } else { "\n" };
+        self.print(&format!("{separator}{text}\n\n"));
     }
-    Ok(())
+
+    fn print(&mut self, lines: &str) {
+        self.bar.suspend(|| self.output.print(lines));
+        self.ends_with_blank_line = lines.ends_with("\n\n");
+    }
+
+    /// Ends the bundle's lines, and warns of its launches that show nothing.
+    pub(super) fn finish(self) {
+        drop(self.bar);
+        if !self.ends_with_blank_line {
+            self.output.print("\n");
+        }
+        if let Some(warning) = text::idle_warning(&self.results.outcomes[self.first_position..]) {
+            self.results.warn(warning);
+        }
+    }
 }
 
 /// Writes a launch's outputs, if it has any, to a folder of its own in `folder`.

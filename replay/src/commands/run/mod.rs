@@ -1,11 +1,12 @@
 //! `clreplay run`: replays bundles, and reports each launch's verdict.
 //!
 //! `suite.rs` opens the bundles and goes through them, `bundle.rs` replays the launches of one,
-//! and `results.rs` gathers the outcomes and writes the reports. `suggestion.rs` writes the
-//! rules of `--suggest-rules`.
+//! or `chain.rs` does under `--chain`, and `results.rs` gathers the outcomes and writes the
+//! reports. `suggestion.rs` writes the rules of `--suggest-rules`.
 
 mod args;
 mod bundle;
+mod chain;
 mod results;
 mod suggestion;
 mod suite;

@@ -6,6 +6,7 @@ use crate::commands::reports::{write_json, write_report};
 use crate::report::{html, junit};
 use crate::{exit, stdout, ui};
 use anyhow::Result;
+use clreplay_engine::internal::chain;
 use clreplay_engine::internal::suggest::{Suggester, Suggestion};
 use clreplay_engine::{Input, Outcome, Status, Verdict};
 use clreplay_format::bundle::Loss;
@@ -16,6 +17,8 @@ use std::path::Path;
 #[derive(Default)]
 pub(super) struct Results {
     pub(super) outcomes: Vec<Outcome>,
+    /// What came of each chain, under `--chain`.
+    pub(super) chains: Vec<chain::Report>,
     /// The pictures of the HTML report.
     pub(super) gallery: html::Gallery,
     /// What `--suggest-rules` has gathered.
@@ -111,6 +114,7 @@ impl Results {
     fn write_junit(&self, path: &Path, output: &Output) -> Result<()> {
         let document = junit::document(
             &self.outcomes,
+            &self.chains,
             &self.errors,
             &self.warnings,
             output.allow_unjudged,
@@ -121,6 +125,7 @@ impl Results {
     fn write_html(&self, path: &Path, output: &Output) -> Result<()> {
         let page = html::page(
             &self.outcomes,
+            &self.chains,
             &self.errors,
             &self.warnings,
             self.status(output),
@@ -130,7 +135,7 @@ impl Results {
     }
 
     fn write_json(&self, path: &Path, output: &Output) -> Result<()> {
-        let report = serde_json::json!({
+        let mut report = serde_json::json!({
             "status": exit::code(self.status(output)),
             "summary": self.verdict_counts(),
             "errors": self.errors,
@@ -138,6 +143,9 @@ impl Results {
             "losses": self.losses,
             "launches": self.outcomes,
         });
+        if !self.chains.is_empty() {
+            report["chains"] = serde_json::to_value(&self.chains)?;
+        }
         write_json(path, &report)
     }
 

@@ -1,7 +1,8 @@
 //! The course of `clreplay run`: from its flags, through each bundle, to its exit status.
 
 use super::args::{Args, Output};
-use super::bundle::replay_bundle;
+use super::bundle::{Intake, replay_each};
+use super::chain::replay_chains;
 use super::results::Results;
 use crate::commands::cautions::{self, misfits};
 use crate::commands::dump_locks::DumpLocks;
@@ -73,14 +74,7 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
         Some(_) => DumpLocks::among_shards(args.output.dump.as_deref()),
         None => DumpLocks::alone(args.output.dump.as_deref()),
     };
-    replay_parts(
-        &mut parts,
-        &selection,
-        &options,
-        args.jobs,
-        &args.output,
-        results,
-    )
+    replay_parts(&mut parts, &selection, &options, args, results)
 }
 
 /// Opens a bundle, and reads its rules so that a mistake in them is reported once.
@@ -123,10 +117,10 @@ fn replay_parts(
     parts: &mut [Part],
     selection: &Selection,
     options: &Options,
-    jobs: Jobs,
-    output: &Output,
+    args: &Args,
     results: &mut Results,
 ) -> Result<()> {
+    let output = &args.output;
     let mut replayer = open::replayer(options)?;
     misfits::of_flags(
         &mut replayer,
@@ -141,7 +135,7 @@ fn replay_parts(
         }
     }
     let parts = &*parts;
-    let mut pool = Pool::start(replayer, parts, options, jobs, output.wanted())?;
+    let mut pool = Pool::start(replayer, parts, options, jobs(args), output.wanted())?;
     // A `--type` has an effect if it has one in any bundle.
     let mut idle_types: Vec<_> = options.types.iter().collect();
 
@@ -159,8 +153,13 @@ fn replay_parts(
             output.print(&format!("{heading}\n"));
             dump_folder = dump_folder.map(|root| dump_folder_among_several(&root, index, input));
         }
-        let dump_folder = dump_folder.as_deref();
-        replay_bundle(&mut pool, part, output, dump_folder, results)?;
+        let mut intake = Intake::start(part, output, dump_folder.as_deref(), results)?;
+        if args.chain {
+            replay_chains(pool.replayer(), part, options, &mut intake)?;
+        } else {
+            replay_each(&mut pool, part, &mut intake)?;
+        }
+        intake.finish();
 
         let replayer = pool.replayer();
         idle_types.retain(|rule| !suite::can_apply(replayer, input, options, rule));
@@ -174,6 +173,15 @@ fn replay_parts(
     }
     output.print(&format!("{}\n", text::summary(&results.outcomes)));
     Ok(())
+}
+
+/// Returns how many workers to start. A pool of one runs nothing until it is asked.
+fn jobs(args: &Args) -> Jobs {
+    if args.chain && args.jobs != Jobs::ONE {
+        ui::say("--jobs has no effect on a chain, each of whose launches waits for the one before");
+        return Jobs::ONE;
+    }
+    args.jobs
 }
 
 /// Returns the folder for one bundle's dumps. The index keeps bundles of the same name apart.

@@ -18,6 +18,7 @@ use clreplay_engine::{Input, Rule, Status, Tolerance};
 use clreplay_format::bundle::{self, IndexEntry};
 use clreplay_format::launch::LaunchId;
 use request::Request;
+pub(super) use request::find_first;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

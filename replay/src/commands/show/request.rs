@@ -9,7 +9,7 @@ use clreplay_engine::internal::launches::Launches;
 use clreplay_engine::internal::places::{Home, MemoryMap, Place, PlaceError, Selected};
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::kernel_name::readable;
-use clreplay_format::launch::LaunchId;
+use clreplay_format::launch::{Launch, LaunchId};
 use std::collections::HashSet;
 
 /// For how many kernels an error lists what there is.
@@ -36,7 +36,7 @@ impl Request {
     pub fn check(&self, launches: &Launches, entries: &[IndexEntry]) -> Result<()> {
         let mut needs_memory = self.stats;
         for place in &self.places {
-            let found = find_first(launches, entries, place)?;
+            let (_, found) = find_first(launches, entries, place)?;
             needs_memory |= found
                 .iter()
                 .any(|it| matches!(it.home, Home::Allocation(_)));
@@ -81,8 +81,12 @@ pub fn warn_of_absent_arguments(launches: &Launches, stated: &[Rule]) {
     }
 }
 
-/// Returns what a place names in the first launch that has it.
-fn find_first(launches: &Launches, entries: &[IndexEntry], place: &Place) -> Result<Vec<Selected>> {
+/// Returns the first launch that has a place, and what the place names there.
+pub fn find_first(
+    launches: &Launches,
+    entries: &[IndexEntry],
+    place: &Place,
+) -> Result<(Launch, Vec<Selected>)> {
     let mut damage = None;
     let mut misses = Vec::new();
     let mut known_misses = HashSet::new();
@@ -94,8 +98,9 @@ fn find_first(launches: &Launches, entries: &[IndexEntry], place: &Place) -> Res
                 continue;
             }
         };
-        match launches.map(&typed).select(place) {
-            Ok(found) => return Ok(found),
+        let found = launches.map(&typed).select(place);
+        match found {
+            Ok(found) => return Ok((typed.launch, found)),
             Err(error) if known_misses.insert((entry.kernel, error.is_about_root())) => {
                 misses.push((entry, error));
             }

@@ -6,6 +6,7 @@ use crate::report::names::{kernel_name, label};
 use crate::report::text;
 use crate::{exit, ui};
 use anyhow::Result;
+use clreplay_engine::internal::chain;
 use clreplay_engine::{Note, Outcome, Status};
 use minijinja::Environment;
 use minijinja::value::Serde;
@@ -25,6 +26,8 @@ struct Page<'a> {
     devices: BTreeSet<(String, String, Option<String>)>,
     errors: Vec<String>,
     warnings: Vec<String>,
+    /// The bundle and the table of each chain.
+    chains: Vec<(String, String)>,
     launches: Vec<LaunchView<'a>>,
 }
 
@@ -76,6 +79,7 @@ struct DifferenceView<'a> {
 /// Returns the page for a run that ends with `status`.
 pub fn page(
     outcomes: &[Outcome],
+    chains: &[chain::Report],
     errors: &[String],
     warnings: &[String],
     status: Status,
@@ -99,6 +103,9 @@ pub fn page(
         devices,
         errors: errors.iter().map(|error| ui::indent(error, 0)).collect(),
         warnings: warnings.iter().map(ui::escape).collect(),
+        chains: (chains.iter())
+            .map(|it| (ui::escape(&it.bundle), text::chain(it)))
+            .collect(),
         launches,
     };
     Ok(Environment::new().render_named_str(TEMPLATE_NAME, TEMPLATE, Serde(page))?)

@@ -29,7 +29,7 @@ impl Serialize for JsonScalar {
 }
 
 /// A scalar, an array of a vector's lanes, or text for a pointer or for unknown bytes.
-struct JsonValue<'a>(Value<'a>);
+pub struct JsonValue<'a>(pub Value<'a>);
 
 impl Serialize for JsonValue<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -48,7 +48,7 @@ impl Serialize for JsonValue<'_> {
 }
 
 /// Returns the name of a type, which unknown bytes lack.
-fn type_name(value_type: ValueType) -> Option<String> {
+pub fn type_name(value_type: ValueType) -> Option<String> {
     (value_type != ValueType::Bytes).then(|| value_type.to_string())
 }
 

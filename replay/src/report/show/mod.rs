@@ -12,8 +12,9 @@ mod value;
 
 pub use argument::Arguments;
 pub use bundle::{by_kernel, heading};
-pub use json::{JsonRow, JsonStatistics};
+pub use json::{JsonRow, JsonStatistics, JsonValue, type_name};
 pub use launch::{above_values, launch};
 pub use layouts::Layouts;
 pub use listing::ValueTable;
 pub use statistics::statistics_table;
+pub use value::describe as describe_value;

@@ -120,7 +120,7 @@ fn counts(difference: &Difference) -> String {
     text
 }
 
-fn magnitude(error: f64) -> String {
+pub(super) fn magnitude(error: f64) -> String {
     if error == 0.0 || DECIMAL_RANGE.contains(&error) {
         let to_four_decimals = (error * 1e4).round() / 1e4;
         to_four_decimals.to_string()

@@ -43,6 +43,11 @@ impl Printer {
         }
     }
 
+    /// Gives no further line to a launch that passes with nothing to tell.
+    pub fn pass_over_unremarkable(&mut self) {
+        self.lists_every_launch = false;
+    }
+
     /// Returns the whole lines to print for a launch. There may be none.
     pub fn launch(&mut self, outcome: &Outcome) -> String {
         let mut text = self.devices_if_changed(outcome).unwrap_or_default();
