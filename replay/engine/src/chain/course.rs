@@ -4,23 +4,16 @@ use super::between::Between;
 use super::caveats::Caveats;
 use super::error::{Break, Broken};
 use super::feed::feed;
-use super::growth::Growth;
+use super::growth::{Growth, was_compared};
+use super::kept::Kept;
 use super::links::Links;
 use super::overlay::Overlay;
 use super::report::Report;
 use crate::flow::{self, Window};
 use crate::judge::{Outcome, Replay};
-use crate::memory::{ChunkStore, Snapshot};
 use crate::replay::{Link, Options, Prepared, Replayer};
-use crate::verdict::Verdict;
-use clreplay_format::launch::Launch;
 use std::cell::{LazyCell, RefCell};
 use std::collections::HashSet;
-
-/// Each run adds a scratch folder. Those are merged into one once there are this many, or once they
-/// may hold more than twice the chunks that are needed, and this many besides.
-const MOST_FOLDERS: usize = 16;
-const SPARE_CHUNKS: usize = 256;
 
 /// A chain that is being replayed.
 pub struct Chain<'a> {
@@ -29,10 +22,7 @@ pub struct Chain<'a> {
     /// The position of the launch that runs next.
     next: usize,
     overlay: Overlay,
-    /// The bytes of the overlay, and how much has been added since it held only those.
-    chunks: ChunkStore,
-    added_folders: usize,
-    added_chunks: usize,
+    kept: Kept,
     /// The programs whose variables a launch has set from other inputs than the recorded ones.
     fed_programs: HashSet<String>,
     caveats: Caveats,
@@ -44,13 +34,11 @@ impl<'a> Chain<'a> {
     /// Starts a chain from the recorded inputs of its first launch.
     pub fn new(links: Links<'a>, options: &'a Options) -> Chain<'a> {
         Chain {
-            chunks: links.input.chunks(),
+            kept: Kept::new(links.input.chunks()),
             links,
             options,
             next: 0,
             overlay: Overlay::default(),
-            added_folders: 0,
-            added_chunks: 0,
             fed_programs: HashSet::new(),
             caveats: Caveats::default(),
             stop: None,
@@ -121,7 +109,7 @@ impl<'a> Chain<'a> {
                 let checks = replayer.borrow_mut().checks(&prepared);
                 checks.map(&recorded, &prepared.chunks).into_areas()
             });
-            feed(&recorded, &self.overlay, &self.chunks, &|| &areas[..])?
+            feed(&recorded, &self.overlay, &mut self.kept, &|| &areas[..])?
         };
         if fed.has_lost_values && !self.caveats.has_read() {
             self.caveats.note_open_memory(recorded.number);
@@ -139,21 +127,16 @@ impl<'a> Chain<'a> {
         }
         // Those are what other devices make of the recorded inputs.
         prepared.launch.references.clear();
-        prepared.chunks = self.chunks.clone();
+        prepared.chunks = self.kept.chunks().clone();
         prepared.link = Some(Link { has_own_variables });
         Ok(prepared)
     }
 
     /// Lays a launch's outputs on the overlay, unless the chain cannot go on from them.
     fn go_on_from(&mut self, replay: &Replay) -> Result<(), Break> {
-        let verdict = replay.outcome.verdict;
-        let is_judged = matches!(
-            verdict,
-            Verdict::Identical | Verdict::Close | Verdict::Differs
-        );
-        let (true, Some(prepared), Some(outputs)) = (is_judged, &replay.prepared, &replay.outputs)
-        else {
-            return Err(Break::NoOutputs(verdict));
+        let run = replay.prepared.as_ref().zip(replay.outputs.as_ref());
+        let Some((prepared, outputs)) = run.filter(|_| was_compared(&replay.outcome)) else {
+            return Err(Break::NoOutputs(replay.outcome.verdict));
         };
         let recorded = &*prepared.recorded.launch;
         let is_misplaced = flow::may_be_misplaced(recorded);
@@ -166,32 +149,13 @@ impl<'a> Chain<'a> {
             }
             (self.overlay).take_outputs(recorded, &window, own, is_open || is_misplaced);
         }
-        self.chunks = outputs.chunks.clone();
+        self.kept.add_run(&prepared.launch, outputs)?;
         // A command with no fixed place may really have come after the launch.
         self.between().check_order(recorded)?;
 
         let objects = &self.links.objects;
         (self.overlay).retain(|object| objects.is_used_after(object, recorded.number));
-        self.drop_unused_chunks(recorded, outputs)
-    }
-
-    /// Keeps the scratch folders from growing with the number of launches.
-    fn drop_unused_chunks(&mut self, recorded: &Launch, outputs: &Snapshot) -> Result<(), Break> {
-        let references = recorded
-            .allocations
-            .iter()
-            .flat_map(|it| it.after.iter().flatten());
-        let pairs = references.zip(outputs.contents.iter().flatten());
-        self.added_chunks += pairs.filter(|(recorded, own)| recorded != own).count();
-        self.added_folders += 1;
-
-        let most_chunks = 2 * self.overlay.own_chunks().count() + SPARE_CHUNKS;
-        if self.added_folders >= MOST_FOLDERS || self.added_chunks > most_chunks {
-            self.chunks = self.chunks.compacted(self.overlay.own_chunks())?;
-            self.added_folders = 0;
-            self.added_chunks = 0;
-        }
-        Ok(())
+        Ok(self.kept.drop_unused(&self.overlay)?)
     }
 
     fn between(&mut self) -> Between<'_> {
@@ -199,7 +163,7 @@ impl<'a> Chain<'a> {
             overlay: &mut self.overlay,
             caveats: &mut self.caveats,
             objects: &self.links.objects,
-            chunks: &self.chunks,
+            chunks: self.kept.chunks(),
         }
     }
 }

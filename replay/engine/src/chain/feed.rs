@@ -4,10 +4,10 @@
 //! something has stored a new value since, and the chain takes that value too.
 
 use super::error::Break;
+use super::kept::Kept;
 use super::overlay::Overlay;
 use super::patch::{Patch, PatchReader};
 use crate::flow::{self, Window};
-use crate::memory::ChunkStore;
 use crate::places::Area;
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{CHUNK, ChunkId, Contents};
@@ -29,17 +29,17 @@ struct Piece {
     patch: Patch,
 }
 
-/// Returns the inputs of a recorded launch, and adds their new chunks to `chunks`. `areas` gives the
+/// Returns the inputs of a recorded launch, and adds their new chunks to `kept`. `areas` gives the
 /// launch's types, and is asked only if something has stored over a patch.
 pub(super) fn feed<'a>(
     launch: &'a Launch,
     overlay: &Overlay,
-    chunks: &'a ChunkStore,
+    kept: &'a mut Kept,
     areas: &'a dyn Fn() -> &'a [Area],
 ) -> Result<Fed, Break> {
     let mut feeder = Feeder {
         launch,
-        chunks,
+        kept,
         areas,
         reader: PatchReader::default(),
         has_lost_values: false,
@@ -78,7 +78,7 @@ fn pieces_by_chunk(launch: &Launch, overlay: &Overlay) -> BTreeMap<(usize, usize
 
 struct Feeder<'a> {
     launch: &'a Launch,
-    chunks: &'a ChunkStore,
+    kept: &'a mut Kept,
     areas: &'a dyn Fn() -> &'a [Area],
     reader: PatchReader,
     has_lost_values: bool,
@@ -114,7 +114,7 @@ impl Feeder<'_> {
         }
 
         let mut input = vec![0; recorded.chunk_len(index)];
-        self.chunks.chunk(name, &mut input)?;
+        self.kept.chunks().chunk(name, &mut input)?;
         let mut fed = input.clone();
         for piece in pieces {
             let in_chunk = shifted(&piece.bytes, whole.start);
@@ -128,7 +128,7 @@ impl Feeder<'_> {
         if fed == input {
             return Ok(name);
         }
-        Ok(self.chunks.store(&fed)?)
+        Ok(self.kept.add(&fed)?)
     }
 
     /// Lays the chain's bytes of a piece on `fed`, wherever `input` still has the recorded ones.
@@ -140,7 +140,7 @@ impl Feeder<'_> {
         fed: &mut [u8],
     ) -> Result<(), Break> {
         let Piece { bytes, patch } = piece;
-        let [own, recorded] = self.reader.read(self.chunks, patch, bytes)?;
+        let [own, recorded] = self.reader.read(self.kept.chunks(), patch, bytes)?;
         let mut laid = 0;
         let mut lay_up_to = |start: usize, end: usize| {
             // Objects that share an allocation each have a patch on it, so only changes are laid.

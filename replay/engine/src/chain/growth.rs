@@ -14,6 +14,8 @@ const LEAST_RATIO: f64 = 1.5;
 /// How the error of a chain grew.
 #[derive(Clone, Debug, Serialize)]
 pub struct Growth {
+    /// How many launches were compared with their references.
+    pub compared: usize,
     /// The number of the first launch whose outputs differ at all.
     pub first_difference: Option<u64>,
     /// The number of the first whose outputs differ by more than the tolerance.
@@ -27,22 +29,28 @@ pub struct Growth {
 /// The worst argument or field of one launch: the one with the largest absolute error, of those
 /// beyond the tolerance if there are any. The figures are those of its difference.
 #[derive(Clone, Debug, Serialize)]
-#[allow(
-    missing_docs,
-    reason = "the fields are those of an outcome and a difference"
-)]
 pub struct Point {
+    /// The launch's number.
     pub number: u64,
+    /// Its kernel.
     pub kernel: String,
+    /// Its verdict.
     pub verdict: Verdict,
+    /// The name of the argument or the field.
     pub name: String,
+    /// How many elements that has.
     pub elements: u64,
+    /// How many of them differ.
     pub differing: u64,
+    /// How many of those the tolerance refuses.
     pub beyond_tolerance: u64,
+    /// How many of those that differ have a NaN or an infinity against something else.
     pub not_finite: u64,
-    /// It is `None` for pointers and for bytes of unknown type, and the next two for integers too.
+    /// The largest absolute error, if they are numbers.
     pub max_abs: Option<f64>,
+    /// The largest relative error, if they are floats.
     pub max_rel: Option<f64>,
+    /// The largest error in units in the last place, if they are floats.
     pub max_ulp: Option<u64>,
 }
 
@@ -77,7 +85,8 @@ impl Point {
 impl Growth {
     /// Sums up the outcomes of a chain's launches.
     pub(super) fn of(outcomes: &[Outcome]) -> Growth {
-        let mut points: Vec<Point> = outcomes.iter().filter_map(Point::of).collect();
+        let compared = outcomes.iter().filter(|it| was_compared(it));
+        let mut points: Vec<Point> = compared.clone().filter_map(Point::of).collect();
         let first_with =
             |has: fn(&Point) -> bool| points.iter().find(|it| has(it)).map(|it| it.number);
         let first_difference = first_with(|_| true);
@@ -90,11 +99,20 @@ impl Growth {
         shown.extend(points.last().map(|it| it.number));
         points.retain(|point| shown.contains(&point.number));
         Growth {
+            compared: compared.count(),
             first_difference,
             first_beyond_tolerance,
             points,
         }
     }
+}
+
+/// Returns whether a launch's verdict comes from comparing its outputs.
+pub(super) fn was_compared(outcome: &Outcome) -> bool {
+    matches!(
+        outcome.verdict,
+        Verdict::Identical | Verdict::Close | Verdict::Differs
+    )
 }
 
 /// Returns the numbers of the launches at which the error has grown by another step, and of the

@@ -16,6 +16,7 @@ mod course;
 mod error;
 mod feed;
 mod growth;
+mod kept;
 mod links;
 mod overlay;
 mod patch;

@@ -120,15 +120,27 @@ impl ChunkStore {
         bare.locations.scratch.clear();
         bare.owned_folders.clear();
         let compact = bare.with_scratch()?;
+        compact.adopt(self, needed)?;
+        Ok(compact)
+    }
 
-        for id in BTreeSet::from_iter(needed) {
-            let Some(original) = self.scratch_files(id).find(|file| file.exists()) else {
+    /// Gives the newest scratch folder some chunks of `other`, a store of the same bundle.
+    pub(crate) fn adopt(
+        &self,
+        other: &ChunkStore,
+        chunks: impl IntoIterator<Item = ChunkId>,
+    ) -> Result<(), ScratchError> {
+        for id in BTreeSet::from_iter(chunks) {
+            let Some(original) = other.scratch_files(id).find(|file| file.exists()) else {
                 continue; // It is the bundle's.
             };
-            let file = compact.new_file(id)?;
-            link_or_copy(&original, &file).map_err(|cause| ScratchError::Write { file, cause })?;
+            let file = self.new_file(id)?;
+            if !file.exists() {
+                link_or_copy(&original, &file)
+                    .map_err(|cause| ScratchError::Write { file, cause })?;
+            }
         }
-        Ok(compact)
+        Ok(())
     }
 
     /// Writes a chunk to the newest scratch folder, and returns its name. Zeros need none.

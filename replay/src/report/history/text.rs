@@ -249,5 +249,5 @@ fn unchanged(launches: u64, calls: u64) -> String {
     let counts = [(launches, "launch"), (calls, "call")];
     let counts = counts.iter().filter(|(count, _)| *count > 0);
     let who = ui::join(counts.map(|&(count, noun)| ui::count(count, noun)), " and ");
-    format!("unchanged; {who} may have written the same value")
+    format!("unchanged; {who} may have written the value that was already there")
 }

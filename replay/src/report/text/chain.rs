@@ -57,12 +57,13 @@ fn headline(report: &Report) -> String {
             label(beyond)
         ),
     };
-    match report.unreached {
-        Some(unreached) => format!(
-            "{chain} ends before {}; until then it {course}",
-            label(unreached)
+    match growth.compared as u64 {
+        0 => format!("{chain} has no launch that could be compared"),
+        compared if report.first + compared > report.last => format!("{chain} {course}"),
+        compared => format!(
+            "{chain} is compared only up to {}; until then it {course}",
+            label(report.first + compared - 1)
         ),
-        None => format!("{chain} {course}"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! A chain gives what the application would have given on that device.
 
 use super::{ERROR, Scene, run_on_device};
+use crate::chain::kept::SPARE_CHUNKS;
 use crate::flow::story::{floats, rows};
 use crate::verdict::Verdict;
 use crate::worker::fake::FakeDevice;
@@ -18,6 +19,18 @@ fn errors_add_up_from_the_first_selected_launch() {
     assert_eq!(scene.run().last_outputs, [40.0 + 40.0 * ERROR]);
     let from_30 = scene.try_run(|number| number >= 30).unwrap();
     assert_eq!(from_30.last_outputs, [40.0 + 10.0 * ERROR]);
+}
+
+#[test]
+fn an_error_outlasts_the_dropping_of_unused_chunks() {
+    let mut scene = Scene::new();
+    let [waiting, busy] = [[-5.0], [0.0]].map(|it| scene.story.create(&it));
+    scene.bump(&waiting);
+    for _ in 0..=SPARE_CHUNKS {
+        scene.bump(&busy);
+    }
+    scene.bump(&waiting);
+    assert_eq!(scene.run().last_outputs, [-3.0 + 2.0 * ERROR]);
 }
 
 #[test]
