@@ -80,9 +80,21 @@ fn kind_of_result(call: &Call) -> Option<ObjectKind> {
 
 /// Forwards a call that fills a list with new objects, and reports them.
 fn report_list(sender: &'static Sender, call: &Call, list: OutList<Handle>, kind: ObjectKind) {
+    let handles = forward_for_list(call, list);
+    if handles.is_empty() {
+        return;
+    }
+    let origin = Origin::of(sender, call);
+    for handle in handles {
+        origin.report(handle, kind, 0);
+    }
+}
+
+/// Forwards a call that fills a list with new objects, and returns those.
+pub fn forward_for_list(call: &Call, list: OutList<Handle>) -> Vec<Handle> {
     // Without a list, the call only counts what it would make.
     if list.is_null() {
-        return;
+        return Vec::new();
     }
     // The application need not have asked for the count.
     let mut own_count = 0;
@@ -92,12 +104,9 @@ fn report_list(sender: &'static Sender, call: &Call, list: OutList<Handle>, kind
     let count = given.unwrap_or((&mut own_count).into());
     // SAFETY: a call that takes NULL there also takes a place.
     if !unsafe { call.with::<kind::CountOut, _>(count, |call| call.forward_succeeds()) } {
-        return;
+        return Vec::new();
     }
-    let origin = Origin::of(sender, call);
-    for handle in list.read(count.get().unwrap_or(0) as usize) {
-        origin.report(handle, kind, 0);
-    }
+    list.read(count.get().unwrap_or(0) as usize)
 }
 
 /// A call that makes objects, and its place in the application. Any thread can report by it.

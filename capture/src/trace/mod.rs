@@ -9,6 +9,7 @@
 //! | `describe` | `--calls` and `--errors`: a call and its result in words |
 //! | `build_logs` | the compiler's logs that go with those |
 //! | `leaks` | `--leaks` |
+//! | `hazards` | `--hazards`: the order of commands and their use of memory |
 //! | `dump` | `--dump-programs` and `--dump-buffers` |
 //! | `timing` | `--timing` and `--timeline`: the times of commands on the device |
 //!
@@ -18,6 +19,7 @@
 mod build_logs;
 mod describe;
 mod dump;
+mod hazards;
 mod leaks;
 mod thread;
 mod timing;

@@ -1,6 +1,7 @@
 //! One process's part in a trace, and the way of a call through it.
 
 use super::dump::{MemoryDumper, ProgramDumper};
+use super::hazards::Reporter;
 use super::timing::{self, DeviceTimer};
 use super::{build_logs, describe, leaks, thread};
 use crate::api::{Call, ENTRIES, Effect, kind};
@@ -32,6 +33,7 @@ pub struct Tracer {
     programs: ProgramDumper,
     memory: Option<MemoryDumper>,
     timer: DeviceTimer,
+    hazards: Option<Reporter>,
 }
 
 /// Starts to trace this process, if its environment asks for that. The child of a `fork` passes
@@ -77,6 +79,7 @@ impl Tracer {
             programs: ProgramDumper::new(sender),
             memory,
             timer: DeviceTimer::new(sender),
+            hazards: Reporter::new(sender),
         })
     }
 
@@ -104,6 +107,9 @@ impl Tracer {
 
     /// Does the same more quickly for a call that sets a kernel's argument, on which no stage acts.
     pub fn intercept_argument(&self, call: &Call, numbers: &Numbers) {
+        if let Some(hazards) = &self.hazards {
+            hazards.set_argument(call);
+        }
         self.trace(call, numbers, || Forwarded {
             span: time_on_host(call),
             program: None,
@@ -154,6 +160,7 @@ impl Tracer {
         let span = Cell::new(None);
         let reason = Cell::new(None);
         call.forward_through(&[
+            &|call| self.hazards.iter().for_each(|it| it.observe(call, numbers)),
             &|call| leaks::report_references(self.sender, call),
             &|call| program.set(self.dump(call, numbers.enqueue, launch.as_ref())),
             &|call| self.patcher.patch(call, numbers.enqueue, launch.as_ref()),

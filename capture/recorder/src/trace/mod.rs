@@ -22,7 +22,7 @@ pub use collector::{Collected, Collector, Variables};
 pub use error::Error;
 pub use event::{Event, Observer, Thread};
 pub use findings::{Note, Problem};
-pub use hazards::{FoundHazard, Hazards, InvalidSuppression, Suppression};
+pub use hazards::{Caller, FoundHazard, Hazards, InvalidSuppression, Suppression};
 pub use leaks::Leak;
 pub use statistics::Statistics;
 pub use summary::{CallTotals, KernelTotals, Summary, TransferTotals, UnfinishedCommand};

@@ -1,6 +1,7 @@
 //! A mistake of the application's that `--hazards` has found, and what it could not look at.
 
 use bincode::{Decode, Encode};
+use clreplay_format::kernel_name;
 use std::fmt;
 use std::ops::Range;
 
@@ -169,4 +170,23 @@ pub enum Unwatched {
     /// The application has called this function, whose effects on memory and order we do not know.
     #[error("what {0} does with memory and with the order of commands")]
     Function(String),
+    /// This kernel has no source, or one that could not be followed.
+    #[error("which of its arguments {} reads and writes", kernel_name::readable(.0))]
+    KernelCode(String),
+    /// This kernel was allowed to reach allocations that are not its arguments.
+    #[error("the memory that {} reaches through stored pointers", kernel_name::readable(.0))]
+    StoredPointers(String),
+    #[error("the order of the commands inside a command buffer")]
+    OrderInCommandBuffer,
+    #[error("the memory of a command buffer that was changed, or has a command that is not known")]
+    CommandBuffer,
+    #[error("the contents of pipes, and of images with levels or planes")]
+    MemoryForm,
+    #[error("the oldest of very many commands that the host had not waited for")]
+    OldCommands,
+    /// A call of this function had not been waited for when we last looked at its memory.
+    #[error("the host memory of a non-blocking {0}, to the transfer's end")]
+    HostMemory(String),
+    #[error("changes to the target of a non-blocking read, on a device that is no CPU")]
+    ReadTarget,
 }

@@ -17,7 +17,9 @@ mod receiver;
 mod record;
 #[allow(unsafe_code)]
 mod ring;
+pub mod runs;
 mod sender;
+pub mod step;
 #[cfg(test)]
 mod tests;
 

@@ -7,6 +7,7 @@
 use super::hazard::{Hazard, Unwatched};
 use super::problem::Problem;
 use super::ring::RING_BYTES;
+use super::step::Step;
 use bincode::{Decode, Encode};
 use std::fmt;
 use std::path::PathBuf;
@@ -63,6 +64,8 @@ pub enum Record {
     Retained { handle: u64 },
     /// The application is giving up a reference.
     Released { handle: u64 },
+    /// The application has done something in which the collector looks for mistakes.
+    Step(Step),
     /// The library has found a mistake of the application's.
     Hazard(Hazard),
     /// The library could not look for hazards in something.

@@ -2,22 +2,35 @@
 
 use clreplay_format::kernel_name;
 use clreplay_format::text::{count, escape, join, size};
-use clreplay_recorder::trace::{FoundHazard, Hazards, Summary};
+use clreplay_recorder::trace::{Caller, FoundHazard, Hazards, Summary};
 use clreplay_wire::trace::{Action, Certainty, HazardKind, HazardMemory, Party, PartyLaunch};
 use serde::Serialize;
+
+/// How many of the things that were not watched the text lists. The JSON has them all.
+const UNWATCHED_LISTED: usize = 12;
 
 /// Returns the section of the report that lists the hazards, or says that there are none.
 pub fn text(summary: &Summary) -> String {
     let hazards = &summary.hazards;
     let names_processes = summary.processes > 1;
     let found = hazards.found.iter();
-    let mut sections: Vec<_> = found.map(|it| hazard_text(it, names_processes)).collect();
+    let mut sections: Vec<_> = found
+        .map(|it| hazard_text(it, hazards, names_processes))
+        .collect();
     if !hazards.unwatched.is_empty() {
-        let lines = hazards.unwatched.iter().map(escape);
-        sections.push(format!("not watched:\n  {}", join(lines, "\n  ")));
+        sections.push(unwatched(hazards));
     }
     sections.push(totals(hazards));
     sections.join("\n\n")
+}
+
+fn unwatched(hazards: &Hazards) -> String {
+    let mut lines = vec!["not watched:".to_owned()];
+    lines.extend(hazards.unwatched.iter().take(UNWATCHED_LISTED).map(escape));
+    if let more @ 1.. = hazards.unwatched.len().saturating_sub(UNWATCHED_LISTED) {
+        lines.push(format!("and {more} more, which --json lists"));
+    }
+    lines.join("\n  ")
 }
 
 fn totals(hazards: &Hazards) -> String {
@@ -40,7 +53,7 @@ fn totals(hazards: &Hazards) -> String {
     text
 }
 
-fn hazard_text(found: &FoundHazard, names_process: bool) -> String {
+fn hazard_text(found: &FoundHazard, hazards: &Hazards, names_process: bool) -> String {
     let hazard = &found.first;
     let mut heading = format!(
         "{} hazard [{}]: {}",
@@ -61,7 +74,7 @@ fn hazard_text(found: &FoundHazard, names_process: bool) -> String {
     lines.extend(hazard.memory.as_ref().map(memory_line));
     for party in &hazard.parties {
         lines.push(party_line(party));
-        lines.extend(party.callers.iter().map(|place| format!("    at {place}")));
+        lines.extend(hazards.callers_of(party).iter().map(caller_line));
     }
     join(lines.iter().map(escape), "\n")
 }
@@ -108,6 +121,17 @@ fn party_line(party: &Party) -> String {
         line += &format!(" in queue {queue:#x}");
     }
     line
+}
+
+fn caller_line(caller: &Caller) -> String {
+    let place = match &caller.line {
+        Some((file, line)) => format!("{file}:{line}"),
+        None => caller.place.to_string(),
+    };
+    match &caller.function {
+        Some(function) => format!("    at {function} ({place})"),
+        None => format!("    at {place}"),
+    }
 }
 
 fn launch_words(launch: &PartyLaunch) -> String {
@@ -166,8 +190,9 @@ pub struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub fn new(hazards: &'a Hazards) -> Self {
+        let row = |found| HazardRow::new(found, hazards);
         Fields {
-            hazards: hazards.found.iter().map(HazardRow::new).collect(),
+            hazards: hazards.found.iter().map(row).collect(),
             hazards_suppressed: hazards.suppressed,
             hazards_unlisted: hazards.unlisted,
             unwatched: hazards.unwatched.iter().map(ToString::to_string).collect(),
@@ -188,8 +213,9 @@ struct HazardRow<'a> {
 }
 
 impl<'a> HazardRow<'a> {
-    fn new(found: &'a FoundHazard) -> Self {
+    fn new(found: &'a FoundHazard, hazards: &Hazards) -> Self {
         let hazard = &found.first;
+        let call_row = |party| CallRow::new(party, hazards.callers_of(party));
         HazardRow {
             code: hazard.kind.code(),
             certainty: certainty_word(hazard.certainty),
@@ -198,7 +224,7 @@ impl<'a> HazardRow<'a> {
             pid: found.pid,
             process: found.process,
             memory: hazard.memory.as_ref().map(MemoryRow::new),
-            calls: hazard.parties.iter().map(CallRow::new).collect(),
+            calls: hazard.parties.iter().map(call_row).collect(),
         }
     }
 }
@@ -233,11 +259,11 @@ struct CallRow<'a> {
     launch: Option<u64>,
     argument: Option<u32>,
     argument_name: Option<&'a str>,
-    callers: Vec<String>,
+    callers: Vec<CallerRow>,
 }
 
 impl<'a> CallRow<'a> {
-    fn new(party: &'a Party) -> Self {
+    fn new(party: &'a Party, callers: Vec<Caller>) -> Self {
         let launch = party.launch.as_ref();
         CallRow {
             function: &party.function,
@@ -247,7 +273,27 @@ impl<'a> CallRow<'a> {
             launch: launch.and_then(|launch| launch.number),
             argument: launch.and_then(|launch| launch.argument),
             argument_name: launch.and_then(|launch| launch.argument_name.as_deref()),
-            callers: party.callers.iter().map(ToString::to_string).collect(),
+            callers: callers.into_iter().map(CallerRow::new).collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct CallerRow {
+    place: String,
+    function: Option<String>,
+    file: Option<String>,
+    line: Option<u32>,
+}
+
+impl CallerRow {
+    fn new(caller: Caller) -> Self {
+        let (file, line) = caller.line.unzip();
+        CallerRow {
+            place: caller.place.to_string(),
+            function: caller.function,
+            file,
+            line,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Gathers the hazards of a trace: drops those that are suppressed, and folds repeats into one.
 
+use super::locations::{Caller, Locations};
+use super::process::Finding;
 use super::suppression::Suppression;
 use clreplay_wire::trace::{Action, Certainty, CodePlace, Hazard, HazardKind, Party, Unwatched};
 use std::cmp::Reverse;
@@ -20,9 +22,22 @@ pub struct Hazards {
     /// How often one was left out because too many different ones had been found.
     pub unlisted: u64,
     pub unwatched: BTreeSet<Unwatched>,
+    locations: Locations,
 }
 
 impl Hazards {
+    /// Returns the application's functions that made a call, the innermost first. They have names
+    /// and lines only at the end of the trace.
+    pub fn callers_of(&self, party: &Party) -> Vec<Caller> {
+        self.locations.callers(&party.callers)
+    }
+
+    /// Looks up the functions and the lines of all their calls.
+    pub(in crate::trace) fn locate(&mut self) {
+        let parties = self.found.iter().flat_map(|found| &found.first.parties);
+        self.locations = Locations::of(parties.flat_map(|party| &party.callers));
+    }
+
     /// Returns whether the application is certainly at fault.
     pub fn has_certain(&self) -> bool {
         let mut hazards = self.found.iter().map(|found| &found.first);
@@ -65,7 +80,7 @@ struct PartySignature {
     function: String,
     action: Action,
     kernel_and_argument: Option<(String, Option<u32>)>,
-    caller: Option<CodePlace>,
+    callers: Vec<CodePlace>,
 }
 
 impl Signature {
@@ -85,7 +100,7 @@ impl PartySignature {
             function: party.function.clone(),
             action: party.action,
             kernel_and_argument: launch.map(|launch| (launch.kernel.clone(), launch.argument)),
-            caller: party.callers.first().cloned(),
+            callers: party.callers.clone(),
         }
     }
 }
@@ -98,8 +113,17 @@ impl Findings {
         }
     }
 
-    /// Counts a hazard of the process that has this id and this number.
-    pub fn add(&mut self, hazard: Hazard, pid: u32, process: Option<u32>) {
+    /// Adds what was found in the process that has this id and this number.
+    pub fn add(&mut self, findings: Vec<Finding>, pid: u32, process: Option<u32>) {
+        for finding in findings {
+            match finding {
+                Finding::Hazard(hazard) => self.add_hazard(hazard, pid, process),
+                Finding::Unwatched(unwatched) => self.add_unwatched(unwatched),
+            }
+        }
+    }
+
+    pub fn add_hazard(&mut self, hazard: Hazard, pid: u32, process: Option<u32>) {
         if self.suppressions.iter().any(|it| it.covers(&hazard)) {
             self.hazards.suppressed += 1;
             return;

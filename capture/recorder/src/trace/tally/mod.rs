@@ -10,7 +10,7 @@ pub use schedule::Interval;
 use super::dumps::Files;
 use super::event::{Event, Observer, Thread};
 use super::findings::Problem;
-use super::hazards::{Findings, Suppression};
+use super::hazards::{Checker, Findings, Suppression};
 use super::leaks::References;
 use super::summary::{Summary, UnfinishedCommand};
 use clreplay_format::launch::LaunchId;
@@ -44,6 +44,7 @@ struct Process {
     /// Its process number, once it has one.
     number: Option<u32>,
     references: References,
+    checker: Checker,
     /// The row for each name that it has declared for commands.
     rows: Vec<RowId>,
     /// The commands that have not been seen to end, by enqueue number.
@@ -160,7 +161,14 @@ impl Tally {
             Record::Retained { handle } => process.references.retained(handle),
             Record::Released { handle } => process.references.released(handle),
 
-            Record::Hazard(hazard) => self.hazards.add(hazard, pid, process.number),
+            Record::Step(step) => {
+                let findings = process.checker.take(step);
+                self.hazards.add(findings, pid, process.number);
+            }
+            Record::Hazard(mut hazard) => {
+                process.checker.name_arguments(&mut hazard);
+                self.hazards.add_hazard(hazard, pid, process.number);
+            }
             Record::Unwatched(unwatched) => self.hazards.add_unwatched(unwatched),
 
             Record::File(event) => self.files.add(event),
@@ -250,8 +258,13 @@ impl Tally {
     }
 
     /// Returns the whole summary, once every record has come and `lost_processes` have not.
-    pub fn finish(self, config: &Config, lost_processes: usize) -> Summary {
+    pub fn finish(mut self, config: &Config, lost_processes: usize) -> Summary {
+        for process in self.processes.values_mut() {
+            let findings = process.checker.finish();
+            self.hazards.add(findings, process.pid, process.number);
+        }
         let mut summary = self.totals();
+        summary.hazards.locate();
         if lost_processes > 0 {
             summary
                 .problems
