@@ -53,6 +53,49 @@ fn a_member_that_an_edit_puts_in_the_padding_is_compared() {
 }
 
 #[test]
+fn a_member_that_another_device_puts_in_the_padding_is_compared() {
+    let mut sandbox = Sandbox::new();
+    // Only PoCL has that extension.
+    let choice = "#ifdef cl_khr_fp64\n#define MORE\n#define SET\n#else\n#define MORE char flag;\n\
+                  #define SET bodies[0].flag = 1;\n#endif";
+    sandbox.write("k.cl", format!("{choice}{SOURCE}"));
+    sandbox.write("bodies", [0; 64]);
+    sandbox.capture_steps("b", "k.cl k -DMASS=1.5f 1 bodies");
+    sandbox.switch_to(&[Driver::Rusticl]);
+    let run = sandbox.clreplay("b").exits(1);
+    assert!(!run.stdout.contains("--type"), "{}", run.stdout);
+    run.says("the struct of `bodies` is not laid out as it was captured");
+}
+
+#[test]
+fn a_rule_that_an_edit_would_turn_to_other_values_is_refused() {
+    let sandbox = with_bodies();
+    let with_flag = SOURCE.replace("MORE", "char flag;");
+    sandbox.write("more.cl", with_flag.replace("MASS", "2.5f"));
+    for rules in [
+        "[[rule]]\nargument = 'bodies[4-]'\nignore = true",
+        "[[rule]]\nargument = 'bodies'\nignore = true\n\
+         [[rule]]\nargument = 'bodies.mass'\nignore = false",
+    ] {
+        sandbox.write("b/clreplay.toml", rules);
+        sandbox.clreplay(&format!("b {NUDGE}")).exits(1);
+        let run = sandbox.clreplay("b --source more.cl");
+        run.exits(2).says("names other values in k");
+    }
+}
+
+#[test]
+fn an_export_does_not_count_bytes_where_only_a_device_could_tell_the_struct() {
+    let mut sandbox = with_bodies();
+    let rule = "[[rule]]\nargument = 'bodies[4-]'\nignore = true";
+    sandbox.write("b/clreplay.toml", rule);
+    sandbox.switch_to(&[]);
+    sandbox.clreplay("export b -o as-recorded").exits(0);
+    let edited = sandbox.clreplay(&format!("export b -o edited {NUDGE}"));
+    edited.exits(2).says("only a device can tell");
+}
+
+#[test]
 fn a_missing_file_of_types_is_damage() {
     let sandbox = with_bodies();
     std::fs::remove_dir_all(sandbox.path("b/types")).unwrap();

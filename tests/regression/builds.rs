@@ -42,31 +42,32 @@ fn other_source_takes_one_build_and_one_for_the_types_of_each_version() {
     assert_eq!(builds(&sandbox, "accept b --source edited.cl"), 3);
 }
 
+/// Asserts that an export knows the types of all four kernels: with no build if the bundle stores
+/// them, and otherwise with one.
+fn assert_typed_together(sandbox: &Sandbox) {
+    let typed_kernels = |folder: &str| {
+        let program = sandbox.read_to_string(&format!("{folder}/main.c"));
+        program.matches(r#""out[]", FLOAT"#).count()
+    };
+    assert_eq!(builds(sandbox, "export b -o stored"), 0);
+    assert_eq!(typed_kernels("stored"), KERNELS.len());
+
+    sandbox.edit_json("b/bundle.json", |manifest| {
+        manifest.as_object_mut().unwrap().remove("types").unwrap();
+    });
+    assert_eq!(builds(sandbox, "export b -o asked"), 1);
+    assert_eq!(typed_kernels("asked"), KERNELS.len());
+}
+
 #[test]
 fn typedefs_that_a_macro_makes_are_resolved_together() {
-    let sandbox = with_kernels(|name| format!("DECLARE({name})\n"));
-    assert_eq!(builds(&sandbox, "export b -o c"), 2);
-    assert_eq!(
-        sandbox
-            .read_to_string("c/main.c")
-            .matches("FLOAT, 1, 4")
-            .count(),
-        4
-    );
+    assert_typed_together(&with_kernels(|name| format!("DECLARE({name})\n")));
 }
 
 #[test]
 fn a_typedef_that_is_not_compiled_costs_no_kernel_its_types() {
-    let sandbox = with_kernels(|name| {
+    assert_typed_together(&with_kernels(|name| {
         let dead = format!("typedef int dead_{name}; kernel void dead(dead_{name} x) {{}}");
         format!("#ifdef NEVER\n{dead}\n#endif\n{}", plain_typedef(name))
-    });
-    assert_eq!(builds(&sandbox, "export b -o c"), 3);
-    assert_eq!(
-        sandbox
-            .read_to_string("c/main.c")
-            .matches("FLOAT, 1, 4")
-            .count(),
-        4
-    );
+    }));
 }

@@ -22,7 +22,7 @@ fn warns_of_idle_rules(command: &str) {
         .clreplay(&format!("{command} --type cuont=int"))
         .exits(0)
         .says("the rule at line 1 of b/clreplay.toml matches nothing")
-        .says("--type cuont=int matches no buffer");
+        .says("--type cuont=int matches no buffer or image argument, which are count");
 }
 
 test_cases! {

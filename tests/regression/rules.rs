@@ -185,5 +185,13 @@ fn utf16_without_a_mark_is_refused_with_the_cause() {
 #[test]
 fn the_manuals_example_is_valid() {
     let example = &code_blocks("docs/ci.md", "toml")[0];
-    with_rules(1, example).clreplay("b").exits(0);
+    // A field or a range that no launch has would be an error.
+    let source = "typedef struct { float energy; } Particle;
+        kernel void k(global Particle *particles, global void *pool) { particles->energy = 1; }";
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", source);
+    sandbox.write("memory", [0; 8192]);
+    sandbox.capture_steps("b", "k.cl k '' 1 memory memory");
+    sandbox.write(FILE, example);
+    sandbox.clreplay("b").exits(0);
 }

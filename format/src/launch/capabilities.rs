@@ -74,6 +74,8 @@ impl Capabilities {
                 sub_group_sizes.extend(sizes.chunks_exact(query.width).filter_map(number_of));
             }
         }
+        // PoCL 7 starts its list with a size of 0.
+        sub_group_sizes.retain(|&size| size > 0);
         Capabilities {
             language: text_of(&answer(cl::CL_DEVICE_OPENCL_C_VERSION)),
             features: sorted(features),

@@ -6,7 +6,7 @@
 use crate::build::{EditError, SignatureChange};
 use crate::input::{NoLaunch, OpenError};
 use crate::memory::ScratchError;
-use crate::rules::RulesError;
+use crate::rules::{Origin, RulesError};
 use crate::verdict::Status;
 use crate::worker::{StartError, UnknownDevice};
 use clreplay_format::bundle;
@@ -47,6 +47,29 @@ pub enum Error {
         kernel: String,
         /// The first difference.
         change: SignatureChange,
+    },
+    /// A rule's place names other values than it does by the recorded types.
+    #[error(
+        "{rule} names other values in {} than when it was captured, since a struct has changed; \
+         change the rule, or capture it again",
+        readable(kernel)
+    )]
+    RuleShifted {
+        /// The kernel's name.
+        kernel: String,
+        /// Where the rule was written.
+        rule: Origin,
+    },
+    /// A rule's place goes by types that only a compiler could tell, and there is none.
+    #[error(
+        "{rule} goes by the types of {}, which only a device can tell",
+        readable(kernel)
+    )]
+    RuleNeedsTypes {
+        /// The kernel's name.
+        kernel: String,
+        /// Where the rule was written.
+        rule: Origin,
     },
     /// A temporary file cannot be written.
     #[error(transparent)]

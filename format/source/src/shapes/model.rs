@@ -46,6 +46,9 @@ pub struct Record {
     pub is_union: bool,
     /// Whether it has a body, and so a size.
     pub is_complete: bool,
+    /// Whether it may be only the head of its memory, as `{ int count; char data[1]; }` is. What
+    /// follows it is then not more of its kind.
+    pub ends_openly: bool,
     /// Its members, or `None` if they are not all understood, or do not describe all its memory.
     pub members: Option<Vec<Member>>,
 }

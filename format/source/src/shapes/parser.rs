@@ -163,9 +163,7 @@ impl Parser {
             let index = self.record_of(tag.as_ref(), keyword == "union");
             if let Some(body) = body {
                 let members = self.nested(|parser| parser.members(body));
-                let record = &mut self.shapes.records[index];
-                record.is_complete = true;
-                record.members = members.filter(|it| record.is_union || !ends_openly(it));
+                self.complete(index, members);
             }
             Shape::Record(index)
         };
@@ -173,6 +171,26 @@ impl Parser {
             self.shapes.named.insert(tag.clone(), shape.clone());
         }
         Some((shape, tag))
+    }
+
+    /// Gives a record the members of its body.
+    fn complete(&mut self, index: RecordIndex, members: Option<Vec<Member>>) {
+        let is_open = |member: &Member| match member.shape {
+            Shape::Array { may_be_open, .. } => may_be_open,
+            Shape::Record(inner) => self.shapes.records[inner].ends_openly,
+            Shape::Plain(_) | Shape::Sizeless | Shape::Pointer { .. } => false,
+        };
+        let known = members.as_deref().unwrap_or_default();
+        let ends_openly = if self.shapes.records[index].is_union {
+            known.iter().any(is_open)
+        } else {
+            known.last().is_some_and(is_open)
+        };
+        let record = &mut self.shapes.records[index];
+        record.is_complete = true;
+        record.ends_openly = ends_openly;
+        // Each element of a union of such arrays has the same members wherever it starts.
+        record.members = members.filter(|_| record.is_union || !ends_openly);
     }
 
     /// Returns the record that has this tag, which is a new one unless the tag has been seen.
@@ -313,17 +331,4 @@ fn part(shape: Shape) -> Option<Rc<Shape>> {
         Shape::Plain(_) | Shape::Sizeless | Shape::Record(_) => None,
     });
     (inward.count() < MAX_DEPTH).then(|| Rc::new(shape))
-}
-
-/// Returns whether a struct may be only the head of its memory, as `{ int count; char data[1]; }`
-/// is. What follows it is then not more of its kind.
-fn ends_openly(members: &[Member]) -> bool {
-    let last = members.last().map(|member| &member.shape);
-    matches!(
-        last,
-        Some(Shape::Array {
-            may_be_open: true,
-            ..
-        })
-    )
 }

@@ -75,6 +75,8 @@ fn a_struct_whose_members_do_not_describe_its_memory_has_none() {
         "int a : 3;",
         "int n; char data[];",
         "int n; float data[1];",
+        "float scale; struct { int n; int data[1]; } list;",
+        "float scale; union { int i[1]; uint u[1]; };",
         "int f(); int a;",
     ] {
         let shapes = read(&format!("typedef struct {{ {body} }} T;"));

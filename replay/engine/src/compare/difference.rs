@@ -121,6 +121,15 @@ impl Difference {
         self.check.tolerance
     }
 
+    /// Returns the places of just its values, unless its name is that. It is for one of
+    /// [`Difference::by_field`].
+    pub(crate) fn narrower_places(&self) -> Vec<String> {
+        match (&self.layout, self.field) {
+            (Some(layout), Some(field)) => layout.narrower_places(field),
+            _ => Vec::new(),
+        }
+    }
+
     /// Returns where the first of its samples lies in the allocation.
     pub(crate) fn first_offset(&self) -> Option<u64> {
         let sample = self.tally.first.first()?;

@@ -5,8 +5,9 @@ use crate::error::Error;
 use crate::input::Input;
 use crate::replay::{BundleCache, Options, Prepared, Replayer};
 use crate::rules::Checks;
-use clreplay_format::launch::{Device, Launch};
+use clreplay_format::launch::{Argument, Device, Launch, Value};
 use clreplay_format::program::Program;
+use clreplay_format::signature::{Parameter, Signature};
 use std::sync::Arc;
 
 /// One launch of an export.
@@ -63,6 +64,14 @@ impl Item {
                 launch.types = None;
             }
             let signature = cache.recorded.signature(&launch, &program);
+            if let Some(rule) = rules.iter().find(|rule| rule.names_place_in(&launch))
+                && awaits_compiler(&launch, &signature)
+            {
+                return Err(Error::RuleNeedsTypes {
+                    kernel: launch.kernel,
+                    rule: rule.origin().clone(),
+                });
+            }
             let device = launch.device.clone();
             items.push(Item {
                 checks: rules.checks_for(&launch, &device, &signature),
@@ -79,4 +88,14 @@ impl Item {
     pub fn has_vendor_options(&self) -> bool {
         has_vendor_options(&self.program)
     }
+}
+
+/// Returns whether a compiler might know a type for some memory that is bytes without it. An index
+/// would count other things there than in a replay.
+fn awaits_compiler(launch: &Launch, signature: &Signature) -> bool {
+    let is_unknown = |(parameter, argument): (&Parameter, &Argument)| {
+        let is_linear = matches!(argument.value, Value::Buffer { .. } | Value::Pointer { .. });
+        is_linear && parameter.data_type.is_none() && parameter.type_name != "void*"
+    };
+    launch.types.is_none() && signature.iter().zip(&launch.arguments).any(is_unknown)
 }

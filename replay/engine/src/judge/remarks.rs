@@ -71,6 +71,8 @@ pub enum Note {
     Departure(Departure),
     /// The outputs differ, and words of the inputs were changed because they looked like pointers.
     PointersRelocated,
+    /// The outputs differ, and the edit or the device lays out the struct of this argument anew.
+    LayoutChanged(String),
     /// The file that replaced the source seems to be only a part of that.
     SourceSeemsPartial,
     /// The launch was to be timed, and the driver would not time it.
@@ -97,6 +99,11 @@ impl fmt::Display for Note {
             Note::PointersRelocated => f.write_str(
                 "pointers were found by scanning for addresses, so a number that looks like one \
                  was changed too",
+            ),
+            Note::LayoutChanged(argument) => write!(
+                f,
+                "the struct of `{argument}` is not laid out as it was captured, so it was compared \
+                 as bytes, and the kernel may have misread it"
             ),
             Note::SourceSeemsPartial => f.write_str(
                 "the file replaced the whole recorded source; if the application puts several \

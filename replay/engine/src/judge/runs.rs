@@ -68,6 +68,10 @@ pub(super) fn run_and_compare(
     if outcome.verdict == Verdict::Differs && first.relocated {
         outcome.notes.push(Note::PointersRelocated);
     }
+    if !outcome.differences.is_empty() {
+        let changed = replayer.changed_layouts(prepared).into_iter();
+        outcome.notes.extend(changed.map(Note::LayoutChanged));
+    }
     Ok(worst_later_outputs.unwrap_or(first.outputs))
 }
 

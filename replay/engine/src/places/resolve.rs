@@ -34,6 +34,12 @@ impl MemoryMap<'_> {
         self.select_with(place, LastPointer::Itself, Excess::Refused)
     }
 
+    /// Returns as much of a place as the launch has, which may be nothing.
+    pub(crate) fn select_clipped(&self, place: &Place) -> Vec<Selected> {
+        let found = self.select_with(place, LastPointer::Itself, Excess::Clipped);
+        found.unwrap_or_default()
+    }
+
     pub(crate) fn select_with(
         &self,
         place: &Place,

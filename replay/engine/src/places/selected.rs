@@ -87,6 +87,19 @@ impl Selected {
         Numbers::union(&sets).unwrap_or_default()
     }
 
+    /// Returns whether another, which the same place names by other types, lies in the same bytes.
+    pub(crate) fn has_bytes_of(&self, other: &Selected) -> bool {
+        // Whole elements are the bytes at their positions, whatever their size.
+        let sizes = |it: &Selected| {
+            let item_size = it.data_type.as_ref().map(DataType::size);
+            (!it.path.is_empty()).then_some((it.part.element_size(), item_size))
+        };
+        self.home == other.home
+            && self.positions == other.positions
+            && self.path == other.path
+            && sizes(self) == sizes(other)
+    }
+
     fn items_per_element(&self) -> u64 {
         let count = |hop: &Hop| match hop {
             Hop::Member { .. } => 1,

@@ -113,6 +113,45 @@ impl Layout {
         item.offset = offset;
         item
     }
+
+    /// Returns the places of a field's values, such as `bodies[0-31].mass`, where its name would
+    /// take in other values too. Otherwise there are none.
+    pub(crate) fn narrower_places(&self, field: usize) -> Vec<String> {
+        let name = &self.fields[field].check.name;
+        let holds_numbers = |run: &&Run| self.fields[run.field].content == Content::Numbers;
+        let is_taken_in = |run: &Run| {
+            let other = &self.fields[run.field].check.name;
+            let rest = other.strip_prefix(name.as_str());
+            run.field != field && rest.is_some_and(|it| it.is_empty() || it.starts_with(['.', '+']))
+        };
+        if !self.runs.iter().filter(holds_numbers).any(is_taken_in) {
+            return Vec::new();
+        }
+        let own = self.runs.iter().filter(|run| run.field == field);
+        own.map(|run| self.place_of(run)).collect()
+    }
+
+    /// Returns the place of all the values of a run, with a range for each array that they lie in.
+    fn place_of(&self, run: &Run) -> String {
+        let (part, leaf) = self.leaf_of(run);
+        let ends = [run.values.offset, run.values.extent().end - run.values.size];
+        let positions = ends.map(|offset| part.view.packed_offset_of(offset));
+        let [first, last] = positions.map(|it| part.first_index + it / part.element_size());
+        let mut place = format!("{}[{first}-{last}]", part.name);
+
+        let mut rests = positions.map(|it| it % part.element_size() - leaf.offset);
+        for step in &leaf.path {
+            place += &match step {
+                Step::Member(name) => format!(".{name}"),
+                Step::Each(repeat) => {
+                    let [first, last] = rests.map(|rest| rest / repeat.stride);
+                    rests = rests.map(|rest| rest % repeat.stride);
+                    format!("[{first}-{last}]")
+                }
+            };
+        }
+        place
+    }
 }
 
 struct Builder<'a> {

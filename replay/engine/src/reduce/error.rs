@@ -73,7 +73,7 @@ pub enum ReduceError {
 #[non_exhaustive]
 pub enum NoFailure {
     /// Its two configurations agree.
-    #[error("there is nothing to reduce: both configurations give the same outputs")]
+    #[error("there is nothing to reduce: the outputs of both configurations match")]
     SameOutputs,
     /// It did not reach its end when it was recorded, but does here.
     #[error("there is nothing to reduce: it builds and runs here")]

@@ -13,6 +13,7 @@ mod prepared;
 mod programs;
 mod replayer;
 mod run;
+mod signatures;
 mod understudies;
 mod variables;
 

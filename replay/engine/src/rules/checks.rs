@@ -2,7 +2,7 @@
 
 use super::check::Check;
 use super::rule::Rule;
-use crate::places::{Excess, MemoryMap, Place, PlaceError, argument_named, tables_of};
+use crate::places::{Excess, MemoryMap, Place, PlaceError, Selected, argument_named, tables_of};
 use clreplay_format::bundle::ChunkSource;
 use clreplay_format::launch::Launch;
 use clreplay_format::signature::Signature;
@@ -126,6 +126,39 @@ impl Checks {
             }
         }
         map
+    }
+
+    /// Returns the first rule whose place names other values than it does under `recorded`, which
+    /// has the same rules and other types. One that names nothing there was written for these.
+    pub(crate) fn first_shifted(
+        &self,
+        recorded: &Checks,
+        launch: &Launch,
+        inputs: &dyn ChunkSource,
+    ) -> Option<&Rule> {
+        let maps = [recorded, self].map(|checks| checks.map(launch, inputs));
+        let is_shifted = |place: &Place| {
+            let [then, now] = maps.each_ref().map(|map| map.select_clipped(place));
+            let is_same = |(then, now): (&Selected, &Selected)| then.has_bytes_of(now);
+            !then.is_empty() && (then.len() != now.len() || !then.iter().zip(&now).all(is_same))
+        };
+        let mut rules = self.rules_with_places();
+        rules.find_map(|(rule, place)| is_shifted(place).then_some(rule))
+    }
+
+    /// Returns the rules that state a type for some of the launch's memory.
+    pub(crate) fn types_in_use(&self, launch: &Launch, inputs: &dyn ChunkSource) -> Vec<&Rule> {
+        let is_in_use = |&(position, applied): &(usize, &Applied)| match &applied.subject {
+            _ if applied.known_type().is_none() => false,
+            Subject::Everything => true,
+            &Subject::Argument(index) => self[index].is_type_stated,
+            Subject::Place(place) => {
+                let map = self.map_after(position, launch, inputs);
+                !map.select_clipped(place).is_empty()
+            }
+        };
+        let in_use = self.rules.iter().enumerate().filter(is_in_use);
+        in_use.map(|(_, applied)| &applied.rule).collect()
     }
 
     /// Returns whether a rule knows some values by their position, which moving memory would

@@ -8,6 +8,7 @@ use clreplay_format::bundle::{Bundle, IndexEntry};
 use clreplay_format::launch::Launch;
 use clreplay_format::signature::Signature;
 use clreplay_format::types::{Leaf, LeafKind};
+use clreplay_format::view::View;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -140,6 +141,19 @@ impl Rule {
         }
         self.recorded_kernels(bundle)
             .any(|(launch, signature)| self.finds_argument(&launch, &signature))
+    }
+
+    /// Returns the memory arguments that it could have named, as far as they are known without a
+    /// compiler. A name may come more than once.
+    #[doc(hidden)]
+    pub fn recorded_memory_names(&self, bundle: &Bundle) -> Vec<String> {
+        let mut names = Vec::new();
+        for (launch, signature) in self.recorded_kernels(bundle) {
+            let arguments = View::of_arguments(&launch).into_iter();
+            let indices = arguments.filter_map(|view| view.argument);
+            names.extend(indices.map(|index| signature[index].label(index)));
+        }
+        names
     }
 
     /// Reads the launches of [`Rule::kernels_in`]. A damaged one is passed over, since whatever

@@ -142,6 +142,11 @@ impl Rule {
         self.device.is_some() && self.decides_verdicts_of(kernel)
     }
 
+    /// Returns whether it does so for only the values at some indices or offsets.
+    pub(crate) fn is_for_some_positions(&self, kernel: &str) -> bool {
+        self.argument.as_ref().is_some_and(Place::has_position) && self.decides_verdicts_of(kernel)
+    }
+
     /// Returns whether the rule lets some elements hold anything.
     pub(crate) fn ignores_elements(&self) -> bool {
         self.ignore.is_some()
@@ -169,6 +174,13 @@ impl Rule {
             let is_memory = argument.value.memory_range(&launch.allocations).is_some();
             is_memory && self.selects_argument(index, signature)
         })
+    }
+
+    /// Returns whether it names something other than a whole argument, and selects a launch on some
+    /// device. What it is about then depends on the launch's types.
+    pub(crate) fn names_place_in(&self, launch: &Launch) -> bool {
+        let names_place = !self.argument.as_ref().is_none_or(Place::is_bare_argument);
+        names_place && self.selects(&launch.kernel, launch.number)
     }
 
     /// Returns whether it names more than a whole argument and one of OpenCL's own types.

@@ -53,8 +53,15 @@ impl Suggestion {
         }
 
         file.add_heading(suggester);
-        for stated in &suggester.types {
-            file.add_type(stated);
+        for (stated, kernels) in &suggester.types {
+            if suggester.unseen_launches == 0 {
+                file.add_type(stated, None);
+                continue;
+            }
+            // In a kernel that was not selected, an argument of that name may hold anything.
+            for kernel in kernels {
+                file.add_type(stated, Some(kernel));
+            }
         }
         let mut written = Vec::new();
         for group in &suggester.groups {
@@ -97,12 +104,15 @@ impl Suggestion {
     }
 
     /// Adds the value of a `--type`, without which the limits would not reach their values.
-    fn add_type(&mut self, stated: &str) {
+    fn add_type(&mut self, stated: &str, kernel: Option<&str>) {
         let (place, type_name) = stated.split_once('=').expect("it has been parsed");
         let mut table = Table::new();
+        if let Some(kernel) = kernel {
+            table.add_text("kernel", &Glob::escape(kernel));
+        }
         table.add_text("argument", place.trim());
         table.add_text("type", type_name.trim());
-        self.add_rule("Stated with --type.", &table);
+        self.add_rules("Stated with --type.", &[table]);
     }
 
     /// Adds all that is to be said of one place of one kernel. `written` has the limits of the
@@ -145,7 +155,7 @@ impl Suggestion {
             }
             limits = limits.widened_by(needed);
             let launches = group.needs_launches.then_some(&group.tolerable_in);
-            self.add_rule(&reason, &table(group, launches, limits));
+            self.add_rules(&reason, &tables(group, launches, limits));
             if group.needs_launches {
                 written.push((group, limits));
             }
@@ -190,13 +200,17 @@ impl Suggestion {
             ));
             self.text += &comment("If you know that it is harmless, this rule would accept it.");
         }
-        self.text += &table(group, Some(&group.excess_in), needed).commented_out();
+        for table in tables(group, Some(&group.excess_in), needed) {
+            self.text += &table.commented_out();
+        }
     }
 
-    fn add_rule(&mut self, reason: &str, table: &Table) {
+    fn add_rules(&mut self, reason: &str, tables: &[Table]) {
         self.add_paragraph(reason);
-        self.text += &table.active();
-        self.rules += 1;
+        for table in tables {
+            self.text += &table.active();
+        }
+        self.rules += tables.len();
     }
 
     fn refuse(&mut self, sentence: String) {
@@ -213,8 +227,14 @@ impl Suggestion {
     }
 }
 
-/// Returns the rule that gives a group's place these limits.
-fn table(group: &Group, launches: Option<&Numbers>, limits: Tolerance) -> Table {
+/// Returns the rules that give a group's values these limits.
+fn tables(group: &Group, launches: Option<&Numbers>, limits: Tolerance) -> Vec<Table> {
+    let places = group.finding.places().iter();
+    let tables = places.map(|place| table(group, place, launches, limits));
+    tables.collect()
+}
+
+fn table(group: &Group, place: &str, launches: Option<&Numbers>, limits: Tolerance) -> Table {
     let mut table = Table::new();
     table.add_text("kernel", &Glob::escape(&group.kernel));
     if let Some(launches) = launches {
@@ -223,7 +243,7 @@ fn table(group: &Group, launches: Option<&Numbers>, limits: Tolerance) -> Table 
     if let Some(device) = &group.device {
         table.add_text("device", device);
     }
-    table.add_text("argument", &group.finding.place);
+    table.add_text("argument", place);
     table.add_limits(limits);
     table
 }
@@ -261,7 +281,7 @@ fn reason(group: &Group, scalar: Scalar, errors: &Errors) -> String {
 /// Words a place in some launches: `out of blur in launches 3-5`.
 fn title(group: &Group, launches: &Numbers) -> String {
     let kernel = kernel_name::readable(&group.kernel);
-    let place = &group.finding.place;
+    let place = text::join_truncated(group.finding.places(), MOST_NAMED);
     format!("`{place}` of {kernel} in {}", launches_text(launches))
 }
 

@@ -25,8 +25,10 @@ pub enum SuggestError {
 /// Gathers what the launches of a suite need, one bundle after the other.
 #[derive(Default)]
 pub struct Suggester {
-    /// The values of `--type`.
-    pub(super) types: Vec<String>,
+    /// The values of `--type`, each with the kernels whose differences it has typed.
+    pub(super) types: Vec<(String, BTreeSet<String>)>,
+    /// How many launches of the bundles have not been added.
+    pub(super) unseen_launches: usize,
     /// The text of each bundle's rules.
     pub(super) own_rules: Vec<String>,
     /// The devices that the launches were replayed on.
@@ -73,7 +75,7 @@ impl Suggester {
         options.surveys = true;
         let types = options.types.iter().filter_map(Rule::type_flag_value);
         Suggester {
-            types: types.map(String::from).collect(),
+            types: types.map(|it| (it.into(), BTreeSet::new())).collect(),
             ..Suggester::default()
         }
     }
@@ -81,6 +83,7 @@ impl Suggester {
     /// Goes on to the launches of another bundle.
     pub fn start_bundle(&mut self, input: &Input) -> Result<(), SuggestError> {
         self.rules = Rules::read(&input.bundle, &input.name)?;
+        self.unseen_launches += input.bundle.manifest.entries().len();
         let bytes = input.bundle.rules()?.unwrap_or_default();
         self.own_rules.push(text::decode(&bytes).into());
         Ok(())
@@ -89,6 +92,12 @@ impl Suggester {
     /// Adds a launch of the current bundle, and takes the survey out of its outcome.
     pub fn add(&mut self, outcome: &mut Outcome) {
         let survey = std::mem::take(&mut outcome.survey);
+        self.unseen_launches = self.unseen_launches.saturating_sub(1);
+        for (flag, kernels) in &mut self.types {
+            if survey.type_flags.contains(flag) {
+                kernels.insert(outcome.kernel.clone());
+            }
+        }
         self.devices
             .extend(outcome.device.iter().map(ToString::to_string));
         self.runs = self.runs.max(outcome.runs);
@@ -114,7 +123,10 @@ impl Suggester {
         let device = outcome.device.as_ref().filter(|_| tells_devices_apart);
         let device = device.map(|device| device.name.clone());
         let mut new = Group::of_launch(outcome, device, finding, variation);
-        new.needs_launches = self.rules.iter().any(|it| it.is_for_some_launches(kernel));
+        // A range may be the whole of a small launch's argument, and a part of a large one's.
+        let is_uneven =
+            |it: &Rule| it.is_for_some_launches(kernel) || it.is_for_some_positions(kernel);
+        new.needs_launches = self.rules.iter().any(is_uneven) || !new.finding.parts.is_empty();
 
         let indices = self.by_kernel.entry(kernel.clone()).or_default();
         for &index in indices.iter() {
@@ -164,7 +176,7 @@ impl Group {
             return false;
         };
         self.kernel == other.kernel
-            && self.finding.place == other.finding.place
+            && self.finding.places() == other.finding.places()
             && own.is_float() == others.is_float()
     }
 

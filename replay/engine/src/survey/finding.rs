@@ -20,6 +20,8 @@ pub(crate) enum Subject {
 pub(crate) struct Finding {
     /// What a rule's `argument` calls it.
     pub place: String,
+    /// Its places, if rules or types have split what has that name, and this is only a part.
+    pub parts: Vec<String>,
     pub subject: Subject,
     /// The limits that the rules give it already. What those accept is not among the errors.
     pub earlier: Tolerance,
@@ -63,7 +65,15 @@ impl Excess {
 impl Finding {
     /// Returns whether both are about one place, as one type.
     pub fn is_like(&self, other: &Finding) -> bool {
-        self.place == other.place && self.subject == other.subject
+        self.places() == other.places() && self.subject == other.subject
+    }
+
+    /// Returns the `argument` of each rule that it takes to reach these values and no others.
+    pub fn places(&self) -> &[String] {
+        if self.parts.is_empty() {
+            return std::slice::from_ref(&self.place);
+        }
+        &self.parts
     }
 
     /// Takes in a finding that is like it.

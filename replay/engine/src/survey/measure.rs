@@ -31,6 +31,7 @@ pub(super) fn finding(
 ) -> Result<Finding, Error> {
     let mut finding = Finding {
         place: field.name.clone(),
+        parts: field.narrower_places(),
         subject: subject(field),
         earlier: field.stated_tolerance,
         tolerable: None,
@@ -42,17 +43,21 @@ pub(super) fn finding(
     }
 
     let results = Results::read(launch, field, expected, actual)?;
-    let mut sorter = Sorter::new(field, &results);
-    field.for_each_value(
-        launch,
-        [expected, actual],
-        EVERYWHERE,
-        |[expected, actual]| {
+    let sorted = |rounding_error: f64| {
+        let mut sorter = Sorter::new(field, &results, rounding_error);
+        let states = [expected, actual];
+        field.for_each_value(launch, states, EVERYWHERE, |[expected, actual]| {
             if expected != actual {
                 sorter.add_element(expected, actual);
             }
-        },
-    )?;
+        })?;
+        Ok::<_, Error>(sorter)
+    };
+    let scalar = field.compared_element().scalar;
+    let mut sorter = sorted(rounding_error(scalar, results.values.largest_magnitude()))?;
+    if sorter.beside_largest.follow_the_values() {
+        sorter = sorted(0.0)?;
+    }
 
     let are_outliers = sorter.too_large <= field.allowed_outliers.unwrap_or(0);
     finding.excess = sorter
@@ -156,6 +161,37 @@ impl Results {
     }
 }
 
+/// The relative errors of the floats that are only tolerable beside a far larger result.
+#[derive(Default)]
+struct BesideLargest {
+    count: u64,
+    /// The least and the greatest of them.
+    range: Option<[f64; 2]>,
+}
+
+impl BesideLargest {
+    /// How many it takes for their agreement to be no chance.
+    const ENOUGH: u64 = 8;
+    /// How many times the least the greatest may be, for them to agree.
+    const SPREAD: f64 = 1.25;
+
+    fn add(&mut self, relative: f64) {
+        let [least, greatest] = self.range.unwrap_or([relative; 2]);
+        self.range = Some([least.min(relative), greatest.max(relative)]);
+        self.count += 1;
+    }
+
+    /// Returns whether each value is off by the same share, as from a wrong factor. What larger
+    /// terms leave when they cancel does not depend on the value.
+    fn follow_the_values(&self) -> bool {
+        // A value that has been flushed to zero is off by all of itself.
+        let agree = |[least, greatest]: [f64; 2]| {
+            greatest.is_finite() && greatest != 1.0 && greatest <= least * Self::SPREAD
+        };
+        self.count >= Self::ENOUGH && self.range.is_some_and(agree)
+    }
+}
+
 /// Sorts the errors of one run.
 struct Sorter<'a> {
     field: &'a Difference,
@@ -165,6 +201,9 @@ struct Sorter<'a> {
     scale: Option<f64>,
     /// The absolute error that rounding gives.
     rounding_error: f64,
+    /// The absolute error that approximations give among the usual values.
+    usual_error: f64,
+    beside_largest: BesideLargest,
     all: Errors,
     tolerable: Errors,
     /// How many elements have an error that is not tolerable.
@@ -173,15 +212,16 @@ struct Sorter<'a> {
 }
 
 impl<'a> Sorter<'a> {
-    fn new(field: &'a Difference, Results { values, .. }: &Results) -> Sorter<'a> {
+    fn new(field: &'a Difference, results: &Results, rounding_error: f64) -> Sorter<'a> {
+        let values = &results.values;
         let scalar = field.compared_element().scalar;
         let precision = Precision::of(scalar);
         let largest = values.largest_magnitude();
         let is_of_results = |&scale: &f64| scale > 0.0 && scale / MAX_SCALE_OVER_RESULTS <= largest;
         let scale = field.max_expected.filter(is_of_results);
-        let rounding_error = rounding_error(scalar, largest);
+        let usual_error = precision.of_median * values.magnitudes.median();
         let ceiling = Distance {
-            abs: rounding_error.max(precision.of_median * values.magnitudes.median()),
+            abs: rounding_error.max(usual_error),
             ..Distance::default()
         };
         let no_errors = Errors {
@@ -199,6 +239,8 @@ impl<'a> Sorter<'a> {
             precision,
             scale,
             rounding_error,
+            usual_error,
+            beside_largest: BesideLargest::default(),
             all: no_errors.clone(),
             tolerable: no_errors,
             too_large: 0,
@@ -245,6 +287,10 @@ impl<'a> Sorter<'a> {
         if is_tolerable {
             self.tolerable.add(error, bound);
             self.tolerable.is_beyond_rounding |= !is_rounding;
+        }
+        let is_large_otherwise = error.rel > bound && error.abs > self.usual_error;
+        if is_tolerable && is_large_otherwise && self.scalar.is_float() {
+            self.beside_largest.add(error.rel);
         }
         is_tolerable
     }

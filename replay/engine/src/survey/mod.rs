@@ -17,7 +17,7 @@ pub(crate) use finding::{Excess, Finding, Subject};
 pub(crate) use precision::Precision;
 
 use crate::compare::{self, Difference, MemoryState};
-use crate::rules::Checks;
+use crate::rules::{Checks, Rule};
 use clreplay_format::bundle::Error;
 use clreplay_format::launch::Launch;
 
@@ -27,6 +27,8 @@ pub(crate) struct Survey {
     /// One for each place, in the order in which they were first refused.
     pub(crate) findings: Vec<Finding>,
     pub(crate) variation: Variation,
+    /// The values of `--type` that the findings go by.
+    pub(crate) type_flags: Vec<String>,
 }
 
 /// What is known of how a kernel's results change from run to run. The greatest holds.
@@ -54,6 +56,9 @@ impl Survey {
         actual: MemoryState,
     ) -> Result<(), Error> {
         let differences = compare::differences(launch, expected, actual, checks)?;
+        let stated = checks.types_in_use(launch, expected.chunks).into_iter();
+        let flags = stated.filter_map(Rule::type_flag_value);
+        self.type_flags = flags.map(String::from).collect();
         let fields = differences.iter().flat_map(Difference::by_field);
         for field in fields.filter(|field| field.is_beyond_tolerance()) {
             let finding = measure::finding(launch, field, expected, actual)?;

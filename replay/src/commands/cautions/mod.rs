@@ -10,10 +10,12 @@ use clreplay_engine::internal::suite::{self, can_apply};
 use clreplay_engine::{Input, Options, Replayer, Rule, Status};
 use clreplay_format::bundle::{IndexEntry, Loss};
 use clreplay_format::select::Selection;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// How many ranges of lost launches are named.
 const LOSSES_NAMED: usize = 4;
+/// How many arguments are named where a `--type` fits none.
+const ARGUMENTS_NAMED: usize = 20;
 
 /// Prints what the capture noted, and returns the best status that a command about the selection
 /// can have. It is an error if no launch of the bundle can run.
@@ -81,10 +83,10 @@ pub fn of_source(input: &Input, entries: &[IndexEntry], options: &Options) -> St
 }
 
 /// Warns of each `--type` that cannot apply.
-fn of_types(types: &[Rule], mut can_apply: impl FnMut(&Rule) -> bool) {
+fn of_types(input: &Input, types: &[Rule], mut can_apply: impl FnMut(&Rule) -> bool) {
     for rule in types {
         if !can_apply(rule) {
-            ui::warn(idle_type_warning(rule));
+            ui::warn(idle_type_warning(rule, [input]));
         }
     }
 }
@@ -104,7 +106,7 @@ pub fn of_rules(replayer: &mut Replayer, input: &Input, options: &Options) -> Re
 /// Does what [`of_rules`] does for one of several bundles, which a `--type` need not fit.
 pub fn of_rules_in_suite(replayer: &mut Replayer, input: &Input, options: &Options) -> Result<()> {
     misfits::of_rules(replayer, input, options)?;
-    of_types(&options.types, |rule| {
+    of_types(input, &options.types, |rule| {
         can_apply(replayer, input, options, rule)
     });
     for warning in idle_rule_warnings(replayer, input, options)? {
@@ -117,7 +119,7 @@ pub fn of_rules_in_suite(replayer: &mut Replayer, input: &Input, options: &Optio
 pub fn of_rules_without_device(input: &Input, types: &[Rule]) -> Result<()> {
     misfits::without_device(input, types)?;
     let matches = |rule: &Rule| rule.matches_as_recorded(&input.bundle);
-    of_types(types, matches);
+    of_types(input, types, matches);
     let rules = Rules::read(&input.bundle, &input.name)?;
     for warning in describe_idle_rules(input, &rules, matches) {
         ui::warn(warning);
@@ -132,8 +134,17 @@ pub fn capture_notes(input: &Input) -> impl Iterator<Item = String> {
 }
 
 /// Returns the warning for a `--type` that has no effect.
-pub fn idle_type_warning(rule: &Rule) -> String {
-    format!("{} matches no buffer or image argument", rule.origin())
+pub fn idle_type_warning<'a>(rule: &Rule, inputs: impl IntoIterator<Item = &'a Input>) -> String {
+    let warning = format!("{} matches no buffer or image argument", rule.origin());
+    let inputs = inputs.into_iter();
+    let names: BTreeSet<_> = inputs
+        .flat_map(|input| rule.recorded_memory_names(&input.bundle))
+        .collect();
+    if names.is_empty() {
+        return warning;
+    }
+    let names = ui::join_truncated(names.iter().map(ui::escape), ARGUMENTS_NAMED);
+    format!("{warning}, which are {names}")
 }
 
 /// Returns a warning for each of the bundle's rules that has no effect.

@@ -170,7 +170,8 @@ fn replay_parts(
     }
 
     for rule in idle_types {
-        results.warn(cautions::idle_type_warning(rule));
+        let inputs = parts.iter().map(|part| part.input);
+        results.warn(cautions::idle_type_warning(rule, inputs));
     }
     output.print(&format!("{}\n", text::summary(&results.outcomes)));
     Ok(())

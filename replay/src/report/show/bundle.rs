@@ -8,6 +8,9 @@ use clreplay_format::launch::{Capabilities, Launch, Process};
 use clreplay_format::select::Numbers;
 use std::collections::BTreeMap;
 
+/// More sizes of sub-groups than this are given as a range.
+const SUB_GROUP_SIZES_NAMED: usize = 8;
+
 /// The length of the longest label, `captured on`.
 const LABEL_WIDTH: usize = 11;
 
@@ -50,9 +53,13 @@ pub fn heading(input: &Input, first: Option<&Launch>) -> String {
 fn describe_capabilities(capabilities: &Capabilities) -> String {
     let extensions = ui::count(capabilities.extensions.len(), "extension");
     let mut text = format!("{}, {extensions}", capabilities.language);
-    if !capabilities.sub_group_sizes.is_empty() {
-        let sizes = ui::join(&capabilities.sub_group_sizes, " or ");
-        text += &format!(", sub-groups of {sizes}");
+    match &capabilities.sub_group_sizes[..] {
+        [] => {}
+        // PoCL offers every size that a work-group can have.
+        sizes @ [least, .., greatest] if sizes.len() > SUB_GROUP_SIZES_NAMED => {
+            text += &format!(", sub-groups of {least} to {greatest}");
+        }
+        sizes => text += &format!(", sub-groups of {}", ui::join(sizes, " or ")),
     }
     text
 }

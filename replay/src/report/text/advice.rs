@@ -2,7 +2,7 @@
 
 use crate::ui;
 use clreplay_engine::internal::rules::{rounded_up, scaled_error};
-use clreplay_engine::{Difference, Outcome};
+use clreplay_engine::{Difference, Note, Outcome};
 
 /// Returns a line for each flag that could make the launch's differences acceptable.
 pub fn ways_to_accept(outcome: &Outcome) -> Vec<String> {
@@ -12,7 +12,7 @@ pub fn ways_to_accept(outcome: &Outcome) -> Vec<String> {
     let advice = [
         least_tolerances(differences).filter(|_| is_repeatable),
         cover_all_runs(outcome),
-        (differences.iter().flat_map(Difference::by_field)).find_map(state_unknown_type),
+        state_unknown_type(outcome),
         differences.iter().find_map(ignore_padding),
     ];
     advice.into_iter().flatten().collect()
@@ -98,10 +98,16 @@ fn least_scaled_limit(differences: &[&Difference]) -> Option<String> {
 }
 
 /// Suggests `--type` for memory that differs and was compared as bytes.
-fn state_unknown_type(difference: &Difference) -> Option<String> {
-    if !difference.is_of_unknown_type() || difference.tally.differing == 0 {
-        return None;
-    }
+fn state_unknown_type(outcome: &Outcome) -> Option<String> {
+    // That is bytes because it has two types, and not for want of one.
+    let has_changed_layout = |name: &str| {
+        let mut notes = outcome.notes.iter();
+        notes.any(|note| matches!(note, Note::LayoutChanged(argument) if argument == name))
+    };
+    let mut fields = outcome.differences.iter().flat_map(Difference::by_field);
+    let difference = fields.find(|it| {
+        it.is_of_unknown_type() && it.tally.differing > 0 && !has_changed_layout(&it.name)
+    })?;
     let name = ui::quoted(&difference.name);
     Some(format!(
         "if it holds one type, state it: --type {name}=float, for example"

@@ -62,7 +62,7 @@ impl Case {
         self
     }
 
-    fn replayer(&self) -> Replayer {
+    pub fn replayer(&self) -> Replayer {
         let outputs = self.outputs.clone();
         let device = FakeDevice::new("fake").on_launch(move |launch| {
             // A probe for types is a launch too.

@@ -76,3 +76,45 @@ fn a_kernels_name_is_only_text() {
         assert_eq!(case.statuses(), [Status::Passed, Status::Failed], "{text}");
     }
 }
+
+/// Returns a case whose first two values are 1 ULP off, and whose other two are off by a factor.
+fn with_a_rule_for_half(rule: &str, factor: f32) -> Case {
+    let near = 1.0_f32.next_up();
+    let case = Case::new(&[1.0; 4], &[near, near, factor, factor]);
+    case.with_rules(&format!("[[rule]]\nargument = 'data[2-]'\n{rule}"))
+}
+
+#[test]
+fn a_rule_for_a_range_is_neither_undone_nor_spread() {
+    for (rule, factor) in [("rel = 0.2", 1.1), ("ulp = 0", 1.0), ("abs = 1e-4", 1.0002)] {
+        let mut case = with_a_rule_for_half(rule, factor);
+        let text = case.suggest().text;
+        assert!(case.passes(), "{text}");
+        case.outputs[0][0] = 1.00001;
+        assert!(!case.passes(), "{text}");
+    }
+}
+
+#[test]
+fn a_range_that_must_be_exact_stays_so() {
+    let mut case = with_a_rule_for_half("ulp = 0", 1.0);
+    case.suggest();
+    case.outputs[0][3] = 1.0_f32.next_up();
+    assert!(!case.passes());
+}
+
+#[test]
+fn a_stated_type_stays_with_the_kernels_that_were_selected() {
+    let case = Case::of_kernel("a", &[1e3], &[1e3_f32.next_up()]).and("b", &[1.0], &[1.0]);
+    let mut case = case.with_type("data=int");
+    let input = case.bundle.open();
+    let mut suggester = Suggester::new(&mut case.options);
+    suggester.start_bundle(&input).unwrap();
+    let first = input.bundle.manifest.entries()[0];
+    let mut replay = case.replayer().replay(&input, first, &case.options);
+    suggester.add(&mut replay.outcome);
+
+    let text = Suggestion::of(&suggester).unwrap().text;
+    let rule = "kernel = \"a\"\nargument = \"data\"\ntype = \"int\"";
+    assert!(text.contains(rule), "{text}");
+}

@@ -106,6 +106,16 @@ fn an_error_of_five_percent_is_named_and_not_accepted() {
 }
 
 #[test]
+fn one_huge_result_excuses_noise_in_the_others_but_not_a_wrong_factor() {
+    let expected = with(&ramp()[..64], 0, 1e6);
+    let beside_it = |change: fn(f32) -> f32| with(&mapped(&expected, change), 0, 1e6);
+    let mut noisy = Case::new(&expected, &beside_it(|it| it + 0.5));
+    assert_eq!(noisy.limits(), "scaled = 1e-6");
+    let mut wrong = Case::new(&expected, &beside_it(|it| it * 1.05));
+    assert!(wrong.refusal().contains("too large to be rounding"));
+}
+
+#[test]
 fn a_few_large_errors_are_left_to_the_user_to_call_outliers() {
     let actual = with(&mapped(&ramp(), f32::next_up), 500, 0.0);
     let case = || Case::new(&ramp(), &actual);
