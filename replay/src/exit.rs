@@ -1,7 +1,7 @@
 //! How the process ends. Scripts depend on the numbers of its exit statuses.
 
 use crate::interrupt::{self, Interrupted};
-use clreplay_engine::internal::suite::EmptySuite;
+use clreplay_engine::internal::suite::EmptyShard;
 use clreplay_engine::{NoLaunch, Status};
 
 /// How a command ends.
@@ -69,7 +69,7 @@ pub fn status_of(error: &anyhow::Error) -> Status {
     if let Some(error) = error.downcast_ref::<clreplay_engine::Error>() {
         return error.status();
     }
-    if error.is::<NotJudged>() || error.is::<NoLaunch>() || error.is::<EmptySuite>() {
+    if error.is::<NotJudged>() || error.is::<NoLaunch>() || error.is::<EmptyShard>() {
         Status::NotJudged
     } else {
         Status::BadInput

@@ -14,6 +14,8 @@ INTERCEPT_REPLAYS = 5
 SINGLE_RUNS = 5
 # How many launches `decode` makes for each token.
 DECODE_LAYERS = 16
+# The exit status of a capture that selects no launch.
+NOTHING_SAVED = 125
 
 
 @dataclass
@@ -89,6 +91,21 @@ def measure_hashes_only(runner: Runner, workload: Workload) -> None:
         for build in runner.builds:
             result = runner.capture(build, workload.command, "--hashes-only")
             runner.table.add(workload.command, "pause with `--hashes-only`, s", build, result.pause)
+
+
+def measure_when(runner: Runner, workload: Workload) -> None:
+    """Measures a capture that watches every launch for a NaN and finds none, in turn with a full capture."""
+    name = workload.command
+    watching = Wrapper([runner.builds[Tool.CLREPLAY], "capture", "-o", BUNDLE, "--when", "nan", "--"])
+    runner.warm_up(workload.warm_up)
+    for _ in range(runner.rounds):
+        results = {
+            "with `--when nan`": runner.run_workload(name, watching, statuses=(NOTHING_SAVED,)),
+            "of a full capture": runner.capture(Tool.CLREPLAY, name),
+        }
+        for kind, result in results.items():
+            runner.table.add(name, f"pause {kind}, s", Tool.CLREPLAY, result.pause)
+            runner.table.add(name, f"whole command {kind}, s", Tool.CLREPLAY, result.seconds)
 
 
 def measure_single_runs(runner: Runner, workload: Workload) -> None:

@@ -24,6 +24,7 @@ mod programs;
 mod rare;
 mod waits;
 mod ways_in;
+mod when;
 
 use crate::harness::{Finished, Sandbox, Started, app, wait_for};
 use clreplay_wire::spool;

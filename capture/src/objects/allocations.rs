@@ -5,7 +5,7 @@ use crate::api::Handle;
 use crate::cl::{Location, Owner, Source};
 use clreplay_format::memory::{AddressApi, Identity};
 use clreplay_wire::mutex::lock;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -189,6 +189,15 @@ pub(super) fn remove_buffer(buffer: Handle) {
     for key in keys.unwrap_or_default() {
         remove(key);
     }
+}
+
+/// Returns the number of the object of each allocation, in any context. None is held.
+pub(super) fn live_objects() -> HashSet<u64> {
+    let live = lock(&LIVE);
+    let allocations = live.values().flat_map(|it| it.by_address.values());
+    allocations
+        .filter_map(|it| Some(it.identity?.object))
+        .collect()
 }
 
 /// Returns the allocation that an address points into, or just past.

@@ -7,7 +7,15 @@ use crate::api::Handle;
 use clreplay_format::commands::Extent;
 use clreplay_format::image::ImageKind;
 use clreplay_format::memory::{Identity, View};
+use std::collections::HashSet;
 use std::sync::Arc;
+
+/// Returns the number of each memory object, and of each allocation, that has not been freed.
+pub fn live_objects() -> HashSet<u64> {
+    let mut objects = allocations::live_objects();
+    objects.extend(memory::all().iter().map(|mem| mem.serial()));
+    objects
+}
 
 impl Mem {
     /// Returns the object that holds its memory, and where it starts there: a sub-buffer's parent,

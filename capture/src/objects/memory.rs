@@ -139,6 +139,11 @@ pub fn get(handle: Handle) -> Option<Arc<Mem>> {
     MEMS.get(handle)
 }
 
+/// Returns every live memory object.
+pub(super) fn all() -> Vec<Arc<Mem>> {
+    MEMS.all()
+}
+
 /// Adds a new memory object, until the driver destroys it.
 pub(super) fn add(mem: MemRef, making: Making) -> Arc<Mem> {
     let handle = mem.handle();

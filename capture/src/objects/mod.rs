@@ -42,6 +42,7 @@ pub use arguments::Argument;
 pub use hooks::{
     BuildObserver, note_unknown_call, note_wait_list, set_argument, set_pointer_argument, update,
 };
+pub use identity::live_objects;
 pub use launches::{Launch, LaunchNumber, Numbers};
 pub use layout::{Form, Layout};
 pub use recipe::Recipe;

@@ -5,6 +5,7 @@
 
 use super::error::ParseError;
 use crate::element::Scalar;
+use crate::text;
 use std::fmt;
 use std::str::FromStr;
 
@@ -30,6 +31,16 @@ impl Condition {
             Condition::Nan => "a NaN".into(),
             Condition::Infinite => "an infinity".into(),
             Condition::Over(limit) => format!("a float of magnitude over {limit:?}"),
+        }
+    }
+
+    /// Words why it selects nothing, when so many launches were watched and so many hits skipped.
+    #[doc(hidden)]
+    pub fn why_nothing(self, watched: u64, skipped: u64) -> String {
+        let (watched, value) = (text::count(watched, "launch"), self.noun());
+        match skipped {
+            0 => format!("--when watched {watched}, and saw none write {value}"),
+            _ => format!("--when saw {skipped} of {watched} write {value}, and --skip leaves none"),
         }
     }
 

@@ -4,7 +4,7 @@
 //! `docs/capture.md` documents. The spool keeps the same variables as `NAME=value` lines, for
 //! whoever seals it later, and so does each trigger.
 
-use clreplay_format::select::{Glob, Selection};
+use clreplay_format::select::{Condition, Glob, Numbers, Selection};
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -21,6 +21,8 @@ const KERNEL: &str = "CLREPLAY_KERNEL";
 const UNIQUE: &str = "CLREPLAY_UNIQUE";
 const SKIP: &str = "CLREPLAY_SKIP";
 const COUNT: &str = "CLREPLAY_COUNT";
+const WHEN: &str = "CLREPLAY_WHEN";
+const BEFORE: &str = "CLREPLAY_BEFORE";
 const LIST: &str = "CLREPLAY_LIST";
 const ON_DEMAND: &str = "CLREPLAY_ON_DEMAND";
 const LAST: &str = "CLREPLAY_LAST";
@@ -59,6 +61,10 @@ pub struct Settings {
     pub output: PathBuf,
     /// The launches to save.
     pub selection: Selection,
+    /// The kind of value that a launch must write, to be selected.
+    pub when: Option<Condition>,
+    /// How many of the launches before each selected one are saved too.
+    pub before: u64,
     /// Whether each selected launch is only noted, for `clreplay list`, and none is saved.
     pub list: bool,
     /// Whether nothing is saved until a trigger asks.
@@ -95,7 +101,64 @@ impl Settings {
             return Ok(None);
         };
         let variables = Variables(|name: &str| std::env::var(name).ok());
-        variables.settings(output.into()).map(Some)
+        let settings = variables.settings(output.into())?;
+        if settings.is_sifted() && !settings.is_from_launcher() {
+            return Err(InvalidSetting {
+                variable: settings.when.map_or(BEFORE, |_| WHEN),
+                cause: "it needs the launcher, which decides beside the application what is kept: \
+                        use `clreplay capture`"
+                    .into(),
+            });
+        }
+        Ok(Some(settings))
+    }
+
+    /// Returns whether the capture is *sifted*. The library then saves every *candidate*, which is a
+    /// launch that may turn out to be wanted. The launcher's sealer keeps some, and drops the rest.
+    pub fn is_sifted(&self) -> bool {
+        self.when.is_some() || self.before > 0
+    }
+
+    /// Returns whether every launch is a candidate all the time, since a trigger may come for which
+    /// it is among those before.
+    pub fn watches_ahead_of_triggers(&self) -> bool {
+        self.on_demand && self.before > 0
+    }
+
+    /// Returns `last`, where the spool holds those launches until the end. In a sifted capture the
+    /// sealer does.
+    pub fn last_in_spool(&self) -> Option<u64> {
+        self.last.filter(|_| !self.is_sifted())
+    }
+
+    /// Returns the launches that the library saves for a selection.
+    pub fn candidates(&self, selection: Selection) -> Selection {
+        if !self.is_sifted() {
+            return selection;
+        }
+        let mut candidates = selection.uncounted();
+        if self.before > 0 {
+            candidates.kernels.clear();
+            candidates.numbers = selection.numbers.map(|it| self.with_those_before(&it));
+        }
+        candidates
+    }
+
+    fn with_those_before(&self, numbers: &Numbers) -> Numbers {
+        let leading_to = |first: u64| Numbers::from(first.saturating_sub(self.before)..=first);
+        let mut sets = Vec::from_iter(numbers.ranges().map(|range| leading_to(range.start)));
+        sets.push(numbers.clone());
+        Numbers::union(&sets).unwrap_or_default()
+    }
+
+    /// Returns the settings as the library goes by them.
+    pub(crate) fn for_library(self) -> Settings {
+        Settings {
+            selection: self.candidates(self.selection.clone()),
+            list: self.list && !self.is_sifted(),
+            on_demand: self.on_demand && !self.watches_ahead_of_triggers(),
+            ..self
+        }
     }
 
     /// Returns every variable for the application's environment. One with an empty value is to be
@@ -146,6 +209,7 @@ impl Settings {
         let selection = &self.selection;
         let kernels: Vec<String> = selection.kernels.iter().map(Glob::to_string).collect();
         let skip = Some(selection.skip).filter(|&skip| skip > 0);
+        let before = Some(self.before).filter(|&before| before > 0);
         vec![
             (PROCESS, text_or_empty(&selection.processes)),
             (RANK, text_or_empty(&selection.ranks)),
@@ -154,6 +218,8 @@ impl Settings {
             (UNIQUE, flag_text(selection.unique)),
             (SKIP, text_or_empty(&skip)),
             (COUNT, text_or_empty(&selection.count)),
+            (WHEN, text_or_empty(&self.when)),
+            (BEFORE, text_or_empty(&before)),
             (LIST, flag_text(self.list)),
             (ON_DEMAND, flag_text(self.on_demand)),
             (LAST, text_or_empty(&self.last)),
@@ -192,6 +258,8 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
         Ok(Settings {
             output,
             selection,
+            when: self.optional(WHEN)?,
+            before: self.optional(BEFORE)?.unwrap_or(0),
             list: self.flag(LIST)?,
             on_demand: self.flag(ON_DEMAND)?,
             last: self.optional(LAST)?.filter(|&count| count > 0),

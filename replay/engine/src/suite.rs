@@ -1,19 +1,15 @@
 //! Several bundles as one suite: which of their launches to replay, and which rules have an effect.
 
 use crate::build::{Edits, ProjectCache, Provenance};
-use crate::input::{Input, NoLaunch, ProgramCache};
+use crate::input::{Input, ProgramCache};
 use crate::replay::{Options, Prepared, Replayer};
 use crate::rules::{Misfit, Rule, Rules, RulesError, Tolerance};
 use clreplay_format::bundle::IndexEntry;
 use clreplay_format::launch::LaunchId;
-use clreplay_format::select::Selection;
 use clreplay_format::text;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::str::FromStr;
-
-/// For how many bundles an error says why nothing was selected.
-const BUNDLES_SHOWN: usize = 5;
 
 /// One of several equal parts of a suite, such as `2/4`.
 #[derive(Clone, Copy, Debug)]
@@ -55,16 +51,10 @@ impl Shard {
     }
 }
 
-/// The error of a suite with no launch to replay.
+/// The error of a shard with no launch to replay. It holds how many the whole suite has.
 #[derive(Debug, thiserror::Error)]
-pub enum EmptySuite {
-    /// The selection takes nothing. It holds the reasons of the first few bundles.
-    #[error("{}", text::join(.0, "\n"))]
-    NothingSelected(Vec<NoLaunch>),
-    /// There are more shards than launches.
-    #[error("this shard is empty: the suite has only {}", text::count(*.0, "launch"))]
-    EmptyShard(usize),
-}
+#[error("this shard is empty: the suite has only {}", text::count(*.0, "launch"))]
+pub struct EmptyShard(usize);
 
 /// The launches to replay from one bundle of a suite. There may be none.
 pub struct Part<'a> {
@@ -74,29 +64,16 @@ pub struct Part<'a> {
     pub entries: Vec<IndexEntry<'a>>,
 }
 
-/// Returns a part for each bundle, with those of its selected launches that fall in the shard.
-pub fn select<'a>(
-    inputs: &'a [Input],
-    selection: &Selection,
-    shard: Option<Shard>,
-) -> Result<Vec<Part<'a>>, EmptySuite> {
-    let part = |input: &'a Input| Part {
-        input,
-        entries: input.bundle.select(selection),
-    };
-    let mut parts: Vec<_> = inputs.iter().map(part).collect();
-    let total = parts.iter().map(|part| part.entries.len()).sum();
-    if total == 0 {
-        let reasons = inputs.iter().take(BUNDLES_SHOWN).map(Input::why_nothing);
-        return Err(EmptySuite::NothingSelected(reasons.collect()));
-    }
+/// Returns the parts of a suite, with only those of their launches that fall in the shard.
+pub fn take_shard(mut parts: Vec<Part>, shard: Option<Shard>) -> Result<Vec<Part>, EmptyShard> {
     let Some(shard) = shard else {
         return Ok(parts);
     };
 
+    let total = parts.iter().map(|part| part.entries.len()).sum();
     let taken = shard.positions(total);
     if taken.is_empty() {
-        return Err(EmptySuite::EmptyShard(total));
+        return Err(EmptyShard(total));
     }
     let mut position = 0;
     for part in &mut parts {

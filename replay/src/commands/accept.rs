@@ -1,7 +1,7 @@
 //! `clreplay accept`: makes a replay's outputs the reference.
 
 use super::cautions;
-use super::flags::{self, Select};
+use super::flags::{self, Select, Typing};
 use super::reports::print_beside;
 use crate::report::text;
 use crate::{exit, open, ui};
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<Status> {
         Scope::Launch
     };
     let mut unmatched = args.select.terms();
-    let selection = args.select.into_selection();
+    let selection = args.select.widest_selection();
     let paths = open::find(&args.bundles, ui::warn)?;
     let mut replayer = open::replayer(&options)?;
     if !options.types.is_empty() {
@@ -72,18 +72,20 @@ pub fn run(args: Args) -> Result<Status> {
             }
         };
         unmatched.remove_matched(&input);
-        match input.select(&selection) {
-            Ok(entries) => {
+        match args.select.among(&input, Typing::Compiled(&options)) {
+            Ok(chosen) if !chosen.entries.is_empty() => {
+                chosen.announce_hits();
                 // What is there can be accepted. The losses stay, for a replay to report.
-                cautions::of_losses(&input, &selection);
-                let accepted = accept(&mut replayer, &input, &entries, &options, scope);
+                cautions::of_losses(&input, &chosen.selection);
+                let accepted = accept(&mut replayer, &input, &chosen.entries, &options, scope);
                 statuses.push(accepted.unwrap_or_else(|error| report_error(&error)));
             }
-            Err(no_launch) if input.bundle.manifest.count() == 0 => {
-                ui::error(no_launch);
+            Ok(chosen) if input.bundle.manifest.count() == 0 => {
+                ui::error(chosen.why_empty());
                 statuses.push(Status::NotJudged);
             }
-            Err(no_launch) => unselected.push(no_launch),
+            Ok(chosen) => unselected.push(chosen.why_empty()),
+            Err(error) => statuses.push(report_error(&error)),
         }
     }
 

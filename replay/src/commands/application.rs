@@ -89,7 +89,7 @@ pub fn report_failed_start(error: &CannotStart) -> Exit {
 
 /// Returns a function that tells the user of a recording's events. Drop it before printing anything
 /// else, which clears its progress bar.
-pub fn event_printer() -> impl FnMut(Event) {
+pub fn event_printer() -> impl FnMut(Event) + Send {
     let mut sealing_bar: Option<ProgressBar> = None;
     move |event| match event {
         Event::RunningWithoutCapture(cause) => {

@@ -1,7 +1,7 @@
 //! `clreplay bench`: times launches, and sweeps local sizes, build options and sources.
 
 use super::cautions;
-use super::flags::{self, Select};
+use super::flags::{self, Select, Typing};
 use super::reports::{conclude, print_beside, report_path};
 use crate::{exit, open, report, ui};
 use anyhow::{Result, bail, ensure};
@@ -55,9 +55,14 @@ pub fn run(args: Args) -> Result<Status> {
 fn open_and_time(args: &Args) -> Result<(Status, serde_json::Value)> {
     let options = args.replay.clone().into_options(DEFAULT_RUNS)?;
     let input = open::open(&args.bundle)?;
-    let rankings = time_launches(args, &input, &options)?;
+    // A mistake in the rules is reported once, and not for every variant.
+    Rules::read(&input.bundle, &input.name)?;
+    let sweep = sweep(args, options.runs)?;
+    let chosen = args.select.choose(&input, Typing::Compiled(&options))?;
+    let entries = launches_to_time(chosen.entries, &input, &sweep)?;
+    let rankings = time_launches(args, &input, entries, &sweep, &options)?;
 
-    let selection = args.select.clone().into_selection();
+    let selection = chosen.selection;
     let mut of_capture = cautions::of_losses(&input, &selection);
     if args.allow_unjudged && !input.is_awaited(&selection) {
         of_capture = Status::Passed;
@@ -67,11 +72,13 @@ fn open_and_time(args: &Args) -> Result<(Status, serde_json::Value)> {
 }
 
 /// Sweeps each selected launch, and prints its ranking.
-fn time_launches(args: &Args, input: &Input, options: &Options) -> Result<Vec<Ranking>> {
-    // A mistake in the rules is reported once, and not for every variant.
-    Rules::read(&input.bundle, &input.name)?;
-    let sweep = sweep(args, options.runs)?;
-    let entries = launches_to_time(args, input, &sweep)?;
+fn time_launches(
+    args: &Args,
+    input: &Input,
+    entries: Vec<IndexEntry>,
+    sweep: &Sweep,
+    options: &Options,
+) -> Result<Vec<Ranking>> {
     for note in cautions::capture_notes(input) {
         print_beside(&args.json, &format!("{note}\n"));
     }
@@ -112,11 +119,10 @@ fn sweep(args: &Args, timed_runs: u32) -> Result<Sweep> {
 
 /// Returns the selected launches, without the builds that were saved in place of one.
 fn launches_to_time<'a>(
-    args: &Args,
-    input: &'a Input,
+    mut entries: Vec<IndexEntry<'a>>,
+    input: &Input,
     sweep: &Sweep,
 ) -> Result<Vec<IndexEntry<'a>>> {
-    let mut entries = args.select.of(input)?;
     entries.retain(|entry| !entry.id.build);
     if entries.is_empty() {
         return Err(exit::not_judged(format!(

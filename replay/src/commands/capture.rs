@@ -1,12 +1,14 @@
 //! `clreplay capture` runs an application, and says which of its launches were saved.
 
 use super::application::{self, ApplicationFlags};
-use super::flags::Select;
+use super::flags::{Select, WatchedTypes};
+use super::judge;
 use super::names::CommandNames;
 use super::typing;
 use crate::exit::Exit;
 use crate::{open, ui};
 use anyhow::{Result, anyhow};
+use clreplay_engine::Rule;
 use clreplay_format::launch::LaunchId;
 use clreplay_recorder::launcher::{Application, Variable};
 use clreplay_recorder::recording::{self, DestinationError, IfExists, Outcome, Request, WhenSaved};
@@ -32,6 +34,9 @@ pub struct Args {
     /// Save nothing until `clreplay trigger` asks
     #[arg(long, conflicts_with_all = ["numbers", "unique", "skip", "count"])]
     on_demand: bool,
+    /// Also save the N launches before each selected one, whatever their kernels
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    before: u64,
     /// Keep only the last N selected launches of each process
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     last: Option<u64>,
@@ -62,6 +67,8 @@ pub struct Args {
     application: ApplicationFlags,
     #[command(flatten)]
     select: Select,
+    #[command(flatten)]
+    types: WatchedTypes,
 }
 
 /// Runs the command.
@@ -69,6 +76,8 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
     let settings = Settings {
         output: args.output,
         selection: args.select.clone().into_selection(),
+        when: args.select.when(),
+        before: args.before,
         list: false,
         on_demand: args.on_demand,
         last: args.last,
@@ -89,7 +98,8 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         },
     };
     let application = args.application.into_application();
-    record(&request, &args.select, &application, &[], names)
+    let stated = &args.types.stated;
+    record(&request, &args.select, stated, &application, &[], names)
 }
 
 /// Returns what `--force` means for a bundle that exists.
@@ -102,10 +112,11 @@ pub fn if_exists(force: bool) -> IfExists {
 }
 
 /// Captures the application, which also gets the `further` variables, and reports the outcome.
-/// `select` has the request's selection as the user typed it.
+/// `select` has the request's selection as the user typed it, and `stated` the values of `--type`.
 pub fn record(
     request: &Request,
     select: &Select,
+    stated: &[Rule],
     application: &Application,
     further: &[Variable],
     names: &CommandNames,
@@ -114,6 +125,7 @@ pub fn record(
         request,
         application,
         further,
+        judge::new(stated),
         &mut application::event_printer(),
     );
     let captured = match result {

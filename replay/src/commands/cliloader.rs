@@ -3,7 +3,7 @@
 //! [`clreplay_recorder::cliloader`] reads those, and `docs/intercept-layer.md` lists them.
 
 use super::dump_locks::DumpLocks;
-use super::flags::Select;
+use super::flags::{Select, WatchedTypes};
 use super::names::CommandNames;
 use super::{application, trace};
 use crate::exit::Exit;
@@ -60,7 +60,8 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
     let capture = request.capture.take();
     let _locks = DumpLocks::of_trace(&request.library, capture.as_ref());
     let plan = open_files(request, capture.is_some())?;
-    let exit = trace::carry_out(plan, &application, capture, &Select::default(), names)?;
+    let (select, types) = (Select::default(), WatchedTypes::default());
+    let exit = trace::carry_out(plan, &application, capture, &select, &types, names)?;
     let status = application::status_if_whole(unread.unsupported.is_empty());
     Ok(application::exit_after(exit.code(), status))
 }

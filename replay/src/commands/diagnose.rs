@@ -1,7 +1,7 @@
 //! `clreplay diagnose`: examines launches, and prints a report on each that can go in an issue.
 
 use super::cautions;
-use super::flags::{self, Select};
+use super::flags::{self, Select, Typing};
 use crate::report::diagnosis;
 use crate::{open, ui};
 use anyhow::Result;
@@ -34,9 +34,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let input = open::open(&args.bundle)?;
-    let entries = args.select.of(&input)?;
-    let status = cautions::of_capture(&input, &args.select.into_selection())?;
     let options = args.replay.into_options()?;
+    let chosen = args.select.choose(&input, Typing::Compiled(&options))?;
+    let entries = chosen.entries;
+    let status = cautions::of_capture(&input, &chosen.selection)?;
     let status = status.max(cautions::of_source(&input, &entries, &options));
     let mut replayer = open::replayer(&options)?;
     cautions::of_rules(&mut replayer, &input, &options)?;

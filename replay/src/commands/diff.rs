@@ -1,14 +1,16 @@
 //! `clreplay diff`: finds the launch at which two captures of one application diverge.
 
 use super::cautions;
-use super::flags::{Limits, Select, Types};
+use super::flags::{Limits, Select, Types, Typing};
 use super::reports::{conclude, print_beside, report_path};
 use crate::open::open;
-use crate::{report, ui};
+use crate::{exit, report, ui};
 use anyhow::{Result, ensure};
-use clreplay_engine::Status;
-use clreplay_engine::internal::diff;
 use clreplay_engine::internal::rules::Rules;
+use clreplay_engine::internal::{diff, watch};
+use clreplay_engine::{Input, Status};
+use clreplay_format::bundle::IndexEntry;
+use clreplay_format::select::{Numbers, Selection};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -59,8 +61,7 @@ fn diff_and_print(args: &Args) -> Result<(Status, serde_json::Value)> {
             second.name.display()
         ));
     }
-    let selected = args.select.of(&first)?;
-    let selection = args.select.clone().into_selection();
+    let (selected, selection) = choose(args, inputs)?;
 
     let found = diff::compare(inputs, &selected, &selection, &rules)?;
     print_beside(&args.json, &report::diff::report(inputs, &found));
@@ -76,4 +77,35 @@ fn diff_and_print(args: &Args) -> Result<(Status, serde_json::Value)> {
         found.status()
     };
     Ok((status, json))
+}
+
+/// Returns the launches of the first capture that are compared, and the selection that says which
+/// of either capture's losses count. `--when` takes a pair if it takes either of its launches.
+fn choose<'a>(
+    args: &Args,
+    [first, second]: [&'a Input; 2],
+) -> Result<(Vec<IndexEntry<'a>>, Selection)> {
+    let typing = Typing::Stated(&args.types.stated);
+    if args.select.when().is_none() {
+        let chosen = args.select.choose(first, typing)?;
+        return Ok((chosen.entries, chosen.selection));
+    }
+    let ours = args.select.among(first, typing)?;
+    let theirs = args.select.among(second, typing)?;
+    if ours.entries.is_empty() && theirs.entries.is_empty() {
+        let reasons = [ours.why_empty(), theirs.why_empty()];
+        return Err(exit::not_judged(reasons.join("\n")));
+    }
+    args.select.warn_of_unmatched_in(first);
+    ours.announce_hits();
+    theirs.announce_hits();
+
+    let mut entries = ours.entries;
+    entries.extend(watch::partners(first, second, &theirs.entries)?);
+    entries.sort_by_key(|entry| entry.id);
+    entries.dedup_by_key(|entry| entry.id);
+    let mut selection = ours.selection;
+    let numbers = selection.numbers.zip(theirs.selection.numbers);
+    selection.numbers = numbers.and_then(|both| Numbers::union(&<[_; 2]>::from(both)));
+    Ok((entries, selection))
 }

@@ -1,7 +1,7 @@
 //! `clreplay export`: writes launches as a program in C or Python that needs nothing of clreplay.
 
 use super::cautions;
-use super::flags::{self, Select};
+use super::flags::{self, Select, Typing};
 use crate::exit::{self, NotJudged};
 use crate::{interrupt, open, ui};
 use anyhow::{Context, Result};
@@ -54,9 +54,9 @@ pub fn run(args: Args) -> Result<Status> {
     let input = open::open(&args.bundle)?;
     let options = args.replay.into_options()?;
     let format = Format::from(args.format);
-    let entries = args.select.of(&input)?;
+    let chosen = args.select.choose(&input, Typing::Compiled(&options))?;
+    let (entries, selection) = (chosen.entries, chosen.selection);
     Output::check(&args.output, Overwrite::Never)?;
-    let selection = args.select.into_selection();
     let mut status = cautions::of_capture(&input, &selection)?;
     if has_all_until_killed(&input, &selection) {
         status = Status::Passed;

@@ -1,7 +1,8 @@
 //! `clreplay list` runs an application, and shows its launches with the numbers that select them.
 
 use super::application::{self, ApplicationFlags};
-use super::flags::Select;
+use super::flags::{Select, WatchedTypes};
+use super::judge;
 use super::reports::write_json;
 use crate::exit::Exit;
 use crate::ui;
@@ -42,6 +43,8 @@ pub struct Args {
     application: ApplicationFlags,
     #[command(flatten)]
     select: Select,
+    #[command(flatten)]
+    types: WatchedTypes,
 }
 
 /// Whether the application has one process or several. With one, its number is left out.
@@ -55,7 +58,13 @@ enum Processes {
 pub fn run(args: Args) -> Result<Exit> {
     let application = args.application.into_application();
     let selection = args.select.clone().into_selection();
-    let result = recording::list(&application, selection, &mut application::event_printer());
+    let result = recording::list(
+        &application,
+        selection,
+        args.select.when(),
+        judge::new(&args.types.stated),
+        &mut application::event_printer(),
+    );
     let Listing {
         exit_status,
         summary,

@@ -17,6 +17,7 @@ mod dump_locks;
 mod export;
 mod flags;
 mod history;
+mod judge;
 mod library;
 mod list;
 mod manual;

@@ -1,6 +1,6 @@
 //! `clreplay pack`: writes chosen launches to a zip that can be shared, and says what is in it.
 
-use super::flags::Select;
+use super::flags::{Select, Typing, WatchedTypes};
 use crate::{interrupt, open, report, ui};
 use anyhow::{Context, Result, ensure};
 use clreplay_engine::internal::pack::{Disclosure, Output, Overwrite, SubBundle, anonymous};
@@ -30,11 +30,16 @@ pub struct Args {
     force: bool,
     #[command(flatten)]
     select: Select,
+    #[command(flatten)]
+    types: WatchedTypes,
 }
 
 pub fn run(args: Args) -> Result<Status> {
     let input = open::open(&args.bundle)?;
-    let selected = args.select.of(&input)?;
+    let chosen = args
+        .select
+        .choose(&input, Typing::Stated(&args.types.stated))?;
+    let selected = &chosen.entries;
     let overwrite = Overwrite::forced(args.force);
     let zip = args.output.filter(|_| !args.dry_run);
     if let Some(zip) = &zip {
@@ -49,7 +54,7 @@ pub fn run(args: Args) -> Result<Status> {
     let may_be_edited = |launch: &_| args.anonymize && anonymous::may_edit(launch);
     let mut bundle = SubBundle::gather(&input.bundle, ids, may_be_edited)?;
     // The zip lacks only what this selection does.
-    let losses = input.bundle.losses_among(&args.select.into_selection());
+    let losses = input.bundle.losses_among(&chosen.selection);
     for loss in &losses {
         ui::warn(format_args!("the zip will not pass as a whole: {loss}"));
     }

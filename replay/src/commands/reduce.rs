@@ -2,7 +2,7 @@
 
 use super::cautions;
 use super::diagnose::report_bad_input;
-use super::flags::{self, Select, seconds};
+use super::flags::{self, Select, Typing, seconds};
 use crate::exit::NotJudged;
 use crate::report::text;
 use crate::{interrupt, open, ui};
@@ -78,10 +78,11 @@ pub fn run(args: Args) -> Result<Status> {
 fn reduce_bundle(args: Args) -> Result<Status> {
     let input = open::open(&args.bundle)?;
     let options = args.replay.into_options()?;
-    let entries = args.select.of(&input)?;
+    let chosen = args.select.choose(&input, Typing::Compiled(&options))?;
+    let entries = chosen.entries;
     let target = Target::check(&args.output, args.force)?;
     // Its status is of no account: lost launches take nothing from a failure that is found.
-    cautions::of_capture(&input, &args.select.into_selection())?;
+    cautions::of_capture(&input, &chosen.selection)?;
     let depth = if args.cvise {
         reduce::check_cvise()?;
         Depth::Bodies

@@ -5,7 +5,7 @@
 use super::application::{self, ApplicationFlags};
 use super::capture;
 use super::dump_locks::DumpLocks;
-use super::flags::{Select, seconds};
+use super::flags::{Select, WatchedTypes, seconds};
 use super::names::CommandNames;
 use crate::exit::Exit;
 use crate::interrupt;
@@ -32,6 +32,8 @@ pub struct Args {
     patch: Patch,
     #[command(flatten)]
     select: Select,
+    #[command(flatten)]
+    types: WatchedTypes,
 }
 
 #[derive(clap::Args)]
@@ -132,12 +134,19 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         uses_selection || selection == Selection::default(),
         "launches are selected only for --capture and --dump-buffers; the rest of a trace covers them all"
     );
+    let when = args.select.when();
+    ensure!(
+        when.is_none() || (look.capture.is_some() && look.dump_buffers.is_none()),
+        "--when selects launches only for --capture, and --dump-buffers cannot go with it; \
+         `clreplay show --dump` writes the buffers of a bundle"
+    );
 
     let library = library_config(&look, args.patch, &selection)?;
     let capture = look.capture.clone().map(|output| recording::Request {
         settings: Settings {
             output,
             selection,
+            when,
             ..Settings::default()
         },
         if_exists: capture::if_exists(look.force),
@@ -166,7 +175,14 @@ pub fn run(args: Args, names: &CommandNames) -> Result<Exit> {
         ..Plan::default()
     };
     let application = args.application.into_application();
-    carry_out(plan, &application, capture, &args.select, names)
+    carry_out(
+        plan,
+        &application,
+        capture,
+        &args.select,
+        &args.types,
+        names,
+    )
 }
 
 /// Returns what the capture library is to do inside the application.
@@ -201,11 +217,19 @@ pub fn carry_out(
     application: &Application,
     capture: Option<recording::Request>,
     select: &Select,
+    types: &WatchedTypes,
     names: &CommandNames,
 ) -> Result<Exit> {
     let run_application = |variables: &[Variable]| {
         let exit = match &capture {
-            Some(request) => capture::record(request, select, application, variables, names)?,
+            Some(request) => capture::record(
+                request,
+                select,
+                &types.stated,
+                application,
+                variables,
+                names,
+            )?,
             None => run_without_capture(application, variables)?,
         };
         Ok(exit.code())

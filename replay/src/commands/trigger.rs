@@ -20,7 +20,8 @@ pub struct Args {
 
 /// Runs the command. It does not wait for the launches.
 pub fn run(args: Args) -> Result<Status> {
-    recording::trigger(&args.bundle, args.select.into_selection())?;
+    let when = args.select.when();
+    recording::trigger(&args.bundle, args.select.into_selection(), when)?;
     let bundle = args.bundle.display();
     ui::say(format_args!(
         "the next matching launches will be saved in {bundle}"

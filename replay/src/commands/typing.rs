@@ -4,7 +4,7 @@ use crate::{open, ui};
 use anyhow::Result;
 use clreplay_engine::internal::accept::Lock;
 use clreplay_engine::internal::typing::{self, Typed, Untyped};
-use clreplay_engine::{Input, Options, Replayer};
+use clreplay_engine::{Input, Options, Replayer, WorkerCommand};
 use std::path::Path;
 use std::time::Duration;
 
@@ -45,14 +45,11 @@ fn ask_compiler(input: &Input, programs: Vec<Untyped>, typed: &mut Vec<Typed>) -
     if programs.is_empty() {
         return Ok(());
     }
-    let command = open::worker_command()?
-        .stall_timeout(STALL_TIMEOUT)
-        .on_long_wait(|_| {
-            ui::say_beside_progress(format_args!("still {DOING}"));
-        });
+    let command = worker_command()?.on_long_wait(|_| {
+        ui::say_beside_progress(format_args!("still {DOING}"));
+    });
     let mut replayer = Replayer::start(command)?;
-    let mut options = Options::default();
-    options.stall_timeout = STALL_TIMEOUT;
+    let options = options();
 
     let bar = ui::item_progress(DOING, programs.len());
     let mut result = Ok(());
@@ -62,4 +59,16 @@ fn ask_compiler(input: &Input, programs: Vec<Untyped>, typed: &mut Vec<Typed>) -
         bar.inc(1);
     }
     Ok(result?)
+}
+
+/// Returns the command of a worker that is asked for an application's types.
+pub fn worker_command() -> Result<WorkerCommand> {
+    Ok(open::worker_command()?.stall_timeout(STALL_TIMEOUT))
+}
+
+/// Returns the options that such a worker goes by.
+pub fn options() -> Options {
+    let mut options = Options::default();
+    options.stall_timeout = STALL_TIMEOUT;
+    options
 }

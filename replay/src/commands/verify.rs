@@ -1,7 +1,7 @@
 //! `clreplay verify`: checks that bundles are whole, without a device.
 
 use super::cautions::misfits;
-use super::flags::Select;
+use super::flags::{Chosen, Select, Typing, WatchedTypes};
 use crate::{open, ui};
 use anyhow::Result;
 use clreplay_engine::internal::verify::Verification;
@@ -22,19 +22,22 @@ pub struct Args {
     bundles: Vec<PathBuf>,
     #[command(flatten)]
     select: Select,
+    #[command(flatten)]
+    types: WatchedTypes,
 }
 
 pub fn run(args: Args) -> Result<Status> {
     let mut unmatched_flags = args.select.terms();
-    let selection = args.select.into_selection();
+    let typing = Typing::Stated(&args.types.stated);
 
     let mut statuses = Vec::new();
     for path in open::find(&args.bundles, ui::warn)? {
-        match open::open(&path) {
-            Ok(input) => {
-                unmatched_flags.remove_matched(&input);
-                statuses.push(verify(&input, &selection));
-            }
+        let verified = open::open(&path).and_then(|input| {
+            unmatched_flags.remove_matched(&input);
+            Ok(verify(&input, &args.select.among(&input, typing)?))
+        });
+        match verified {
+            Ok(status) => statuses.push(status),
             Err(error) => {
                 ui::error(format_args!("{error:#}"));
                 statuses.push(Status::BadInput);
@@ -48,21 +51,21 @@ pub fn run(args: Args) -> Result<Status> {
 }
 
 /// Verifies one bundle, and prints what it finds.
-fn verify(input: &Input, selection: &Selection) -> Status {
+fn verify(input: &Input, chosen: &Chosen) -> Status {
     let name = ui::escape(input.name.display());
-    for note in notes(input, selection) {
+    for note in notes(input, &chosen.selection) {
         ui::out(format_args!("{name}: note: {}", ui::escape(note)));
     }
-    let entries = input.bundle.select(selection);
-    if entries.is_empty() {
-        ui::error(input.why_nothing());
+    chosen.announce_hits();
+    if chosen.entries.is_empty() {
+        ui::error(chosen.why_empty());
         return Status::NotJudged;
     }
     if let Err(error) = misfits::without_device(input, &[]) {
         ui::error(error);
         return Status::BadInput;
     }
-    verify_files(input, &entries, &name)
+    verify_files(input, &chosen.entries, &name)
 }
 
 fn verify_files(input: &Input, entries: &[IndexEntry], name: &str) -> Status {

@@ -14,5 +14,6 @@ mod names;
 pub mod show;
 pub mod text;
 pub mod trace;
+pub mod when;
 
 pub use names::label;

@@ -2,12 +2,12 @@
 
 use super::destination::{Destination, DestinationError, IfExists};
 use super::error::{Error, SetupError};
-use super::event::Event;
+use super::event::{Event, OnEvent};
 use super::session::Session;
 use super::stop::{self, WhenSaved};
 use crate::launcher::{Application, Variable};
 use crate::os;
-use crate::seal::{self, Omission, Summary, WhyNothing};
+use crate::seal::{self, Judge, Omission, Summary, WhyNothing};
 use clreplay_format::text;
 use clreplay_wire::settings::Settings;
 use std::fmt;
@@ -60,6 +60,8 @@ pub enum Outcome {
 pub enum NothingSaved {
     /// Launches were selected, but all were left out, for these reasons.
     Omitted(Vec<Omission>),
+    /// No launch wrote what `--when` asks for, but some that might have were left out.
+    NoneWatchedWrites(WhyNothing, Vec<Omission>),
     /// The application made launches, but no trigger asked for one of them.
     NoTrigger,
     /// No launch was selected.
@@ -70,6 +72,9 @@ impl fmt::Display for NothingSaved {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             NothingSaved::Omitted(omissions) => f.write_str(&text::join(omissions, "; ")),
+            NothingSaved::NoneWatchedWrites(why, omissions) => {
+                write!(f, "{why}; {}", text::join(omissions, "; "))
+            }
             NothingSaved::NoTrigger => f.write_str("no trigger matched a launch"),
             NothingSaved::NoneSelected(why) => why.fmt(f),
         }
@@ -98,7 +103,8 @@ pub fn capture(
     request: &Request,
     application: &Application,
     further: &[Variable],
-    on_event: &mut dyn FnMut(Event),
+    judge: Box<dyn Judge>,
+    on_event: &mut OnEvent,
 ) -> Result<Captured, Error> {
     let asked = &request.settings;
     let selection_ends = asked.on_demand || stop::has_end(&asked.selection);
@@ -115,7 +121,7 @@ pub fn capture(
     };
     let bundle = destination.name().to_owned();
     let settings = settings_for_library(asked, destination.path());
-    let session = match Session::start(application, &settings, further) {
+    let session = match Session::start(application, &settings, further, judge) {
         Ok(session) => session,
         // The files in the folder are the other capture's, so nothing is undone.
         Err(error) if has_lost_race(&error) => {
@@ -201,7 +207,7 @@ fn settings_for_library(asked: &Settings, folder: &Path) -> Settings {
 /// Returns how many bytes may wait for sealing before the application waits.
 fn spool_limit(asked: &Settings, folder: &Path) -> Option<u64> {
     // Under `--last` nothing is sealed until the end, so the application would wait for ever.
-    if asked.last.is_some() {
+    if asked.last_in_spool().is_some() {
         return None;
     }
     let limit = asked
@@ -221,6 +227,13 @@ fn default_spool_size(folder: &Path) -> u64 {
 /// Explains a summary without a saved launch.
 fn why_nothing_saved(summary: &Summary, settings: &Settings) -> NothingSaved {
     let omissions = summary.omissions();
+    let has_chosen = summary.taken().iter().any(|&taken| taken > 0);
+    if let Some(why) = summary.none_writes().filter(|_| !has_chosen) {
+        return match omissions.is_empty() {
+            true => NothingSaved::NoneSelected(why),
+            false => NothingSaved::NoneWatchedWrites(why, omissions),
+        };
+    }
     if !omissions.is_empty() {
         NothingSaved::Omitted(omissions)
     } else if settings.on_demand && !summary.kernels.is_empty() {

@@ -6,6 +6,9 @@ use crate::seal::{Progress, Remark};
 use clreplay_format::launch::LaunchId;
 use std::path::PathBuf;
 
+/// A function that is told of each [`Event`], on whichever thread.
+pub type OnEvent<'a> = dyn FnMut(Event) + Send + 'a;
+
 /// Something that the user should hear of at once, since the application may run for hours.
 #[derive(Debug)]
 pub enum Event {

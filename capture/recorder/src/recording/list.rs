@@ -1,12 +1,12 @@
 //! A listing: a run in which the library notes each selected launch, and saves none.
 
 use super::error::{Error, SetupError};
-use super::event::Event;
+use super::event::OnEvent;
 use super::session::Session;
 use super::stop::WhenSaved;
 use crate::launcher::Application;
-use crate::seal::Summary;
-use clreplay_format::select::Selection;
+use crate::seal::{Judge, Summary};
+use clreplay_format::select::{Condition, Selection};
 use clreplay_wire::settings::Settings;
 
 /// The result of a listing.
@@ -18,21 +18,25 @@ pub struct Listing {
     pub summary: Summary,
 }
 
-/// Runs the application to its end, and returns the launches that the selection takes.
+/// Runs the application to its end, and returns the launches that the selection takes. With a
+/// condition, each is captured for as long as it takes the judge to look at it.
 pub fn list(
     application: &Application,
     selection: Selection,
-    on_event: &mut dyn FnMut(Event),
+    when: Option<Condition>,
+    judge: Box<dyn Judge>,
+    on_event: &mut OnEvent,
 ) -> Result<Listing, Error> {
     // The notes come through a spool as a capture's records do, but its bundle is thrown away.
     let folder = tempfile::tempdir().map_err(SetupError::TemporaryFolder)?;
     let settings = Settings {
         output: folder.path().into(),
         selection,
+        when,
         list: true,
         ..Settings::default()
     };
-    let session = Session::start(application, &settings, &[])?;
+    let session = Session::start(application, &settings, &[], judge)?;
     let ended = session.run_to_end(WhenSaved::Continue, on_event);
     Ok(Listing {
         exit_status: ended.exit_status,

@@ -30,7 +30,7 @@ mod trigger;
 pub use capture::{Captured, NothingSaved, Outcome, Request, capture};
 pub use destination::{DestinationError, IfExists};
 pub use error::{Error, SetupError};
-pub use event::Event;
+pub use event::{Event, OnEvent};
 pub use list::{Listing, list};
 pub use recovery::{Recovered, recover};
 pub use replacement::kept_bundles;

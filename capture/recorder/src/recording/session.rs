@@ -1,16 +1,16 @@
 //! One run of an application with a sealer beside it. A capture and a listing each have one.
 
 use super::error::{Error, SetupError};
-use super::event::Event;
+use super::event::{Event, OnEvent};
 use super::stop::WhenSaved;
 use super::supervisor::Supervisor;
 use crate::launcher::{Application, Running, Variable};
 use crate::os::{self, interrupts};
-use crate::seal::{self, Progress};
-use crate::seal::{Sealer, Summary};
+use crate::seal::{self, Judge, Progress, Sealer, Summary};
 use clreplay_wire::settings::Settings;
 use clreplay_wire::spool::Ending;
 use std::ops::ControlFlow;
+use std::{panic, thread};
 
 /// A running application, and the sealer of its spool.
 pub struct Session {
@@ -32,8 +32,10 @@ impl Session {
         application: &Application,
         settings: &Settings,
         further: &[Variable],
+        judge: Box<dyn Judge>,
     ) -> Result<Session, Error> {
-        let sealer = Sealer::create(settings, application.words()).map_err(SetupError::Bundle)?;
+        let sealer =
+            Sealer::create(settings, application.words(), judge).map_err(SetupError::Bundle)?;
         let mut variables = settings.to_environment();
         variables.extend_from_slice(further);
         let running = application.start(&variables)?;
@@ -41,9 +43,22 @@ impl Session {
     }
 
     /// Seals the spool while the application runs, and the rest of it afterwards.
-    pub fn run_to_end(mut self, when_saved: WhenSaved, on_event: &mut dyn FnMut(Event)) -> Ended {
-        // Only here, because the application would have inherited it.
-        os::lower_priority();
+    pub fn run_to_end(self, when_saved: WhenSaved, on_event: &mut OnEvent) -> Ended {
+        // The application waits for a sealer that sifts, so a busy machine must not starve that.
+        if self.sealer.spool().settings().is_sifted() {
+            return self.supervise_and_seal(when_saved, on_event);
+        }
+        // A priority cannot be raised again, so only a thread of its own gets the low one.
+        thread::scope(|scope| {
+            let sealing = scope.spawn(|| {
+                os::lower_priority();
+                self.supervise_and_seal(when_saved, on_event)
+            });
+            sealing.join().unwrap_or_else(|it| panic::resume_unwind(it))
+        })
+    }
+
+    fn supervise_and_seal(mut self, when_saved: WhenSaved, on_event: &mut OnEvent) -> Ended {
         let supervisor = Supervisor::new(&mut self.running, &mut self.sealer, when_saved, on_event);
         let ending = supervisor.run();
         self.sealer.spool().control().set_ending(ending);

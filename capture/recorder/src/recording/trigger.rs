@@ -3,7 +3,7 @@
 //! The request travels as a file in the spool. It is checked here first, because the application
 //! cannot answer.
 
-use clreplay_format::select::{Numbers, Selection};
+use clreplay_format::select::{Condition, Numbers, Selection};
 use clreplay_wire::spool::{self, Member, Spool};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -20,6 +20,9 @@ pub enum TriggerError {
     /// The capture takes no triggers.
     #[error("the capture for {} was not started with --on-demand", .0.display())]
     NotOnDemand(PathBuf),
+    /// The trigger has a condition, and nothing looks at the values of the capture's launches.
+    #[error("the capture for {} was not started with --when, so it looks at no values", .0.display())]
+    NotWatching(PathBuf),
     /// Nobody is left to read the trigger.
     #[error("the application of {} has ended", .0.display())]
     Ended(PathBuf),
@@ -34,14 +37,22 @@ pub enum TriggerError {
 /// Asks each process of the capture into `bundle` to save its next launches that the selection
 /// takes.
 ///
-/// A selection without a count, launch numbers or `unique` takes one launch in each process.
-pub fn trigger(bundle: &Path, mut selection: Selection) -> Result<(), TriggerError> {
+/// A selection without a count, launch numbers or `unique` takes one launch in each process. A
+/// condition takes the place of the capture's own.
+pub fn trigger(
+    bundle: &Path,
+    mut selection: Selection,
+    when: Option<Condition>,
+) -> Result<(), TriggerError> {
     if !spool::exists(bundle) {
         return Err(TriggerError::NoCapture(bundle.into()));
     }
     let spool = Spool::open(bundle)?;
     if !spool.settings().on_demand {
         return Err(TriggerError::NotOnDemand(bundle.into()));
+    }
+    if when.is_some() && spool.settings().when.is_none() {
+        return Err(TriggerError::NotWatching(bundle.into()));
     }
     let members = spool.members();
     // A process may be yet to join if the launcher is still there, or if none has joined so far.
@@ -60,7 +71,7 @@ pub fn trigger(bundle: &Path, mut selection: Selection) -> Result<(), TriggerErr
         selection.count.get_or_insert(1);
     }
     spool
-        .trigger(selection)
+        .trigger(selection, when)
         .map_err(|cause| TriggerError::Unwritable {
             bundle: bundle.into(),
             cause,

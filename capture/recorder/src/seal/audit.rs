@@ -28,6 +28,8 @@ pub struct Setbacks {
     pub failure: Option<String>,
     /// The launches that it left out for `--max-size`.
     pub over_max_size: Vec<LaunchId>,
+    /// Whether the capture is sifted, and the launcher died before it had sifted all.
+    pub is_unsifted: bool,
 }
 
 /// One cause for which launches are missing.
@@ -41,6 +43,12 @@ pub struct Finding {
 impl Finding {
     fn of_any(omission: Omission) -> Finding {
         let launches = None;
+        Finding { omission, launches }
+    }
+
+    /// Makes a finding that is no loss, since no launch is known to be missing.
+    pub fn of_none(omission: Omission) -> Finding {
+        let launches = Some(ByProcess::new());
         Finding { omission, launches }
     }
 
@@ -86,6 +94,11 @@ impl<'a> Audit<'a> {
     /// Returns each cause for which launches are missing.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings: Vec<Finding> = self.damage().map(|it| self.damaged(it)).collect();
+        if self.setbacks.is_unsifted {
+            findings.extend(self.unsifted());
+            findings.extend(self.after_kill());
+            return findings;
+        }
         findings.extend(self.dropped());
         findings.extend(self.not_written());
         findings.extend(self.after_panic());
@@ -108,6 +121,17 @@ impl<'a> Audit<'a> {
             Some(id) => self.finding(omission, by_process([id])),
             None => Finding::of_any(omission),
         }
+    }
+
+    /// Finds the launches that the launcher may not have lived to sift.
+    fn unsifted(&self) -> Option<Finding> {
+        let after_last_held = |member: &Member| {
+            let held = self.held.get(&member.process.index);
+            let first = held.and_then(Numbers::last).map_or(0, |last| last + 1);
+            among(member, &(first..member.account.outstanding.end))
+        };
+        let finding = self.finding(Omission::Unsifted, self.members.iter().map(after_last_held));
+        finding.to_loss().is_some().then_some(finding)
     }
 
     /// Finds the launches that came after the bundle was declared full.

@@ -8,7 +8,7 @@ use super::patcher::FreshChunk;
 use super::raw_chunks::{Parcel, RawChunk};
 use super::sketch::Sketch;
 use clreplay_fingerprint::Key;
-use clreplay_format::bundle::Writer;
+use clreplay_format::bundle::{ChunkSource, Writer};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::ChunkId;
 use clreplay_wire::spool::{Record, SealedChunk, VolumeReader};
@@ -77,15 +77,9 @@ impl SealedChunks {
             .map(|parcel| self.store_parcel(parcel, volume, bundle))
             .collect::<Result<_, _>>()?;
 
-        let mut fresh = Vec::new();
-        for chunk in stored.into_iter().flatten() {
-            self.names
-                .insert(chunk.names.in_spool, chunk.names.in_bundle);
-            fresh.extend(chunk.fresh);
-        }
         Ok(Moved {
             data_bytes: parcels.iter().map(|parcel| parcel.data_bytes).sum(),
-            fresh,
+            fresh: self.note_stored(stored.into_iter().flatten()),
         })
     }
 
@@ -123,6 +117,40 @@ impl SealedChunks {
             let bytes = chunk.read_checked(self.key.as_ref()?, volume, buffer)?;
             Some(seal(chunk.id, bytes, bundle))
         })
+    }
+
+    /// Stores those of a launch's chunks that the bundle lacks, and returns the fresh ones. A chunk
+    /// that `source` cannot give is left out.
+    pub fn store_from(
+        &mut self,
+        source: &dyn ChunkSource,
+        launch: &Launch,
+        bundle: &Path,
+    ) -> Result<Vec<FreshChunk>, Error> {
+        let new = launch
+            .chunks()
+            .filter(|(id, _)| !self.names.contains_key(id));
+        let lengths: HashMap<ChunkId, usize> = new.collect();
+        let store = |(id, length)| {
+            BUFFER.with_borrow_mut(|buffer| {
+                buffer.resize(length, 0);
+                source.chunk(Some(id), buffer).ok()?;
+                Some(seal(id, buffer, bundle))
+            })
+        };
+        let stored = lengths.into_par_iter().filter_map(store);
+        Ok(self.note_stored(stored.collect::<Result<Vec<_>, _>>()?))
+    }
+
+    /// Notes the names of chunks that have been stored, and returns the fresh ones.
+    fn note_stored(&mut self, stored: impl IntoIterator<Item = Stored>) -> Vec<FreshChunk> {
+        let mut fresh = Vec::new();
+        for chunk in stored {
+            self.names
+                .insert(chunk.names.in_spool, chunk.names.in_bundle);
+            fresh.extend(chunk.fresh);
+        }
+        fresh
     }
 
     /// Gives the launch's chunks their names in the bundle, and returns whether all were stored.

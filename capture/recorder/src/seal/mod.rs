@@ -7,10 +7,14 @@
 //!
 //! Sealing can be repeated. So if a capture was killed, or ran without a launcher, any later
 //! command can complete it with [`finish_abandoned`].
+//!
+//! Under `--when` and `--before` it also decides which launches are kept; see `sift`.
 
+mod assembly;
 mod audit;
 mod chunks;
 mod cut_short;
+mod ended;
 mod error;
 mod later_processes;
 mod manifest;
@@ -20,6 +24,9 @@ mod raw_chunks;
 mod reasons;
 mod retention;
 mod sealer;
+mod sift;
+#[cfg(test)]
+mod sift_tests;
 mod size_limit;
 #[cfg(test)]
 mod size_tests;
@@ -34,4 +41,5 @@ mod volume;
 pub use error::Error;
 pub use reasons::{Damage, Omission, Remark, Unjudged, WhyNothing};
 pub use sealer::{Progress, Sealer, finish_abandoned};
+pub use sift::{Judge, Judgement, Tally, Unwatched};
 pub use summary::{Group, LaunchLabel, Summary};

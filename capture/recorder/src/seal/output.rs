@@ -1,11 +1,11 @@
 //! The bundle that a sealer writes: adds launches and their programs to it, as far as `--max-size`
 //! allows, and lists them in its manifest.
 
+use super::ended::EndedLaunch;
 use super::error::Error;
 use super::patcher::Patcher;
 use super::size_limit::SizeLimit;
 use super::summary::Summary;
-use super::volume::EndedLaunch;
 use clreplay_format::bundle::{StoredProgram, Writer};
 use clreplay_format::launch::{Doubt, Launch};
 use clreplay_format::program::Program;
@@ -100,6 +100,11 @@ impl Output {
     pub fn has_unpublished_for(&self, delay: Duration) -> bool {
         self.unpublished_since
             .is_some_and(|since| since.elapsed() > delay)
+    }
+
+    /// Returns whether the manifest lists every saved launch.
+    pub fn is_published(&self) -> bool {
+        self.unpublished_since.is_none()
     }
 
     /// Writes the manifest, which makes the saved launches part of the bundle.

@@ -3,6 +3,7 @@
 use clreplay_fingerprint::Key;
 use clreplay_format::memory::{CHUNK, ChunkId};
 use clreplay_wire::spool::{Record, VolumeReader};
+use std::borrow::Cow;
 
 /// The chunks of one record.
 pub struct Parcel<'a> {
@@ -22,12 +23,16 @@ pub struct RawChunk<'a> {
 
 /// Where a chunk's bytes are.
 enum Place<'a> {
-    Journal(&'a [u8]),
-    DataFile {
-        file: u64,
-        offset: u64,
-        length: usize,
-    },
+    Journal(Cow<'a, [u8]>),
+    DataFile(Span),
+}
+
+/// Some bytes of a data file.
+#[derive(Clone, Copy)]
+struct Span {
+    file: u64,
+    offset: u64,
+    length: usize,
 }
 
 impl<'a> Parcel<'a> {
@@ -37,7 +42,7 @@ impl<'a> Parcel<'a> {
             Record::Chunk { id, bytes } => Some(Parcel {
                 chunks: vec![RawChunk {
                     id: *id,
-                    place: Place::Journal(bytes),
+                    place: Place::Journal(bytes.into()),
                 }],
                 data_file: None,
                 data_bytes: 0,
@@ -51,12 +56,12 @@ impl<'a> Parcel<'a> {
         let mut chunks = Vec::new();
         let mut offset = 0;
         for &(id, length) in index {
-            let place = Place::DataFile {
+            let place = Place::DataFile(Span {
                 file,
                 offset,
                 // A damaged length must not decide how much is allocated.
                 length: (length as usize).min(CHUNK),
-            };
+            });
             chunks.push(RawChunk { id, place });
             offset += u64::from(length);
         }
@@ -69,6 +74,37 @@ impl<'a> Parcel<'a> {
 }
 
 impl RawChunk<'_> {
+    /// Returns the same chunk, with a copy of its bytes if a record holds those.
+    pub fn into_owned(self) -> RawChunk<'static> {
+        let place = match self.place {
+            Place::Journal(bytes) => Place::Journal(bytes.into_owned().into()),
+            Place::DataFile(span) => Place::DataFile(span),
+        };
+        RawChunk { id: self.id, place }
+    }
+
+    /// Returns the number of the data file that holds it, if one does.
+    pub fn data_file(&self) -> Option<u64> {
+        match self.place {
+            Place::Journal(_) => None,
+            Place::DataFile(span) => Some(span.file),
+        }
+    }
+
+    /// Fills `out` with the chunk's bytes, and returns whether they were there and had that length.
+    pub fn read_into(&self, volume: &VolumeReader, out: &mut [u8]) -> bool {
+        match &self.place {
+            Place::Journal(bytes) if bytes.len() == out.len() => {
+                out.copy_from_slice(bytes);
+                true
+            }
+            Place::DataFile(span) if span.length == out.len() => {
+                volume.read_data(span.file, span.offset, out).is_ok()
+            }
+            _ => false,
+        }
+    }
+
     /// Returns the chunk's bytes, unless they cannot be read or do not have its name.
     pub fn read_checked<'a>(
         &'a self,
@@ -76,15 +112,11 @@ impl RawChunk<'_> {
         volume: &VolumeReader,
         buffer: &'a mut Vec<u8>,
     ) -> Option<&'a [u8]> {
-        let bytes = match self.place {
-            Place::Journal(bytes) => bytes,
-            Place::DataFile {
-                file,
-                offset,
-                length,
-            } => {
-                buffer.resize(length, 0);
-                volume.read_data(file, offset, buffer).ok()?;
+        let bytes: &[u8] = match self.place {
+            Place::Journal(ref bytes) => bytes,
+            Place::DataFile(span) => {
+                buffer.resize(span.length, 0);
+                volume.read_data(span.file, span.offset, buffer).ok()?;
                 buffer
             }
         };

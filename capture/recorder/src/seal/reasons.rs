@@ -1,9 +1,11 @@
 //! What a [`Summary`](super::Summary) can have to say of a capture. `Display` gives the sentences
 //! that the user reads.
 
+use super::sift::Unwatched;
 use clreplay_format::bundle::LossCode;
 use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::{Doubt, Gap, LaunchId};
+use clreplay_format::select::{Condition, Unwatchable};
 use clreplay_format::text::{count, join_truncated};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -125,6 +127,10 @@ pub enum Omission {
     Killed { signal: Option<&'static str> },
     /// The application was sent this signal before its selection was done, and handled it.
     Interrupted { signal: &'static str },
+    /// The values of these launches could not be looked at, so `--when` might have taken them.
+    Unwatched(Unwatched, Unwatchable),
+    /// The launcher died before it had decided about all the candidates.
+    Unsifted,
 }
 
 impl Omission {
@@ -143,7 +149,10 @@ impl Omission {
             Omission::SealerFailed(_) | Omission::NotWritten { .. } => LossCode::NotWritten,
             Omission::OverMaxSize(_) => LossCode::MaxSize,
             Omission::LibraryPanicked => LossCode::Bug,
-            Omission::Killed { .. } | Omission::Interrupted { .. } => LossCode::Killed,
+            Omission::Killed { .. } | Omission::Interrupted { .. } | Omission::Unsifted => {
+                LossCode::Killed
+            }
+            Omission::Unwatched(..) => LossCode::Unknown,
         }
     }
 }
@@ -176,6 +185,13 @@ impl fmt::Display for Omission {
                 f,
                 "the application was told to end by {signal}, so its later launches may be missing"
             ),
+            Omission::Unwatched(launches, reason) => {
+                f.write_str(&reason.describe(launches.first, &launches.kernel, launches.count))
+            }
+            Omission::Unsifted => f.write_str(
+                "clreplay was ended while --when or --before was still choosing, so later launches \
+                 are missing",
+            ),
             Omission::Killed { signal: None } => f.write_str(
                 "a process was killed, or did not end by `exit`, so its later launches may be \
                  missing",
@@ -195,6 +211,12 @@ pub enum WhyNothing {
     NoCall,
     /// `--rank` was given, but no process has an MPI rank.
     NoRanks,
+    /// The launches that were `watched` wrote no value of this kind, but for those `skipped`.
+    NotWritten {
+        condition: Condition,
+        watched: u64,
+        skipped: u64,
+    },
     /// The selection took none of the application's launches.
     NoMatch {
         launches: u64,
@@ -220,6 +242,11 @@ impl fmt::Display for WhyNothing {
             WhyNothing::NoRanks => f.write_str(
                 "--rank was given, but no process has an MPI rank; --process needs none",
             ),
+            WhyNothing::NotWritten {
+                condition,
+                watched,
+                skipped,
+            } => f.write_str(&condition.why_nothing(*watched, *skipped)),
             WhyNothing::NoMatch {
                 launches,
                 processes,

@@ -4,9 +4,9 @@
 //! builds that they expect to fail, so one is worth keeping only if it may explain a bad run.
 //! The launches of a command buffer that the driver refused are kept only if no other is.
 
-use super::volume::EndedLaunch;
+use super::ended::EndedLaunch;
 use crate::os::exit_status;
-use clreplay_format::launch::{Gap, LaunchId};
+use clreplay_format::launch::LaunchId;
 use clreplay_format::select::Selection;
 use clreplay_wire::settings::Settings;
 use clreplay_wire::spool::{Ending, Member};
@@ -23,8 +23,8 @@ pub struct Chosen {
 
 /// Returns whether a launch must wait for the end of the capture.
 pub fn must_wait(ended: &EndedLaunch, settings: &Settings) -> bool {
-    settings.last.is_some()
-        || was_refused(ended)
+    settings.last_in_spool().is_some()
+        || ended.was_refused()
         || (is_failed_build(ended) && !settings.failed_builds)
 }
 
@@ -37,15 +37,17 @@ pub fn choose(
     settings: &Settings,
 ) -> Chosen {
     // A refused launch gives its number to the next one.
-    let is_accepted = |ended: &EndedLaunch| !ended.launch.is_build() && !was_refused(ended);
+    let is_accepted = |ended: &EndedLaunch| !ended.launch.is_build() && !ended.was_refused();
     if already_saved > 0 || waiting.iter().any(is_accepted) {
-        waiting.retain(|ended| !was_refused(ended));
+        waiting.retain(|ended| !ended.was_refused());
     }
 
     let has_no_launch = already_saved == 0 && waiting.iter().all(|ended| ended.launch.is_build());
     let has_succeeded = matches!(ending, Ending::Stopped | Ending::Exited { status: 0, .. });
     // With a narrower selection, an application that succeeded may simply not have matched it.
-    let wanted_everything = settings.selection == Selection::default() && !settings.on_demand;
+    let wanted_everything = settings.selection == Selection::default()
+        && settings.when.is_none()
+        && !settings.on_demand;
     let keeps_failed_builds =
         settings.failed_builds || (has_no_launch && (!has_succeeded || wanted_everything));
     let is_left_out = |ended: &mut EndedLaunch| {
@@ -65,7 +67,7 @@ pub fn choose(
 /// its chunks, so those of a long run would not fit in memory.
 pub fn thin_out(waiting: &mut Vec<EndedLaunch>, settings: &Settings) {
     if settings
-        .last
+        .last_in_spool()
         .is_some_and(|last| waiting.len() as u64 / 2 > last)
     {
         keep_newest(waiting, settings);
@@ -81,7 +83,7 @@ fn keep_newest(waiting: &mut Vec<EndedLaunch>, settings: &Settings) {
             return true;
         }
         let newer = newer_by_process.entry(ended.launch.process).or_default();
-        let is_among_last = settings.last.is_none_or(|last| *newer < last);
+        let is_among_last = settings.last_in_spool().is_none_or(|last| *newer < last);
         // Launches that never started have a gap, and must not push out the one that crashed.
         if ended.launch.gaps.is_empty() {
             *newer += 1;
@@ -104,9 +106,4 @@ fn may_be_fatal(build: LaunchId, ending: Ending, members: &[Member]) -> bool {
 
 fn is_failed_build(ended: &EndedLaunch) -> bool {
     ended.launch.is_build() && ended.failure.is_some()
-}
-
-fn was_refused(ended: &EndedLaunch) -> bool {
-    let is_refusal = |gap: &Gap| matches!(gap, Gap::CommandBufferRefused(_));
-    ended.launch.gaps.iter().any(is_refusal)
 }

@@ -3,12 +3,13 @@
 use super::audit::{Audit, Finding, Setbacks};
 use super::cut_short::{self, End};
 use super::reasons::{Omission, Remark, Unjudged, WhyNothing};
+use super::sift::Tally;
 use clreplay_format::bundle::Loss;
 use clreplay_format::kernel_name::readable;
 use clreplay_format::launch::{Doubt, Launch, LaunchId};
 use clreplay_format::program::Program;
-use clreplay_format::select::Numbers;
-use clreplay_wire::spool::{Control, Listed, Member, Spool};
+use clreplay_format::select::{Condition, Numbers};
+use clreplay_wire::spool::{Account, Control, Listed, Member, Spool};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::{self, Display};
 
@@ -31,6 +32,8 @@ pub struct Summary {
     pub warnings: Vec<String>,
     /// What else the bundle has to say of the capture.
     pub notes: Vec<String>,
+    /// What became of the candidates, if the capture was sifted.
+    pub sifted: Option<Tally>,
 
     pub(super) setbacks: Setbacks,
     findings: Vec<Finding>,
@@ -44,6 +47,8 @@ pub struct Summary {
     library: LibraryCounters,
     /// Whether `--rank` was asked of processes that have none.
     lacks_ranks: bool,
+    /// The kind of value that `--when` asked for.
+    when: Option<Condition>,
 }
 
 /// What the capture library counted, over all processes. The fields are words of [`Control`].
@@ -128,7 +133,9 @@ impl Summary {
     pub fn why_nothing(&self) -> WhyNothing {
         let counts = self.members.iter().map(|member| member.account.launches);
         let launches = counts.fold(0, u64::saturating_add);
-        if self.library.refused > 0 {
+        if let Some(none_writes) = self.none_writes() {
+            none_writes
+        } else if self.library.refused > 0 && (self.sifted.is_none() || launches == 0) {
             WhyNothing::Refused(self.library.refused)
         } else if launches == 0 && self.library.loaded > 0 {
             WhyNothing::NoLaunch
@@ -143,6 +150,31 @@ impl Summary {
                 kernels: self.kernels.clone(),
             }
         }
+    }
+
+    /// Explains it by `--when`, if that has looked at any launch.
+    pub fn none_writes(&self) -> Option<WhyNothing> {
+        let tally = self.sifted.as_ref().filter(|tally| tally.watched > 0)?;
+        Some(WhyNothing::NotWritten {
+            condition: self.when?,
+            watched: tally.watched,
+            skipped: tally.hits,
+        })
+    }
+
+    /// Returns how many launches the selection has taken from each process.
+    pub fn taken(&self) -> Vec<u64> {
+        if let Some(tally) = &self.sifted {
+            return tally.chosen.values().copied().collect();
+        }
+        // A launch that hung or crashed was saved, although its call never returned.
+        let taken = |it: &Account| it.selected.saturating_add(it.is_capturing.into());
+        self.members.iter().map(|it| taken(&it.account)).collect()
+    }
+
+    /// Notes a launch that `clreplay list` shows.
+    pub(super) fn note_listed(&mut self, listed: Listed) {
+        self.listed.insert((listed.process, listed.number), listed);
     }
 
     /// Notes a failed build that does not go into the bundle.
@@ -201,6 +233,8 @@ impl Summary {
         self.lacks_ranks = spool.settings().selection.ranks.is_some()
             && members.iter().all(|member| member.process.rank.is_none());
 
+        self.when = spool.settings().when;
+
         let control = spool.control();
         self.library = LibraryCounters {
             loaded: control.get(Control::Loaded),
@@ -214,6 +248,11 @@ impl Summary {
         });
         let held = saved.iter().copied().chain(listed);
         self.findings = Audit::new(spool, &members, &self.setbacks, held).findings();
+        let unwatched = self.sifted.iter().flat_map(|tally| &tally.unwatched);
+        for (&reason, launches) in unwatched {
+            let omission = Omission::Unwatched(launches.clone(), reason);
+            self.findings.push(Finding::of_none(omission));
+        }
         let dismissed = cut_short::dismissed(&members, End::read(control), spool.settings());
         self.notes.extend(note_on_dismissed(&dismissed));
         self.members = members;

@@ -1,13 +1,16 @@
 //! A capture for tests, which write its spool themselves, as the capture library would.
 
 use super::sealer::{Sealer, finish_abandoned};
+use super::sift::{Judge, Judgement};
 use super::summary::Summary;
+use clreplay_format::bundle::{self, ChunkSource};
 use clreplay_format::files::write_atomically;
 use clreplay_format::launch::{Launch, Work};
 use clreplay_format::memory::Contents;
 use clreplay_format::program::{Code, Program, Source};
+use clreplay_format::select::Condition;
 use clreplay_wire::settings::Settings;
-use clreplay_wire::spool::{Ending, Record, SpoolWriter, Ticket, VolumeWriter};
+use clreplay_wire::spool::{Ending, Record, Spool, SpoolWriter, Ticket, VolumeWriter};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +18,32 @@ use tempfile::TempDir;
 
 /// The key of the program that every volume holds.
 pub const PROGRAM_KEY: &str = "key";
+
+/// The byte with which a launch's first output must start, to be a hit.
+pub const BAD_BYTE: u8 = 0xff;
+
+/// A judge that goes by [`BAD_BYTE`], whatever the condition.
+struct ByFirstByte;
+
+impl Judge for ByFirstByte {
+    fn examine(
+        &mut self,
+        launch: &Launch,
+        _: &Arc<Program>,
+        chunks: &dyn ChunkSource,
+        _: Condition,
+    ) -> Result<Judgement, bundle::Error> {
+        let output = &launch.allocations[0];
+        let mut bytes = vec![0; output.chunk_len(0)];
+        chunks.chunk(output.after.as_ref().unwrap()[0], &mut bytes)?;
+        Ok(Judgement {
+            hit: (bytes[0] == BAD_BYTE).then(String::new),
+            warnings: Vec::new(),
+        })
+    }
+
+    fn announce(&mut self, _: &str) {}
+}
 
 /// Both ends of a spool with one process, and that one's volume.
 pub struct TestCapture {
@@ -39,7 +68,7 @@ impl TestCapture {
             output: folder.path().into(),
             ..settings
         };
-        let sealer = Sealer::create(&settings, Vec::new()).unwrap();
+        let sealer = Sealer::create(&settings, Vec::new(), Box::new(ByFirstByte)).unwrap();
         let spool = SpoolWriter::open(settings).unwrap();
         let membership = spool.join(None, Vec::new()).unwrap();
         let volume = spool.volume(&membership).unwrap();
@@ -55,6 +84,16 @@ impl TestCapture {
             spool,
             volume,
         }
+    }
+
+    /// Returns the bundle's folder.
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Returns the spool as the launcher sees it.
+    pub fn outside(&self) -> &Spool {
+        self.sealer.spool()
     }
 
     /// Records the start of a launch or a build.

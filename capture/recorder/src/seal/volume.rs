@@ -1,17 +1,15 @@
-//! Follows the journal of one volume, and puts its records together into whole launches.
+//! Follows the journal of one volume, and moves the chunks of its launches into the bundle.
 
+use super::assembly::Assembly;
 use super::chunks::SealedChunks;
+use super::ended::EndedLaunch;
 use super::error::Error;
 use super::patcher::FreshChunk;
 use super::reasons::Damage;
+use super::sift::{Sieve, Sifting};
 use super::summary::Summary;
-use clreplay_format::launch::Launch;
-use clreplay_format::program::Program;
-use clreplay_format::validate;
-use clreplay_wire::spool::{Record, Ticket, VolumeReader};
-use std::collections::{BTreeMap, HashMap};
+use clreplay_wire::spool::{Record, Spool, VolumeReader};
 use std::path::Path;
-use std::sync::Arc;
 
 /// One step reads at most this many records and chunks in data files, so that an application that
 /// is waiting for room in the spool soon hears of the progress. Fewer would leave cores idle, since
@@ -21,17 +19,20 @@ const STEP_DATA_CHUNKS: usize = 256;
 /// Nor does a step read on once its launches list this many chunks, which take 16 MiB of memory.
 const STEP_LISTED_CHUNKS: usize = 500_000;
 
-/// A launch or a build that has ended. Its chunks are in the bundle, and it is not yet.
-pub struct EndedLaunch {
-    /// The launch, which still names its program by the spool's key.
-    pub launch: Launch,
-    pub program: Arc<Program>,
-    /// Why the launch has no outputs, or the log of the failed build.
-    pub failure: Option<String>,
+/// What a volume needs of the whole capture.
+pub struct Context<'a> {
+    pub spool: &'a Spool,
+    /// The bundle's folder.
+    pub bundle: &'a Path,
+    pub summary: &'a mut Summary,
+    /// It is `None` unless the capture is sifted.
+    pub sifting: Option<&'a mut Sifting>,
 }
 
 /// What one step through a journal brought.
+#[derive(Default)]
 pub struct Step {
+    /// The launches that are to be saved. Their chunks are in the bundle.
     pub ended: Vec<EndedLaunch>,
     pub fresh_chunks: Vec<FreshChunk>,
     /// How many of the spool's bytes were dealt with.
@@ -42,52 +43,81 @@ pub struct Step {
 pub struct OpenVolume {
     reader: VolumeReader,
     chunks: SealedChunks,
-    programs: HashMap<String, Arc<Program>>,
-    /// The launches and builds that have begun, and not ended.
-    running: BTreeMap<Ticket, Launch>,
+    assembly: Assembly,
+    /// It is `None` unless the capture is sifted.
+    sieve: Option<Sieve>,
     /// Whether the journal has been read to its last record, or to a damaged one.
     pub is_exhausted: bool,
-    /// Whether it may have stored chunks that no saved launch uses.
-    pub left_unused_chunks: bool,
+    /// Whether it has a damaged record.
+    pub is_damaged: bool,
 }
 
 impl OpenVolume {
     /// Starts at the beginning of the journal, even if an earlier sealer came further.
-    pub fn new(reader: VolumeReader) -> OpenVolume {
+    pub fn new(reader: VolumeReader, sieve: Option<Sieve>) -> OpenVolume {
         OpenVolume {
             chunks: SealedChunks::recover(&reader),
             reader,
-            programs: HashMap::new(),
-            running: BTreeMap::new(),
+            assembly: Assembly::default(),
+            sieve,
             is_exhausted: false,
-            left_unused_chunks: false,
+            is_damaged: false,
         }
     }
 
-    /// Reads some of the records that have arrived, and stores their chunks in `bundle`.
-    pub fn step(&mut self, bundle: &Path, summary: &mut Summary) -> Result<Step, Error> {
+    /// Reads some of the records that have arrived.
+    pub fn step(&mut self, context: &mut Context) -> Result<Step, Error> {
         let start = self.reader.journal_position();
-        let records = self.read_records(summary);
-        let journal_bytes = self.reader.journal_position() - start;
-        let moved = self.chunks.store(&records, &self.reader, bundle)?;
-        let ended = records
-            .into_iter()
-            .filter_map(|record| self.apply(record, summary))
-            .collect();
-        Ok(Step {
-            ended,
-            fresh_chunks: moved.fresh,
-            bytes: journal_bytes + moved.data_bytes,
-        })
+        let records = self.read_records(context.summary);
+        let mut step = Step {
+            bytes: self.reader.journal_position() - start,
+            ..Step::default()
+        };
+        if let Some(sieve) = &mut self.sieve {
+            step.bytes += sieve.follow(&records, context.spool);
+        } else {
+            let moved = self.chunks.store(&records, &self.reader, context.bundle)?;
+            step.bytes += moved.data_bytes;
+            step.fresh_chunks = moved.fresh;
+        }
+
+        for record in records {
+            if let Some(ended) = self.assembly.apply(record, context.summary) {
+                self.take(ended, &mut step, context)?;
+            }
+        }
+        if let Some(sieve) = &mut self.sieve {
+            sieve.tidy(&self.reader, context.spool, self.assembly.running());
+        }
+        Ok(step)
     }
 
-    /// Ends the launches and builds whose end the application did not live to see.
-    pub fn end_unfinished(&mut self, summary: &mut Summary) -> Vec<EndedLaunch> {
-        self.left_unused_chunks |= !self.running.is_empty();
-        std::mem::take(&mut self.running)
-            .into_values()
-            .filter_map(|launch| self.end(launch, None, summary))
-            .collect()
+    /// Adds to a step the launches whose end the application did not live to see.
+    pub fn end_unfinished(&mut self, step: &mut Step, context: &mut Context) -> Result<(), Error> {
+        for ended in self.assembly.end_unfinished(context.summary) {
+            self.take(ended, step, context)?;
+        }
+        Ok(())
+    }
+
+    /// Adds to a step the launches that the sieve has held back until the end.
+    pub fn end_sifting(&mut self, step: &mut Step, context: &mut Context) -> Result<(), Error> {
+        let (Some(sieve), Some(sifting)) = (&mut self.sieve, &mut context.sifting) else {
+            return Ok(());
+        };
+        let kept = sieve.close(sifting);
+        self.keep_sifted(kept, step, context)
+    }
+
+    /// Returns whether it may have stored chunks that no saved launch uses.
+    pub fn left_unused_chunks(&self) -> bool {
+        self.assembly.left_unused_chunks
+    }
+
+    /// Returns its sieve and the number of its selections, if all that they take has been saved.
+    pub fn completed(&self, spool: &Spool) -> Option<(&Sieve, u64)> {
+        let sieve = self.sieve.as_ref()?;
+        Some((sieve, sieve.completed(spool, self.assembly.running())?))
     }
 
     fn read_records(&mut self, summary: &mut Summary) -> Vec<Record> {
@@ -107,98 +137,64 @@ impl OpenVolume {
                         cause: error.to_string(),
                     });
                     self.is_exhausted = true;
+                    self.is_damaged = true;
                 }
             }
         }
         records
     }
 
-    /// Takes in a record whose chunks have been stored, and returns the launch that it ends, if
-    /// any.
-    fn apply(&mut self, record: Record, summary: &mut Summary) -> Option<EndedLaunch> {
-        match record {
-            Record::Kernel(name) => {
-                summary.kernels.insert(name);
-            }
-            Record::Listed(listed) => {
-                let key = (listed.process, listed.number);
-                summary.listed.insert(key, listed);
-            }
-            Record::Program { key, program } => {
-                self.programs.insert(key, Arc::new(program));
-            }
-            Record::Began { ticket, launch } => {
-                self.running.insert(ticket, *launch);
-            }
-            Record::Cancelled { ticket } => {
-                let cancelled = self.running.remove(&ticket);
-                // A build has no memory. A launch may have stored some even before it began.
-                let was_build = cancelled.is_some_and(|launch| launch.is_build());
-                self.left_unused_chunks |= !was_build;
-            }
-            Record::Failed { ticket, cause } => {
-                let launch = self.running.remove(&ticket)?;
-                self.left_unused_chunks |= !launch.is_build();
-                return self.end(launch, Some(cause), summary);
-            }
-            Record::Finished {
-                ticket,
-                after,
-                doubts,
-            } => {
-                let mut launch = self.running.remove(&ticket)?;
-                for (allocation, contents) in launch.allocations.iter_mut().zip(after) {
-                    allocation.after = Some(contents);
-                }
-                launch.doubts.extend(doubts);
-                launch.finished = true;
-                return self.end(launch, None, summary);
-            }
-            Record::Key(_) | Record::Chunk { .. } | Record::Data { .. } | Record::End => {}
-        }
-        None
-    }
-
-    /// Makes a launch ready for the bundle, or else notes the damage.
-    fn end(
+    /// Adds to a step what is to be saved, now that a launch or a build has ended.
+    fn take(
         &mut self,
-        launch: Launch,
-        failure: Option<String>,
-        summary: &mut Summary,
-    ) -> Option<EndedLaunch> {
-        match self.resolve(launch, failure, summary) {
-            Ok(ended) => Some(ended),
-            Err(damage) => {
-                self.left_unused_chunks = true;
-                summary.setbacks.damage.push(damage);
-                None
+        ended: EndedLaunch,
+        step: &mut Step,
+        context: &mut Context,
+    ) -> Result<(), Error> {
+        match (&mut self.sieve, &mut context.sifting) {
+            (Some(_), _) if ended.was_refused() => {}
+            (Some(sieve), Some(sifting)) if !ended.launch.is_build() => {
+                let kept = sieve.sift(ended, &self.reader, context.spool, sifting);
+                self.keep_sifted(kept, step, context)?;
             }
+            _ => self.keep(ended, step, context.summary),
         }
+        Ok(())
     }
 
-    /// Checks a launch, and finds its chunks and its program.
-    fn resolve(
-        &self,
-        mut launch: Launch,
-        failure: Option<String>,
-        summary: &Summary,
-    ) -> Result<EndedLaunch, Damage> {
-        let id = launch.id();
-        // A bundle of hashes keeps the spool's, and holds no chunks.
-        let has_its_memory = summary.hashes_only || self.chunks.rename_in(&mut launch);
-        validate::check(&launch).map_err(|cause| Damage::InvalidLaunch {
-            launch: id,
-            cause: cause.to_string(),
-        })?;
-        if !has_its_memory {
-            return Err(Damage::MissingMemory(id));
+    /// Stores the chunks of launches that the sieve has let through, and adds those to a step.
+    fn keep_sifted(
+        &mut self,
+        kept: Vec<EndedLaunch>,
+        step: &mut Step,
+        context: &mut Context,
+    ) -> Result<(), Error> {
+        let settings = context.spool.settings();
+        for ended in kept {
+            if settings.list {
+                context.summary.note_listed(ended.into_listed());
+                continue;
+            }
+            if let Some(sieve) = self.sieve.as_ref().filter(|_| !settings.hashes_only) {
+                let source = sieve.chunks(&self.reader, context.spool);
+                let fresh = (self.chunks).store_from(&source, &ended.launch, context.bundle)?;
+                step.fresh_chunks.extend(fresh);
+            }
+            self.keep(ended, step, context.summary);
         }
-        let program = self.programs.get(&launch.program);
-        Ok(EndedLaunch {
-            program: program.ok_or(Damage::MissingProgram(id))?.clone(),
-            launch,
-            failure,
-        })
+        Ok(())
+    }
+
+    /// Adds a launch whose chunks have been stored to a step, or else notes the damage.
+    fn keep(&mut self, mut ended: EndedLaunch, step: &mut Step, summary: &mut Summary) {
+        // A bundle of hashes keeps the spool's, and holds no chunks.
+        if summary.hashes_only || self.chunks.rename_in(&mut ended.launch) {
+            step.ended.push(ended);
+        } else {
+            self.assembly.left_unused_chunks = true;
+            let damage = Damage::MissingMemory(ended.launch.id());
+            summary.setbacks.damage.push(damage);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::objects::kernels::Kernel;
 use crate::objects::launches::LaunchNumber;
 use crate::os;
 use clreplay_wire::mutex::lock;
-use clreplay_wire::spool::{Control, Record};
+use clreplay_wire::spool::{Control, Ledger, Record};
 use std::collections::BTreeSet;
 
 /// The decision about one launch. It must be passed to [`Session::launched`] or
@@ -98,6 +98,10 @@ impl Session {
 
     #[inline(never)]
     fn offer(&self, kernel: &Kernel, number: u64) -> Choice {
+        let retired = self.ledger().map_or(0, Ledger::retired_selections);
+        if self.selectors.retire(retired) {
+            self.selectors_have_changed();
+        }
         let counted = self.selectors.offer(kernel, number);
         let fate = if !counted.iter().any(|counted| counted.offer.is_taken()) {
             Fate::Unwanted

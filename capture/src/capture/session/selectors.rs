@@ -24,6 +24,8 @@ pub struct Selectors {
     in_force: RwLock<ById>,
     /// How many triggers have been read. It changes only under the write lock.
     triggers_read: AtomicU64,
+    /// The selectors with ids below this have been retired.
+    retired: AtomicU64,
     /// A cache of another generation is stale.
     generation: AtomicU64,
     /// The launch numbers outside which none takes a launch of this process.
@@ -46,6 +48,7 @@ impl Selectors {
         let selectors = Selectors {
             in_force: RwLock::new(in_force),
             triggers_read: AtomicU64::new(0),
+            retired: AtomicU64::new(0),
             generation: AtomicU64::new(new_generation()),
             wanted: Range::default(),
         };
@@ -73,6 +76,22 @@ impl Selectors {
         }
         self.invalidate_caches();
         self.triggers_read.fetch_max(count, Relaxed);
+    }
+
+    /// Removes the selectors with ids below `count`, and returns whether that is news. In a sifted
+    /// capture they take every candidate, and only the sealer knows when it has had enough.
+    pub fn retire(&self, count: u64) -> bool {
+        if count <= self.retired.load(Relaxed) {
+            return false;
+        }
+        let in_force = self.in_force.write();
+        let mut in_force = in_force.unwrap_or_else(PoisonError::into_inner);
+        in_force.retain(|&id, _| id as u64 >= count);
+        self.invalidate_caches();
+        // The sealer may have read a trigger that this process has yet to.
+        let known = COMMAND_LINE_ID as u64 + 1 + self.triggers_read();
+        self.retired.fetch_max(count.min(known), Relaxed);
+        true
     }
 
     fn invalidate_caches(&self) {

@@ -155,6 +155,7 @@ impl Snapshot for DeviceSnapshot {
         queue: QueueRef,
         wait: &WaitForReads,
     ) -> Result<Vec<Contents>, StreamError> {
+        self.entry.begin_outputs();
         let regions: Vec<&Region> = self.regions.list.iter().collect();
         let no_search = PointerSearch::default();
         stream::store(self.channel(queue, wait), &regions, &no_search)
@@ -190,6 +191,7 @@ impl Snapshot for DeviceSnapshot {
     }
 
     fn store_staged_outputs(&self, reads: &mut StagedRegions) -> Result<Vec<Contents>, Failure> {
+        self.entry.begin_outputs();
         reads.store(&self.saved_regions, self.entry.volume())
     }
 }

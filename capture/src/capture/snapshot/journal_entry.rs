@@ -3,6 +3,7 @@
 use crate::capture::command_log::Noted;
 use crate::capture::ordering::{Failure, Milestone};
 use crate::capture::session::Session;
+use crate::objects;
 use clreplay_format::launch::{Gap, Launch, Value};
 use clreplay_format::memory::Allocation;
 use clreplay_wire::spool::{Record, Ticket, VolumeWriter};
@@ -20,9 +21,11 @@ pub struct JournalEntry {
 
 impl JournalEntry {
     pub fn new(session: &'static Session, volume: Arc<VolumeWriter>, launch: Launch) -> Self {
+        let ticket = volume.new_ticket();
+        volume.pin_chunks(ticket);
         JournalEntry {
             session,
-            ticket: volume.new_ticket(),
+            ticket,
             volume,
             launch,
         }
@@ -54,6 +57,11 @@ impl JournalEntry {
         let mut launch = self.launch.clone();
         launch.allocations = allocations;
         self.volume.write(self.began(launch))
+    }
+
+    /// Must be called before the outputs are stored, so that their chunks stay in the volume.
+    pub(super) fn begin_outputs(&self) {
+        self.volume.pin_chunks(self.ticket);
     }
 
     /// Writes the launch without its memory, with the gaps that it has and `further_gap`.
@@ -122,5 +130,11 @@ impl JournalEntry {
         if let Err(error) = self.volume.write(record) {
             self.session.count_failed_write(&error);
         }
+    }
+}
+
+impl Drop for JournalEntry {
+    fn drop(&mut self) {
+        self.volume.close_launch(self.ticket, objects::live_objects);
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub(super) const WORDS_BYTES: usize = 256;
 const WORD_COUNT: usize = WORDS_BYTES / size_of::<u64>();
 /// The version of the spool. It changes with every change to the words or the records.
-const VERSION: u64 = 3;
+const VERSION: u64 = 4;
 
 /// The words of the control file, in their order on disk.
 #[derive(Clone, Copy)]

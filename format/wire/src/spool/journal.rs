@@ -6,7 +6,7 @@
 
 use super::frames::{Frames, frame};
 use super::record::Record;
-use crate::os::{GrowingFile, GrowingFileReader};
+use super::segments::{SegmentReader, SegmentWriter, Segments};
 use bincode::{Decode, Encode};
 use clreplay_format::limits;
 use clreplay_format::memory::{ChunkId, Contents};
@@ -43,20 +43,20 @@ struct LongLists {
 
 /// The writing end of a journal.
 pub struct JournalWriter {
-    file: GrowingFile,
+    file: SegmentWriter,
     packer: Packer,
 }
 
 impl JournalWriter {
     /// Makes an empty journal. The path must be absolute.
-    pub fn create(path: PathBuf) -> io::Result<JournalWriter> {
+    pub fn create(path: PathBuf, segments: Segments) -> io::Result<JournalWriter> {
         Ok(JournalWriter {
-            file: GrowingFile::create(path)?,
+            file: SegmentWriter::create(path, segments)?,
             packer: Packer::default(),
         })
     }
 
-    /// Returns how many bytes have been appended.
+    /// Returns how many bytes its current segment has.
     pub fn length(&self) -> u64 {
         self.file.length()
     }
@@ -138,7 +138,7 @@ impl Packer {
 
 /// The reading end of a journal, which may still be growing.
 pub struct JournalReader {
-    frames: Frames<GrowingFileReader>,
+    frames: Frames<SegmentReader>,
     unpacker: Unpacker,
 }
 
@@ -146,7 +146,7 @@ impl JournalReader {
     /// Opens a journal to read it from its start.
     pub fn open(path: &Path) -> io::Result<JournalReader> {
         Ok(JournalReader {
-            frames: Frames::new(GrowingFileReader::open(path)?),
+            frames: Frames::new(SegmentReader::open(path)?),
             unpacker: Unpacker::default(),
         })
     }
@@ -231,7 +231,7 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("journal");
             Ends {
-                writer: JournalWriter::create(path.clone()).unwrap(),
+                writer: JournalWriter::create(path.clone(), Segments::One).unwrap(),
                 reader: JournalReader::open(&path).unwrap(),
                 _folder: folder,
             }

@@ -2,7 +2,8 @@
 //!
 //! The words are mapped, so they need no room on the disk and outlive any end of the process. From
 //! them the sealer learns which launches a bundle lacks. The process writes a [`Ledger`], and
-//! everyone else reads an [`Account`].
+//! everyone else reads an [`Account`]. In a sifted capture it is the sealer that knows when a
+//! selection is complete, so that writes a few of the words.
 
 use super::control::WORDS_BYTES;
 use crate::os::{self, SharedFile};
@@ -30,9 +31,11 @@ enum Word {
     LaunchesAtBuild,
     /// The number of the first build that began after that many launches.
     FirstBuild,
+    Retired,
+    Saved,
 }
 
-const WORD_COUNT: usize = Word::FirstBuild as usize + 1;
+const WORD_COUNT: usize = Word::Saved as usize + 1;
 
 /// The writing end of a process's account.
 pub struct Ledger(SharedFile<WORDS_BYTES>);
@@ -92,6 +95,22 @@ impl Ledger {
         self.word(Word::WantedEndInverted).store(!number, Relaxed);
     }
 
+    /// Returns how many selections need no more candidates. That of the command line is the first,
+    /// and those of the triggers follow.
+    pub fn retired_selections(&self) -> u64 {
+        self.word(Word::Retired).load(Relaxed)
+    }
+
+    /// Tells the process that so many selections need no more candidates.
+    pub fn retire_selections(&self, count: u64) {
+        self.word(Word::Retired).store(count, Relaxed);
+    }
+
+    /// Notes that the bundle holds all that so many selections will take.
+    pub fn report_saved_selections(&self, count: u64) {
+        self.word(Word::Saved).store(count, Relaxed);
+    }
+
     /// Notes that the build of this number begins.
     pub fn begin_build(&self, number: u64) {
         let launches = self.launches().load(Relaxed);
@@ -125,6 +144,8 @@ pub struct Account {
     pub outstanding: Range<u64>,
     /// The number of the first build that no launch has followed, if it has such builds.
     pub first_trailing_build: Option<u64>,
+    /// In a sifted capture, how many selections have all their launches in the bundle.
+    pub saved_selections: u64,
 }
 
 impl Account {
@@ -146,6 +167,7 @@ impl Account {
             is_capturing: oldest_open != u64::MAX,
             outstanding: oldest_open.min(launches)..!word(Word::WantedEndInverted),
             first_trailing_build: is_build_last.then(|| word(Word::FirstBuild)),
+            saved_selections: word(Word::Saved),
         })
     }
 }

@@ -12,6 +12,7 @@
 //!              process-P     counters and a description of one process, which holds its lock
 //!              volume-P-V/   volume V of process P
 //!                  journal   its records
+//!                  journal.N in a sifted capture, its later records
 //!                  data-N    large chunks of memory
 //!                  sealed    what became of the chunks of deleted data files
 //! ```
@@ -30,11 +31,14 @@ mod create;
 mod frames;
 mod job;
 mod journal;
+mod known_chunks;
 mod layout;
 mod ledger;
 mod outside;
+mod pace;
 mod process;
 mod record;
+mod segments;
 mod tenure;
 #[cfg(test)]
 mod tests;

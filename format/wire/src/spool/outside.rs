@@ -4,12 +4,13 @@
 use super::control::{Control, ControlFile, Maker};
 use super::create::create;
 use super::layout::{SpoolFolder, Subject, VolumeId};
+use super::ledger::Ledger;
 use super::process::{self, Member};
 use super::tenure::Tenures;
 use super::volume_reader::VolumeReader;
 use crate::os::liveness;
 use crate::settings::Settings;
-use clreplay_format::select::Selection;
+use clreplay_format::select::{Condition, Selection};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -139,7 +140,7 @@ impl Spool {
     }
 
     /// Asks every process of an on-demand capture to save the launches of a further selection.
-    pub fn trigger(&self, selection: Selection) -> io::Result<()> {
+    pub fn trigger(&self, selection: Selection, when: Option<Condition>) -> io::Result<()> {
         // Two triggers must not take one index. The control file's lock is the sealer's, so the
         // settings file serves as the mutex, until it is closed.
         let mutex = File::open(self.folder.settings())?;
@@ -147,12 +148,25 @@ impl Spool {
         let index = self.control.get(Control::Triggers);
         let settings = Settings {
             selection,
+            when,
             ..Settings::default()
         };
         fs::write(self.folder.trigger(index), settings.to_lines())?;
         // Nobody reads the file before it is counted.
         self.control.set(Control::Triggers, index + 1);
         Ok(())
+    }
+
+    /// Returns what a trigger asks for, unless its file cannot be read. [`Control::Triggers`] says
+    /// how many there are.
+    pub fn read_trigger(&self, index: u64) -> Option<Settings> {
+        read_trigger(&self.folder, index)
+    }
+
+    /// Opens the account of a process, for the words that the sealer writes.
+    pub fn ledger(&self, process: u32) -> io::Result<Ledger> {
+        let path = self.folder.process(process);
+        Ledger::map(&File::options().read(true).write(true).open(path)?)
     }
 
     /// Returns the processes that have joined the capture, in the order of their indices.
@@ -184,7 +198,10 @@ impl Spool {
     /// Deletes a volume. The journal goes first: without it, what is left is never read.
     pub fn delete_volume(&self, id: VolumeId) -> io::Result<()> {
         let folder = self.folder.volume(id);
-        fs::remove_file(folder.journal())?;
+        // Its first segment may have gone already.
+        if folder.journal().exists() {
+            fs::remove_file(folder.journal())?;
+        }
         fs::remove_dir_all(folder.path())
     }
 
@@ -203,6 +220,11 @@ fn open_control(folder: &SpoolFolder) -> io::Result<ControlFile> {
 pub(super) fn read_settings(folder: &SpoolFolder) -> io::Result<Settings> {
     let lines = fs::read_to_string(folder.settings())?;
     Settings::from_lines(&lines).map_err(io::Error::other)
+}
+
+pub(super) fn read_trigger(folder: &SpoolFolder, index: u64) -> Option<Settings> {
+    let lines = fs::read_to_string(folder.trigger(index)).ok()?;
+    Settings::from_lines(&lines).ok()
 }
 
 /// Returns whether the spool is or holds anything but folders and regular files.

@@ -44,6 +44,25 @@ pub enum Record {
     Cancelled { ticket: Ticket },
     /// The volume is complete.
     End,
+    /// No further record has this ticket. Only a sifted capture says so, since it must decide about
+    /// a launch with a gap before the volume ends.
+    Closed { ticket: Ticket },
+    /// No later record names these chunks, unless they are written again first.
+    Forgotten(Vec<ChunkId>),
+}
+
+impl Record {
+    /// Returns the ticket of the launch or the build that it is about, if it is about one.
+    pub(super) fn ticket(&self) -> Option<Ticket> {
+        match *self {
+            Record::Began { ticket, .. }
+            | Record::Finished { ticket, .. }
+            | Record::Failed { ticket, .. }
+            | Record::Cancelled { ticket }
+            | Record::Closed { ticket } => Some(ticket),
+            _ => None,
+        }
+    }
 }
 
 /// What `clreplay list` shows of a launch.

@@ -75,7 +75,7 @@ fn a_trigger_reaches_the_application() {
         count: Some(2),
         ..Selection::default()
     };
-    ends.outside.trigger(selection.clone()).unwrap();
+    ends.outside.trigger(selection.clone(), None).unwrap();
     assert_eq!(ends.inside.control().get(Control::Triggers), 1);
     assert_eq!(ends.inside.trigger(0), Some(selection));
 }

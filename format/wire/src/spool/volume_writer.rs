@@ -5,15 +5,18 @@
 
 use super::control::{Control, ControlFile};
 use super::journal::JournalWriter;
+use super::known_chunks::KnownChunks;
 use super::layout::VolumeFolder;
+use super::pace::Pace;
 use super::record::{Record, Ticket};
+use super::segments::Segments;
 use crate::mutex::lock;
 use crate::os::{self, Descriptors};
 use crate::settings::Settings;
 use clreplay_fingerprint::{Fingerprint, Key};
 use clreplay_format::memory::{CHUNK, ChunkId, Contents, is_zero};
 use clreplay_format::program::Program;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::sync::atomic::{
@@ -42,7 +45,7 @@ pub struct VolumeWriter {
     journal: Mutex<JournalWriter>,
     /// The chunks that need not be written again. One is added only once the journal has it, so
     /// that no thread's record can name a chunk that is yet to come.
-    known_chunks: Mutex<HashMap<Fingerprint, ChunkId>>,
+    known_chunks: Mutex<KnownChunks>,
     key: Arc<Key>,
     /// Whether the journal has the key, which a volume without chunks does not need.
     has_key: AtomicBool,
@@ -56,6 +59,8 @@ pub struct VolumeWriter {
     launches: AtomicU64,
     /// `bytes` as the second launch began, which is about what a new volume must write again.
     startup_bytes: AtomicU64,
+    /// It is `None` unless the capture is sifted.
+    pace: Option<Pace>,
 }
 
 /// A chunk that the volume does not hold yet.
@@ -73,8 +78,11 @@ impl VolumeWriter {
         key: Arc<Key>,
     ) -> io::Result<VolumeWriter> {
         fs::create_dir_all(folder.path())?;
-        let journal = JournalWriter::create(folder.journal())?;
+        let pace = settings.is_sifted().then(Pace::default);
+        let segments = pace.as_ref().map_or(Segments::One, |_| Segments::Many);
+        let journal = JournalWriter::create(folder.journal(), segments)?;
         Ok(VolumeWriter {
+            pace,
             folder,
             control,
             settings,
@@ -103,8 +111,12 @@ impl VolumeWriter {
 
     /// Returns whether the next launch should begin a new volume.
     pub(super) fn is_full(&self) -> bool {
+        // A sifted volume sheds its records and its chunks as it goes.
+        if self.pace.is_some() {
+            return false;
+        }
         let journal_bytes = lock(&self.journal).length();
-        let chunk_count = lock(&self.known_chunks).len();
+        let chunk_count = lock(&self.known_chunks).count();
         let is_large = journal_bytes > FULL_JOURNAL_BYTES || chunk_count > FULL_CHUNK_COUNT;
         let Some(last) = self.settings.last else {
             return is_large;
@@ -130,23 +142,65 @@ impl VolumeWriter {
         }
     }
 
-    /// Waits while more than `--spool-size` is yet to be sealed, if there is a sealer to wait for.
+    /// Keeps the chunks that are stored or recalled from now on from being forgotten, until the next
+    /// record with this ticket has named them.
+    pub fn pin_chunks(&self, ticket: Ticket) {
+        if self.pace.is_some() {
+            lock(&self.known_chunks).pin(ticket);
+        }
+    }
+
+    /// Notes that no further record has the ticket of a launch. A sifted volume may then forget
+    /// chunks, for which it asks for the numbers of the memory objects that are alive.
+    pub fn close_launch(&self, ticket: Ticket, live_objects: impl FnOnce() -> HashSet<u64>) {
+        let Some(pace) = &self.pace else {
+            return;
+        };
+        // Without either record, the sealer only keeps something until the volume ends.
+        let _ = self.write(Record::Closed { ticket });
+        let written = self.bytes.load(Relaxed);
+        if !pace.is_time_to_forget(written) {
+            return;
+        }
+        let live_objects = live_objects();
+        // The lock is held for the writing too, so that no chunk is written again before that.
+        let mut known = lock(&self.known_chunks);
+        let forgotten = known.forget_unused(&live_objects);
+        let _ = self.write_all(vec![Record::Forgotten(forgotten)]);
+        pace.note_forgetting(written, known.bytes());
+    }
+
+    /// Waits while too much is yet to be sealed, if there is a sealer to wait for.
     pub fn wait_for_room(&self) {
-        let Some(limit) = self.settings.spool_size else {
+        let backlog = self.pace.as_ref().map(Pace::most_backlog);
+        let Some(limit) = self.settings.spool_size.into_iter().chain(backlog).min() else {
             return;
         };
         let unsealed_bytes = || {
             let written = self.control.get(Control::Written);
             written.saturating_sub(self.control.get(Control::Sealed))
         };
-        while unsealed_bytes() > limit && self.control.has_sealer() {
+        while unsealed_bytes() > limit {
+            if !self.control.has_sealer() {
+                // Only the launcher can sift, so further candidates would just fill the disk.
+                if self.pace.is_some() {
+                    self.control.set(Control::Full, 1);
+                }
+                return;
+            }
             std::thread::sleep(SEALER_POLL);
         }
     }
 
     /// Appends a record to the journal.
     pub fn write(&self, record: Record) -> io::Result<()> {
-        self.write_all(vec![record])
+        let Some(ticket) = record.ticket().filter(|_| self.pace.is_some()) else {
+            return self.write_all(vec![record]);
+        };
+        lock(&self.known_chunks).follow(&record);
+        let written = self.write_all(vec![record]);
+        lock(&self.known_chunks).unpin(ticket);
+        written
     }
 
     /// Appends a program to the journal, unless it is there already.
@@ -181,13 +235,19 @@ impl VolumeWriter {
             let ids = chunks.map(|bytes| self.identify(bytes, &mut new_chunks));
             contents.push(ids.collect());
         }
-        if !new_chunks.is_empty() && !self.settings.hashes_only {
-            self.wait_for_room();
+        let are_bytes_wanted = !self.settings.hashes_only || self.settings.when.is_some();
+        if !new_chunks.is_empty() && are_bytes_wanted {
+            // Sifting waits often, and so only between launches, where it holds no other thread up.
+            if self.pace.is_none() {
+                self.wait_for_room();
+            }
             self.write_key()?;
             self.write_chunks(descriptors, &new_chunks)?;
         }
-        let names = new_chunks.iter().map(|chunk| (chunk.fingerprint, chunk.id));
-        lock(&self.known_chunks).extend(names);
+        let mut known = lock(&self.known_chunks);
+        for chunk in new_chunks {
+            known.add(chunk.fingerprint, chunk.id, chunk.bytes.len());
+        }
         Ok(contents)
     }
 
@@ -197,10 +257,7 @@ impl VolumeWriter {
         if fingerprint == self.fingerprint_of_zeros {
             return Some(None);
         }
-        lock(&self.known_chunks)
-            .get(&fingerprint)
-            .copied()
-            .map(Some)
+        lock(&self.known_chunks).look_up(fingerprint).map(Some)
     }
 
     /// Returns a chunk's name, or `None` for zeros. Adds it to `new_chunks` if it is not known.

@@ -4,6 +4,7 @@
 use super::control::{Control, ControlFile};
 use super::create::open_in_application;
 use super::layout::{SpoolFolder, VolumeId};
+use super::outside::read_trigger;
 use super::process::Membership;
 use super::volume_writer::VolumeWriter;
 use crate::mutex::lock;
@@ -41,7 +42,7 @@ impl SpoolWriter {
         control.add(Control::Loaded, 1);
         Ok(SpoolWriter {
             folder,
-            settings: Arc::new(settings),
+            settings: Arc::new(settings.for_library()),
             control: Arc::new(control),
             key: Arc::new(Key::random()?),
             newest: Mutex::new(None),
@@ -53,7 +54,8 @@ impl SpoolWriter {
         self.folder.path()
     }
 
-    /// Returns the settings, in which the output is an absolute path.
+    /// Returns the settings, in which the output is an absolute path, and the selection is that of
+    /// the [candidates](Settings::candidates).
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -73,9 +75,8 @@ impl SpoolWriter {
     /// Returns the selection of a trigger, unless its file cannot be read. [`Control::Triggers`]
     /// says how many there are.
     pub fn trigger(&self, index: u64) -> Option<Selection> {
-        let path = self.folder.trigger(index);
-        let lines = os::with_own_descriptors(|| fs::read_to_string(path)).ok()?;
-        Some(Settings::from_lines(&lines).ok()?.selection)
+        let trigger = os::with_own_descriptors(|| read_trigger(&self.folder, index))?;
+        Some(self.settings.candidates(trigger.selection))
     }
 
     /// Counts a launch that could not be written, and returns how many were lost before it. This
@@ -95,7 +96,7 @@ impl SpoolWriter {
             Some(newest) => newest.index + 1,
             None => 0,
         };
-        if self.settings.last.is_some() {
+        if self.settings.last_in_spool().is_some() {
             self.delete_superseded(VolumeId { process, index });
         }
         let volume = Arc::new(VolumeWriter::create(

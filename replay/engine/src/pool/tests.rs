@@ -3,7 +3,7 @@
 use super::{Jobs, Pool, Replayed, Wanted};
 use crate::input::Input;
 use crate::replay::{Options, Replayer};
-use crate::suite;
+use crate::suite::Part;
 use crate::testing::TestBundle;
 use crate::verdict::Verdict;
 use crate::worker::fake::{self, FakeDevice, FakeLaunch, Fault};
@@ -38,7 +38,11 @@ fn bundle_of(device: &FakeDevice, kernels: &[&str]) -> TestBundle {
 
 fn start(device: &FakeDevice, inputs: &[Input], jobs: usize) -> Pool {
     let replayer = Replayer::start(fake::command([device.clone()])).unwrap();
-    let parts = suite::select(inputs, &Selection::default(), None).unwrap();
+    let parts = inputs.iter().map(|input| Part {
+        input,
+        entries: input.bundle.select(&Selection::default()),
+    });
+    let parts: Vec<Part> = parts.collect();
     let jobs = jobs.to_string().parse().unwrap();
     Pool::start(replayer, &parts, &Options::default(), jobs, Wanted::Outputs).unwrap()
 }

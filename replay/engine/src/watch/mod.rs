@@ -11,6 +11,7 @@
 mod compiler;
 mod findings;
 mod layout;
+mod partners;
 mod scan;
 mod search;
 mod stretches;
@@ -20,5 +21,6 @@ mod watcher;
 
 pub use compiler::Compiler;
 pub use findings::{Hit, Observation, Origin, Unwatched, Written};
+pub use partners::partners;
 pub use search::{Search, SearchError, search};
 pub use watcher::Watcher;

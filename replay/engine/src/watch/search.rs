@@ -6,6 +6,7 @@ use crate::input::{Input, ProgramCache};
 use clreplay_format::bundle::{self, IndexEntry};
 use clreplay_format::launch::Process;
 use clreplay_format::select::{Candidate, Condition, Numbers, Selection, Selector, Unwatchable};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// What a search of a bundle found.
@@ -16,10 +17,12 @@ pub struct Search<'a> {
     pub hits: Vec<(IndexEntry<'a>, Hit)>,
     /// How many launches were looked at.
     pub watched: u64,
+    /// How many of those wrote such a value, and were left out by the selection's `skip`.
+    pub skipped: u64,
     /// The memory that could not be looked at, each with the first launch that changed it.
     pub unwatched: Vec<(IndexEntry<'a>, Unwatched)>,
     /// The launches that could not be looked at. Each might have been selected.
-    pub unwatchable: Vec<(IndexEntry<'a>, Unwatchable)>,
+    pub unwatchable: BTreeMap<Unwatchable, Vec<IndexEntry<'a>>>,
     /// A selection that takes each launch which had a say in the result. If the bundle has lost one
     /// of those, the result may not be the application's.
     pub reach: Selection,
@@ -74,8 +77,10 @@ pub fn search<'a>(
             examined = searcher.examine(entry);
             matches!(examined, Ok(Some(_)))
         });
-        if let Some(hit) = examined?.filter(|_| is_taken) {
-            searcher.found.hits.push((entry, hit));
+        match examined? {
+            Some(hit) if is_taken => searcher.found.hits.push((entry, hit)),
+            Some(_) => searcher.found.skipped += 1,
+            None => {}
         }
         on_launch();
     }
@@ -114,7 +119,11 @@ impl<'a> Searcher<'a> {
         let bundle = &self.input.bundle;
         let launch = bundle.launch(entry.id)?;
         if let Some(reason) = Unwatchable::of(&launch) {
-            self.found.unwatchable.push((entry, reason));
+            self.found
+                .unwatchable
+                .entry(reason)
+                .or_default()
+                .push(entry);
             return Ok(None);
         }
         let program = self.programs.read(bundle, entry.program)?;

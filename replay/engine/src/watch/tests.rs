@@ -218,10 +218,8 @@ fn search_six(selection: Selection, check: impl FnOnce(Vec<u64>, Search)) {
 fn a_search_names_a_launch_that_has_no_outputs() {
     search_six(Selection::default(), |numbers, found| {
         assert_eq!(numbers, [1, 3, 5]);
-        let [(entry, reason)] = found.unwatchable[..] else {
-            panic!("{found:?}");
-        };
-        assert_eq!((entry.id.number, reason), (4, Unwatchable::Unfinished));
+        let unfinished = &found.unwatchable[&Unwatchable::Unfinished];
+        assert_eq!((unfinished.len(), unfinished[0].id.number), (1, 4));
         assert_eq!(found.reach, Selection::default());
     });
 }

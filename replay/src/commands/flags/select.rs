@@ -1,12 +1,9 @@
 //! The flags that select launches.
 
 use crate::ui;
-use anyhow::Result;
-use clreplay_engine::Input;
-use clreplay_format::bundle::IndexEntry;
-use clreplay_format::select::{Glob, Numbers, ParseError, Selection};
+use clreplay_engine::{Input, Rule};
+use clreplay_format::select::{Condition, Glob, Numbers, ParseError, Selection};
 use clreplay_recorder::seal::Summary;
-use clreplay_wire::spool::Member;
 use clreplay_wire::trace::DumpedLaunch;
 use std::fmt;
 
@@ -20,6 +17,9 @@ pub struct Select {
     /// Kernels whose name matches, such as 'blur_*'; a C++ name may be mangled or not
     #[arg(short, long = "kernel", value_name = "GLOB", value_parser = Patterns::parse)]
     kernels: Vec<Patterns>,
+    /// Launches that write such a float: nan, inf, or over=X for a magnitude greater than X
+    #[arg(long, value_name = "CONDITION")]
+    when: Option<Condition>,
     /// Only the first launch of each kernel of each program
     #[arg(long)]
     unique: bool,
@@ -37,6 +37,16 @@ pub struct Select {
     ranks: Vec<Numbers>,
 }
 
+/// `--type`, for a command that has no use for it but `--when`.
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Selecting launches")]
+pub struct WatchedTypes {
+    /// The type of memory that --when cannot otherwise watch: pool=float, 'pool[64-127]=half'
+    #[arg(long = "type", value_name = "PLACE=TYPE", value_parser = Rule::stating_any_type)]
+    #[arg(requires = "when")]
+    pub stated: Vec<Rule>,
+}
+
 /// The patterns of one `-k`.
 #[derive(Clone)]
 struct Patterns(Vec<Glob>);
@@ -48,7 +58,7 @@ impl Patterns {
 }
 
 impl Select {
-    /// Returns the selection that the flags ask for.
+    /// Returns the selection that the flags ask for, but for [`when`](Self::when).
     pub fn into_selection(self) -> Selection {
         Selection {
             processes: Numbers::union(&self.processes),
@@ -61,16 +71,27 @@ impl Select {
         }
     }
 
-    /// Returns the selected launches of one bundle, of which there must be some, and warns of each
-    /// term that matches none.
-    pub fn of<'a>(&self, input: &'a Input) -> Result<Vec<IndexEntry<'a>>> {
-        let entries = input.select(&self.clone().into_selection())?;
+    /// Returns a selection that takes each launch which the flags may, whatever its values.
+    pub fn widest_selection(&self) -> Selection {
+        let selection = self.clone().into_selection();
+        match self.when {
+            Some(_) => selection.uncounted(),
+            None => selection,
+        }
+    }
+
+    /// Returns the kind of value that a selected launch must write.
+    pub fn when(&self) -> Option<Condition> {
+        self.when
+    }
+
+    /// Warns of each term that matches none of a bundle's launches.
+    pub fn warn_of_unmatched_in(&self, input: &Input) {
         let mut unmatched = self.terms();
         unmatched.remove_matched(input);
         for warning in unmatched.warnings() {
             ui::warn(warning);
         }
-        Ok(entries)
     }
 
     /// Warns of each term that matched none of an application's launches, and of a `--count` that
@@ -81,13 +102,7 @@ impl Select {
         for warning in unmatched.warnings() {
             ui::warn(warning);
         }
-        // A launch that hung or crashed was saved, although its call never returned.
-        let taken = |it: &Member| {
-            it.account
-                .selected
-                .saturating_add(it.account.is_capturing.into())
-        };
-        self.warn_of_count(summary.members.iter().map(taken));
+        self.warn_of_count(summary.taken().into_iter());
     }
 
     /// Does the same for a trace, which knows only the launches that it has dumped, in order.

@@ -6,6 +6,7 @@ use super::chain::replay_chains;
 use super::results::Results;
 use crate::commands::cautions::{self, misfits};
 use crate::commands::dump_locks::DumpLocks;
+use crate::commands::flags::{Chosen, Typing};
 use crate::report::text;
 use crate::{exit, open, ui};
 use anyhow::{Result, ensure};
@@ -21,6 +22,8 @@ use std::path::{Path, PathBuf};
 
 /// How often each launch is run, unless `--repeat` says.
 const DEFAULT_RUNS: u32 = 1;
+/// For how many bundles an error says why nothing was selected.
+const BUNDLES_SHOWN: usize = 5;
 
 /// Runs the command.
 pub fn run(args: Args) -> Result<Status> {
@@ -46,7 +49,7 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
     if args.output.suggest_rules.is_some() {
         results.suggester = Some(Suggester::new(&mut options));
     }
-    let selection = args.select.clone().into_selection();
+    let selection = args.select.widest_selection();
 
     let mut inputs = Vec::new();
     for path in open::find(&args.bundles, |warning| results.warn(warning))? {
@@ -63,10 +66,9 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
 
     let mut unmatched = args.select.terms();
     for input in &inputs {
-        report_missing_launches(input, &selection, &args.output, results);
         unmatched.remove_matched(input);
     }
-    let mut parts = suite::select(&inputs, &selection, args.shard)?;
+    let mut parts = choose_parts(&inputs, args, &options, results)?;
     for warning in unmatched.warnings() {
         results.warn(warning);
     }
@@ -77,6 +79,38 @@ fn open_and_replay(args: &Args, results: &mut Results) -> Result<()> {
     replay_parts(&mut parts, &selection, &options, args, results)
 }
 
+/// Returns each bundle's share of the selected launches, of which there must be some.
+fn choose_parts<'a>(
+    inputs: &'a [Input],
+    args: &Args,
+    options: &Options,
+    results: &mut Results,
+) -> Result<Vec<Part<'a>>> {
+    let mut parts = Vec::new();
+    let mut reasons = Vec::new();
+    for input in inputs {
+        let chosen = match args.select.among(input, Typing::Compiled(options)) {
+            Ok(chosen) => chosen,
+            Err(error) if inputs.len() == 1 => return Err(error),
+            Err(error) => {
+                results.error(error);
+                continue;
+            }
+        };
+        chosen.announce_hits();
+        report_missing_launches(input, &chosen, &args.output, results);
+        if chosen.entries.is_empty() && reasons.len() < BUNDLES_SHOWN {
+            reasons.push(chosen.why_empty());
+        }
+        let entries = chosen.entries;
+        parts.push(Part { input, entries });
+    }
+    if !reasons.is_empty() && parts.iter().all(|part| part.entries.is_empty()) {
+        return Err(exit::not_judged(reasons.join("\n")));
+    }
+    Ok(suite::take_shard(parts, args.shard)?)
+}
+
 /// Opens a bundle, and reads its rules so that a mistake in them is reported once.
 fn open_with_valid_rules(path: &Path) -> Result<Input> {
     let input = open::open(path)?;
@@ -85,13 +119,15 @@ fn open_with_valid_rules(path: &Path) -> Result<Input> {
 }
 
 /// Keeps a bundle from passing if it lacks launches that the application made, or may yet make.
-fn report_missing_launches(
-    input: &Input,
-    selection: &Selection,
-    output: &Output,
-    results: &mut Results,
-) {
+fn report_missing_launches(input: &Input, chosen: &Chosen, output: &Output, results: &mut Results) {
     let name = input.name.display();
+    if chosen.may_lack_hits() && !output.allow_unjudged {
+        results.error(exit::not_judged(format!(
+            "{name}: --when could not look at every launch; select launches that have outputs, or \
+             pass --allow-unjudged"
+        )));
+    }
+    let selection = &chosen.selection;
     let losses = input.losses(selection);
     if !losses.is_empty() {
         let description = cautions::describe_losses(input, &losses);

@@ -2,25 +2,22 @@
 //! number of them.
 
 use super::request::Request;
+use crate::commands::flags::Chosen;
 use crate::commands::reports::write_json;
 use crate::report::show::{JsonRow, JsonStatistics};
 use anyhow::Result;
 use clreplay_engine::internal::launches::Launches;
 use clreplay_engine::internal::places::Selected;
 use clreplay_engine::internal::values::{Listing, Scanner};
-use clreplay_format::bundle::{self, IndexEntry};
+use clreplay_engine::internal::watch::Hit;
+use clreplay_format::bundle;
 use clreplay_format::launch::{Coded, Doubt, Gap, Launch, LaunchId, Reference};
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
 use std::path::Path;
 
 /// Writes the selected launches, with the values that are asked for.
-pub fn write(
-    launches: &Launches,
-    entries: &[IndexEntry],
-    request: &Request,
-    path: &Path,
-) -> Result<()> {
+pub fn write(launches: &Launches, chosen: &Chosen, request: &Request, path: &Path) -> Result<()> {
     let manifest = &launches.input.bundle.manifest;
     let report = Report {
         bundle: serde_json::json!({
@@ -32,7 +29,7 @@ pub fn write(
         }),
         launches: LaunchList {
             launches,
-            entries,
+            chosen,
             request,
             scanner: Scanner::new(&launches.chunks),
         },
@@ -59,6 +56,8 @@ struct ShownLaunch<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     references: &'a [Reference],
     #[serde(skip_serializing_if = "Option::is_none")]
+    when: Option<&'a Hit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     statistics: Option<Vec<JsonStatistics>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     values: Option<ValueList<'a>>,
@@ -71,6 +70,7 @@ impl<'a> From<&'a Launch> for ShownLaunch<'a> {
             coded_gaps: launch.gaps.iter().map(Gap::coded).collect(),
             coded_doubts: launch.doubts.iter().map(Doubt::coded).collect(),
             references: &launch.references,
+            when: None,
             statistics: None,
             values: None,
         }
@@ -104,7 +104,7 @@ fn streamed<S: Serializer>(
 
 struct LaunchList<'a> {
     launches: &'a Launches<'a>,
-    entries: &'a [IndexEntry<'a>],
+    chosen: &'a Chosen<'a>,
     request: &'a Request,
     scanner: Scanner<'a>,
 }
@@ -112,7 +112,7 @@ struct LaunchList<'a> {
 impl Serialize for LaunchList<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         streamed(serializer, |array| {
-            let mut entries = self.entries.iter();
+            let mut entries = self.chosen.entries.iter();
             entries.try_for_each(|entry| self.add_launch(entry.id, array))
         })
     }
@@ -124,7 +124,11 @@ impl LaunchList<'_> {
         id: LaunchId,
         array: &mut A,
     ) -> Result<(), Stop<A::Error>> {
-        let mut add = |shown: ShownLaunch| array.serialize_element(&shown).map_err(Stop::Unwritten);
+        let when = self.chosen.hit(id).map(|(_, hit)| hit);
+        let mut add = |shown: ShownLaunch| {
+            let written = array.serialize_element(&ShownLaunch { when, ..shown });
+            written.map_err(Stop::Unwritten)
+        };
         if !self.request.is_made() {
             let launch = self.launches.input.bundle.launch(id)?;
             return add(ShownLaunch::from(&launch));

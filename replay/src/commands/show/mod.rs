@@ -6,8 +6,9 @@ mod json;
 mod request;
 mod values;
 
-use super::flags::{DumpFormats, Select, Types};
+use super::flags::{Chosen, DumpFormats, Select, Types, Typing};
 use crate::report::show::{self, Layouts};
+use crate::report::when;
 use crate::{open, ui};
 use anyhow::Result;
 use clreplay_engine::internal::launches::Launches;
@@ -46,22 +47,25 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let input = open::open(&args.bundle)?;
-    let entries = args.select.of(&input)?;
+    let typing = Typing::Stated(&args.types.stated);
+    let chosen = args.select.choose_quietly(&input, typing)?;
+    let entries = &chosen.entries;
     let launches = Launches::new(&input, rules(&input, &args)?);
     request::warn_of_absent_arguments(&launches, &args.types.stated);
-    args.request.check(&launches, &entries)?;
+    args.request.check(&launches, entries)?;
 
     if let Some(folder) = &args.dump {
-        dumps::write(&launches, &entries, folder, args.formats.into_formats())?;
+        dumps::write(&launches, entries, folder, args.formats.into_formats())?;
     }
     if let Some(path) = &args.json {
-        json::write(&launches, &entries, &args.request, path)?;
+        json::write(&launches, &chosen, &args.request, path)?;
         return Ok(Status::Passed);
     }
     if args.request.is_made() {
-        return values::print(&launches, &entries, &args.request);
+        chosen.announce_hits();
+        return values::print(&launches, entries, &args.request);
     }
-    Ok(describe_all(&launches, &entries, args.all))
+    Ok(describe_all(&launches, &chosen, args.all))
 }
 
 /// Returns the rules that state types. A bundle whose own are invalid can still be described.
@@ -92,12 +96,18 @@ fn check_stated_types(input: &Input, stated: &[Rule]) -> Result<()> {
     Ok(())
 }
 
-fn describe_all(launches: &Launches, entries: &[IndexEntry], shows_all: bool) -> Status {
+fn describe_all(launches: &Launches, chosen: &Chosen, shows_all: bool) -> Status {
+    let entries = &chosen.entries;
     // If the first launch is damaged, that is reported in its turn below.
     let first = launches.input.bundle.launch(entries[0].id).ok();
     ui::out(show::heading(launches.input, first.as_ref()));
     if entries.len() > ui::MOST_LISTED && !shows_all {
         ui::out(format_args!("\n{}\n", show::by_kernel(entries)));
+        if let Some((condition, hit)) = chosen.hit(entries[0].id) {
+            let IndexEntry { id, kernel, .. } = entries[0];
+            let first = when::announcement(id, kernel, condition, hit);
+            ui::out(format_args!("The first: {first}\n"));
+        }
         ui::out("For arguments and work sizes, select launches (-n, -k) or pass --all.");
         return Status::Passed;
     }
@@ -111,6 +121,9 @@ fn describe_all(launches: &Launches, entries: &[IndexEntry], shows_all: bool) ->
                 ui::error(error);
                 status = Status::BadInput;
             }
+        }
+        if let Some((condition, hit)) = chosen.hit(entry.id) {
+            ui::out(when::in_description(condition, hit));
         }
     }
     for table in layouts.tables(shows_all) {

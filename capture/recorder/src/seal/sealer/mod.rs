@@ -1,11 +1,15 @@
 //! The sealer's loop over the volumes of a spool, and the end of a capture.
 
+mod sifted;
+
+use super::ended::EndedLaunch;
 use super::error::Error;
 use super::manifest;
 use super::output::Output;
 use super::retention;
+use super::sift::{Judge, Sieve, Sifting};
 use super::summary::Summary;
-use super::volume::{EndedLaunch, OpenVolume};
+use super::volume::{Context, OpenVolume, Step};
 use clreplay_format::bundle::Writer;
 use clreplay_format::names;
 use clreplay_wire::os::liveness::Holder;
@@ -13,6 +17,7 @@ use clreplay_wire::settings::Settings;
 use clreplay_wire::spool::{self, Control, Member, Spool, VolumeId};
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
+use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
@@ -63,6 +68,8 @@ pub struct Sealer {
     closed_volumes: HashSet<VolumeId>,
     /// The launches that wait for the end of the capture; see [`retention`].
     waiting: Vec<EndedLaunch>,
+    /// It is `None` unless the capture is sifted, and this process began it.
+    sifting: Option<Sifting>,
     /// The error that stopped the sealing.
     failure: Option<Error>,
     summary: Summary,
@@ -70,13 +77,20 @@ pub struct Sealer {
 
 impl Sealer {
     /// Begins a capture of `command` into the folder `settings.output`, which holds no bundle.
-    pub fn create(settings: &Settings, command: Vec<String>) -> Result<Sealer, Error> {
+    /// The judge is asked only under `--when`.
+    pub fn create(
+        settings: &Settings,
+        command: Vec<String>,
+        judge: Box<dyn Judge>,
+    ) -> Result<Sealer, Error> {
         let spool = Spool::create(settings).map_err(|cause| Error::Create {
             bundle: settings.output.clone(),
             cause,
         })?;
         let writer = Writer::create(&settings.output, manifest::begin(settings, command))?;
-        Ok(Sealer::new(spool, writer))
+        let mut sealer = Sealer::new(spool, writer);
+        sealer.sifting = settings.is_sifted().then(|| Sifting::new(judge));
+        Ok(sealer)
     }
 
     /// Takes over a spool. Returns `None` if another process is sealing it.
@@ -95,6 +109,7 @@ impl Sealer {
         let mut sealer = Sealer::new(spool, Writer::resume(bundle)?);
         sealer.is_resumed = true;
         sealer.output.needs_sweep = true;
+        sealer.summary.setbacks.is_unsifted = sealer.spool.settings().is_sifted();
         Ok(Some(sealer))
     }
 
@@ -108,6 +123,7 @@ impl Sealer {
             open_volumes: BTreeMap::new(),
             closed_volumes: HashSet::new(),
             waiting: Vec::new(),
+            sifting: None,
             failure: None,
             summary,
         }
@@ -127,7 +143,7 @@ impl Sealer {
     /// capture, and shows in the summary.
     pub fn step(&mut self) -> bool {
         // Under `--last`, most of what arrives is deleted before it is wanted.
-        if self.spool.settings().last.is_some() {
+        if self.spool.settings().last_in_spool().is_some() {
             return false;
         }
         self.seal_some()
@@ -153,6 +169,7 @@ impl Sealer {
         }
         // A process that dies while it writes a launch's inputs leaves chunks that nothing names.
         self.output.needs_sweep |= members.iter().any(|member| !member.account.has_exited);
+        self.end_sifting(&mut members);
         self.save_waiting(&members);
 
         let saved = self.output.writer.launches();
@@ -214,7 +231,7 @@ impl Sealer {
     /// Takes a step in the volumes, unless the sealing has failed, and returns whether it got
     /// further.
     fn seal_some(&mut self) -> bool {
-        if self.failure.is_some() {
+        if self.failure.is_some() || self.summary.setbacks.is_unsifted {
             return false;
         }
         match self.step_through_volumes() {
@@ -251,6 +268,8 @@ impl Sealer {
         if self.output.has_unpublished_for(delay) || !complete.is_empty() {
             self.output.publish(&self.spool)?;
         }
+        self.report_completed_selections()?;
+        self.check_sifted_journals()?;
         for &id in &complete {
             self.close_volume(id);
         }
@@ -269,33 +288,42 @@ impl Sealer {
         let process_has_ended = !self.spool.is_running(id.process);
         let volume = match self.open_volumes.entry(id) {
             Entry::Occupied(open) => open.into_mut(),
-            Entry::Vacant(new) => match self.spool.read_volume(id) {
-                Ok(reader) => new.insert(OpenVolume::new(reader)),
+            Entry::Vacant(new) => match open_volume(&self.spool, id) {
+                Ok(volume) => new.insert(volume),
                 Err(_) => return Ok(VolumeState::default()),
             },
         };
-        let mut step = volume.step(self.output.writer.root(), &mut self.summary)?;
-        self.output.patcher.add(step.fresh_chunks);
+        let context = &mut Context {
+            spool: &self.spool,
+            bundle: self.output.writer.root(),
+            summary: &mut self.summary,
+            sifting: self.sifting.as_mut(),
+        };
+        let mut step = volume.step(context)?;
         let has_read = step.bytes > 0;
         let is_complete = volume.is_exhausted || (process_has_ended && !has_read);
         if is_complete {
-            step.ended.extend(volume.end_unfinished(&mut self.summary));
-            self.output.needs_sweep |= volume.left_unused_chunks;
+            volume.end_unfinished(&mut step, context)?;
+            volume.end_sifting(&mut step, context)?;
+            self.output.needs_sweep |= volume.left_unused_chunks();
         }
-        if has_read {
-            self.spool.control().add(Control::Sealed, step.bytes);
-        }
-
-        let settings = self.spool.settings();
-        let must_wait = |ended: &mut EndedLaunch| retention::must_wait(ended, settings);
-        self.waiting.extend(step.ended.extract_if(.., must_wait));
-        retention::thin_out(&mut self.waiting, settings);
-        self.output
-            .save(step.ended, &self.spool, &mut self.summary)?;
+        self.save_step(step)?;
         Ok(VolumeState {
             has_read,
             is_complete,
         })
+    }
+
+    fn save_step(&mut self, mut step: Step) -> Result<(), Error> {
+        self.output.patcher.add(step.fresh_chunks);
+        if step.bytes > 0 {
+            self.spool.control().add(Control::Sealed, step.bytes);
+        }
+        let settings = self.spool.settings();
+        let must_wait = |ended: &mut EndedLaunch| retention::must_wait(ended, settings);
+        self.waiting.extend(step.ended.extract_if(.., must_wait));
+        retention::thin_out(&mut self.waiting, settings);
+        self.output.save(step.ended, &self.spool, &mut self.summary)
     }
 
     fn close_volume(&mut self, id: VolumeId) {
@@ -303,7 +331,7 @@ impl Sealer {
         self.closed_volumes.insert(id);
         // Under `--last` its launches are still waiting, and if we are killed, only the spool has
         // them.
-        if self.spool.settings().last.is_none() {
+        if self.spool.settings().last_in_spool().is_none() {
             let _ = self.spool.delete_volume(id);
         }
     }
@@ -319,7 +347,7 @@ impl Sealer {
             let log = build.failure.as_deref();
             self.summary.note_left_out(build.launch.id(), log);
         }
-        if settings.last.is_some() {
+        if settings.last_in_spool().is_some() {
             // What an earlier sealer took for the last launches may be so no longer.
             for id in already_saved {
                 self.output.writer.forget(id);
@@ -347,6 +375,14 @@ impl Sealer {
         }
         self.output.needs_sweep = true;
     }
+}
+
+/// Opens a volume, with a sieve if the capture is sifted.
+fn open_volume(spool: &Spool, id: VolumeId) -> io::Result<OpenVolume> {
+    let reader = spool.read_volume(id)?;
+    let is_sifted = spool.settings().is_sifted();
+    let sieve = is_sifted.then(|| Sieve::new(id.process, spool));
+    Ok(OpenVolume::new(reader, sieve.transpose()?))
 }
 
 /// How a volume stands after a step.
