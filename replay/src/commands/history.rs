@@ -61,7 +61,7 @@ fn trace_and_print(args: &Args) -> Result<(Status, serde_json::Value)> {
     require_one_process(&entries)?;
     entries.reverse();
     let (launch, selected) = find_first(&launches, &entries, &args.place)?;
-    let question = Question::of_outputs(&launch, &selected)
+    let question = Question::new(&launch, &selected)
         .with_context(|| format!("cannot follow {}", args.place))?;
 
     let (most_steps, length) = if args.all {

@@ -168,8 +168,8 @@ fn arguments(names: &CommandNames) -> Vec<OsString> {
     arguments
 }
 
-/// Returns whether a line that starts with `history` means to replay a bundle of that name. To `run`
-/// a place is one more bundle, so it does not if it has a place that is no file.
+/// Returns whether a line that starts with `history` means to replay a bundle of that name. To
+/// `run` a place is one more bundle, so it does not if it has a place that is no file.
 fn is_replay_of_namesake(arguments: &[OsString]) -> bool {
     let mut as_run = arguments.to_vec();
     as_run.insert(1, DEFAULT_COMMAND.into());

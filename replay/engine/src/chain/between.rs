@@ -31,8 +31,8 @@ impl Between<'_> {
         self.check_order(launch)
     }
 
-    /// Fails if the chain differs in the bytes of a command before a launch that has no fixed place.
-    /// Where it does not, any place gives the recorded bytes.
+    /// Fails if the chain differs in the bytes of a command before a launch that has no fixed
+    /// place. Where it does not, any place gives the recorded bytes.
     pub fn check_order(&mut self, launch: &Launch) -> Result<(), Break> {
         let mut commands = launch.commands.iter().flatten();
         commands.try_for_each(|command| self.check_order_of(command))

@@ -12,7 +12,7 @@ use super::report::Report;
 use crate::flow::{self, Window};
 use crate::judge::{Outcome, Replay};
 use crate::replay::{Link, Options, Prepared, Replayer};
-use std::cell::{LazyCell, RefCell};
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 /// A chain that is being replayed.
@@ -48,11 +48,10 @@ impl<'a> Chain<'a> {
     /// Replays the next launch, unless there is none or the chain cannot reach it. The replayer
     /// must be the same each time, since it holds the program-scope variables.
     pub fn next_replay(&mut self, replayer: &mut Replayer) -> Option<Replay> {
-        let entry = *self
-            .links
-            .entries
-            .get(self.next)
-            .filter(|_| self.stop.is_none())?;
+        if self.stop.is_some() {
+            return None;
+        }
+        let entry = *self.links.entries.get(self.next)?;
         let input = self.links.input;
         let replay = match replayer.prepare(input, entry.id, self.options) {
             Ok(prepared) => match self.with_own_inputs(replayer, prepared) {
@@ -104,9 +103,8 @@ impl<'a> Chain<'a> {
 
         let fed = {
             // The types may cost a build.
-            let replayer = RefCell::new(replayer);
             let areas = LazyCell::new(|| {
-                let checks = replayer.borrow_mut().checks(&prepared);
+                let checks = replayer.checks(&prepared);
                 checks.map(&recorded, &prepared.chunks).into_areas()
             });
             feed(&recorded, &self.overlay, &mut self.kept, &|| &areas[..])?

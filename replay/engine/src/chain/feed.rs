@@ -1,7 +1,7 @@
 //! A launch's inputs in the chain: the recorded ones, with the overlay laid on them.
 //!
-//! A patch has the bytes that the recording had in its place. Where the recorded inputs have others,
-//! something has stored a new value since, and the chain takes that value too.
+//! A patch has the bytes that the recording had in its place. Where the recorded inputs have
+//! others, something has stored a new value since, and the chain takes that value too.
 
 use super::error::Break;
 use super::kept::Kept;
@@ -66,10 +66,8 @@ fn pieces_by_chunk(launch: &Launch, overlay: &Overlay) -> BTreeMap<(usize, usize
                 let bytes = start..end.min((start + 1).next_multiple_of(CHUNK as u64));
                 let key = (window.allocation, start as usize / CHUNK);
                 start = bytes.end;
-                by_chunk
-                    .entry(key)
-                    .or_default()
-                    .push(Piece { bytes, patch });
+                let pieces = by_chunk.entry(key).or_default();
+                pieces.push(Piece { bytes, patch });
             }
         }
     }
@@ -100,10 +98,8 @@ impl Feeder<'_> {
             (patch.recorded, patch.origin, patch.length)
                 == (name, whole.start, recorded.chunk_len(index))
         };
-        if pieces
-            .iter()
-            .all(|it| is_this_chunk(it) && !it.patch.differs())
-        {
+        let changes_nothing = |piece: &Piece| is_this_chunk(piece) && !piece.patch.differs();
+        if pieces.iter().all(changes_nothing) {
             return Ok(name);
         }
         if let [piece] = pieces

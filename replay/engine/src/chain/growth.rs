@@ -20,8 +20,8 @@ pub struct Growth {
     pub first_difference: Option<u64>,
     /// The number of the first whose outputs differ by more than the tolerance.
     pub first_beyond_tolerance: Option<u64>,
-    /// Those two, the first with a NaN or an infinity, the one with the largest error, the last that
-    /// differs, and some at which the error has reached a new height. They are in order.
+    /// Those two, the first with a NaN or an infinity, the one with the largest error, the last
+    /// that differs, and some at which the error has reached a new height. They are in order.
     #[serde(rename = "growth")]
     pub points: Vec<Point>,
 }

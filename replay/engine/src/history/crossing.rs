@@ -78,7 +78,8 @@ impl<'a> Crossing<'a> {
         }
 
         let mut step = kernel_step(strand, launch);
-        let found = self.inputs(strand, launch, sighting)?;
+        let found = (self.excerpts).read(&allocation.before, allocation.size, &bytes)?;
+        strand.set_input(found.clone(), step.moment);
         let is_changed = match (&found, &step.value, outputs) {
             (Some(found), Some(left), _) => Some(found != left),
             (.., Some(after)) if has_same_chunks([&allocation.before, after], &bytes) => {
@@ -99,20 +100,6 @@ impl<'a> Crossing<'a> {
             }
         }
         Ok(left)
-    }
-
-    /// Gives the strand the bytes that a launch found in it, and returns them.
-    pub fn inputs(
-        &mut self,
-        strand: &mut Strand,
-        launch: &Launch,
-        sighting: Sighting,
-    ) -> Result<Option<Vec<u8>>, Error> {
-        let allocation = &launch.allocations[sighting.allocation];
-        let bytes = sighting.offset..sighting.offset + strand.size();
-        let found = (self.excerpts).read(&allocation.before, allocation.size, &bytes)?;
-        strand.set_input(found.clone(), Moment::of_kernel(launch));
-        Ok(found)
     }
 
     /// Returns whether the memory's flags or the kernel's source promise that it only reads some

@@ -12,8 +12,6 @@ const MAX_VALUES: usize = 256;
 pub struct Question<'a> {
     pub(super) launch: &'a Launch,
     pub(super) values: Vec<Asked>,
-    /// Whether it is about what the launch left, and not about what it found.
-    pub(super) is_about_outputs: bool,
 }
 
 /// One value that has no parts.
@@ -32,7 +30,7 @@ pub struct TooManyValues;
 
 impl<'a> Question<'a> {
     /// Asks for what a place selects, as the launch left it. A struct gives each of its fields.
-    pub fn of_outputs(launch: &'a Launch, selected: &[Selected]) -> Result<Self, TooManyValues> {
+    pub fn new(launch: &'a Launch, selected: &[Selected]) -> Result<Self, TooManyValues> {
         let mut asked = Vec::new();
         for selected in selected {
             values::each_slot(selected, |slot| {
@@ -56,22 +54,6 @@ impl<'a> Question<'a> {
         Ok(Question {
             launch,
             values: asked,
-            is_about_outputs: true,
         })
-    }
-
-    /// Asks for a few bytes of the allocation with this index, as the launch found them.
-    pub fn of_inputs(launch: &'a Launch, allocation: usize, bytes: Range<u64>) -> Self {
-        let asked = Asked {
-            name: format!("memory{allocation}+{}", bytes.start),
-            of_type: ValueType::Bytes,
-            home: Home::Allocation(allocation),
-            bytes,
-        };
-        Question {
-            launch,
-            values: vec![asked],
-            is_about_outputs: false,
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! The course of a history: back through each launch and its commands, until every strand has ended.
+//! The course of a history: back through each launch and its commands, until all strands end.
 
 use super::crossing::Crossing;
 use super::naming;
@@ -84,7 +84,8 @@ impl<'a> Walk<'a> {
         let windows = Window::all_of(question.launch);
         for asked in &question.values {
             let mut followed = Followed::new(asked, &addresses);
-            let strand = walk.first_strand(question, asked, &windows, &mut followed.trail)?;
+            let strand =
+                walk.first_strand(question.launch, asked, &windows, &mut followed.trail)?;
             let has_no_address = !strand.has_ended && strand.addresses().is_empty();
             followed.keep(strand);
             if has_no_address {
@@ -99,12 +100,11 @@ impl<'a> Walk<'a> {
     /// Returns the strand of a whole value, and gives its trail the value.
     fn first_strand(
         &mut self,
-        question: &Question,
+        launch: &Launch,
         asked: &Asked,
         windows: &[Window],
         trail: &mut Trail,
     ) -> Result<Strand, Error> {
-        let launch = question.launch;
         let moment = Moment::of_kernel(launch);
         let mut strand = Strand::new(trail.size, moment);
         match asked.home {
@@ -123,12 +123,7 @@ impl<'a> Walk<'a> {
                     offset: asked.bytes.start,
                 };
                 strand.sight(sighting, windows);
-                let crossing = &mut self.crossing;
-                trail.value = if question.is_about_outputs {
-                    crossing.kernel_that_holds(&mut strand, launch, sighting)?
-                } else {
-                    crossing.inputs(&mut strand, launch, sighting)?
-                };
+                trail.value = (self.crossing).kernel_that_holds(&mut strand, launch, sighting)?;
             }
         }
         Ok(strand)

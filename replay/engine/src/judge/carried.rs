@@ -1,7 +1,7 @@
 //! The rule that a chain's launch answers only for the memory that it writes.
 //!
-//! Its inputs hold the errors of earlier launches. Each was judged when it was made, by the types and
-//! the rules of its own kernel, which a kernel that only reads it need not share.
+//! Its inputs hold the errors of earlier launches. Each was judged when it was made, by the types
+//! and the rules of its own kernel, which a kernel that only reads it need not share.
 
 use crate::compare::{self, Change, Difference};
 use crate::error::Error;

@@ -5,7 +5,7 @@
 //!   when        writer               place    value
 //!   before #20  clEnqueueCopyBuffer  now[8]   0.25   copied from next[8] of #19
 //!   #19         step                 next[8]  0.25   was 0.5
-//!   #3 to #18   step                 next[8]  0.5    16 launches may have written the value that ...
+//!   #3 to #18   step                 next[8]  0.5    unchanged; 16 launches may have ...
 //!   before #0   clCreateBuffer       next[8]  0.5    from the host
 //! ```
 
@@ -246,7 +246,7 @@ fn part(step: &Step) -> String {
 }
 
 fn unchanged(launches: u64, calls: u64) -> String {
-    let counts = [(launches, "launch"), (calls, "call")];
+    let counts = [(launches, "launch"), (calls, "host call")];
     let counts = counts.iter().filter(|(count, _)| *count > 0);
     let who = ui::join(counts.map(|&(count, noun)| ui::count(count, noun)), " and ");
     format!("unchanged; {who} may have written the value that was already there")

@@ -16,8 +16,8 @@ use clreplay_format::launch::Launch;
 /// What the device adds to each float that it computes.
 const ERROR: f32 = 0.25;
 
-/// Does what the kernels do, with this error: `bump` adds 1, `step` gives `next` the floats of `now`
-/// plus 1, and `peek` does nothing.
+/// Does what the kernels do, with this error: `bump` adds 1, `step` gives `next` the floats of
+/// `now` plus 1, and `peek` does nothing.
 fn compute(kernel: &str, arguments: &mut [Vec<f32>], error: f32) {
     let bumped = |floats: &[f32]| floats.iter().map(|x| x + 1.0 + error).collect();
     match kernel {

@@ -90,5 +90,5 @@ fn a_place_of_too_many_values_is_refused() {
         .map(&typed)
         .select(&"data".parse().unwrap())
         .unwrap();
-    assert!(Question::of_outputs(&typed.launch, &selected).is_err());
+    assert!(Question::new(&typed.launch, &selected).is_err());
 }

@@ -44,7 +44,7 @@ fn trail_in(input: &Input, place: &str, most_steps: usize) -> Trail {
         .map(&typed)
         .select(&place.parse().unwrap())
         .unwrap();
-    let question = Question::of_outputs(&typed.launch, &selected).unwrap();
+    let question = Question::new(&typed.launch, &selected).unwrap();
     trace(&launches, question, most_steps, || {})
         .unwrap()
         .remove(0)
