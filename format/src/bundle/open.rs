@@ -139,8 +139,9 @@ impl Bundle {
         Ok(())
     }
 
-    /// Does what [`Bundle::chunk`] does, and shows `see` that chunk and any that it is a patch on.
-    /// Those are its earlier states, so whoever goes back through the launches need not read them.
+    /// Reads a chunk, and shows `see` any that it is a patch on, and then itself. Those are its
+    /// earlier states, so whoever goes back through the launches need not read them. It is left to
+    /// the caller to check the hashes.
     #[doc(hidden)]
     pub fn chunk_with_bases(
         &self,
@@ -148,7 +149,8 @@ impl Bundle {
         out: &mut [u8],
         see: &mut dyn FnMut(ChunkId, &[u8]),
     ) -> Result<()> {
-        chunks::read_with_bases(&self.store, &self.recent, id, out, see)
+        chunks::assemble_in_view(&self.store, &self.recent, id, out, see)?;
+        Ok(())
     }
 
     /// Reads a chunk without checking its hash, for a caller who checks the bytes in another way.

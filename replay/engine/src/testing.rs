@@ -88,6 +88,11 @@ impl TestBundle {
         self.writer.add_contents(bytes).unwrap()
     }
 
+    /// Returns the writer, to alter how the bundle is stored.
+    pub(crate) fn writer(&self) -> &Writer {
+        &self.writer
+    }
+
     /// Returns the program, to alter it.
     pub(crate) fn program_mut(&mut self) -> &mut Program {
         &mut self.program

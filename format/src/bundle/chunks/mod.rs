@@ -18,7 +18,7 @@ mod tests;
 
 pub use header::MAX_FILE_BYTES;
 pub use patching::encode_patch;
-pub use reading::{base_of, read, read_unverified, read_with_bases};
+pub use reading::{assemble_in_view, base_of, read, read_unverified};
 pub use recent::Recent;
 
 use encoder::Encoder;

@@ -19,19 +19,7 @@ thread_local! {
 
 /// Reads a chunk into `out`, which has the chunk's length, and checks its hash.
 pub fn read(store: &Store, recent: &Recent, id: ChunkId, out: &mut [u8]) -> Result<()> {
-    read_with_bases(store, recent, id, out, &mut |_, _| {})
-}
-
-/// Does what [`read`] does, and shows `see` each chunk that it makes on the way, the last of which
-/// is the wanted one. Only the hash of that one is checked.
-pub fn read_with_bases(
-    store: &Store,
-    recent: &Recent,
-    id: ChunkId,
-    out: &mut [u8],
-    see: &mut dyn FnMut(ChunkId, &[u8]),
-) -> Result<()> {
-    let chain = assemble_in_view(store, recent, id, out, see)?;
+    let chain = assemble(store, recent, id, out)?;
     if ChunkId::sha256(out) == id {
         recent.keep(chain, out);
         return Ok(());
@@ -53,8 +41,9 @@ pub fn assemble(store: &Store, recent: &Recent, id: ChunkId, out: &mut [u8]) -> 
     assemble_in_view(store, recent, id, out, &mut |_, _| {})
 }
 
-/// Does what [`assemble`] does, and shows `see` each chunk that it makes on the way.
-fn assemble_in_view(
+/// Does what [`assemble`] does, and shows `see` each chunk that it makes on the way, the last of
+/// which is the wanted one.
+pub fn assemble_in_view(
     store: &Store,
     recent: &Recent,
     id: ChunkId,

@@ -67,6 +67,8 @@ pub(super) struct Excerpts<'a> {
     bundle: &'a Bundle,
     /// Lines by the name and the length of their chunk, and by where they start in it.
     lines: HashMap<(ChunkId, usize, usize), Vec<u8>>,
+    /// The last line whose chunk had the right hash, by where it starts.
+    checked: HashMap<usize, Vec<u8>>,
     /// The chunk that was read last, and its name.
     chunk: Vec<u8>,
     loaded: Option<ChunkId>,
@@ -77,6 +79,7 @@ impl<'a> Excerpts<'a> {
         Excerpts {
             bundle,
             lines: HashMap::new(),
+            checked: HashMap::new(),
             chunk: Vec::new(),
             loaded: None,
         }
@@ -111,23 +114,37 @@ impl<'a> Excerpts<'a> {
 
     /// Returns the line that starts at `start` in a chunk of this length.
     fn line(&mut self, id: ChunkId, length: usize, start: usize) -> Result<&[u8], Error> {
-        let bytes = start..length.min(start + LINE);
-        if self.loaded == Some(id) && self.chunk.len() == length {
-            return Ok(&self.chunk[bytes]);
-        }
         if !self.lines.contains_key(&(id, length, start)) {
             if self.lines.len() > MOST_LINES {
                 self.lines.clear();
             }
+            self.load(id, length, start)?;
+        }
+        Ok(&self.lines[&(id, length, start)])
+    }
+
+    /// Adds that line of a chunk, and of each that it is a patch on.
+    fn load(&mut self, id: ChunkId, length: usize, start: usize) -> Result<(), Error> {
+        let checked = self.checked.entry(start).or_default();
+        let mut damaged = None;
+        let mut remember = |id, chunk: &[u8]| {
+            let line = &chunk[start..length.min(start + LINE)];
+            // Hashing costs more than all else, and a line that is as it was needs no proof.
+            if line != checked && ChunkId::sha256(chunk) != id {
+                damaged.get_or_insert(id);
+            }
+            *checked = line.to_vec();
+            self.lines.insert((id, length, start), line.to_vec());
+        };
+        if self.loaded == Some(id) && self.chunk.len() == length {
+            remember(id, &self.chunk);
+        } else {
             self.chunk.resize(length, 0);
-            let mut remember = |id, chunk: &[u8]| {
-                let line = chunk[bytes.clone()].to_vec();
-                self.lines.insert((id, length, start), line);
-            };
             (self.bundle).chunk_with_bases(id, &mut self.chunk, &mut remember)?;
             self.loaded = Some(id);
         }
-        Ok(&self.lines[&(id, length, start)])
+        // The bundle tells which file is at fault.
+        damaged.map_or(Ok(()), |id| self.bundle.chunk(Some(id), &mut self.chunk))
     }
 }
 

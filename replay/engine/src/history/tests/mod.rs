@@ -3,6 +3,7 @@
 mod commands;
 mod ends;
 mod launches;
+mod reading;
 
 use super::{End, Question, Step, Trail, Writer, trace};
 use crate::flow::story::Story;
