@@ -5,6 +5,7 @@ use crate::memory::ChunkId;
 use bincode::{Decode, Encode};
 use clreplay_source::includes::{Found, ReadFile, Search};
 use clreplay_source::paths::normalize;
+use clreplay_source::preprocess::Files;
 use clreplay_source::{spirv, variables};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -271,6 +272,24 @@ impl<B> Program<B> {
 }
 
 impl Program {
+    /// Returns its source with all that the build may read, if it is made of source.
+    #[doc(hidden)]
+    pub fn source_files(&self) -> Option<Files<'_>> {
+        fn named(header: &Header) -> (&str, &[u8]) {
+            (&header.path, &header.text)
+        }
+        let Code::Source(source) = &self.code else {
+            return None;
+        };
+        Some(Files {
+            text: &source.text,
+            headers: source.headers.iter().map(named).collect(),
+            embedded: source.embedded.iter().map(named).collect(),
+            options: self.options_text(),
+            working_dir: &source.working_dir,
+        })
+    }
+
     /// Returns a hash of the whole recipe. It may change between releases, so it is never stored in
     /// a bundle.
     pub fn fingerprint(&self) -> String {

@@ -23,8 +23,10 @@ mod in_place;
 mod info;
 mod kernel;
 mod marker;
+mod own_buffer;
 mod owned;
 pub mod parked;
+mod placement;
 mod program;
 mod queue;
 mod reads;
@@ -36,6 +38,7 @@ mod tests;
 mod twin;
 mod version;
 mod whole;
+mod writes;
 
 pub use builds::{KeptProgram, forward_link, keep_program};
 pub use callback_thread::run_later;

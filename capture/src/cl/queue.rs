@@ -20,7 +20,7 @@ impl<'a> QueueRef<'a> {
     }
 
     /// Returns whether its device is the only one of its context.
-    pub(super) fn has_lone_device(self) -> bool {
+    pub fn has_lone_device(self) -> bool {
         self.context()
             .and_then(|it| it.uint(CL_CONTEXT_NUM_DEVICES))
             == Ok(1)

@@ -3,9 +3,10 @@
 use super::error::{Error, Result};
 use super::event::{Event, EventState, wait_for};
 use super::owned::Owned;
+use super::placement::Placement;
 use super::source::{HostAccess, Location, Owner, Source};
 use super::twin::{self, FIRST_PIXEL};
-use crate::api::{EventRef, Handle, Id, QueueRef, Ref, address_of, driver, object, signature};
+use crate::api::{EventRef, Handle, Id, QueueRef, Ref, address_of, driver, object};
 use clreplay_format::image::{ImageKind, ImageShape, RowBox};
 use opencl_sys::*;
 use std::ops::Range;
@@ -28,13 +29,6 @@ struct Bounce {
     copy: Event,
 }
 
-/// Where a command goes, and what it waits for.
-#[derive(Clone, Copy)]
-pub(super) struct Placement<'a> {
-    pub queue: QueueRef<'a>,
-    pub after: &'a [EventRef<'a>],
-}
-
 /// Host memory that a read fills.
 #[derive(Clone, Copy)]
 struct Destination {
@@ -55,6 +49,11 @@ impl Reads {
 
     pub fn events(&self) -> impl Iterator<Item = EventRef<'_>> {
         self.events.iter().map(Event::as_ref)
+    }
+
+    /// Returns a further reference to each of their events.
+    pub fn share_events(&self) -> Vec<Event> {
+        self.events.iter().map(Event::share).collect()
     }
 
     /// Returns the state of each read. The last comes first, as the likeliest to be running.
@@ -337,28 +336,13 @@ impl Reads {
     /// Reads SVM or USM with `memcpy`, which is that API's function for copying.
     unsafe fn copy(
         &mut self,
-        Placement { queue, after }: Placement,
+        placement: Placement,
         memcpy: Id,
         from: u64,
         to: Destination,
     ) -> Result<()> {
-        let function = queue.device()?.function(memcpy)?;
-        // SAFETY: both functions have this signature, and the caller vouches for the addresses.
-        let read = unsafe {
-            let function = std::mem::transmute::<usize, signature::clEnqueueSVMMemcpy>(function);
-            Event::of_command(memcpy.entry().name, |event| {
-                function(
-                    queue.handle(),
-                    CL_FALSE,
-                    to.address,
-                    from as usize,
-                    to.length,
-                    after.len() as u32,
-                    address_of(after),
-                    event,
-                )
-            })
-        };
+        // SAFETY: as the caller promises.
+        let read = unsafe { placement.memcpy(memcpy, to.address, from as usize, to.length) };
         self.events.push(read?);
         Ok(())
     }

@@ -4,8 +4,9 @@ use super::error::{Error, Result, check};
 use super::event::{Event, Wait};
 use super::info::Info;
 use super::kernel::PrivateKernel;
+use super::own_buffer::OwnBuffer;
 use super::owned::Owned;
-use super::source::{HostAccess, Location, Owner, Source};
+use super::source::{Location, Source};
 use super::staging::StagingBuffer;
 use crate::api::{Handle, MemRef, QueueRef, Ref, address_of, driver, object};
 use clreplay_fingerprint::kernel::parameter::*;
@@ -24,36 +25,6 @@ pub struct Scanner {
     results: Arc<OwnBuffer>,
 }
 
-/// A buffer of ours, which commands hold until they have ended.
-struct OwnBuffer {
-    mem: Owned<object::Mem>,
-    size: usize,
-}
-
-impl Owner for OwnBuffer {
-    fn is_alive(&self) -> bool {
-        true
-    }
-}
-
-impl OwnBuffer {
-    fn holding(queue: QueueRef, bytes: &[u8]) -> Result<Arc<OwnBuffer>> {
-        let mem = queue.new_buffer_of(bytes)?;
-        let size = bytes.len();
-        Ok(Arc::new(OwnBuffer { mem, size }))
-    }
-
-    fn source(self: &Arc<Self>) -> Source {
-        let location = Location::Buffer {
-            mem: self.mem.handle(),
-            access: HostAccess::Readable,
-        };
-        let owner = Arc::downgrade(self);
-        // SAFETY: the buffer has this size, and lasts as long as its owner.
-        unsafe { Source::new(location, self.size as u64, owner) }
-    }
-}
-
 impl Scanner {
     /// The size of the buffer of results, and so of the staging buffer that a scan needs.
     pub const RESULT_BYTES: usize = 1 << 20;
@@ -68,10 +39,7 @@ impl Scanner {
             kernel: program.as_ref().private_kernel(kernel::NAME)?,
             key_buffer: OwnBuffer::holding(queue, key.for_kernel())?,
             key,
-            results: Arc::new(OwnBuffer {
-                mem: queue.new_buffer(CL_MEM_READ_WRITE, Self::RESULT_BYTES)?,
-                size: Self::RESULT_BYTES,
-            }),
+            results: OwnBuffer::of_size(queue, Self::RESULT_BYTES)?,
         };
         scanner.set_own_buffer(KEY, &scanner.key_buffer)?;
         scanner.set_own_buffer(RESULTS, &scanner.results)?;
@@ -165,7 +133,7 @@ impl Scanner {
 
     fn set_own_buffer(&self, index: usize, buffer: &OwnBuffer) -> Result<()> {
         // SAFETY: the buffer is ours.
-        unsafe { self.set_buffer(index, buffer.mem.handle()) }
+        unsafe { self.set_buffer(index, buffer.handle()) }
     }
 
     /// # Safety

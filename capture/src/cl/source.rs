@@ -64,6 +64,17 @@ impl Source {
         self.size
     }
 
+    /// Returns the same buffer or allocation, with more bytes at its end.
+    ///
+    /// # Safety
+    /// It has that many more.
+    pub unsafe fn extended(&self, more: u64) -> Source {
+        Source {
+            size: self.size + more,
+            ..self.clone()
+        }
+    }
+
     /// Returns its memory object, unless it is SVM or USM.
     pub fn mem(&self) -> Option<Handle> {
         match self.location {

@@ -6,8 +6,10 @@ use super::in_place;
 use super::info::related;
 use super::owned::Owned;
 use super::parked;
-use super::reads::{Placement, Reads};
+use super::placement::Placement;
+use super::reads::Reads;
 use super::source::{Owner, Source};
+use super::writes;
 use crate::api::{ContextRef, EventRef, Handle, QueueRef, driver, object};
 use opencl_sys::*;
 use std::mem;
@@ -97,6 +99,24 @@ impl StagingBuffer {
         unsafe { self.reads.start(placement, source, range, start + at) }
     }
 
+    /// Starts to write bytes at an offset of a buffer or an allocation, once the events `after` have
+    /// ended. The command counts as one of the reads, to which it leads up.
+    pub fn write(
+        &mut self,
+        queue: QueueRef,
+        target: &Source,
+        offset: u64,
+        bytes: &'static [u8],
+        after: &[EventRef],
+    ) -> Result<()> {
+        let write = writes::start(Placement { queue, after }, target, offset, bytes)?;
+        for owner in write.owners {
+            self.hold(owner);
+        }
+        self.add(write.event);
+        Ok(())
+    }
+
     /// Keeps memory alive until the reads have ended.
     pub(super) fn hold(&mut self, owner: Arc<dyn Owner>) {
         self.reads.hold(owner);
@@ -110,6 +130,11 @@ impl StagingBuffer {
     /// Returns the events of the reads.
     pub fn events(&self) -> impl Iterator<Item = EventRef<'_>> {
         self.reads.events()
+    }
+
+    /// Returns a further reference to each of those events.
+    pub fn share_events(&self) -> Vec<Event> {
+        self.reads.share_events()
     }
 
     /// Returns whether a read has yet to end.

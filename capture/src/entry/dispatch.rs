@@ -1,7 +1,7 @@
 //! Passes a call through the stages that are at work in this process, and on to the driver.
 //!
 //! Their order is: tracing with its patches, capture, the registry. So capture and the registry see
-//! the call as it was patched, which is what the driver gets.
+//! the call as it was patched, which is what the driver gets but for the padding of `--hazards`.
 
 use super::extensions::{self, Bind};
 use super::hooks::{self, BuildRecorder};
@@ -52,9 +52,11 @@ fn pass_through_stages(call: &Call, users: &'static Users, bind: Bind) {
             }
         }
     };
-    let stages: &[Stage] = match session {
-        Some(_) => &[&capture, &registry],
-        None => &[&registry],
+    let padding = |call: &Call| tracer.iter().for_each(|tracer| tracer.pad(call));
+    let stages: &[Stage] = match (session, tracer) {
+        (Some(_), None) => &[&capture, &registry],
+        (Some(_), Some(_)) => &[&capture, &registry, &padding],
+        (None, _) => &[&registry, &padding],
     };
     match tracer {
         Some(tracer) => call.with_stages(stages, |call| {

@@ -23,6 +23,8 @@ pub struct Layout {
     pub form: Form,
     /// Where it lies in the application's own memory, if it does.
     pub host_address: Option<u64>,
+    /// How many bytes the driver has behind a buffer's end, which `--hazards` has asked for.
+    pub(super) padding: u64,
 }
 
 pub enum Form {
@@ -77,7 +79,20 @@ impl Layout {
             parent,
             form,
             host_address,
+            padding: 0,
         })
+    }
+
+    /// Returns the layout of a buffer as the application sees it, which has asked for this size.
+    pub(super) fn as_asked(mut self, asked: u64) -> Layout {
+        // A buffer of imported memory may be asked for with the size 0.
+        if let Form::Buffer { size, .. } = &mut self.form
+            && (1..*size).contains(&asked)
+        {
+            self.padding = *size - asked;
+            *size = asked;
+        }
+        self
     }
 }
 

@@ -22,15 +22,20 @@ static WITHOUT_DESTRUCTOR: Table<usize> = Table::new();
 /// How a memory object was made, which is known without asking the driver.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Making {
-    /// As a buffer of this size, with these `cl_mem_flags`.
+    /// As a buffer of this size.
     Buffer {
         size: u64,
-        flags: u64,
     },
     SubBuffer,
     Image,
     /// As a pipe, from another API's memory, or by a function that we do not know.
     Other,
+}
+
+/// A buffer that the driver has made larger than the application knows.
+pub struct Padded {
+    pub size: u64,
+    pub padding: u64,
 }
 
 /// One memory object.
@@ -93,8 +98,23 @@ impl Mem {
 
     /// Returns its description, or why it cannot be saved as an argument.
     pub fn layout(&self) -> Result<&Layout, ArgumentGap> {
-        let layout = self.layout.get_or_init(|| self.ask(Layout::of));
+        let as_made = |layout: Layout| match self.making {
+            Making::Buffer { size } => layout.as_asked(size),
+            _ => layout,
+        };
+        let layout = self
+            .layout
+            .get_or_init(|| self.ask(Layout::of).map(as_made));
         layout.as_ref().map_err(ArgumentGap::clone)
+    }
+
+    /// Returns its size and its padding, if it is a buffer that has any.
+    pub fn padded(&self) -> Option<Padded> {
+        let Making::Buffer { size } = self.making else {
+            return None;
+        };
+        let padding = self.layout().ok()?.padding;
+        (padding > 0).then_some(Padded { size, padding })
     }
 
     /// Returns its contents as something to read.

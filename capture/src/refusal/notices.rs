@@ -3,9 +3,8 @@
 //! Applications probe with calls that are meant to fail, and ignore one failure a million times. So
 //! a capture tells only of calls that bear on what is launched, of each sort once, and of few in all.
 
-use super::{explain, is_refused};
-use crate::api::{Call, Effect, Id, Kind, kind, names};
-use crate::objects::kernels;
+use super::explanation::{explain, is_refused, kernel_name};
+use crate::api::{Call, Effect, Id, Kind, names};
 use crate::warnings;
 use clreplay_format::kernel_name::readable;
 use clreplay_wire::mutex::lock;
@@ -101,12 +100,6 @@ fn tell(call: &Call) {
     if let Some(message) = rationed {
         warnings::tell_of_refusal(&message);
     }
-}
-
-/// Returns the name of the kernel that a call takes, if that is alive.
-pub fn kernel_name(call: &Call) -> Option<String> {
-    let kernel = kernels::get(call.get::<kind::Kernel>()?.handle())?;
-    Some(kernel.name().into())
 }
 
 /// Returns whether a call enqueues a command, sets an argument, or makes a kernel or memory.

@@ -56,9 +56,12 @@ fn report_success(sender: &'static Sender, call: &Call) {
 }
 
 fn size_of_new_memory(call: &Call) -> Option<u64> {
-    call.forward_for_object::<kind::Mem>()?
-        .word(CL_MEM_SIZE)
-        .ok()
+    let mem = call.forward_for_object::<kind::Mem>()?;
+    // The driver's answer for a buffer may include padding.
+    let asked = call.get::<kind::ByteCount>().filter(|&size| size > 0);
+    asked
+        .map(|size| size as u64)
+        .or_else(|| mem.word(CL_MEM_SIZE).ok())
 }
 
 /// Returns the kind of object that a call returns, if it creates one.

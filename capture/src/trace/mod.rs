@@ -9,6 +9,7 @@
 //! | `describe` | `--calls` and `--errors`: a call and its result in words |
 //! | `build_logs` | the compiler's logs that go with those |
 //! | `leaks` | `--leaks` |
+//! | `guards` | `--hazards`: a kernel's writes to bytes that it must leave alone |
 //! | `hazards` | `--hazards`: the order of commands and their use of memory |
 //! | `dump` | `--dump-programs` and `--dump-buffers` |
 //! | `timing` | `--timing` and `--timeline`: the times of commands on the device |
@@ -19,10 +20,12 @@
 mod build_logs;
 mod describe;
 mod dump;
+mod guards;
 mod hazards;
 mod leaks;
 mod thread;
 mod timing;
 mod tracer;
+mod watcher;
 
 pub use tracer::{CaptureLink, Tracer, after_fork, start};

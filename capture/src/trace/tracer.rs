@@ -1,15 +1,18 @@
 //! One process's part in a trace, and the way of a call through it.
 
 use super::dump::{MemoryDumper, ProgramDumper};
+use super::guards::Guards;
 use super::hazards::Reporter;
-use super::timing::{self, DeviceTimer};
-use super::{build_logs, describe, leaks, thread};
+use super::timing::DeviceTimer;
+use super::{build_logs, describe, leaks, thread, watcher};
 use crate::api::{Call, ENTRIES, Effect, kind};
 use crate::cl::{self, KeptProgram};
 use crate::objects::Numbers;
 use crate::patch::{Patcher, PendingLaunch};
 use crate::{os, refusal, warn};
-use clreplay_wire::trace::{EntryPoint, FOLDER_VARIABLE, Problem, Record, Sender, Span};
+use clreplay_wire::trace::{
+    EntryPoint, FOLDER_VARIABLE, Problem, Record, Refusal, Sender, Span, truncated,
+};
 use std::cell::Cell;
 use std::io;
 use std::path::Path;
@@ -34,6 +37,7 @@ pub struct Tracer {
     memory: Option<MemoryDumper>,
     timer: DeviceTimer,
     hazards: Option<Reporter>,
+    guards: Option<Guards>,
 }
 
 /// Starts to trace this process, if its environment asks for that. The child of a `fork` passes
@@ -55,7 +59,7 @@ pub fn start(parent: Option<&'static Tracer>, capture: CaptureLink) -> Option<&'
 /// Forgets, in the child of a `fork`, what holds only for its parent. It takes no lock.
 pub fn after_fork() {
     thread::after_fork();
-    timing::after_fork();
+    watcher::after_fork();
 }
 
 impl Tracer {
@@ -80,6 +84,7 @@ impl Tracer {
             memory,
             timer: DeviceTimer::new(sender),
             hazards: Reporter::new(sender),
+            guards: Guards::new(sender),
         })
     }
 
@@ -97,6 +102,14 @@ impl Tracer {
     /// Returns whether the calls that fail are logged, with their reasons.
     pub fn explains_refusals(&self) -> bool {
         self.sender.config.errors || self.sender.config.calls
+    }
+
+    /// The stage that pads new memory for `--hazards`. It is the last before the driver, so that
+    /// nothing else sees the padding.
+    pub fn pad(&self, call: &Call) {
+        if let Some(guards) = &self.guards {
+            guards.pad(call);
+        }
     }
 
     /// Traces a call, and forwards it with the patches that were asked for.
@@ -165,6 +178,7 @@ impl Tracer {
             &|call| program.set(self.dump(call, numbers.enqueue, launch.as_ref())),
             &|call| self.patcher.patch(call, numbers.enqueue, launch.as_ref()),
             &|call| reason.set(Some(self.explain(call))),
+            &|call| self.guards.iter().for_each(|it| it.watch(call, numbers)),
             &|call| self.timer.observe(call, numbers, &span),
             &|call| span.set(Some(time_on_host(call))),
         ]);
@@ -255,13 +269,16 @@ impl Tracer {
     }
 
     fn log_result(&self, call: &Call, numbers: &Numbers, reason: Option<String>) {
-        let mut result = describe::result(call, numbers);
-        if let Some(reason) = reason {
-            result += &format!(": {reason}");
-        }
+        let refusal = refusal::is_refused(call).then(|| Refusal {
+            function: call.entry.name.into(),
+            kernel: refusal::kernel_name(call),
+            reason: reason.map(truncated),
+            caller: os::caller(),
+        });
         self.sender.send(&Record::Leave {
             thread: thread::id(),
-            result,
+            result: describe::result(call, numbers),
+            refusal,
         });
     }
 }

@@ -1,7 +1,7 @@
 //! What the collector passes on while the application runs.
 
 use super::summary::Summary;
-use clreplay_wire::trace::{CallText, Command, DeviceTimes, Span};
+use clreplay_wire::trace::{CallText, Command, DeviceTimes, Refusal, Span};
 use std::time::Duration;
 
 /// Whoever shows a trace as it happens. It is called on the collector's thread, and an application
@@ -41,7 +41,11 @@ pub enum Event<'a> {
         call: CallText,
     },
     /// The call that the thread entered last has returned.
-    CallReturned { thread: Thread, result: &'a str },
+    CallReturned {
+        thread: Thread,
+        result: &'a str,
+        refusal: Option<&'a Refusal>,
+    },
     /// A call has taken this long. This comes for every call, logged or not.
     CallTimed {
         thread: Thread,

@@ -3,6 +3,7 @@
 use super::findings::{Note, Problem};
 use super::hazards::Hazards;
 use super::leaks::Leak;
+use super::refusals::Refused;
 use super::statistics::Statistics;
 use clreplay_format::launch::LaunchId;
 use clreplay_wire::trace::DumpedLaunch;
@@ -25,6 +26,8 @@ pub struct Summary {
     pub transfers: Vec<TransferTotals>,
     /// How many commands failed, or got no times from the driver.
     pub untimed: u64,
+    /// The logged calls that the driver refused.
+    pub refusals: Vec<Refused>,
     /// The commands that were not seen to end.
     pub unfinished_commands: Vec<UnfinishedCommand>,
     /// The objects that were never released, by process and in the order of their making.

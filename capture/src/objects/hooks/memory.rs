@@ -43,11 +43,8 @@ fn making_of(call: &Call) -> Making {
     if call.entry.takes(Kind::ImageFormat) {
         return Making::Image;
     }
-    match (call.get::<kind::ByteCount>(), call.get::<kind::MemFlags>()) {
-        (Some(size), Some(flags)) if call.entry.takes(Kind::HostPtr) => Making::Buffer {
-            size: size as u64,
-            flags,
-        },
+    match call.get::<kind::ByteCount>() {
+        Some(size) if call.entry.takes(Kind::HostPtr) => Making::Buffer { size: size as u64 },
         _ => Making::Other,
     }
 }

@@ -108,8 +108,13 @@ impl Reason for ImageReason {
             Order(_) | ChannelType { .. } => &[
                 CL_IMAGE_FORMAT_NOT_SUPPORTED,
                 CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                CL_INVALID_OPERATION,
             ],
-            TooLarge { .. } => &[CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR],
+            TooLarge { .. } => &[
+                CL_INVALID_IMAGE_SIZE,
+                CL_INVALID_IMAGE_DESCRIPTOR,
+                CL_INVALID_OPERATION,
+            ],
             Empty(_)
             | PitchWithoutMemory(_)
             | PitchTooSmall { .. }

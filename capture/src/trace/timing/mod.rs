@@ -11,7 +11,5 @@
 mod names;
 mod running;
 mod timer;
-mod watcher;
 
 pub use timer::DeviceTimer;
-pub use watcher::after_fork;

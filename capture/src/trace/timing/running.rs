@@ -2,6 +2,7 @@
 
 use crate::api::Handle;
 use crate::cl::{Event, EventState, Info, ProfileOf};
+use crate::trace::watcher::Outstanding;
 use clreplay_wire::mutex::lock;
 use clreplay_wire::trace::{DeviceTimes, Record, Sender};
 use opencl_sys::{
@@ -55,10 +56,6 @@ impl RunningCommands {
         commands.push_back(RunningCommand { enqueue, event });
     }
 
-    pub fn is_empty(&self) -> bool {
-        lock(&self.events).is_empty()
-    }
-
     /// Returns whether we hold a reference to an event.
     pub fn holds(&self, event: Handle) -> bool {
         lock(&self.events).contains(&event)
@@ -78,11 +75,6 @@ impl RunningCommands {
                 callbacks.remove(&event);
             }
         }
-    }
-
-    /// Stops leaving events alone for their callbacks.
-    pub fn forget_callbacks(&self) {
-        lock(&self.callbacks).clear();
     }
 
     /// Sends the times of the commands that have ended, and releases their events.
@@ -131,5 +123,21 @@ impl RunningCommands {
         });
         lock(&self.events).remove(&event.handle());
         true
+    }
+}
+
+impl Outstanding for RunningCommands {
+    fn is_empty(&self) -> bool {
+        lock(&self.events).is_empty()
+    }
+
+    fn look(&self) {
+        self.report_ended(Depth::All);
+    }
+
+    fn look_at_exit(&self) {
+        // An application may exit as soon as its last callback has told it to, before that returns.
+        lock(&self.callbacks).clear();
+        self.look();
     }
 }

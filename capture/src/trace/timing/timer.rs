@@ -3,11 +3,11 @@
 
 use super::names::Names;
 use super::running::{Depth, RunningCommands};
-use super::watcher::Watcher;
 use crate::api::{Args, Call, Effect, Id, Kind, kind};
 use crate::cl::{self, Event, EventRelay, ImageOf, Info};
 use crate::objects::Numbers;
 use crate::trace::thread;
+use crate::trace::watcher::Watcher;
 use clreplay_wire::trace::{Command, Record, Sender, Span};
 use opencl_sys::{CL_DEVICE_NAME, CL_EVENT_REFERENCE_COUNT, CL_IMAGE_ELEMENT_SIZE};
 use std::cell::Cell;
@@ -20,6 +20,7 @@ const LOOK_INTERVAL: u64 = 1_000_000;
 pub struct DeviceTimer {
     sender: &'static Sender,
     names: Names,
+    commands: &'static RunningCommands,
     watcher: Watcher,
     /// When an enqueue last had us look for ended commands.
     last_look: AtomicU64,
@@ -29,10 +30,12 @@ pub struct DeviceTimer {
 
 impl DeviceTimer {
     pub fn new(sender: &'static Sender) -> DeviceTimer {
+        let commands = Box::leak(Box::new(RunningCommands::new(sender)));
         DeviceTimer {
             sender,
             names: Names::default(),
-            watcher: Watcher::new(RunningCommands::new(sender)),
+            commands,
+            watcher: Watcher::new(commands),
             last_look: AtomicU64::new(0),
             has_destructors: AtomicBool::new(false),
         }
@@ -87,7 +90,7 @@ impl DeviceTimer {
         if cl::is_in_callback() {
             self.watcher.wake();
         } else {
-            self.watcher.commands.report_ended(Depth::Oldest);
+            self.commands.report_ended(Depth::Oldest);
         }
     }
 
@@ -107,7 +110,7 @@ impl DeviceTimer {
             return;
         };
         let asks_for_count = args.name == CL_EVENT_REFERENCE_COUNT && call.forward_succeeds();
-        if !asks_for_count || !self.watcher.commands.holds(args.event.handle()) {
+        if !asks_for_count || !self.commands.holds(args.event.handle()) {
             return;
         }
         if let Ok(count) = args.value.read(size_of::<u32>()).try_into() {
@@ -124,7 +127,7 @@ impl DeviceTimer {
         if !call.has_callback() {
             return;
         }
-        let commands = &self.watcher.commands;
+        let commands = self.commands;
         let event = args.event.handle();
         commands.callback_registered(event);
         let relay = EventRelay {
@@ -174,7 +177,7 @@ impl DeviceTimer {
             bytes: bytes_moved(call),
             call: span.get().unwrap_or_default(),
         }));
-        self.watcher.commands.add(queue, numbers.enqueue, event);
+        self.commands.add(queue, numbers.enqueue, event);
         self.watcher.look_at_exit();
     }
 }

@@ -189,4 +189,31 @@ pub enum Unwatched {
     HostMemory(String),
     #[error("changes to the target of a non-blocking read, on a device that is no CPU")]
     ReadTarget,
+    #[error(
+        "writes past the end of memory that cannot be padded, such as a CL_MEM_USE_HOST_PTR buffer"
+    )]
+    EndWithoutPadding,
+    #[error("writes past the end of a sub-buffer, to bytes that something else may write")]
+    EndOfSubBuffer,
+    /// This kernel's read-only memory is too large to be compared whole in each launch.
+    #[error(
+        "writes of {} to large read-only memory, in some launches or in a part of it",
+        kernel_name::readable(.0)
+    )]
+    PartOfReadOnly(String),
+    #[error("writes to read-only bytes that another command or argument may write")]
+    SharedReadOnly,
+    #[error("writes past an end or to read-only memory, in a command buffer")]
+    WritesInCommandBuffer,
+    #[error(
+        "writes past an end or to read-only memory, behind very many launches that were held up"
+    )]
+    WritesOfBacklog,
+    #[error(
+        "writes past an end or to read-only memory, in launches that had not ended at the exit"
+    )]
+    WritesAtExit,
+    /// A command of ours has failed, with this error in words.
+    #[error("writes past an end or to read-only memory, where {0}")]
+    WritesUnread(String),
 }

@@ -33,7 +33,7 @@ pub use problem::{Obstacle, Problem};
 pub use receiver::{Receiver, Source};
 pub use record::{
     CallText, Command, CommandName, DeviceTimes, DumpedLaunch, EntryPoint, FileEvent, Object,
-    ObjectKind, Record, Span, truncated,
+    ObjectKind, Record, Refusal, Span, truncated,
 };
 pub use ring::RING_BYTES;
 pub use sender::Sender;

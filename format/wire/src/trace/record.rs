@@ -43,7 +43,11 @@ pub enum Record {
         call: CallText,
     },
     /// The call that the thread entered last has returned.
-    Leave { thread: u32, result: String },
+    Leave {
+        thread: u32,
+        result: String,
+        refusal: Option<Refusal>,
+    },
     /// A call has returned. This is sent for every call, logged or not.
     Call {
         thread: u32,
@@ -127,6 +131,18 @@ impl fmt::Display for CallText {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}({})", self.function, self.arguments)
     }
+}
+
+/// A call that the driver has refused.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Encode, Decode)]
+pub struct Refusal {
+    pub function: String,
+    /// The name of the kernel that it takes, as the application spells it.
+    pub kernel: Option<String>,
+    /// The limit or the rule that it has broken, in words.
+    pub reason: Option<String>,
+    /// Where it was made, as `file+offset`. It is empty if that could not be found.
+    pub caller: String,
 }
 
 /// A stretch of time on the host.

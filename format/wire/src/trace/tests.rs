@@ -81,6 +81,7 @@ fn a_record_that_is_too_long_becomes_a_problem() {
     let (folder, mut receiver) = trace(&Config::default());
     let sender = Sender::connect(folder.path()).unwrap();
     sender.send(&Record::Leave {
+        refusal: None,
         thread: 1,
         result: "x".repeat(RING_BYTES),
     });

@@ -6,11 +6,11 @@
 use super::output::Text;
 use clreplay_format::text::{escape, indent};
 use clreplay_recorder::trace::Thread;
-use clreplay_wire::trace::CallText;
+use clreplay_wire::trace::{CallText, Refusal};
 use std::time::Duration;
 
-/// How far a build log is indented.
-const BUILD_LOG_INDENT: usize = 4;
+/// How far a build log or a reason is indented.
+const DETAIL_INDENT: usize = 4;
 
 /// Writes the log, and keeps each call until it returns.
 pub struct CallLog {
@@ -57,8 +57,8 @@ impl CallLog {
         });
     }
 
-    /// Logs the result of the call that the thread entered last.
-    pub fn leave(&mut self, thread: Thread, result: &str) {
+    /// Logs the result of the call that the thread entered last, and why it was refused.
+    pub fn leave(&mut self, thread: Thread, result: &str, refusal: Option<&Refusal>) {
         let Some(index) = self.running.iter().rposition(|call| call.thread == thread) else {
             return;
         };
@@ -71,6 +71,9 @@ impl CallLog {
         };
         let line = format!("{} {call} -> {}", returned.prefix, escape(result));
         self.output.line(&line);
+        if let Some(reason) = refusal.and_then(reason_with_place) {
+            self.output.line(&indent(&escape(reason), DETAIL_INDENT));
+        }
     }
 
     /// Writes the first line of the call that was entered last, unless that has been done.
@@ -85,7 +88,7 @@ impl CallLog {
     }
 
     pub fn build_log(&mut self, device: &str, log: &str) {
-        let log = indent(log, BUILD_LOG_INDENT);
+        let log = indent(log, DETAIL_INDENT);
         let lines = format!("  build log on {}:\n{log}", escape(device));
         self.output.line(&lines);
     }
@@ -102,6 +105,15 @@ impl CallLog {
         self.output.flush();
         unfinished
     }
+}
+
+/// Words why a call was refused and where it was made, if there is a reason.
+fn reason_with_place(refusal: &Refusal) -> Option<String> {
+    let reason = refusal.reason.as_ref()?;
+    Some(match refusal.caller.as_str() {
+        "" => reason.clone(),
+        caller => format!("{reason}; called from {caller}"),
+    })
 }
 
 /// Returns `[pid]` for a process's first thread, and `[pid/thread]` for any other.

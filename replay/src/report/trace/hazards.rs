@@ -101,14 +101,18 @@ fn certainty_word(certainty: Certainty) -> &'static str {
 }
 
 fn memory_line(memory: &HazardMemory) -> String {
-    format!(
+    let mut line = format!(
         "  bytes {} to {} of {} {:#x} ({})",
         memory.bytes.start,
         memory.bytes.end - 1,
         memory.kind.noun(),
         memory.handle,
         size(memory.size)
-    )
+    );
+    if let Ok(excess @ 1..) = u64::try_from(memory.bytes.end - memory.size as i64) {
+        line += &format!(", up to {} past its end", count(excess, "byte"));
+    }
+    line
 }
 
 fn party_line(party: &Party) -> String {

@@ -3,7 +3,7 @@
 use super::hazards;
 use super::report::Report;
 use clreplay_recorder::trace::{
-    CallTotals, KernelTotals, Leak, Statistics, TransferTotals, UnfinishedCommand,
+    CallTotals, KernelTotals, Leak, Refused, Statistics, TransferTotals, UnfinishedCommand,
 };
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -22,6 +22,7 @@ pub fn render(report: &Report, problems: &BTreeSet<String>) -> serde_json::Resul
         kernels: summary.kernels.iter().map(kernel_row).collect(),
         transfers: summary.transfers.iter().map(TransferRow::new).collect(),
         untimed: summary.untimed,
+        refusals: summary.refusals.iter().map(RefusalRow::new).collect(),
         unfinished_calls: report.ending.map_or(&[], |ending| &ending.unfinished_calls),
         unfinished_commands: unfinished_commands.map(UnfinishedRow::new).collect(),
         leaks: report.covers_leaks().then(leak_rows),
@@ -39,6 +40,7 @@ struct Root<'a> {
     kernels: Vec<KernelRow<'a>>,
     transfers: Vec<TransferRow<'a>>,
     untimed: u64,
+    refusals: Vec<RefusalRow<'a>>,
     unfinished_calls: &'a [String],
     unfinished_commands: Vec<UnfinishedRow<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -135,6 +137,30 @@ impl<'a> TransferRow<'a> {
         TransferRow {
             times: Times::new(&transfer.name, transfer.times),
             bytes: transfer.bytes,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct RefusalRow<'a> {
+    call: &'a str,
+    status: &'a str,
+    kernel: Option<&'a str>,
+    reason: Option<&'a str>,
+    caller: &'a str,
+    count: u64,
+}
+
+impl<'a> RefusalRow<'a> {
+    fn new(refused: &'a Refused) -> Self {
+        let refusal = &refused.refusal;
+        RefusalRow {
+            call: &refusal.function,
+            status: &refused.status,
+            kernel: refusal.kernel.as_deref(),
+            reason: refusal.reason.as_deref(),
+            caller: &refusal.caller,
+            count: refused.count,
         }
     }
 }

@@ -186,7 +186,11 @@ impl Observer for Presenter<'_> {
                 let enqueue = self.enqueue_numbers.then_some(enqueue);
                 self.log.enter(thread, time, enqueue, call);
             }
-            Event::CallReturned { thread, result } => self.log.leave(thread, result),
+            Event::CallReturned {
+                thread,
+                result,
+                refusal,
+            } => self.log.leave(thread, result, refusal),
             Event::BuildLog { device, log } => self.log.build_log(device, log),
             Event::Interim(summary) => self.report(summary, None),
             Event::CaughtUp { idle } => {

@@ -1,9 +1,8 @@
 //! What the kernels of a process do with their arguments, from their source and from the driver.
 
 use clreplay_format::launch::Work;
-use clreplay_format::program::{Code, Header, Program};
+use clreplay_format::program::Program;
 use clreplay_source::accesses::{self, Argument, Touch, Unit, Usage};
-use clreplay_source::preprocess::Files;
 use clreplay_wire::codec;
 use clreplay_wire::trace::PartyLaunch;
 use clreplay_wire::trace::step::{DeclaredParameter, KernelFunction};
@@ -135,17 +134,5 @@ impl Functions {
 }
 
 fn read_source(part: &Program) -> Option<Unit> {
-    fn named(header: &Header) -> (&str, &[u8]) {
-        (&header.path, &header.text)
-    }
-    let Code::Source(source) = &part.code else {
-        return None;
-    };
-    Some(Unit::read(&Files {
-        text: &source.text,
-        headers: source.headers.iter().map(named).collect(),
-        embedded: source.embedded.iter().map(named).collect(),
-        options: part.options_text(),
-        working_dir: &source.working_dir,
-    }))
+    Some(Unit::read(&part.source_files()?))
 }

@@ -12,6 +12,7 @@ use super::event::{Event, Observer, Thread};
 use super::findings::Problem;
 use super::hazards::{Checker, Findings, Suppression};
 use super::leaks::References;
+use super::refusals::Refusals;
 use super::summary::{Summary, UnfinishedCommand};
 use clreplay_format::launch::LaunchId;
 use clreplay_wire::trace::{self as wire, Command, Config, DeviceTimes, Record, Source, Span};
@@ -31,6 +32,7 @@ pub(super) struct Tally {
     commands: CommandTable,
     /// How many commands failed, or got no times from the driver.
     untimed: u64,
+    refusals: Refusals,
     files: Files,
     hazards: Findings,
     problems: BTreeSet<wire::Problem>,
@@ -72,6 +74,7 @@ impl Tally {
             calls: CallTable::default(),
             commands: CommandTable::default(),
             untimed: 0,
+            refusals: Refusals::default(),
             files: Files::default(),
             hazards: Findings::default(),
             problems: BTreeSet::new(),
@@ -128,11 +131,19 @@ impl Tally {
                     call,
                 });
             }
-            Record::Leave { thread, result } => {
+            Record::Leave {
+                thread,
+                result,
+                refusal,
+            } => {
                 observer.observe(Event::CallReturned {
                     thread: thread_of(thread),
                     result: &result,
+                    refusal: refusal.as_ref(),
                 });
+                if let Some(refusal) = refusal {
+                    self.refusals.add(refusal, result);
+                }
             }
             Record::Call {
                 thread,
@@ -251,6 +262,7 @@ impl Tally {
             kernels: self.commands.kernels(),
             transfers: self.commands.transfers(),
             untimed: self.untimed,
+            refusals: self.refusals.totals(),
             hazards: self.hazards.hazards(),
             problems: problems.map(Problem::InApplication).collect(),
             ..Summary::default()

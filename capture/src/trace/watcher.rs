@@ -1,12 +1,12 @@
 //! Looks for ended commands when the application's calls give no chance to: on a thread of ours,
 //! and once more at the exit.
 
-use super::running::{Depth, RunningCommands};
 use crate::api::guarded;
 use crate::cl;
 use crate::os::{self, Slot};
+use clreplay_wire::mutex::lock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Once, OnceLock};
+use std::sync::{Mutex, Once, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -18,12 +18,23 @@ const MAX_PAUSE: Duration = Duration::from_millis(200);
 /// How long the exit waits for the thread, which may be inside a destructor of the application's.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The watcher that looks at this process's exit.
+/// The watcher that was the last to arrange a look at this process's exit.
 static AT_EXIT: Slot<Watcher> = Slot::new();
 
-/// The running commands, with the thread that can be woken to look at them.
+/// Commands of which we hold events, and that have not been seen to end.
+pub trait Outstanding: Sync {
+    fn is_empty(&self) -> bool;
+    /// Deals with all those that have ended.
+    fn look(&self);
+    /// Does so for the last time.
+    fn look_at_exit(&self);
+}
+
+/// Some commands, with the thread that can be woken to look at them.
 pub struct Watcher {
-    pub commands: RunningCommands,
+    commands: &'static dyn Outstanding,
+    /// Once it has arranged its look at the exit: the watcher that had done so before it.
+    earlier_at_exit: OnceLock<Option<&'static Watcher>>,
     /// The thread, once it has been needed. It is `None` if it could not be started.
     thread: OnceLock<Option<Thread>>,
     /// Whether the thread may be inside the driver.
@@ -32,9 +43,10 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(commands: RunningCommands) -> Watcher {
+    pub fn new(commands: &'static dyn Outstanding) -> Watcher {
         Watcher {
             commands,
+            earlier_at_exit: OnceLock::new(),
             thread: OnceLock::new(),
             is_looking: AtomicBool::new(false),
             is_exiting: AtomicBool::new(false),
@@ -57,10 +69,14 @@ impl Watcher {
     /// driver's. So this is called only once the driver has taken a command.
     pub fn look_at_exit(&'static self) {
         static REGISTERED: Once = Once::new();
-        if AT_EXIT.get().is_none() {
+        static ARRANGING: Mutex<()> = Mutex::new(());
+        self.earlier_at_exit.get_or_init(|| {
+            let _one_thread = lock(&ARRANGING);
+            let earlier = AT_EXIT.get();
             AT_EXIT.set(Some(self));
             REGISTERED.call_once(|| os::at_exit(on_exit));
-        }
+            earlier
+        });
     }
 
     fn spawn(&'static self) -> Option<Thread> {
@@ -78,7 +94,7 @@ impl Watcher {
                 return;
             }
             let start = Instant::now();
-            self.commands.report_ended(Depth::All);
+            self.commands.look();
             self.is_looking.store(false, SeqCst);
 
             thread::sleep((start.elapsed() * PAUSE_PER_LOOK).clamp(MIN_PAUSE, MAX_PAUSE));
@@ -95,17 +111,15 @@ impl Watcher {
         while self.is_looking.load(SeqCst) && start.elapsed() < EXIT_TIMEOUT {
             thread::sleep(MIN_PAUSE);
         }
-        if cl::is_in_callback() {
-            return;
+        if !cl::is_in_callback() {
+            self.commands.look_at_exit();
         }
-        // An application may exit as soon as its last callback has told it to, before that returns.
-        self.commands.forget_callbacks();
-        self.commands.report_ended(Depth::All);
     }
 }
 
 extern "C" fn on_exit() {
-    if let Some(watcher) = AT_EXIT.get() {
+    let earlier = |watcher: &&Watcher| *watcher.earlier_at_exit.get()?;
+    for watcher in std::iter::successors(AT_EXIT.get(), earlier) {
         guarded(|| watcher.look_for_the_last_time());
     }
 }
