@@ -198,8 +198,7 @@ fn svm_is_followed_by_its_addresses() {
         "clEnqueueSVMMemcpy: read 1:0..4",
     ];
     assert_eq!(captured.listed(1), expected);
-    // Those are the mapped ones.
-    assert_eq!(captured.unexplained_bytes(), 8);
+    assert_eq!(captured.unexplained_bytes(), 0);
 }
 
 #[test]
@@ -260,4 +259,27 @@ fn the_transfers_of_a_command_buffer_stand_between_its_launches() {
     assert_eq!(captured.commands(1), []);
     assert_eq!(captured.listed(2), ["clEnqueueCopyBuffer: copy 1:0..1024"]);
     assert_eq!(captured.unexplained_bytes(), 0);
+}
+
+#[test]
+fn a_launch_that_is_packed_alone_keeps_its_commands_without_the_hosts_data() {
+    let captured = Captured::of("mappings");
+    captured.sandbox.clreplay("pack b -n 0 -o 0.zip").exits(0);
+    captured.sandbox.clreplay("verify 0.zip").exits(0);
+    let packed = Bundle::open(&captured.sandbox.path("0.zip")).unwrap();
+    let launch = packed.launch(captured.launches[0].id()).unwrap();
+    let with_data = |commands: &[Command]| -> Vec<u64> {
+        let commands = commands.iter().filter(|it| it.change.data().is_some());
+        commands.map(|it| it.target.object).collect()
+    };
+    assert_eq!(with_data(captured.commands(0)), [0, 1, 2]);
+    let commands = launch.commands.unwrap();
+    assert_eq!(commands.len(), captured.commands(0).len());
+    assert_eq!(with_data(&commands), [0; 0]);
+}
+
+#[test]
+fn memory_that_stays_mapped_is_the_hosts_before_each_launch() {
+    let expected = ["clEnqueueMapBuffer: map 1:0..16"];
+    assert_eq!(Captured::of("left_mapped").listed(1), expected);
 }

@@ -1,7 +1,7 @@
 //! Holds the commands before each of the latest launches, within bounds on the memory that they take.
 
 use super::order::{Access, Places};
-use clreplay_format::commands::{Change, Command};
+use clreplay_format::commands::{Change, Command, Extent};
 use std::collections::BTreeMap;
 
 /// The most commands that are held. More between two launches are given up as unknown.
@@ -22,6 +22,20 @@ pub struct Noted {
 }
 
 impl Noted {
+    /// Returns a command of a call of this function, without data.
+    pub fn new(function: &str, target: Extent, change: Change) -> Noted {
+        let command = Command {
+            call: Some(function.into()),
+            target,
+            change,
+            is_unordered: false,
+        };
+        Noted {
+            command,
+            data: None,
+        }
+    }
+
     /// Returns what it reads and writes.
     pub(super) fn accesses(&self) -> impl Iterator<Item = Access> {
         let Command { target, change, .. } = &self.command;

@@ -3,22 +3,13 @@
 use super::intervals::{MOST_COMMANDS, MOST_INTERVALS, MOST_WITH_DATA};
 use super::*;
 use crate::api::EventRef;
-use clreplay_format::commands::{Change, Command, Extent};
+use clreplay_format::commands::{Change, Extent};
 use std::ops::Range;
 
 const EVENT: u64 = 0xE0;
 
 fn command(bytes: Range<u64>, change: Change) -> Noted {
-    let command = Command {
-        call: None,
-        target: Extent::run(1, bytes),
-        change,
-        is_unordered: false,
-    };
-    Noted {
-        command,
-        data: None,
-    }
+    Noted::new("call", Extent::run(1, bytes), change)
 }
 
 fn write(bytes: Range<u64>) -> Noted {

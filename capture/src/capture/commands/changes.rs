@@ -5,10 +5,10 @@ use crate::api::{Args, Call, Effect, Handle, Kind, kind};
 use crate::capture::command_log::Noted;
 use crate::objects::transfers::{Side, Transfer};
 use crate::objects::{allocations, memory};
-use clreplay_format::commands::{Change, Command, Extent};
+use clreplay_format::commands::{Change, Extent};
 use opencl_sys::{CL_MAP_READ, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED};
 
-/// A call that has been accepted, as far as its commands are described by it.
+/// What the commands of one call have in common.
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
     pub function: &'static str,
@@ -23,16 +23,7 @@ pub struct Unknown;
 impl Origin<'_> {
     /// Returns a command of this call.
     pub fn noted(&self, target: Extent, change: Change) -> Noted {
-        let command = Command {
-            call: Some(self.function.into()),
-            target,
-            change,
-            is_unordered: false,
-        };
-        Noted {
-            command,
-            data: None,
-        }
+        Noted::new(self.function, target, change)
     }
 
     /// Returns what the command of a call does, unless it is a launch or ends a mapping.
@@ -116,7 +107,7 @@ impl Origin<'_> {
     }
 
     /// Returns all the bytes of a memory object, or of the allocation around an address.
-    fn whole(&self, name: Handle) -> Option<Extent> {
+    pub fn whole(&self, name: Handle) -> Option<Extent> {
         if let Some(mem) = memory::get(name) {
             return mem.whole(self.context);
         }

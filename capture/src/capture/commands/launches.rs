@@ -3,6 +3,7 @@
 //! A launch that is streamed waits for every command on its memory, and has ended before the next
 //! is enqueued. So only one that is staged can leave a command's place in doubt.
 
+use super::mappings;
 use crate::api::{EventRef, Handle};
 use crate::capture::command_log::{Access, Noted, Role, Step};
 use crate::capture::process;
@@ -54,7 +55,10 @@ impl<'a> LaunchStep<'a> {
         if events::user_events_pending() || process::has_staged() {
             log.contest(self.number, &self.step, &self.accesses);
         }
-        log.before(self.number)
+        let mut commands = log.before(self.number)?;
+        let accesses = self.accesses.iter();
+        commands.extend(accesses.flat_map(|it| mappings::still_open(&it.bytes)));
+        Some(commands)
     }
 
     /// Tells the log that the kernel is in its queue with this event, and whether it has ended.

@@ -13,32 +13,39 @@ use clreplay_format::validate;
 impl Session {
     /// Forwards a call that enqueues something other than a launch, and records its command.
     pub fn record_command(&self, call: &Call) {
-        let has_room = || self.has_room_for_data();
-        let unmap = Unmap::begin(call, &has_room);
-        if !call.forward_succeeds() {
-            return;
-        }
-        if let Some(unmap) = &unmap {
-            unmap.end();
-        } else if call.entry.takes(Kind::MapFlags) {
-            mappings::note(call);
-        }
-        if !self.wants_commands() {
-            return;
+        // Every mapping is followed, since its end may come before a launch that is wanted.
+        if !concerns_mapping(call) && !self.may_select(self.next_launch()) {
+            call.forward();
+            return self.commands.pass_over(self.next_launch());
         }
         let handle = call
             .get::<kind::Queue>()
             .map_or(Handle::NULL, |it| it.handle());
         let Some(queue) = queues::get(handle) else {
-            return self.lose_track_of_commands();
+            if call.forward_succeeds() {
+                self.lose_track_of_commands();
+            }
+            return;
         };
         let origin = Origin {
             function: call.entry.name,
             context: queue.context,
-            has_room: &has_room,
+            has_room: &|| self.has_room_for_data(),
         };
+        let unmap = Unmap::begin(call, origin);
+        if !call.forward_succeeds() {
+            return;
+        }
+        if let Some(unmap) = &unmap {
+            unmap.end();
+        } else if let Some(flags) = call.get::<kind::MapFlags>() {
+            mappings::note(call, queue.context, flags);
+        }
+        if !self.wants_commands() {
+            return;
+        }
         let commands = match unmap {
-            Some(unmap) => unmap.into_commands(origin),
+            Some(unmap) => Ok(Vec::from_iter(unmap.written)),
             None => origin.of_command(call),
         };
         let step = Step {
@@ -194,6 +201,14 @@ fn fit_for_bundle(mut commands: Vec<Noted>) -> Result<Vec<Noted>, Unknown> {
         validate::check_command(&noted.command).map_err(|_| Unknown)?;
     }
     Ok(commands)
+}
+
+fn concerns_mapping(call: &Call) -> bool {
+    let is_unmap = matches!(
+        call.entry.id(),
+        Id::clEnqueueUnmapMemObject | Id::clEnqueueSVMUnmap
+    );
+    is_unmap || call.entry.takes(Kind::MapFlags)
 }
 
 fn role_of(call: &Call) -> Role {

@@ -22,6 +22,8 @@ pub struct SubBundle {
     /// The programs, by the keys that the launches use. Writing gives an edited one a new key.
     pub programs: BTreeMap<String, Program>,
     pub(super) copied: Copied,
+    /// Whether some of the bundle's launches were not asked for.
+    is_partial: bool,
 }
 
 /// The launches that go into a new bundle as they are. They are read again when that is written,
@@ -89,10 +91,15 @@ impl SubBundle {
     ) -> Result<SubBundle, bundle::Error> {
         let mut launches = Vec::new();
         let mut copied = Copied::default();
+        let ids: Vec<LaunchId> = ids.into_iter().collect();
+        let is_partial = ids.len() < bundle.manifest.entries().len();
         let mut program_keys = BTreeSet::new();
         let mut processes = BTreeSet::new();
         let mut kept = BTreeSet::new();
-        visit_with_predecessors(bundle, ids, |launch| {
+        visit_with_predecessors(bundle, ids, |mut launch| {
+            if is_partial {
+                drop_host_data(&mut launch);
+            }
             program_keys.insert(launch.program.clone());
             processes.insert(launch.process);
             kept.insert(launch.id());
@@ -123,6 +130,7 @@ impl SubBundle {
             launches,
             programs,
             copied,
+            is_partial,
         })
     }
 
@@ -172,6 +180,9 @@ impl SubBundle {
         for launch in self.launches.into_iter().map(Ok).chain(copied) {
             output.check_cancel()?;
             let mut launch = launch?;
+            if self.is_partial {
+                drop_host_data(&mut launch);
+            }
             launch.program = new_keys[&launch.program].clone();
             writer.add_launch(&launch)?;
         }
@@ -179,6 +190,15 @@ impl SubBundle {
             writer.write_file(RULES, rules)?;
         }
         Ok(writer.publish()?)
+    }
+}
+
+/// Drops the bytes that the host wrote before a launch, which may have been meant for launches that
+/// are left out. The launch's inputs show those that it found.
+fn drop_host_data(launch: &mut Launch) {
+    let commands = launch.commands.iter_mut().flatten();
+    for data in commands.filter_map(|command| command.change.data_mut()) {
+        *data = None;
     }
 }
 
