@@ -7,6 +7,7 @@ mod addresses;
 mod allocation;
 mod chunk;
 mod identity;
+mod outline;
 
 pub use addresses::{AddressMap, AddressRange, POINTER_STEP, Pointer, Target};
 pub(crate) use allocation::chunk_len;
@@ -15,3 +16,5 @@ pub use chunk::{CHUNK, ChunkId, Contents, NotAHash, is_zero};
 #[doc(hidden)]
 pub use identity::LARGEST_TYPE_BYTES;
 pub use identity::{Identity, View};
+#[doc(hidden)]
+pub use outline::Outline;

@@ -5,7 +5,7 @@
 
 use crate::api::Handle;
 use crate::objects::allocations::{self, Allocation, Extent};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 /// Names an addressed allocation of a context, by its first address.
@@ -59,21 +59,21 @@ impl Addresses {
         self.0.map(|it| it.extent.range())
     }
 
-    /// Returns the allocations that some words point into, each once. The words are in order, so
-    /// the pointers into one allocation need only one look-up.
-    pub fn targets_of(&self, sorted_words: &[u64]) -> Vec<Tag> {
-        let mut tags = Vec::new();
+    /// Returns the addresses of the allocations that some words point into, each once. The words
+    /// are in order, so the pointers into one allocation need only one look-up.
+    pub fn targets_of(&self, sorted_words: &[u64]) -> Vec<Range<u64>> {
+        let mut targets = Vec::new();
         let mut end_of_last = 0;
         for &word in sorted_words {
             if word >= end_of_last
                 && let Some(occupied) = self.0.filter(|it| it.extent.covers(word))
                 && let Some(range) = allocations::range_around(occupied.context, word)
             {
-                tags.push(range.start);
                 end_of_last = range.end;
+                targets.push(range);
             }
         }
-        tags.dedup();
-        tags
+        targets.dedup();
+        targets
     }
 }

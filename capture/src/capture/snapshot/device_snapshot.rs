@@ -3,6 +3,7 @@
 use super::channel::Channel;
 use super::footprint;
 use super::journal_entry::JournalEntry;
+use super::outlines::Outlines;
 use super::pointer_search::PointerSearch;
 use super::region::{Piece, Region};
 use super::regions::Regions;
@@ -29,6 +30,8 @@ pub struct DeviceSnapshot {
     /// The indices of the regions whose inputs were saved, in the order of the launch's
     /// allocations.
     saved_regions: Vec<usize>,
+    /// Only a capture of hashes has them.
+    outlines: Option<Arc<Outlines>>,
 }
 
 /// What a launch left in its regions.
@@ -51,6 +54,7 @@ impl DeviceSnapshot {
         DeviceSnapshot {
             named_regions: regions.list.len(),
             saved_regions: Vec::new(),
+            outlines: entry.volume().settings().hashes_only.then(Arc::default),
             entry,
             regions,
             queue,
@@ -64,6 +68,24 @@ impl DeviceSnapshot {
             queue: &self.queue,
             volume: self.entry.volume(),
         }
+    }
+
+    /// Returns a search that gives chunks their outlines, if this launch has any use for those.
+    fn outlining_search(&self) -> Option<PointerSearch> {
+        let outlines = self.outlines.clone()?;
+        Some(PointerSearch::outlining(self.regions.addresses, outlines))
+    }
+
+    /// Returns a state of the saved regions as the bundle is to hold it.
+    fn comparable(&self, mut state: Vec<Contents>) -> Vec<Contents> {
+        if let Some(outlines) = &self.outlines {
+            let regions = self
+                .saved_regions
+                .iter()
+                .map(|&index| &self.regions.list[index]);
+            outlines.rename(&Vec::from_iter(regions), &mut state);
+        }
+        state
     }
 
     /// Returns the contents of the regions from `first` on, and adds the regions that they point
@@ -84,11 +106,10 @@ impl DeviceSnapshot {
             }
             known.push(contents);
         }
-        let search = PointerSearch::among(self.regions.addresses);
+        let plain_search = || PointerSearch::among(self.regions.addresses);
+        let search = self.outlining_search().unwrap_or_else(plain_search);
         let read = stream::store(self.channel(queue, wait), &to_read, &search)?;
-        for tag in search.into_targets() {
-            self.regions.reach(tag);
-        }
+        self.regions.reach_each(search.into_targets());
         let mut read = read.into_iter();
         let known_or_read = |known: Option<Contents>| known.or_else(|| read.next());
         Ok(known.into_iter().filter_map(known_or_read).collect())
@@ -96,12 +117,15 @@ impl DeviceSnapshot {
 
     /// Writes the launch with the regions at `indices`, whose contents are `inputs`.
     fn write_inputs(&mut self, indices: Vec<usize>, inputs: Vec<Contents>) -> Result<(), Failure> {
-        let regions = indices.iter().map(|&index| &self.regions.list[index]);
+        self.saved_regions = indices;
+        let regions = self
+            .saved_regions
+            .iter()
+            .map(|&index| &self.regions.list[index]);
         let allocations = regions
-            .zip(inputs)
+            .zip(self.comparable(inputs))
             .map(|(region, before)| region.to_allocation(before));
         self.entry.write_with_inputs(allocations.collect())?;
-        self.saved_regions = indices;
         Ok(())
     }
 }
@@ -157,8 +181,9 @@ impl Snapshot for DeviceSnapshot {
     ) -> Result<Vec<Contents>, StreamError> {
         self.entry.begin_outputs();
         let regions: Vec<&Region> = self.regions.list.iter().collect();
-        let no_search = PointerSearch::default();
-        stream::store(self.channel(queue, wait), &regions, &no_search)
+        let search = self.outlining_search().unwrap_or_default();
+        let outputs = stream::store(self.channel(queue, wait), &regions, &search)?;
+        Ok(self.comparable(outputs))
     }
 
     fn to_reusable(&self, outputs: &[Contents]) -> ReusableOutputs {
@@ -186,12 +211,15 @@ impl Snapshot for DeviceSnapshot {
 
     fn save_staged_inputs(&mut self, reads: &mut StagedRegions) -> Result<(), Failure> {
         let indices = reads.reachable(&self.regions, self.named_regions)?;
-        let inputs = reads.store(&indices, self.entry.volume())?;
+        let search = self.outlining_search().unwrap_or_default();
+        let inputs = reads.store(&indices, self.entry.volume(), &search)?;
         self.write_inputs(indices, inputs)
     }
 
     fn store_staged_outputs(&self, reads: &mut StagedRegions) -> Result<Vec<Contents>, Failure> {
         self.entry.begin_outputs();
-        reads.store(&self.saved_regions, self.entry.volume())
+        let search = self.outlining_search().unwrap_or_default();
+        let outputs = reads.store(&self.saved_regions, self.entry.volume(), &search)?;
+        Ok(self.comparable(outputs))
     }
 }

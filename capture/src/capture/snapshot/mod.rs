@@ -15,6 +15,7 @@ mod description;
 mod device_snapshot;
 mod footprint;
 mod journal_entry;
+mod outlines;
 mod pointer_search;
 mod region;
 mod regions;

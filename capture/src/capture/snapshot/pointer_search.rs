@@ -4,11 +4,12 @@
 //! its words that lie anywhere near the allocations. Nearly all data has none, or very few.
 
 use super::addresses::{Addresses, Tag};
+use super::outlines::Outlines;
 use clreplay_format::memory::{CHUNK, ChunkId, POINTER_STEP};
 use clreplay_wire::mutex::lock;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
-use std::sync::Mutex;
+use std::ops::{Range, RangeInclusive};
+use std::sync::{Arc, Mutex};
 
 /// The addresses that count as near are those of the allocations, rounded out to a multiple of this.
 const NEARNESS: u64 = 1 << 38;
@@ -30,13 +31,23 @@ struct NearWords {
 pub struct PointerSearch {
     addresses: Addresses,
     targets: Mutex<BTreeSet<Tag>>,
+    /// Where the outline of each chunk with pointers goes, if those are wanted.
+    outlines: Option<Arc<Outlines>>,
 }
 
 impl PointerSearch {
     pub fn among(addresses: Addresses) -> PointerSearch {
         PointerSearch {
             addresses,
-            targets: Mutex::default(),
+            ..PointerSearch::default()
+        }
+    }
+
+    /// Returns a search that also gives each chunk with pointers an outline.
+    pub fn outlining(addresses: Addresses, outlines: Arc<Outlines>) -> PointerSearch {
+        PointerSearch {
+            outlines: Some(outlines),
+            ..PointerSearch::among(addresses)
         }
     }
 
@@ -50,7 +61,10 @@ impl PointerSearch {
         let mut words: Vec<u64> = words.filter(|word| range.contains(word)).collect();
         words.sort_unstable();
         words.dedup();
-        self.follow(&words);
+        let targets = self.follow(&words);
+        if let Some(outlines) = &self.outlines {
+            outlines.add(id, bytes, &targets);
+        }
 
         if bytes.len() == CHUNK && words.len() <= MOST_WORDS {
             words.shrink_to_fit();
@@ -78,8 +92,8 @@ impl PointerSearch {
             return false;
         };
         drop(searched);
-        self.follow(&words);
-        true
+        let has_no_pointer = self.follow(&words).is_empty();
+        has_no_pointer || self.outlines.as_ref().is_none_or(|it| it.has(id))
     }
 
     /// Returns the allocations that the memory points into.
@@ -94,10 +108,12 @@ impl PointerSearch {
         Some(start.unwrap_or(lowest)..=highest | (NEARNESS - 1))
     }
 
-    fn follow(&self, sorted_words: &[u64]) {
-        if !sorted_words.is_empty() {
-            let targets = self.addresses.targets_of(sorted_words);
-            lock(&self.targets).extend(targets);
+    /// Notes the allocations that some words point into, and returns their addresses.
+    fn follow(&self, sorted_words: &[u64]) -> Vec<Range<u64>> {
+        let targets = self.addresses.targets_of(sorted_words);
+        if !targets.is_empty() {
+            lock(&self.targets).extend(targets.iter().map(|it| it.start));
         }
+        targets
     }
 }

@@ -51,6 +51,19 @@ impl Regions {
         allocation.map(|it| self.include(it)).is_some()
     }
 
+    /// Adds the allocations that some addresses point into, in the order in which they were made.
+    /// That of their addresses differs from run to run, and the order of allocations should not.
+    pub fn reach_each(&mut self, addresses: impl IntoIterator<Item = u64>) {
+        let addresses = addresses.into_iter();
+        let mut allocations: Vec<_> = addresses
+            .filter_map(|it| self.addresses.containing(it))
+            .collect();
+        allocations.sort_by_key(|it| it.identity.map(|identity| identity.object));
+        for allocation in allocations {
+            self.include(allocation);
+        }
+    }
+
     /// Adds every addressed allocation of the context.
     pub fn reach_all(&mut self) {
         for allocation in self.addresses.all() {

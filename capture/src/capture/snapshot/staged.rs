@@ -3,6 +3,7 @@
 //! A launch is *staged* if its memory cannot be read inside the application's call. Reads then go
 //! into the queue, one for each [region](super::region) of memory, and are collected later.
 
+use super::pointer_search::PointerSearch;
 use super::regions::Regions;
 use crate::api::{EventRef, QueueRef};
 use crate::capture::ordering::{Failure, StagedReads};
@@ -45,30 +46,40 @@ impl StagedRegions {
         let mut found: Vec<usize> = (0..named_count).collect();
         let mut seen: HashSet<usize> = (0..named_count).collect();
         let mut searched = 0;
-        while let Some(&index) = found.get(searched) {
-            // Going chunk by chunk bounds the list of pointers that is held at once.
-            for chunk in self.0[index].finish()?.chunks(CHUNK) {
-                let pointers = addresses.pointers(chunk, POINTER_STEP);
-                let targets = pointers.iter().map(|pointer| pointer.target.tag);
-                found.extend(targets.filter(|&target| seen.insert(target)));
+        while searched < found.len() {
+            let mut further = Vec::new();
+            for &index in &found[searched..] {
+                // Going chunk by chunk bounds the list of pointers that is held at once.
+                for chunk in self.0[index].finish()?.chunks(CHUNK) {
+                    let pointers = addresses.pointers(chunk, POINTER_STEP);
+                    let targets = pointers.iter().map(|pointer| pointer.target.tag);
+                    further.extend(targets.filter(|&target| seen.insert(target)));
+                }
             }
-            searched += 1;
+            // A launch that is streamed has them in this order too.
+            further.sort_by_key(|&index| regions.list[index].identity.map(|it| it.object));
+            searched = found.len();
+            found.extend(further);
         }
         Ok(found)
     }
 
-    /// Stores the regions at `indices` in the spool, and returns their contents.
+    /// Stores the regions at `indices` in the spool and searches them, and returns their contents.
     pub(super) fn store(
         &mut self,
         indices: &[usize],
         volume: &VolumeWriter,
+        search: &PointerSearch,
     ) -> Result<Vec<Contents>, Failure> {
         let mut all = Vec::new();
         for &index in indices {
             let mut contents = Contents::new();
             for run in self.0[index].finish()?.chunks(STORE_BYTES) {
-                let chunks_of_each_run = volume.store(&[run])?;
-                contents.extend(chunks_of_each_run.concat());
+                let entries = volume.store(&[run])?.concat();
+                for (&entry, bytes) in entries.iter().zip(run.chunks(CHUNK)) {
+                    search.search(entry, bytes);
+                }
+                contents.extend(entries);
             }
             all.push(contents);
         }
