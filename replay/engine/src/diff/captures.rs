@@ -1,6 +1,7 @@
 //! Pairs the launches of two captures, and compares the pairs in order up to the culprit.
 
 use super::error::DiffError;
+use super::origin::Cause;
 use super::pair::{Comparer, Outputs, Wanted};
 use super::report::{LaunchName, Report, Unjudged};
 use crate::input::Input;
@@ -9,6 +10,9 @@ use clreplay_format::bundle::IndexEntry;
 use clreplay_format::launch::{Launch, LaunchId};
 use clreplay_format::select::Selection;
 use std::collections::{HashMap, HashSet};
+
+/// The most suspects whose inputs differ only where they were never set.
+const MOST_UNSET_SUSPECTS: usize = 3;
 
 /// What makes launches in two captures the same one. Their numbers may differ, since an
 /// application may launch other kernels in between on one device and not on another.
@@ -117,11 +121,7 @@ fn add_pair(
     pair: [Launch; 2],
 ) -> Result<(), DiffError> {
     let devices = pair.each_ref().map(|launch| Some(launch.device.clone()));
-    let wanted = match report.earlier {
-        None => Wanted::AnyDivergence,
-        Some(_) => Wanted::OnlyCulprit,
-    };
-    match comparer.compare(pair, wanted)? {
+    match comparer.compare(pair, wanted(report, entry.kernel))? {
         Outputs::Unknown(reason) => {
             let launch = entry.into();
             report.unjudged.push(Unjudged { launch, reason });
@@ -132,11 +132,35 @@ fn add_pair(
             report.culprit = Some(*divergence);
             report.devices = devices;
         }
-        Outputs::Differ(divergence) => report.earlier = Some(*divergence),
-        Outputs::DifferAfterOtherInputs => {}
+        Outputs::Differ(divergence) if report.earlier.is_none() => {
+            report.earlier = Some(*divergence)
+        }
+        Outputs::Differ(divergence) => report.suspects.push(*divergence),
+        Outputs::DifferAfterOtherInputs => {
+            let described = report
+                .earlier
+                .iter()
+                .chain(&report.suspects)
+                .map(|it| &it.kernel);
+            let mut named = described.chain(report.later.iter().map(|it| &it.kernel));
+            if named.all(|kernel| kernel != entry.kernel) {
+                report.later.push(entry.into());
+            }
+        }
     }
     report.compared += 1;
     Ok(())
+}
+
+/// Returns which launches of a kernel would add to a report.
+fn wanted(report: &Report, kernel: &str) -> Wanted {
+    let described = || report.earlier.iter().chain(&report.suspects);
+    let unset = || described().filter(|it| it.cause == Cause::Unset);
+    Wanted {
+        any: report.earlier.is_none(),
+        spreading: described().all(|it| !it.spreads),
+        unset: unset().count() < MOST_UNSET_SUSPECTS && unset().all(|it| it.kernel != kernel),
+    }
 }
 
 /// Removes the launches whose partners are in the first capture, but were not selected there. A

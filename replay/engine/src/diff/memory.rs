@@ -4,16 +4,19 @@
 //! `--hashes-only`, only hashes can be compared, and the other's chunks are hashed in the same way.
 
 use super::error::DiffError;
+use super::hashes::Hashes;
+use super::inherited::{self, Separated};
 use super::pointers::{self, Rewriter};
 use crate::compare::{self, Difference, MemoryState, Screening};
 use crate::input::Input;
-use crate::memory::ChunkStore;
-use crate::plan::arguments_in;
+use crate::memory::{ChunkStore, ScratchSpace};
+use crate::plan::{self, arguments_in};
 use crate::rules::{Check, Checks};
 use clreplay_format::bundle::{self, ChunkSource};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{ChunkId, Contents};
-use std::collections::HashMap;
+use clreplay_format::view::View;
+use std::collections::HashSet;
 
 /// The memory that differs between two states by more than the rules allow.
 #[derive(Default)]
@@ -27,78 +30,112 @@ pub(super) struct MemoryChanges {
 pub(super) struct MemoryComparer {
     /// Each capture's chunks. The second also takes those whose pointers were rewritten.
     chunks: [ChunkStore; 2],
-    /// Whether both captures hold bytes, and not only hashes.
-    has_bytes: bool,
-    /// The fast hash of each stored chunk that has been read, by its name in its bundle.
-    fast_hashes: HashMap<ChunkId, ChunkId>,
+    scratch: ScratchSpace,
+    /// Whether each capture holds bytes, and not only hashes.
+    has_bytes: [bool; 2],
+    hashes: Hashes,
     rewriter: Rewriter,
     screening: Screening,
 }
 
 impl MemoryComparer {
     pub fn new(inputs: [&Input; 2]) -> Result<MemoryComparer, DiffError> {
+        let scratch = ScratchSpace::new()?;
+        let manifests = inputs.map(|input| &input.bundle.manifest);
+        let hashes_addresses = manifests.iter().any(|it| it.hashes_only && it.format == 1);
         Ok(MemoryComparer {
-            chunks: [inputs[0].chunks(), inputs[1].chunks().with_scratch()?],
-            has_bytes: inputs.iter().all(|it| !it.bundle.manifest.hashes_only),
-            fast_hashes: HashMap::new(),
+            chunks: [
+                inputs[0].chunks(),
+                inputs[1].chunks().with_scratch_in(&scratch),
+            ],
+            scratch,
+            has_bytes: manifests.map(|manifest| !manifest.hashes_only),
+            hashes: Hashes::new(!hashes_addresses),
             rewriter: Rewriter::default(),
             screening: Screening::default(),
         })
+    }
+
+    /// Returns each capture's chunks, if both hold bytes.
+    pub fn stores(&self) -> Option<[&ChunkStore; 2]> {
+        (self.has_bytes == [true; 2]).then(|| self.chunks.each_ref())
     }
 
     /// Changes two launches with the same layout, so that what means the same is equal in both.
     pub fn make_comparable(&mut self, pair: &mut [Launch; 2]) -> Result<(), DiffError> {
         let [first, second] = pair;
         pointers::relocate_values(first, second);
-        if self.has_bytes {
+        if self.stores().is_some() {
             return self
                 .rewriter
                 .relocate_memory(first, second, &self.chunks[1]);
         }
-        for (launch, chunks) in pair.iter_mut().zip(&self.chunks) {
-            use_fast_hashes(launch, chunks, &mut self.fast_hashes)?;
+        for side in (0..2).filter(|&side| self.has_bytes[side]) {
+            self.hashes.rename(&mut pair[side], &self.chunks[side])?;
         }
         Ok(())
     }
 
-    /// Returns what differs between a state in the first capture and one in the second. `launch`
-    /// gives the layout of both. The second state may name chunks of the first.
-    pub fn changes(
+    /// Returns what two launches that have ended wrote differently. `expected` is the first's outputs.
+    pub fn written_changes(
         &self,
-        launch: &Launch,
-        states: [&[Contents]; 2],
+        pair: &[Launch; 2],
+        expected: &[Contents],
         checks: &Checks,
-    ) -> Result<MemoryChanges, bundle::Error> {
-        if !self.has_bytes {
-            return Ok(changed_hashes(launch, states, checks));
-        }
-        let [expected, actual] = in_stores(&self.chunks, states);
+    ) -> Result<(MemoryChanges, Separated), DiffError> {
+        let Some([first, second]) = self.stores() else {
+            let separated = inherited::separate(pair, checks, None)?;
+            let changes = changed_hashes(&pair[0], [expected, &separated.written], checks);
+            return Ok((changes, separated));
+        };
+        // The chunks that are made for this pair go with this store.
+        let stores = [first.clone(), second.with_scratch_in(&self.scratch)];
+        let separated = inherited::separate(pair, checks, Some(stores.each_ref()))?;
+        let [expected, actual] = in_stores(&stores, [expected, &separated.written]);
         let chunks = &Borrowing {
             own: actual.chunks,
             lender: expected,
         };
         let actual = MemoryState { chunks, ..actual };
-        let mut differences = compare::differences(launch, expected, actual, checks)?;
+        let mut differences = compare::differences(&pair[0], expected, actual, checks)?;
         differences.retain(Difference::is_beyond_tolerance);
-        Ok(MemoryChanges {
-            names: differences.iter().map(|it| it.name.clone()).collect(),
-            differences,
-        })
+        let names = differences.iter().map(|it| it.name.clone()).collect();
+        Ok((MemoryChanges { names, differences }, separated))
     }
 
-    /// Returns only the names of [`MemoryComparer::changes`], and reads nothing twice for that.
+    /// Returns the names of the memory that differs between a state in the first capture and one in
+    /// the second, and reads nothing twice for that. `launch` gives the layout of both.
     pub fn changed_names(
         &mut self,
         launch: &Launch,
         states: [&[Contents]; 2],
         checks: &Checks,
     ) -> Result<Vec<String>, bundle::Error> {
-        if !self.has_bytes {
+        if self.stores().is_none() {
             return Ok(changed_hashes(launch, states, checks).names);
         }
         let states = in_stores(&self.chunks, states);
         self.screening
             .names_beyond_tolerance(launch, states, checks)
+    }
+
+    /// Returns where the memory lies that has one of some such names.
+    pub fn views(&self, launch: &Launch, names: &[String], checks: &Checks) -> Vec<(String, View)> {
+        let mut views: Vec<(String, View)> = match self.stores() {
+            Some([first, _]) => {
+                let regions = plan::regions(launch, checks, first).into_iter();
+                regions.map(|it| (it.check.name, it.view)).collect()
+            }
+            None => (launch.allocations.iter().enumerate())
+                .map(|(index, allocation)| {
+                    let whole = View::linear(None, index, 0..allocation.size);
+                    (allocation_name(launch, index, checks), whole)
+                })
+                .collect(),
+        };
+        let names: HashSet<&String> = names.iter().collect();
+        views.retain(|(name, _)| names.contains(name));
+        views
     }
 }
 
@@ -124,30 +161,6 @@ fn in_stores<'a>(stores: &'a [ChunkStore; 2], states: [&'a [Contents]; 2]) -> [M
         chunks: &stores[capture],
         contents: states[capture],
     })
-}
-
-/// Names a launch's chunks by their fast hashes, as a capture of hashes does.
-fn use_fast_hashes(
-    launch: &mut Launch,
-    chunks: &dyn ChunkSource,
-    fast_hashes: &mut HashMap<ChunkId, ChunkId>,
-) -> Result<(), bundle::Error> {
-    for (id, length) in launch.chunks() {
-        if matches!(id, ChunkId::Sha256(_)) && !fast_hashes.contains_key(&id) {
-            let mut bytes = vec![0; length];
-            chunks.chunk(Some(id), &mut bytes)?;
-            fast_hashes.insert(id, ChunkId::fast(&bytes));
-        }
-    }
-    for allocation in &mut launch.allocations {
-        let after = allocation.after.iter_mut().flatten();
-        for id in allocation.before.iter_mut().chain(after).flatten() {
-            if let Some(fast_hash) = fast_hashes.get(id) {
-                *id = *fast_hash;
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Names the allocations whose hashes differ.

@@ -1,5 +1,6 @@
 //! What comparing two captures found. The fields of these types are those of the JSON report.
 
+use super::origin::{Cause, InputDifference};
 use crate::compare::Difference;
 use crate::verdict::Status;
 use clreplay_format::bundle::{IndexEntry, Loss};
@@ -30,6 +31,11 @@ pub struct Report {
     pub culprit: Option<Divergence>,
     /// The first launch before the culprit whose outputs differ, and whose inputs did too.
     pub earlier: Option<Divergence>,
+    /// Some launches between those two that `earlier` may not explain: a few whose inputs differ only
+    /// where they were never set, and the first that [spreads](Divergence::spreads).
+    pub suspects: Vec<Divergence>,
+    /// Of each further kernel, the first launch between those two whose outputs differ.
+    pub later: Vec<LaunchName>,
     /// The launches of each capture that have no partner in the other.
     pub unmatched: [Vec<LaunchName>; 2],
     /// How many failed builds each capture has that the other has not.
@@ -86,8 +92,14 @@ pub struct Divergence {
     pub numbers: [u64; 2],
     /// What differed already before the launch.
     pub inputs: Vec<InputChange>,
-    /// The names of the arguments that differ after it.
+    /// Which bytes those are, and where they came from.
+    pub input_differences: Vec<InputDifference>,
+    /// What differed first.
+    pub cause: Cause,
+    /// The names of the arguments that differ after it, apart from what neither launch changed.
     pub outputs: Vec<String>,
+    /// Whether some value is known to differ after it that agreed before it.
+    pub spreads: bool,
     /// Whether each capture holds the launch's outputs.
     pub finished: [bool; 2],
     /// How the outputs differ, with the first capture as the expected one. It is empty if a

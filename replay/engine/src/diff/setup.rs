@@ -1,6 +1,10 @@
 //! Compares how two launches were set up: everything but the contents of their memory.
 
+use super::origin::{InputDifference, Origin, OriginKind};
 use super::report::Note;
+use crate::places::Padding;
+use crate::plan;
+use crate::rules::Check;
 use clreplay_format::image::ImageShape;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::{Allocation, Storage};
@@ -28,17 +32,54 @@ fn memory_arguments(launch: &Launch) -> impl Iterator<Item = Option<&Value>> {
     })
 }
 
-/// Returns the indices of the arguments that were set to different values.
-pub(super) fn changed_values([first, second]: &[Launch; 2]) -> impl Iterator<Item = usize> {
+/// Returns the arguments that were set to different values.
+pub(super) fn changed_values(
+    [first, second]: &[Launch; 2],
+    checks: &[Check],
+) -> Vec<InputDifference> {
     let arguments = first.arguments.iter().zip(&second.arguments);
-    arguments
-        .enumerate()
-        .filter(|(_, (first, second))| match (&first.value, &second.value) {
-            // Applications fit local memory to the local size, and that to the device.
-            (Value::Local { .. }, Value::Local { .. }) => false,
-            (first, second) => first != second,
-        })
-        .map(|(index, _)| index)
+    let changes = arguments
+        .zip(checks)
+        .filter_map(|((first, second), check)| {
+            let differing = match (&first.value, &second.value) {
+                // Applications fit local memory to the local size, and that to the device.
+                (Value::Local { .. }, Value::Local { .. }) => return None,
+                (first, second) if first == second => return None,
+                (Value::Bytes { bytes: first }, Value::Bytes { bytes: second })
+                    if first.len() == second.len() =>
+                {
+                    Some(differing_bytes([first, second], check)).filter(|it| !it.is_empty())?
+                }
+                _ => Vec::new(),
+            };
+            Some(InputDifference {
+                name: check.name.clone(),
+                start: differing.first().copied().unwrap_or(0),
+                end: differing.last().map_or(0, |last| last + 1),
+                bytes: Some(differing.len() as u64),
+                changed: Some(false),
+                origin: Origin::of_kind(OriginKind::Argument),
+            })
+        });
+    changes.collect()
+}
+
+/// Returns where two values of one size differ. Their padding does not count, which hosts leave unset.
+fn differing_bytes([first, second]: [&[u8]; 2], check: &Check) -> Vec<u64> {
+    let size = first.len() as u64;
+    let mut is_counted = vec![true; first.len()];
+    let data_type = check.data_type.as_ref().filter(|it| it.size() == size);
+    let data_type = data_type.filter(|_| check.padding != Padding::Compared);
+    for leaf in data_type.map(plan::padding_of).unwrap_or_default() {
+        for start in (0..leaf.occurrences()).map(|it| leaf.offset_of(it) as usize) {
+            is_counted[start..][..leaf.size as usize].fill(false);
+        }
+    }
+    let differs = |&byte: &usize| is_counted[byte] && first[byte] != second[byte];
+    (0..first.len())
+        .filter(differs)
+        .map(|it| it as u64)
+        .collect()
 }
 
 /// Returns whether both launches ran the same work-items, however those were grouped.

@@ -29,6 +29,7 @@ pub(crate) use blocks::Block;
 pub(crate) use lattice::Lattice;
 pub use layout::Content;
 pub(crate) use layout::{Field, Layout, Run};
+pub(crate) use padding::of as padding_of;
 pub(crate) use regions::{Region, Span, regions};
 pub(crate) use relocation::{Move, Relocated, Relocation};
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 const MAX_VALUES_IN_UNION: u64 = 1 << 12;
 
 /// Returns the padding of a type as opaque leaves, each with the path of what it pads.
-pub(super) fn of(data_type: &DataType) -> Vec<Leaf> {
+pub(crate) fn of(data_type: &DataType) -> Vec<Leaf> {
     let mut leaves = Vec::new();
     find(data_type, 0, &mut Vec::new(), &mut leaves);
     leaves

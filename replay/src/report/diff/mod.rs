@@ -1,9 +1,11 @@
 //! The text that `clreplay diff` prints.
 
+mod inputs;
+
 use crate::report::{label, text};
 use crate::ui;
 use clreplay_engine::Input;
-use clreplay_engine::internal::diff::{Divergence, LaunchName, Report};
+use clreplay_engine::internal::diff::{Cause, Divergence, LaunchName, Report};
 use clreplay_format::kernel_name::readable;
 use clreplay_format::text::join;
 use std::collections::BTreeMap;
@@ -19,9 +21,10 @@ const CULPRIT_HEADING: &str = "The first launch whose inputs agree and whose out
 const EARLIER_HEADING: &str = "The captures part earlier, at a launch whose inputs differ already:";
 const NO_CULPRIT_HEADING: &str =
     "No launch turns equal inputs into different outputs. The captures first part here:";
-const WHY_INPUTS_DIFFER: &str = "\
-Inputs differ where the host wrote other data, a launch was not captured, or memory was never
-initialised. If the kernel does not read those inputs, this launch is at fault.";
+const FIRST_UNSET_HEADING: &str =
+    "The first launch whose outputs differ. Its inputs agree, but for memory that was never set:";
+const UNSET_HEADING: &str = "A later launch whose outputs differ, and whose inputs agree but for memory that was never set:";
+const SPREADING_HEADING: &str = "The first launch after which values differ that agreed before it:";
 
 /// Returns the whole report. An empty line separates its paragraphs.
 pub fn report(inputs: [&Input; 2], report: &Report) -> String {
@@ -31,16 +34,28 @@ pub fn report(inputs: [&Input; 2], report: &Report) -> String {
     }
     if let Some(earlier) = &report.earlier {
         let heading = match report.culprit {
+            _ if earlier.cause == Cause::Unset => FIRST_UNSET_HEADING,
             Some(_) => EARLIER_HEADING,
             None => NO_CULPRIT_HEADING,
         };
         paragraphs.push(describe(heading, earlier));
-        paragraphs.push(WHY_INPUTS_DIFFER.into());
+    }
+    for suspect in &report.suspects {
+        let heading = match suspect.cause {
+            Cause::Unset => UNSET_HEADING,
+            _ => SPREADING_HEADING,
+        };
+        paragraphs.push(describe(heading, suspect));
     }
     if let Some(divergence) = report.divergence() {
         paragraphs.push(next_steps(inputs, divergence));
     }
-    let mut closing = omissions(report);
+    let mut closing = Vec::new();
+    if !report.later.is_empty() {
+        let launches = list(report.later.iter());
+        closing.push(format!("further kernels differ later, first in {launches}"));
+    }
+    closing.extend(omissions(report));
     closing.push(totals(report));
     paragraphs.push(closing.join("\n"));
     paragraphs.join("\n\n") + "\n"
@@ -106,6 +121,7 @@ fn describe(heading: &str, divergence: &Divergence) -> String {
     for detail in details(divergence) {
         lines.push(ui::indent(&detail, DETAIL_INDENT));
     }
+    lines.extend(inputs::conclusions(divergence));
     lines.join("\n")
 }
 
@@ -115,6 +131,7 @@ fn details(divergence: &Divergence) -> Vec<String> {
         let inputs = ui::escape(join(&divergence.inputs, ", "));
         details.push(format!("inputs that differ: {inputs}"));
     }
+    details.extend(inputs::differences(divergence));
     for (letter, finished) in LETTERS.iter().zip(divergence.finished) {
         if !finished {
             details.push(format!("it was not seen to end in {letter}"));
