@@ -94,3 +94,28 @@ fn a_pointer_to_another_allocation_has_another_hash() {
         json!([0, 0])
     );
 }
+
+#[test]
+fn a_member_in_what_is_padding_in_the_other_capture_is_compared() {
+    const KERNEL: &str = "
+        typedef struct { float mass; char kind; MEMBER } Body;
+        kernel void k(global Body *bodies) { bodies[0].mass = 1; STORE }";
+    let sandbox = Sandbox::new();
+    sandbox.write("bodies", [0; 64]);
+    for (name, member, store) in [("a", "", ""), ("b", "char flag;", "bodies[0].flag = 3;")] {
+        sandbox.write(
+            "k.cl",
+            KERNEL.replace("MEMBER", member).replace("STORE", store),
+        );
+        sandbox.capture_steps(name, "k.cl k '' 1 bodies");
+    }
+    sandbox.clreplay("diff a b").exits(1);
+    sandbox.clreplay("diff b a").exits(1);
+
+    let rule = "[[rule]]\nargument = 'bodies[1].mass'\nignore = true";
+    sandbox.write("a/clreplay.toml", rule);
+    sandbox
+        .clreplay("diff a b")
+        .exits(2)
+        .says("names other values");
+}

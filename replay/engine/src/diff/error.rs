@@ -1,5 +1,6 @@
 //! Why two captures could not be compared.
 
+use crate::error::Error;
 use crate::memory::ScratchError;
 use clreplay_format::bundle;
 
@@ -13,4 +14,7 @@ pub enum DiffError {
     /// Memory whose pointers were rewritten could not be stored.
     #[error(transparent)]
     Scratch(#[from] ScratchError),
+    /// A rule does not suit the types of both captures.
+    #[error(transparent)]
+    Rule(Box<Error>),
 }

@@ -9,6 +9,7 @@
 //! |-------------|------------------------------------------------------------------|
 //! | `captures`  | pairs each launch with its partner, and fills in the [`Report`]  |
 //! | `pair`      | compares one launch with its partner                             |
+//! | `types`     | finds the types that hold for both launches                      |
 //! | `memory`    | tells which memory differs, by its bytes or by its hashes        |
 //! | `hashes`    | hashes a full capture as a capture of hashes does                |
 //! | `pointers`  | gives both launches the same addresses                           |
@@ -32,6 +33,7 @@ mod report;
 mod setup;
 #[cfg(test)]
 mod tests;
+mod types;
 
 pub use captures::compare;
 pub use error::DiffError;

@@ -7,12 +7,11 @@ use super::memory::{MemoryChanges, MemoryComparer};
 use super::origin::{Cause, InputDifference};
 use super::report::{Divergence, InputChange, UnjudgedReason};
 use super::setup;
-use crate::input::{Input, ProgramCache};
+use super::types::Typer;
+use crate::input::Input;
 use crate::rules::{Checks, Rules};
-use clreplay_format::bundle::{self, Bundle};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::Contents;
-use clreplay_format::signature::{self, Signature};
 
 /// How often inputs are read in vain to see whether they differ only where they were never set.
 const MOST_VAIN_READINGS: usize = 16;
@@ -39,27 +38,22 @@ pub(super) struct Wanted {
 
 /// Compares pairs of launches from two captures, and keeps what serves for more than one pair.
 pub(super) struct Comparer<'a> {
-    first_bundle: &'a Bundle,
-    rules: &'a Rules,
+    typer: Typer<'a>,
     memory: MemoryComparer,
     ledgers: [Ledger<'a>; 2],
     /// What the present pair has left in its memory, once that is known.
     outcomes: Option<Vec<Outcome>>,
     vain_readings: usize,
-    /// The first capture's programs.
-    programs: ProgramCache,
 }
 
 impl<'a> Comparer<'a> {
     pub fn new(inputs: [&'a Input; 2], rules: &'a Rules) -> Result<Comparer<'a>, DiffError> {
         Ok(Comparer {
-            first_bundle: &inputs[0].bundle,
-            rules,
+            typer: Typer::new(inputs, rules),
             memory: MemoryComparer::new(inputs)?,
             ledgers: [0, 1].map(|side| Ledger::new(&inputs[side].bundle, side)),
             outcomes: None,
             vain_readings: 0,
-            programs: ProgramCache::default(),
         })
     }
 
@@ -93,7 +87,7 @@ impl<'a> Comparer<'a> {
             return Ok(Outputs::Agree);
         }
 
-        let checks = self.checks(pair)?;
+        let checks = self.typer.checks(pair)?;
         // If only one launch ended, that is the difference, and no outputs can be named.
         let mut divergence = bare_divergence(pair);
         if let [Some(first), Some(second)] = &references {
@@ -189,21 +183,6 @@ impl<'a> Comparer<'a> {
             differences.extend(inputs.differences(&name, &view, self.memory.stores())?);
         }
         Ok(differences)
-    }
-
-    /// Returns how each argument is compared. The second capture stands where a replay would, so
-    /// its device is the one that rules select.
-    fn checks(&mut self, [first, second]: &[Launch; 2]) -> Result<Checks, bundle::Error> {
-        // One driver may have told the types that the other kept to itself.
-        let told_second = signature::recorded(second);
-        let signature = signature::merge(self.signature(first)?, Some(&told_second));
-        Ok(self.rules.checks_for(first, &second.device, &signature))
-    }
-
-    /// Returns the signature of a launch of the first capture.
-    fn signature(&mut self, launch: &Launch) -> Result<Signature, bundle::Error> {
-        let program = self.programs.read(self.first_bundle, &launch.program)?;
-        Ok(self.programs.signature(launch, &program))
     }
 }
 
