@@ -1,7 +1,7 @@
 //! The last step of a capture: storing its programs' types.
 
-use crate::{open, ui};
-use anyhow::Result;
+use crate::{interrupt, open, ui};
+use anyhow::{Result, ensure};
 use clreplay_engine::internal::accept::Lock;
 use clreplay_engine::internal::typing::{self, Typed, Untyped};
 use clreplay_engine::{Input, Options, Replayer, WorkerCommand};
@@ -45,20 +45,28 @@ fn ask_compiler(input: &Input, programs: Vec<Untyped>, typed: &mut Vec<Typed>) -
     if programs.is_empty() {
         return Ok(());
     }
-    let command = worker_command()?.on_long_wait(|_| {
-        ui::say_beside_progress(format_args!("still {DOING}"));
-    });
-    let mut replayer = Replayer::start(command)?;
+    let command = worker_command()?
+        .cancelled_by(interrupt::catch())
+        .on_long_wait(|_| ui::say_beside_progress(format_args!("still {DOING}")));
+    let started = Replayer::start(command);
+    check_not_skipped()?;
+    let mut replayer = started?;
     let options = options();
 
     let bar = ui::item_progress(DOING, programs.len());
     let mut result = Ok(());
     for program in programs {
         let asked = program.ask(&mut replayer, input, &options);
+        check_not_skipped()?;
         result = result.and(asked.map(|types| typed.extend(types)));
         bar.inc(1);
     }
     Ok(result?)
+}
+
+fn check_not_skipped() -> Result<()> {
+    ensure!(interrupt::take().is_none(), "you skipped that");
+    Ok(())
 }
 
 /// Returns the command of a worker that is asked for an application's types.

@@ -66,6 +66,14 @@ impl WorkerCommand {
         self
     }
 
+    /// Makes each request to the worker fail within about a second of being cancelled.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn cancelled_by(mut self, cancel: Cancel) -> WorkerCommand {
+        self.cancel = cancel;
+        self
+    }
+
     /// Sets the function that is told when the worker has been waited for long.
     #[doc(hidden)]
     #[must_use]
