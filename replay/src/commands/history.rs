@@ -1,7 +1,7 @@
 //! `clreplay history`: lists what wrote a value, latest first, without a device.
 
 use super::cautions;
-use super::flags::{Select, Types};
+use super::flags::{Select, Types, Typing};
 use super::reports::{conclude, print_beside, report_path};
 use super::show::find_first;
 use crate::report::history::{self, Length};
@@ -57,7 +57,7 @@ fn trace_and_print(args: &Args) -> Result<(Status, serde_json::Value)> {
     cautions::of_rules_without_device(&input, stated)?;
     let launches = Launches::new(&input, rules);
 
-    let mut entries = args.select.of(&input)?;
+    let mut entries = args.select.choose(&input, Typing::Stated(stated))?.entries;
     require_one_process(&entries)?;
     entries.reverse();
     let (launch, selected) = find_first(&launches, &entries, &args.place)?;

@@ -53,11 +53,6 @@ impl Select {
         Ok(chosen)
     }
 
-    /// Does the same by the bundle's own types, and returns only the launches.
-    pub fn of<'a>(&self, input: &'a Input) -> Result<Vec<IndexEntry<'a>>> {
-        Ok(self.choose(input, Typing::Stated(&[]))?.entries)
-    }
-
     /// Does what [`Select::choose`] does, and leaves it to the caller to describe the hits.
     pub fn choose_quietly<'a>(&self, input: &'a Input, typing: Typing) -> Result<Chosen<'a>> {
         let chosen = self.among(input, typing)?;
