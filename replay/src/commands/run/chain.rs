@@ -63,10 +63,14 @@ fn replay_chain(
 
     let (report, broken) = chain.finish(&intake.results.outcomes[first_position..]);
     intake.print_paragraph(&text::chain(&report));
+    let mut subject = input.name.display().to_string();
+    if report.process > 0 {
+        subject += &format!(", process {}", report.process);
+    }
     let results = &mut *intake.results;
     intake.bar.suspend(|| {
         for caveat in &report.caveats {
-            results.warn(format!("{}: {caveat}", input.name.display()));
+            results.warn(format!("{subject}: {caveat}"));
         }
         if let Some(broken) = broken {
             results.error(error_of(input, &broken));
