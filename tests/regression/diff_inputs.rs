@@ -80,6 +80,8 @@ test_cases! {
     mod hashes_go_by_where_pointers_lead;
     in_both_captures => assert_pointers_agree([(1, 1, "--hashes-only"); 2]);
     against_a_full_capture => assert_pointers_agree([(1, 1, ""), (1, 1, "--hashes-only")]);
+    where_the_sealer_looks_at_values =>
+        assert_pointers_agree([(1, 1, "--hashes-only"), (1, 1, "--hashes-only --when over=10")]);
     in_a_staged_launch => assert_pointers_agree([(1, 1, "--hashes-only"), (2, 1, "--hashes-only")]);
 }
 

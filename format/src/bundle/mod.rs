@@ -24,6 +24,7 @@ mod folder;
 mod footprint;
 mod format1;
 mod format2;
+mod hashes;
 mod index;
 mod json;
 mod launches;
@@ -45,6 +46,8 @@ mod zip;
 
 pub use crate::names::{MANIFEST, RULES};
 pub use error::{Cause, Damage, Error, Result};
+#[doc(hidden)]
+pub use hashes::Hashes;
 pub use index::IndexEntry;
 #[doc(hidden)]
 pub use layout::{is_content_file, is_written_by_any_format};

@@ -7,7 +7,7 @@ use super::origin::Device;
 use super::reference::Reference;
 use super::work::Work;
 use crate::commands::Command;
-use crate::memory::{Allocation, ChunkId, Contents, chunk_len};
+use crate::memory::{AddressRange, Allocation, ChunkId, Contents, chunk_len};
 use crate::types::Types;
 use bincode::{Decode, Encode};
 use serde::{Deserialize, Serialize};
@@ -161,6 +161,20 @@ impl Launch {
         self.device = device.clone();
         self.capabilities = Some(capabilities.clone());
         self.references.retain(|other| other.device != *device);
+    }
+
+    /// Returns the addresses of its allocations that have any, each tagged with its index.
+    #[doc(hidden)]
+    pub fn address_ranges(&self) -> Vec<AddressRange> {
+        let allocations = self.allocations.iter().enumerate();
+        let ranges = allocations.filter_map(|(tag, allocation)| {
+            Some(AddressRange {
+                address: allocation.storage.address()?,
+                size: allocation.size,
+                tag,
+            })
+        });
+        ranges.collect()
     }
 
     /// Returns the size of its allocations together.

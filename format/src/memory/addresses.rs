@@ -8,7 +8,7 @@
 pub const POINTER_STEP: usize = 8;
 
 /// The addresses that one allocation covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AddressRange {
     /// Its first address.
     pub address: u64,

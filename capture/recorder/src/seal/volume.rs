@@ -8,6 +8,7 @@ use super::patcher::FreshChunk;
 use super::reasons::Damage;
 use super::sift::{Sieve, Sifting};
 use super::summary::Summary;
+use clreplay_format::bundle::Hashes;
 use clreplay_wire::spool::{Record, Spool, VolumeReader};
 use std::path::Path;
 
@@ -170,15 +171,21 @@ impl OpenVolume {
         context: &mut Context,
     ) -> Result<(), Error> {
         let settings = context.spool.settings();
-        for ended in kept {
+        for mut ended in kept {
             if settings.list {
                 context.summary.note_listed(ended.into_listed());
                 continue;
             }
-            if let Some(sieve) = self.sieve.as_ref().filter(|_| !settings.hashes_only) {
+            if let Some(sieve) = &self.sieve {
                 let source = sieve.chunks(&self.reader, context.spool);
-                let fresh = (self.chunks).store_from(&source, &ended.launch, context.bundle)?;
-                step.fresh_chunks.extend(fresh);
+                let launch = &mut ended.launch;
+                if !settings.hashes_only {
+                    let fresh = self.chunks.store_from(&source, launch, context.bundle)?;
+                    step.fresh_chunks.extend(fresh);
+                } else if settings.when.is_some() && !launch.address_ranges().is_empty() {
+                    // The library has left the hashes of pointers to us, since we read their chunks.
+                    Hashes::new(true).rename(launch, &source)?;
+                }
             }
             self.keep(ended, step, context.summary);
         }

@@ -30,7 +30,7 @@ pub struct DeviceSnapshot {
     /// The indices of the regions whose inputs were saved, in the order of the launch's
     /// allocations.
     saved_regions: Vec<usize>,
-    /// Only a capture of hashes has them.
+    /// Only a capture of hashes has them. Under `--when` the sealer has the bytes, and does this.
     outlines: Option<Arc<Outlines>>,
 }
 
@@ -51,10 +51,12 @@ impl ReusableOutputs {
 
 impl DeviceSnapshot {
     pub fn new(entry: JournalEntry, regions: Regions, queue: Arc<Queue>) -> DeviceSnapshot {
+        let settings = entry.volume().settings();
+        let wants_outlines = settings.hashes_only && settings.when.is_none();
         DeviceSnapshot {
             named_regions: regions.list.len(),
             saved_regions: Vec::new(),
-            outlines: entry.volume().settings().hashes_only.then(Arc::default),
+            outlines: wants_outlines.then(Arc::default),
             entry,
             regions,
             queue,

@@ -4,7 +4,6 @@
 //! `--hashes-only`, only hashes can be compared, and the other's chunks are hashed in the same way.
 
 use super::error::DiffError;
-use super::hashes::Hashes;
 use super::inherited::{self, Separated};
 use super::pointers::{self, Rewriter};
 use crate::compare::{self, Difference, MemoryState, Screening};
@@ -12,7 +11,7 @@ use crate::input::Input;
 use crate::memory::{ChunkStore, ScratchSpace};
 use crate::plan::{self, arguments_in};
 use crate::rules::{Check, Checks};
-use clreplay_format::bundle::{self, ChunkSource};
+use clreplay_format::bundle::{self, ChunkSource, Hashes};
 use clreplay_format::launch::Launch;
 use clreplay_format::memory::{ChunkId, Contents};
 use clreplay_format::view::View;

@@ -11,7 +11,6 @@
 //! | `pair`      | compares one launch with its partner                             |
 //! | `types`     | finds the types that hold for both launches                      |
 //! | `memory`    | tells which memory differs, by its bytes or by its hashes        |
-//! | `hashes`    | hashes a full capture as a capture of hashes does                |
 //! | `pointers`  | gives both launches the same addresses                           |
 //! | `inherited` | sets aside what differed before, and neither launch changed      |
 //! | `ledger`    | follows one capture's commands, to know each byte's [`Origin`]   |
@@ -20,7 +19,6 @@
 
 mod captures;
 mod error;
-mod hashes;
 mod inherited;
 mod inputs;
 mod ledger;

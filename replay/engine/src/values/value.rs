@@ -2,7 +2,7 @@
 
 use clreplay_format::element::Element;
 use clreplay_format::launch::Launch;
-use clreplay_format::memory::{AddressMap, AddressRange, Target};
+use clreplay_format::memory::{AddressMap, Target};
 use clreplay_format::types::LeafKind;
 use std::fmt;
 
@@ -79,12 +79,5 @@ impl<'a> Value<'a> {
 
 /// Returns the addresses that a launch's allocations had, each tagged with its index.
 pub(crate) fn addresses(launch: &Launch) -> AddressMap {
-    let allocations = launch.allocations.iter().enumerate();
-    AddressMap::new(allocations.filter_map(|(tag, allocation)| {
-        Some(AddressRange {
-            address: allocation.storage.address()?,
-            size: allocation.size,
-            tag,
-        })
-    }))
+    AddressMap::new(launch.address_ranges())
 }

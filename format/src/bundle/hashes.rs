@@ -1,26 +1,22 @@
-//! Names the chunks of a full capture as a capture of hashes does, so that the two can be compared.
+//! Names chunks whose bytes are at hand as a bundle of hashes does.
 
-use crate::values;
-use clreplay_format::bundle::{self, ChunkSource};
-use clreplay_format::launch::Launch;
-use clreplay_format::memory::{AddressMap, ChunkId, Outline, Storage};
+use super::{ChunkSource, Error};
+use crate::launch::Launch;
+use crate::memory::{AddressMap, AddressRange, ChunkId, Outline, Storage};
 use std::collections::HashMap;
 use std::iter;
 
-/// Where each allocation of a launch starts and how large it is, if pointers can lead to it.
-type Places = Vec<Option<(u64, u64)>>;
-
 /// The hashes of the chunks that have been read.
-pub(super) struct Hashes {
-    /// Whether the capture of hashes goes by where pointers lead. Format 1 hashes their bytes.
+pub struct Hashes {
     follows_pointers: bool,
-    /// Those of the chunks that can hold no pointer, by their names in their bundle.
+    /// Those of the chunks that can hold no pointer, by their names in their source.
     plain: HashMap<ChunkId, ChunkId>,
     /// Those of the others, first by what their pointers can lead to.
-    with_pointers: HashMap<Places, HashMap<ChunkId, ChunkId>>,
+    with_pointers: HashMap<Vec<AddressRange>, HashMap<ChunkId, ChunkId>>,
 }
 
 impl Hashes {
+    /// Starts with none. Unless it `follows_pointers`, it hashes their bytes, as format 1 does.
     pub fn new(follows_pointers: bool) -> Hashes {
         Hashes {
             follows_pointers,
@@ -29,18 +25,11 @@ impl Hashes {
         }
     }
 
-    /// Renames the chunks of the allocations of a full capture's launch.
-    pub fn rename(
-        &mut self,
-        launch: &mut Launch,
-        chunks: &dyn ChunkSource,
-    ) -> Result<(), bundle::Error> {
-        let addresses = values::addresses(launch);
-        let allocations = launch.allocations.iter();
-        let places: Places = allocations
-            .map(|it| Some((it.storage.address()?, it.size)))
-            .collect();
-        let with_pointers = self.with_pointers.entry(places).or_default();
+    /// Renames the chunks of the allocations of a launch, whose bytes are in `chunks`.
+    pub fn rename(&mut self, launch: &mut Launch, chunks: &dyn ChunkSource) -> Result<(), Error> {
+        let addressed = launch.address_ranges();
+        let addresses = AddressMap::new(addressed.iter().copied());
+        let with_pointers = self.with_pointers.entry(addressed).or_default();
         for allocation in &mut launch.allocations {
             let is_image = matches!(allocation.storage, Storage::Image { .. });
             let may_point = self.follows_pointers && !is_image && !addresses.is_empty();
