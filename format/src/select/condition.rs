@@ -156,13 +156,24 @@ impl Matcher {
     }
 
     fn find_sized<const SIZE: usize>(&self, values: &[u8]) -> Option<usize> {
-        let has_match = |block: &[u8]| {
+        let blocks = values.chunks(BLOCK_BYTES).enumerate();
+        let mut suspects = blocks.filter(|(_, block)| self.may_hold_match(block));
+        suspects.find_map(|(index, block)| {
             let (block, _) = block.as_chunks::<SIZE>();
-            block.iter().fold(false, |any, it| any | self.matches(it))
-        };
-        let start = values.chunks(BLOCK_BYTES).position(has_match)? * BLOCK_BYTES;
-        let (rest, _) = values[start..].as_chunks::<SIZE>();
-        Some(start + rest.iter().position(|it| self.matches(it))? * SIZE)
+            Some(index * BLOCK_BYTES + block.iter().position(|it| self.matches(it))? * SIZE)
+        })
+    }
+
+    /// Returns false only if every value is below the least that matches. It takes a word of values
+    /// at a time: adding what that least lacks to the sign bit carries any other value into its sign.
+    fn may_hold_match(&self, values: &[u8]) -> bool {
+        let one_in_each = u64::MAX / (2 * self.below_sign + 1);
+        let below_signs = self.below_sign * one_in_each;
+        let addends = (self.below_sign + 1 - self.least) * one_in_each;
+        let (words, rest) = values.as_chunks();
+        let sum = |&word| (u64::from_le_bytes(word) & below_signs) + addends;
+        let sums = words.iter().map(sum).fold(0, |all, sum| all | sum);
+        sums & !below_signs != 0 || !rest.is_empty()
     }
 
     fn find_new_sized<const SIZE: usize>(&self, before: &[u8], after: &[u8]) -> Option<Matches> {
@@ -183,13 +194,7 @@ impl Matcher {
     fn matches<const SIZE: usize>(&self, value: &[u8; SIZE]) -> bool {
         let mut word = [0; size_of::<u64>()];
         word[..SIZE].copy_from_slice(value);
-        let distance = (u64::from_le_bytes(word) & self.below_sign).wrapping_sub(self.least);
-        // Narrow words fill a vector register with twice as many values.
-        if SIZE <= size_of::<u32>() {
-            distance as u32 <= self.span as u32
-        } else {
-            distance <= self.span
-        }
+        (u64::from_le_bytes(word) & self.below_sign).wrapping_sub(self.least) <= self.span
     }
 }
 
@@ -199,8 +204,14 @@ mod tests {
 
     fn matches(condition: &str, scalar: Scalar, bits: u64) -> bool {
         let matcher = condition.parse::<Condition>().unwrap().matcher(scalar);
-        let bytes = &bits.to_le_bytes()[..scalar.size()];
-        matcher.is_some_and(|matcher| matcher.find(bytes).is_some())
+        let value = &bits.to_le_bytes()[..scalar.size()];
+        let find = |bytes: &[u8]| matcher?.find(bytes);
+        let alone = find(value);
+        // The same value in the last lane of a word.
+        let zeros = 2 * size_of::<u64>() - scalar.size();
+        let after_zeros = find(&[&vec![0; zeros], value].concat());
+        assert_eq!(after_zeros, alone.map(|_| zeros));
+        alone.is_some()
     }
 
     fn assert_matches_by_value(scalar: Scalar, bits: u64) {
@@ -236,6 +247,15 @@ mod tests {
     fn no_integer_matches() {
         assert!(!matches("nan", Scalar::Uint, f32::NAN.to_bits().into()));
         assert!(!matches("over=1", Scalar::Int, 2));
+    }
+
+    #[test]
+    fn an_infinity_is_found_in_a_later_block_than_a_nan() {
+        let mut values = [1.0_f32; BLOCK_BYTES];
+        (values[0], values[700]) = (f32::NAN, f32::INFINITY);
+        let bytes = values.map(f32::to_le_bytes).concat();
+        let matcher = Condition::Infinite.matcher(Scalar::Float).unwrap();
+        assert_eq!(matcher.find(&bytes), Some(700 * size_of::<f32>()));
     }
 
     fn find_new(condition: Condition, before: &[f32], after: &[f32]) -> Option<(usize, u64)> {
