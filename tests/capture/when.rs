@@ -71,6 +71,15 @@ fn memory_of_unknown_type_is_named_until_its_type_is_stated() {
 }
 
 #[test]
+fn where_a_bundle_lacks_its_types_a_replay_asks_a_compiler_and_show_says_so() {
+    let sandbox = Sandbox::new();
+    without_launcher(&sandbox, "b", &goes_bad("structs")).exits(0);
+    let shown = sandbox.clreplay("show b --when nan");
+    shown.exits(125).says("out of target is not watched");
+    assert_eq!(saved(&sandbox, "b --when nan"), [5, 9]);
+}
+
+#[test]
 fn stop_ends_an_endless_application_with_the_hit_and_the_launches_before_it() {
     let sandbox = Sandbox::new();
     let flags = "-o b --when nan --skip 1 --count 1 --before 2 --stop";
@@ -163,6 +172,7 @@ fn every_command_that_reads_a_bundle_takes_the_hits_and_passes_on_no_other() {
         "bench all --repeat 1",
         "accept all",
         "diff all all",
+        "history all out[3]",
     ] {
         let none = sandbox.clreplay(&format!("{line} --when inf"));
         none.exits(125).says("saw none write an infinity");

@@ -165,7 +165,8 @@ impl Matcher {
     }
 
     /// Returns false only if every value is below the least that matches. It takes a word of values
-    /// at a time: adding what that least lacks to the sign bit carries any other value into its sign.
+    /// at a time: adding what that least lacks to the sign bit carries any other value into its
+    /// sign.
     fn may_hold_match(&self, values: &[u8]) -> bool {
         let one_in_each = u64::MAX / (2 * self.below_sign + 1);
         let below_signs = self.below_sign * one_in_each;

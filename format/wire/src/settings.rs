@@ -4,7 +4,7 @@
 //! `docs/capture.md` documents. The spool keeps the same variables as `NAME=value` lines, for
 //! whoever seals it later, and so does each trigger.
 
-use clreplay_format::select::{Condition, Glob, Numbers, Selection};
+use clreplay_format::select::{Condition, Glob, Selection};
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -113,8 +113,9 @@ impl Settings {
         Ok(Some(settings))
     }
 
-    /// Returns whether the capture is *sifted*. The library then saves every *candidate*, which is a
-    /// launch that may turn out to be wanted. The launcher's sealer keeps some, and drops the rest.
+    /// Returns whether the capture is *sifted*. The library then saves every *candidate*, which is
+    /// a launch that may turn out to be wanted. The launcher's sealer keeps some, and drops the
+    /// rest.
     pub fn is_sifted(&self) -> bool {
         self.when.is_some() || self.before > 0
     }
@@ -129,36 +130,6 @@ impl Settings {
     /// sealer does.
     pub fn last_in_spool(&self) -> Option<u64> {
         self.last.filter(|_| !self.is_sifted())
-    }
-
-    /// Returns the launches that the library saves for a selection.
-    pub fn candidates(&self, selection: Selection) -> Selection {
-        if !self.is_sifted() {
-            return selection;
-        }
-        let mut candidates = selection.uncounted();
-        if self.before > 0 {
-            candidates.kernels.clear();
-            candidates.numbers = selection.numbers.map(|it| self.with_those_before(&it));
-        }
-        candidates
-    }
-
-    fn with_those_before(&self, numbers: &Numbers) -> Numbers {
-        let leading_to = |first: u64| Numbers::from(first.saturating_sub(self.before)..=first);
-        let mut sets = Vec::from_iter(numbers.ranges().map(|range| leading_to(range.start)));
-        sets.push(numbers.clone());
-        Numbers::union(&sets).unwrap_or_default()
-    }
-
-    /// Returns the settings as the library goes by them.
-    pub(crate) fn for_library(self) -> Settings {
-        Settings {
-            selection: self.candidates(self.selection.clone()),
-            list: self.list && !self.is_sifted(),
-            on_demand: self.on_demand && !self.watches_ahead_of_triggers(),
-            ..self
-        }
     }
 
     /// Returns every variable for the application's environment. One with an empty value is to be

@@ -15,8 +15,8 @@ pub struct EndedLaunch {
 }
 
 impl EndedLaunch {
-    /// Returns whether it is of a command buffer that the driver refused. It then gave its number to
-    /// the next launch.
+    /// Returns whether it is of a command buffer that the driver refused. It then gave its number
+    /// to the next launch.
     pub fn was_refused(&self) -> bool {
         let is_refusal = |gap: &Gap| matches!(gap, Gap::CommandBufferRefused(_));
         self.launch.gaps.iter().any(is_refusal)

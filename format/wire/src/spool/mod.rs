@@ -26,6 +26,7 @@
 //! | outside | [`Spool`], or [`status`] to look without writing | [`VolumeReader`] |
 
 mod admission;
+mod candidates;
 mod control;
 mod create;
 mod frames;

@@ -55,7 +55,7 @@ impl SpoolWriter {
     }
 
     /// Returns the settings, in which the output is an absolute path, and the selection is that of
-    /// the [candidates](Settings::candidates).
+    /// the candidates if the capture is sifted.
     pub fn settings(&self) -> &Settings {
         &self.settings
     }

@@ -91,7 +91,8 @@ fn span_of(leaf: &Leaf) -> Range<u64> {
     leaf.offset..leaf.offset_of(leaf.occurrences() - 1) + leaf.size
 }
 
-/// Returns the bytes of a leaf without the padding of a 3-vector, unless they are in too many pieces.
+/// Returns the bytes of a leaf without the padding of a 3-vector, unless they are in too many
+/// pieces.
 fn runs_of(leaf: &Leaf) -> Option<Vec<Range<u64>>> {
     let size = match leaf.kind {
         LeafKind::Number(element) => element.scalar.size() as u64 * u64::from(element.lanes),

@@ -161,8 +161,8 @@ impl<'a> Scan<'a> {
         })
     }
 
-    /// Returns true only if no value in a chunk matches. It takes all the chunk for floats, which is
-    /// quicker than picking the fields out of structs.
+    /// Returns true only if no value in a chunk matches. It takes all the chunk for floats, which
+    /// is quicker than picking the fields out of structs.
     fn is_clean(&self, chunk: &[u8], matcher: Matcher) -> bool {
         self.is_aligned && matcher.find(chunk).is_none()
     }

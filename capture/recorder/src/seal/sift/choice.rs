@@ -49,8 +49,8 @@ impl Choice {
         self.triggers_read = count;
     }
 
-    /// Counts a launch, and returns whether a selection takes it. `writes` is asked whether it wrote
-    /// a kind of value, where that decides.
+    /// Counts a launch, and returns whether a selection takes it. `writes` is asked whether it
+    /// wrote a kind of value, where that decides.
     pub fn takes(
         &mut self,
         launch: &Launch,

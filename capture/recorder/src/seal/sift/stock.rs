@@ -85,7 +85,8 @@ impl Stock {
             .for_each(|(file, _)| volume.delete_data(file));
     }
 
-    /// Returns a reader of the chunks. In a capture of hashes only, their names are no fingerprints.
+    /// Returns a reader of the chunks. In a capture of hashes only, their names are no
+    /// fingerprints.
     pub fn source<'a>(&'a self, volume: &'a VolumeReader, hashes_only: bool) -> Source<'a> {
         Source {
             stock: self,

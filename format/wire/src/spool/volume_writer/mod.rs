@@ -3,6 +3,8 @@
 //! Nothing is buffered: what a method has written survives the application's death. Any number of
 //! threads may write at once.
 
+mod forgetting;
+
 use super::control::{Control, ControlFile};
 use super::journal::JournalWriter;
 use super::known_chunks::KnownChunks;
@@ -140,34 +142,6 @@ impl VolumeWriter {
         if is_second {
             self.startup_bytes.store(self.bytes.load(Relaxed), Relaxed);
         }
-    }
-
-    /// Keeps the chunks that are stored or recalled from now on from being forgotten, until the next
-    /// record with this ticket has named them.
-    pub fn pin_chunks(&self, ticket: Ticket) {
-        if self.pace.is_some() {
-            lock(&self.known_chunks).pin(ticket);
-        }
-    }
-
-    /// Notes that no further record has the ticket of a launch. A sifted volume may then forget
-    /// chunks, for which it asks for the numbers of the memory objects that are alive.
-    pub fn close_launch(&self, ticket: Ticket, live_objects: impl FnOnce() -> HashSet<u64>) {
-        let Some(pace) = &self.pace else {
-            return;
-        };
-        // Without either record, the sealer only keeps something until the volume ends.
-        let _ = self.write(Record::Closed { ticket });
-        let written = self.bytes.load(Relaxed);
-        if !pace.is_time_to_forget(written) {
-            return;
-        }
-        let live_objects = live_objects();
-        // The lock is held for the writing too, so that no chunk is written again before that.
-        let mut known = lock(&self.known_chunks);
-        let forgotten = known.forget_unused(&live_objects);
-        let _ = self.write_all(vec![Record::Forgotten(forgotten)]);
-        pace.note_forgetting(written, known.bytes());
     }
 
     /// Waits while too much is yet to be sealed, if there is a sealer to wait for.
