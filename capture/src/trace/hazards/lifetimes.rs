@@ -247,12 +247,18 @@ fn new_allocation(call: &Call, address: u64) -> Option<Made> {
         AddressApi::UsmDevice => (MemoryKind::Usm, Sharing::ByMapping),
         AddressApi::UsmHost | AddressApi::UsmShared => (MemoryKind::Usm, Sharing::Direct),
     };
+    let is_on_cpu = || {
+        let device = call.get::<kind::Device>();
+        let device_type = device.and_then(|device| device.word(CL_DEVICE_TYPE).ok());
+        device_type.is_some_and(|it| it & CL_DEVICE_TYPE_CPU != 0)
+    };
+    let is_reachable = allocation.api != AddressApi::UsmDevice || is_on_cpu();
     Some(Made::Memory(MadeMemory {
         kind,
         whole: Extent::run(identity.object, 0..allocation.size),
         is_set: sharing != Sharing::ByMapping,
         is_read_only: kind == MemoryKind::Svm && identity.flags & CL_MEM_READ_ONLY != 0,
         sharing,
-        host_address: Some(address),
+        host_address: is_reachable.then_some(address),
     }))
 }

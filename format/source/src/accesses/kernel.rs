@@ -106,10 +106,22 @@ impl Kernel {
                 continue;
             };
             known.is_constant &= declared.is_constant;
-            known.usage.may_read |= usage.may_read;
-            known.usage.may_write |= usage.may_write;
+            known.usage.widen(usage);
         }
         self.readings.push(functions.clone());
+    }
+
+    /// Returns what a launch with these arguments may do through each parameter, if that is found.
+    /// It may be less than any launch may do, as when a flag turns an input off.
+    pub fn usages_with(&self, arguments: &[Argument]) -> Option<Vec<Usage>> {
+        let mut all = vec![Usage::default(); self.parameters.len()];
+        for functions in &self.readings {
+            let usages = walk::usages_with(functions, functions.get(&self.name)?, arguments)?;
+            for (of_all, usage) in all.iter_mut().zip(usages) {
+                of_all.widen(usage);
+            }
+        }
+        Some(all)
     }
 
     /// Returns some of the reads and writes that a launch surely makes.

@@ -15,6 +15,20 @@ impl Usage {
         may_read: true,
         may_write: true,
     };
+
+    /// Returns whether bytes may go this way.
+    pub fn allows(self, direction: Direction) -> bool {
+        match direction {
+            Direction::Read => self.may_read,
+            Direction::Write => self.may_write,
+        }
+    }
+
+    /// Adds all that another allows.
+    pub(super) fn widen(&mut self, other: Usage) {
+        self.may_read |= other.may_read;
+        self.may_write |= other.may_write;
+    }
 }
 
 /// Which way bytes go.

@@ -124,6 +124,23 @@ fn a_launchs_arguments_decide_its_way() {
 }
 
 #[test]
+fn a_flag_rules_a_read_out_for_all_work_items_unless_it_may_change() {
+    let may_read = |body, n| {
+        let arguments = [Argument::Memory, Argument::Number(n)];
+        kernel_after("", body).usages_with(&arguments).unwrap()[0].may_read
+    };
+    let optional = "if (i < 100) for (int k = 0; k < i; k++) i += n ? p[k] : 0;";
+    assert!(may_read(optional, 1));
+    assert!(!may_read(optional, 0));
+    assert!(may_read("if (i) n = 1; if (n) i = p[0];", 0));
+    assert!(may_read(
+        "int m = 0; while (i) { if (m) i = p[0]; if (n) m = 1; n = 1; }",
+        0
+    ));
+    assert!(may_read("again: if (n) i = p[0]; n = 1; goto again;", 0));
+}
+
+#[test]
 fn nothing_is_sure_behind_a_condition_that_is_not_known() {
     let bodies = [
         "if (p[0] > 0) p[i] = 0;",

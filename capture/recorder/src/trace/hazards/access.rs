@@ -55,6 +55,14 @@ impl Access {
         self.direction == Direction::Write
     }
 
+    /// Returns whether its launch's other arguments rule it out.
+    pub fn is_ruled_out(&self) -> bool {
+        match &self.reach {
+            Reach::Argument { launch, index, .. } => !launch.usage(*index).allows(self.direction),
+            Reach::All | Reach::Unknown => false,
+        }
+    }
+
     /// Returns the reads or writes that its kernel surely makes through its argument.
     pub fn touches(&self) -> impl Iterator<Item = &Touch> {
         let (touches, index) = match &self.reach {
@@ -89,6 +97,9 @@ impl Access {
             bytes: overlap(&self.bytes, &other.bytes)?,
             certainty: Certainty::Possible,
         };
+        if self.is_ruled_out() || other.is_ruled_out() {
+            return None;
+        }
         let is_atomic = |it: &Access| it.memory.made.sharing == Sharing::Atomic;
         if is_atomic(self) || is_atomic(other) {
             return Some(possible);

@@ -11,7 +11,7 @@ use clreplay_format::commands::Extent;
 use clreplay_source::accesses::{Argument, Direction};
 use clreplay_wire::trace::step::{Given, LaunchTask};
 use clreplay_wire::trace::{Action, Certainty, Hazard, Party, Unwatched};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 /// What a launch does with memory.
 #[derive(Default)]
@@ -61,13 +61,13 @@ pub fn examine(process: &Process, command: &Arc<Command>, task: LaunchTask) -> O
         (Given::Word(number), None) => Argument::Number(*number),
         _ => Argument::Other,
     });
-    let launch = Arc::new(Launch {
-        function: function.clone(),
-        number: task.number,
-        arguments: arguments.collect(),
-        work: task.work,
-        touches: OnceLock::new(),
-    });
+    let launch = Launch::new(
+        function.clone(),
+        task.number,
+        task.work,
+        arguments.collect(),
+    );
+    let launch = Arc::new(launch);
     for (index, target) in targets.into_iter().enumerate() {
         if let Some(target) = target {
             examined.add(command, &launch, index, target);

@@ -60,13 +60,32 @@ impl Function {
 pub struct Launch {
     pub function: Arc<Function>,
     pub number: u64,
-    pub work: Work,
-    pub arguments: Vec<Argument>,
-    /// They are worked out only once a hazard depends on them.
-    pub touches: OnceLock<Vec<Touch>>,
+    work: Work,
+    arguments: Vec<Argument>,
+    // These two are worked out only once a hazard depends on them.
+    usages: OnceLock<Option<Vec<Usage>>>,
+    touches: OnceLock<Vec<Touch>>,
 }
 
 impl Launch {
+    pub fn new(function: Arc<Function>, number: u64, work: Work, arguments: Vec<Argument>) -> Self {
+        Launch {
+            function,
+            number,
+            work,
+            arguments,
+            usages: OnceLock::new(),
+            touches: OnceLock::new(),
+        }
+    }
+
+    /// Returns what it may do through a parameter, given its other arguments.
+    pub fn usage(&self, parameter: usize) -> Usage {
+        let work_out = || self.function.code.as_ref()?.usages_with(&self.arguments);
+        let usages = self.usages.get_or_init(work_out).as_ref();
+        usages.map_or(Usage::ANY, |usages| usages[parameter])
+    }
+
     /// Returns some of the reads and writes that it surely makes.
     pub fn touches(&self) -> &[Touch] {
         let launch = accesses::Launch {

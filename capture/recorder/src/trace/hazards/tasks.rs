@@ -9,7 +9,7 @@ use super::stores::Store;
 use super::unset::UnsetRead;
 use clreplay_source::accesses::Direction;
 use clreplay_wire::trace::step::{Enqueue, Given, HOST_MEMORY, LaunchTask, Sharing, Side, Task};
-use clreplay_wire::trace::{Action, Certainty, Hazard, HazardKind, Unwatched};
+use clreplay_wire::trace::{Action, Certainty, Hazard, HazardKind, MemoryKind, Unwatched};
 use std::sync::Arc;
 
 /// The checks of one command.
@@ -299,9 +299,12 @@ impl Examination<'_> {
         let owner = self.process.stores.get(read.bytes.object)?.owner.as_ref()?;
         // Behind a user event, it may run after a write that is enqueued later.
         let is_gated = self.command.waits_for.is_gated();
+        // Libraries that know the device to be the CPU write to its USM from the host.
+        let made = &read.memory.made;
+        let is_in_hosts_reach = made.kind == MemoryKind::Usm && made.host_address.is_some();
         let hazard = Hazard {
             kind: HazardKind::Unset,
-            certainty: if is_gated {
+            certainty: if is_gated || is_in_hosts_reach {
                 Certainty::Possible
             } else {
                 unset.certainty

@@ -114,7 +114,8 @@ impl Unset {
         };
         if self.has_all(&read.bytes) {
             let is_certain = first_reads().next().is_some();
-            return (is_certain || !is_also_written).then(|| UnsetRead {
+            let is_possible = || !is_also_written && !read.is_ruled_out();
+            return (is_certain || is_possible()).then(|| UnsetRead {
                 bytes: read.bytes.span(),
                 certainty: certain_if(is_certain),
             });

@@ -20,16 +20,30 @@ use walker::Walker;
 
 /// How many statements and expressions are followed to find all that a kernel may do.
 const STEPS_FOR_USAGES: usize = 2_000_000;
+/// How many are followed to find all that one launch may do.
+const STEPS_FOR_LAUNCH: usize = 100_000;
 /// How many are followed for one work-item.
 const STEPS_FOR_TOUCHES: usize = 20_000;
 
 /// Returns what a kernel may do through each parameter, unless it cannot be followed to its end.
 pub fn usages(functions: &Functions, kernel: &Function) -> Option<Vec<Usage>> {
-    kernel.body.as_ref()?;
     let notes = Notes::new(kernel.parameters.len());
     let mut walker = Walker::new(functions, None, notes, STEPS_FOR_USAGES);
     let arguments = vec![Argument::Memory; kernel.parameters.len()];
     walker.unsure(|walker| walker.run(kernel, values_of(kernel, &arguments)))?;
+    Some(walker.notes.usages)
+}
+
+/// Does the same for a launch, whose arguments may rule some branches out.
+pub fn usages_with(
+    functions: &Functions,
+    kernel: &Function,
+    arguments: &[Argument],
+) -> Option<Vec<Usage>> {
+    let notes = Notes::new(kernel.parameters.len());
+    let mut walker = Walker::new(functions, None, notes, STEPS_FOR_LAUNCH);
+    walker.prunes = true;
+    walker.run(kernel, values_of(kernel, arguments))?;
     Some(walker.notes.usages)
 }
 

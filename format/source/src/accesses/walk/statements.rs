@@ -23,6 +23,7 @@ impl<'a> Walker<'a> {
         let frame = Frame {
             variables: &function.variables,
             values: vec![Value::Unknown; function.variables.len()],
+            has_jumps: function.has_jumps,
             may_have_returned: function.has_jumps || !self.is_sure(),
             ..Frame::default()
         };
@@ -130,9 +131,9 @@ impl<'a> Walker<'a> {
                 self.evaluate(&rounds.condition)?
             };
             match self.decide(&condition) {
-                Some(true) => {}
+                Some(true) if self.is_sure() => {}
                 Some(false) => return Some(Flow::Next),
-                None => break,
+                _ => break,
             }
             match self.execute(&rounds.body)? {
                 Flow::Next | Flow::Continue => self.evaluate(&rounds.step)?,
@@ -140,11 +141,21 @@ impl<'a> Walker<'a> {
                 leaving @ Flow::Return(_) => return Some(leaving),
             };
         }
-        self.unsure(|walker| {
-            walker.evaluate(&rounds.condition)?;
-            walker.execute(&rounds.body)?;
-            walker.evaluate(&rounds.step)
-        })?;
+        self.unsure(|walker| walker.later_rounds(rounds))?;
         Some(Flow::Next)
+    }
+
+    /// Follows a round that stands for any number. It may make a condition unknown by which a
+    /// branch was pruned, and so is then repeated until no variable changes.
+    fn later_rounds(&mut self, rounds: &Loop) -> Option<()> {
+        loop {
+            let before = self.prunes.then(|| self.frame.values.clone());
+            self.evaluate(&rounds.condition)?;
+            self.execute(&rounds.body)?;
+            self.evaluate(&rounds.step)?;
+            if before.is_none_or(|values| values == self.frame.values) {
+                return Some(());
+            }
+        }
     }
 }

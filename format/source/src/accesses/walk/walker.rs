@@ -15,6 +15,8 @@ pub struct Walker<'a> {
     pub functions: &'a Functions,
     /// The work-item that it follows. Without one, it stands for all.
     pub item: Option<&'a WorkItem<'a>>,
+    /// Whether a known condition rules a branch out even while the walk is unsure.
+    pub prunes: bool,
     pub notes: Notes,
     pub frame: Frame<'a>,
     /// Whether it is inside a branch that may not be taken.
@@ -28,6 +30,8 @@ pub struct Walker<'a> {
 pub struct Frame<'a> {
     pub variables: &'a [Variable],
     pub values: Vec<Value>,
+    /// Whether the function has a `goto`, which may come back with other values.
+    pub has_jumps: bool,
     /// The jumps that the walk has passed while it was unsure. Each may skip what follows.
     pub may_have_continued: bool,
     pub may_have_broken: bool,
@@ -44,6 +48,7 @@ impl<'a> Walker<'a> {
         Walker {
             functions,
             item,
+            prunes: false,
             notes,
             frame: Frame::default(),
             is_in_doubt: false,
@@ -60,9 +65,10 @@ impl<'a> Walker<'a> {
         !self.is_in_doubt && !may_have_jumped
     }
 
-    /// Returns which way a condition goes, if that is sure.
+    /// Returns which way a condition goes, unless both ways must be followed.
     pub fn decide(&self, condition: &Value) -> Option<bool> {
-        condition.truth().filter(|_| self.is_sure())
+        let can_prune = self.prunes && !self.frame.has_jumps;
+        condition.truth().filter(|_| self.is_sure() || can_prune)
     }
 
     /// Follows code that may not run.

@@ -3,6 +3,7 @@
 use super::application::*;
 use clreplay_format::commands::Stride;
 use clreplay_wire::trace::HazardKind::{HostMemory, Mapped, Race, Released, Unset};
+use clreplay_wire::trace::MemoryKind;
 use clreplay_wire::trace::step::{HostFinding, Made, MadeMemory, Side, Step, Task};
 
 const ADDRESS: u64 = 0x10000;
@@ -30,6 +31,7 @@ fn kernels_race_certainly_only_where_both_surely_use_a_byte() {
     assert_eq!(of_two_kernels([(write, 0), (read, 0)]), certain(Race));
     assert_eq!(of_two_kernels([(read, 0), (read, 0)]), []);
     assert_eq!(of_two_kernels([(write, 0), ("", 0)]), []);
+    assert_eq!(of_two_kernels([(write, 0), ("if (n) p[i] = 1;", 0)]), []);
 
     let half = "if (i < 128) p[n + i] = 1;";
     assert_eq!(of_two_kernels([(half, 0), (half, 0)]), certain(Race));
@@ -92,7 +94,8 @@ fn a_read_of_unset_memory_is_certain_only_if_it_surely_comes_first() {
         ("unknown(p);", vec![]),
         ("n = p[i];", certain(Unset)),
         ("p[i] += 1;", certain(Unset)),
-        ("if (n) n = p[i];", possible(Unset)),
+        ("if (n) n = p[i];", vec![]),
+        ("if (unknown()) n = p[i];", possible(Unset)),
     ];
     for (body, expected) in cases {
         let mut app = Application::new();
@@ -127,6 +130,27 @@ fn whatever_may_write_memory_sets_it() {
         read_after(|_, it| fill(part_of(it, 0..256))),
         possible(Unset)
     );
+}
+
+#[test]
+fn usm_on_a_cpu_may_have_been_set_by_the_host() {
+    for (host_address, expected) in [(None, certain(Unset)), (Some(0x5000), possible(Unset))] {
+        let mut app = Application::new();
+        let usm = MadeMemory {
+            kind: MemoryKind::Usm,
+            is_set: false,
+            host_address,
+            ..buffer_in(1, 0..BYTES)
+        };
+        let source = Side {
+            handle: None,
+            bytes: usm.whole.clone(),
+        };
+        app.make(Made::Memory(usm));
+        let queue = app.queue();
+        app.enqueue(queue, &[], copy(source, on_host(ADDRESS)));
+        assert_eq!(app.verdicts(), expected);
+    }
 }
 
 #[test]
