@@ -39,6 +39,7 @@ test_cases! {
     diff_and_bench => first_commands_pass(Sandbox::new(), "diff-and-bench.md");
     bug_reports => first_commands_pass(with_bundle("bug"), "bug-reports.md");
     tracing => first_commands_pass(Sandbox::new(), "tracing.md");
+    hazards => first_commands_pass(Sandbox::new(), "hazards.md");
     intercept_layer => first_commands_pass(Sandbox::new(), "intercept-layer.md");
     support => first_commands_pass(Sandbox::new(), "support.md");
     format => first_commands_pass(Sandbox::new(), "format.md");

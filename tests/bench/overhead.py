@@ -1,4 +1,4 @@
-"""Measures what a tool costs many small launches that it does not save."""
+"""Measures what a tool costs the launches that it does not save."""
 
 from pathlib import Path
 
@@ -28,6 +28,13 @@ def measure_tracing(runner: Runner) -> None:
     """Each tool times the calls and the commands, and writes a timeline."""
     wrappers = runner.wrappers(["trace", "--timing", "--timeline", TIMELINE], Wrapper(["-d", "-ccl", "-cdt"]))
     measure_pause(runner, "traced", "small 100000", wrappers)
+
+
+def measure_hazards(runner: Runner, workload: str) -> None:
+    """Only this build looks for hazards, so no other tool is measured beside it."""
+    wrappers = runner.wrappers(["trace", "--hazards"])
+    wrappers.pop(Tool.EARLIER, None)
+    measure_pause(runner, "with `--hazards`", workload, wrappers)
 
 
 def measure_pause(runner: Runner, label: str, workload: str, wrappers: dict[Tool, Wrapper]) -> None:
