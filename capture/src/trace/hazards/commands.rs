@@ -2,7 +2,7 @@
 
 use super::host_memory::Transferred;
 use super::reporter::Reporter;
-use super::tasks::Tasks;
+use super::tasks::{Tasks, memory_objects};
 use crate::api::{Args, Call, Effect, Handle, Id, Kind, kind};
 use crate::cl::Event;
 use crate::objects::transfers::Transfer;
@@ -109,19 +109,10 @@ fn role_of(call: &Call) -> Role {
 
 /// Returns the handles of the objects that a call names, apart from its events.
 fn objects_of(call: &Call) -> Vec<u64> {
-    let is_object = |kind| {
-        matches!(
-            kind,
-            Kind::Queue | Kind::Kernel | Kind::CommandBuffer | Kind::Mem | Kind::Image
-        )
-    };
-    let single = call.arguments().filter(|it| is_object(it.kind));
-    let listed = call.get::<kind::Mems>().map(|list| list.items());
-    let listed = listed
-        .unwrap_or_default()
-        .iter()
-        .map(|mem| mem.handle().word());
-    single.map(|argument| argument.word).chain(listed).collect()
+    let is_other = |kind| matches!(kind, Kind::Queue | Kind::Kernel | Kind::CommandBuffer);
+    let others = call.arguments().filter(|it| is_other(it.kind));
+    let others = others.map(|argument| argument.word);
+    others.chain(memory_objects(call)).collect()
 }
 
 /// Returns the address at which an accepted call maps memory.

@@ -5,14 +5,14 @@
 //! a watch may safely outlast its transfer, and only the plainest ends are followed here.
 
 use super::digest::{Depth, Digest};
-use super::tasks::addresses_of;
 use crate::api::Handle;
 use crate::cl::{self, Event, Info};
 use crate::objects::allocations;
 use crate::objects::transfers::{Side, Transfer};
+use clreplay_format::commands::Extent;
 use clreplay_format::memory::AddressApi;
 use clreplay_wire::mutex::lock;
-use clreplay_wire::trace::step::{HostFinding, Step};
+use clreplay_wire::trace::step::{HOST_MEMORY, HostFinding, Step};
 use clreplay_wire::trace::{HazardKind, Record, Sender, Unwatched};
 use opencl_sys::{CL_EVENT_COMMAND_EXECUTION_STATUS, CL_RUNNING};
 use std::mem;
@@ -214,6 +214,16 @@ impl HostMemory {
             site,
             finding,
         }));
+    }
+}
+
+/// Returns the bytes of a side that is given by its address, as part of the host's memory.
+pub fn addresses_of(side: &Side) -> Extent {
+    Extent {
+        object: HOST_MEMORY,
+        offset: side.rows.start,
+        size: side.rows.size,
+        strides: side.rows.strides.clone(),
     }
 }
 

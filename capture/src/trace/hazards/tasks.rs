@@ -1,13 +1,13 @@
 //! Says what a command does with memory.
 
+use super::host_memory::addresses_of;
 use super::reporter::Reporter;
 use crate::api::{Args, Call, CommandBufferRef, Effect, Handle, KernelRef, Kind, kind};
 use crate::objects::command_buffers::{self, Command};
 use crate::objects::queues::Queue;
 use crate::objects::transfers::{self, Transfer};
 use crate::objects::{Argument, Launch, allocations, memory};
-use clreplay_format::commands::Extent;
-use clreplay_wire::trace::step::{Given, HOST_MEMORY, LaunchTask, Side, Task};
+use clreplay_wire::trace::step::{Given, LaunchTask, Side, Task};
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION};
 
 /// Describes the commands of one queue.
@@ -25,7 +25,8 @@ impl Tasks<'_> {
             return vec![task];
         }
         if call.entry.has(Effect::Transfers) || call.entry.has(Effect::Overwrites) {
-            return overwrites(call);
+            let overwrite = |handle| Task::Overwrite { handle };
+            return memory_objects(call).map(overwrite).collect();
         }
         let task = match call.args() {
             Args::clEnqueueCommandBufferKHR(args) => {
@@ -146,31 +147,16 @@ impl Tasks<'_> {
     }
 }
 
-/// Returns the bytes of a side that is given by its address, as part of the host's memory.
-pub fn addresses_of(side: &transfers::Side) -> Extent {
-    Extent {
-        object: HOST_MEMORY,
-        offset: side.rows.start,
-        size: side.rows.size,
-        strides: side.rows.strides.clone(),
-    }
-}
-
 fn unmap(object: u64, address: usize) -> Task {
     let address = address as u64;
     Task::Unmap { object, address }
 }
 
-/// Returns that a command may do anything with each memory object of its call.
-fn overwrites(call: &Call) -> Vec<Task> {
-    let single = call
-        .arguments()
-        .filter(|it| matches!(it.kind, Kind::Mem | Kind::Image));
-    let listed = call.get::<kind::Mems>().map(|list| list.items());
-    let listed = listed
-        .unwrap_or_default()
-        .iter()
-        .map(|mem| mem.handle().word());
-    let handles = single.map(|argument| argument.word).chain(listed);
-    handles.map(|handle| Task::Overwrite { handle }).collect()
+/// Returns the handles of the memory objects that a call names.
+pub fn memory_objects(call: &Call) -> impl Iterator<Item = u64> {
+    let is_memory = |kind| matches!(kind, Kind::Mem | Kind::Image);
+    let single = call.arguments().filter(move |it| is_memory(it.kind));
+    let list = call.get::<kind::Mems>().map(|list| list.items());
+    let listed = list.into_iter().flatten().map(|mem| mem.handle().word());
+    single.map(|argument| argument.word).chain(listed)
 }
