@@ -110,30 +110,42 @@ test_cases! {
     needs_hazards => trace_race("--suppress race").exits(2).says("--hazards");
 }
 
-/// Asserts that no case of a correct application fails, or has a hazard unless it is one of those
-/// that are given.
-fn assert_no_false_alarm(driver: Driver, application: &str, with_possible_hazards: &[&str]) {
+/// The only hazards in the applications that the capture tests use: case, certainty and code.
+const KNOWN_HAZARDS: [[&str; 3]; 2] = [
+    // Two kernels share a buffer without order, and use different halves of it.
+    ["halves_on_an_out_of_order_queue", "possible", "race"],
+    // It writes to a read-only buffer on purpose.
+    [
+        "every_write_between_launches_counts",
+        "certain",
+        "read_only_write",
+    ],
+];
+
+/// Asserts that no case of an application has another hazard than those, or fails without one.
+fn assert_no_false_alarm(driver: Driver, application: &str) {
     let application = app(application);
     let listing = Sandbox::new().run(&application, &[] as &[&str]).stdout;
     let mut alarms = Vec::new();
     for name in listing.lines() {
         let (status, hazards) = trace(&Sandbox::on(&[driver]), &format!("{application} {name}"));
-        let is_quiet = hazards.is_empty() || with_possible_hazards.contains(&name);
-        if !matches!(status, 0 | LACKS_FEATURE) || !is_quiet {
+        let is_known = |hazard: &Value| {
+            let [certainty, code] = ["certainty", "code"].map(|it| hazard[it].as_str().unwrap());
+            KNOWN_HAZARDS.contains(&[name, certainty, code])
+        };
+        let has_certain = hazards.iter().any(|it| it["certainty"] == "certain");
+        let has_right_status = status == i32::from(has_certain) || status == LACKS_FEATURE;
+        if !has_right_status || !hazards.iter().all(is_known) {
             alarms.push(format!("{name} gave {status} and {}", json!(hazards)));
         }
     }
     assert!(alarms.is_empty(), "{}", alarms.join("\n"));
 }
 
-/// The patterns in which kernels share a buffer without order, and use different parts of it.
-const SHARING_PATTERNS: &[&str] = &["halves_on_an_out_of_order_queue"];
-
 test_cases! {
     mod there_is_no_false_alarm_in;
-    the_cases => assert_no_false_alarm(Driver::Pocl, "cases", &[]);
-    the_patterns => assert_no_false_alarm(Driver::Pocl, "patterns", SHARING_PATTERNS);
+    the_cases => assert_no_false_alarm(Driver::Pocl, "cases");
+    the_patterns => assert_no_false_alarm(Driver::Pocl, "patterns");
     #[ignore = "needs Intel's runtime from conda-forge"]
-    exhaustive_the_patterns_on_intel =>
-        assert_no_false_alarm(Driver::Intel, "patterns", SHARING_PATTERNS);
+    exhaustive_the_patterns_on_intel => assert_no_false_alarm(Driver::Intel, "patterns");
 }
