@@ -3,7 +3,8 @@
 use crate::harness::{Sandbox, app};
 use serde_json::json;
 
-/// One run of a case of `two_runs.c`: its own number, the kernel's `VALUE`, and the capture's flags.
+/// One run of a case of `two_runs.c`: its own number, the kernel's `VALUE`, and the capture's
+/// flags.
 type Run = (u32, u32, &'static str);
 
 /// Returns a sandbox with the captures `a` and `b` of a case.

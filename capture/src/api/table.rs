@@ -20,8 +20,8 @@
 //! Another name for a row, or a function that can affect no launch, goes in `lookups.rs` instead.
 //!
 //! If the registry must learn more from it, as of a new allocation's size and kind, add a hook to
-//! `objects/hooks`. If it `Transfers`, say which bytes in `objects/transfers.rs`. If capture must do
-//! more, add a hook to `entry/hooks`. Test it with a case in `fixtures/apps/patterns.c`.
+//! `objects/hooks`. If it `Transfers`, say which bytes in `objects/transfers.rs`. If capture must
+//! do more, add a hook to `entry/hooks`. Test it with a case in `fixtures/apps/patterns.c`.
 
 /// Calls the macro `$expand` with all the rows.
 macro_rules! entry_points {

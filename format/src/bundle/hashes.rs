@@ -57,7 +57,8 @@ impl Hashes {
     }
 }
 
-/// Returns the hash of a chunk. The tags of `addresses` are the indices of the launch's allocations.
+/// Returns the hash of a chunk. The tags of `addresses` are the indices of the launch's
+/// allocations.
 fn hash(bytes: &[u8], addresses: Option<&AddressMap>) -> ChunkId {
     match addresses.and_then(|addresses| Outline::of(bytes, addresses)) {
         Some(outline) => outline.name(|index| index),

@@ -183,7 +183,8 @@ impl Launch {
         sizes.fold(0, u64::saturating_add)
     }
 
-    /// Returns the lists of chunks of its allocations and its commands, so that they can be renamed.
+    /// Returns the lists of chunks of its allocations and its commands, so that they can be
+    /// renamed.
     #[doc(hidden)]
     pub fn contents_mut(&mut self) -> impl Iterator<Item = &mut Contents> {
         let allocations = self.allocations.iter_mut();

@@ -183,7 +183,8 @@ impl OpenVolume {
                     let fresh = self.chunks.store_from(&source, launch, context.bundle)?;
                     step.fresh_chunks.extend(fresh);
                 } else if settings.when.is_some() && !launch.address_ranges().is_empty() {
-                    // The library has left the hashes of pointers to us, since we read their chunks.
+                    // The library has left the hashes of pointers to us, since we read their
+                    // chunks.
                     Hashes::new(true).rename(launch, &source)?;
                 }
             }

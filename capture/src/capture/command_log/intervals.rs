@@ -1,4 +1,5 @@
-//! Holds the commands before each of the latest launches, within bounds on the memory that they take.
+//! Holds the commands before each of the latest launches, within bounds on the memory that they
+//! take.
 
 use super::order::{Access, Places};
 use clreplay_format::commands::{Change, Command, Extent};

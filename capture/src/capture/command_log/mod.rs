@@ -122,8 +122,8 @@ impl CommandLog {
         state.intervals.before(launch).filter(|_| is_complete)
     }
 
-    /// Adds a selected launch. If its `step` blocks, it has ended, and so have all the commands that
-    /// it waited for, which are those on its memory.
+    /// Adds a selected launch. If its `step` blocks, it has ended, and so have all the commands
+    /// that it waited for, which are those on its memory.
     pub fn add_launch(&self, launch: u64, step: &Step, accesses: Vec<Access>) {
         let mut state = lock(&self.state);
         // Another thread has enqueued these during the launch's call.

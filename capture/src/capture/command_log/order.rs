@@ -13,7 +13,8 @@ use std::ops::Range;
 /// A set of the commands in flight, with a bit for each.
 type Set = u128;
 
-/// With more commands in flight than this, or more queues and events behind them, all are forgotten.
+/// With more commands in flight than this, or more queues and events behind them, all are
+/// forgotten.
 const MOST_IN_FLIGHT: usize = Set::BITS as usize;
 const MOST_FOLLOWERS: usize = 1024;
 
@@ -154,7 +155,8 @@ impl Order {
         self.places_of(self.conflicting(!self.predecessors(step), accesses))
     }
 
-    /// Returns the places of the commands on a launch's memory that are filed before later launches.
+    /// Returns the places of the commands on a launch's memory that are filed before later
+    /// launches.
     pub fn filed_after(&self, launch: u64, accesses: &[Access]) -> Vec<Places> {
         let mut places = self.places_of(self.conflicting(self.all, accesses));
         places.retain(|places| places.launch > launch);

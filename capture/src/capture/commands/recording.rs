@@ -1,5 +1,5 @@
-//! Puts the application's calls in the session's log of commands, while a selector may want the next
-//! launch. A call that the driver refuses leaves nothing there.
+//! Puts the application's calls in the session's log of commands, while a selector may want the
+//! next launch. A call that the driver refuses leaves nothing there.
 
 use super::changes::{Origin, Unknown};
 use super::mappings::{self, Unmap};

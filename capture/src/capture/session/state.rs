@@ -159,7 +159,8 @@ impl Session {
         launches.map_or(0, |launches| launches.load(Relaxed))
     }
 
-    /// Returns whether a launch with this number may be saved, whatever its kernel. It takes no lock.
+    /// Returns whether a launch with this number may be saved, whatever its kernel. It takes no
+    /// lock.
     pub fn may_select(&self, number: u64) -> bool {
         let saves = !self.settings().list && self.spool.control().get(Control::Full) == 0;
         saves && self.selectors.may_want(number)

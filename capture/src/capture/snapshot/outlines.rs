@@ -1,7 +1,7 @@
 //! Makes the hashes of memory with pointers comparable between two runs, under `--hashes-only`.
 //!
-//! A bundle of hashes has no bytes in which a reader could rewrite the addresses. So each chunk that
-//! holds a pointer is named by its [`Outline`].
+//! A bundle of hashes has no bytes in which a reader could rewrite the addresses. So each chunk
+//! that holds a pointer is named by its [`Outline`].
 
 use super::region::Region;
 use clreplay_format::memory::{AddressMap, AddressRange, ChunkId, Contents, Outline, Storage};

@@ -81,8 +81,8 @@ impl States {
     }
 }
 
-/// Separates the outputs of two launches that have ended. `stores` hold each capture's chunks if both
-/// have bytes, and the second takes those that this makes.
+/// Separates the outputs of two launches that have ended. `stores` hold each capture's chunks if
+/// both have bytes, and the second takes those that this makes.
 pub(super) fn separate(
     pair: &[Launch; 2],
     checks: &Checks,

@@ -45,7 +45,8 @@ pub(super) struct Ledger<'a> {
     saved: HashSet<LaunchId>,
     /// The launch that it has come to.
     last: Option<LaunchId>,
-    /// The memory of that launch, by allocation. It has none while it is asked about an earlier one.
+    /// The memory of that launch, by allocation. It has none while it is asked about an earlier
+    /// one.
     windows: Vec<Window>,
     /// Bytes without a mark have an unknown origin.
     marks: Marks<Rc<Origin>>,
@@ -193,8 +194,8 @@ impl<'a> Ledger<'a> {
             .collect()
     }
 
-    /// Returns where some bytes of an allocation lie: each object, the offsets there, and where those
-    /// start in the allocation.
+    /// Returns where some bytes of an allocation lie: each object, the offsets there, and where
+    /// those start in the allocation.
     fn in_objects(&self, allocation: usize, bytes: &Range<u64>) -> Vec<(u64, Range<u64>, u64)> {
         let first = self
             .windows

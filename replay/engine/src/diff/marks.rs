@@ -89,7 +89,8 @@ mod tests {
                 marks.set(object, bytes, value);
             }
             let pieces = marks.get(1, asked.clone()).into_iter();
-            let found: Vec<_> = pieces.flat_map(|(bytes, value)| bytes.map(move |_| value)).collect();
+            let values = pieces.flat_map(|(bytes, value)| bytes.map(move |_| value));
+            let found: Vec<_> = values.collect();
             prop_assert_eq!(&found, &expected[asked.start as usize..asked.end as usize]);
         }
     }

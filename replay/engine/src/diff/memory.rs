@@ -75,7 +75,8 @@ impl MemoryComparer {
         Ok(())
     }
 
-    /// Returns what two launches that have ended wrote differently. `expected` is the first's outputs.
+    /// Returns what two launches that have ended wrote differently. `expected` is the first's
+    /// outputs.
     pub fn written_changes(
         &self,
         pair: &[Launch; 2],

@@ -2,8 +2,8 @@
 //!
 //! It looks for the *culprit*: the first launch whose inputs agree and whose outputs do not. Of a
 //! launch before that whose inputs differ too, it tells which bytes those are and where they came
-//! from. Wherever something is kept for both captures, it is an array with the first capture's value
-//! and then the second's.
+//! from. Wherever something is kept for both captures, it is an array with the first capture's
+//! value and then the second's.
 //!
 //! | module      | job                                                              |
 //! |-------------|------------------------------------------------------------------|

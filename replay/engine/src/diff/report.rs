@@ -31,8 +31,8 @@ pub struct Report {
     pub culprit: Option<Divergence>,
     /// The first launch before the culprit whose outputs differ, and whose inputs did too.
     pub earlier: Option<Divergence>,
-    /// Some launches between those two that `earlier` may not explain: a few whose inputs differ only
-    /// where they were never set, and the first that [spreads](Divergence::spreads).
+    /// Some launches between those two that `earlier` may not explain: a few whose inputs differ
+    /// only where they were never set, and the first that [spreads](Divergence::spreads).
     pub suspects: Vec<Divergence>,
     /// Of each further kernel, the first launch between those two whose outputs differ.
     pub later: Vec<LaunchName>,

@@ -64,7 +64,8 @@ pub(super) fn changed_values(
     changes.collect()
 }
 
-/// Returns where two values of one size differ. Their padding does not count, which hosts leave unset.
+/// Returns where two values of one size differ. Their padding does not count, which hosts leave
+/// unset.
 fn differing_bytes([first, second]: [&[u8]; 2], check: &Check) -> Vec<u64> {
     let size = first.len() as u64;
     let mut is_counted = vec![true; first.len()];

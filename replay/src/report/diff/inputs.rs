@@ -14,7 +14,8 @@ const CHANGED_DIFFERING_VALUES: &str =
     "Certain: the launch changed values that differed before it, and they differ after it.";
 const MAY_READ_THEM: &str =
     "Not certain: whether the kernel reads the inputs that differ. If it does not, it is at fault.";
-const MAY_HAVE_INHERITED: &str = "Not certain: whether the launch wrote different values. Each hash that differs did so before it.";
+const MAY_HAVE_INHERITED: &str =
+    "Not certain: whether it wrote different values. Each hash that differs did so before it.";
 const CAPTURE_IN_FULL: &str = "To find out, capture both runs without --hashes-only.";
 
 /// Returns a line for each run of input bytes that differ.

@@ -23,7 +23,8 @@ const NO_CULPRIT_HEADING: &str =
     "No launch turns equal inputs into different outputs. The captures first part here:";
 const FIRST_UNSET_HEADING: &str =
     "The first launch whose outputs differ. Its inputs agree, but for memory that was never set:";
-const UNSET_HEADING: &str = "A later launch whose outputs differ, and whose inputs agree but for memory that was never set:";
+const UNSET_HEADING: &str =
+    "A later launch whose outputs differ. Its inputs agree, but for memory that was never set:";
 const SPREADING_HEADING: &str = "The first launch after which values differ that agreed before it:";
 
 /// Returns the whole report. An empty line separates its paragraphs.
