@@ -36,6 +36,9 @@ pub mod kernel_name;
 pub mod names;
 #[doc(hidden)]
 pub mod placeholder;
+#[cfg(feature = "bundle")]
+#[doc(hidden)]
+pub mod readable;
 #[doc(hidden)]
 pub mod sample_types;
 #[doc(hidden)]

@@ -7,12 +7,10 @@ use anyhow::Result;
 use clreplay_engine::internal::rules::Rules;
 use clreplay_engine::internal::watch::{Compiler, Watcher};
 use clreplay_engine::{Rule, Tolerance};
-use clreplay_format::bundle::{self, ChunkSource};
-use clreplay_format::launch::Launch;
-use clreplay_format::program::Program;
+use clreplay_format::bundle;
+use clreplay_format::readable::ReadableLaunch;
 use clreplay_format::select::Condition;
 use clreplay_recorder::seal::{Judge, Judgement};
-use std::sync::Arc;
 
 /// How many hits are described. A NaN that spreads makes one of every later launch.
 const HITS_ANNOUNCED: usize = 10;
@@ -38,13 +36,11 @@ pub fn new(stated: &[Rule]) -> Box<dyn Judge> {
 impl Judge for PrintingJudge {
     fn examine(
         &mut self,
-        launch: &Launch,
-        program: &Arc<Program>,
-        chunks: &dyn ChunkSource,
+        readable: ReadableLaunch,
         condition: Condition,
     ) -> Result<Judgement, bundle::Error> {
-        let found = self.watcher.examine(launch, program, chunks, condition)?;
-        let (id, kernel) = (launch.id(), &launch.kernel);
+        let found = self.watcher.examine(readable, condition)?;
+        let (id, kernel) = (readable.launch.id(), &readable.launch.kernel);
         let unwatched = found.unwatched.iter();
         let warnings = Vec::from_iter(unwatched.map(|it| when::unwatched(id, kernel, it)));
         for warning in &warnings {

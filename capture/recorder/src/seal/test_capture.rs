@@ -3,11 +3,12 @@
 use super::sealer::{Sealer, finish_abandoned};
 use super::sift::{Judge, Judgement};
 use super::summary::Summary;
-use clreplay_format::bundle::{self, ChunkSource};
+use clreplay_format::bundle;
 use clreplay_format::files::write_atomically;
 use clreplay_format::launch::{Launch, Work};
 use clreplay_format::memory::Contents;
 use clreplay_format::program::{Code, Program, Source};
+use clreplay_format::readable::ReadableLaunch;
 use clreplay_format::select::Condition;
 use clreplay_wire::settings::Settings;
 use clreplay_wire::spool::{Ending, Record, Spool, SpoolWriter, Ticket, VolumeWriter};
@@ -28,14 +29,14 @@ struct ByFirstByte;
 impl Judge for ByFirstByte {
     fn examine(
         &mut self,
-        launch: &Launch,
-        _: &Arc<Program>,
-        chunks: &dyn ChunkSource,
+        readable: ReadableLaunch,
         _: Condition,
     ) -> Result<Judgement, bundle::Error> {
-        let output = &launch.allocations[0];
+        let output = &readable.launch.allocations[0];
         let mut bytes = vec![0; output.chunk_len(0)];
-        chunks.chunk(output.after.as_ref().unwrap()[0], &mut bytes)?;
+        readable
+            .chunks
+            .chunk(output.after.as_ref().unwrap()[0], &mut bytes)?;
         Ok(Judgement {
             hit: (bytes[0] == BAD_BYTE).then(String::new),
             warnings: Vec::new(),

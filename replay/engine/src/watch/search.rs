@@ -5,6 +5,7 @@ use super::watcher::Watcher;
 use crate::input::{Input, ProgramCache};
 use clreplay_format::bundle::{self, IndexEntry};
 use clreplay_format::launch::Process;
+use clreplay_format::readable::ReadableLaunch;
 use clreplay_format::select::{Candidate, Condition, Numbers, Selection, Selector, Unwatchable};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -126,10 +127,12 @@ impl<'a> Searcher<'a> {
                 .push(entry);
             return Ok(None);
         }
-        let program = self.programs.read(bundle, entry.program)?;
-        let chunks = self.input.chunks();
-        let Observation { hit, unwatched } =
-            (self.watcher).examine(&launch, &program, &chunks, self.condition)?;
+        let readable = ReadableLaunch {
+            launch: &launch,
+            program: &self.programs.read(bundle, entry.program)?,
+            chunks: &self.input.chunks(),
+        };
+        let Observation { hit, unwatched } = self.watcher.examine(readable, self.condition)?;
         self.found.watched += 1;
         let with_entry = unwatched.into_iter().map(|it| (entry, it));
         self.found.unwatched.extend(with_entry);

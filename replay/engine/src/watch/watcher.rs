@@ -13,6 +13,7 @@ use clreplay_format::bundle::{ChunkSource, Error};
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::Access;
 use clreplay_format::program::Program;
+use clreplay_format::readable::ReadableLaunch;
 use clreplay_format::select::{Condition, Matcher};
 use clreplay_format::signature::{self, Signature};
 use clreplay_format::types::Types;
@@ -78,15 +79,18 @@ impl Watcher {
         }
     }
 
-    /// Looks for values of a kind among those that a launch wrote. `chunks` holds its memory. A
-    /// launch without outputs gives nothing, so the caller must name that one as not watched.
+    /// Looks for values of a kind among those that a launch wrote. A launch without outputs
+    /// gives nothing, so the caller must name that one as not watched.
     pub fn examine(
         &mut self,
-        launch: &Launch,
-        program: &Arc<Program>,
-        chunks: &dyn ChunkSource,
+        readable: ReadableLaunch,
         condition: Condition,
     ) -> Result<Observation, Error> {
+        let ReadableLaunch {
+            launch,
+            program,
+            chunks,
+        } = readable;
         if !launch.finished || launch.changed_no_memory() {
             return Ok(Observation::default());
         }

@@ -1,21 +1,16 @@
 //! The interface through which the sealer has a launch's values looked at.
 
-use clreplay_format::bundle::{self, ChunkSource};
-use clreplay_format::launch::Launch;
-use clreplay_format::program::Program;
+use clreplay_format::bundle;
+use clreplay_format::readable::ReadableLaunch;
 use clreplay_format::select::Condition;
-use std::sync::Arc;
 
 /// Whoever knows the types of a launch's memory, and can talk to the user. The application may be
 /// waiting for each answer.
 pub trait Judge: Send {
-    /// Looks for values of a kind among those that a finished launch wrote. `chunks` holds its
-    /// memory.
+    /// Looks for values of a kind among those that a finished launch wrote.
     fn examine(
         &mut self,
-        launch: &Launch,
-        program: &Arc<Program>,
-        chunks: &dyn ChunkSource,
+        readable: ReadableLaunch,
         condition: Condition,
     ) -> Result<Judgement, bundle::Error>;
 

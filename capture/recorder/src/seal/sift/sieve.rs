@@ -7,6 +7,7 @@ use super::tally::Tally;
 use super::window::{Standing, Window};
 use crate::seal::ended::EndedLaunch;
 use clreplay_format::launch::{Launch, LaunchId, Process};
+use clreplay_format::readable::ReadableLaunch;
 use clreplay_format::select::{Condition, Unwatchable};
 use clreplay_wire::spool::{Ledger, Record, Spool, VolumeReader};
 use std::io;
@@ -38,7 +39,12 @@ impl Sifting {
             self.tally.note_unwatched(launch, reason);
             return None;
         }
-        let Ok(judgement) = self.judge.examine(launch, &ended.program, chunks, when) else {
+        let readable = ReadableLaunch {
+            launch,
+            program: &ended.program,
+            chunks,
+        };
+        let Ok(judgement) = self.judge.examine(readable, when) else {
             self.damaged.push(launch.id());
             return None;
         };
