@@ -1,6 +1,7 @@
 //! Names chunks whose bytes are at hand as a bundle of hashes does.
 
-use super::{ChunkSource, Error};
+use super::error::Error;
+use super::reader::ChunkSource;
 use crate::launch::Launch;
 use crate::memory::{AddressMap, AddressRange, ChunkId, Outline, Storage};
 use std::collections::HashMap;
