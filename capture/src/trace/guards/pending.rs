@@ -4,6 +4,7 @@ use super::blame::Finding;
 use super::check::{Check, Outcome, Part};
 use super::ledger::Ledger;
 use super::order::Command;
+use crate::api::Handle;
 use crate::cl::{self, Event};
 use crate::objects::{events, queues};
 use crate::trace::watcher::Outstanding;
@@ -20,8 +21,8 @@ const MAX_CHECKS: usize = 1024;
 const MAX_BYTES: usize = 512 << 20;
 /// How long we wait for a check. The application did not ask to wait, and may be holding it up.
 const TIMEOUT: Duration = Duration::from_secs(2);
-/// How long the exit waits for the checks, most of which are then behind launches that never run.
-const EXIT_TIMEOUT: Duration = Duration::from_millis(200);
+/// How long the exit waits for checks.
+const EXIT_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// One launch's check.
 struct Entry {
@@ -49,6 +50,8 @@ pub struct Pending {
     unripe: Mutex<Vec<Finding>>,
     /// Whether a wait has expired, and no check has ended since.
     is_stuck: AtomicBool,
+    /// Whether the application has set a callback for an event.
+    has_callbacks: AtomicBool,
     told: Mutex<BTreeSet<Unwatched>>,
 }
 
@@ -61,6 +64,7 @@ impl Pending {
             bytes: AtomicUsize::new(0),
             unripe: Mutex::default(),
             is_stuck: AtomicBool::new(false),
+            has_callbacks: AtomicBool::new(false),
             told: Mutex::default(),
         }
     }
@@ -127,6 +131,21 @@ impl Pending {
         if let Some(entry) = self.entry_of(command) {
             self.wait_for(&entry);
         }
+    }
+
+    /// Does the same for a queue whose `clFinish`, which began at this time, has returned. Some
+    /// drivers return before commands that were flushed earlier have ended.
+    pub fn settle_queue(&self, queue: Handle, time: u64) {
+        let is_finished =
+            |it: &&Arc<Entry>| it.command.queue == queue && it.command.returned_before(time);
+        let last = lock(&self.entries).values().rfind(is_finished).cloned();
+        if let Some(last) = last {
+            self.wait_for(&last);
+        }
+    }
+
+    pub fn note_callback(&self) {
+        self.has_callbacks.store(true, Relaxed);
     }
 
     /// Waits without a limit for the checks of the launches that may write to an allocation.
@@ -253,13 +272,12 @@ impl Outstanding for Pending {
         self.judge_ended();
     }
 
-    /// A callback may have told the application to exit, while the check was yet to run.
     fn look_at_exit(&self) {
+        // Only a callback can tell the application of a launch's end before its check has run. To
+        // wait in any other case would let a driver work on while its libraries are taken down.
+        let may_wait = self.has_callbacks.load(Relaxed) && !events::user_events_pending();
         let start = Instant::now();
-        while self.judge_ended() && !self.is_empty() && !events::user_events_pending() {
-            if start.elapsed() > EXIT_TIMEOUT {
-                break;
-            }
+        while self.judge_ended() && !self.is_empty() && may_wait && start.elapsed() < EXIT_TIMEOUT {
             cl::pause(start.elapsed());
         }
         if !self.is_empty() {

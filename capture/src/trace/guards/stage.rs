@@ -73,6 +73,7 @@ impl Guards {
                     self.note_awaited(&[args.event]);
                 }
             }
+            Args::clSetEventCallback(_) => self.pending.note_callback(),
             Args::clMemBlockingFreeINTEL(args) => {
                 // The registry would put the free off, and the call would then wait for nothing.
                 self.pending.wait_for_allocation(args.ptr.word());
@@ -116,6 +117,7 @@ impl Guards {
     fn finish(&'static self, call: &Call, queue: QueueRef) {
         let began = lock(&self.pending.ledger).order.tick();
         if call.forward_succeeds() {
+            self.pending.settle_queue(queue.handle(), began);
             lock(&self.pending.ledger)
                 .order
                 .note_finished(queue.handle(), began);
