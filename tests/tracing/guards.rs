@@ -125,6 +125,14 @@ test_cases! {
 }
 
 #[test]
+#[ignore = "needs Intel's runtime from conda-forge"]
+fn a_canary_that_was_skipped_with_its_launch_is_no_overflow() {
+    let application = format!("{} launches_behind_a_failed_user_event", app("waits"));
+    let ran = Sandbox::on(&[Driver::Intel]).trace("--hazards", &application);
+    ran.exits(0).says("once a user event has failed");
+}
+
+#[test]
 fn a_buffer_that_cannot_be_padded_is_named_as_not_watched() {
     let report = report_of(Driver::Pocl, "", "buffer_in_host_memory", 0);
     assert!(

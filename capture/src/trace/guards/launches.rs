@@ -75,7 +75,10 @@ impl Launches {
         if !parts.is_empty() {
             match enqueue_checked(call, &parts, object, queue.in_order, wait_list) {
                 Ok(Some(check)) => self.pending.add(new.command.clone(), parts, check),
-                Err(error) if call.forward_succeeds() => self.pending.abandon(&parts, error),
+                Err(error) if call.forward_succeeds() => {
+                    self.pending
+                        .abandon(&parts, Unwatched::WritesUnread(error.to_string()));
+                }
                 Ok(None) | Err(_) => self.pending.withdraw(&parts),
             }
         }

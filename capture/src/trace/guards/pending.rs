@@ -12,7 +12,7 @@ use clreplay_wire::mutex::lock;
 use clreplay_wire::trace::{Record, Sender, Unwatched};
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -52,6 +52,9 @@ pub struct Pending {
     is_stuck: AtomicBool,
     /// Whether the application has set a callback for an event.
     has_callbacks: AtomicBool,
+    /// Whether a user event has failed. Intel's runtime then skips the commands behind it, ours among
+    /// them, and calls them complete. So no check can be trusted from then on.
+    has_failed_event: AtomicBool,
     told: Mutex<BTreeSet<Unwatched>>,
 }
 
@@ -65,6 +68,7 @@ impl Pending {
             unripe: Mutex::default(),
             is_stuck: AtomicBool::new(false),
             has_callbacks: AtomicBool::new(false),
+            has_failed_event: AtomicBool::new(false),
             told: Mutex::default(),
         }
     }
@@ -99,10 +103,10 @@ impl Pending {
     }
 
     /// Gives up the watches of a launch, and says why.
-    pub fn abandon(&self, parts: &[Part], error: cl::Error) {
+    pub fn abandon(&self, parts: &[Part], why: Unwatched) {
         parts.iter().for_each(Part::abandon);
         self.close(parts);
-        self.tell(Unwatched::WritesUnread(error.to_string()));
+        self.tell(why);
     }
 
     /// Gives up the watches of a launch that the driver has refused.
@@ -146,6 +150,11 @@ impl Pending {
 
     pub fn note_callback(&self) {
         self.has_callbacks.store(true, Relaxed);
+    }
+
+    /// Notes that a user event is about to fail.
+    pub fn note_failing_event(&self) {
+        self.has_failed_event.store(true, SeqCst);
     }
 
     /// Waits without a limit for the checks of the launches that may write to an allocation.
@@ -250,8 +259,10 @@ impl Pending {
         self.bytes.fetch_sub(check.bytes(), Relaxed);
         self.is_stuck.store(false, Relaxed);
         self.close(&entry.parts);
-        if let Err(error) = check.judge(&entry.parts, outcome) {
-            self.abandon(&entry.parts, error);
+        if self.has_failed_event.load(SeqCst) {
+            self.abandon(&entry.parts, Unwatched::WritesAfterFailedEvent);
+        } else if let Err(error) = check.judge(&entry.parts, outcome) {
+            self.abandon(&entry.parts, Unwatched::WritesUnread(error.to_string()));
         }
         lock(&self.entries).remove(&entry.command.began);
     }

@@ -8,7 +8,7 @@ use crate::api::{Args, Call, Effect, EventRef, Handle, Id, Kind, QueueRef, kind}
 use crate::cl::{self, Event};
 use crate::objects::queues::{self, Queue};
 use crate::objects::transfers::Transfer;
-use crate::objects::{Numbers, command_buffers, memory};
+use crate::objects::{Numbers, command_buffers, events, memory};
 use crate::os;
 use crate::trace::watcher::{Outstanding, Watcher};
 use clreplay_wire::mutex::lock;
@@ -74,6 +74,12 @@ impl Guards {
                 }
             }
             Args::clSetEventCallback(_) => self.pending.note_callback(),
+            Args::clSetUserEventStatus(args) if args.execution_status < CL_COMPLETE => {
+                self.pending.note_failing_event();
+            }
+            Args::clReleaseEvent(args) if events::release_would_abandon_commands(args.event) => {
+                self.pending.note_failing_event();
+            }
             Args::clMemBlockingFreeINTEL(args) => {
                 // The registry would put the free off, and the call would then wait for nothing.
                 self.pending.wait_for_allocation(args.ptr.word());

@@ -170,12 +170,6 @@ pub enum Unwatched {
     /// The application has called this function, whose effects on memory and order we do not know.
     #[error("what {0} does with memory and with the order of commands")]
     Function(String),
-    /// This kernel has no source, or one that could not be followed.
-    #[error("which of its arguments {} reads and writes", kernel_name::readable(.0))]
-    KernelCode(String),
-    /// This kernel was allowed to reach allocations that are not its arguments.
-    #[error("the memory that {} reaches through stored pointers", kernel_name::readable(.0))]
-    StoredPointers(String),
     #[error("the order of the commands inside a command buffer")]
     OrderInCommandBuffer,
     #[error("the memory of a command buffer that was changed, or has a command that is not known")]
@@ -213,7 +207,15 @@ pub enum Unwatched {
         "writes past an end or to read-only memory, in launches that had not ended at the exit"
     )]
     WritesAtExit,
+    #[error("writes past an end or to read-only memory, once a user event has failed")]
+    WritesAfterFailedEvent,
     /// A command of ours has failed, with this error in words.
     #[error("writes past an end or to read-only memory, where {0}")]
     WritesUnread(String),
+    /// This kernel has no source, or one that could not be followed.
+    #[error("which of its arguments {} reads and writes", kernel_name::readable(.0))]
+    KernelCode(String),
+    /// This kernel was allowed to reach allocations that are not its arguments.
+    #[error("the memory that {} reaches through stored pointers", kernel_name::readable(.0))]
+    StoredPointers(String),
 }

@@ -89,7 +89,7 @@ fn message(kind: HazardKind) -> &'static str {
         HazardKind::Mapped => "a command uses memory that is still mapped",
         HazardKind::Unset => "a command reads memory that nothing wrote",
         HazardKind::ReadOnlyWrite => "a kernel writes to read-only memory",
-        HazardKind::Overflow => "a kernel writes past the end of its memory, or before its start",
+        HazardKind::Overflow => "a kernel writes past the end of its memory",
     }
 }
 
