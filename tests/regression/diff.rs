@@ -179,6 +179,18 @@ fn a_tolerance_passes_over_rounding_to_the_real_fault() {
 }
 
 #[test]
+fn both_sets_of_build_options_are_shown_where_they_differ() {
+    let sandbox = Sandbox::with_scale(1);
+    sandbox.capture_steps("c", &scale("-DBIAS=1"));
+    sandbox.capture_steps("d", &scale("-DBIAS=2"));
+
+    let notes = &sandbox.report("diff c d", 1)["culprit"]["notes"];
+
+    let expected = "the build options are `-DBIAS=1` in A, and `-DBIAS=2` in B";
+    assert_eq!(notes[1], expected);
+}
+
+#[test]
 fn a_launch_that_crashes_in_one_capture_is_the_culprit() {
     let sandbox = Sandbox::with_scale(1);
     let crashing = SCALE.replace("count[i] =", "count[i + (1L << 44)] =");

@@ -38,6 +38,7 @@ pub(super) struct Wanted {
 
 /// Compares pairs of launches from two captures, and keeps what serves for more than one pair.
 pub(super) struct Comparer<'a> {
+    inputs: [&'a Input; 2],
     typer: Typer<'a>,
     memory: MemoryComparer,
     ledgers: [Ledger<'a>; 2],
@@ -49,6 +50,7 @@ pub(super) struct Comparer<'a> {
 impl<'a> Comparer<'a> {
     pub fn new(inputs: [&'a Input; 2], rules: &'a Rules) -> Result<Comparer<'a>, DiffError> {
         Ok(Comparer {
+            inputs,
             typer: Typer::new(inputs, rules),
             memory: MemoryComparer::new(inputs)?,
             ledgers: [0, 1].map(|side| Ledger::new(&inputs[side].bundle, side)),
@@ -61,7 +63,11 @@ impl<'a> Comparer<'a> {
     pub fn compare(&mut self, mut pair: [Launch; 2], wanted: Wanted) -> Result<Outputs, DiffError> {
         self.ledgers[0].approach(&pair[0], &pair[1]);
         self.ledgers[1].approach(&pair[1], &pair[0]);
-        let outputs = self.judge(&mut pair, wanted)?;
+        let mut outputs = self.judge(&mut pair, wanted)?;
+        if let Outputs::Differ(divergence) = &mut outputs {
+            let note = setup::note_on_options(self.inputs, &pair)?;
+            divergence.notes.extend(note);
+        }
         let outcomes = self.outcomes.take();
         for (ledger, launch) in self.ledgers.iter_mut().zip(&pair) {
             ledger.leave(launch, outcomes.as_deref());

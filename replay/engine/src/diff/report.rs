@@ -141,6 +141,8 @@ pub enum Note {
     LocalSizes([Work; 2]),
     /// The launches ran the programs with these two keys.
     Programs([String; 2]),
+    /// Their programs were built with these two sets of options.
+    BuildOptions([String; 2]),
 }
 
 impl fmt::Display for Note {
@@ -155,6 +157,12 @@ impl fmt::Display for Note {
                 "the source or the build options differ: see programs/{first} and \
                  programs/{second}"
             ),
+            Note::BuildOptions([first, second]) => {
+                write!(
+                    f,
+                    "the build options are `{first}` in A, and `{second}` in B"
+                )
+            }
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use super::origin::{InputDifference, Origin, OriginKind};
 use super::report::Note;
+use crate::input::Input;
 use crate::places::Padding;
 use crate::plan;
 use crate::rules::Check;
+use clreplay_format::bundle;
 use clreplay_format::image::ImageShape;
 use clreplay_format::launch::{Launch, Value};
 use clreplay_format::memory::{Allocation, Storage};
@@ -106,4 +108,20 @@ pub(super) fn notes([first, second]: &[Launch; 2]) -> Vec<Note> {
         notes.push(Note::Programs(keys));
     }
     notes
+}
+
+/// Returns a note if the launches' programs were built with different options.
+pub(super) fn note_on_options(
+    inputs: [&Input; 2],
+    pair: &[Launch; 2],
+) -> Result<Option<Note>, bundle::Error> {
+    if pair[0].program == pair[1].program {
+        return Ok(None);
+    }
+    let options_of = |side: usize| -> Result<String, bundle::Error> {
+        let program = inputs[side].bundle.program(&pair[side].program)?;
+        Ok(program.options.unwrap_or_default())
+    };
+    let options = [options_of(0)?, options_of(1)?];
+    Ok((options[0] != options[1]).then_some(Note::BuildOptions(options)))
 }
