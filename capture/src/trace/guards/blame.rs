@@ -44,6 +44,7 @@ impl Suspect {
                 argument: self.argument,
                 argument_name: None,
             }),
+            after_launch: launch.number.checked_sub(1),
             callers: launch.stack.callers(),
         }
     }

@@ -115,6 +115,8 @@ pub struct Party {
     pub queue: Option<u64>,
     /// The launch that it makes.
     pub launch: Option<PartyLaunch>,
+    /// The number of the last launch before its command, which places a transfer in a long run.
+    pub after_launch: Option<u64>,
     /// Where the application made it, and then the callers of that code.
     pub callers: Vec<CodePlace>,
 }

@@ -124,6 +124,9 @@ fn party_line(party: &Party) -> String {
     if let Some(queue) = party.queue {
         line += &format!(" in queue {queue:#x}");
     }
+    if let (None, Some(number)) = (&party.launch, party.after_launch) {
+        line += &format!(", after launch {number}");
+    }
     line
 }
 
@@ -261,6 +264,7 @@ struct CallRow<'a> {
     queue: Option<String>,
     kernel: Option<&'a str>,
     launch: Option<u64>,
+    after_launch: Option<u64>,
     argument: Option<u32>,
     argument_name: Option<&'a str>,
     callers: Vec<CallerRow>,
@@ -275,6 +279,7 @@ impl<'a> CallRow<'a> {
             queue: party.queue.map(|queue| format!("{queue:#x}")),
             kernel: launch.map(|launch| launch.kernel.as_str()),
             launch: launch.and_then(|launch| launch.number),
+            after_launch: party.after_launch,
             argument: launch.and_then(|launch| launch.argument),
             argument_name: launch.and_then(|launch| launch.argument_name.as_deref()),
             callers: callers.into_iter().map(CallerRow::new).collect(),

@@ -31,6 +31,8 @@ pub struct Checker {
 struct InCall {
     enqueue: Enqueue,
     command: Arc<Command>,
+    /// The number of the last launch that the command makes.
+    last_launch: Option<u64>,
     outcome: Outcome,
 }
 
@@ -202,6 +204,7 @@ impl Checker {
             self.findings
                 .push(Finding::Unwatched(Unwatched::OrderInCommandBuffer));
         }
+        let last_launch = tasks.iter().filter_map(launch_number).max();
         let mut outcome = Examination::run(process, &enqueue, &command, tasks);
         for &handle in enqueue.objects.iter().chain(&enqueue.waits_for) {
             let object = process.objects.get(handle);
@@ -225,6 +228,7 @@ impl Checker {
         let call = InCall {
             enqueue,
             command,
+            last_launch,
             outcome,
         };
         self.in_call.insert(call.enqueue.number, call);
@@ -234,9 +238,11 @@ impl Checker {
         let InCall {
             enqueue,
             command,
+            last_launch,
             outcome,
         } = self.in_call.remove(&number)?;
         let process = &mut self.process;
+        process.queues.accept(last_launch);
         self.findings.extend(outcome.findings);
         if enqueue.blocks {
             command.see(Progress::Ended);
@@ -252,6 +258,13 @@ impl Checker {
             store.mappings.add(mapping);
         }
         Some(())
+    }
+}
+
+fn launch_number(task: &Task) -> Option<u64> {
+    match task {
+        Task::Launch(launch) => Some(launch.number),
+        _ => None,
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Command {
     pub site: Arc<Site>,
     /// The handle of its queue.
     pub queue: Option<u64>,
+    /// The number of the last launch that the driver had accepted before it.
+    after_launch: Option<u64>,
     pub stamp: Stamp,
     /// What must end before it starts.
     pub waits_for: Clock,
@@ -26,6 +28,7 @@ impl Command {
         Arc::new(Command {
             site,
             queue: None,
+            after_launch: None,
             stamp: Stamp::of_gate(),
             waits_for: Clock::default(),
             is_refused: AtomicBool::new(false),
@@ -57,6 +60,7 @@ impl Command {
     pub fn party(&self, action: Action) -> Party {
         Party {
             queue: self.queue,
+            after_launch: self.after_launch,
             ..party_at(&self.site, action)
         }
     }
@@ -69,6 +73,7 @@ pub fn party_at(site: &Site, action: Action) -> Party {
         action,
         queue: None,
         launch: None,
+        after_launch: None,
         callers: site.callers.clone(),
     }
 }
@@ -79,6 +84,8 @@ pub struct Queues {
     queues: HashMap<u64, Queue>,
     /// Whether a command has had too many lanes.
     pub has_overflowed: bool,
+    /// The highest number of a launch that the driver has accepted.
+    last_launch: Option<u64>,
 }
 
 impl Queues {
@@ -120,10 +127,16 @@ impl Queues {
         Arc::new(Command {
             site,
             queue: Some(enqueue.queue),
+            after_launch: self.last_launch,
             stamp,
             waits_for,
             is_refused: AtomicBool::new(false),
         })
+    }
+
+    /// Notes that the driver has accepted a command, and the last launch that it makes.
+    pub fn accept(&mut self, last_launch: Option<u64>) {
+        self.last_launch = self.last_launch.max(last_launch);
     }
 
     /// Notes that the host knows all the commands of a queue to have ended.
