@@ -81,6 +81,18 @@ fn a_group_over_the_limit_comes_with_both_numbers() {
 }
 
 #[test]
+fn a_refused_launch_has_its_place_in_the_run() {
+    let sandbox = Sandbox::new();
+    let cases = refusals("after_two_launches");
+
+    sandbox
+        .trace("--errors --json t.json", &cases)
+        .says("work-group 8; it would have been launch 2");
+
+    assert_eq!(sandbox.json("t.json")["refusals"][0]["launch"], 2);
+}
+
+#[test]
 fn profiling_that_only_timing_has_turned_on_still_counts_as_off() {
     let ran = Sandbox::new().trace("--timing", &refusals("times_without_profiling"));
     ran.exits(0).says("made without CL_QUEUE_PROFILING_ENABLE");

@@ -272,6 +272,7 @@ impl Tracer {
         let refusal = refusal::is_refused(call).then(|| Refusal {
             function: call.entry.name.into(),
             kernel: refusal::kernel_name(call),
+            launch: numbers.launches().first().map(|it| it.number.number),
             reason: reason.map(truncated),
             caller: os::caller(),
         });

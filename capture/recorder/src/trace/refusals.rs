@@ -5,9 +5,10 @@ use clreplay_wire::trace::Refusal;
 /// How many different refusals are kept.
 const MAX_KEPT: usize = 100;
 
-/// Refusals that are alike in every way.
+/// Refusals that differ only in when they came.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refused {
+    /// The first of them.
     pub refusal: Refusal,
     /// The name of their status, or `NULL` for a call that has none.
     pub status: String,
@@ -20,7 +21,8 @@ pub(super) struct Refusals(Vec<Refused>);
 
 impl Refusals {
     pub fn add(&mut self, refusal: Refusal, status: String) {
-        let is_alike = |known: &Refused| known.refusal == refusal && known.status == status;
+        let is_alike =
+            |known: &Refused| are_alike(&known.refusal, &refusal) && known.status == status;
         match self.0.iter().position(is_alike) {
             Some(index) => self.0[index].count += 1,
             None if self.0.len() < MAX_KEPT => self.0.push(Refused {
@@ -35,4 +37,11 @@ impl Refusals {
     pub fn totals(&self) -> Vec<Refused> {
         self.0.clone()
     }
+}
+
+fn are_alike(first: &Refusal, second: &Refusal) -> bool {
+    first.function == second.function
+        && first.kernel == second.kernel
+        && first.reason == second.reason
+        && first.caller == second.caller
 }

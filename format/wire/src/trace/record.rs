@@ -139,6 +139,8 @@ pub struct Refusal {
     pub function: String,
     /// The name of the kernel that it takes, as the application spells it.
     pub kernel: Option<String>,
+    /// The number that its launch would have had, and that the next launch gets instead.
+    pub launch: Option<u64>,
     /// The limit or the rule that it has broken, in words.
     pub reason: Option<String>,
     /// Where it was made, as `file+offset`. It is empty if that could not be found.

@@ -107,13 +107,16 @@ impl CallLog {
     }
 }
 
-/// Words why a call was refused and where it was made, if there is a reason.
+/// Words why a call was refused, and when and where it was made, if there is a reason.
 fn reason_with_place(refusal: &Refusal) -> Option<String> {
-    let reason = refusal.reason.as_ref()?;
-    Some(match refusal.caller.as_str() {
-        "" => reason.clone(),
-        caller => format!("{reason}; called from {caller}"),
-    })
+    let mut words = refusal.reason.clone()?;
+    if let Some(number) = refusal.launch {
+        words += &format!("; it would have been launch {number}");
+    }
+    if !refusal.caller.is_empty() {
+        words += &format!("; called from {}", refusal.caller);
+    }
+    Some(words)
 }
 
 /// Returns `[pid]` for a process's first thread, and `[pid/thread]` for any other.
