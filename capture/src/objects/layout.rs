@@ -84,7 +84,7 @@ impl Layout {
     }
 
     /// Returns the layout of a buffer as the application sees it, which has asked for this size.
-    pub(super) fn as_asked(mut self, asked: u64) -> Layout {
+    pub(super) fn with_asked_size(mut self, asked: u64) -> Layout {
         // A buffer of imported memory may be asked for with the size 0.
         if let Form::Buffer { size, .. } = &mut self.form
             && (1..*size).contains(&asked)

@@ -99,7 +99,7 @@ impl Mem {
     /// Returns its description, or why it cannot be saved as an argument.
     pub fn layout(&self) -> Result<&Layout, ArgumentGap> {
         let as_made = |layout: Layout| match self.making {
-            Making::Buffer { size } => layout.as_asked(size),
+            Making::Buffer { size } => layout.with_asked_size(size),
             _ => layout,
         };
         let layout = self
