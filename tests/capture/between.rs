@@ -184,7 +184,8 @@ fn a_mapping_is_written_at_its_unmap_even_if_it_began_before_the_selection() {
         Captured::with(Driver::Pocl, "-n 1", &application).listed(0),
         expected
     );
-    assert_eq!(Captured::of("mappings").unexplained_bytes(), 0);
+    // The first launch does not reach that buffer, so only the mapped bytes of it are recorded.
+    assert_eq!(Captured::of("mappings").unexplained_bytes(), 1024 - 32);
 }
 
 #[test]
@@ -272,7 +273,7 @@ fn a_launch_that_is_packed_alone_keeps_its_commands_without_the_hosts_data() {
         let commands = commands.iter().filter(|it| it.change.data().is_some());
         commands.map(|it| it.target.object).collect()
     };
-    assert_eq!(with_data(captured.commands(0)), [0, 1, 2]);
+    assert_eq!(with_data(captured.commands(0)), [0, 2]);
     let commands = launch.commands.unwrap();
     assert_eq!(commands.len(), captured.commands(0).len());
     assert_eq!(with_data(&commands), [0; 0]);

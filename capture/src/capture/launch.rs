@@ -99,10 +99,7 @@ impl Session {
         let recipe = &description.recipe;
         let written = volume.write_program(&recipe.key, &recipe.program);
         written.inspect_err(count_loss).ok()?;
-        let mut entry = JournalEntry::new(self, volume, description.launch);
-        if let Some(commands) = commands {
-            entry.add_commands(commands);
-        }
+        let entry = JournalEntry::new(self, volume, description.launch, commands);
         Some(Opened {
             entry,
             step,

@@ -1,11 +1,13 @@
 //! Writes the records of one launch to the spool's journal.
 
+use super::used_data;
 use crate::capture::command_log::Noted;
 use crate::capture::ordering::{Failure, Milestone};
 use crate::capture::session::Session;
 use crate::objects;
+use clreplay_format::commands::{Command, Extent};
 use clreplay_format::launch::{Gap, Launch, Value};
-use clreplay_format::memory::Allocation;
+use clreplay_format::memory::{Allocation, Identity};
 use clreplay_wire::spool::{Record, Ticket, VolumeWriter};
 use std::io;
 use std::sync::Arc;
@@ -15,12 +17,19 @@ pub struct JournalEntry {
     session: &'static Session,
     volume: Arc<VolumeWriter>,
     ticket: Ticket,
-    /// The launch without its allocations.
+    /// The launch without its allocations and its commands.
     launch: Launch,
+    /// The commands before it, if all are known.
+    commands: Option<Vec<Noted>>,
 }
 
 impl JournalEntry {
-    pub fn new(session: &'static Session, volume: Arc<VolumeWriter>, launch: Launch) -> Self {
+    pub fn new(
+        session: &'static Session,
+        volume: Arc<VolumeWriter>,
+        launch: Launch,
+        commands: Option<Vec<Noted>>,
+    ) -> Self {
         let ticket = volume.new_ticket();
         volume.pin_chunks(ticket);
         JournalEntry {
@@ -28,20 +37,8 @@ impl JournalEntry {
             ticket,
             volume,
             launch,
+            commands,
         }
-    }
-
-    /// Gives the launch the commands before it, and stores their data. Where that fails, a command
-    /// does without.
-    pub fn add_commands(&mut self, noted: Vec<Noted>) {
-        let mut commands = Vec::new();
-        for Noted { mut command, data } in noted {
-            if let (Some(bytes), Some(place)) = (data, command.change.data_mut()) {
-                *place = self.volume.store(&[&bytes]).ok().map(|runs| runs.concat());
-            }
-            commands.push(command);
-        }
-        self.launch.commands = Some(commands);
     }
 
     pub fn has_gaps(&self) -> bool {
@@ -55,6 +52,7 @@ impl JournalEntry {
     /// Writes the launch with its inputs. From then on, it survives the application's death.
     pub(super) fn write_with_inputs(&self, allocations: Vec<Allocation>) -> io::Result<()> {
         let mut launch = self.launch.clone();
+        launch.commands = self.stored_commands(&allocations);
         launch.allocations = allocations;
         self.volume.write(self.began(launch))
     }
@@ -67,6 +65,7 @@ impl JournalEntry {
     /// Writes the launch without its memory, with the gaps that it has and `further_gap`.
     pub fn write_without_memory(&self, further_gap: Option<Gap>) {
         let mut launch = self.launch.clone();
+        launch.commands = self.stored_commands(&[]);
         if let Some(gap) = further_gap {
             launch.gaps.push(gap);
         }
@@ -112,6 +111,26 @@ impl JournalEntry {
                 doubts,
             }),
         }
+    }
+
+    /// Returns the commands, having stored the data that the launch's allocations get from them.
+    /// Where that fails, a command does without.
+    fn stored_commands(&self, allocations: &[Allocation]) -> Option<Vec<Command>> {
+        let mut noted = self.commands.clone()?;
+        let reached = allocations.iter().filter_map(|allocation| {
+            let Identity { object, offset, .. } = allocation.identity?;
+            Some(Extent::run(object, offset..offset + allocation.size))
+        });
+        used_data::drop_unused(&mut noted, reached.collect());
+
+        let mut commands = Vec::new();
+        for Noted { mut command, data } in noted {
+            if let (Some(bytes), Some(place)) = (data, command.change.data_mut()) {
+                *place = self.volume.store(&[&bytes]).ok().map(|runs| runs.concat());
+            }
+            commands.push(command);
+        }
+        Some(commands)
     }
 
     fn fail(&self, cause: String) {

@@ -24,6 +24,7 @@ mod staged;
 mod stream;
 mod survey;
 mod transfer;
+mod used_data;
 mod views;
 
 pub use buffer_pool::release_pinned_buffers;

@@ -193,8 +193,8 @@ impl SubBundle {
     }
 }
 
-/// Drops the bytes that the host wrote before a launch, which may have been meant for launches that
-/// are left out. The launch's inputs show those that it found.
+/// Drops the bytes that the host wrote before a launch, since it may have overwritten some of them
+/// again. The launch's inputs show those that it found.
 fn drop_host_data(launch: &mut Launch) {
     let commands = launch.commands.iter_mut().flatten();
     for data in commands.filter_map(|command| command.change.data_mut()) {
