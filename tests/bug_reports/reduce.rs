@@ -183,7 +183,7 @@ test_cases! {
     the_launch_runs_and_has_no_good_configuration =>
         refuses_a_healthy_launch("-o small.zip", 125, "--good-device");
     both_configurations_agree =>
-        refuses_a_healthy_launch("--good-options -DX -o small.zip", 125, "the same outputs");
+        refuses_a_healthy_launch("--good-options -DX -o small.zip", 125, "configurations match");
     the_good_configuration_does_not_build => refuses_a_healthy_launch(
         "--good-options -Dtile=+ -o small.zip",
         2,

@@ -88,6 +88,9 @@ impl Intervals {
     }
 
     fn push(&mut self, launch: u64, mut noted: Noted) {
+        if launch < self.first_held {
+            return;
+        }
         if !self.has_room_for_data(launch) {
             noted.data = None;
         }
