@@ -1,6 +1,6 @@
 //! `trace --hazards` names each mistake of `fixtures/apps/hazards.c`, and nothing in correct code.
 
-use crate::harness::{Driver, Finished, Sandbox, app};
+use crate::harness::{Driver, Finished, Sandbox, app, repository};
 use serde_json::{Value, json};
 
 /// The exit status of a case that needs a feature which the driver lacks.
@@ -90,6 +90,29 @@ fn a_hazard_names_the_launches_the_bytes_and_the_places() {
     let fields = ["kernel", "launch", "argument_name", "action"].map(|name| &read[name]);
     assert_eq!(json!(fields), json!(["consume", 1, "given", "reads"]));
     assert_eq!(read["callers"][0]["function"], "launch_in");
+}
+
+#[test]
+fn a_call_deep_in_a_library_is_followed_to_the_program() {
+    let sandbox = Sandbox::new();
+    let library = repository("fixtures/apps/hazards.c");
+    sandbox.write(
+        "program.c",
+        "int in_library(int, char **);
+         int main(int argc, char **argv) { return in_library(argc, argv); }",
+    );
+    let build = format!(
+        "cc -shared -fPIC -Dmain=in_library -o library.so '{}' -lOpenCL -lpthread &&
+         cc -o program program.c ./library.so",
+        library.display()
+    );
+    sandbox.shell(&build).exits(0);
+
+    let (_, hazards) = trace(&sandbox, "./program no_poll");
+
+    let callers = hazards[0]["calls"][1]["callers"].as_array().unwrap();
+    assert_eq!(callers.len(), 4);
+    assert_eq!(callers[3]["function"], "main");
 }
 
 #[test]

@@ -10,7 +10,7 @@ const LOADER_FILE: &str = "libOpenCL.so.1";
 const LOADER_STEM: &str = "libOpenCL";
 /// How many stack frames are searched for the application's.
 const MAX_FRAMES: usize = 48;
-/// How many of the application's frames are named.
+/// How many of the application's innermost frames are named.
 const MAX_CALLERS: usize = 3;
 
 /// Returns the OpenCL loaders that are installed, in the order in which the dynamic linker looks.
@@ -64,7 +64,8 @@ impl CallStack {
         CallStack(frames)
     }
 
-    /// Returns where the application made the call, and then the callers of that code.
+    /// Returns where the application made the call, and then the callers of that code. If all
+    /// those are in libraries, the program's own innermost frame follows them.
     pub fn callers(&self) -> Vec<CodePlace> {
         // A return address lies after its call, perhaps on the next line.
         let calls = self.0.iter().filter_map(|frame| frame.checked_sub(1));
@@ -72,8 +73,15 @@ impl CallStack {
         let Some(own) = places.next() else {
             return Vec::new();
         };
-        let outside = places.filter(|it| it.file != own.file && !it.file.contains(LOADER_STEM));
-        outside.take(MAX_CALLERS).collect()
+        let mut outside = places.filter(|it| it.file != own.file && !it.file.contains(LOADER_STEM));
+        let mut callers: Vec<CodePlace> = outside.by_ref().take(MAX_CALLERS).collect();
+
+        let program = env::current_exe().unwrap_or_default();
+        let is_in_program = |place: &CodePlace| place.file == program.to_string_lossy();
+        if !callers.iter().any(is_in_program) {
+            callers.extend(outside.find(is_in_program));
+        }
+        callers
     }
 }
 
