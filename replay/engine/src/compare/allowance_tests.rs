@@ -1,6 +1,7 @@
 //! What `int_abs`, `scaled` and `outliers` let pass, from a rule's text to the verdict.
 
-use super::{Difference, MemoryState, Screening, differences, is_beyond_tolerance};
+use super::scene::checked_differences;
+use super::{Difference, MemoryState};
 use crate::plan::samples::{float_image, image_with_pitch};
 use crate::rules::Rules;
 use crate::testing::TestBundle;
@@ -53,17 +54,9 @@ impl Run {
         let reference = launch.reference().unwrap();
         let states = [&reference[..], &actual].map(|contents| MemoryState { chunks, contents });
 
-        let mut found = differences(launch, states[0], states[1], &checks).unwrap();
-        let difference = found.remove(0);
-        let fails = difference.is_beyond_tolerance();
-        let stopping_early = is_beyond_tolerance(launch, states[0], states[1], &checks);
-        assert_eq!(stopping_early.unwrap(), fails);
-        let mut screening = Screening::default();
-        for _read_and_then_remembered in 0..2 {
-            let names = screening.names_beyond_tolerance(launch, states, &checks);
-            assert_eq!(!names.unwrap().is_empty(), fails);
-        }
-        difference
+        let mut found = checked_differences(launch, states, &checks);
+        assert_eq!(found.len(), 1, "the launch has one argument");
+        found.remove(0)
     }
 
     fn passes(&mut self, rule: &str) -> bool {

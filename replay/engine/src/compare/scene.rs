@@ -15,6 +15,24 @@ use clreplay_format::types::DataType;
 /// The distance between the addresses of a scene's allocations.
 const ADDRESS_STEP: u64 = 1 << 32;
 
+/// Compares two states, and holds the comparisons that stop early to the same verdict.
+pub(super) fn checked_differences(
+    launch: &Launch,
+    states: [MemoryState; 2],
+    checks: &Checks,
+) -> Vec<Difference> {
+    let found = differences(launch, states[0], states[1], checks).unwrap();
+    let fails = found.iter().any(Difference::is_beyond_tolerance);
+    let stopping_early = is_beyond_tolerance(launch, states[0], states[1], checks);
+    assert_eq!(stopping_early.unwrap(), fails);
+    let mut screening = Screening::default();
+    for _read_and_then_remembered in 0..2 {
+        let names = screening.names_beyond_tolerance(launch, states, checks);
+        assert_eq!(!names.unwrap().is_empty(), fails);
+    }
+    found
+}
+
 /// Returns `struct { char kind; float mass; int cell; }`, which has three bytes of padding.
 pub(crate) fn body() -> DataType {
     let members = [
@@ -142,7 +160,7 @@ impl Scene {
         [self.launch.reference().unwrap(), actual.collect()]
     }
 
-    /// Compares under some rules, and holds the comparisons that stop early to the same verdict.
+    /// Compares under some rules, by [`checked_differences`].
     pub fn differences(&mut self, rules: &[&str]) -> Vec<Difference> {
         let (input, checks) = self.checks(rules);
         let contents = self.states();
@@ -150,18 +168,7 @@ impl Scene {
         let states = contents
             .each_ref()
             .map(|contents| MemoryState { chunks, contents });
-        let launch = &self.launch;
-
-        let found = differences(launch, states[0], states[1], &checks).unwrap();
-        let fails = found.iter().any(Difference::is_beyond_tolerance);
-        let stopping_early = is_beyond_tolerance(launch, states[0], states[1], &checks);
-        assert_eq!(stopping_early.unwrap(), fails);
-        let mut screening = Screening::default();
-        for _read_and_then_remembered in 0..2 {
-            let names = screening.names_beyond_tolerance(launch, states, &checks);
-            assert_eq!(!names.unwrap().is_empty(), fails);
-        }
-        found
+        checked_differences(&self.launch, states, &checks)
     }
 
     /// Returns the place of each value that fails under some rules.
