@@ -52,7 +52,11 @@ fn pass_through_stages(call: &Call, users: &'static Users, bind: Bind) {
             }
         }
     };
-    let padding = |call: &Call| tracer.iter().for_each(|tracer| tracer.pad(call));
+    let padding = |call: &Call| {
+        if let Some(tracer) = tracer {
+            tracer.pad(call);
+        }
+    };
     let stages: &[Stage] = match (session, tracer) {
         (Some(_), None) => &[&capture, &registry],
         (Some(_), Some(_)) => &[&capture, &registry, &padding],

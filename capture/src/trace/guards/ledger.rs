@@ -121,7 +121,9 @@ impl Ledger {
                 .watches
                 .iter()
                 .filter(|it| Self::overlap(order, it, new));
-            open.for_each(|watch| watch.excuse(place));
+            for watch in open {
+                watch.excuse(place);
+            }
         };
         if place.object == ANY_OBJECT {
             for object in self.objects.values_mut() {

@@ -104,7 +104,9 @@ impl Pending {
 
     /// Gives up the watches of a launch, and says why.
     pub fn abandon(&self, parts: &[Part], why: Unwatched) {
-        parts.iter().for_each(Part::abandon);
+        for part in parts {
+            part.abandon();
+        }
         self.close(parts);
         self.tell(why);
     }
@@ -247,7 +249,9 @@ impl Pending {
         }
         unripe.append(&mut outcome.findings);
         self.report(unripe.extract_if(.., |finding| finding.is_ripe()));
-        outcome.unwatched.into_iter().for_each(|it| self.tell(it));
+        for unwatched in outcome.unwatched {
+            self.tell(unwatched);
+        }
         cl::parked::sweep();
         true
     }

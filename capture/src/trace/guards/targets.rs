@@ -104,9 +104,9 @@ impl Planner<'_> {
                 self.watch_contents(argument, &mut plan);
             }
             if same.len() > 1 {
-                plan.targets[first_new..]
-                    .iter_mut()
-                    .for_each(|it| it.argument = None);
+                for target in &mut plan.targets[first_new..] {
+                    target.argument = None;
+                }
             }
         }
         plan

@@ -43,7 +43,9 @@ pub fn trace(
     }
 
     let mut trails: Vec<Trail> = walk.values.into_iter().map(|it| it.trail).collect();
-    trails.iter_mut().for_each(Trail::sort);
+    for trail in &mut trails {
+        trail.sort();
+    }
     naming::name_spots(&mut trails, launches, asked)?;
     Ok(trails)
 }
